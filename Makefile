@@ -1,0 +1,119 @@
+# `make` only builds, and uses no network. `make test`, `demo`, `cluster` and `lint` first install
+# what they lack.
+
+PREFIX ?= /usr/local
+BUILD ?= build
+PLUGINS ?= $(notdir $(wildcard cmd/*))
+JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
+PKG_CONFIG ?= pkg-config
+CFLAGS ?= -O2 -g
+
+LIBRARIES = libcurl libcrypto yaml-0.1 zlib
+WARNINGS = -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wformat=2 -Wstrict-prototypes \
+	-Wmissing-prototypes -Wwrite-strings -Wundef -Wvla -Wno-missing-field-initializers
+SANITIZERS = -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
+
+# Expanded on first use, so that a target can install pkg-config before it is asked.
+LIBRARY_CFLAGS = $(eval LIBRARY_CFLAGS := $$(shell $(PKG_CONFIG) --cflags $(LIBRARIES)))$(LIBRARY_CFLAGS)
+LIBRARY_LIBS = $(shell $(PKG_CONFIG) --libs $(LIBRARIES))
+LANGUAGE = -std=c11 -D_XOPEN_SOURCE=700 -I. -DSUITE_VERSION='"$(VERSION)"' $(LIBRARY_CFLAGS) $(CPPFLAGS)
+
+VERSION := $(shell cat VERSION)
+COMMON_SOURCES := $(wildcard common/*/*.c)
+SOURCES := $(COMMON_SOURCES) $(foreach plugin,$(PLUGINS),$(wildcard cmd/$(plugin)/*.c))
+SUITES ?= common $(PLUGINS)
+TEST_SOURCES := $(foreach suite,$(SUITES),$(wildcard tests/unit/$(suite)/*.c))
+
+BINARIES := $(PLUGINS:%=$(BUILD)/bin/kubectl-%)
+SANITIZED_BINARIES := $(PLUGINS:%=$(BUILD)/sanitized/bin/kubectl-%)
+UNIT_TESTS := $(patsubst tests/unit/%/,$(BUILD)/sanitized/unit/%,$(sort $(dir $(TEST_SOURCES))))
+
+# $(call objects,DIRECTORY,SOURCES)
+objects = $(patsubst %.c,$(1)/obj/%.o,$(2))
+plugin_sources = $(wildcard cmd/$(1)/*.c)
+unit_sources = $(wildcard tests/unit/$(1)/*.c) $(filter-out %/main.c,$(call plugin_sources,$(1)))
+
+.PHONY: all sanitized install uninstall clean test unit demo cluster lint lint-c format
+.SECONDEXPANSION:
+.SECONDARY:
+.DELETE_ON_ERROR:
+
+all: $(BINARIES)
+sanitized: $(SANITIZED_BINARIES)
+
+$(BUILD)/obj/%.o: %.c VERSION
+	@mkdir -p $(@D)
+	$(CC) $(LANGUAGE) $(WARNINGS) $(CFLAGS) -MMD -MP -c $< -o $@
+
+$(BUILD)/sanitized/obj/%.o: %.c VERSION
+	@mkdir -p $(@D)
+	$(CC) $(LANGUAGE) $(if $(filter tests/%,$<),,$(WARNINGS)) $(SANITIZERS) -MMD -MP -c $< -o $@
+
+$(BUILD)/libcommon.a: $(call objects,$(BUILD),$(COMMON_SOURCES))
+$(BUILD)/sanitized/libcommon.a: $(call objects,$(BUILD)/sanitized,$(COMMON_SOURCES))
+%/libcommon.a:
+	rm -f $@ && $(AR) rcs $@ $^
+
+$(BUILD)/bin/kubectl-%: $$(call objects,$(BUILD),$$(call plugin_sources,$$*)) $(BUILD)/libcommon.a
+	@mkdir -p $(@D)
+	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(LIBRARY_LIBS) $(LDLIBS) -o $@
+
+$(BUILD)/sanitized/bin/kubectl-%: $$(call objects,$(BUILD)/sanitized,$$(call plugin_sources,$$*)) \
+		$(BUILD)/sanitized/libcommon.a
+	@mkdir -p $(@D)
+	$(CC) $(SANITIZERS) $^ $(LIBRARY_LIBS) -o $@
+
+$(BUILD)/sanitized/unit/%: $$(call objects,$(BUILD)/sanitized,$$(call unit_sources,$$*)) \
+		$(BUILD)/sanitized/libcommon.a
+	@mkdir -p $(@D)
+	$(CC) $(SANITIZERS) $^ $(LIBRARY_LIBS) $$($(PKG_CONFIG) --libs criterion) -o $@
+
+install: all
+	mkdir -p '$(DESTDIR)$(PREFIX)/bin'
+	install -m 755 $(BINARIES) '$(DESTDIR)$(PREFIX)/bin'
+
+uninstall:
+	rm -f $(PLUGINS:%='$(DESTDIR)$(PREFIX)/bin/kubectl-%')
+
+clean:
+	rm -rf $(BUILD)
+
+test:
+	@scripts/install-packages build cluster test
+	@$(MAKE) -s -j$(JOBS) sanitized unit
+	@tests/e2e/run $(BUILD)/sanitized/bin $(SUITES)
+
+unit: $(UNIT_TESTS)
+	@for suite in $^; do $$suite || exit; done
+
+demo:
+	@scripts/install-packages build cluster
+	@$(MAKE) -s -j$(JOBS) all
+	@demo/run $(BUILD)/bin $(PLUGINS)
+
+cluster:
+	@scripts/install-packages build cluster
+	@$(MAKE) -s -j$(JOBS) all
+	@tests/cluster/playground $(BUILD)/bin
+
+C_FILES = $(shell find $(wildcard cmd common tests) -name '*.[ch]')
+LINTED_C = $(SOURCES) $(TEST_SOURCES) $(wildcard tests/fuzz/*.c tests/bench/*.c)
+
+lint:
+	@scripts/install-packages build test lint
+	@$(MAKE) -s -k -j$(JOBS) lint-c
+	@scripts/lint-scripts
+
+lint-c: $(LINTED_C:%.c=$(BUILD)/lint/%.o)
+	clang-format --dry-run --Werror $(C_FILES)
+
+# The object is only a stamp, so that a file is checked again when it or a header changes.
+$(BUILD)/lint/%.o: %.c .clang-tidy
+	@mkdir -p $(@D)
+	clang-tidy --quiet $< -- $(LANGUAGE) -fno-caret-diagnostics
+	$(CC) $(LANGUAGE) $(if $(filter tests/%,$<),,$(WARNINGS) -Werror -O2) -MMD -MP -c $< -o $@
+
+format:
+	clang-format -i $(C_FILES)
+
+-include $(foreach tree,obj sanitized/obj lint,$(LINTED_C:%.c=$(BUILD)/$(tree)/%.d))
