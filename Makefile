@@ -13,6 +13,14 @@ WARNINGS = -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wformat=2 -Wstrict-pr
 	-Wmissing-prototypes -Wwrite-strings -Wundef -Wvla -Wno-missing-field-initializers
 SANITIZERS = -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 
+# Homebrew keeps curl and zlib out of pkg-config's sight, and macOS hides part of POSIX 2008.
+ifeq ($(shell uname -s),Darwin)
+BREW := $(shell brew --prefix 2>/dev/null)
+BREW_PATH = :$(BREW)/opt/curl/lib/pkgconfig:$(BREW)/opt/zlib/lib/pkgconfig:$(BREW)/lib/pkgconfig
+PKG_CONFIG := env PKG_CONFIG_PATH='$(PKG_CONFIG_PATH)$(if $(BREW),$(BREW_PATH))' $(PKG_CONFIG)
+override CPPFLAGS += -D_DARWIN_C_SOURCE $(BREW:%=-I%/include)
+endif
+
 # Expanded on first use, so that a target can install pkg-config before it is asked.
 LIBRARY_CFLAGS = $(eval LIBRARY_CFLAGS := $$(shell $(PKG_CONFIG) --cflags $(LIBRARIES)))$(LIBRARY_CFLAGS)
 LIBRARY_LIBS = $(shell $(PKG_CONFIG) --libs $(LIBRARIES))
@@ -115,5 +123,7 @@ $(BUILD)/lint/%.o: %.c .clang-tidy
 
 format:
 	clang-format -i $(C_FILES)
+
+include release/release.mk
 
 -include $(foreach tree,obj sanitized/obj lint,$(LINTED_C:%.c=$(BUILD)/$(tree)/%.d))

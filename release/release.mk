@@ -1,0 +1,21 @@
+# Static binaries and their krew manifests: see docs/releasing.md.
+
+ARCHITECTURES ?= amd64 arm64
+
+.PHONY: dist test-dist
+
+# RELEASE_URL travels in the environment, where no shell can reinterpret it.
+dist:
+	@scripts/install-packages dist
+	@release/package --check $(PLUGINS)
+	@for arch in $(ARCHITECTURES); do \
+		JOBS=$(JOBS) release/build $$arch $(BUILD)/static/$$arch $(PLUGINS) || exit; \
+	done
+	@release/package --output $(BUILD)/dist $(ARCHITECTURES:%=--from $(BUILD)/static/%) $(PLUGINS)
+
+test-dist: dist
+	@scripts/install-packages build cluster test test-dist
+	@tests/release/run $(BUILD) $(PLUGINS)
+
+C_FILES += release/no_host_modules.c
+lint-c: $(BUILD)/lint/release/no_host_modules.o

@@ -1,0 +1,39 @@
+bats_require_minimum_version 1.5.0
+
+read -ra PLUGIN_LIST <<<"$PLUGIN_NAMES"
+ARCHITECTURE_LIST=(amd64 arm64)
+DIST=$BUILD_DIR/dist
+VERSION=$(<"$CHECKOUT/VERSION")
+export PLUGIN_LIST ARCHITECTURE_LIST DIST VERSION
+
+# archive_of PLUGIN ARCH
+archive_of() { echo "$DIST/kubectl-$1_v${VERSION}_linux_$2.tar.gz"; }
+
+# krew_install ARCH MANIFEST ARCHIVE: installs into $KREW_ROOT.
+krew_install() {
+    KREW_ARCH=$1 "$CHECKOUT/tests/release/krew.py" --manifest "$2" --archive "$3"
+}
+
+krew_install_all() {
+    local plugin
+    for plugin in "${PLUGIN_LIST[@]}"; do
+        krew_install "$1" "$DIST/$plugin.yaml" "$(archive_of "$plugin" "$1")"
+    done
+}
+
+# Fails unless every plugin in BIN_DIR answers through kubectl, and does its main job.
+check_installation() {
+    local bin=$1 plugin
+    for plugin in "${PLUGIN_LIST[@]}"; do
+        PATH=$bin:$PATH kubectl "$plugin" --help >help
+        grep -F "kubectl $plugin" help
+        PATH=$bin:$PATH kubectl "$plugin" --version >version
+        grep -F "$VERSION" version
+        grep libcurl version
+        grep OpenSSL version
+    done
+    "$CHECKOUT/demo/run" "$bin" "${PLUGIN_LIST[@]}"
+}
+
+# Runs make without the settings of the make that started the tests.
+fresh_make() { env -u MAKEFLAGS -u MAKELEVEL -u BUILD make PLUGINS="$PLUGIN_NAMES" "$@"; }

@@ -1,0 +1,111 @@
+#!/usr/bin/env python3
+"""Mimics `kubectl krew install --manifest M --archive A`, and the checks of krew's index.
+
+It is stricter than krew in two ways. It refuses unknown fields, which krew ignores. It also
+refuses what our manifests do not use (`files`, `matchExpressions`, zip archives), so as not to
+pass anything unchecked.
+"""
+
+import argparse
+import hashlib
+import json
+import os
+import re
+import subprocess
+import sys
+import tarfile
+from pathlib import Path
+
+API_VERSION = "krew.googlecontainertools.github.com/v1alpha2"
+KNOWN_PLATFORMS = [{"os": "linux", "arch": arch} for arch in ("386", "amd64", "arm", "arm64")]
+SEMANTIC_VERSION = r"v(0|[1-9]\d*)(\.(0|[1-9]\d*)){2}(-[\w.-]+)?(\+[\w.-]+)?"
+
+
+def require(condition, complaint):
+    if not condition:
+        sys.exit(f"krew: {complaint}")
+
+
+def require_fields(mapping, required, optional=()):
+    for field in required:
+        require(mapping.get(field), f"{field} is missing or empty")
+    for field in mapping:
+        require(field in (*required, *optional), f"unknown field {field}")
+
+
+def read_manifest(path):
+    """kubectl has the YAML parser that krew has."""
+    return json.loads(subprocess.check_output(
+        ["kubectl", "patch", "--local", "-f", path, "--type=merge", "-p", "{}", "-o", "json"]))
+
+
+def matches(platform, machine):
+    return platform["selector"]["matchLabels"].items() <= machine.items()
+
+
+def validate_platform(platform):
+    require_fields(platform, ["uri", "sha256", "bin", "selector"])
+    require(re.fullmatch("[0-9a-f]{64}", platform["sha256"]), "sha256 is not 64 hex digits")
+    require_fields(platform["selector"], ["matchLabels"])
+    require_fields(platform["selector"]["matchLabels"], [], ["os", "arch"])
+    require(any(matches(platform, machine) for machine in KNOWN_PLATFORMS),
+            "a selector matches no known platform")
+
+
+def validate(manifest, file_name):
+    require_fields(manifest, ["apiVersion", "kind", "metadata", "spec"])
+    require(manifest["apiVersion"] == API_VERSION, "wrong apiVersion")
+    require(manifest["kind"] == "Plugin", "wrong kind")
+    name, spec = manifest["metadata"]["name"], manifest["spec"]
+    require(re.fullmatch(r"[\w-]+", name), "the name is not safe")
+    require(file_name == f"{name}.yaml", "the file is not named for the plugin")
+    require_fields(spec, ["version", "shortDescription", "description", "platforms"],
+                   ["homepage", "caveats"])
+    require(re.fullmatch(SEMANTIC_VERSION, spec["version"]), "the version is not v and semantic")
+    require(not re.search("[\r\n]", spec["shortDescription"]), "shortDescription is not one line")
+    for platform in spec["platforms"]:
+        validate_platform(platform)
+    for machine in KNOWN_PLATFORMS:
+        require(sum(matches(platform, machine) for platform in spec["platforms"]) <= 1,
+                f"two selectors match {machine}")
+
+
+def unpack(archive, store):
+    with tarfile.open(archive, "r:gz") as tar:
+        for entry in tar:
+            require(not entry.name.startswith(("/", "\\")) and ".." not in entry.name,
+                    f"{entry.name} leaves the archive")
+            require(entry.isfile() and "/" not in entry.name, f"{entry.name} is not a plain file")
+            (store / entry.name).write_bytes(tar.extractfile(entry).read())
+            (store / entry.name).chmod(entry.mode)
+
+
+def install(manifest, archive, root, machine):
+    name, spec = manifest["metadata"]["name"], manifest["spec"]
+    platform = next((each for each in spec["platforms"] if matches(each, machine)), None)
+    require(platform, f"no platform matches {machine}")
+    require(hashlib.sha256(archive.read_bytes()).hexdigest() == platform["sha256"],
+            "the archive's checksum does not match")
+    store = root / "store" / name / spec["version"]
+    store.mkdir(parents=True)
+    unpack(archive, store)
+    require((store / platform["bin"]).is_file(), "bin is not among the installed files")
+    require((store / "LICENSE").is_file(), "no licence is among the installed files")
+    (root / "bin").mkdir(exist_ok=True)
+    (root / "bin" / f"kubectl-{name.replace('-', '_')}").symlink_to(store / platform["bin"])
+    print(spec.get("caveats", ""), end="")
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--manifest", type=Path, required=True)
+    parser.add_argument("--archive", type=Path, required=True)
+    options = parser.parse_args()
+    manifest = read_manifest(options.manifest)
+    validate(manifest, options.manifest.name)
+    install(manifest, options.archive, Path(os.environ["KREW_ROOT"]).resolve(),
+            {"os": "linux", "arch": os.environ["KREW_ARCH"]})
+
+
+if __name__ == "__main__":
+    main()
