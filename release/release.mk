@@ -14,7 +14,7 @@ dist:
 	@release/package --output $(BUILD)/dist $(ARCHITECTURES:%=--from $(BUILD)/static/%) $(PLUGINS)
 
 test-dist: dist
-	@scripts/install-packages build cluster test test-dist
+	@scripts/install-packages build cluster test disttest
 	@tests/release/run $(BUILD) $(PLUGINS)
 
 C_FILES += release/no_host_modules.c

@@ -31,6 +31,8 @@ check_installation() {
         grep -F "$VERSION" version
         grep libcurl version
         grep OpenSSL version
+        # The demo passes over a plugin that has no incident.
+        [ -f "$CHECKOUT/demo/$plugin.sh" ]
     done
     "$CHECKOUT/demo/run" "$bin" "${PLUGIN_LIST[@]}"
 }
