@@ -10,6 +10,12 @@ import sys
 import threading
 
 
+def wake(connection, how):
+    """Shuts a socket down beneath its TLS, which wakes the thread that waits on it."""
+    with contextlib.suppress(OSError):
+        socket.socket.shutdown(connection, how)
+
+
 class Server(socketserver.ThreadingTCPServer):
     allow_reuse_address = True
     daemon_threads = True
@@ -37,8 +43,7 @@ class Server(socketserver.ThreadingTCPServer):
         """Also ends open connections, or a client's kept-alive one would go on working."""
         self.stopped = True
         for connection in [self.socket, *self.connections]:
-            with contextlib.suppress(OSError):
-                socket.socket.shutdown(connection, socket.SHUT_RDWR)
+            wake(connection, socket.SHUT_RDWR)
         self.acceptor.join()
         self.server_close()
 
@@ -86,6 +91,28 @@ class Handler(http.server.BaseHTTPRequestHandler):
 
     def log_message(self, *_):
         pass
+
+
+class ControlHandler(Handler):
+    """Passes the lines of a POST's body, as arguments, to its server's `obey`, one call at once."""
+
+    lock = threading.Lock()
+
+    def do_POST(self):
+        words = self.read_body().decode().splitlines()
+        try:
+            with self.lock:
+                self.server.obey(*words)
+        except (KeyError, OSError, RuntimeError, TypeError, ValueError) as error:
+            self.reply(400, f"cannot {' '.join(words)}: {error!r}\n")
+        else:
+            self.reply(200, "")
+
+
+def control_server(port, obey):
+    server = Server(("127.0.0.1", port), ControlHandler)
+    server.obey = obey
+    return server
 
 
 def append_json(path, record):

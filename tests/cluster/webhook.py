@@ -8,12 +8,11 @@ import base64
 import inspect
 import json
 import sys
-import threading
 import time
 from pathlib import Path
 
 import pki
-from serving import Handler, Server, append_json
+from serving import Handler, Server, append_json, control_server
 
 
 class Review:
@@ -165,29 +164,16 @@ class Service:
         self.routes[path] = steps
 
 
-class ControlHandler(Handler):
-    """The body is a command, a Service and the arguments, one on each line."""
-
-    def do_POST(self):
-        try:
-            command, name, *arguments = self.read_body().decode().splitlines()
-            if "/" in name or command not in ("start", "stop", "route"):
-                raise ValueError(f"cannot {command} {name}")
-            with self.server.lock:
-                service = self.server.services.setdefault(name, Service(name, *self.server.files))
-                getattr(service, command)(*arguments)
-        except (KeyError, OSError, RuntimeError, TypeError, ValueError) as error:
-            self.reply(400, f"test webhook: {error!r}\n")
-        else:
-            self.reply(200, "")
-
-
 def main(port, authority, directory):
-    control = Server(("127.0.0.1", int(port)), ControlHandler)
-    control.files = Path(authority), Path(directory)
-    control.services = {}
-    control.lock = threading.Lock()
-    control.serve_forever()
+    services = {}
+
+    def obey(command, name, *arguments):
+        if "/" in name:
+            raise ValueError("not a Service's name")
+        service = services.setdefault(name, Service(name, Path(authority), Path(directory)))
+        {"start": service.start, "stop": service.stop, "route": service.route}[command](*arguments)
+
+    control_server(int(port), obey).serve_forever()
 
 
 if __name__ == "__main__":

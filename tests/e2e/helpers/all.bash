@@ -5,6 +5,7 @@ bats_require_minimum_version 1.5.0
 source "${BASH_SOURCE[0]%/*}/api.bash"
 source "${BASH_SOURCE[0]%/*}/assertions.bash"
 source "${BASH_SOURCE[0]%/*}/background.bash"
+source "${BASH_SOURCE[0]%/*}/faults.bash"
 source "${BASH_SOURCE[0]%/*}/objects.bash"
 source "${BASH_SOURCE[0]%/*}/users.bash"
 source "${BASH_SOURCE[0]%/*}/webhooks.bash"

@@ -107,3 +107,9 @@ is_gone() {
     api_call GET "$1"
     [[ $api_code == 404 ]] || fail "$1 is not gone: $api_code ${api_reply:0:4000}"
 }
+
+# control URL WORD...: gives a command to the test webhook or to a fault proxy.
+control() {
+    printf '%s\n' "${@:2}" |
+        curl --disable --silent --show-error --fail-with-body --noproxy '*' --data-binary @- "$1" >&2
+}

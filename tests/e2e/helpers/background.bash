@@ -30,8 +30,9 @@ finish() {
     eventually -t "${FINISH_SECONDS:-180}" has_ended "$pid" || overdue=yes
     if [[ $overdue ]]; then kill -KILL "$pid"; fi
     wait "$pid" || result=$?
-    read_result "$BATS_TEST_TMPDIR/$pid" "$result" "${spawned_commands[pid]}" || return
+    local command=${spawned_commands[pid]}
     unset 'spawned_commands[pid]'
+    read_result "$BATS_TEST_TMPDIR/$pid" "$result" "$command" || return
     [[ ! $overdue ]] || fail_with_result "it did not end"
 }
 
@@ -40,5 +41,6 @@ abandon() {
     kill -KILL "$1" 2>/dev/null || true
     wait "$1" 2>/dev/null || true
     echo "-- left running: ${spawned_commands[$1]}"
-    tail -q -n 30 "$BATS_TEST_TMPDIR/$1".std{out,err}
+    unset "spawned_commands[$1]"
+    tail -q -n 30 "$BATS_TEST_TMPDIR/$1".std{out,err} || true
 }

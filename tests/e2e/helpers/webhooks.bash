@@ -20,11 +20,7 @@ stop_webhook() { control_webhook stop "$1"; }
 # route_webhook SERVICE PATH STEP...: from now on, PATH behaves as these steps, in any spelling.
 route_webhook() { control_webhook route "$@"; }
 
-control_webhook() {
-    printf '%s\n' "$1" "$2.$NS" "${@:3}" |
-        curl --disable --silent --show-error --fail-with-body --noproxy '*' --data-binary @- \
-            "$WEBHOOK_CONTROL" >&2
-}
+control_webhook() { control "$WEBHOOK_CONTROL" "$1" "$2.$NS" "${@:3}"; }
 
 # webhook_requests SERVICE [JQ_CONDITION]: prints a JSON line for each request that it got.
 webhook_requests() { jq -c "select(${2:-true})" "$CLUSTER_DIR/webhooks/$1.$NS.log"; }
