@@ -1,0 +1,78 @@
+#include "common/base/encoding.h"
+
+#include <openssl/evp.h>
+#include <string.h>
+
+size_t utf8_decode(const char *bytes, size_t available, uint32_t *code_point)
+{
+    static const uint32_t smallest[] = {0, 0, 0x80, 0x800, 0x10000};
+    uint32_t code = (unsigned char)bytes[0];
+    if (code < 0x80) {
+        *code_point = code;
+        return 1;
+    }
+    size_t length = code >= 0xF8 ? 0 : code >= 0xF0 ? 4 : code >= 0xE0 ? 3 : code >= 0xC0 ? 2 : 0;
+    if (!length || length > available)
+        return 0;
+    code &= 0xFFU >> (length + 1);
+    for (size_t i = 1; i < length; i++) {
+        if (((unsigned char)bytes[i] & 0xC0) != 0x80)
+            return 0;
+        code = code << 6 | ((unsigned char)bytes[i] & 0x3FU);
+    }
+    if (code < smallest[length] || code > 0x10FFFF || (code >= 0xD800 && code <= 0xDFFF))
+        return 0;
+    *code_point = code;
+    return length;
+}
+
+void buf_add_utf8(struct buf *buf, uint32_t code_point)
+{
+    if (code_point && code_point < 0x80) {
+        buf_add_char(buf, (char)code_point);
+        return;
+    }
+    size_t length = code_point < 0x800 ? 2 : code_point < 0x10000 ? 3 : 4;
+    char bytes[4];
+    for (size_t i = length - 1; i > 0; i--, code_point >>= 6)
+        bytes[i] = (char)(0x80 | (code_point & 0x3F));
+    bytes[0] = (char)(0xFF00U >> length | code_point);
+    buf_add_bytes(buf, bytes, length);
+}
+
+size_t utf8_length(const char *text)
+{
+    size_t length = 0;
+    for (; *text; text++)
+        length += ((unsigned char)*text & 0xC0) != 0x80;
+    return length;
+}
+
+const char *base64_encode(struct arena *arena, const char *bytes, size_t length)
+{
+    unsigned char *text = NEW_ARRAY(arena, unsigned char, (length + 2) / 3 * 4 + 1);
+    EVP_EncodeBlock(text, (const unsigned char *)bytes, (int)length);
+    return (const char *)text;
+}
+
+bool base64_decode(struct arena *arena, const char *text, struct buf *bytes)
+{
+    /* OpenSSL takes only whole groups of the standard alphabet, and decodes padding as zeros. */
+    unsigned char *digits = NEW_ARRAY(arena, unsigned char, strlen(text) + 4);
+    size_t count = 0;
+    for (; *text && *text != '='; text++)
+        if (*text != '\n' && *text != '\r')
+            digits[count++] = *text == '-' ? '+' : *text == '_' ? '/' : (unsigned char)*text;
+    if (text[strspn(text, "=\r\n")] || count % 4 == 1)
+        return false;
+
+    size_t length = count * 3 / 4;
+    while (count % 4)
+        digits[count++] = 'A';
+    char *decoded = NEW_ARRAY(arena, char, count / 4 * 3 + 1);
+    if (EVP_DecodeBlock((unsigned char *)decoded, digits, (int)count) != (int)(count / 4 * 3))
+        return false;
+    *bytes = buf_new(arena);
+    buf_add_bytes(bytes, decoded, length);
+    return true;
+}

@@ -1,0 +1,158 @@
+#include "common/base/file.h"
+
+#include "common/base/limits.h"
+#include "common/base/signals.h"
+#include "common/base/text.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static bool too_large(size_t limit, struct error *err)
+{
+    return error_set(err, "it is larger than the limit of %zu MiB", limit / MIB);
+}
+
+bool file_read_descriptor(int descriptor, struct buf *content, struct error *err)
+{
+    struct stat status;
+    if (fstat(descriptor, &status) == 0 && S_ISREG(status.st_mode) &&
+        (uintmax_t)status.st_size > content->limit)
+        return too_large(content->limit, err);
+
+    char chunk[64 * 1024];
+    while (!signal_received()) {
+        ssize_t length = read(descriptor, chunk, sizeof chunk);
+        if (length == 0)
+            return true;
+        if (length < 0 && errno != EINTR)
+            return error_set(err, "%s", strerror(errno));
+        buf_add_bytes(content, chunk, (size_t)MAX(length, 0));
+        if (content->overflowed)
+            return too_large(content->limit, err);
+    }
+    return error_set(err, "interrupted");
+}
+
+bool file_read(struct arena *arena, const char *path, size_t limit, struct buf *content,
+               struct error *err)
+{
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0)
+        return error_set(err, "cannot read %s: %s", path, strerror(errno));
+    *content = buf_with_limit(arena, limit);
+    bool complete = file_read_descriptor(descriptor, content, err);
+    close(descriptor);
+    return complete || error_wrap(err, "cannot read %s", path);
+}
+
+static bool write_all(int descriptor, const char *bytes, size_t length)
+{
+    for (size_t done = 0; done < length;) {
+        ssize_t written = write(descriptor, bytes + done, length - done);
+        if (written < 0 && errno != EINTR)
+            return false;
+        done += (size_t)MAX(written, 0);
+    }
+    return true;
+}
+
+static bool copy_permissions(const char *path, int descriptor)
+{
+    struct stat old;
+    if (stat(path, &old) != 0)
+        return false;
+    /* Only root may give a file away; an editor would leave it ours too. */
+    if (fchown(descriptor, old.st_uid, old.st_gid) != 0 && errno != EPERM)
+        return false;
+    return fchmod(descriptor, old.st_mode & 07777) == 0;
+}
+
+/* link() refuses to overwrite. Where the file system has no links, claim the name first. */
+static bool publish_new(const char *temporary, const char *path)
+{
+    if (link(temporary, path) == 0)
+        return true;
+    int claim = errno == EEXIST ? -1 : open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    return claim >= 0 && close(claim) == 0 && rename(temporary, path) == 0;
+}
+
+static void sync_directory(const char *directory)
+{
+    int descriptor = open(directory, O_RDONLY | O_CLOEXEC);
+    if (descriptor >= 0) {
+        fsync(descriptor);
+        close(descriptor);
+    }
+}
+
+static bool write_file(const char *path, const char *bytes, size_t length, bool replace,
+                       struct error *err)
+{
+    struct arena *scratch = arena_new();
+    const char *directory = path_directory(scratch, path);
+    char *temporary = text_copy(scratch, path_join(scratch, directory, ".partial-XXXXXX"));
+    int descriptor = mkstemp(temporary);
+    bool written = descriptor >= 0 && write_all(descriptor, bytes, length) &&
+                   (!replace || copy_permissions(path, descriptor)) && fsync(descriptor) == 0 &&
+                   (replace ? rename(temporary, path) == 0 : publish_new(temporary, path));
+    if (!written)
+        error_format(err, "cannot write %s: %s", path, strerror(errno));
+    if (descriptor >= 0) {
+        close(descriptor);
+        unlink(temporary);
+        sync_directory(directory);
+    }
+    arena_free(scratch);
+    return written;
+}
+
+bool file_create(const char *path, const char *bytes, size_t length, struct error *err)
+{
+    return write_file(path, bytes, length, false, err);
+}
+
+bool file_replace(const char *path, const char *bytes, size_t length, struct error *err)
+{
+    char *target = realpath(path, NULL);
+    if (!target)
+        return error_set(err, "cannot write %s: %s", path, strerror(errno));
+    bool written = write_file(target, bytes, length, true, err);
+    free(target);
+    return written;
+}
+
+bool file_exists(const char *path)
+{
+    return access(path, F_OK) == 0;
+}
+
+bool file_is_directory(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
+}
+
+const char *path_directory(struct arena *arena, const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    if (!slash)
+        return ".";
+    return slash == path ? "/" : text_copy_bytes(arena, path, (size_t)(slash - path));
+}
+
+const char *path_name(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
+const char *path_join(struct arena *arena, const char *directory, const char *path)
+{
+    if (*path == '/')
+        return path;
+    return text_format(arena, "%s%s%s", directory, text_ends_with(directory, "/") ? "" : "/", path);
+}

@@ -1,0 +1,24 @@
+/* Runs another program, with no shell, and collects what it prints. */
+#pragma once
+
+#include "common/base/buf.h"
+#include "common/base/clock.h"
+#include "common/base/error.h"
+#include "common/base/text.h"
+
+struct process {
+    struct strings arguments;   /* the first is the program, looked up on PATH */
+    struct strings environment; /* NAME=VALUE, on top of ours; a later one wins */
+    bool inherit_stdin;         /* otherwise it reads /dev/null */
+    bool discard_stderr;        /* otherwise it writes to ours */
+    size_t output_limit;
+    millis deadline; /* 0 for none */
+
+    struct buf output;
+    bool not_found;
+};
+
+/* Fails unless the program exits 0. It is ended at the deadline, the limit, or a signal to us. */
+bool process_run(struct arena *arena, struct process *process, struct error *err);
+/* The file that `program` names on PATH, or NULL. */
+const char *process_find(struct arena *arena, const char *program);

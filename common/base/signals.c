@@ -1,0 +1,61 @@
+#include "common/base/signals.h"
+
+#include "common/base/vec.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <unistd.h>
+
+static const struct {
+    int number;
+    const char *name;
+} stop_signals[] = {{SIGINT, "SIGINT"}, {SIGTERM, "SIGTERM"}, {SIGHUP, "SIGHUP"}};
+
+static volatile sig_atomic_t received;
+static int wake_up[2] = {-1, -1};
+
+static void on_signal(int number)
+{
+    int saved = errno;
+    received = number;
+    ssize_t written = write(wake_up[1], "", 1);
+    (void)written; /* the flag is enough if the pipe is full */
+    errno = saved;
+}
+
+void signals_catch(void)
+{
+    if (pipe(wake_up) == 0) {
+        FOR_EACH_IN (end, wake_up) {
+            fcntl(*end, F_SETFD, FD_CLOEXEC);
+            fcntl(*end, F_SETFL, O_NONBLOCK);
+        }
+    }
+    struct sigaction stop = {.sa_handler = on_signal, .sa_flags = (int)SA_RESETHAND}, before;
+    FOR_EACH_IN (entry, stop_signals) {
+        sigaction(entry->number, &stop, &before);
+        if (entry->number == SIGHUP && before.sa_handler == SIG_IGN) /* under nohup */
+            sigaction(SIGHUP, &before, NULL);
+    }
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+}
+
+int signal_received(void)
+{
+    return received;
+}
+
+int signal_descriptor(void)
+{
+    return wake_up[0];
+}
+
+const char *signal_name(int number)
+{
+    FOR_EACH_IN (entry, stop_signals)
+        if (entry->number == number)
+            return entry->name;
+    return "a signal";
+}
