@@ -1,0 +1,116 @@
+/* What a path after -f stands for: stdin, a URL, a directory, a file or a glob. */
+#include "common/data/manifest.h"
+
+#include "common/base/file.h"
+#include "common/base/limits.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <glob.h>
+#include <sys/stat.h>
+
+struct walk {
+    struct arena *arena;
+    const struct manifest_options *options;
+    struct documents *documents;
+    struct error *err;
+};
+
+static bool parse(struct walk *walk, const struct source *source)
+{
+    return source &&
+           manifests_parse(walk->arena, source, walk->options->skip, walk->documents, walk->err);
+}
+
+static bool read_file(struct walk *walk, const char *path)
+{
+    return parse(walk, source_read(walk->arena, path, MAX_INPUT_BYTES, walk->err));
+}
+
+/* A URL can carry a password or a token, and its name appears in findings. */
+static const char *url_without_secrets(struct arena *arena, const char *url)
+{
+    const char *rest = text_before(arena, text_after(url, "://"), "?");
+    if (text_contains(text_before(arena, rest, "/"), "@"))
+        rest = text_after(rest, "@");
+    return text_format(arena, "%s://%s", text_before(arena, url, "://"), rest);
+}
+
+static bool read_url(struct walk *walk, const char *url)
+{
+    const char *name = url_without_secrets(walk->arena, url);
+    struct buf body = buf_with_limit(walk->arena, MAX_INPUT_BYTES);
+    if (!walk->options->download)
+        return error_set(walk->err, "%s is a URL; download it first", name);
+    if (!walk->options->download(walk->arena, url, &body, walk->err))
+        return error_wrap(walk->err, "cannot download %s", name);
+    return parse(walk, source_decode(walk->arena, name, buf_text(&body), body.length, walk->err));
+}
+
+static bool list_directory(struct walk *walk, const char *path, struct strings *entries)
+{
+    DIR *directory = opendir(path);
+    if (!directory)
+        return error_set(walk->err, "cannot read %s: %s", path, strerror(errno));
+    for (const struct dirent *entry; (entry = readdir(directory));)
+        if (!TEXT_IS(entry->d_name, ".", ".."))
+            VEC_ADD(walk->arena, entries, path_join(walk->arena, path, entry->d_name));
+    closedir(directory);
+    strings_sort(entries);
+    return true;
+}
+
+static bool read_directory(struct walk *walk, const char *path)
+{
+    struct strings entries = {0};
+    if (!list_directory(walk, path, &entries))
+        return false;
+    FOR_EACH (entry, &entries) {
+        struct stat status;
+        if (lstat(*entry, &status) == 0 && S_ISDIR(status.st_mode)) {
+            if (walk->options->recursive && !read_directory(walk, *entry))
+                return false;
+        } else if (TEXT_IS(strrchr(*entry, '.'), ".json", ".yaml", ".yml") &&
+                   !read_file(walk, *entry)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool read_existing(struct walk *walk, const char *path)
+{
+    return file_is_directory(path) ? read_directory(walk, path) : read_file(walk, path);
+}
+
+static bool read_glob(struct walk *walk, const char *pattern)
+{
+    glob_t matches = {0};
+    /* With no match the pattern is read as a file, which gives the usual error. */
+    bool read = glob(pattern, GLOB_NOCHECK, NULL, &matches) == 0 ||
+                error_set(walk->err, "cannot expand %s", pattern);
+    for (size_t i = 0; read && i < matches.gl_pathc; i++)
+        read = read_existing(walk, text_copy(walk->arena, matches.gl_pathv[i]));
+    globfree(&matches);
+    return read;
+}
+
+static bool read_path(struct walk *walk, const char *path)
+{
+    if (text_equal(path, "-"))
+        return read_file(walk, path);
+    if (text_starts_with(path, "http://") || text_starts_with(path, "https://"))
+        return read_url(walk, path);
+    return file_exists(path) ? read_existing(walk, path) : read_glob(walk, path);
+}
+
+bool manifests_read(struct arena *arena, const struct strings *paths,
+                    const struct manifest_options *options, struct documents *documents,
+                    struct error *err)
+{
+    struct walk walk = {arena, options, documents, err};
+    FOR_EACH (path, paths)
+        if (!read_path(&walk, *path))
+            return false;
+    return true;
+}

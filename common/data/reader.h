@@ -1,0 +1,44 @@
+/* What the JSON and YAML readers share. */
+#pragma once
+
+#include "common/base/error.h"
+#include "common/base/text.h"
+
+#include <string.h>
+
+/* Subtrees that are large and seldom needed, for `skip`. */
+#define SKIP_MANAGED_FIELDS "metadata.managedFields"
+#define SKIP_SCHEMAS "schema.openAPIV3Schema", "validation.openAPIV3Schema"
+
+struct read_options {
+    /* Ends with NULL. "parent.key" leaves out `key` wherever it is a member of a `parent`. */
+    const char *const *skip;
+    /* For text that people wrote: gives each value a span, and drops repeated keys. */
+    bool positions;
+};
+
+/* A stretch of UTF-8 to read. Spans count bytes from `text`. */
+struct cursor {
+    const char *name; /* errors start with "name:line:column: " */
+    const char *text;
+    size_t at, end;
+    uint32_t line;      /* of `at`, from 1 */
+    size_t alias_bytes; /* what YAML aliases have added so far */
+};
+
+static inline struct cursor cursor_over(const char *name, const char *text, size_t length)
+{
+    return (struct cursor){.name = name, .text = text, .end = length, .line = 1};
+}
+
+static inline bool is_skipped(const struct read_options *options, const char *parent,
+                              const char *key)
+{
+    for (const char *const *rule = parent ? options->skip : NULL; rule && *rule; rule++) {
+        const char *rest =
+            **rule == *parent && text_starts_with(*rule, parent) ? *rule + strlen(parent) : "";
+        if (*rest == '.' && text_equal(rest + 1, key))
+            return true;
+    }
+    return false;
+}

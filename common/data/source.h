@@ -1,0 +1,26 @@
+/* A text file as people save it, decoded to UTF-8 the way kubectl does. */
+#pragma once
+
+#include "common/base/error.h"
+
+enum source_encoding {
+    ENCODING_UTF8,
+    ENCODING_UTF16_LE,
+    ENCODING_UTF16_BE
+};
+
+struct source {
+    const char *name; /* the path, the URL, or "stdin" */
+    const char *raw;  /* the bytes as they came */
+    size_t raw_length;
+    enum source_encoding encoding;
+    size_t bom_length;
+    const char *text; /* no BOM; each invalid byte has become U+FFFD */
+    size_t length;
+};
+
+/* Keeps `raw`, which must have a NUL after it. Fails on what is plainly not YAML or JSON. */
+struct source *source_decode(struct arena *arena, const char *name, const char *raw, size_t length,
+                             struct error *err);
+/* "-" is stdin. */
+struct source *source_read(struct arena *arena, const char *path, size_t limit, struct error *err);
