@@ -1,0 +1,130 @@
+#include "common/config/exec_plugin.h"
+
+#include "common/base/encoding.h"
+#include "common/base/file.h"
+#include "common/base/limits.h"
+#include "common/base/process.h"
+#include "common/data/json.h"
+
+#include <unistd.h>
+
+static bool is_listed(struct arena *arena, const struct value *allowlist, const char *command)
+{
+    const char *path = process_find(arena, command);
+    FOR_EACH_ITEM (entry, allowlist) {
+        const char *name = text_or(value_text(entry, "command"), value_text(entry, "name"));
+        if (name &&
+            (text_equal(name, command) || (path && text_equal(process_find(arena, name), path))))
+            return true;
+    }
+    return false;
+}
+
+static bool kuberc_allows(struct arena *arena, const struct exec_plugin *exec, struct error *err)
+{
+    const char *named = text_or(exec->kuberc, text_or(getenv("KUBERC"), NULL));
+    const char *path =
+        text_or(named, path_join(arena, text_or(getenv("HOME"), "."), ".kube/kuberc"));
+    if (text_equal(getenv("KUBERC"), "off") || text_equal(getenv("KUBECTL_KUBERC"), "false") ||
+        (!named && !file_exists(path)))
+        return true;
+    const struct value *kuberc = settings_read(arena, path, err);
+    if (!kuberc)
+        return error_wrap(err, "cannot tell whether the kuberc allows credential plugins");
+
+    const char *policy = value_text(kuberc, "credentialPluginPolicy");
+    const char *command = exec->arguments.items[0];
+    if (TEXT_IS(policy, "", "AllowAll") ||
+        (text_equal(policy, "Allowlist") &&
+         is_listed(arena, value_get(kuberc, "credentialPluginAllowlist"), command)))
+        return true;
+    return error_set(err,
+                     "the credential plugin '%s' is not allowed by %s, whose "
+                     "credentialPluginPolicy is %s",
+                     command, path, policy);
+}
+
+static const char *exec_info(struct arena *arena, const struct connection *connection,
+                             bool interactive)
+{
+    const struct exec_plugin *exec = connection->identity.exec;
+    struct value *info = value_new(arena, VALUE_OBJECT);
+    value_put_text(arena, info, "kind", "ExecCredential");
+    value_put_text(arena, info, "apiVersion", exec->api_version);
+    struct value *spec = value_ensure(arena, info, "spec");
+    if (exec->wants_cluster_info) {
+        struct value *cluster = value_ensure(arena, spec, "cluster");
+        value_put_text(arena, cluster, "server", connection->server);
+        value_put_text(arena, cluster, "tls-server-name", connection->tls_server_name);
+        if (connection->insecure)
+            value_put_bool(arena, cluster, "insecure-skip-tls-verify", true);
+        if (connection->ca)
+            value_put_text(arena, cluster, "certificate-authority-data",
+                           base64_encode(arena, connection->ca, strlen(connection->ca)));
+        value_put_text(arena, cluster, "proxy-url", connection->proxy_url);
+        if (connection->disable_compression)
+            value_put_bool(arena, cluster, "disable-compression", true);
+        value_put_copy(arena, cluster, "config", exec->cluster_extension);
+    }
+    value_put_bool(arena, spec, "interactive", interactive);
+    return text_format(arena, "KUBERNETES_EXEC_INFO=%s", json_format(arena, info));
+}
+
+static bool read_grant(struct arena *arena, const struct exec_plugin *exec,
+                       const struct buf *output, struct grant *grant, struct error *err)
+{
+    const struct value *reply = json_parse(arena, buf_text(output), output->length, NULL, err);
+    if (!text_equal(value_text(reply, "kind"), "ExecCredential"))
+        return error_set(err, "it did not print an ExecCredential in JSON");
+    if (!text_equal(value_text(reply, "apiVersion"), exec->api_version))
+        return error_set(err, "it answered in '%s', but the kubeconfig asks for '%s'",
+                         text_or(value_text(reply, "apiVersion"), ""), exec->api_version);
+
+    grant->token = text_or(value_text(reply, "status.token"), NULL);
+    grant->certificate = text_or(value_text(reply, "status.clientCertificateData"), NULL);
+    grant->key = text_or(value_text(reply, "status.clientKeyData"), NULL);
+    const char *expiry = value_text(reply, "status.expirationTimestamp");
+    if (expiry && !timestamp_parse(expiry, &grant->expires_at))
+        return error_set(err, "its expirationTimestamp is not an RFC 3339 time");
+    if (!grant->certificate != !grant->key)
+        return error_set(err, "it gave only one of a certificate and its key");
+    return grant->token || grant->certificate ||
+           error_set(err, "it gave neither a token nor a certificate");
+}
+
+static const char *on_one_line(struct arena *arena, const char *text)
+{
+    struct strings lines = strings_split(arena, text_trim(arena, text), '\n');
+    return strings_join(arena, &lines, " ");
+}
+
+bool exec_plugin_run(struct arena *arena, const struct connection *connection, bool stdin_is_taken,
+                     millis deadline, struct grant *grant, struct error *err)
+{
+    const struct exec_plugin *exec = connection->identity.exec;
+    const char *command = exec->arguments.items[0];
+    if (!kuberc_allows(arena, exec, err))
+        return false;
+    bool interactive =
+        !text_equal(exec->interactive_mode, "Never") && !stdin_is_taken && isatty(STDIN_FILENO);
+    if (!interactive && text_equal(exec->interactive_mode, "Always"))
+        return error_set(err, "the credential plugin '%s' needs a terminal on stdin", command);
+
+    struct process process = {
+        .arguments = exec->arguments,
+        .inherit_stdin = interactive,
+        .output_limit = MAX_CREDENTIAL_BYTES,
+        .deadline = deadline,
+    };
+    FOR_EACH (variable, &exec->environment)
+        VEC_ADD(arena, &process.environment, *variable);
+    VEC_ADD(arena, &process.environment, exec_info(arena, connection, interactive));
+
+    if (!process_run(arena, &process, err)) {
+        bool hint = process.not_found && !text_is_empty(exec->install_hint);
+        return error_set(err, "the credential plugin %s%s%s", err->message, hint ? ". " : "",
+                         hint ? on_one_line(arena, exec->install_hint) : "");
+    }
+    return read_grant(arena, exec, &process.output, grant, err) ||
+           error_wrap(err, "the credential plugin '%s' failed", command);
+}
