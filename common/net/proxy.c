@@ -1,0 +1,99 @@
+#include "common/net/proxy.h"
+
+#include "common/base/text.h"
+
+#include <arpa/inet.h>
+#include <string.h>
+
+struct address {
+    unsigned char bytes[16];
+    int64_t bits;
+};
+
+static bool parse_address(const char *text, struct address *address)
+{
+    *address = (struct address){.bits = strchr(text, ':') ? 128 : 32};
+    return inet_pton(address->bits == 32 ? AF_INET : AF_INET6, text, address->bytes) == 1;
+}
+
+/* `network` is an address, with or without "/BITS". */
+static bool is_in_network(struct arena *arena, const char *host, const char *network)
+{
+    struct address address, base;
+    if (!parse_address(host, &address) || !parse_address(text_before(arena, network, "/"), &base) ||
+        address.bits != base.bits)
+        return false;
+    int64_t prefix = base.bits;
+    if (strchr(network, '/') &&
+        (!text_to_int(text_after(network, "/"), &prefix) || prefix > base.bits))
+        return false;
+    for (int64_t bit = 0; bit < prefix; bit++)
+        if ((address.bytes[bit / 8] ^ base.bytes[bit / 8]) & (0x80 >> bit % 8))
+            return false;
+    return prefix >= 0;
+}
+
+static const char *without_brackets(struct arena *arena, const char *host)
+{
+    return *host == '[' ? text_or(text_between(arena, host, "[", "]"), "") : host;
+}
+
+static bool entry_matches(struct arena *arena, const char *entry, const char *host,
+                          const char *port)
+{
+    if (text_equal(entry, "*") || is_in_network(arena, host, entry))
+        return true;
+    const char *entry_port = text_after(entry, *entry == '[' ? "]:" : ":");
+    const char *name =
+        *entry == '[' ? without_brackets(arena, entry) : text_before(arena, entry, ":");
+    if (!*name || (!text_is_empty(entry_port) && !text_equal(entry_port, port)))
+        return false;
+
+    struct address address;
+    if (parse_address(host, &address))
+        return is_in_network(arena, host, name);
+    name += text_starts_with(name, "*.");
+    if (*name == '.')
+        return text_ends_with(host, name);
+    return text_equal(host, name) || text_ends_with(host, text_format(arena, ".%s", name));
+}
+
+bool proxy_is_bypassed(struct arena *arena, const struct url *target, const char *no_proxy)
+{
+    const char *host = text_lower(arena, without_brackets(arena, target->host));
+    if (text_equal(host, "localhost") || is_in_network(arena, host, "127.0.0.0/8") ||
+        is_in_network(arena, host, "::1"))
+        return true;
+    struct strings entries = strings_split(arena, text_lower(arena, no_proxy), ',');
+    FOR_EACH (entry, &entries)
+        if (entry_matches(arena, text_trim(arena, *entry), host, target->port))
+            return true;
+    return false;
+}
+
+static const char *variable(struct arena *arena, const char *name)
+{
+    return text_or(getenv(name), getenv(text_lower(arena, name)));
+}
+
+const char *proxy_choose(struct arena *arena, const struct url *target, const char *configured)
+{
+    const char *proxy = configured;
+    if (!proxy && !proxy_is_bypassed(arena, target, variable(arena, "NO_PROXY")))
+        proxy = variable(arena, text_equal(target->scheme, "https") ? "HTTPS_PROXY" : "HTTP_PROXY");
+    if (text_is_empty(proxy))
+        return "";
+    if (text_starts_with(proxy, "socks5://")) /* Go lets the proxy resolve the name */
+        proxy = text_format(arena, "socks5h://%s", text_after(proxy, "://"));
+    if (!text_contains(proxy, "://"))
+        proxy = text_format(arena, "http://%s", proxy);
+
+    /* Without a port, libcurl would take 1080. */
+    struct url url;
+    if (text_starts_with(proxy, "http://") && url_parse(arena, proxy, &url) &&
+        text_equal(url.authority, url.host)) {
+        const char *rest = text_before(arena, text_after(proxy, "://"), "/");
+        return text_format(arena, "http://%s:%s", rest, url.port);
+    }
+    return proxy;
+}

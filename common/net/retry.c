@@ -1,0 +1,34 @@
+#include "common/net/retry.h"
+
+bool reply_is_from_kubernetes(const struct http_reply *reply)
+{
+    /* A few errors are plain text: an unknown group, a dead aggregated API, load shedding. */
+    if (text_starts_with(reply->body, "404 page not found") ||
+        text_starts_with(reply->body, "service unavailable") ||
+        text_starts_with(reply->body, "Too many requests"))
+        return true;
+    return *reply->body == '{' && text_contains(reply->body, "\"Status\"");
+}
+
+enum retry retry_judge(const struct http_request *request, const struct http_reply *reply,
+                       bool after_outage)
+{
+    if (!reply->status)
+        return reply->may_pass ? RETRY_PATIENTLY : RETRY_NEVER;
+    if (reply->status >= 500 && !reply_is_from_kubernetes(reply))
+        return RETRY_PATIENTLY;
+    /* A server that has just started refuses everyone until it has loaded its roles. */
+    if (after_outage && (reply->status == 401 || reply->status == 403))
+        return RETRY_PATIENTLY;
+    /* A webhook picks the code of its own denial, and a dead one has already been waited for. */
+    if (request->no_retry || (reply->status != 429 && reply->status < 500) ||
+        text_contains(reply->body, "webhook"))
+        return RETRY_NEVER;
+    if (reply->status == 429 || reply->status == 504 || reply->retry_after ||
+        text_contains(reply->body, "etcdserver:"))
+        return RETRY_PATIENTLY;
+    /* One aggregated API that is down must not hold up the whole run. */
+    if (reply->status == 503 && !text_starts_with(reply->body, "service unavailable"))
+        return RETRY_PATIENTLY;
+    return RETRY_BRIEFLY;
+}

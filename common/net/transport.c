@@ -1,0 +1,167 @@
+#include "common/net/transport.h"
+
+#include "common/base/file.h"
+#include "common/net/proxy.h"
+
+#include <string.h>
+
+enum {
+    CONNECT_SECONDS = 10,
+    KEEPALIVE_SECONDS = 30
+};
+
+static const struct failure {
+    CURLcode code;
+    bool permanent;
+    const char *advice;
+} failures[] = {
+    {CURLE_COULDNT_RESOLVE_HOST, false, "check the server's name, and your VPN"},
+    {CURLE_COULDNT_RESOLVE_PROXY, false, "check proxy-url and HTTPS_PROXY"},
+    {CURLE_COULDNT_CONNECT, false, "check that the server, or your proxy or tunnel, is running"},
+    {CURLE_OPERATION_TIMEDOUT, false, "check your network, VPN or proxy"},
+    {CURLE_PEER_FAILED_VERIFICATION, true,
+     "check the cluster's certificate-authority and tls-server-name in the kubeconfig"},
+    {CURLE_SSL_CACERT_BADFILE, true, "check the cluster's certificate-authority in the kubeconfig"},
+    {CURLE_SSL_CERTPROBLEM, true, "check the user's client-certificate and client-key"},
+    {CURLE_BAD_FUNCTION_ARGUMENT, true, "check the user's client-certificate and client-key"},
+    {CURLE_URL_MALFORMAT, true, "check the server's address"},
+    {CURLE_UNSUPPORTED_PROTOCOL, true, "check the server's address"},
+};
+
+static const struct failure *find_failure(CURLcode code)
+{
+    FOR_EACH_IN (failure, failures)
+        if (failure->code == code)
+            return failure;
+    return NULL;
+}
+
+bool transport_failure_may_pass(CURL *handle, CURLcode code)
+{
+    long from_proxy = 0;
+    curl_easy_getinfo(handle, CURLINFO_HTTP_CONNECTCODE, &from_proxy);
+    const struct failure *known = find_failure(code);
+    return from_proxy / 100 != 4 && !(known && known->permanent);
+}
+
+const char *transport_explain(struct arena *arena, CURL *handle, CURLcode code, const char *detail)
+{
+    long number = 0;
+    curl_easy_getinfo(handle, CURLINFO_OS_ERRNO, &number);
+    /* libcurl's text for these holds the time taken, and so would differ at every try. */
+    if (code == CURLE_COULDNT_CONNECT)
+        detail =
+            text_format(arena, "cannot connect (%s)", number ? strerror((int)number) : "no route");
+    if (code == CURLE_OPERATION_TIMEDOUT)
+        detail = "no answer in time";
+    detail = text_or(detail, curl_easy_strerror(code));
+    const struct failure *known = find_failure(code);
+    return known ? text_format(arena, "%s; %s", detail, known->advice) : text_copy(arena, detail);
+}
+
+void transport_init(struct arena *arena, const struct connection *connection,
+                    struct transport *transport)
+{
+    *transport = (struct transport){connection, connection->server, ""};
+    struct url url;
+    if (!url_parse(arena, connection->server, &url))
+        return;
+    transport->proxy = proxy_choose(arena, &url, connection->proxy_url);
+    if (connection->tls_server_name && text_equal(url.scheme, "https")) {
+        /* libcurl checks the certificate against the URL, so the name goes there. */
+        transport->base_url =
+            text_format(arena, "https://%s:%s%s", connection->tls_server_name, url.port, url.path);
+        transport->host_header = text_format(arena, "Host: %s", url.authority);
+        transport->connect_to =
+            must_exist(curl_slist_append(NULL, text_format(arena, "::%s:%s", url.host, url.port)));
+    }
+}
+
+void transport_free(struct transport *transport)
+{
+    curl_slist_free_all(transport->connect_to);
+}
+
+static void set_pem(struct arena *arena, CURL *handle, CURLoption option, const char *pem)
+{
+    struct curl_blob blob = {text_copy(arena, pem), strlen(pem), CURL_BLOB_NOCOPY};
+    curl_easy_setopt(handle, option, &blob);
+}
+
+/* As Go finds them. A static libcurl has no roots of its own. */
+static void set_system_roots(CURL *handle, CURLoption file_option, CURLoption directory_option)
+{
+    static const char *const bundles[] = {
+        "/etc/ssl/certs/ca-certificates.crt",
+        "/etc/pki/tls/certs/ca-bundle.crt",
+        "/etc/ssl/ca-bundle.pem",
+        "/etc/pki/tls/cacert.pem",
+        "/etc/pki/ca-trust/extracted/pem/tls-ca-bundle.pem",
+        "/etc/ssl/cert.pem",
+    };
+    const char *file = getenv("SSL_CERT_FILE");
+    FOR_EACH_IN (bundle, bundles)
+        if (text_is_empty(file) && file_exists(*bundle))
+            file = *bundle;
+    if (!text_is_empty(file))
+        curl_easy_setopt(handle, file_option, file);
+    if (!text_is_empty(getenv("SSL_CERT_DIR")))
+        curl_easy_setopt(handle, directory_option, getenv("SSL_CERT_DIR"));
+}
+
+static void set_tls(struct arena *arena, CURL *handle, const struct transport *transport,
+                    const struct credentials *credentials)
+{
+    const struct connection *connection = transport->connection;
+    curl_easy_setopt(handle, CURLOPT_SSLVERSION, (long)CURL_SSLVERSION_TLSv1_2);
+    if (connection->ca || connection->insecure) {
+        /* Otherwise a distribution's libcurl would trust the system's roots as well. */
+        curl_easy_setopt(handle, CURLOPT_CAINFO, NULL);
+        curl_easy_setopt(handle, CURLOPT_CAPATH, NULL);
+    } else {
+        set_system_roots(handle, CURLOPT_CAINFO, CURLOPT_CAPATH);
+    }
+    if (connection->ca)
+        set_pem(arena, handle, CURLOPT_CAINFO_BLOB, connection->ca);
+    if (connection->insecure) {
+        curl_easy_setopt(handle, CURLOPT_SSL_VERIFYPEER, 0L);
+        curl_easy_setopt(handle, CURLOPT_SSL_VERIFYHOST, 0L);
+    }
+    if (text_starts_with(transport->proxy, "https://"))
+        set_system_roots(handle, CURLOPT_PROXY_CAINFO, CURLOPT_PROXY_CAPATH);
+    if (credentials->certificate) {
+        set_pem(arena, handle, CURLOPT_SSLCERT_BLOB, credentials->certificate);
+        set_pem(arena, handle, CURLOPT_SSLKEY_BLOB, credentials->key);
+    }
+}
+
+CURL *transport_open(struct arena *arena, const struct transport *transport,
+                     const struct credentials *credentials, const char *path,
+                     struct curl_slist **headers)
+{
+    const struct connection *connection = transport->connection;
+    CURL *handle = must_exist(curl_easy_init());
+    curl_easy_setopt(handle, CURLOPT_URL, text_format(arena, "%s%s", transport->base_url, path));
+    curl_easy_setopt(handle, CURLOPT_PATH_AS_IS, 1L);
+    curl_easy_setopt(handle, CURLOPT_CONNECT_TO, transport->connect_to);
+    curl_easy_setopt(handle, CURLOPT_PROXY, transport->proxy);
+    curl_easy_setopt(handle, CURLOPT_NOPROXY, "");
+    curl_easy_setopt(handle, CURLOPT_SUPPRESS_CONNECT_HEADERS, 1L);
+    curl_easy_setopt(handle, CURLOPT_NOSIGNAL, 1L);
+    curl_easy_setopt(handle, CURLOPT_PIPEWAIT, 1L);
+    curl_easy_setopt(handle, CURLOPT_CONNECTTIMEOUT, (long)CONNECT_SECONDS);
+    curl_easy_setopt(handle, CURLOPT_TCP_KEEPALIVE, 1L);
+    curl_easy_setopt(handle, CURLOPT_TCP_KEEPIDLE, (long)KEEPALIVE_SECONDS);
+    if (!connection->disable_compression)
+        curl_easy_setopt(handle, CURLOPT_ACCEPT_ENCODING, "gzip");
+    set_tls(arena, handle, transport, credentials);
+
+    if (transport->host_header)
+        *headers = must_exist(curl_slist_append(*headers, transport->host_header));
+    if (credentials->authorization)
+        *headers = must_exist(curl_slist_append(
+            *headers, text_format(arena, "Authorization: %s", credentials->authorization)));
+    FOR_EACH (header, &connection->impersonation)
+        *headers = must_exist(curl_slist_append(*headers, *header));
+    return handle;
+}
