@@ -1,0 +1,51 @@
+#include "common/kube/access.h"
+
+#include "common/base/buf.h"
+
+static void on_reply(void *context, const struct kube_reply *reply)
+{
+    struct access *access = context;
+    if (kube_ok(reply))
+        access->answer =
+            value_is_true(reply->body, "status.allowed") ? ACCESS_ALLOWED : ACCESS_DENIED;
+}
+
+void access_review(struct client *client, struct access *access)
+{
+    struct arena *scratch = arena_new();
+    struct value *review = value_new(scratch, VALUE_OBJECT);
+    value_put_text(scratch, review, "apiVersion", "authorization.k8s.io/v1");
+    value_put_text(scratch, review, "kind", "SelfSubjectAccessReview");
+    struct value *asked = value_ensure(scratch, review, "spec.resourceAttributes");
+    value_put_text(scratch, asked, "verb", access->verb);
+    value_put_text(scratch, asked, "group", access->resource->group);
+    value_put_text(scratch, asked, "resource", access->resource->plural);
+    value_put_text(scratch, asked, "subresource", access->subresource);
+    value_put_text(scratch, asked, "namespace",
+                   access->resource->namespaced ? access->namespace : NULL);
+    value_put_text(scratch, asked, "name", access->name);
+
+    struct kube_request request = {
+        .method = "POST",
+        .path = "/apis/authorization.k8s.io/v1/selfsubjectaccessreviews",
+        .body = review,
+    };
+    access->answer = ACCESS_UNKNOWN;
+    kube_send(client, &request, on_reply, access);
+    arena_free(scratch);
+}
+
+const char *access_describe(struct arena *arena, const struct access *access)
+{
+    struct buf text = buf_new(arena);
+    buf_format(&text, "%s on %s", access->verb, resource_name(arena, access->resource));
+    if (access->subresource)
+        buf_format(&text, "/%s", access->subresource);
+    if (access->name)
+        buf_format(&text, " '%s'", access->name);
+    if (access->resource->namespaced && access->namespace)
+        buf_format(&text, " in namespace %s", access->namespace);
+    else if (access->resource->namespaced)
+        buf_add(&text, " in all namespaces");
+    return buf_text(&text);
+}

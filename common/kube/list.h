@@ -1,0 +1,51 @@
+/* Paged lists. Start as many as you like, call kube_wait, and then look at how each one ended. */
+#pragma once
+
+#include "common/base/map.h"
+#include "common/kube/request.h"
+
+/* What it points to must outlive the list or mirror. */
+struct query {
+    const struct resource *resource;
+    const char *namespace; /* NULL for all */
+    const char *name;      /* only this object */
+    const char *labels, *fields;
+    bool metadata_only;
+    const char *const *skip; /* as in read_options; NULL skips managedFields */
+    int64_t page_size;       /* 0 for 500; negative for a single page */
+};
+
+/* The item is gone when the callback returns, so copy what you keep. */
+typedef void item_callback(void *context, const struct value *item);
+
+struct listing {
+    bool done;
+    int status;          /* of the last reply */
+    const char *failure; /* NULL if every object was delivered */
+    bool may_pass;
+    size_t count;
+    const char *resource_version;
+
+    /* Optional; set them straight after list_start. */
+    void (*on_done)(void *context, struct listing *listing);
+    /* The list expired and starts again. Without this, objects already delivered are left out. */
+    void (*on_restart)(void *context);
+
+    struct arena *arena, *seen_arena;
+    struct client *client;
+    struct query query;
+    item_callback *on_item;
+    void *context;
+    struct kube_call *call;
+    struct map seen;
+    unsigned restarts;
+};
+
+struct listing *list_start(struct arena *arena, struct client *client, const struct query *query,
+                           item_callback *on_item, void *context);
+/* For a list that may still be running when its arena goes. Accepts NULL. */
+void list_cancel(struct listing *listing);
+
+/* The collection's path with the query's selectors, and then `parameters`. */
+const char *query_path(struct arena *arena, const struct query *query, const char *parameters);
+const char *const *query_skip(const struct query *query);

@@ -1,0 +1,192 @@
+#include "common/kube/request.h"
+
+#include "common/base/log.h"
+#include "common/data/json.h"
+#include "common/net/retry.h"
+#include "common/net/timer.h"
+
+#include <sys/queue.h>
+
+struct kube_call {
+    struct client *client;
+    struct kube_request request; /* only its flags and `skip` are kept alive */
+    bool is_text;
+    kube_callback *callback;
+    void *context;
+    struct arena *reply_arena; /* NULL for the HTTP reply's own */
+    struct http_call *http;
+    struct timer refusal;
+    LIST_ENTRY(kube_call) link;
+};
+
+static LIST_HEAD(, kube_call) open_calls;
+
+static const char *explain_foreign(struct arena *arena, const struct http_reply *http)
+{
+    if (http->status / 100 == 3)
+        return text_format(arena,
+                           "the server redirects (HTTP %d), and credentials go to no other "
+                           "address; put the final one in the kubeconfig",
+                           http->status);
+    const char *start = http->body + strspn(http->body, " \r\n\t");
+    const char *what = *start == '<'        ? "a web page"
+                       : http->status < 300 ? "a body that is not JSON"
+                       : *start ? text_format(arena, "'%.200s'", text_trim(arena, start))
+                                : "no explanation";
+    return text_format(arena,
+                       "got HTTP %d with %s, which is not how Kubernetes answers; check the "
+                       "server's address and any proxy or load balancer before it",
+                       http->status, what);
+}
+
+struct kube_reply kube_reply_from(struct arena *arena, const struct http_reply *http,
+                                  const char *const *skip, bool is_text)
+{
+    struct kube_reply reply = {
+        .arena = arena,
+        .status = http->status,
+        .message = text_copy(arena, http->failure),
+        .retry_after = http->retry_after,
+        .may_pass = http->may_pass,
+        .repeated = http->repeated,
+    };
+    FOR_EACH (warning, &http->warnings)
+        VEC_ADD(arena, &reply.warnings, text_copy(arena, *warning));
+    bool succeeded = http->status / 100 == 2;
+    if (succeeded && is_text)
+        reply.text = arena == http->arena ? http->body : text_copy(arena, http->body);
+    if (!http->status || reply.text)
+        return reply;
+
+    struct error err;
+    reply.body = json_parse(arena, http->body, http->length, &(struct read_options){skip}, &err);
+    if (succeeded && reply.body)
+        return reply;
+    if (http->status == 401) {
+        reply.message = "the server rejected the credentials (Unauthorized); log in again";
+    } else if (!succeeded && (reply_is_from_kubernetes(http) || http->status == 429)) {
+        reply.reason = value_text(reply.body, "reason");
+        reply.message = text_or(value_text(reply.body, "message"), text_trim(arena, http->body));
+    } else {
+        reply.message = succeeded && *http->body == '{'
+                            ? text_format(arena, "cannot read the reply: %s", err.message)
+                            : explain_foreign(arena, http);
+        reply.may_pass = http->status >= 500;
+        reply.status = 0;
+    }
+    return reply;
+}
+
+bool kube_has_cause(const struct kube_reply *reply, const char *reason)
+{
+    return value_find(value_at(reply->body, "details.causes"), "reason", reason) != NULL;
+}
+
+static void forget(struct kube_call *call)
+{
+    LIST_REMOVE(call, link);
+    free(call);
+}
+
+static void deliver(struct kube_call *call, const struct kube_reply *reply)
+{
+    if (!call->request.keep_warnings)
+        FOR_EACH (warning, &reply->warnings)
+            log_warning("%s", *warning);
+    kube_callback *callback = call->callback;
+    void *context = call->context;
+    forget(call);
+    callback(context, reply);
+}
+
+static void on_reply(void *context, const struct http_reply *http)
+{
+    struct kube_call *call = context;
+    struct kube_reply reply = kube_reply_from(call->reply_arena ? call->reply_arena : http->arena,
+                                              http, call->request.skip, call->is_text);
+    deliver(call, &reply);
+}
+
+static void refuse_name(void *context)
+{
+    struct kube_call *call = context;
+    struct arena *scratch = arena_new();
+    call->client->pending--;
+    deliver(call, &(struct kube_reply){
+                      .arena = call->reply_arena ? call->reply_arena : scratch,
+                      .status = 400,
+                      .reason = "BadRequest",
+                      .message = "a name may not be empty, '.' or '..', or hold '/' or '%'",
+                  });
+    arena_free(scratch);
+}
+
+struct kube_call *kube_send(struct client *client, const struct kube_request *request,
+                            kube_callback *callback, void *context)
+{
+    struct kube_call *call = must_exist(malloc(sizeof *call));
+    *call = (struct kube_call){client, *request, text_equal(request->accept, ACCEPT_TEXT), callback,
+                               context};
+    LIST_INSERT_HEAD(&open_calls, call, link);
+    if (!request->path) {
+        client->pending++;
+        timer_set(&call->refusal, clock_now(), refuse_name, call);
+        return call;
+    }
+    struct arena *scratch = arena_new();
+    struct http_request http = {
+        .method = text_or(request->method, "GET"),
+        .path = request->path,
+        /* An error has no plain form, so JSON must be acceptable too. */
+        .accept = call->is_text ? ACCEPT_TEXT ",application/json"
+                                : text_or(request->accept, "application/json"),
+        .content_type = request->body ? text_or(request->content_type, "application/json") : NULL,
+        .body = request->body ? json_format(scratch, request->body) : NULL,
+        .no_retry = request->no_retry,
+        .on_reply = on_reply,
+        .context = call,
+    };
+    call->http = http_send(client, &http);
+    arena_free(scratch);
+    return call;
+}
+
+void kube_cancel(struct kube_call *call)
+{
+    if (!call)
+        return;
+    call->client->pending -= !call->http;
+    http_cancel(call->http);
+    timer_cancel(&call->refusal);
+    forget(call);
+}
+
+static void keep_reply(void *context, const struct kube_reply *reply)
+{
+    *(struct kube_reply *)context = *reply;
+}
+
+struct kube_reply kube_fetch(struct arena *arena, struct client *client,
+                             const struct kube_request *request)
+{
+    struct kube_reply reply = {0};
+    kube_send(client, request, keep_reply, &reply)->reply_arena = arena;
+    while (!reply.arena)
+        loop_step(NEVER);
+    return reply;
+}
+
+void kube_wait(struct client *client)
+{
+    while (client->pending)
+        loop_step(NEVER);
+}
+
+void kube_cleanup(void)
+{
+    for (struct kube_call *call = LIST_FIRST(&open_calls), *next; call; call = next) {
+        next = LIST_NEXT(call, link);
+        free(call);
+    }
+    LIST_INIT(&open_calls);
+}

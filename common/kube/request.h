@@ -1,0 +1,67 @@
+/* One request to the Kubernetes API, and its parsed reply. See http.h for retries and the loop. */
+#pragma once
+
+#include "common/data/reader.h"
+#include "common/kube/resource.h"
+#include "common/net/http.h"
+
+#define MERGE_PATCH "application/merge-patch+json"
+#define JSON_PATCH "application/json-patch+json"
+#define APPLY_PATCH "application/apply-patch+yaml"
+#define ACCEPT_METADATA                                                                            \
+    "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1,application/json"
+#define ACCEPT_TEXT "text/plain"
+
+struct kube_request {
+    const char *method; /* GET if NULL */
+    const char *path;
+    const struct value *body;
+    const char *content_type; /* of the body; JSON if NULL */
+    const char *accept;       /* JSON if NULL. With ACCEPT_TEXT, the reply has only `text` */
+    const char *const *skip;  /* as in read_options; must outlive the request */
+    bool no_retry;            /* a 429 or 5xx from Kubernetes itself is the answer */
+    bool keep_warnings;       /* do not print the server's warnings; the caller looks at them */
+};
+
+struct kube_reply {
+    struct arena *arena; /* holds the reply, and serves as scratch space */
+    int status;          /* 0 if Kubernetes did not answer: a proxy's 404 is not "not found" */
+    struct value *body;  /* the object, or the Status of an error; may be NULL */
+    const char *text;
+    const char *reason;  /* the Status's, or NULL */
+    const char *message; /* for people; NULL exactly when the request succeeded */
+    struct strings warnings;
+    millis retry_after;
+    bool may_pass; /* there was no answer, but there may be one later */
+    bool repeated; /* an earlier try may have taken effect, so a 404 or 409 can be our own doing */
+};
+
+/* The reply is gone when the callback returns. */
+typedef void kube_callback(void *context, const struct kube_reply *reply);
+
+static inline bool kube_ok(const struct kube_reply *reply)
+{
+    return !reply->message;
+}
+
+/* Whether an error's details.causes has this reason, such as "NamespaceTerminating". */
+bool kube_has_cause(const struct kube_reply *reply, const char *reason);
+
+struct kube_call;
+/* Returns at once. The handle is valid until the callback runs, which it does exactly once. */
+struct kube_call *kube_send(struct client *client, const struct kube_request *request,
+                            kube_callback *callback, void *context);
+/* The callback will not run. Accepts NULL. */
+void kube_cancel(struct kube_call *call);
+
+/* These step the loop, so they are not for use in a callback. */
+struct kube_reply kube_fetch(struct arena *arena, struct client *client,
+                             const struct kube_request *request);
+/* Until every request and list is answered, including those that callbacks send meanwhile. */
+void kube_wait(struct client *client);
+
+/* How a reply from the HTTP layer reads as one from Kubernetes. */
+struct kube_reply kube_reply_from(struct arena *arena, const struct http_reply *http,
+                                  const char *const *skip, bool is_text);
+/* Frees the calls that were never answered. For the end of the run, after http_cleanup. */
+void kube_cleanup(void);
