@@ -1,0 +1,152 @@
+#include "common/cli/progress.h"
+
+#include "common/base/escape.h"
+#include "common/base/log.h"
+#include "common/base/map.h"
+#include "common/base/text.h"
+#include "common/cli/terminal.h"
+#include "common/net/timer.h"
+
+#include <string.h>
+
+enum {
+    FRAME_MS = 100,
+    MOST_ROWS = 20
+};
+
+struct row {
+    struct arena *arena; /* replaced with the text, so that hours of updates stay flat */
+    const char *text;
+    enum progress_state state;
+};
+
+static struct {
+    struct arena *arena;
+    struct map rows;
+    struct row headline;
+    struct timer next_frame;
+    size_t lines_on_screen, frame;
+    bool quiet;
+} display;
+
+void progress_set_quiet(bool quiet)
+{
+    display.quiet = quiet;
+}
+
+bool progress_is_live(void)
+{
+    return !display.quiet && terminal_is_live(stderr) && !log_is_enabled(LOG_REQUESTS);
+}
+
+static void erase(void)
+{
+    if (display.lines_on_screen)
+        fprintf(stderr, "\033[%zuA\r\033[J", display.lines_on_screen);
+    display.lines_on_screen = 0;
+}
+
+/* Cut to the width, since a line that wraps could not be erased. */
+static void draw_line(struct arena *scratch, enum colour colour, const char *mark, const char *text)
+{
+    struct buf line = buf_new(scratch);
+    buf_add_printable(&line, text);
+    size_t room = MAX(terminal_columns(stderr), 10) - 6, length = 0;
+    for (size_t columns = 0; length < line.length; length++) {
+        unsigned char byte = (unsigned char)line.bytes[length];
+        columns += byte < 0x80 ? 1 : byte >= 0xE3 ? 2 : byte >= 0xC0; /* from U+3000, may be wide */
+        if (columns > room)
+            break;
+    }
+    print_part(stderr, colour, "%s ", mark);
+    print_line(stderr, PLAIN, "%.*s%s", (int)length, buf_text(&line),
+               length < line.length ? "..." : "");
+}
+
+static void draw(void *unused)
+{
+    static const char *const spinner[] = {"|", "/", "-", "\\"};
+    static const struct {
+        enum progress_state state;
+        enum colour colour;
+        const char *mark;
+    } looks[] = {
+        {PROGRESS_FAILED, RED, "x"}, {PROGRESS_WAITING, YELLOW, NULL}, {PROGRESS_DONE, GREEN, "+"}};
+
+    struct arena *scratch = arena_new();
+    size_t room = MIN(MAX(terminal_rows(stderr), 5) - 3, MOST_ROWS), shown = 0;
+    const char *turning = spinner[display.frame++ % COUNT_OF(spinner)];
+    erase();
+    if (display.headline.text)
+        draw_line(scratch, CYAN, display.rows.count ? ">" : turning, display.headline.text);
+    FOR_EACH_IN (look, looks) {
+        FOR_EACH (entry, &display.rows) {
+            const struct row *row = entry->value;
+            if (row->state == look->state && shown++ < room)
+                draw_line(scratch, look->colour, text_or(look->mark, turning),
+                          text_format(scratch, "%s: %s", entry->key, row->text));
+        }
+    }
+    if (shown > room)
+        draw_line(scratch, PLAIN, " ", text_format(scratch, "and %zu more", shown - room));
+    display.lines_on_screen = (display.headline.text != NULL) + MIN(shown, room + 1);
+    arena_free(scratch);
+    timer_set(&display.next_frame, clock_now() + FRAME_MS, draw, unused);
+}
+
+/* Returns whether the row has changed. */
+PRINTF_LIKE(3, 0)
+static bool update(struct row *row, enum progress_state state, const char *format,
+                   va_list arguments)
+{
+    struct row old = *row;
+    struct buf text = buf_new(arena_new());
+    buf_vformat(&text, format, arguments);
+    *row = (struct row){text.arena, buf_text(&text), state};
+    bool changed = !text_equal(old.text, row->text);
+    arena_free(old.arena);
+
+    if (!display.next_frame.at && progress_is_live()) {
+        log_set_eraser(erase);
+        timer_set(&display.next_frame, clock_now() + FRAME_MS, draw, NULL);
+    }
+    return changed;
+}
+
+void progress_set(const char *subject, enum progress_state state, const char *format, ...)
+{
+    if (display.quiet)
+        return;
+    display.arena = display.arena ? display.arena : arena_new();
+    struct row *row = map_get(&display.rows, subject);
+    if (!row) {
+        row = NEW(display.arena, struct row);
+        map_set(display.arena, &display.rows, text_copy(display.arena, subject), row);
+    }
+    va_list arguments;
+    va_start(arguments, format);
+    if (update(row, state, format, arguments) && !progress_is_live())
+        print_line(stderr, PLAIN, "%s: %s", subject, row->text);
+    va_end(arguments);
+}
+
+void progress_headline(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    update(&display.headline, PROGRESS_WAITING, format, arguments);
+    va_end(arguments);
+}
+
+void progress_end(void)
+{
+    erase();
+    timer_cancel(&display.next_frame);
+    FOR_EACH (entry, &display.rows)
+        arena_free(((struct row *)entry->value)->arena);
+    arena_free(display.headline.arena);
+    arena_free(display.arena);
+    display.arena = NULL;
+    display.rows = (struct map){0};
+    display.headline = (struct row){0};
+}
