@@ -45,6 +45,16 @@ watch_until_it_reports() {
     exists configmaps/second
 }
 
+@test "fault proxy: a held reply arrives once the faults are cleared" {
+    start_proxy hold
+    spawn "${CURL[@]}" --request DELETE "$(config_maps)"
+    eventually assert_fired hold
+    consistently 1 is_running
+    clear_faults
+    finish
+    assert_stdout '200 OK'
+}
+
 @test "fault proxy: bodies and watches are cut short, stall or expire" {
     start_proxy 'cut times=2' 'stall at=3' 'silence at=4'
     get

@@ -25,7 +25,7 @@ begin_test() {
     scene ""
 }
 
-# Runs what was deferred. A sanitizer's report fails the case even if nobody saw the exit status.
+# Runs what was deferred. An AddressSanitizer report fails the case, whoever ignored its status.
 end_test() {
     local command result=0
     for command in "${deferred[@]}"; do eval "$command" || result=1; done
@@ -40,7 +40,7 @@ defer() { deferred=("${*@Q}" "${deferred[@]}"); }
 use_private_cluster() {
     local directory
     directory=$(mktemp -d "$E2E_CLUSTERS/private-XXXXXX")
-    "$ROOT/tests/cluster/cluster" up "$directory" --owner $$ "$@" || return
+    "$ROOT/tests/cluster/cluster" up "$directory" --owner $$ --owner "$E2E_RUNNER" "$@" || return
     # shellcheck source=/dev/null
     source "$directory/env"
     if [[ ${BATS_TEST_TMPDIR:-} ]]; then begin_test; fi
