@@ -43,8 +43,8 @@ static bool read_unit(const char **text, double *length)
     static const struct {
         const char *name;
         double length;
-    } units[] = {{"ns", 1e-6}, {"us", 1e-3}, {"µs", 1e-3}, {"ms", 1},
-                 {"s", 1e3},   {"m", 60e3},  {"h", 3600e3}};
+    } units[] = {{"ns", 1e-6}, {"us", 1e-3}, {"\u00b5s", 1e-3}, {"\u03bcs", 1e-3},
+                 {"ms", 1},    {"s", 1e3},   {"m", 60e3},       {"h", 3600e3}};
     FOR_EACH_IN (unit, units) {
         if (text_starts_with(*text, unit->name)) {
             *text += strlen(unit->name);

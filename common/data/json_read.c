@@ -312,7 +312,7 @@ static struct value *tokenize_and_read(struct reader *reader)
 {
     char first = peek(reader);
     reader->start = reader->at;
-    size_t length, bound;
+    size_t length = 0, bound = 0;
     if (first != '{' && first != '[') {
         fail(reader, reader->at, "expected a JSON object");
         return NULL;

@@ -36,8 +36,10 @@ static bool has_string(const struct value *object, const char *key)
 
 static bool is_list(const struct value *object)
 {
-    return value_is(value_get(object, "items"), VALUE_ARRAY) ||
-           text_equal(value_text(object, "kind"), "List");
+    FOR_EACH_MEMBER (member, object)
+        if (text_equal(member->key, "items"))
+            return member->type == VALUE_ARRAY || member->type == VALUE_NULL;
+    return text_equal(value_text(object, "kind"), "List");
 }
 
 static bool check_object(struct parse *parse, const struct document *document)
@@ -135,6 +137,24 @@ static bool read_yaml_pieces(struct parse *parse)
     return read_yaml_piece(parse, length);
 }
 
+/* YAML in flow style starts like JSON. If it is neither, report on what it was meant to be. */
+static bool read_as_yaml_instead(struct parse *parse)
+{
+    const char *text = parse->cursor.text + parse->cursor.at;
+    const char *brace = text + strspn(text, " \t\r\n");
+    bool meant_as_json = *brace == '{' && brace[1 + strspn(brace + 1, " \t\r\n")] == '"' &&
+                         !text_contains(text, "\n---");
+    struct error json_error = *parse->err;
+    if (text_contains(json_error.message, "the limit of"))
+        return false;
+    if (read_yaml_pieces(parse))
+        return true;
+    if (meant_as_json && text_contains(parse->err->message, "invalid YAML") &&
+        !text_contains(parse->err->message, "Helm template"))
+        *parse->err = json_error;
+    return false;
+}
+
 bool manifests_parse(struct arena *arena, const struct source *source, const char *const *skip,
                      struct documents *documents, struct error *err)
 {
@@ -156,8 +176,7 @@ bool manifests_parse(struct arena *arena, const struct source *source, const cha
             return false;
         /* Like kubectl, believe that it is a JSON stream only after two values. */
         if (!root)
-            return count < 2 && !text_contains(err->message, "the limit of") &&
-                   read_yaml_pieces(&parse);
+            return count < 2 && read_as_yaml_instead(&parse);
     }
     return true;
 }

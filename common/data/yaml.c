@@ -230,6 +230,8 @@ static bool merge(struct reader *reader, struct value *object, const struct valu
         if (mapping->type != VALUE_OBJECT)
             return fail(reader, "'<<' takes a mapping or a list of mappings");
         FOR_EACH_MEMBER (member, mapping) {
+            if (!within_limits(reader, reader->depth))
+                return false;
             /* A node of its own, since an anchor may still refer to `mapping`. */
             struct value *merged = NEW(reader->arena, struct value);
             *merged = *member;

@@ -82,9 +82,11 @@ static void read_aggregated_group(struct discovery_part *part, const struct valu
             continue;
         }
         FOR_EACH_ITEM (entry, value_get(api, "resources")) {
+            const char *kind = value_text(entry, "responseKind.kind");
+            if (text_is_empty(kind)) /* it is listed only as the parent of subresources */
+                continue;
             struct resource *resource =
-                add_resource(part, group, version, value_text(entry, "resource"),
-                             value_text(entry, "responseKind.kind"), entry);
+                add_resource(part, group, version, value_text(entry, "resource"), kind, entry);
             FOR_EACH_ITEM (subresource, value_get(entry, "subresources"))
                 VEC_ADD(arena, &resource->subresources,
                         value_text_copy(arena, subresource, "subresource"));

@@ -93,6 +93,13 @@ static bool is_new(struct listing *listing, const struct value *item)
     return !listing->seen_arena || !uid || map_add_key(listing->seen_arena, &listing->seen, uid);
 }
 
+/* An empty list may have null for its items, and a CRD may give its list any kind. */
+static bool is_list(const struct value *body)
+{
+    return value_is(value_get(body, "items"), VALUE_ARRAY) ||
+           text_ends_with(value_text(body, "kind"), "List");
+}
+
 static void on_page(void *context, const struct kube_reply *reply)
 {
     struct listing *listing = context;
@@ -103,7 +110,7 @@ static void on_page(void *context, const struct kube_reply *reply)
         request_page(listing, NULL);
         return;
     }
-    if (!kube_ok(reply) || !text_ends_with(value_text(reply->body, "kind"), "List")) {
+    if (!kube_ok(reply) || !is_list(reply->body)) {
         end(listing, reply, text_or(reply->message, "the reply is not a list"));
         return;
     }

@@ -164,6 +164,14 @@ static void list(struct mirror *mirror)
     mirror->listing->on_restart = on_restart;
 }
 
+static void list_again(struct mirror *mirror)
+{
+    mirror->changes += mirror->current;
+    mirror->current = false;
+    set_resource_version(mirror, NULL);
+    resume_after(mirror, backoff(++mirror->failures));
+}
+
 static void on_watch_open(void *context)
 {
     set_current(context);
@@ -191,9 +199,7 @@ static void on_watch_line(void *context, const char *line, size_t length)
                text_or(value_text(object, "message"), "a watch event could not be read"));
         http_cancel(mirror->watch);
         mirror->watch = NULL;
-        mirror->current = false;
-        set_resource_version(mirror, NULL);
-        resume_after(mirror, backoff(++mirror->failures));
+        list_again(mirror);
     }
     arena_free(scratch);
 }
@@ -211,8 +217,7 @@ static void on_watch_end(void *context, const struct http_reply *http)
     struct kube_reply reply = kube_reply_from(http->arena, http, NULL, false);
     if (reply.status >= 400 && reply.status < 500 && reply.status != 429) {
         mirror->polls = reply.status == 403 || reply.status == 405;
-        set_resource_version(mirror, NULL);
-        resume_after(mirror, backoff(++mirror->failures));
+        list_again(mirror);
     } else if (!client_is_stopped(mirror->client)) {
         set_failed(mirror, reply.status, text_or(reply.message, "the watch ended"), true);
     }

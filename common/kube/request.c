@@ -55,7 +55,7 @@ struct kube_reply kube_reply_from(struct arena *arena, const struct http_reply *
     bool succeeded = http->status / 100 == 2;
     if (succeeded && is_text)
         reply.text = arena == http->arena ? http->body : text_copy(arena, http->body);
-    if (!http->status || reply.text)
+    if (!http->status || (succeeded && is_text))
         return reply;
 
     struct error err;
@@ -64,9 +64,11 @@ struct kube_reply kube_reply_from(struct arena *arena, const struct http_reply *
         return reply;
     if (http->status == 401) {
         reply.message = "the server rejected the credentials (Unauthorized); log in again";
-    } else if (!succeeded && (reply_is_from_kubernetes(http) || http->status == 429)) {
+    } else if (!succeeded && reply_is_from_kubernetes(http)) {
         reply.reason = value_text(reply.body, "reason");
         reply.message = text_or(value_text(reply.body, "message"), text_trim(arena, http->body));
+    } else if (http->status == 429) {
+        reply.message = "something in front of the server limits the rate of requests (HTTP 429)";
     } else {
         reply.message = succeeded && *http->body == '{'
                             ? text_format(arena, "cannot read the reply: %s", err.message)

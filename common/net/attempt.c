@@ -50,6 +50,14 @@ static size_t on_body(char *bytes, size_t size, size_t count, void *context)
     return attempt->body.overflowed ? 0 : size * count;
 }
 
+static int on_send(void *context, char *address, char *own_address, int port, int own_port)
+{
+    (void)address, (void)own_address, (void)port, (void)own_port;
+    struct attempt *attempt = context;
+    attempt->sends++;
+    return CURL_PREREQFUNC_OK;
+}
+
 static void add_header(struct attempt *attempt, const char *name, const char *value)
 {
     if (value)
@@ -64,6 +72,7 @@ struct attempt *attempt_new(const struct transport *transport,
     struct arena *arena = arena_new();
     struct attempt *attempt = NEW(arena, struct attempt);
     attempt->arena = attempt->reply.arena = arena;
+    attempt->transport = transport;
     attempt->started_at = clock_now();
     attempt->body = buf_with_limit(arena, MAX_REPLY_BYTES);
 
@@ -81,18 +90,13 @@ struct attempt *attempt_new(const struct transport *transport,
         curl_easy_setopt(handle, CURLOPT_TIMEOUT_MS,
                          (long)MAX(transport->connection->request_timeout, 0));
     curl_easy_setopt(handle, CURLOPT_ERRORBUFFER, attempt->detail);
+    curl_easy_setopt(handle, CURLOPT_PREREQFUNCTION, on_send);
+    curl_easy_setopt(handle, CURLOPT_PREREQDATA, attempt);
     curl_easy_setopt(handle, CURLOPT_HEADERFUNCTION, on_header);
     curl_easy_setopt(handle, CURLOPT_HEADERDATA, attempt);
     curl_easy_setopt(handle, CURLOPT_WRITEFUNCTION, on_body);
     curl_easy_setopt(handle, CURLOPT_WRITEDATA, attempt);
     return attempt;
-}
-
-bool attempt_was_sent(const struct attempt *attempt)
-{
-    long bytes = 0;
-    curl_easy_getinfo(attempt->handle, CURLINFO_REQUEST_SIZE, &bytes);
-    return bytes > 0;
 }
 
 struct http_reply attempt_reply(struct attempt *attempt, CURLcode code)
@@ -104,7 +108,8 @@ struct http_reply attempt_reply(struct attempt *attempt, CURLcode code)
                                     MAX_REPLY_BYTES / MIB);
     } else if (code != CURLE_OK || !attempt->status) {
         code = code == CURLE_OK ? CURLE_GOT_NOTHING : code;
-        reply.failure = transport_explain(attempt->arena, attempt->handle, code, attempt->detail);
+        reply.failure = transport_explain(attempt->arena, attempt->transport, attempt->handle, code,
+                                          attempt->detail);
         reply.may_pass = transport_failure_may_pass(attempt->handle, code);
     } else {
         reply.status = attempt->status;

@@ -32,6 +32,7 @@ bool http_download(struct arena *arena, const char *url, struct buf *body, struc
     char detail[CURL_ERROR_SIZE] = "";
 
     transport_init(arena, &anonymous, &transport);
+    transport.is_download = true;
     CURL *handle = transport_open(arena, &transport, &none, "", &no_headers);
     curl_easy_setopt(handle, CURLOPT_FOLLOWLOCATION, 1L);
     curl_easy_setopt(handle, CURLOPT_MAXREDIRS, (long)MAX_REDIRECTS);
@@ -44,10 +45,11 @@ bool http_download(struct arena *arena, const char *url, struct buf *body, struc
     curl_easy_setopt(handle, CURLOPT_XFERINFOFUNCTION, on_progress);
     curl_easy_setopt(handle, CURLOPT_NOPROGRESS, 0L);
     CURLcode code = curl_easy_perform(handle);
+    if (body->overflowed)
+        error_format(err, "it is larger than the limit of %zu MiB", body->limit / MIB);
+    else if (code != CURLE_OK)
+        error_format(err, "%s", transport_explain(arena, &transport, handle, code, detail));
     curl_easy_cleanup(handle);
     transport_free(&transport);
-
-    if (body->overflowed)
-        return error_set(err, "it is larger than the limit of %zu MiB", body->limit / MIB);
-    return code == CURLE_OK || error_set(err, "%s", text_or(detail, curl_easy_strerror(code)));
+    return code == CURLE_OK;
 }

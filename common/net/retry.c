@@ -1,10 +1,22 @@
 #include "common/net/retry.h"
 
+static bool is_from_dead_aggregated_api(const struct http_reply *reply)
+{
+    return text_starts_with(reply->body, "service unavailable") ||
+           (reply->status == 503 && text_contains(reply->body, "error trying to reach service"));
+}
+
+/* Not just the word, which the names of types and objects hold too. */
+static bool is_from_webhook(const struct http_reply *reply)
+{
+    return text_contains(reply->body, " webhook \\\"") ||
+           text_contains(reply->body, "conversion webhook ");
+}
+
 bool reply_is_from_kubernetes(const struct http_reply *reply)
 {
     /* A few errors are plain text: an unknown group, a dead aggregated API, load shedding. */
-    if (text_starts_with(reply->body, "404 page not found") ||
-        text_starts_with(reply->body, "service unavailable") ||
+    if (text_starts_with(reply->body, "404 page not found") || is_from_dead_aggregated_api(reply) ||
         text_starts_with(reply->body, "Too many requests"))
         return true;
     return *reply->body == '{' && text_contains(reply->body, "\"Status\"");
@@ -22,13 +34,13 @@ enum retry retry_judge(const struct http_request *request, const struct http_rep
         return RETRY_PATIENTLY;
     /* A webhook picks the code of its own denial, and a dead one has already been waited for. */
     if (request->no_retry || (reply->status != 429 && reply->status < 500) ||
-        text_contains(reply->body, "webhook"))
+        is_from_webhook(reply))
         return RETRY_NEVER;
     if (reply->status == 429 || reply->status == 504 || reply->retry_after ||
         text_contains(reply->body, "etcdserver:"))
         return RETRY_PATIENTLY;
     /* One aggregated API that is down must not hold up the whole run. */
-    if (reply->status == 503 && !text_starts_with(reply->body, "service unavailable"))
+    if (reply->status == 503 && !is_from_dead_aggregated_api(reply))
         return RETRY_PATIENTLY;
     return RETRY_BRIEFLY;
 }

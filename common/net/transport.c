@@ -16,8 +16,8 @@ static const struct failure {
     const char *advice;
 } failures[] = {
     {CURLE_COULDNT_RESOLVE_HOST, false, "check the server's name, and your VPN"},
-    {CURLE_COULDNT_RESOLVE_PROXY, false, "check proxy-url and HTTPS_PROXY"},
-    {CURLE_COULDNT_CONNECT, false, "check that the server, or your proxy or tunnel, is running"},
+    {CURLE_COULDNT_CONNECT, false, "check that the server, or your tunnel to it, is running"},
+    {CURLE_SSL_CONNECT_ERROR, false, "check that the server is up, and speaks TLS on this port"},
     {CURLE_OPERATION_TIMEDOUT, false, "check your network, VPN or proxy"},
     {CURLE_PEER_FAILED_VERIFICATION, true,
      "check the cluster's certificate-authority and tls-server-name in the kubeconfig"},
@@ -44,19 +44,45 @@ bool transport_failure_may_pass(CURL *handle, CURLcode code)
     return from_proxy / 100 != 4 && !(known && known->permanent);
 }
 
-const char *transport_explain(struct arena *arena, CURL *handle, CURLcode code, const char *detail)
+/* Without its user and password. */
+static const char *name_proxy(struct arena *arena, const struct transport *transport)
 {
-    long number = 0;
+    struct url url;
+    const char *origin = transport->connection->proxy_url ? "proxy-url in the kubeconfig"
+                         : text_starts_with(transport->base_url, "https") ? "HTTPS_PROXY"
+                                                                          : "HTTP_PROXY";
+    return text_format(arena, "the proxy %s (from %s)",
+                       url_parse(arena, transport->proxy, &url) ? url.authority : "address",
+                       origin);
+}
+
+const char *transport_explain(struct arena *arena, const struct transport *transport, CURL *handle,
+                              CURLcode code, const char *detail)
+{
+    long number = 0, from_proxy = 0;
     curl_easy_getinfo(handle, CURLINFO_OS_ERRNO, &number);
-    /* libcurl's text for these holds the time taken, and so would differ at every try. */
+    curl_easy_getinfo(handle, CURLINFO_HTTP_CONNECTCODE, &from_proxy);
+    if (from_proxy >= 300)
+        return text_format(arena, "%s refused the tunnel with HTTP %ld; %s",
+                           name_proxy(arena, transport), from_proxy,
+                           from_proxy == 407 ? "check the user and password in its address"
+                                             : "check that it can and may reach the server");
+
+    /* libcurl's own text can hold the proxy's password, or a time that differs at every try. */
+    const char *cause = number ? strerror((int)number) : "the address is not usable";
+    if (code == CURLE_COULDNT_RESOLVE_PROXY)
+        return text_format(arena, "cannot resolve %s; check its spelling, and your VPN",
+                           name_proxy(arena, transport));
+    if (code == CURLE_COULDNT_CONNECT && *transport->proxy)
+        return text_format(arena, "cannot connect to %s: %s", name_proxy(arena, transport), cause);
     if (code == CURLE_COULDNT_CONNECT)
-        detail =
-            text_format(arena, "cannot connect (%s)", number ? strerror((int)number) : "no route");
+        detail = cause;
     if (code == CURLE_OPERATION_TIMEDOUT)
         detail = "no answer in time";
     detail = text_or(detail, curl_easy_strerror(code));
     const struct failure *known = find_failure(code);
-    return known ? text_format(arena, "%s; %s", detail, known->advice) : text_copy(arena, detail);
+    return known && !transport->is_download ? text_format(arena, "%s; %s", detail, known->advice)
+                                            : text_copy(arena, detail);
 }
 
 void transport_init(struct arena *arena, const struct connection *connection,

@@ -12,6 +12,7 @@ struct transport {
     const char *base_url, *proxy;
     const char *host_header;       /* only with tls-server-name */
     struct curl_slist *connect_to; /* likewise */
+    bool is_download;              /* so advice about the kubeconfig would mislead */
 };
 
 void transport_init(struct arena *arena, const struct connection *connection,
@@ -24,6 +25,7 @@ CURL *transport_open(struct arena *arena, const struct transport *transport,
                      struct curl_slist **headers);
 
 /* Says why a transfer failed and what to check. `detail` is libcurl's error buffer. */
-const char *transport_explain(struct arena *arena, CURL *handle, CURLcode code, const char *detail);
+const char *transport_explain(struct arena *arena, const struct transport *transport, CURL *handle,
+                              CURLcode code, const char *detail);
 /* Whether trying again could help. */
 bool transport_failure_may_pass(CURL *handle, CURLcode code);
