@@ -124,6 +124,6 @@ $(BUILD)/lint/%.o: %.c .clang-tidy
 format:
 	clang-format -i $(C_FILES)
 
-include release/release.mk
+include release/release.mk tests/e2e/common/probe.mk tests/fuzz/fuzz.mk
 
 -include $(foreach tree,obj sanitized/obj lint,$(LINTED_C:%.c=$(BUILD)/$(tree)/%.d))
