@@ -124,3 +124,45 @@ struct source *source_read(struct arena *arena, const char *path, size_t limit, 
     return source_decode(arena, text_equal(path, "-") ? "stdin" : path, buf_text(&content),
                          content.length, err);
 }
+
+/* The same place in source->raw and in source->text. */
+struct position {
+    size_t raw, text;
+};
+
+static void advance_to(const struct source *source, struct position *position, size_t text_offset)
+{
+    while (position->text < text_offset && position->raw < source->raw_length) {
+        uint32_t code;
+        position->raw += next_character(source, position->raw, &code);
+        position->text += code < 0x80 ? 1 : code < 0x800 ? 2 : code < 0x10000 ? 3 : 4;
+    }
+}
+
+static void add_encoded(struct buf *raw, enum source_encoding encoding, const char *ascii)
+{
+    for (; *ascii; ascii++) {
+        if (encoding == ENCODING_UTF16_BE)
+            buf_add_char(raw, '\0');
+        buf_add_char(raw, *ascii);
+        if (encoding == ENCODING_UTF16_LE)
+            buf_add_char(raw, '\0');
+    }
+}
+
+struct source *source_edited(struct arena *arena, const struct source *source,
+                             const struct source_edit *edits, size_t count, struct error *err)
+{
+    struct buf raw = buf_new(arena);
+    struct position position = {.raw = source->bom_length};
+    size_t copied = 0;
+    for (const struct source_edit *edit = edits; edit < edits + count; edit++) {
+        advance_to(source, &position, edit->start);
+        buf_add_bytes(&raw, source->raw + copied, position.raw - copied);
+        add_encoded(&raw, source->encoding, edit->text);
+        advance_to(source, &position, edit->start + edit->length);
+        copied = position.raw;
+    }
+    buf_add_bytes(&raw, source->raw + copied, source->raw_length - copied);
+    return source_decode(arena, source->name, buf_text(&raw), raw.length, err);
+}

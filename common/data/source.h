@@ -24,3 +24,16 @@ struct source *source_decode(struct arena *arena, const char *name, const char *
                              struct error *err);
 /* "-" is stdin. */
 struct source *source_read(struct arena *arena, const char *path, size_t limit, struct error *err);
+
+/* Replaces `length` bytes of source->text from `start`, which are whole characters. */
+struct source_edit {
+    size_t start, length;
+    const char *text; /* ASCII */
+};
+
+/*
+ * A source whose `raw` has the edits, in its own encoding, and every other byte as it came. The
+ * edits are in order and do not overlap.
+ */
+struct source *source_edited(struct arena *arena, const struct source *source,
+                             const struct source_edit *edits, size_t count, struct error *err);

@@ -1,0 +1,176 @@
+/* The audit of files, charts and kustomizations. It needs no cluster. */
+#include "cmd/nsaudit/audit.h"
+#include "cmd/nsaudit/origin.h"
+#include "cmd/nsaudit/render.h"
+#include "cmd/nsaudit/rewrite.h"
+#include "common/base/file.h"
+#include "common/base/signals.h"
+#include "common/net/download.h"
+
+#define STDIN_NAME "stdin"
+
+static bool read_input(const struct audit *audit, const char *home, struct documents *documents,
+                       struct error *err)
+{
+    static const char *const skip[] = {SKIP_SCHEMAS, SKIP_MANAGED_FIELDS, NULL};
+    struct arena *arena = audit->run->arena;
+    const struct audit_options *options = audit->options;
+    if (options->files.count)
+        return manifests_read(arena, &options->files,
+                              &(struct manifest_options){skip, options->recursive, http_download},
+                              documents, err);
+    const struct source *source = options->chart
+                                      ? render_chart(arena, options->chart, options->release, home,
+                                                     &audit->run->passed_on, err)
+                                      : render_kustomization(arena, options->kustomization, err);
+    return source && manifests_parse(arena, source, skip, documents, err);
+}
+
+static void report_problems(struct audit *audit, const struct inventory *inventory,
+                            struct problems *problems)
+{
+    struct arena *arena = audit->run->arena;
+    struct origin origin = {arena, audit->options->chart, audit->options->kustomization};
+    FOR_EACH (problem, problems) {
+        origin_locate(&origin, inventory, problem);
+        audit_report(audit, problem->finding);
+    }
+    struct value *fields = audit->run->report.fields;
+    value_put_text(arena, fields, "namespace", inventory->home);
+    value_put_bool(arena, fields, "namespaceInferred", inventory->home_is_inferred);
+    value_put_int(arena, fields, "objects", (int64_t)inventory->objects.count);
+    audit_conclude(audit, text_format(arena, "%s for %s",
+                                      text_count(arena, inventory->objects.count, "object"),
+                                      inventory->home));
+}
+
+/* A file that was named twice is mended once. */
+static struct sources sources_of(struct arena *arena, const struct documents *documents)
+{
+    struct sources sources = {0};
+    struct map seen = {0};
+    FOR_EACH (document, documents)
+        if (map_add_key(arena, &seen, document->source->name))
+            VEC_ADD(arena, &sources, document->source);
+    return sources;
+}
+
+/* Several files become one stream, which can have only one encoding. */
+static void print_mended(const struct rewrite *rewrite)
+{
+    if (rewrite->sources.count == 1) {
+        fwrite(rewrite->sources.items[0]->raw, 1, rewrite->sources.items[0]->raw_length, stdout);
+        return;
+    }
+    const struct document *last = NULL;
+    FOR_EACH (object, &rewrite->inventory->objects) {
+        const struct document *document = (*object)->document;
+        if (last && last->source == document->source && last->start == document->start)
+            continue;
+        const char *text = document->source->text;
+        fputs("---\n", stdout);
+        fwrite(text + document->start, 1, document->end - document->start, stdout);
+        if (text[document->end - 1] != '\n')
+            putchar('\n');
+        last = document;
+    }
+}
+
+static bool is_unchanged_on_disk(struct arena *arena, const struct source *source,
+                                 struct error *err)
+{
+    struct buf now;
+    if (!file_read(arena, source->name, source->raw_length + 1, &now, err))
+        return false;
+    return (now.length == source->raw_length && memcmp(now.bytes, source->raw, now.length) == 0) ||
+           error_set(err, "%s changed while it was being audited", source->name);
+}
+
+static bool write_mended(struct run *run, const struct sources *before, const struct sources *after)
+{
+    struct strings written = {0};
+    for (size_t i = 0; i < after->count && !signal_received(); i++) {
+        const struct source *mended = after->items[i];
+        struct error err;
+        if (mended == before->items[i])
+            continue;
+        if (!is_unchanged_on_disk(run->arena, before->items[i], &err) ||
+            !file_replace(mended->name, mended->raw, mended->raw_length, &err))
+            return run_fail(run, &BAD_INPUT, "%s; %s%s", err.message,
+                            written.count ? "these were mended: " : "no file was changed",
+                            strings_join(run->arena, &written, ", "));
+        VEC_ADD(run->arena, &written, mended->name);
+    }
+    return !signal_received();
+}
+
+static void report_changes(const struct audit *audit, const struct changes *changes)
+{
+    struct arena *arena = audit->run->arena;
+    struct report *report = &audit->run->report;
+    struct value *fixes = value_put(arena, report->fields, "fixes", VALUE_ARRAY);
+    bool dry_run = audit->options->dry_run;
+    FOR_EACH (change, changes) {
+        const char *file = change->object->document->source->name;
+        change_put(arena, fixes, change, file, !dry_run);
+        report_say(report, GREEN, "%s %s:%u, %s", dry_run ? "would mend" : "mended", file,
+                   change->site->span->line, object_ref_format(arena, change->object->id));
+        report_say(report, PLAIN, "  %s: %s", change->site->field, change_describe(arena, change));
+    }
+}
+
+static bool wants_mended(void *audit, struct problem *problem)
+{
+    return audit_wants_mended(audit, problem);
+}
+
+static void mend(struct audit *audit, const struct documents *documents)
+{
+    struct run *run = audit->run;
+    const struct audit_options *options = audit->options;
+    struct sources before = sources_of(run->arena, documents);
+    struct rewrite rewrite = {sources_of(run->arena, documents), audit->namespace,
+                              options->in_place ? STDIN_NAME : NULL, wants_mended, audit};
+    struct error err;
+    if (!rewrite_run(run->arena, &rewrite, &err)) {
+        run_fail(run, &BAD_INPUT, "%s", err.message);
+        return;
+    }
+    if (options->dry_run) {
+        rewrite.inventory = inventory_of_documents(run->arena, documents, audit->namespace);
+        rewrite.problems = problems_find(rewrite.inventory);
+    } else if (!options->in_place) {
+        print_mended(&rewrite);
+        fflush(stdout);
+    } else if (!write_mended(run, &before, &rewrite.sources)) {
+        return;
+    }
+    report_changes(audit, &rewrite.made);
+    report_problems(audit, rewrite.inventory, &rewrite.problems);
+}
+
+void audit_files(struct audit *audit)
+{
+    struct run *run = audit->run;
+    const char *home = text_or(audit->namespace, audit->options->chart ? MADE_UP_NAMESPACE : NULL);
+    struct documents documents = {0};
+    struct error err;
+    if (!read_input(audit, home, &documents, &err)) {
+        if (!signal_received())
+            run_fail(run, &BAD_INPUT, "%s", err.message);
+    } else if (!documents.count) {
+        run_fail(run, &BAD_INPUT, "the input holds no objects; %s",
+                 strings_contain(&audit->options->files, "-") ? "did the command before it fail?"
+                 : audit->options->files.count ? "-R also reads the directories in a directory"
+                                               : "do its values turn everything off?");
+    } else if (audit->options->fix) {
+        mend(audit, &documents);
+    } else {
+        struct inventory *inventory = inventory_of_documents(run->arena, &documents, home);
+        struct problems problems = problems_find(inventory);
+        if (!audit->namespace && !run->flags.quiet)
+            print_line(stderr, DIM, "Using namespace %s, %s; -n gives another.", inventory->home,
+                       home ? "which is made up" : "inferred from the input");
+        report_problems(audit, inventory, &problems);
+    }
+}

@@ -1,0 +1,16 @@
+#include "cmd/nsaudit/problem.h"
+
+#include "cmd/nsaudit/placement.h"
+#include "cmd/nsaudit/verdict.h"
+#include "cmd/nsaudit/wording.h"
+
+struct problems problems_find(const struct inventory *inventory)
+{
+    struct problems problems = {0};
+    judge_references(inventory, &problems);
+    if (!inventory->is_live)
+        judge_placement(inventory, &problems);
+    FOR_EACH (problem, &problems)
+        problem_put_into_words(inventory, problem);
+    return problems;
+}

@@ -1,0 +1,48 @@
+/* The place in an object where a namespace is written. */
+#pragma once
+
+#include "common/data/source.h"
+#include "common/data/value.h"
+
+/* One step of a walk down an object. The root has no parent. */
+struct step {
+    const struct step *parent;
+    const struct value *value; /* NULL for a key that is absent */
+    const char *key;           /* NULL in an array */
+    size_t index;
+};
+
+struct stretch {
+    size_t start, length;
+};
+
+struct site {
+    const char *field;   /* "subjects[0].namespace" */
+    const char *pointer; /* "/subjects/0/namespace" */
+    /* The whole scalar, or NULL if the field is absent. It may hold a password: never print it. */
+    const char *text;
+    struct stretch phrase;    /* of `text`: the name that holds the namespace */
+    struct stretch namespace; /* of `text`, within the phrase */
+    const struct span *span;  /* NULL in a live object */
+};
+
+/* Unlike value_get, it keeps a null member, which is what an unset chart value leaves. */
+struct step step_into(const struct step *parent, const char *key);
+/* The key of the step, or of the array that it is an item of. */
+const char *step_name(const struct step *step);
+
+/* A site whose whole scalar is the namespace. It shares only the span with the object. */
+struct site site_at(struct arena *arena, const struct step *step);
+bool site_is_whole(const struct site *site);
+const char *site_phrase(struct arena *arena, const struct site *site);
+/* The phrase as it would read with another namespace. */
+const char *site_phrase_with(struct arena *arena, const struct site *site, const char *namespace);
+
+/* Where the namespace starts in source->text. Fails if escapes or folded lines hide it. */
+bool site_find(const struct site *site, const struct source *source, size_t *offset);
+/* The value that a JSON pointer leads to, or NULL. */
+const struct value *pointer_follow(struct arena *arena, const struct value *root,
+                                   const char *pointer);
+
+/* Whether it can be the name of a namespace or a Service. */
+bool is_dns_label(const char *text);

@@ -1,0 +1,402 @@
+/*
+ * A reference that finds nothing where it looks is an error only if its target is plainly
+ * somewhere else. Wherever there is an innocent reading, it gets a `doubt` and is a warning.
+ */
+#include "cmd/nsaudit/verdict.h"
+
+#include "cmd/nsaudit/codes.h"
+#include "cmd/nsaudit/well_known.h"
+
+#include <string.h>
+
+struct judge {
+    const struct inventory *inventory;
+    struct arena *arena;
+    struct map served; /* by purpose_of: what some sound reference already achieves */
+    struct map blamed; /* objects whose placement has been reported */
+    struct objects services, certificates, workloads;
+    struct problems *problems;
+};
+
+static bool same_install(const struct object *a, const struct object *b)
+{
+    return a->install && text_equal(a->install, b->install);
+}
+
+static bool at_home(const struct judge *judge, const struct object *object)
+{
+    return judge->inventory->home && text_equal(object->id.namespace, judge->inventory->home);
+}
+
+/* Two references have one purpose if either makes the other needless. */
+static const char *purpose_of(const struct judge *judge, const struct reference *reference,
+                              const char *namespace)
+{
+    const struct object *from = reference->from;
+    if (has_trait(reference, GRANTS))
+        return text_format(judge->arena, "%s %s %s/%s", text_or(from->id.namespace, ""),
+                           text_or(from->role, ""), namespace, reference->name);
+    if (object_is(from, "Certificate"))
+        return text_format(judge->arena, "%p %s", (const void *)from,
+                           site_phrase_with(judge->arena, &reference->site, namespace));
+    return text_format(judge->arena, "%p %s %s/%s", (const void *)from,
+                       has_trait(reference, ONE_OF_MANY) ? "" : reference->site.field, namespace,
+                       reference->name);
+}
+
+static void survey(struct judge *judge, struct object *object)
+{
+    if (object_is(object, "Service"))
+        VEC_ADD(judge->arena, &judge->services, object);
+    if (object_is(object, "Certificate"))
+        VEC_ADD(judge->arena, &judge->certificates, object);
+    if (object->uses_default_account)
+        VEC_ADD(judge->arena, &judge->workloads, object);
+    FOR_EACH (each, &object->references) {
+        const struct reference *reference = *each;
+        /* Clients ignore a certificate's common name. */
+        if (reference->name && reference->namespace &&
+            has_trait(reference, ONE_OF_MANY | IN_TEXT) &&
+            !text_equal(reference->site.field, "spec.commonName"))
+            map_set(judge->arena, &judge->served,
+                    purpose_of(judge, reference, reference->namespace), NULL);
+    }
+}
+
+static struct problem *report(struct judge *judge, const struct finding_type *type,
+                              const struct reference *reference)
+{
+    VEC_ADD(judge->arena, judge->problems,
+            (struct problem){type, reference->from, &reference->site, reference});
+    return VEC_LAST(judge->problems);
+}
+
+static void suspect(struct judge *judge, const struct reference *reference,
+                    struct objects elsewhere, const char *doubt)
+{
+    struct problem *problem = report(judge, &SUSPECT_REFERENCE, reference);
+    problem->elsewhere = elsewhere;
+    problem->doubt = doubt;
+}
+
+static const char *only_namespace(const struct objects *objects)
+{
+    FOR_EACH (object, objects)
+        if (!text_equal((*object)->id.namespace, objects->items[0]->id.namespace))
+            return NULL;
+    return objects->count ? objects->items[0]->id.namespace : NULL;
+}
+
+static bool is_with_workload(const struct object *object)
+{
+    FOR_EACH (neighbour, &object->neighbours)
+        if ((*neighbour)->runs_pods)
+            return true;
+    return object->runs_pods;
+}
+
+static bool is_in_use(const struct object *object)
+{
+    return object->users.count || object->neighbours.count;
+}
+
+/* Whether `target` can be what the reference means, and not something that shares its name. */
+static bool is_related(const struct judge *judge, const struct reference *reference,
+                       const struct object *target)
+{
+    const struct object *from = reference->from;
+    if (same_install(from, target))
+        return true;
+    if (from->install && target->install)
+        return false;
+    if (judge->inventory->is_live && reference->implicit)
+        return false;
+    if (reference->implicit)
+        return !is_in_use(target) || !from->neighbours.count;
+    if (at_home(judge, target) || text_equal(target->id.namespace, from->id.namespace))
+        return true;
+    if (judge->inventory->is_live)
+        return target->in_scope &&
+               (has_trait(reference, CALLED | INJECTS_CA) || reference->selector);
+    return !is_in_use(target) || has_trait(reference, CALLED | INJECTS_CA);
+}
+
+static const char *doubt_about(const struct judge *judge, const struct reference *reference,
+                               const struct objects *targets)
+{
+    if (has_trait(reference, GUESSED))
+        return "The kind of the target is a guess.";
+    if (has_trait(reference, OPTIONAL))
+        return "The reference is optional.";
+    if (!reference->from->install && strpbrk(text_or(reference->namespace, ""), "${"))
+        return "The namespace looks like a variable that is filled in later.";
+    FOR_EACH (target, targets) {
+        if ((*target)->is_copied)
+            return "The target asks to be copied into other namespaces.";
+        if (reference->name && has_trait(reference, ONE_OF_MANY | IN_TEXT) &&
+            map_has(&judge->served, purpose_of(judge, reference, (*target)->id.namespace)))
+            return "The right namespace is named too, so this may mean another install.";
+    }
+    return NULL;
+}
+
+/* The end that left the home namespace, or NULL if the reference itself is wrong. */
+static struct object *stray_end(const struct judge *judge, const struct reference *reference,
+                                const struct objects *targets)
+{
+    struct object *target = targets->items[0];
+    if (reference->implicit)
+        return at_home(judge, reference->from) && only_namespace(targets) ? target
+                                                                          : reference->from;
+    bool looks_home =
+        judge->inventory->home && text_equal(reference->namespace, judge->inventory->home);
+    return looks_home && targets->count == 1 && !is_with_workload(target) && !target->users.count &&
+                   !judge->inventory->is_live
+               ? target
+               : NULL;
+}
+
+static void report_broken(struct judge *judge, const struct reference *reference,
+                          struct objects targets)
+{
+    struct object *stray = stray_end(judge, reference, &targets);
+    if (stray &&
+        !map_add_key(judge->arena, &judge->blamed, text_format(judge->arena, "%p", (void *)stray)))
+        return;
+    struct problem *problem = report(judge, &WRONG_NAMESPACE, reference);
+    problem->elsewhere = targets;
+    problem->namespace = only_namespace(&targets);
+    if (stray) {
+        problem->type = &PINNED_NAMESPACE;
+        problem->object = stray;
+        problem->site = &stray->namespace_site;
+        if (stray != reference->from)
+            problem->namespace = reference->namespace;
+    }
+}
+
+static struct objects namesakes(const struct judge *judge, const struct reference *reference)
+{
+    struct objects all = inventory_candidates(judge->inventory, reference), kept = {0};
+    FOR_EACH (each, &all) {
+        struct object *object = *each;
+        /* An alias is named after what it stands for, which is elsewhere by design. */
+        bool stands_in = object->is_alias && has_trait(reference, IN_TEXT);
+        if (object != reference->from && object->id.namespace && !stands_in &&
+            (reference->from->in_scope || object->in_scope))
+            VEC_ADD(judge->arena, &kept, object);
+    }
+    return kept;
+}
+
+/* Returns false if none of `candidates` is worth a word. */
+static bool judge_namesakes(struct judge *judge, const struct reference *reference,
+                            struct objects candidates)
+{
+    struct objects related = {0}, siblings = {0};
+    FOR_EACH (candidate, &candidates) {
+        if (is_related(judge, reference, *candidate))
+            VEC_ADD(judge->arena, &related, *candidate);
+        if (same_install(reference->from, *candidate))
+            VEC_ADD(judge->arena, &siblings, *candidate);
+    }
+    if (siblings.count)
+        related = siblings;
+    const char *doubt = doubt_about(judge, reference, &related);
+    if (related.count && !doubt)
+        report_broken(judge, reference, related);
+    else if (related.count && reference->kind)
+        suspect(judge, reference, related, doubt);
+    else if (candidates.count && reference->kind && !judge->inventory->is_live)
+        suspect(judge, reference, candidates, "That one seems to belong to another install.");
+    else
+        return false;
+    return true;
+}
+
+/* Charts put the release's name in front; a hard-coded name has another release's, or none. */
+static struct objects renamed(const struct judge *judge, const struct reference *reference,
+                              const struct objects *among)
+{
+    struct objects found = {0};
+    FOR_EACH (each, among) {
+        const char *release = labels_get(&(*each)->labels, "app.kubernetes.io/instance");
+        const char *name = (*each)->id.name;
+        if (!release || !text_starts_with(name, release) || name[strlen(release)] != '-')
+            continue;
+        const char *stem = name + strlen(release);
+        if (text_contains(stem + 1, "-") &&
+            (text_equal(reference->name, stem + 1) || text_ends_with(reference->name, stem)))
+            VEC_ADD(judge->arena, &found, *each);
+    }
+    return found;
+}
+
+static bool holds_workloads(const struct judge *judge, const char *namespace)
+{
+    FOR_EACH (object, &judge->inventory->objects)
+        if ((*object)->runs_pods && text_equal((*object)->id.namespace, namespace))
+            return true;
+    return false;
+}
+
+static void judge_missing_service(struct judge *judge, const struct reference *reference)
+{
+    struct problem *problem = report(judge, &MISSING_SERVICE, reference);
+    FOR_EACH (service, &judge->services)
+        if (!reference->from->install || same_install(reference->from, *service))
+            VEC_ADD(judge->arena, &problem->elsewhere, *service);
+    if (!problem->elsewhere.count)
+        problem->doubt = "The input has no Service, so another install may bring this one.";
+    else if (has_trait(reference, DORMANT))
+        problem->doubt = "The CRD serves only its stored version, so nothing is converted yet.";
+}
+
+static void judge_unshipped(struct judge *judge, const struct reference *reference)
+{
+    bool foreign =
+        !reference->implicit && !text_equal(reference->namespace, judge->inventory->home);
+    struct objects similar = {0};
+    if (foreign && TEXT_IS(reference->kind, "Service", "Certificate") && reference->name)
+        similar = renamed(judge, reference,
+                          *reference->kind == 'S' ? &judge->services : &judge->certificates);
+
+    if (foreign && has_trait(reference, CALLED) && !holds_workloads(judge, reference->namespace))
+        judge_missing_service(judge, reference);
+    else if (similar.count && !text_equal(only_namespace(&similar), reference->namespace))
+        suspect(judge, reference, similar, "The names differ only in the release's name.");
+    else if (reference->kind && !has_trait(reference, SHORT_HOST) &&
+             (reference->name || !reference->implicit))
+        report(judge, &EXTERNAL_REFERENCE, reference);
+}
+
+static void judge_missing(struct judge *judge, const struct reference *reference,
+                          struct objects candidates)
+{
+    if (!reference->from->in_scope && !candidates.count)
+        return;
+    if (reference->selector ? reference->implicit : has_trait(reference, SHORT_HOST | OPTIONAL))
+        return;
+    bool matters = has_trait(reference, INJECTS_CA) || candidates.count;
+    const struct finding_type *type = matters ? &MISSING_TARGET : &EXTERNAL_REFERENCE;
+    report(judge, has_trait(reference, CALLED) ? &MISSING_SERVICE : type, reference)->elsewhere =
+        candidates;
+    if (has_trait(reference, DORMANT))
+        VEC_LAST(judge->problems)->doubt =
+            "The CRD serves only its stored version, so nothing is converted yet.";
+}
+
+/* Every namespace has this account, so only the workloads can show that the wrong one is bound. */
+static void judge_default_account(struct judge *judge, const struct reference *reference)
+{
+    struct objects users = {0};
+    if (judge->inventory->is_live || !has_trait(reference, GRANTS) ||
+        text_equal(reference->namespace, judge->inventory->home))
+        return;
+    FOR_EACH (each, &judge->workloads) {
+        const char *namespace = (*each)->id.namespace;
+        if (text_equal(namespace, reference->namespace))
+            return;
+        if (at_home(judge, *each) &&
+            !map_has(&judge->served, purpose_of(judge, reference, namespace)))
+            VEC_ADD(judge->arena, &users, *each);
+    }
+    if (users.count)
+        suspect(judge, reference, users, "Only pods in the other namespace run as 'default'.");
+}
+
+/* Returns whether that settles it. */
+static bool judge_well_known(struct judge *judge, const struct reference *reference)
+{
+    const struct well_known *known = well_known_find(reference->kind, reference->name);
+    if (reference->selector)
+        return selects_control_plane(reference);
+    if (known && !known->namespace)
+        judge_default_account(judge, reference);
+    if (!known || !known->namespace || text_equal(known->namespace, reference->namespace))
+        return known != NULL;
+    if (!known->only_there || has_trait(reference, SHORT_HOST | GUESSED | OPTIONAL) ||
+        inventory_named(judge->inventory, known->kind, known->name)->count >
+            judge->inventory->is_live)
+        return false;
+    if (!reference->from->in_scope)
+        return true;
+    struct problem *problem = report(judge, &WELL_KNOWN_NAMESPACE, reference);
+    problem->namespace = known->namespace;
+    if (reference->implicit)
+        problem->site = &reference->from->namespace_site;
+    return true;
+}
+
+static void judge_empty(struct judge *judge, const struct reference *reference)
+{
+    struct objects candidates = namesakes(judge, reference);
+    if (!reference->from->in_scope || (has_trait(reference, IN_TEXT) && !candidates.count))
+        return;
+    struct problem *problem = report(judge, &EMPTY_NAMESPACE, reference);
+    problem->elsewhere = candidates;
+    problem->namespace = only_namespace(&candidates);
+    if (!reference->site.text && !reference->from->install)
+        problem->doubt = "Kustomize can still fill it in.";
+}
+
+/* Live, it may find what an earlier install left behind, instead of its own. */
+static void judge_sound(struct judge *judge, const struct reference *reference)
+{
+    if (!judge->inventory->is_live || reference->implicit || !reference->from->in_scope ||
+        reference->targets.items[0]->in_scope || well_known_find(reference->kind, reference->name))
+        return;
+    struct objects candidates = namesakes(judge, reference), own = {0};
+    FOR_EACH (candidate, &candidates)
+        if (same_install(reference->from, *candidate))
+            VEC_ADD(judge->arena, &own, *candidate);
+    if (own.count)
+        suspect(judge, reference, own, "The one that it finds is not a part of this release.");
+    else
+        report(judge, &EXTERNAL_REFERENCE, reference);
+}
+
+static bool can_be_judged(const struct judge *judge, const struct reference *reference)
+{
+    if (!reference->namespace || (reference->kind && kind_is_cluster_wide(reference->kind)))
+        return false;
+    if (has_trait(reference, SHORT_HOST) && !is_usual_namespace(reference->namespace) &&
+        !map_has(&judge->inventory->namespaces, reference->namespace))
+        return false;
+    FOR_EACH (namespace, &reference->namespaces)
+        if (!inventory_has_listed(judge->inventory, reference->kind, *namespace))
+            return false;
+    return true;
+}
+
+static void judge_reference(struct judge *judge, const struct reference *reference)
+{
+    if (!reference->name && !reference->selector) {
+        if (reference->from->in_scope && judge->inventory->home &&
+            !text_equal(reference->namespace, judge->inventory->home) &&
+            !text_equal(reference->namespace, reference->from->id.namespace))
+            report(judge, &NAMESPACE_SETTING, reference);
+    } else if (reference->targets.count) {
+        judge_sound(judge, reference);
+    } else if (reference->namespace && !*reference->namespace) {
+        judge_empty(judge, reference);
+    } else if (can_be_judged(judge, reference) && !judge_well_known(judge, reference)) {
+        struct objects candidates = namesakes(judge, reference);
+        if (judge_namesakes(judge, reference, candidates))
+            return;
+        if (judge->inventory->is_live)
+            judge_missing(judge, reference, candidates);
+        else
+            judge_unshipped(judge, reference);
+    }
+}
+
+void judge_references(const struct inventory *inventory, struct problems *problems)
+{
+    struct judge judge = {inventory, inventory->arena, .problems = problems};
+    FOR_EACH (object, &inventory->objects)
+        survey(&judge, *object);
+    FOR_EACH (object, &inventory->objects)
+        FOR_EACH (reference, &(*object)->references)
+            judge_reference(&judge, *reference);
+}

@@ -1,0 +1,31 @@
+/* What every cluster has, and what is put into another namespace on purpose. */
+#pragma once
+
+#include "cmd/nsaudit/object.h"
+
+#define KUBE_SYSTEM "kube-system"
+
+struct well_known {
+    const char *kind, *name;
+    const char *namespace; /* NULL if every namespace has one */
+    bool only_there;       /* otherwise it is usual there, and can be anywhere */
+};
+
+/* NULL for any other object. */
+const struct well_known *well_known_find(const char *kind, const char *name);
+/* Whether it is a well-known object in its proper place. */
+bool well_known_is_at(const char *kind, const char *name, const char *namespace);
+bool is_in_every_namespace(const char *kind, const char *name);
+
+/* Kubernetes' own cluster-wide kinds, and those that are named like one. */
+bool kind_is_cluster_wide(const char *kind);
+/* Whether the API group is one of Kubernetes' own. */
+bool group_is_built_in(const char *group);
+/* Whether the second part of "a.b" is a namespace in most clusters, and no domain. */
+bool is_usual_namespace(const char *name);
+/* Whether it looks for the pods or Services of the control plane, which no chart ships. */
+bool selects_control_plane(const struct reference *reference);
+/* Whether a collector in another namespace reads it, as with monitors and dashboards. */
+bool is_collected_elsewhere(const struct object *object);
+/* Whether so many programs have this name that it tells nothing about who wrote a field. */
+bool is_common_program(const char *name);
