@@ -144,5 +144,13 @@ const char *kubeconfig_path(struct arena *arena, const struct kubeconfig_entry *
     const char *path = value_text(entry->fields, field);
     if (text_is_empty(path))
         return NULL;
-    return path_join(arena, path_directory(arena, entry->location.file), path);
+    const char *directory = path_directory(arena, entry->location.file);
+    /* kubectl goes up by name, so not into the parent of a symlink's target. */
+    while (text_starts_with(path, "./") ||
+           (text_starts_with(path, "../") && !TEXT_IS(path_name(directory), "", ".", ".."))) {
+        directory = path[1] == '.' ? path_directory(arena, directory) : directory;
+        path += strcspn(path, "/");
+        path += strspn(path, "/");
+    }
+    return path_join(arena, directory, path);
 }

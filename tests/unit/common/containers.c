@@ -1,0 +1,54 @@
+#include "common/base/map.h"
+#include "tests/unit/common/check.h"
+
+Test(containers, a_map_agrees_with_an_array_through_additions_and_removals)
+{
+    enum {
+        KEYS = 700
+    };
+    static char model[KEYS];
+    struct map map = {0};
+    size_t count = 0;
+    for (uint32_t round = 0, random = 1; round < 20000; round++) {
+        random = random * 1103515245 + 12345;
+        char *slot = &model[(random >> 8) % KEYS];
+        const char *key = text_format(scratch(), "key-%td", slot - model);
+        bool adds = random >> 30 != 0;
+        if (map_get(&map, key) != (*slot ? slot : NULL) || map.count != count)
+            cr_assert_fail("%s differs in round %u", key, round);
+        if (adds)
+            map_set(scratch(), &map, key, slot);
+        else
+            map_remove(&map, key);
+        count += (size_t)(adds - *slot);
+        *slot = (char)adds;
+    }
+    cr_expect(count > KEYS / 2);
+}
+
+Test(containers, vectors_that_grow_side_by_side_keep_their_items)
+{
+    struct arena *arena = arena_new();
+    struct {
+        VEC(size_t);
+    } odd = {0}, even = {0};
+    size_t sum = 0;
+    for (size_t i = 0; i < 100000; i++)
+        VEC_ADD(arena, i % 2 ? &odd : &even, i);
+    for (size_t i = 0; i < odd.count; i++)
+        sum += odd.items[i] - even.items[i];
+    cr_expect_eq(sum, 50000);
+    arena_free(arena);
+}
+
+Test(containers, a_buffer_takes_nothing_once_past_its_limit)
+{
+    struct buf buf = buf_with_limit(scratch(), 4);
+    buf_format(&buf, "%d", 1234);
+    cr_expect_not(buf.overflowed);
+    buf_drop_front(&buf, 1);
+    buf_add(&buf, "56");
+    buf_add_char(&buf, '7');
+    cr_expect(buf.overflowed);
+    expect_text("buffer", buf_text(&buf), "234");
+}

@@ -1,0 +1,82 @@
+#include "common/data/manifest.h"
+#include "tests/unit/common/sandbox.h"
+
+#define YAML(kind) "apiVersion: v1\nkind: " kind "\n"
+#define JSON(kind) "{\"apiVersion\": \"v1\", \"kind\": \"" kind "\"}"
+
+TestSuite(manifest, .init = sandbox_enter, .fini = sandbox_leave);
+
+/* "KIND@LINE" for each object, or the error. */
+static const char *outline(const char *path, bool recursive)
+{
+    struct strings paths = strings_split(scratch(), path, ','), objects = {0};
+    struct documents documents = {0};
+    struct error err;
+    if (!manifests_read(scratch(), &paths, &(struct manifest_options){.recursive = recursive},
+                        &documents, &err))
+        return text_copy(scratch(), err.message);
+    FOR_EACH (document, &documents)
+        VEC_ADD(scratch(), &objects,
+                text_format(scratch(), "%s@%u", value_text(document->object, "kind"),
+                            document_location(document, NULL).line));
+    return joined(objects);
+}
+
+Test(manifest, cuts_text_into_objects_as_kubectl_does)
+{
+    static const char *const cases[][2] = {
+        {"", ""},
+        {"---\n# c\n---\nnull\n---\n" YAML("A") "---\n", "A@6"},
+        {YAML("A") "---#c\n" YAML("B") "--- \r\n\xEF\xBB\xBF" YAML("C"), "A@1|B@4|C@7"},
+        {"\xEF\xBB\xBF# caf\xe9\n" YAML("A") "...\n", "A@2"},
+        {JSON("A") JSON("B") "\n" JSON("C") "\n", "A@1|B@1|C@2"},
+        {JSON("A") "\n---\n" YAML("B") "---\n" JSON("C"), "A@1|B@3|C@6"},
+        {"{apiVersion: v1, kind: A}", "A@1"},
+        {YAML("List") "items:\n- " JSON("A") "\n- " JSON("B"), "A@4|B@5"},
+        {YAML("PodList") "items: [{}]", "Pod@3"},
+        {YAML("PodList") "items: null", ""},
+        {YAML("AccessList"), "AccessList@1"},
+    };
+    FOR_EACH_IN (row, cases) {
+        save("f", (*row)[0]);
+        expect_text((*row)[0], outline("f", false), (*row)[1]);
+    }
+}
+
+Test(manifest, a_refusal_gives_file_line_and_cause)
+{
+    static const char *const cases[][2] = {
+        {YAML("A") "---\na: 1", "f:4:1: this document has no 'kind'"},
+        {"kind: A", "f:1:1: this object has no 'apiVersion'"},
+        {"[" JSON("A") "]", "f:1:1: this is a bare list"},
+        {"Not Found", "f:1:1: this is plain text"},
+        {"<html>", "f:1: this is an HTML"},
+        {YAML("Status") "code: 404", "f:1:1: this is a saved error"},
+        {YAML("List") "items: [{kind: List}]", "f:3:9: a list cannot hold another list"},
+        {YAML("A") "--- {a: 1}", "f:3: kubectl allows only a comment after '---'"},
+        {YAML("A") "...\n" YAML("B"), "f:4: kubectl would silently drop"},
+        {"apiVersion: v1\rkind: A\r---\rkind: B\r", "f:3: kubectl would silently drop"},
+        {"{\n\"kind\": \"A\",\n\"a\": [1", "the JSON ends too early"},
+        {JSON("A") JSON("B") "\n{a}", "f:2:2: invalid JSON"},
+        {YAML("A") "---\n" YAML("B") "{{ include \"x\" . }}\na: 1", "unrendered Helm template"},
+    };
+    FOR_EACH_IN (row, cases) {
+        save("f", (*row)[0]);
+        expect_part((*row)[0], outline("f", false), (*row)[1]);
+    }
+}
+
+Test(manifest, a_path_is_a_file_a_directory_or_a_glob)
+{
+    save("d/b.yml", YAML("B"));
+    save("d/.a.json", JSON("A"));
+    save("d/c.YAML", YAML("C"));
+    save("d/sub/e.yaml", YAML("E"));
+    cr_assert(symlink("..", "d/sub/loop") == 0);
+    expect_text("directory", outline("d", false), "A@1|B@1");
+    expect_text("recursive", outline("d", true), "A@1|B@1|E@1");
+    expect_text("named and glob", outline("d/c.YAML,d/*/*.yaml", false), "C@1|E@1");
+    expect_text("absent", outline("x*", false), "cannot read x*: No such file or directory");
+    expect_text("URL", outline("https://u:secret@a.test/f?secret", false),
+                "https://a.test/f is a URL; download it first");
+}
