@@ -77,7 +77,12 @@ static void find_short_host(struct scan *scan, struct stretch word)
     struct stretch name = part_at(scan, word.start, end_of(word));
     if (name.length == word.length)
         return;
-    struct stretch namespace = {end_of(name) + 1, word.length - name.length - 1};
+    /* A pod of a StatefulSet, as in "db-0.db.shop". */
+    struct stretch second = part_at(scan, end_of(name) + 1, end_of(word));
+    if (end_of(second) < end_of(word) && name.length > 2 && start[name.length - 2] == '-' &&
+        isdigit((unsigned char)start[name.length - 1]))
+        name = second;
+    struct stretch namespace = {end_of(name) + 1, end_of(word) - end_of(name) - 1};
     bool in_url = word.start >= 3 && text_starts_with(start - 3, "://");
     bool has_port =
         *after == ':' && isdigit((unsigned char)after[1]) && !(word.start && start[-1] == '/');

@@ -5,7 +5,7 @@
 
 enum mention_type {
     MENTION_HOST,       /* [pod.]service.namespace.svc[.domain] */
-    MENTION_SHORT_HOST, /* service.namespace, where a host is expected */
+    MENTION_SHORT_HOST, /* [pod-0.]service.namespace, where a host is expected */
     MENTION_ACCOUNT,    /* system:serviceaccount:namespace:name, or /ns/namespace/sa/name */
     MENTION_ACCOUNTS,   /* system:serviceaccounts:namespace, which has no name */
 };

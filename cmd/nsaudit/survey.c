@@ -14,14 +14,20 @@
 #include "common/kube/discovery.h"
 #include "common/kube/list.h"
 
+/* A CRD can be a megabyte of schema, and a page is held whole. */
+enum {
+    CRDS_IN_A_PAGE = 50
+};
+
 struct survey {
     struct run *run;
     struct client *client;
     struct membership membership;
     struct inventory *inventory;
     const struct discovery *discovery;
-    struct map seen;  /* UIDs */
-    struct map asked; /* "plural.group/namespace" to `struct errand` */
+    struct map seen;            /* UIDs */
+    struct map asked;           /* "plural.group/namespace" to `struct errand` */
+    struct map stored_versions; /* by the name of the CRD */
     struct findings *gaps;
 };
 
@@ -29,7 +35,7 @@ struct errand {
     struct survey *survey;
     struct query query;
     const struct listing *listing;
-    bool is_needed; /* a failure leaves a gap */
+    bool is_needed; /* without it there is no answer; other failures are warnings */
 };
 
 /* Records of what happened, and what controllers derive from other objects. */
@@ -82,6 +88,11 @@ static void keep_item(void *context, const struct value *item)
     object->has_owner = value_count(value_at(item, "metadata.ownerReferences")) > 0;
     membership_apply(arena, &survey->membership, object, item);
     traces_read(arena, object, item);
+    if (resource == &CRDS)
+        map_set(arena, &survey->stored_versions, object->id.name,
+                text_copy(arena,
+                          value_text(value_find(value_at(item, "spec.versions"), "storage", "true"),
+                                     "name")));
     /* Kubernetes binds its controllers' accounts whether or not they exist. */
     bool is_default = object_label(item, "kubernetes.io/bootstrapping") ||
                       object_annotation(item, "apf.kubernetes.io/autoupdate-spec");
@@ -91,6 +102,19 @@ static void keep_item(void *context, const struct value *item)
     if (!object->in_scope)
         keep_references_across(object);
     VEC_ADD(arena, &survey->inventory->objects, object);
+}
+
+/* Any other version would go through a conversion webhook, which may be just what is broken. */
+static const struct resource *as_stored(const struct survey *survey,
+                                        const struct resource *resource)
+{
+    const char *version =
+        map_get(&survey->stored_versions, resource_name(survey->run->arena, resource));
+    const struct resource *stored =
+        version
+            ? discovery_find_plural(survey->discovery, resource->group, version, resource->plural)
+            : NULL;
+    return stored ? stored : resource;
 }
 
 static struct errand *ask(struct survey *survey, const struct resource *resource,
@@ -106,9 +130,9 @@ static struct errand *ask(struct survey *survey, const struct resource *resource
     /* A Secret's data is never fetched. */
     *errand =
         (struct errand){survey,
-                        {resource, namespace, .skip = skip,
+                        {as_stored(survey, resource), namespace, .skip = skip,
                          .metadata_only = metadata_only || text_equal(resource->kind, "Secret"),
-                         .page_size = text_equal(resource->plural, CRDS.plural) ? 50 : 0}};
+                         .page_size = resource == &CRDS ? CRDS_IN_A_PAGE : 0}};
     errand->listing = list_start(arena, survey->client, &errand->query, keep_item, errand);
     map_set(arena, &survey->asked, key, errand);
     return errand;
@@ -119,38 +143,46 @@ static bool can_be_listed(const struct resource *resource)
     return resource->preferred && strings_contain(&resource->verbs, "list");
 }
 
+static bool holds_references(const struct resource *resource)
+{
+    return can_be_listed(resource) && !is_derived(resource);
+}
+
+/* Workloads elsewhere serve to tell whose writes are whose. */
+static bool is_read_everywhere(const struct survey *survey, const struct resource *resource)
+{
+    return !survey->membership.scope.namespace || !resource->namespaced ||
+           kind_refers_across(resource->kind) || is_workload(resource);
+}
+
+static void list_in_scope(struct survey *survey, const struct resource *resource)
+{
+    bool is_needed = !text_equal(resource->kind, "Secret");
+    ask(survey, resource, survey->membership.scope.namespace, false)->is_needed = is_needed;
+    FOR_EACH (outpost, &survey->membership.outposts) {
+        const struct object_ref *id = outpost->value;
+        if (text_equal(id->kind, resource->kind))
+            ask(survey, resource, id->namespace, false)->is_needed = is_needed;
+    }
+}
+
 static void list_referrers(struct survey *survey)
 {
-    const char *namespace = survey->membership.scope.namespace;
+    ask(survey, &CRDS, NULL, false);
+    kube_wait(survey->client);
     FOR_EACH (each, &survey->discovery->resources) {
         const struct resource *resource = *each;
-        if (!can_be_listed(resource) || is_derived(resource))
-            continue;
-        bool everywhere =
-            !resource->namespaced || kind_refers_across(resource->kind) || is_workload(resource);
-        /* Workloads elsewhere serve only to tell whose writes are whose. */
-        ask(survey, resource, everywhere ? NULL : namespace, false)->is_needed =
-            !namespace || !everywhere || !resource->namespaced ||
-            text_equal(resource->kind, "RoleBinding");
+        if (holds_references(resource) && is_read_everywhere(survey, resource))
+            ask(survey, resource, NULL, false)->is_needed =
+                resource->namespaced ? !survey->membership.scope.namespace
+                                     : kind_refers_across(resource->kind);
     }
     kube_wait(survey->client);
-
-    FOR_EACH (each, &survey->discovery->resources) {
-        const struct resource *resource = *each;
-        if (!can_be_listed(resource) || is_derived(resource) || !resource->namespaced || !namespace)
-            continue;
-        const struct errand *wide =
-            map_get(&survey->asked, object_key(survey->run->arena,
-                                               resource_name(survey->run->arena, resource), NULL));
-        if (wide && !wide->listing->failure)
-            continue;
-        ask(survey, resource, namespace, false)->is_needed = true;
-        FOR_EACH (outpost, &survey->membership.outposts) {
-            const struct object_ref *id = outpost->value;
-            if (text_equal(id->kind, resource->kind))
-                ask(survey, resource, id->namespace, false)->is_needed = true;
-        }
-    }
+    FOR_EACH (resource, &survey->discovery->resources)
+        if (holds_references(*resource) && (*resource)->namespaced &&
+            (!is_read_everywhere(survey, *resource) ||
+             ask(survey, *resource, NULL, false)->listing->failure))
+            list_in_scope(survey, *resource);
     kube_wait(survey->client);
 }
 
@@ -220,10 +252,11 @@ static void report_gap(struct survey *survey, const struct errand *errand)
     struct finding *gap =
         finding_add(arena, survey->gaps, &NOT_CHECKED,
                     (struct object_ref){.namespace = namespace, .name = name},
-                    "%s, so references from and to these objects were not checked.",
-                    forbidden ? "You may not list them" : "They could not be listed");
+                    "%s%s, so references from and to them were not checked.",
+                    forbidden ? "You may not list them" : "They could not be listed",
+                    resource->namespaced && !namespace ? " in all namespaces" : "");
     VEC_ADD(arena, &gap->details, errand->listing->failure);
-    if (!group_is_built_in(resource->group))
+    if (!errand->is_needed || !group_is_built_in(resource->group))
         gap->severity = SEVERITY_WARNING;
     gap->cause = forbidden ? "forbidden" : errand->listing->failure;
     gap->advice = "Use an account that can list them, or pass --allow not-checked.";
@@ -241,7 +274,7 @@ static bool report_gaps(struct survey *survey)
             return run_fail_request(survey->run, listing->status, listing->failure,
                                     text_format(arena, "list %s", errand->query.resource->plural));
         /* A type that went away meanwhile has no objects. */
-        if (listing->failure && listing->status != 404 && errand->is_needed)
+        if (listing->failure && listing->status != 404)
             report_gap(survey, errand);
     }
     FOR_EACH (api, &survey->discovery->stale) {

@@ -14,7 +14,8 @@ struct judge {
     struct arena *arena;
     struct map served; /* by purpose_of: what some sound reference already achieves */
     struct map blamed; /* objects whose placement has been reported */
-    struct objects services, certificates, workloads;
+    struct objects services, workloads; /* the latter run as the default account */
+    struct objects prefixed;            /* whose names start with their release's */
     struct problems *problems;
 };
 
@@ -36,20 +37,28 @@ static const char *purpose_of(const struct judge *judge, const struct reference 
     if (has_trait(reference, GRANTS))
         return text_format(judge->arena, "%s %s %s/%s", text_or(from->id.namespace, ""),
                            text_or(from->role, ""), namespace, reference->name);
-    if (object_is(from, "Certificate"))
-        return text_format(judge->arena, "%p %s", (const void *)from,
-                           site_phrase_with(judge->arena, &reference->site, namespace));
-    return text_format(judge->arena, "%p %s %s/%s", (const void *)from,
-                       has_trait(reference, ONE_OF_MANY) ? "" : reference->site.field, namespace,
+    return text_format(judge->arena, "%p %s %s %s", (const void *)from,
+                       has_trait(reference, ONE_OF_MANY) ? "" : reference->site.field,
+                       site_phrase_with(judge->arena, &reference->site, namespace),
                        reference->name);
 }
 
-static void survey(struct judge *judge, struct object *object)
+/* "-web-admin" of "shop-web-admin" in the release shop, or NULL. One word would say too little. */
+static const char *name_after_release(const struct object *object)
+{
+    const char *release = labels_get(&object->labels, "app.kubernetes.io/instance");
+    if (!release || !text_starts_with(object->id.name, release))
+        return NULL;
+    const char *stem = object->id.name + strlen(release);
+    return *stem == '-' && text_contains(stem + 1, "-") ? stem : NULL;
+}
+
+static void take_stock(struct judge *judge, struct object *object)
 {
     if (object_is(object, "Service"))
         VEC_ADD(judge->arena, &judge->services, object);
-    if (object_is(object, "Certificate"))
-        VEC_ADD(judge->arena, &judge->certificates, object);
+    if (name_after_release(object) && object->id.namespace)
+        VEC_ADD(judge->arena, &judge->prefixed, object);
     if (object->uses_default_account)
         VEC_ADD(judge->arena, &judge->workloads, object);
     FOR_EACH (each, &object->references) {
@@ -215,17 +224,13 @@ static bool judge_namesakes(struct judge *judge, const struct reference *referen
 }
 
 /* Charts put the release's name in front; a hard-coded name has another release's, or none. */
-static struct objects renamed(const struct judge *judge, const struct reference *reference,
-                              const struct objects *among)
+static struct objects renamed(const struct judge *judge, const struct reference *reference)
 {
     struct objects found = {0};
-    FOR_EACH (each, among) {
-        const char *release = labels_get(&(*each)->labels, "app.kubernetes.io/instance");
-        const char *name = (*each)->id.name;
-        if (!release || !text_starts_with(name, release) || name[strlen(release)] != '-')
-            continue;
-        const char *stem = name + strlen(release);
-        if (text_contains(stem + 1, "-") &&
+    FOR_EACH (each, &judge->prefixed) {
+        const char *stem = name_after_release(*each);
+        if (object_is(*each, reference->kind) &&
+            !text_equal((*each)->id.namespace, reference->namespace) &&
             (text_equal(reference->name, stem + 1) || text_ends_with(reference->name, stem)))
             VEC_ADD(judge->arena, &found, *each);
     }
@@ -256,14 +261,12 @@ static void judge_unshipped(struct judge *judge, const struct reference *referen
 {
     bool foreign =
         !reference->implicit && !text_equal(reference->namespace, judge->inventory->home);
-    struct objects similar = {0};
-    if (foreign && TEXT_IS(reference->kind, "Service", "Certificate") && reference->name)
-        similar = renamed(judge, reference,
-                          *reference->kind == 'S' ? &judge->services : &judge->certificates);
-
+    struct objects similar = foreign ? renamed(judge, reference) : (struct objects){0};
     if (foreign && has_trait(reference, CALLED) && !holds_workloads(judge, reference->namespace))
         judge_missing_service(judge, reference);
-    else if (similar.count && !text_equal(only_namespace(&similar), reference->namespace))
+    else if (similar.count && has_trait(reference, INJECTS_CA) && similar.items[0]->install)
+        report(judge, &WRONG_NAMESPACE, reference)->elsewhere = similar;
+    else if (similar.count)
         suspect(judge, reference, similar, "The names differ only in the release's name.");
     else if (reference->kind && !has_trait(reference, SHORT_HOST) &&
              (reference->name || !reference->implicit))
@@ -315,9 +318,7 @@ static bool judge_well_known(struct judge *judge, const struct reference *refere
         judge_default_account(judge, reference);
     if (!known || !known->namespace || text_equal(known->namespace, reference->namespace))
         return known != NULL;
-    if (!known->only_there || has_trait(reference, SHORT_HOST | GUESSED | OPTIONAL) ||
-        inventory_named(judge->inventory, known->kind, known->name)->count >
-            judge->inventory->is_live)
+    if (!known->only_there || has_trait(reference, SHORT_HOST | GUESSED | OPTIONAL))
         return false;
     if (!reference->from->in_scope)
         return true;
@@ -356,12 +357,19 @@ static void judge_sound(struct judge *judge, const struct reference *reference)
         report(judge, &EXTERNAL_REFERENCE, reference);
 }
 
+/* Whether "a.b" is a Service and its namespace, as "vault.vault" is and "grafana.com" is not. */
+static bool ends_in_namespace(const struct judge *judge, const struct reference *reference)
+{
+    const char *last = reference->namespace;
+    return looks_like_namespace(last) || map_has(&judge->inventory->namespaces, last) ||
+           text_equal(last, reference->from->install) || text_equal(last, reference->name);
+}
+
 static bool can_be_judged(const struct judge *judge, const struct reference *reference)
 {
     if (!reference->namespace || (reference->kind && kind_is_cluster_wide(reference->kind)))
         return false;
-    if (has_trait(reference, SHORT_HOST) && !is_usual_namespace(reference->namespace) &&
-        !map_has(&judge->inventory->namespaces, reference->namespace))
+    if (has_trait(reference, SHORT_HOST) && !ends_in_namespace(judge, reference))
         return false;
     FOR_EACH (namespace, &reference->namespaces)
         if (!inventory_has_listed(judge->inventory, reference->kind, *namespace))
@@ -395,7 +403,7 @@ void judge_references(const struct inventory *inventory, struct problems *proble
 {
     struct judge judge = {inventory, inventory->arena, .problems = problems};
     FOR_EACH (object, &inventory->objects)
-        survey(&judge, *object);
+        take_stock(&judge, *object);
     FOR_EACH (object, &inventory->objects)
         FOR_EACH (reference, &(*object)->references)
             judge_reference(&judge, *reference);

@@ -67,9 +67,10 @@ bool group_is_built_in(const char *group)
                    "flowcontrol.apiserver.k8s.io");
 }
 
-bool is_usual_namespace(const char *name)
+bool looks_like_namespace(const char *name)
 {
-    return TEXT_IS(name, "default", "kube-public", "monitoring") || text_ends_with(name, "-system");
+    return TEXT_IS(name, "default", "kube-public", "monitoring") ||
+           (text_contains(name, "-") && !text_starts_with(name, "xn--"));
 }
 
 bool selects_control_plane(const struct reference *reference)

@@ -21,8 +21,8 @@ bool is_in_every_namespace(const char *kind, const char *name);
 bool kind_is_cluster_wide(const char *kind);
 /* Whether the API group is one of Kubernetes' own. */
 bool group_is_built_in(const char *group);
-/* Whether the second part of "a.b" is a namespace in most clusters, and no domain. */
-bool is_usual_namespace(const char *name);
+/* Whether the second part of "a.b" is a namespace: a usual one, or one that no domain can be. */
+bool looks_like_namespace(const char *name);
 /* Whether it looks for the pods or Services of the control plane, which no chart ships. */
 bool selects_control_plane(const struct reference *reference);
 /* Whether a collector in another namespace reads it, as with monitors and dashboards. */

@@ -89,6 +89,11 @@ static void word_wrong(const struct words *words)
             words->reference->selector ? "they are" : "that is", really_in(words),
             words->reference->effect);
     words->finding->advice = advise_change(words, words->problem->namespace);
+    const struct object *target = words->problem->elsewhere.items[0];
+    if (words->reference->name && object_is(target, words->reference->kind) &&
+        !text_equal(target->id.name, words->reference->name))
+        words->finding->advice =
+            SAY(words, "Change the name too: it is %s.", elsewhere_names(words));
 }
 
 static void word_pinned(const struct words *words)

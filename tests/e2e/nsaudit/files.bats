@@ -1,0 +1,198 @@
+#!/usr/bin/env bats
+# Files and kustomizations: no cluster is involved.
+
+load ../helpers/all
+load helpers
+
+setup() {
+    begin_test
+    export KUBECONFIG=$PWD/absent
+}
+
+@test "a wrong reference is an error with its file, line, column and fix" {
+    manifest_yaml default >app.yaml
+    capture kubectl nsaudit -f app.yaml -n shop
+    assert_status 1
+    assert_finding wrong-namespace error "app.yaml:14:16, subjects[0].namespace" \
+        "but that is in shop" "will not get these rights" "Change it to shop."
+
+    manifest_yaml shop >app.yaml
+    capture kubectl-nsaudit -f app.yaml -n shop
+    assert_status 0
+    assert_equal "$output" "Checked 2 objects for shop: no errors."
+}
+
+@test "without -n it says which namespace it took" {
+    manifest_yaml default >app.yaml
+    capture kubectl-nsaudit -f - -o json <app.yaml
+    assert_stderr "Using namespace shop, inferred"
+    assert_json '.namespace == "shop", .namespaceInferred, .findings[0].location.file == "stdin"'
+}
+
+@test "no objects, a template and a broken file are exit 2, and --fix prints nothing" {
+    capture kubectl-nsaudit -f - -n shop --fix </dev/null
+    assert_status 2
+    assert_stderr "holds no objects"
+    assert_equal "$output" ""
+
+    make_chart chart
+    capture kubectl-nsaudit -f chart/templates -o json
+    assert_status 2
+    assert_finding bad-input error "service.yaml:5" "unrendered Helm template"
+}
+
+@test "flags that contradict each other are refused" {
+    manifest_yaml default >app.yaml
+    local flags
+    for flags in "-f app.yaml --fix" "-f app.yaml --in-place" "-f app.yaml -k ." "app.yaml" \
+        "--chart . --fix" "-f - -n a --fix --in-place" "-f app.yaml -n A" "-A --release x" \
+        "-f app.yaml -n a --fix" "--chart . -- -n a"; do
+        # shellcheck disable=SC2086 # They are separate words.
+        capture kubectl-nsaudit -o json $flags
+        assert_status 2
+        assert_finding usage
+    done
+}
+
+@test "notes are counted, and shown on request" {
+    binding_yaml monitoring >app.yaml
+    capture kubectl-nsaudit -f app.yaml -n shop --strict
+    assert_status 0
+    assert_stdout "1 note (see --notes)"
+    refute_finding external-reference
+    capture kubectl-nsaudit -f app.yaml -n shop --notes
+    assert_finding external-reference note "in monitoring"
+}
+
+@test "--fix keeps every other byte, in each encoding, and a second run changes nothing" {
+    local form
+    for form in cat "sed s/$/\r/" "iconv -t UTF-16" "sed s/kept/caf\xe9/" "sed 1s/^/\xef\xbb\xbf/"; do
+        manifest_yaml '"default" # why' | $form >app.yaml
+        manifest_yaml '"shop" # why' | $form >expected.yaml
+        kubectl-nsaudit -f app.yaml -n shop --fix >piped.yaml
+        cmp piped.yaml expected.yaml
+
+        chmod 640 app.yaml
+        kubectl-nsaudit -f app.yaml -n shop --fix --in-place
+        cmp app.yaml expected.yaml
+        assert_equal "$(stat -c %a app.yaml)" 640
+
+        local inode
+        inode=$(stat -c %i app.yaml)
+        capture kubectl-nsaudit -f app.yaml -n shop --fix --in-place -o json
+        assert_json '.fixes == [], .result == "ok"'
+        assert_equal "$(stat -c %i app.yaml)" "$inode"
+    done
+}
+
+@test "--fix joins several files into one stream, and --dry-run writes nothing" {
+    mkdir deploy
+    binding_yaml default | iconv -t UTF-16 >deploy/binding.yaml
+    printf '{"apiVersion": "v1", "kind": "ServiceAccount", "metadata": {"name": "%s"}}' \
+        "$ID-operator" >deploy/account.json
+    cp -r deploy before
+    capture kubectl-nsaudit -f deploy -n shop --fix --in-place --dry-run
+    assert_status 1
+    assert_stdout "would mend deploy/binding.yaml:9"
+    diff -r deploy before
+
+    kubectl-nsaudit -f deploy -n shop --fix >all.yaml
+    capture kubectl-nsaudit -f all.yaml -n shop -o json
+    assert_json '.objects == 2, .findings == []'
+}
+
+@test "no output shows a secret, and --fix passes Secrets through" {
+    cat >app.yaml <<'END'
+{apiVersion: v1, kind: Service, metadata: {name: db}}
+---
+apiVersion: v1
+kind: Secret
+metadata: {name: db}
+stringData: {url: "postgres://app:hunter2@db.default.svc/app"}
+---
+apiVersion: v1
+kind: ConfigMap
+metadata: {name: app}
+data: {url: "postgres://app:hunter2@db.default.svc/app"}
+END
+    local format
+    for format in text json sarif github; do
+        capture kubectl-nsaudit -f app.yaml -n shop -o "$format" --notes -v 9
+        assert_status 1
+        refute_said hunter2
+    done
+    capture kubectl-nsaudit -f app.yaml -n shop --fix
+    assert_status 0
+    refute_stderr hunter2
+    assert_equal "$output" "$(sed '$s/default/shop/' app.yaml)"
+}
+
+@test "an ignore file accepts a finding, keeps --fix off it, and warns of a stale entry" {
+    manifest_yaml default >app.yaml
+    cat >ignore <<END
+version: 1
+ignore:
+  - {code: wrong-namespace, kind: ClusterRoleBinding, name: "*-operator", reason: a second install}
+  - {code: wrong-namespace, kind: APIService, name: gone, reason: old}
+END
+    capture kubectl-nsaudit -f app.yaml -n shop --ignore-file ignore --notes
+    assert_status 0
+    assert_finding wrong-namespace note "a second install"
+    assert_finding unused-ignore warning "ignore:4:5" "APIService gone"
+    kubectl-nsaudit -f app.yaml -n shop --ignore-file ignore --fix | cmp - app.yaml
+
+    capture kubectl-nsaudit -f app.yaml -n shop --ignore-file ignore --strict
+    assert_status 1
+}
+
+@test "SARIF and GitHub annotations give the place" {
+    manifest_yaml default >"my app,1.yaml"
+    capture kubectl-nsaudit -f "./my app,1.yaml" -n shop -o sarif
+    assert_status 1
+    assert_json '.version == "2.1.0", (.runs[0] | .tool.driver.rules[0].id == "wrong-namespace",
+        .invocations[0].executionSuccessful, (.results[0] | .level == "error",
+        .locations[0].physicalLocation == {artifactLocation: {uri: "my%20app%2C1.yaml"},
+                                           region: {startLine: 14, startColumn: 16}}))'
+    capture kubectl-nsaudit -f "./my app,1.yaml" -n shop -o github
+    assert_stdout "::error file=my app%2C1.yaml,line=14,col=16,title=nsaudit wrong-namespace::"
+
+    capture kubectl-nsaudit -f absent.yaml -o sarif
+    assert_status 2
+    assert_json '.runs[0].invocations[0].executionSuccessful == false'
+}
+
+@test "-k finds what kustomize breaks, and names the resource's own line" {
+    mkdir base overlay
+    cat >base/app.yaml <<'END'
+apiVersion: v1
+kind: Service
+metadata: {name: db}
+---
+apiVersion: v1
+kind: ConfigMap
+metadata: {name: app}
+data:
+  url: http://db.shop.svc
+END
+    echo 'resources: [app.yaml]' >base/kustomization.yaml
+    printf 'resources: [../base]\nnamespace: edge\n' >overlay/kustomization.yaml
+    capture kubectl-nsaudit -k overlay
+    assert_status 1
+    assert_stderr "Using namespace edge"
+    assert_finding wrong-namespace error "base/app.yaml:9:8" "db.edge.svc"
+}
+
+@test "the corpus: every labelled fault is an error, and nothing else is" {
+    need_corpus
+    local truth=$CORPUS/namespaces/truth.json file
+    for file in $(jq -r '.files | keys[]' "$truth"); do
+        gunzip <"$CORPUS/namespaces/$file" >chart.yaml
+        capture kubectl-nsaudit -f chart.yaml -n audit-ns -o json
+        # shellcheck disable=SC2016 # They are jq's variables.
+        assert_json '$truth[0].files[$file] as $labels
+            | [.findings[] | select(.severity == "error") | (.object | {kind, name}) + {field}]
+            | map(select({kind, name} | IN($labels.unscored[] | {kind, name}) | not))
+            | sort == ($labels.faults | map({kind, name, field}) | sort)' \
+            --slurpfile truth "$truth" --arg file "$file"
+    done
+}
