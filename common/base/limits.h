@@ -12,4 +12,4 @@
 #define MAX_RELEASE_BYTES (64 * MIB)     /* one Helm release, after decompression */
 #define MAX_NESTING 200                  /* levels of JSON or YAML */
 #define MAX_ALIAS_BYTES (32 * MIB)       /* what YAML aliases may add to one input */
-#define MAX_VALUES ((size_t)5000 * 1000) /* keys and values in one document or reply */
+#define MAX_VALUES ((size_t)5000 * 1000) /* keys and values in one file or reply */

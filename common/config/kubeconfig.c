@@ -80,6 +80,8 @@ struct value *settings_read(struct arena *arena, const char *path, struct error 
         return NULL;
 
     struct cursor cursor = cursor_over(path, source->text, source->length);
+    if (!check_value_count(&cursor, err))
+        return NULL;
     uint32_t ignored_document;
     struct value *root = json_read(arena, &cursor, &options, err);
     if (!root)

@@ -166,6 +166,8 @@ bool manifests_parse(struct arena *arena, const struct source *source, const cha
         .documents = documents,
         .err = err,
     };
+    if (!check_value_count(&parse.cursor, err))
+        return false;
     if (source->text[strspn(source->text, " \t\r\n")] != '{')
         return read_yaml_pieces(&parse);
 

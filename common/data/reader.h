@@ -24,12 +24,16 @@ struct cursor {
     size_t at, end;
     uint32_t line;      /* of `at`, from 1 */
     size_t alias_bytes; /* what YAML aliases have added so far */
+    size_t values;      /* in the YAML documents read so far */
 };
 
 static inline struct cursor cursor_over(const char *name, const char *text, size_t length)
 {
     return (struct cursor){.name = name, .text = text, .end = length, .line = 1};
 }
+
+/* Refuses a file of too many values at a glance, since parsing that many takes seconds. */
+bool check_value_count(const struct cursor *cursor, struct error *err);
 
 static inline bool is_skipped(const struct read_options *options, const char *parent,
                               const char *key)

@@ -16,7 +16,7 @@ struct reader {
     yaml_parser_t parser;
     yaml_event_t event;
     struct map anchors; /* a node that is still open has no value, which catches cycles */
-    size_t depth, values;
+    size_t depth;
     size_t characters, byte; /* libyaml counts characters; this pair converts them */
     struct error *err;
 };
@@ -82,7 +82,7 @@ static bool within_limits(struct reader *reader, size_t depth)
     if (reader->cursor->alias_bytes > MAX_ALIAS_BYTES)
         return fail(reader, text_format(reader->arena, "aliases expand past the limit of %zu MiB",
                                         MAX_ALIAS_BYTES / MIB));
-    return ++reader->values <= MAX_VALUES ||
+    return ++reader->cursor->values <= MAX_VALUES ||
            fail(reader,
                 text_format(reader->arena, "more than the limit of %zu values", MAX_VALUES));
 }
@@ -94,7 +94,8 @@ static bool advance(struct reader *reader)
         return fail_in_libyaml(reader);
     reader->depth += opens(&reader->event);
     reader->depth -= closes(&reader->event);
-    return within_limits(reader, reader->depth);
+    bool is_value = opens(&reader->event) || reader->event.type == YAML_SCALAR_EVENT;
+    return !is_value || within_limits(reader, reader->depth);
 }
 
 static uint32_t byte_offset(struct reader *reader, yaml_mark_t mark)
@@ -241,12 +242,21 @@ static bool merge(struct reader *reader, struct value *object, const struct valu
     return true;
 }
 
+/* Half of all nodes are keys, and only their text is kept, unless an alias may ask for more. */
+static const struct value *read_key(struct reader *reader, struct value *scalar)
+{
+    if (reader->event.type != YAML_SCALAR_EVENT || anchor_of(&reader->event))
+        return read_node(reader, NULL);
+    return read_scalar(reader, scalar) ? scalar : NULL;
+}
+
 static bool read_member(struct reader *reader, struct value *object)
 {
     yaml_mark_t key_mark = reader->event.start_mark;
     bool plain =
         reader->event.type == YAML_SCALAR_EVENT && reader->event.data.scalar.plain_implicit;
-    const struct value *key = read_node(reader, NULL);
+    struct value scalar = {0};
+    const struct value *key = read_key(reader, &scalar);
     if (!key)
         return false;
     if (!key->text)

@@ -4,7 +4,9 @@
 
 #include <ctype.h>
 #include <errno.h>
+#include <float.h>
 #include <math.h>
+#include <stdio.h>
 #include <string.h>
 
 #define DIGITS "0123456789"
@@ -42,13 +44,16 @@ static const char *as_float(struct arena *arena, const char *text)
     double number = strtod(text, &end);
     if (text[strspn(text, DIGITS "+-.e")] || *end || end == text || !isfinite(number))
         return NULL;
-    const char *spelling = text_format(arena, "%.0f", number);
-    if (number > -1e21 && number < 1e21 && strtod(spelling, NULL) == number)
-        return spelling;
-    for (int precision = 1;; precision++) {
-        spelling = text_format(arena, "%.*g", precision, number);
+    char spelling[32];
+    if (number > -1e21 && number < 1e21) {
+        snprintf(spelling, sizeof spelling, "%.0f", number);
         if (strtod(spelling, NULL) == number)
-            return spelling;
+            return text_copy(arena, spelling);
+    }
+    for (int precision = DBL_DIG;; precision++) {
+        snprintf(spelling, sizeof spelling, "%.*g", precision, number);
+        if (strtod(spelling, NULL) == number)
+            return text_copy(arena, spelling);
     }
 }
 

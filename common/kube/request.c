@@ -28,6 +28,8 @@ static const char *explain_foreign(struct arena *arena, const struct http_reply 
                            "the server redirects (HTTP %d), and credentials go to no other "
                            "address; put the final one in the kubeconfig",
                            http->status);
+    if (text_contains(http->body, "HTTP request to an HTTPS server"))
+        return "the server speaks only TLS; make sure that its address starts with https://";
     const char *start = http->body + strspn(http->body, " \r\n\t");
     const char *what = *start == '<'        ? "a web page"
                        : http->status < 300 ? "a body that is not JSON"

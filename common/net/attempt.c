@@ -50,9 +50,9 @@ static size_t on_body(char *bytes, size_t size, size_t count, void *context)
     return attempt->body.overflowed ? 0 : size * count;
 }
 
-static int on_send(void *context, char *address, char *own_address, int port, int own_port)
+static int on_send(void *context, UNUSED char *address, UNUSED char *own_address, UNUSED int port,
+                   UNUSED int own_port)
 {
-    (void)address, (void)own_address, (void)port, (void)own_port;
     struct attempt *attempt = context;
     attempt->sends++;
     return CURL_PREREQFUNC_OK;

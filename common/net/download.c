@@ -16,10 +16,9 @@ static size_t on_body(char *bytes, size_t size, size_t count, void *context)
     return body->overflowed ? 0 : size * count;
 }
 
-static int on_progress(void *context, curl_off_t down_total, curl_off_t down, curl_off_t up_total,
-                       curl_off_t up)
+static int on_progress(UNUSED void *context, UNUSED curl_off_t down_total, UNUSED curl_off_t down,
+                       UNUSED curl_off_t up_total, UNUSED curl_off_t up)
 {
-    (void)context, (void)down_total, (void)down, (void)up_total, (void)up;
     return signal_received() != 0;
 }
 

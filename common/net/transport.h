@@ -6,6 +6,9 @@
 
 #include <curl/curl.h>
 
+/* For the parameters that libcurl gives a callback. */
+#define UNUSED __attribute__((unused))
+
 /* Worked out once per server. */
 struct transport {
     const struct connection *connection;

@@ -1,4 +1,5 @@
 #include "common/data/manifest.h"
+#include "common/base/limits.h"
 #include "tests/unit/common/sandbox.h"
 
 #define YAML(kind) "apiVersion: v1\nkind: " kind "\n"
@@ -64,6 +65,13 @@ Test(manifest, a_refusal_gives_file_line_and_cause)
         save("f", (*row)[0]);
         expect_part((*row)[0], outline("f", false), (*row)[1]);
     }
+}
+
+Test(manifest, the_limit_on_values_holds_for_the_whole_file)
+{
+    const char *document = text_format(scratch(), YAML("A") "a: [%s]\n---\n", repeated("1,", 1000));
+    save("f", repeated(document, MAX_VALUES / 1000));
+    expect_part("many documents", outline("f", false), "f: more than the limit");
 }
 
 Test(manifest, a_path_is_a_file_a_directory_or_a_glob)
