@@ -23,9 +23,10 @@ static bool find_entry(struct arena *arena, const struct kubeconfig *config,
     if (*entry)
         return true;
     struct strings names = kubeconfig_names(arena, entries);
-    return error_set(err, "no %s '%s' in %s%s", noun, name,
-                     strings_join(arena, &config->searched, ", "),
-                     did_you_mean(arena, name, &names));
+    const char *known = names.count ? strings_summary(arena, &names, 5) : "none";
+    return error_set(
+        err, "no %s '%s' in %s%s", noun, name, strings_join(arena, &config->searched, ", "),
+        text_or(did_you_mean(arena, name, &names), text_format(arena, "; it has %s", known)));
 }
 
 static bool choose(struct arena *arena, const struct kubeconfig *config,

@@ -96,7 +96,7 @@ static bool add_file(struct arena *arena, const char *path, struct kubeconfig *c
     if (!root)
         return false;
     if (!TEXT_IS(value_text(root, "kind"), "", "Config"))
-        return error_set(err, "%s:%u: this is a %s, not a kubeconfig", path,
+        return error_set(err, "%s:%u: its kind is '%s', not 'Config'", path,
                          value_get(root, "kind")->span->line, value_text(root, "kind"));
     VEC_ADD(arena, &config->files, path);
     config->current_context = text_or(config->current_context, value_text(root, "current-context"));

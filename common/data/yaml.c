@@ -21,26 +21,38 @@ struct reader {
     struct error *err;
 };
 
-static bool line_has_template(const struct cursor *cursor, size_t line)
+/* libyaml names the rule that was broken. These name what people did, from the last three lines. */
+static const char *likely_cause(struct arena *arena, const struct cursor *cursor, size_t line)
 {
-    for (size_t at = cursor->at; at + 1 < cursor->end; at++) {
+    static const struct {
+        const char *sign, *cause;
+    } causes[] = {
+        {"{{",
+         "; this looks like an unrendered Helm template, so run it through 'helm template' first"},
+        {"\n```", "; remove the Markdown fence"},
+        {"\n//", "; only '#' starts a comment"},
+        {"\n\t", "; indent with spaces, not tabs"},
+        {"\xC2\xA0", "; there is a no-break space here, as in text copied from a web page"},
+    };
+    struct buf near = buf_new(arena);
+    buf_add_char(&near, '\n');
+    for (size_t at = cursor->at; at < cursor->end; at++) {
+        if (line <= 2)
+            buf_add_char(&near, cursor->text[at]);
         if (cursor->text[at] == '\n' && line-- == 0)
             break;
-        if (line <= 1 && cursor->text[at] == '{' && cursor->text[at + 1] == '{')
-            return true;
     }
-    return false;
+    FOR_EACH_IN (row, causes)
+        if (text_contains(buf_text(&near), row->sign))
+            return row->cause;
+    return "";
 }
 
 static bool fail_at(struct reader *reader, yaml_mark_t mark, const char *problem)
 {
     const struct cursor *cursor = reader->cursor;
     return error_set(reader->err, "%s:%zu:%zu: %s%s", cursor->name, cursor->line + mark.line,
-                     mark.column + 1, problem,
-                     line_has_template(cursor, mark.line)
-                         ? "; this looks like an unrendered Helm template, so run it through "
-                           "'helm template' first"
-                         : "");
+                     mark.column + 1, problem, likely_cause(reader->arena, cursor, mark.line));
 }
 
 static bool fail(struct reader *reader, const char *problem)

@@ -106,9 +106,9 @@ END
 
 @test "input: every document of the corpus reads as in kubectl" {
     need_corpus
-    local file count=0
+    local file
     mkdir corpus
-    for file in "$CORPUS"/*/*.yaml.gz; do gzip -dc "$file" >"corpus/$((++count)).yaml"; done
+    for file in "$CORPUS"/*/*.yaml.gz; do gzip -dc "$file" >"corpus/${file//\//-}.yaml"; done
     assert_same_objects corpus
-    echo "# $(wc -l <ours) objects in $count files" >&3
+    echo "# $(wc -l <ours) objects" >&3
 }
