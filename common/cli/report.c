@@ -149,7 +149,7 @@ int report_exit_code(const struct report *report)
     return code;
 }
 
-static const char *result_name(const struct report *report)
+const char *report_result(const struct report *report)
 {
     if (report_exit_code(report) == EXIT_FAILS)
         return "failed";
@@ -201,7 +201,7 @@ static void print_json(const struct report *report)
     value_put_text(arena, document, "tool", report->tool);
     value_put_text(arena, document, "context", report->context);
     value_put_text(arena, document, "server", report->server);
-    value_put_text(arena, document, "result", result_name(report));
+    value_put_text(arena, document, "result", report_result(report));
     struct value *list = value_put(arena, document, "findings", VALUE_ARRAY);
     for (enum severity severity = SEVERITY_ERROR; severity <= SEVERITY_NOTE; severity++)
         FOR_EACH (finding, &report->findings)

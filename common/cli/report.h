@@ -47,6 +47,8 @@ const char *report_command(const struct report *report, const char *command);
 
 /* 1 for an error; else 2 for an error that says "could not check"; else 0. */
 int report_exit_code(const struct report *report);
+/* "ok", "failed" or "incomplete". */
+const char *report_result(const struct report *report);
 /* Prints what is left, or the JSON document. Other formats are the plugin's to print. */
 void report_finish(struct report *report);
 

@@ -43,6 +43,13 @@ const struct resource MUTATING_WEBHOOKS = {ADMISSION, "v1", "mutatingwebhookconf
 const struct resource VALIDATING_WEBHOOKS = {ADMISSION, "v1", "validatingwebhookconfigurations",
                                              "ValidatingWebhookConfiguration", false};
 
+struct resource resource_copy(struct arena *arena, const struct resource *resource)
+{
+    return (struct resource){text_copy(arena, resource->group), text_copy(arena, resource->version),
+                             text_copy(arena, resource->plural), text_copy(arena, resource->kind),
+                             resource->namespaced};
+}
+
 const char *resource_api_version(struct arena *arena, const struct resource *resource)
 {
     return object_key(arena, resource->group, resource->version);

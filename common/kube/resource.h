@@ -21,6 +21,8 @@ extern const struct resource NODES, NAMESPACES, PODS, SERVICES, ENDPOINT_SLICES,
     ROLE_BINDINGS, CLUSTER_ROLES, CLUSTER_ROLE_BINDINGS, CRDS, API_SERVICES, MUTATING_WEBHOOKS,
     VALIDATING_WEBHOOKS;
 
+/* What is needed to reach the type; not what only discovery knows. */
+struct resource resource_copy(struct arena *arena, const struct resource *resource);
 /* "apps/v1", or "v1". */
 const char *resource_api_version(struct arena *arena, const struct resource *resource);
 /* "deployments.apps", or "pods". */
