@@ -1,0 +1,19 @@
+/* The only writes that crdwait sends. Each has dryRun=All, so nothing is ever stored. */
+#pragma once
+
+#include "common/kube/request.h"
+
+enum dry_verb {
+    DRY_APPLY,  /* creates or updates. Unlike a POST, it is not held 2 s on a new CRD */
+    DRY_CREATE, /* needs no right to patch, and says which field is wrong */
+    DRY_TOUCH,  /* an empty patch of a stored object, of which only the name is used */
+};
+
+struct kube_call *dry_run_send(struct client *client, enum dry_verb verb,
+                               const struct resource *resource, const struct value *object,
+                               kube_callback *callback, void *context);
+
+/* A copy that can be sent as new: without what the server sets, and in `namespace`, or none. */
+struct value *object_as_new(struct arena *arena, const struct value *object, const char *namespace);
+/* A name that no stored object has. */
+const char *unused_name(struct arena *arena);

@@ -1,0 +1,169 @@
+/*
+ * Webhooks that should be there. A configuration that does not exist yet, or has no rules yet,
+ * lets every dry run pass, so only a flag or the install manifest can say that one is missing.
+ */
+#include "cmd/crdwait/verdict.h"
+
+#include "common/base/escape.h"
+#include "common/base/suggest.h"
+
+#define LIST_CONFIGS "kubectl get mutatingwebhookconfigurations,validatingwebhookconfigurations"
+#define UNGUARDED ", so objects would be stored without passing it."
+
+static bool is_stub(const struct webhook_config *config)
+{
+    FOR_EACH (hook, &config->hooks)
+        if (hook->rules.count)
+            return false;
+    return true;
+}
+
+static bool has_hook_without_rules(const struct webhook_config *config)
+{
+    FOR_EACH (hook, &config->hooks)
+        if (!hook->rules.count)
+            return true;
+    return !config->hooks.count;
+}
+
+static bool guards_a_target(const struct judging *judging, const struct webhook *webhook)
+{
+    FOR_EACH (target, judging->targets) {
+        FOR_EACH (version, &target->versions) {
+            struct webhook bare = *webhook;
+            bare.object_selector = (struct selector){0};
+            if (webhook_applies(&bare, target, &(struct situation){.version = *version}, NULL))
+                return true;
+        }
+    }
+    return false;
+}
+
+static void require_named(struct judging *judging, struct verdict *verdict,
+                          const struct live_configs *configs, const char *name)
+{
+    struct arena *arena = judging->arena;
+    struct strings names = {0};
+    FOR_EACH (entry, configs) {
+        const struct webhook_config *config = &(*entry)->config;
+        VEC_ADD(arena, &names, config->name);
+        FOR_EACH (hook, &config->hooks) {
+            VEC_ADD(arena, &names, hook->name);
+            if (TEXT_IS(name, config->name, hook->name) && guards_a_target(judging, hook))
+                return;
+        }
+    }
+    const char *nearest = nearest_name(name, &names);
+    struct finding *finding = verdict_add(
+        judging, verdict, &WEBHOOK_MISSING, "The webhook '%s' %s" UNGUARDED, name,
+        strings_contain(&names, name) ? "has no rule for this type yet" : "is not registered");
+    if (nearest && !text_equal(nearest, name))
+        VEC_ADD(arena, &finding->details, text_format(arena, "did you mean '%s'?", nearest));
+    finding->command = LIST_CONFIGS;
+}
+
+/* A policy engine's wildcard is not the operator's own webhook. */
+static void require_any(struct judging *judging, struct verdict *verdict)
+{
+    FOR_EACH (hook, &verdict->plan.hooks)
+        if (hook->webhook && webhook_names(hook->webhook, &verdict->target))
+            return;
+    verdict_add(judging, verdict, &WEBHOOK_MISSING,
+                "No admission webhook is registered for this type yet, so objects would be stored "
+                "unchecked.")
+        ->command = LIST_CONFIGS;
+}
+
+/* An operator may drop the hooks that it does not serve, so the live rules may be any. */
+static void require_from_manifest(struct judging *judging, struct verdict *verdict,
+                                  const struct live_configs *configs,
+                                  const struct document *document)
+{
+    struct arena *arena = judging->arena;
+    bool mutating = document_is(document, &MUTATING_WEBHOOKS);
+    const char *name = value_text(document->object, "metadata.name");
+    const struct webhook_config *live = NULL;
+    FOR_EACH (entry, configs)
+        if ((*entry)->config.mutating == mutating && text_equal((*entry)->config.name, name))
+            live = &(*entry)->config;
+    if (live && !is_stub(live))
+        return;
+    struct object_ref ref = object_ref_of(
+        arena, mutating ? &MUTATING_WEBHOOKS : &VALIDATING_WEBHOOKS, document->object);
+    struct finding *finding =
+        verdict_add(judging, verdict, &WEBHOOK_MISSING, "The manifest's %s %s" UNGUARDED,
+                    object_ref_format(arena, ref), live ? "has no rules yet" : "does not exist");
+    finding->location = document_location(document, NULL);
+    finding->advice = live ? "Its operator fills them in when it starts." : "Apply the manifest.";
+}
+
+/* A stub names no resource. A shared label, or a word of the group in its name, ties it to ours. */
+static bool seems_related(struct judging *judging, const struct target *target,
+                          const struct webhook_config *config)
+{
+    struct arena *arena = judging->arena;
+    struct strings words = strings_split(arena, target->resource.group, '.');
+    const char *project = words.count >= 2 ? words.items[words.count - 2] : "";
+    if (*project && !TEXT_IS(project, "k8s", "x-k8s", "github", "example") &&
+        text_contains(config->name, project))
+        return true;
+    FOR_EACH (hook, &config->hooks)
+        if (text_ends_with(hook->name, target->resource.group))
+            return true;
+    const struct metadata *crd = map_get(&facts_crd_index(judging->facts)->objects, target->name);
+    FOR_EACH (label, &config->labels)
+        if (crd &&
+            !TEXT_IS(label->key, "app.kubernetes.io/managed-by", "app.kubernetes.io/version",
+                     "heritage") &&
+            *label->value && text_equal(labels_get(&crd->labels, label->key), label->value))
+            return true;
+    return false;
+}
+
+static void mention_stubs(struct judging *judging, struct verdict *verdict,
+                          const struct live_configs *configs)
+{
+    struct arena *arena = judging->arena;
+    FOR_EACH (entry, configs) {
+        const struct webhook_config *config = &(*entry)->config;
+        if (!has_hook_without_rules(config))
+            continue;
+        struct finding *finding =
+            verdict_add(judging, verdict, &WEBHOOK_STUB,
+                        "%s has no rules yet. If they will be for this type, objects stored until "
+                        "then miss them.",
+                        object_ref_format(arena, webhook_config_ref(arena, config)));
+        finding->command = shell_command(arena, "kubectl crdwait %s --require-webhook=%s",
+                                         verdict->target.name, config->name);
+        if (!seems_related(judging, &verdict->target, config))
+            finding->severity = SEVERITY_NOTE;
+    }
+}
+
+void judge_registration(struct judging *judging, struct verdict *verdict)
+{
+    const struct wishes *wishes = judging->facts->wishes;
+    struct live_configs configs = live_configs(judging->arena, judging->facts);
+    if (configs.problem) {
+        struct finding *finding = verdict_add(judging, verdict, &WEBHOOK_UNCHECKED,
+                                              "A webhook that is missing, or down with "
+                                              "failurePolicy: Ignore, would go unnoticed: %s.",
+                                              configs.problem);
+        finding->advice = "Grant list and watch on both kinds of webhook configuration, or accept "
+                          "this with --allow webhook-unchecked.";
+        return;
+    }
+    size_t before = verdict->findings.count;
+    FOR_EACH (name, &wishes->required_webhooks) {
+        if (**name)
+            require_named(judging, verdict, &configs, *name);
+        else
+            require_any(judging, verdict);
+    }
+    FOR_EACH (document, &wishes->install)
+        if (document_is(document, &MUTATING_WEBHOOKS) ||
+            document_is(document, &VALIDATING_WEBHOOKS))
+            require_from_manifest(judging, verdict, &configs, document);
+    if (verdict->findings.count == before)
+        mention_stubs(judging, verdict, &configs);
+}

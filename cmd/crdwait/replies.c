@@ -1,0 +1,192 @@
+/* What the replies to the dry runs say of the next apply. grading.c reads them for the webhooks. */
+#include "cmd/crdwait/verdict.h"
+
+#include "common/base/escape.h"
+#include "common/cli/report.h"
+#include "common/kube/access.h"
+
+struct reading {
+    struct judging *judging;
+    struct verdict *verdict;
+    const struct probe *probe;
+    const struct probe_reply *reply;
+};
+
+/* Adds a finding about the probe's sample. */
+static struct finding *add_for_sample(const struct reading *reading,
+                                      const struct finding_type *type, const char *message)
+{
+    const struct sample *sample = reading->probe->sample;
+    struct finding *finding = verdict_add(reading->judging, reading->verdict, type, "%s", message);
+    finding->object = object_ref_of(reading->judging->arena, NULL, sample->object);
+    finding->object.namespace = reading->probe->situation.namespace
+                                    ? text_or(sample->namespace, reading->judging->facts->namespace)
+                                    : NULL;
+    finding->location = sample->location;
+    finding->cause = NULL;
+    return finding;
+}
+
+static void judge_sample(const struct reading *reading)
+{
+    struct arena *arena = reading->judging->arena;
+    const struct wishes *wishes = reading->judging->facts->wishes;
+    const struct admission *admission = &reading->reply->admission;
+    bool denied = admission->outcome == ADMISSION_DENIED ||
+                  admission->outcome == ADMISSION_POLICY_DENIED ||
+                  admission->outcome == ADMISSION_CONDITION_ERROR;
+    bool invalid =
+        admission->outcome == ADMISSION_INVALID || admission->outcome == ADMISSION_UNDECODABLE;
+    bool must_be_denied = reading->probe->sample->must_be_denied;
+    struct finding *finding = NULL;
+
+    if (must_be_denied && admission->outcome == ADMISSION_PASSED) {
+        add_for_sample(
+            reading, &OBJECT_NOT_DENIED,
+            "It is accepted, so the webhook or policy that should refuse it is not at work.")
+            ->advice = "Check that it is registered, that its pod is up, and that its rules and "
+                       "selectors match this object.";
+    } else if (must_be_denied && invalid) {
+        finding = add_for_sample(
+            reading, &DENIED_BY_SCHEMA,
+            text_format(arena, "The schema refuses it before any validating webhook sees it: %s",
+                        admission->detail));
+        finding->advice = "Use an object that only the webhook refuses, or accept this with "
+                          "--allow denied-by-schema.";
+        reading->verdict->lasting_blockers += finding_blocks(wishes, finding);
+    } else if (!must_be_denied && denied) {
+        const char *who = !admission->name ? "A webhook's matchConditions refuse"
+                                           : text_format(arena, "The %s '%s' refuses",
+                                                         admission->outcome == ADMISSION_DENIED
+                                                             ? "webhook"
+                                                             : "admission policy",
+                                                         admission->name);
+        finding = add_for_sample(reading, &OBJECT_DENIED,
+                                 text_format(arena, "%s it: %s", who, admission->detail));
+        finding->advice = "Change the object; waiting will not help.";
+        reading->verdict->ends_wait |= finding_blocks(wishes, finding);
+    } else if (invalid) {
+        add_for_sample(reading, &OBJECT_INVALID,
+                       text_format(arena, "It does not fit the live CRD: %s", admission->detail))
+            ->advice = "Correct the object, or upgrade the CRD if the field is new.";
+    }
+}
+
+/* Several probes often fail for one reason, which is said once. NULL if it has been said. */
+static struct finding *add_once(const struct reading *reading, const struct finding_type *type,
+                                const char *message, const char *command)
+{
+    if (verdict_has(reading->verdict, type, message))
+        return NULL;
+    struct finding *finding = verdict_add(reading->judging, reading->verdict, type, "%s", message);
+    finding->command = command;
+    if (type == &DRY_RUN_FAILED || type == &QUOTA_EXCEEDED)
+        VEC_ADD(reading->judging->arena, &finding->details,
+                text_format(reading->judging->arena, QUOTED "%s", reading->reply->message));
+    return finding;
+}
+
+static void judge_forbidden(const struct reading *reading)
+{
+    struct arena *arena = reading->judging->arena;
+    const struct probe *probe = reading->probe;
+    struct access right = {"create", &reading->verdict->target.resource,
+                           .namespace = probe->situation.namespace};
+    struct finding *finding =
+        add_once(reading, &DRY_RUN_FORBIDDEN,
+                 text_format(arena, "No dry run could be made: you lack the right %s.",
+                             access_describe(arena, &right)),
+                 NULL);
+    if (!finding)
+        return;
+    finding->advice =
+        "Grant create and patch on it, which an apply needs too. A dry run stores nothing.";
+    /* Only a dry run could say anything of the user's own object. */
+    if (probe->kind == PROBE_SAMPLE)
+        finding->type = &FORBIDDEN;
+    finding->severity = finding->type->severity;
+}
+
+static void judge_obstacle(const struct reading *reading)
+{
+    struct judging *judging = reading->judging;
+    struct arena *arena = judging->arena;
+    const struct situation *situation = &reading->probe->situation;
+    const struct admission *admission = &reading->reply->admission;
+    /* The other probes only try to reach one more webhook, and may fail for reasons of their own.
+     */
+    bool stands_for_apply =
+        reading->probe->kind == PROBE_SAMPLE || reading->probe == reading->verdict->plan.items;
+    if (!stands_for_apply)
+        return;
+
+    switch (admission->outcome) {
+    case ADMISSION_NAMESPACE_MISSING:
+        add_once(reading, &NAMESPACE_MISSING,
+                 text_format(arena, "Namespace %s does not exist.", situation->namespace),
+                 shell_command(arena, "kubectl create namespace %s", situation->namespace));
+        break;
+    case ADMISSION_NAMESPACE_TERMINATING:
+        add_once(reading, &NAMESPACE_TERMINATING,
+                 text_format(arena, "Namespace %s is terminating, so nothing can be created in it.",
+                             situation->namespace),
+                 shell_command(arena, "kubectl describe namespace %s", situation->namespace));
+        break;
+    case ADMISSION_QUOTA_EXCEEDED:
+        add_once(reading, &QUOTA_EXCEEDED,
+                 text_format(arena,
+                             "The quota '%s' in namespace %s has no room for another object.",
+                             admission->name, text_or(situation->namespace, "?")),
+                 shell_command(arena, "kubectl describe resourcequota %s -n %s", admission->name,
+                               situation->namespace));
+        break;
+    case ADMISSION_CRD_TERMINATING:
+        add_once(reading, &CRD_TERMINATING, "It is terminating, so nothing can be created.",
+                 shell_command(arena, "kubectl crdorphans scan %s", reading->verdict->target.name));
+        break;
+    case ADMISSION_NOT_SERVED:
+        judging->facts->wants_discovery = true;
+        add_once(reading, &NOT_IN_DISCOVERY,
+                 text_format(arena, "The server answers 404 for version %s.", situation->version),
+                 NULL);
+        break;
+    case ADMISSION_FORBIDDEN:
+        if (reading->probe->kind != PROBE_READ)
+            judge_forbidden(reading);
+        break;
+    case ADMISSION_API_UNAVAILABLE:
+        if (judge_api_service(judging, reading->verdict, reading->verdict->target.resource.group,
+                              situation->version))
+            break;
+        __attribute__((fallthrough));
+    case ADMISSION_OTHER:
+        add_once(reading, &DRY_RUN_FAILED, "The server fails the dry run, and would fail an apply.",
+                 NULL);
+        break;
+    default:
+        break;
+    }
+}
+
+void judge_replies(struct judging *judging, struct verdict *verdict, const struct proof *proof)
+{
+    for (size_t i = 0; i < verdict->plan.count; i++) {
+        struct reading reading = {judging, verdict, &verdict->plan.items[i], &proof->replies[i]};
+        const struct admission *admission = &reading.reply->admission;
+        if (admission->outcome == ADMISSION_NO_ANSWER && admission->detail)
+            add_once(
+                &reading, &NO_CONNECTION,
+                text_format(judging->arena, "The dry run got no answer: %s.", admission->detail),
+                NULL);
+        else if (admission->outcome == ADMISSION_NO_DRY_RUN && reading.probe->kind == PROBE_SAMPLE)
+            add_once(&reading, &WEBHOOK_UNCHECKED,
+                     text_format(
+                         judging->arena,
+                         "Your object cannot be tried: the webhook '%s' does not support dry runs.",
+                         admission->name),
+                     NULL);
+        else if (reading.probe->kind == PROBE_SAMPLE)
+            judge_sample(&reading);
+        judge_obstacle(&reading);
+    }
+}

@@ -1,0 +1,82 @@
+#include "cmd/crdwait/search.h"
+
+#include "cmd/crdwait/targets.h"
+#include "common/base/escape.h"
+
+#define SEARCH_TIMEOUT (5 * SECOND)
+
+void search_start(struct search *search, struct run *run, const struct strings *awaited,
+                  millis deadline)
+{
+    /* --token, --server and the like were meant for one cluster, and must reach no other. */
+    const struct connection_flags flags = {.kuberc = run->connection_flags.kuberc};
+    search->started = true;
+    FOR_EACH (entry, &run->kubeconfig->contexts) {
+        if (awaited->count == 1 && strings_contain(awaited, entry->key))
+            continue;
+        struct searched_context context = {entry->key};
+        struct connection *connection = NEW(run->arena, struct connection);
+        struct error err;
+        if (connection_resolve(run->arena, run->kubeconfig, &flags, entry->key, connection, &err)) {
+            struct client *client = client_new(connection);
+            client->deadline = MIN(deadline, clock_now() + SEARCH_TIMEOUT);
+            client->patience = 0;
+            client->quiet = client->credentials.stdin_is_taken = true;
+            context.discovery = discovery_start(run->arena, client);
+        } else {
+            context.failure = text_copy(run->arena, err.message);
+        }
+        VEC_ADD(run->arena, search, context);
+    }
+}
+
+bool search_is_running(const struct search *search)
+{
+    FOR_EACH (context, search)
+        if (context->discovery && !context->discovery->done)
+            return true;
+    return false;
+}
+
+struct strings search_find(struct arena *arena, const struct search *search, const char *name,
+                           const char *own)
+{
+    struct strings found = {0};
+    FOR_EACH (context, search)
+        if (context->discovery && !text_equal(context->name, own) &&
+            type_is_served(arena, name, context->discovery))
+            VEC_ADD(arena, &found, context->name);
+    return found;
+}
+
+void search_explain(struct arena *arena, const struct search *search, const char *own,
+                    struct finding *finding)
+{
+    struct strings found = search_find(arena, search, finding->object.name, own);
+    size_t asked = 0;
+    FOR_EACH (context, search) {
+        const struct discovery *discovery = context->discovery;
+        const char *failure = !discovery        ? context->failure
+                              : discovery->done ? discovery->failure
+                                                : "no answer before the timeout";
+        asked += !failure && !text_equal(context->name, own);
+        if (failure)
+            VEC_ADD(arena, &finding->details,
+                    text_format(arena, "context '%s' could not be searched: %s", context->name,
+                                failure));
+    }
+    if (found.count) {
+        finding->message = finding->cause =
+            text_format(arena, "It is not in '%s'; it is in '%s'.", text_or(own, "this cluster"),
+                        strings_join(arena, &found, "', '"));
+        finding->advice = "Install the CRD in this cluster, or point this command and the "
+                          "controller at that one.";
+        finding->command = shell_command(arena, "kubectl crdwait %s --context %s",
+                                         finding->object.name, found.items[0]);
+    } else {
+        VEC_ADD(arena, &finding->details,
+                asked ? text_format(arena, "nor is it in the %s that answered",
+                                    text_count(arena, asked, "other context"))
+                      : "there is no other context that could be searched");
+    }
+}

@@ -1,0 +1,8 @@
+/* Whether a live CRD is the one in a file, server defaults aside. */
+#pragma once
+
+#include "common/data/value.h"
+
+/* The first path at which their specs differ, or NULL. */
+const char *spec_difference(struct arena *arena, const struct value *wanted,
+                            const struct value *live);

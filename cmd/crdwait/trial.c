@@ -1,0 +1,174 @@
+#include "cmd/crdwait/trial.h"
+
+#include "cmd/crdwait/made_up.h"
+#include "common/base/escape.h"
+#include "common/data/json.h"
+
+void trial_cancel(struct trial *trial)
+{
+    kube_cancel(trial->call);
+    arena_free(trial->repair.arena);
+    trial->call = NULL;
+    trial->repair.arena = NULL;
+}
+
+static void finish(struct trial *trial, const struct kube_reply *reply, const char *operation)
+{
+    struct arena *arena = trial->arena;
+    *trial->reply = (struct probe_reply){0};
+    if (reply) {
+        trial->reply->admission = admission_classify(arena, reply->status, reply->message);
+        trial->reply->message = text_copy(arena, reply->message);
+        trial->reply->operation = operation;
+        trial->reply->object =
+            trial->probe.kind == PROBE_MADE_UP ? value_copy(arena, trial->object) : NULL;
+        FOR_EACH (warning, &reply->warnings)
+            VEC_ADD(arena, &trial->reply->warnings, text_copy(arena, *warning));
+    }
+    trial_cancel(trial);
+    trial->on_done(trial->context);
+}
+
+static const struct value *parse_schema(struct arena *arena, const char *text)
+{
+    struct error err;
+    return json_parse(arena, text, strlen(text), NULL, &err);
+}
+
+static bool repair(struct trial *trial, const struct kube_reply *reply)
+{
+    if (!trial->repair.arena) {
+        trial->repair.arena = arena_new();
+        trial->repair.schema = parse_schema(trial->repair.arena, trial->schema);
+    }
+    struct value *next =
+        repair_next(&trial->repair, trial->object, value_at(reply->body, "details.causes"));
+    trial->object = next ? next : trial->object;
+    return next != NULL;
+}
+
+static const char *operation_of(const struct trial *trial, const struct kube_reply *reply)
+{
+    if (trial->verb != DRY_APPLY)
+        return trial->verb == DRY_CREATE ? "CREATE" : "UPDATE";
+    if (kube_ok(reply))
+        return reply->status == 201 ? "CREATE" : "UPDATE";
+    return trial->probe.kind == PROBE_MADE_UP ? "CREATE" : NULL;
+}
+
+static void on_reply(void *context, const struct kube_reply *reply);
+
+static void send_object(struct trial *trial, enum dry_verb verb)
+{
+    trial->verb = verb;
+    trial->call =
+        dry_run_send(trial->client, verb, &trial->resource, trial->object, on_reply, trial);
+}
+
+static void on_reply(void *context, const struct kube_reply *reply)
+{
+    struct trial *trial = context;
+    enum admission_outcome outcome =
+        admission_classify(reply->arena, reply->status, reply->message).outcome;
+    trial->call = NULL;
+    /* An apply also needs the right to patch, and is stricter than kubectl's about repeated keys.
+     */
+    if (trial->verb == DRY_APPLY &&
+        (outcome == ADMISSION_FORBIDDEN || outcome == ADMISSION_UNDECODABLE))
+        send_object(trial, DRY_CREATE);
+    else if (outcome == ADMISSION_INVALID && trial->may_repair && repair(trial, reply))
+        send_object(trial, trial->verb);
+    else
+        finish(trial, reply, operation_of(trial, reply));
+}
+
+static void make_up(struct trial *trial)
+{
+    struct arena *arena = trial->arena, *scratch = arena_new();
+    const struct situation *situation = &trial->probe.situation;
+    const char *name = unused_name(arena);
+    if (trial->probe.sample) {
+        trial->object = object_as_new(arena, trial->probe.sample->object, situation->namespace);
+        value_put_text(arena, value_ensure(arena, trial->object, "metadata"), "name", name);
+    } else {
+        const struct value *made =
+            made_up_object(scratch, &trial->resource, parse_schema(scratch, trial->schema), name);
+        trial->object = object_as_new(arena, made, situation->namespace);
+        trial->may_repair = true;
+    }
+    FOR_EACH (label, &situation->labels)
+        value_put_text(arena, value_ensure(arena, trial->object, "metadata.labels"), label->key,
+                       label->value);
+    arena_free(scratch);
+    send_object(trial, DRY_APPLY);
+}
+
+static void on_openapi(void *context, const struct kube_reply *reply)
+{
+    struct trial *trial = context;
+    trial->schema = "{}";
+    FOR_EACH_MEMBER (schema, value_at(reply->body, "components.schemas")) {
+        const struct value *named = value_find(value_get(schema, "x-kubernetes-group-version-kind"),
+                                               "kind", trial->resource.kind);
+        if (text_equal(value_text(named, "group"), trial->resource.group))
+            trial->schema = schema_outline(trial->arena, schema);
+    }
+    make_up(trial);
+}
+
+/* Anyone may read this, so it serves a user who may not read the CRD. */
+static void ask_openapi(struct trial *trial)
+{
+    struct buf path = buf_new(trial->arena);
+    buf_add(&path, "/openapi/v3/apis/");
+    buf_add_url_part(&path, trial->resource.group);
+    buf_add_char(&path, '/');
+    buf_add_url_part(&path, trial->resource.version);
+    trial->call = kube_send(trial->client, &(struct kube_request){.path = buf_text(&path)},
+                            on_openapi, trial);
+}
+
+static void on_listed(void *context, const struct kube_reply *reply)
+{
+    struct trial *trial = context;
+    const struct value *first = value_first(value_get(reply->body, "items"), VALUE_ARRAY);
+    trial->call = NULL;
+    if (trial->probe.kind == PROBE_READ || !kube_ok(reply)) {
+        finish(trial, reply, NULL);
+    } else if (!first) {
+        finish(trial, NULL, NULL);
+    } else {
+        trial->object = value_copy(trial->arena, first);
+        send_object(trial, DRY_TOUCH);
+    }
+}
+
+static void list_one(struct trial *trial)
+{
+    struct query query = {&trial->resource, trial->probe.situation.namespace,
+                          .labels = trial->probe.selector};
+    struct kube_request request = {.path = query_path(trial->arena, &query, "limit=1"),
+                                   .keep_warnings = true};
+    trial->call = kube_send(trial->client, &request, on_listed, trial);
+}
+
+void trial_start(struct trial *trial)
+{
+    const struct probe *probe = &trial->probe;
+    if (probe->kind == PROBE_SAMPLE) {
+        trial->object =
+            object_as_new(trial->arena, probe->sample->object, probe->situation.namespace);
+        send_object(trial, text_is_empty(value_text(trial->object, "metadata.name")) ? DRY_CREATE
+                                                                                     : DRY_APPLY);
+    } else if (probe->kind != PROBE_MADE_UP) {
+        list_one(trial);
+    } else if (trial->reply->object) {
+        trial->object = value_copy(trial->arena, trial->reply->object);
+        trial->may_repair = trial->schema && !probe->sample;
+        send_object(trial, DRY_APPLY);
+    } else if (trial->schema || probe->sample) {
+        make_up(trial);
+    } else {
+        ask_openapi(trial);
+    }
+}

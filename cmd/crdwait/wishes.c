@@ -1,0 +1,156 @@
+#include "cmd/crdwait/wishes.h"
+
+#include "common/kube/workload.h"
+
+#include <string.h>
+
+const char *const stage_names[] = {"established", "served", "admitted", "ready", "deleted", NULL};
+
+/* A CRD's group has a dot, and may be under k8s.io, as the Gateway API's is. */
+bool is_builtin_group(const char *group)
+{
+    return !text_contains(group, ".") ||
+           TEXT_IS(group, "admissionregistration.k8s.io", "apiextensions.k8s.io",
+                   "apiregistration.k8s.io", "authentication.k8s.io", "authorization.k8s.io",
+                   "certificates.k8s.io", "coordination.k8s.io", "discovery.k8s.io",
+                   "events.k8s.io", "flowcontrol.apiserver.k8s.io", "internal.apiserver.k8s.io",
+                   "networking.k8s.io", "node.k8s.io", "rbac.authorization.k8s.io",
+                   "resource.k8s.io", "scheduling.k8s.io", "storage.k8s.io",
+                   "storagemigration.k8s.io");
+}
+
+bool document_is(const struct document *document, const struct resource *resource)
+{
+    const char *api_version = value_text(document->object, "apiVersion");
+    size_t group_length = text_contains(api_version, "/") ? strcspn(api_version, "/") : 0;
+    return text_equal(value_text(document->object, "kind"), resource->kind) &&
+           group_length == strlen(resource->group) &&
+           text_starts_with(api_version, resource->group);
+}
+
+static struct wish *wish_for_kind(struct arena *arena, struct wishes *wishes, const char *group,
+                                  const char *kind)
+{
+    FOR_EACH (wish, wishes)
+        if (text_equal(wish->group, group) && text_equal(wish->kind, kind))
+            return wish;
+    VEC_ADD(arena, wishes, (struct wish){.group = group, .kind = kind});
+    return VEC_LAST(wishes);
+}
+
+static bool refuse(struct arena *arena, const struct document *document, const char *problem,
+                   struct error *err)
+{
+    return error_set(err, "%s: %s", location_format(arena, document_location(document, NULL)),
+                     problem);
+}
+
+static bool add_definition(struct arena *arena, struct wishes *wishes,
+                           const struct document *document, struct error *err)
+{
+    struct crd crd = crd_from(arena, document->object);
+    if (!text_equal(value_text(document->object, "apiVersion"), "apiextensions.k8s.io/v1"))
+        return refuse(
+            arena, document,
+            "this CRD is not apiextensions.k8s.io/v1, the only form since Kubernetes 1.22", err);
+    if (!*crd.name || !*crd.resource.group || !*crd.resource.kind || !crd.versions.count)
+        return refuse(arena, document,
+                      "this CRD lacks its name, spec.group, spec.names.kind or spec.versions", err);
+
+    /* Two CRDs may claim one kind. Each is awaited, so that the conflict is named. */
+    struct wish *wish = wish_for_kind(arena, wishes, crd.resource.group, crd.resource.kind);
+    if (wish->definition && !text_equal(wish->crd_name, crd.name)) {
+        VEC_ADD(arena, wishes,
+                (struct wish){.group = crd.resource.group, .kind = crd.resource.kind});
+        wish = VEC_LAST(wishes);
+    }
+    wish->definition = document;
+    wish->crd_name = crd.name;
+    return true;
+}
+
+static bool add_sample(struct arena *arena, struct wishes *wishes, const struct document *document,
+                       bool must_be_denied, struct error *err)
+{
+    const struct value *object = document->object;
+    const char *api_version = value_text(object, "apiVersion");
+    if (text_is_empty(text_or(value_text(object, "metadata.name"),
+                              value_text(object, "metadata.generateName"))))
+        return refuse(arena, document,
+                      text_format(arena, "this %s has no metadata.name, so it cannot be applied",
+                                  value_text(object, "kind")),
+                      err);
+    struct sample sample = {
+        .object = object,
+        .location = document_location(document, NULL),
+        .version = api_version_version(api_version),
+        .namespace = text_or(value_text(object, "metadata.namespace"), NULL),
+        .must_be_denied = must_be_denied,
+    };
+    struct wish *wish = wish_for_kind(arena, wishes, api_version_group(arena, api_version),
+                                      value_text(object, "kind"));
+    VEC_ADD(arena, &wish->samples, sample);
+    return true;
+}
+
+bool wishes_add_documents(struct arena *arena, struct wishes *wishes,
+                          const struct documents *documents, bool must_be_denied, struct error *err)
+{
+    FOR_EACH (document, documents) {
+        const char *group = api_version_group(arena, value_text(document->object, "apiVersion"));
+        bool added = true;
+        /* A policy engine is best shown to be up by a built-in object that it refuses. */
+        if (must_be_denied || !is_builtin_group(group))
+            added = add_sample(arena, wishes, document, must_be_denied, err);
+        else if (document_is(document, &CRDS))
+            added = add_definition(arena, wishes, document, err);
+        else
+            VEC_ADD(arena, &wishes->install, *document);
+        if (!added)
+            return false;
+    }
+    return true;
+}
+
+static bool names_the_crd_type(struct arena *arena, const char *word)
+{
+    return TEXT_IS(text_lower(arena, text_before(arena, word, ".apiextensions.k8s.io")), "crd",
+                   "crds", "customresourcedefinition", "customresourcedefinitions");
+}
+
+bool wishes_add_name(struct arena *arena, struct wishes *wishes, const char *typed,
+                     struct error *err)
+{
+    if (names_the_crd_type(arena, typed)) /* as in "kubectl wait crd NAME" */
+        return true;
+    const char *name =
+        names_the_crd_type(arena, text_before(arena, typed, "/")) ? text_after(typed, "/") : typed;
+    if (text_ends_with(name, ".yaml") || text_ends_with(name, ".yml") ||
+        text_ends_with(name, ".json"))
+        return error_set(err, "'%s' looks like a file; put -f before it", typed);
+    if (!*name || *name == '.' ||
+        name[strspn(name, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-.")])
+        return error_set(err,
+                         "'%s' is not the name of a CRD; write it like widgets.example.com, "
+                         "crd/widgets.example.com or Widget",
+                         typed);
+    VEC_ADD(arena, wishes, (struct wish){.typed = name});
+    return true;
+}
+
+bool wishes_add_controller(struct arena *arena, struct wishes *wishes, const char *typed,
+                           struct error *err)
+{
+    struct strings parts = strings_split(arena, typed, '/');
+    const struct resource *resource =
+        parts.count >= 2 ? workload_resource(parts.items[parts.count - 2]) : NULL;
+    if (!resource || parts.count > 3 || strings_contain(&parts, ""))
+        return error_set(err,
+                         "--controller takes [NAMESPACE/]KIND/NAME, where KIND is deployment, "
+                         "statefulset or daemonset, not '%s'",
+                         typed);
+    struct named_workload named = {resource, parts.count == 3 ? parts.items[0] : NULL,
+                                   *VEC_LAST(&parts)};
+    VEC_ADD(arena, &wishes->controllers, named);
+    return true;
+}
