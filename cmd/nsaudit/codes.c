@@ -76,8 +76,9 @@ const struct finding_type NAMESPACE_SETTING = {
 const struct finding_type NOT_CHECKED = {
     "not-checked",
     SEVERITY_ERROR,
-    .meaning = "A type could not be listed, so nothing is said about it. It is a warning for types "
-               "that are not Kubernetes' own.",
+    .meaning =
+        "A type could not be listed, so nothing is said about it. It is a warning for custom "
+        "types, and for lists that only add hints.",
     .remedy = "Grant the right to list it, or mend the API that serves it.",
     .unchecked = true,
 };

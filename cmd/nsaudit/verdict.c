@@ -127,7 +127,9 @@ static bool is_related(const struct judge *judge, const struct reference *refere
     if (judge->inventory->is_live)
         return target->in_scope &&
                (has_trait(reference, CALLED | INJECTS_CA) || reference->selector);
-    return !is_in_use(target) || has_trait(reference, CALLED | INJECTS_CA);
+    bool expects_it_home = !from->id.namespace && !judge->inventory->home_is_inferred &&
+                           text_equal(reference->namespace, judge->inventory->home);
+    return expects_it_home || !is_in_use(target) || has_trait(reference, CALLED | INJECTS_CA);
 }
 
 static const char *doubt_about(const struct judge *judge, const struct reference *reference,

@@ -64,7 +64,7 @@ load helpers
     make_chart chart
     add_binding chart
     helm template edge chart -n "$NS" |
-        kubectl-nsaudit -f - -f chart/crds -n "$NS" --fix --in-place || [[ $? == 1 ]]
+        kubectl-nsaudit -f - -f chart/crds -R -n "$NS" --fix --in-place || [[ $? == 1 ]]
 
     local renderer=kubectl-nsaudit
     if [[ $(helm version --short) == v4* ]]; then

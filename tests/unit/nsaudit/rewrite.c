@@ -1,0 +1,107 @@
+#include "tests/unit/nsaudit/fixtures.h"
+
+#include <criterion/criterion.h>
+
+#define SVC SERVICE("web", AT_HOME)
+#define BLOCK_CONFIG "---\napiVersion: v1\nkind: ConfigMap\nmetadata: {name: config}\ndata:\n"
+#define BLOCK_API                                                                                  \
+    "---\napiVersion: v1\nkind: APIService\nmetadata: {name: a}\nspec:\n  service:\n    name: "    \
+    "web\n"
+#define RUNS_AS_APP "serviceAccountName: app"
+
+static const char *mended_text(struct arena *arena, const char *yaml)
+{
+    return mend(arena, yaml).sources.items[0]->raw;
+}
+
+Test(rewrite, only_the_namespace_changes)
+{
+    /* NS is what changes; "away" must stay. */
+    static const char *const cases[] = {
+        SVC BLOCK_CONFIG
+        "  a: | # web.away.svc\n    é away\n    # web.away.svc\n    x web.NS.svc\n",
+        SVC BLOCK_CONFIG "  a: >-\n    web.NS.svc\n    db.away.svc web.NS.svc\n",
+        SVC BLOCK_CONFIG "  a: \"\\t\\u00e9\\\"web.NS.svc\\\" away\"\n  b: 'it''s web.NS.svc'\n",
+        SVC BLOCK_CONFIG "  a: &away web.NS.svc\n  b: *away\n",
+        SVC BLOCK_API "    namespace: &away !!str NS\n",
+        ACCOUNT("app", "NS") WORKLOAD("app", AT_HOME, "", RUNS_AS_APP) BINDING(SUBJECT("app", "NS"))
+            RBAC("Role", "NS", "") ROLE_BINDING("NS", "rights", SUBJECT("app", "NS")),
+        ACCOUNT("app", "NS") WORKLOAD("app", AT_HOME, "", RUNS_AS_APP)
+            ROLE_BINDING("away", "theirs", SUBJECT("app", "NS")),
+    };
+    struct arena *arena = arena_new();
+    FOR_EACH_IN (yaml, cases) {
+        const char *mended = mended_text(arena, replace_all(arena, *yaml, "NS", "away"));
+        cr_expect(text_equal(mended, replace_all(arena, *yaml, "NS", HOME)), "%s", mended);
+    }
+    arena_free(arena);
+}
+
+Test(rewrite, the_new_value_is_a_string)
+{
+    static const struct {
+        const char *service, *before, *after;
+    } cases[] = {
+        {SVC, "", " home"},
+        {SVC, " ~", " home"},
+        {SVC, " ''", " 'home'"},
+        {SERVICE("web", "'123'"), " away", " \"123\""},
+        {SERVICE("web", "'no'"), " away", " \"no\""},
+    };
+    struct arena *arena = arena_new();
+    FOR_EACH_IN (row, cases) {
+        const char *start = text_format(arena, "%s" BLOCK_API "    namespace:", row->service);
+        cr_expect_str_eq(mended_text(arena, text_format(arena, "%s%s\n", start, row->before)),
+                         text_format(arena, "%s%s\n", start, row->after));
+    }
+    arena_free(arena);
+}
+
+Test(rewrite, what_is_not_safe_is_left_with_its_reason)
+{
+    static const struct {
+        const char *yaml, *reason;
+    } cases[] = {
+        {SVC BLOCK_API "    namespace: &n away\n  other: *n\n", "alias"},
+        {SVC BLOCK_CONFIG "  a: \"web.\\x61way.svc\"\n", "escapes"},
+        {SVC SERVICE("web", "other") WEBHOOK("web", "away"), "no single right namespace"},
+        {SVC WORKLOAD("app", AT_HOME, "args: [--publish-service=away/web]", ""), "never rewritten"},
+        {CORE("PersistentVolumeClaim", "data", "away", "")
+             WORKLOAD("app", AT_HOME, "", "volumes: [{persistentVolumeClaim: {claimName: data}}]"),
+         "parted from its volumes"},
+        {ACCOUNT("app", "away") WORKLOAD("a", "away", "", RUNS_AS_APP)
+             WORKLOAD("b", AT_HOME, "", RUNS_AS_APP),
+         "would have to move too"},
+        {ACCOUNT("app", AT_HOME)
+             WORKLOAD("a", "away", "envFrom: [{secretRef: {name: key}}]", RUNS_AS_APP),
+         "only where it is now"},
+    };
+    struct arena *arena = arena_new();
+    FOR_EACH_IN (row, cases) {
+        struct rewrite rewrite = mend(arena, row->yaml);
+        cr_expect_str_eq(rewrite.sources.items[0]->raw, row->yaml);
+        cr_assert(rewrite.problems.count, "%s", row->yaml);
+        const char *details = strings_join(arena, &rewrite.problems.items[0].finding.details, " ");
+        cr_expect(text_contains(details, row->reason), "%s in\n%s", details, row->yaml);
+    }
+    arena_free(arena);
+}
+
+Test(rewrite, an_edit_lands_after_characters_of_any_width)
+{
+    static const char before[] = "\xFE\xFF\xD8\x3D\xDE\x00\x00\xE9\xD8\x00\x00"
+                                 "a\x00"
+                                 "b",
+                      after[] = "\xFE\xFF\xD8\x3D\xDE\x00\x00\xE9\xD8\x00\x00"
+                                "x\x00"
+                                "y\x00"
+                                "b";
+    struct arena *arena = arena_new();
+    struct error err;
+    const struct source *source = source_decode(arena, "a", before, sizeof before - 1, &err);
+    struct source_edit edit = {strcspn(source->text, "a"), 1, "xy"};
+    source = source_edited(arena, source, &edit, 1, &err);
+    cr_assert_eq(source->raw_length, sizeof after - 1);
+    cr_expect_arr_eq(source->raw, after, sizeof after - 1);
+    arena_free(arena);
+}

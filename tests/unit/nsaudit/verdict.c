@@ -1,0 +1,127 @@
+#include "tests/unit/nsaudit/fixtures.h"
+
+#include <criterion/criterion.h>
+
+#define SVC SERVICE("web", AT_HOME)
+#define SA ACCOUNT("app", AT_HOME)
+#define AUTH_READER "extension-apiserver-authentication-reader"
+#define HOOK_FIELD "ValidatingWebhookConfiguration webhooks[0].clientConfig.service.namespace"
+#define MOUNTS_KEY "volumes: [{secret: {secretName: key}}]"
+#define FRONT(app, ns) CORE("Service", app, ns, "spec: {selector: {app: " app "}}")
+
+/* clang-format off */
+static const char *const legitimate[] = {
+    SA ROLE_BINDING("kube-system", AUTH_READER, SUBJECT("app", HOME)),
+    SA RBAC("Role", "kube-system", "") ROLE_BINDING("kube-system", "rights", SUBJECT("app", HOME)),
+    BINDING(SUBJECT("horizontal-pod-autoscaler", "kube-system")),
+    SA BINDING(SUBJECT("prometheus", "monitoring")),
+    SA BINDING("{kind: Group, name: app, namespace: other}"),
+    SVC WEBHOOK("kubernetes", "default"),
+    SERVICE("kube-dns", AT_HOME) CONFIG(AT_HOME, "dns: kube-dns.kube-system.svc"),
+    SVC CONFIG(AT_HOME, "a: 'web.$(POD_NAMESPACE).svc', b: 'https://web.com', c: /etc/web.default"),
+    SVC CONFIG(AT_HOME, "README.md: see web.default.svc, a: \"# web.default.svc\\nb: 1\""),
+    SVC WORKLOAD("app", AT_HOME, "env: [{name: NO_PROXY, value: web.other.svc}], image: other/web", ""),
+    SVC WORKLOAD("app", AT_HOME, "args: [--leader-election-namespace=kube-system, --dir=other/web]", ""),
+    SVC CORE("Secret", "url", AT_HOME, "stringData: {url: web.other.svc}"),
+    CORE("Service", "web", AT_HOME, "spec: {externalName: web.other.svc}") CONFIG(AT_HOME, "a: web.other.svc"),
+    WORKLOAD("app", AT_HOME, "", "") CORE("Service", "etcd", "kube-system", "spec: {selector: {component: etcd}}"),
+    WORKLOAD("app", AT_HOME, "", "") CUSTOM("PodMonitor", "monitoring", "selector: {matchLabels: {app: app}}, namespaceSelector: {any: true}"),
+    WORKLOAD("app", AT_HOME, "", "") CUSTOM("PodMonitor", "monitoring", "selector: {matchLabels: {app: app}}, namespaceSelector: {matchNames: [a, home]}"),
+    ACCOUNT("app", "fixed") WORKLOAD("app", "fixed", "", "serviceAccountName: app") BINDING(SUBJECT("app", "fixed")),
+    SA CORE("Namespace", "own", AT_HOME, "") CONFIG("own", ""),
+    SA ACCOUNT("app", "own") CORE("Namespace", "own", AT_HOME, "") BINDING(SUBJECT("app", "own")),
+    CONFIG(AT_HOME, "") CUSTOM("ClusterPolicy", "ignored", "generate: {kind: ConfigMap, name: config, namespace: other}"),
+    OBJECT("networking.istio.io/v1", "Gateway", "gate", AT_HOME, "") CUSTOM("HTTPRoute", AT_HOME, "parentRefs: [{name: gate, namespace: other}]"),
+    SVC CORE("CustomResourceDefinition", "a", AT_HOME, "spec: {versions: [{schema: {openAPIV3Schema: {default: web.other.svc}}}]}"),
+};
+
+static const struct {
+    const char *yaml, *verdicts;
+} judged[] = {
+    {SA ROLE_BINDING(AT_HOME, AUTH_READER, SUBJECT("app", HOME)), "error well-known-namespace RoleBinding metadata.namespace"},
+    {CONFIG(AT_HOME, "api: kubernetes.home.svc"), "error well-known-namespace ConfigMap data.api"},
+    {SVC WEBHOOK("webhook-service", "system"), "error missing-service " HOOK_FIELD},
+    {WEBHOOK("webhook-service", "system"), "warning missing-service " HOOK_FIELD},
+    {SVC WEBHOOK("web", "''"), "error empty-namespace " HOOK_FIELD},
+    {SA BINDING(SUBJECT("app", "")), "error empty-namespace ClusterRoleBinding subjects[0].namespace"},
+    {SA BINDING("{kind: ServiceAccount, name: app}"), "warning empty-namespace ClusterRoleBinding subjects[0].namespace"},
+    {SVC CONFIG(AT_HOME, "a: web..svc"), "error empty-namespace ConfigMap data.a"},
+    {SVC CONFIG(AT_HOME, "a: 'http://web.web:80'"), "error wrong-namespace ConfigMap data.a"},
+    {SA CONFIG("other", ""), "warning foreign-namespace ConfigMap metadata.namespace"},
+    {SVC WEBHOOK("web", "'${NAMESPACE}'"), "warning suspect-reference " HOOK_FIELD},
+    {SA BINDING(SUBJECT("app", HOME) ", " SUBJECT("app", "other")), "warning suspect-reference ClusterRoleBinding subjects[1].namespace"},
+    {SVC CONFIG(AT_HOME, "peers: web.home.svc web.other.svc"), "warning suspect-reference ConfigMap data.peers"},
+    {SVC CONFIG(AT_HOME, "peers: web-0.web.home.svc web-1.web.other.svc"), "error wrong-namespace ConfigMap data.peers"},
+    {SECRET("key", AT_HOME) CUSTOM("Store", AT_HOME, "tokenSecretRef: {name: key, namespace: other}"),
+     "warning suspect-reference Store spec.tokenSecretRef.namespace"},
+    {WORKLOAD("app", AT_HOME, "", "") BINDING(SUBJECT("default", "default")), "warning suspect-reference ClusterRoleBinding subjects[0].namespace"},
+    {CORE("Service", "x-web-admin, labels: {app.kubernetes.io/instance: x}", AT_HOME, "") CONFIG(AT_HOME, "a: web-admin.other.svc"),
+     "warning suspect-reference ConfigMap data.a"},
+    /* The account stays with its workload, so it is the binding that is wrong. */
+    {ACCOUNT("app", "fixed") WORKLOAD("app", "fixed", "", "serviceAccountName: app") BINDING(SUBJECT("app", HOME)),
+     "error wrong-namespace ClusterRoleBinding subjects[0].namespace"},
+};
+/* clang-format on */
+
+Test(verdict, legitimate_references_are_quiet)
+{
+    struct arena *arena = arena_new();
+    FOR_EACH_IN (yaml, legitimate) {
+        const char *verdicts = verdicts_on(arena, from_chart(arena, *yaml));
+        cr_expect(!*verdicts, "%s in\n%s", verdicts, *yaml);
+    }
+    arena_free(arena);
+}
+
+Test(verdict, each_rule_gives_its_code_and_severity)
+{
+    struct arena *arena = arena_new();
+    FOR_EACH_IN (row, judged) {
+        const char *verdicts = verdicts_on(arena, row->yaml);
+        cr_expect(text_equal(verdicts, row->verdicts), "%s in\n%s", verdicts, row->yaml);
+    }
+    arena_free(arena);
+}
+
+Test(verdict, a_namesake_in_another_application_is_an_error_only_within_one_chart)
+{
+    struct arena *arena = arena_new();
+    const char *two_applications = WORKLOAD("shop", "shop", "", MOUNTS_KEY) SECRET("key", "shop")
+        WORKLOAD("blog", "blog", "", MOUNTS_KEY) FRONT("blog", "blog");
+    cr_expect_str_eq(verdicts_on(arena, two_applications),
+                     "warning suspect-reference Deployment "
+                     "spec.template.spec.volumes[0].secret.secretName");
+    cr_expect_str_eq(verdicts_on(arena, from_chart(arena, two_applications)),
+                     "error pinned-namespace Deployment metadata.namespace");
+    arena_free(arena);
+}
+
+Test(verdict, the_home_namespace_is_inferred)
+{
+    static const struct {
+        const char *yaml, *home;
+    } cases[] = {
+        {SVC, "default"},
+        {WORKLOAD("app", "shop", "", "") CONFIG("other", "") SECRET("key", "other"), "shop"},
+        {SA CONFIG("monitoring", "") BINDING(SUBJECT("app", "shop")), "shop"},
+        {ROLE_BINDING(AT_HOME, AUTH_READER, ""), "kube-system"},
+    };
+    struct arena *arena = arena_new();
+    FOR_EACH_IN (row, cases)
+        cr_expect_str_eq(inventory_from(arena, row->yaml, NULL)->home, row->home);
+    arena_free(arena);
+}
+
+Test(verdict, a_source_comment_under_crds_covers_the_documents_after_it)
+{
+    struct arena *arena = arena_new();
+    const struct inventory *inventory =
+        inventory_from(arena,
+                       "# Source: a/charts/b/crds/all.yaml\n{apiVersion: v1, kind: A}\n" SVC
+                       "---\n# Source: a/templates/crds/one.yaml\n{apiVersion: v1, kind: A}\n" SA,
+                       HOME);
+    cr_expect(object_is_under_crds(inventory->objects.items[1]));
+    cr_expect_not(object_is_under_crds(inventory->objects.items[2]));
+    cr_expect_null(inventory->objects.items[3]->template);
+    arena_free(arena);
+}
