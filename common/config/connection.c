@@ -37,7 +37,7 @@ static bool choose(struct arena *arena, const struct kubeconfig *config,
     if (!find_entry(arena, config, &config->contexts, "context", context, &choice->context, err))
         return false;
 
-    /* As in kubectl, a context may name a user that is missing, and a cluster if -s is given. */
+    /* As in kubectl, a context may name a missing user or cluster if flags stand in for it. */
     const char *cluster = value_text(choice->context->fields, "cluster");
     const char *user = value_text(choice->context->fields, "user");
     if (!text_is_empty(flags->server) && !map_has(&config->clusters, cluster))
@@ -157,6 +157,11 @@ static bool resolve_timeout(const char *text, millis *timeout, struct error *err
                      text);
 }
 
+static bool has_credentials(const struct identity *identity)
+{
+    return identity->token || identity->username || identity->certificate;
+}
+
 static bool blame(struct arena *arena, const char *noun, const struct kubeconfig_entry *entry,
                   struct error *err)
 {
@@ -189,9 +194,14 @@ bool connection_resolve(struct arena *arena, const struct kubeconfig *config,
     if (!identity_resolve(arena, choice.user, choice.cluster, flags, &connection->identity, err) ||
         !impersonation_resolve(arena, choice.user, flags, &connection->impersonation, err))
         return blame(arena, "user", choice.user, err);
-    if (!text_starts_with(connection->server, "https://"))
+    if (!text_starts_with(connection->server, "https://")) {
         connection->identity = (struct identity){0};
-    return true;
+        return true;
+    }
+    /* Going on as nobody would hide the mistake behind "forbidden". */
+    return choice.user->name || has_credentials(&connection->identity) ||
+           find_entry(arena, config, &config->users, "user",
+                      value_text(choice.context->fields, "user"), &choice.user, err);
 }
 
 const char *connection_describe(struct arena *arena, const struct connection *connection)

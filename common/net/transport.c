@@ -114,8 +114,13 @@ static void set_pem(struct arena *arena, CURL *handle, CURLoption option, const 
     curl_easy_setopt(handle, option, &blob);
 }
 
+/* libcurl has one set of these for the server, and one for a proxy. */
+struct trust_options {
+    CURLoption file, directory, pem, verify_peer, verify_host;
+};
+
 /* As Go finds them. A static libcurl has no roots of its own. */
-static void set_system_roots(CURL *handle, CURLoption file_option, CURLoption directory_option)
+static void set_system_roots(CURL *handle, const struct trust_options *options)
 {
     static const char *const bundles[] = {
         "/etc/ssl/certs/ca-certificates.crt",
@@ -130,31 +135,42 @@ static void set_system_roots(CURL *handle, CURLoption file_option, CURLoption di
         if (text_is_empty(file) && file_exists(*bundle))
             file = *bundle;
     if (!text_is_empty(file))
-        curl_easy_setopt(handle, file_option, file);
+        curl_easy_setopt(handle, options->file, file);
     if (!text_is_empty(getenv("SSL_CERT_DIR")))
-        curl_easy_setopt(handle, directory_option, getenv("SSL_CERT_DIR"));
+        curl_easy_setopt(handle, options->directory, getenv("SSL_CERT_DIR"));
+}
+
+static void set_trust(struct arena *arena, CURL *handle, const struct connection *connection,
+                      const struct trust_options *options)
+{
+    if (connection->ca || connection->insecure) {
+        /* Otherwise a distribution's libcurl would trust the system's roots as well. */
+        curl_easy_setopt(handle, options->file, NULL);
+        curl_easy_setopt(handle, options->directory, NULL);
+    } else {
+        set_system_roots(handle, options);
+    }
+    if (connection->ca)
+        set_pem(arena, handle, options->pem, connection->ca);
+    if (connection->insecure) {
+        curl_easy_setopt(handle, options->verify_peer, 0L);
+        curl_easy_setopt(handle, options->verify_host, 0L);
+    }
 }
 
 static void set_tls(struct arena *arena, CURL *handle, const struct transport *transport,
                     const struct credentials *credentials)
 {
-    const struct connection *connection = transport->connection;
+    static const struct trust_options server = {CURLOPT_CAINFO, CURLOPT_CAPATH, CURLOPT_CAINFO_BLOB,
+                                                CURLOPT_SSL_VERIFYPEER, CURLOPT_SSL_VERIFYHOST};
+    static const struct trust_options proxy = {
+        CURLOPT_PROXY_CAINFO, CURLOPT_PROXY_CAPATH, CURLOPT_PROXY_CAINFO_BLOB,
+        CURLOPT_PROXY_SSL_VERIFYPEER, CURLOPT_PROXY_SSL_VERIFYHOST};
     curl_easy_setopt(handle, CURLOPT_SSLVERSION, (long)CURL_SSLVERSION_TLSv1_2);
-    if (connection->ca || connection->insecure) {
-        /* Otherwise a distribution's libcurl would trust the system's roots as well. */
-        curl_easy_setopt(handle, CURLOPT_CAINFO, NULL);
-        curl_easy_setopt(handle, CURLOPT_CAPATH, NULL);
-    } else {
-        set_system_roots(handle, CURLOPT_CAINFO, CURLOPT_CAPATH);
-    }
-    if (connection->ca)
-        set_pem(arena, handle, CURLOPT_CAINFO_BLOB, connection->ca);
-    if (connection->insecure) {
-        curl_easy_setopt(handle, CURLOPT_SSL_VERIFYPEER, 0L);
-        curl_easy_setopt(handle, CURLOPT_SSL_VERIFYHOST, 0L);
-    }
+    set_trust(arena, handle, transport->connection, &server);
+    /* kubectl checks a proxy's certificate with the cluster's settings too. */
     if (text_starts_with(transport->proxy, "https://"))
-        set_system_roots(handle, CURLOPT_PROXY_CAINFO, CURLOPT_PROXY_CAPATH);
+        set_trust(arena, handle, transport->connection, &proxy);
     if (credentials->certificate) {
         set_pem(arena, handle, CURLOPT_SSLCERT_BLOB, credentials->certificate);
         set_pem(arena, handle, CURLOPT_SSLKEY_BLOB, credentials->key);

@@ -6,7 +6,6 @@ need_probe() { [[ -x $BIN_DIR/probe ]] || skip "only 'make sanitized' builds the
 
 # Sets HTTP, HTTPS, SOCKS and CLOSED, each to an address and port.
 start_gateways() {
-    local SPAWNED
     spawn "$BATS_TEST_DIRNAME/gateways.py"
     eventually test -f ports
     # shellcheck source=/dev/null
@@ -44,6 +43,6 @@ make_config_maps() {
 
 # assert_lines LINE...: stdout is these. The ConfigMap that a controller adds does not count.
 assert_lines() {
-    [[ $(grep -v kube-root-ca.crt <<<"$output") == "$(printf '%s\n' "$@")" ]] ||
+    [[ $(grep -v kube-root-ca.crt <<<"${output:-}") == "$(printf '%s\n' "$@")" ]] ||
         fail_with_result "expected the lines: $*"
 }

@@ -51,7 +51,7 @@ setup() {
     eventually dry_run_warns
     capture probe create a b
     assert_status 0
-    assert_equal "$(grep Warning <<<"$stderr")" 'Warning: mind "this"'
+    assert_equal "$(grep Warning <<<"${stderr:-}")" 'Warning: mind "this"'
 }
 
 dry_run_warns() { kubectl create configmap a --dry-run=server 2>&1 | grep Warning; }

@@ -28,11 +28,12 @@ yaml='apiVersion: v1\nkind: A\nmetadata: {name: a}\n'
 json='{"apiVersion": "v1", "kind": "A", "metadata": {"name": "é\\ud83d\\ude00"}}'
 
 @test "input: files as people save them read as in kubectl" {
-    local text row=0
+    local text row=1
     mkdir -p files/below
     while IFS= read -r text; do
         # shellcheck disable=SC2059 # A row is a format, for its escapes.
-        printf -- "$text" >"files/$((++row)).yaml"
+        printf -- "$text" >"files/$row.yaml"
+        row=$((row + 1))
     done <<END
 \xef\xbb\xbf$yaml
 ${yaml//\\n/\\r\\n}text: |\r\n  a\r\n  b\r\n---\r\n$yaml
@@ -72,7 +73,7 @@ END
         refute kubectl_reads -f bad.yaml
         capture probe manifests bad.yaml
         assert_status 2
-        [[ $output$stderr =~ bad\.yaml:[0-9]+ ]] || fail_with_result "no file and line for: $text"
+        [[ $output${stderr:-} =~ bad\.yaml:[0-9]+ ]] || fail_with_result "no file and line for: $text"
     done <<END
 a: 1
 [$json]
