@@ -3,7 +3,8 @@
 
 PREFIX ?= /usr/local
 BUILD ?= build
-PLUGINS ?= $(notdir $(wildcard cmd/*))
+ALL_PLUGINS := $(notdir $(wildcard cmd/*))
+PLUGINS ?= $(ALL_PLUGINS)
 JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 PKG_CONFIG ?= pkg-config
 CFLAGS ?= -O2 -g
@@ -29,7 +30,8 @@ LANGUAGE = -std=c11 -D_XOPEN_SOURCE=700 -I. -DSUITE_VERSION='"$(VERSION)"' $(LIB
 VERSION := $(shell cat VERSION)
 COMMON_SOURCES := $(wildcard common/*/*.c)
 SOURCES := $(COMMON_SOURCES) $(foreach plugin,$(PLUGINS),$(wildcard cmd/$(plugin)/*.c))
-SUITES ?= common $(PLUGINS)
+# The suite named "suite" compares the plugins, so it needs them all.
+SUITES ?= common $(PLUGINS) $(if $(filter-out $(PLUGINS),$(ALL_PLUGINS)),,suite)
 TEST_SOURCES := $(foreach suite,$(SUITES),$(wildcard tests/unit/$(suite)/*.c))
 
 BINARIES := $(PLUGINS:%=$(BUILD)/bin/kubectl-%)
@@ -41,7 +43,7 @@ objects = $(patsubst %.c,$(1)/obj/%.o,$(2))
 plugin_sources = $(wildcard cmd/$(1)/*.c)
 unit_sources = $(wildcard tests/unit/$(1)/*.c) $(filter-out %/main.c,$(call plugin_sources,$(1)))
 
-.PHONY: all sanitized install uninstall clean test unit demo cluster lint lint-c format
+.PHONY: all sanitized install uninstall clean test unit demo cluster lint lint-c lint-docs docs format
 .SECONDEXPANSION:
 .SECONDARY:
 .DELETE_ON_ERROR:
@@ -76,12 +78,27 @@ $(BUILD)/sanitized/unit/%: $$(call objects,$(BUILD)/sanitized,$$(call unit_sourc
 	@mkdir -p $(@D)
 	$(CC) $(SANITIZERS) $^ $(LIBRARY_LIBS) $$($(PKG_CONFIG) --libs criterion) -o $@
 
-install: all
-	mkdir -p '$(DESTDIR)$(PREFIX)/bin'
-	install -m 755 $(BINARIES) '$(DESTDIR)$(PREFIX)/bin'
+$(BUILD)/man/kubectl-%.1: $(BUILD)/bin/kubectl-%
+	@mkdir -p $(@D)
+	$< __manual >$@
+
+# $(call installed_files,ACTION): calls ACTION with the mode, source and destination of each.
+installed_files = $(foreach name,$(PLUGINS), \
+	$(call $(1),755,$(BUILD)/bin/kubectl-$(name),bin/kubectl-$(name)) \
+	$(call $(1),755,completions/kubectl_complete-$(name),bin/kubectl_complete-$(name)) \
+	$(call $(1),644,$(BUILD)/man/kubectl-$(name).1,share/man/man1/kubectl-$(name).1) \
+	$(call $(1),644,completions/plugins.bash,share/bash-completion/completions/kubectl-$(name)) \
+	$(call $(1),644,completions/plugins.zsh,share/zsh/site-functions/_kubectl-$(name)) \
+	$(call $(1),644,completions/plugins.fish,share/fish/vendor_completions.d/kubectl-$(name).fish))
+install_file = (umask 022 && mkdir -p '$(DESTDIR)$(PREFIX)/$(dir $(3))') && \
+	install -m $(1) $(2) '$(DESTDIR)$(PREFIX)/$(3)' &&
+remove_file = rm -f '$(DESTDIR)$(PREFIX)/$(3)' &&
+
+install: all $(PLUGINS:%=$(BUILD)/man/kubectl-%.1)
+	@$(call installed_files,install_file) echo 'Installed in $(DESTDIR)$(PREFIX): $(PLUGINS)'
 
 uninstall:
-	rm -f $(PLUGINS:%='$(DESTDIR)$(PREFIX)/bin/kubectl-%')
+	@$(call installed_files,remove_file) echo 'Removed from $(DESTDIR)$(PREFIX): $(PLUGINS)'
 
 clean:
 	rm -rf $(BUILD)
@@ -109,7 +126,8 @@ LINTED_C = $(SOURCES) $(TEST_SOURCES) $(wildcard tests/fuzz/*.c tests/bench/*.c)
 
 lint:
 	@scripts/install-packages build test lint
-	@$(MAKE) -s -k -j$(JOBS) lint-c
+	@$(MAKE) -s -k -j$(JOBS) lint-c lint-docs
+	@scripts/lint-includes
 	@scripts/lint-scripts
 
 lint-c: $(LINTED_C:%.c=$(BUILD)/lint/%.o)
@@ -120,6 +138,15 @@ $(BUILD)/lint/%.o: %.c .clang-tidy
 	@mkdir -p $(@D)
 	clang-tidy --quiet $< -- $(LANGUAGE) -fno-caret-diagnostics
 	$(CC) $(LANGUAGE) $(if $(filter tests/%,$<),,$(WARNINGS) -Werror -O2) -MMD -MP -c $< -o $@
+
+$(BUILD)/findings.md: scripts/list-findings $(ALL_PLUGINS:%=$(BUILD)/bin/kubectl-%)
+	$^ >$@
+
+docs: $(BUILD)/findings.md
+	cp $< docs/findings.md
+
+lint-docs: $(BUILD)/findings.md
+	@diff -u docs/findings.md $< || { echo 'docs/findings.md is stale: run make docs' >&2; exit 1; }
 
 format:
 	clang-format -i $(C_FILES)

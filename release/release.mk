@@ -15,7 +15,7 @@ dist:
 
 test-dist: dist
 	@scripts/install-packages build cluster test disttest
-	@tests/release/run $(BUILD) $(PLUGINS)
+	@E2E_SUITES='$(SUITES)' tests/release/run $(BUILD) $(PLUGINS)
 
 C_FILES += release/no_host_modules.c
 lint-c: $(BUILD)/lint/release/no_host_modules.o

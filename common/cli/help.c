@@ -1,6 +1,7 @@
 #include "common/cli/help.h"
 
 #include "common/base/buf.h"
+#include "common/cli/invocation.h"
 
 #include <curl/curl.h>
 #include <yaml.h>
@@ -26,27 +27,34 @@ static void print_row(const char *left, size_t indent, const char *right)
     print_wrapped(stdout, PLAIN, indent, HELP_COLUMNS, right);
 }
 
-static void print_option(struct arena *arena, const struct command *command,
-                         const struct option *option)
+const char *option_synopsis(struct arena *arena, const struct option *option)
 {
-    struct buf left = buf_new(arena), right = buf_new(arena);
+    struct buf text = buf_new(arena);
     if (option->letter)
-        buf_format(&left, "-%c, ", option->letter);
-    buf_format(&left, "--%s", option->name);
+        buf_format(&text, "-%c, ", option->letter);
+    buf_format(&text, "--%s", option->name);
     if (option->placeholder)
-        buf_format(&left, option->bare ? "[=%s]" : " %s", option->placeholder);
+        buf_format(&text, option->bare ? "[=%s]" : " %s", option->placeholder);
+    return buf_text(&text);
+}
 
-    buf_add(&right, option->help);
-    const char *const *values = option->choices;
-    if (option->completes == COMPLETE_FORMATS) {
-        buf_add(&right, ": text, json");
-        values = command->formats;
-    }
-    for (const char *const *value = values; value && *value; value++)
-        buf_format(&right, "%s%s", value == option->choices ? ": " : ", ", *value);
+const char *option_description(struct arena *arena, const struct command *command,
+                               const struct option *option)
+{
+    struct buf text = buf_new(arena);
+    struct strings values = option_values(arena, command, option);
+    buf_add(&text, option->help);
+    if (values.count)
+        buf_format(&text, ": %s", strings_join(arena, &values, ", "));
     if (option->initial && option->completes != COMPLETE_FORMATS)
-        buf_format(&right, " (default %s)", option->initial);
-    print_row(buf_text(&left), HELP_INDENT, buf_text(&right));
+        buf_format(&text, " (default %s)", option->initial);
+    return buf_text(&text);
+}
+
+const char *command_title(struct arena *arena, const struct plugin *plugin,
+                          const struct command *command)
+{
+    return command->name ? text_format(arena, "%s %s", plugin->name, command->name) : plugin->name;
 }
 
 static void print_examples(const struct example *examples, size_t most)
@@ -66,15 +74,15 @@ static void print_command(struct arena *arena, const struct plugin *plugin,
     for (const char *const *usage = command->usage; *usage; usage++) {
         print_part(stdout, PLAIN, "  kubectl ");
         print_wrapped(stdout, PLAIN, strlen("  kubectl "), HELP_COLUMNS,
-                      text_format(arena, "%s%s%s %s", plugin->name, command->name ? " " : "",
-                                  text_or(command->name, ""), *usage));
+                      text_format(arena, "%s %s", command_title(arena, plugin, command), *usage));
     }
     print_heading("Flags");
     const struct option *tables[] = {command->options, general_options};
     FOR_EACH_IN (table, tables)
         for (const struct option *option = *table; option && option->name; option++)
             if (option->help && !TEXT_IS(option->name, "help", "version", "v"))
-                print_option(arena, command, option);
+                print_row(option_synopsis(arena, option), HELP_INDENT,
+                          option_description(arena, command, option));
     print_line(stdout, PLAIN,
                "  Also kubectl's --context, --kubeconfig, -n, --as, -v and the rest.");
 }

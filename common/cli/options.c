@@ -9,6 +9,7 @@ struct parser {
     const struct option_group *groups;
     size_t group_count;
     const struct strings *words;
+    struct command_line *line;
     size_t next;
 };
 
@@ -98,8 +99,10 @@ static bool take_value(struct parser *parser, struct match match, const char *at
                        struct error *err)
 {
     const char *value = attached ? attached : bare_value(match.option);
-    if (!value && parser->next == parser->words->count)
+    if (!value && parser->next == parser->words->count) {
+        parser->line->awaiting = match.option;
         return error_set(err, "--%s needs a value", match.option->name);
+    }
     return store(parser->arena, match, value ? value : parser->words->items[parser->next++], err);
 }
 
@@ -151,16 +154,16 @@ static void store_defaults(const struct parser *parser)
 bool options_parse(struct arena *arena, const struct option_group *groups, size_t group_count,
                    const struct strings *words, struct command_line *line, struct error *err)
 {
-    struct parser parser = {arena, groups, group_count, words, 0};
+    struct parser parser = {arena, groups, group_count, words, line, 0};
     struct error later_mistake;
-    bool valid = true, past_dashes = false;
+    bool valid = true;
     store_defaults(&parser);
     while (parser.next < words->count) {
         const char *word = words->items[parser.next++];
-        if (past_dashes)
+        if (line->past_dashes)
             VEC_ADD(arena, &line->passed_on, word);
         else if (text_equal(word, "--"))
-            past_dashes = true;
+            line->past_dashes = true;
         else if (word[0] != '-' || !word[1])
             VEC_ADD(arena, &line->arguments, word);
         else

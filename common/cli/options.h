@@ -55,6 +55,8 @@ struct option_group {
 struct command_line {
     struct strings arguments;
     struct strings passed_on; /* what follows "--" */
+    bool past_dashes;
+    const struct option *awaiting; /* the last word is this flag, and lacks its value */
 };
 
 /* The first group that has a name wins. It goes on after a mistake, so that -o still counts. */

@@ -1,55 +1,21 @@
 #include "common/cli/plugin.h"
 
+#include "common/base/file.h"
 #include "common/base/log.h"
 #include "common/base/signals.h"
 #include "common/base/suggest.h"
+#include "common/cli/complete.h"
 #include "common/cli/help.h"
+#include "common/cli/invocation.h"
+#include "common/cli/manual.h"
 #include "common/cli/progress.h"
 
 #include <errno.h>
 #include <string.h>
 
-static bool parse(struct run *run, const struct command *command, const struct strings *words,
-                  struct error *err)
-{
-    run->options = arena_alloc(run->arena, 1, command->options_size);
-    run->flags = (struct general_flags){0};
-    run->connection_flags = (struct connection_flags){0};
-    const struct option_group groups[] = {
-        {command->options, run->options},
-        {general_options, &run->flags},
-        {connection_options, &run->connection_flags},
-    };
-    struct command_line line = {0};
-    bool valid = options_parse(run->arena, groups, COUNT_OF(groups), words, &line, err);
-    run->arguments = line.arguments;
-    if (command->passes_on)
-        run->passed_on = line.passed_on;
-    else
-        FOR_EACH (word, &line.passed_on)
-            VEC_ADD(run->arena, &run->arguments, *word);
-    return valid;
-}
-
-/* Flags may come before the subcommand, and only its own table can tell them from arguments. */
-static const struct command *find_command(struct run *run, const struct plugin *plugin,
-                                          const struct strings *words)
-{
-    struct error ignored;
-    for (const struct command *const *command = plugin->commands; *command; command++) {
-        parse(run, *command, words, &ignored);
-        if ((*command)->name && run->arguments.count &&
-            text_equal(run->arguments.items[0], (*command)->name))
-            return *command;
-    }
-    return NULL;
-}
-
 static bool check_format(struct run *run, const struct command *command)
 {
-    struct strings formats = strings_split(run->arena, "text,json", ',');
-    for (const char *const *format = command->formats; format && *format; format++)
-        VEC_ADD(run->arena, &formats, *format);
+    struct strings formats = command_formats(run->arena, command);
     return strings_contain(&formats, run->flags.output) ||
            run_fail(run, &USAGE, "-o takes one of %s, not '%s'",
                     strings_join(run->arena, &formats, ", "), run->flags.output);
@@ -77,17 +43,9 @@ static bool check_allowed_codes(struct run *run, const struct plugin *plugin)
 /* Returns false if it only showed help or the version, which leaves nothing to report. */
 static bool dispatch(struct run *run, const struct plugin *plugin, const struct strings *words)
 {
-    const struct command *named = find_command(run, plugin, words);
-    const struct command *command = named ? named : plugin->commands[0];
-    struct error err;
-    bool valid = parse(run, command, words, &err);
-    if (named) {
-        run->arguments.count--;
-        memmove(run->arguments.items, run->arguments.items + 1,
-                run->arguments.count * sizeof *run->arguments.items);
-    }
+    struct invocation call = invocation_parse(run, plugin, words);
     if (run->flags.help)
-        help_print(plugin, named);
+        help_print(plugin, call.named);
     else if (run->flags.version)
         version_print(plugin);
     if (run->flags.help || run->flags.version)
@@ -95,10 +53,10 @@ static bool dispatch(struct run *run, const struct plugin *plugin, const struct 
 
     log_set_verbosity((int)MAX(MIN(run->flags.verbosity, 10), 0));
     progress_set_quiet(run->flags.quiet);
-    if (!valid)
-        run_fail(run, &USAGE, "%s", err.message);
-    else if (check_format(run, command) && check_allowed_codes(run, plugin))
-        command->run(run);
+    if (!call.valid)
+        run_fail(run, &USAGE, "%s", call.mistake.message);
+    else if (check_format(run, call.command) && check_allowed_codes(run, plugin))
+        call.command->run(run);
     return true;
 }
 
@@ -112,6 +70,24 @@ static int conclude(struct run *run)
     return signal ? EXIT_SIGNAL_BASE + signal : report_exit_code(&run->report);
 }
 
+/* What shells and the build ask for. No object can have a name that starts with "__". */
+static bool serve_tool(struct run *run, const struct plugin *plugin, const char *program,
+                       const struct strings *words)
+{
+    const char *first = words->count ? words->items[0] : NULL;
+    if (text_starts_with(path_name(program), "kubectl_complete-"))
+        complete(run, plugin, words);
+    else if (text_equal(first, "__complete"))
+        complete(run, plugin, &(struct strings){words->items + 1, words->count - 1});
+    else if (text_equal(first, "__manual"))
+        manual_print(plugin);
+    else if (text_equal(first, "__codes"))
+        codes_print(plugin);
+    else
+        return false;
+    return true;
+}
+
 int plugin_main(const struct plugin *plugin, int argc, char **argv)
 {
     struct arena *arena = arena_new();
@@ -123,7 +99,9 @@ int plugin_main(const struct plugin *plugin, int argc, char **argv)
     signals_catch();
     setvbuf(stderr, NULL, _IOLBF, 0);
     http_init(text_format(arena, "kubectl-%s/%s", plugin->name, SUITE_VERSION));
-    int code = dispatch(run, plugin, &words) ? conclude(run) : EXIT_HOLDS;
+    int code = EXIT_HOLDS;
+    if (!serve_tool(run, plugin, argc ? argv[0] : "", &words) && dispatch(run, plugin, &words))
+        code = conclude(run);
 
     errno = 0;
     if (fflush(stdout) != 0 || ferror(stdout)) {

@@ -25,7 +25,7 @@ const struct finding_type NO_CONNECTION = {
     "no-connection",
     ENDS_THE_RUN,
     .meaning = "The API server did not answer, or did not accept the credentials.",
-    .remedy = "See docs/connecting.md for each cause.",
+    .remedy = "Act on the cause that is named; -v 6 logs each try.",
 };
 const struct finding_type FORBIDDEN = {
     "forbidden",

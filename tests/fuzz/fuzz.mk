@@ -20,7 +20,7 @@ $(BUILD)/fuzz/bin/%: $(BUILD)/fuzz/obj/tests/fuzz/%.o $(BUILD)/fuzz/libcommon.a
 	$(FUZZ_CC) $(SANITIZERS) -fsanitize=fuzzer $^ $(LIBRARY_LIBS) -o $@
 
 fuzz:
-	@scripts/install-packages build
+	@scripts/install-packages build fuzz
 	@$(MAKE) -s -j$(JOBS) $(FUZZERS:%=$(BUILD)/fuzz/bin/%)
 	@tests/fuzz/run $(BUILD)/fuzz $(FUZZ_SECONDS) $(FUZZERS)
 

@@ -1,0 +1,64 @@
+#include "common/cli/invocation.h"
+
+static struct invocation parse_as(struct run *run, const struct command *command,
+                                  const struct strings *words)
+{
+    run->options = arena_alloc(run->arena, 1, command->options_size);
+    run->flags = (struct general_flags){0};
+    run->connection_flags = (struct connection_flags){0};
+    const struct option_group groups[] = {
+        {command->options, run->options},
+        {general_options, &run->flags},
+        {connection_options, &run->connection_flags},
+    };
+    struct invocation call = {.command = command};
+    call.valid =
+        options_parse(run->arena, groups, COUNT_OF(groups), words, &call.line, &call.mistake);
+
+    run->arguments = run->passed_on = (struct strings){0};
+    FOR_EACH (word, &call.line.arguments) {
+        if (word == call.line.arguments.items && command->name && text_equal(*word, command->name))
+            call.named = command;
+        else
+            VEC_ADD(run->arena, &run->arguments, *word);
+    }
+    FOR_EACH (word, &call.line.passed_on)
+        VEC_ADD(run->arena, command->passes_on ? &run->passed_on : &run->arguments, *word);
+    return call;
+}
+
+/* Flags may come before the subcommand, and only its own table can tell them from arguments. */
+struct invocation invocation_parse(struct run *run, const struct plugin *plugin,
+                                   const struct strings *words)
+{
+    for (const struct command *const *command = plugin->commands; *command; command++) {
+        struct invocation call = parse_as(run, *command, words);
+        if (call.named)
+            return call;
+    }
+    return parse_as(run, plugin->commands[0], words);
+}
+
+static void add_all(struct arena *arena, struct strings *list, const char *const *values)
+{
+    for (; values && *values; values++)
+        VEC_ADD(arena, list, *values);
+}
+
+struct strings command_formats(struct arena *arena, const struct command *command)
+{
+    struct strings formats = {0};
+    add_all(arena, &formats, CHOICES("text", "json"));
+    add_all(arena, &formats, command->formats);
+    return formats;
+}
+
+struct strings option_values(struct arena *arena, const struct command *command,
+                             const struct option *option)
+{
+    if (option->completes == COMPLETE_FORMATS)
+        return command_formats(arena, command);
+    struct strings values = {0};
+    add_all(arena, &values, option->choices);
+    return values;
+}
