@@ -1,0 +1,11 @@
+/* Closing and opening nodes. Each function reports its own failure. */
+#pragma once
+
+#include "cmd/safedrain/drain.h"
+
+/* Asks whether the plan's writes are allowed, so that none is made unless all can be. */
+bool cordon_check_rights(struct drain *drain, const struct plan *plan);
+/* Stops at the first node that fails. */
+bool cordon_all(struct drain *drain);
+/* Only if the cordon is our own. */
+bool cordon_lift(struct drain *drain, struct target *target);

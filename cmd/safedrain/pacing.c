@@ -1,0 +1,105 @@
+#include "cmd/safedrain/pacing.h"
+
+#include "cmd/safedrain/codes.h"
+
+/* Time for a Ready replacement to reach the Service's endpoints and the proxies. */
+#define ENDPOINT_LAG SECOND
+
+/* A pod of it is yet to be created, or to come up. */
+static bool is_in_transit(const struct family *family)
+{
+    FOR_EACH (each, &family->moves) {
+        const struct move *move = *each;
+        bool has_begun = move->stage != STAGE_WAITING && move->stage != STAGE_BLOCKED &&
+                         !(move->stage == STAGE_EVICTING && move->denied);
+        if (has_begun && move->stage < STAGE_DONE && move_is_awaited(move) && !move->replaced_at)
+            return true;
+    }
+    return false;
+}
+
+static bool is_next_in_line(const struct family *family)
+{
+    bool waits = false;
+    FOR_EACH (move, &family->moves) {
+        if ((*move)->stage == STAGE_BLOCKED || (*move)->held_since || (*move)->denied)
+            return false;
+        waits |= (*move)->stage == STAGE_WAITING && move_is_awaited(*move);
+    }
+    return waits;
+}
+
+static bool has_awaited_moves_left(const struct family *family)
+{
+    FOR_EACH (move, &family->moves)
+        if ((*move)->stage < STAGE_DONE && move_is_awaited(*move))
+            return true;
+    return false;
+}
+
+/* A webhook's pods move first and alone; one that does not come back goes last. */
+static enum clearance check_webhooks(const struct plan *plan, const struct move *move, millis now)
+{
+    const struct family *own = move->family;
+    FOR_EACH (each, &plan->families) {
+        const struct family *other = *each;
+        if (other == own || (!own->webhook && !other->webhook))
+            continue;
+        if (!move_is_awaited(move)) {
+            if (own->webhook && has_awaited_moves_left(other))
+                return WAIT_FOR_TURN;
+        } else if (is_in_transit(other) || (!own->webhook && is_next_in_line(other))) {
+            return WAIT_FOR_TURN;
+        } else if (other->webhook_is_required && other->stopped &&
+                   !census_count(plan, other, NULL, now).available) {
+            return WAIT_FOR_WEBHOOK;
+        }
+    }
+    return CLEAR;
+}
+
+static bool lower_ordinals_are_up(const struct move *move, millis now)
+{
+    const struct family *family = move->family;
+    int64_t own = pod_ordinal(move->resident.pod), up = 0;
+    FOR_EACH (pod, &family->members)
+        up += pod_ordinal(*pod) < own && pod_is_available(*pod, family->min_ready, now);
+    return up >= own - family->first_ordinal;
+}
+
+static int64_t most_down(const struct move *move)
+{
+    if (move->family->ordered)
+        return 1;
+    return move->budget ? MAX(move->budget->expected - move->budget->needed, 1)
+                        : move->family->max_down;
+}
+
+enum clearance pacing_may_evict(const struct plan *plan, const struct move *move, millis now)
+{
+    const struct family *family = move->family;
+    if (move->fate == FATE_SURGE && move->released)
+        return move->replaced_at && now >= move->replaced_at + ENDPOINT_LAG ? CLEAR : WAIT_FOR_TURN;
+    if (plan->options->like_kubectl || !move->live->ready || move->live->deleted_at)
+        return CLEAR;
+    enum clearance clearance = check_webhooks(plan, move, now);
+    if (clearance != CLEAR || !family->owner.ref || family->habit == HABIT_RUNS_TO_THE_END)
+        return clearance;
+
+    struct headcount count = census_count(plan, family, move, now);
+    int64_t limit = most_down(move);
+    if (count.outstanding >= limit || (count.down >= limit && count.outstanding))
+        return WAIT_FOR_TURN;
+    if (family->ordered && move_is_awaited(move) && !lower_ordinals_are_up(move, now))
+        return WAIT_FOR_ORDER;
+    /* A budget's own verdict takes an attempt, but it knows nothing of minReadySeconds. */
+    bool is_up_to_others = move->budget ? !count.warming : plan_allows(plan, &WORKLOAD_DEGRADED);
+    return count.down < limit || is_up_to_others ? CLEAR : WAIT_FOR_SIBLINGS;
+}
+
+enum clearance pacing_may_surge(const struct plan *plan, const struct move *move, millis now)
+{
+    if (census_count(plan, move->family, move, now).surging >= MAX(move->family->max_surge, 1))
+        return WAIT_FOR_TURN;
+    return check_webhooks(plan, move, now);
+}

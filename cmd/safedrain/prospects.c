@@ -1,0 +1,218 @@
+#include "cmd/safedrain/prospects.h"
+
+#include "cmd/safedrain/codes.h"
+#include "cmd/safedrain/quotas.h"
+#include "cmd/safedrain/replacement.h"
+#include "cmd/safedrain/surge.h"
+#include "common/base/escape.h"
+#include "common/kube/admission.h"
+
+static void check_quotas(struct plan *plan, struct move *move, const struct reading *trial,
+                         const struct value *admitted)
+{
+    const char *namespace = move->resident.pod->namespace;
+    const struct reading *quotas =
+        survey_get(plan->survey, subject_of(&RESOURCE_QUOTAS, namespace, NULL));
+    if (!trial->failure)
+        return;
+    struct quota_verdict verdict =
+        quotas_judge(plan->arena, &quotas->items, trial->failure, move->resident.object, admitted);
+    move->fills_quota = verdict.quota != NULL;
+    if (!verdict.shortfall)
+        return;
+    struct finding *finding =
+        plan_report(plan, move, &QUOTA_EXCEEDED, "The quota %s forbids its replacement: %s.",
+                    verdict.quota, verdict.shortfall);
+    plan_offer_to_go_without(plan, move, finding,
+                             text_format(plan->arena,
+                                         "Raise resourcequota/%s in %s, or go on without the pod.",
+                                         verdict.quota, namespace));
+}
+
+static void report_rejection(struct plan *plan, struct move *move, const char *message)
+{
+    /* The dry run's generated name would mean nothing to the reader. */
+    struct finding *finding =
+        plan_report(plan, move, &REPLACEMENT_REJECTED, "A dry run of its replacement fails: %s",
+                    text_starts_with(message, "pods \"")
+                        ? text_or(text_after(message, "is forbidden: "), message)
+                        : message);
+    plan_offer_to_go_without(plan, move, finding,
+                             "Mend the template or the policy, or go on without the pod.");
+}
+
+static void check_admission(struct plan *plan, struct move *move, const struct reading *trial,
+                            bool from_template)
+{
+    struct admission admission = admission_classify(plan->arena, trial->status, trial->failure);
+    enum admission_outcome outcome = admission.outcome;
+    bool lacks_right = text_contains(trial->failure, "cannot create resource \"pods\"");
+    bool is_rejected =
+        outcome == ADMISSION_DENIED || outcome == ADMISSION_POLICY_DENIED ||
+        (outcome == ADMISSION_FORBIDDEN && !lacks_right) ||
+        (outcome == ADMISSION_QUOTA_EXCEEDED && text_contains(trial->failure, "failed quota: "));
+    if (outcome == ADMISSION_WEBHOOK_FAILED) {
+        struct finding *finding =
+            plan_report(plan, move, &WEBHOOK_DOWN,
+                        "The webhook %s fails, so no replacement can be created.", admission.name);
+        VEC_ADD(plan->arena, &finding->details, admission.detail);
+        plan_offer_to_go_without(plan, move, finding,
+                                 "Repair the webhook, or go on without the pod.");
+    } else if (outcome == ADMISSION_NAMESPACE_TERMINATING) {
+        move->fate = FATE_REMOVE;
+        move->why = "its namespace is going";
+    } else if (is_rejected && from_template) {
+        report_rejection(plan, move, trial->failure);
+    } else if (outcome != ADMISSION_PASSED && !text_contains(trial->failure, "exceeded quota: ") &&
+               (from_template || lacks_right)) {
+        plan_report_unchecked(plan, trial, "whether admission lets the replacements in");
+    }
+}
+
+static void add_volumes(struct plan *plan, const struct move *move, struct needs *needs)
+{
+    const char *namespace = move->resident.pod->namespace;
+    struct strings claims = pod_claims(plan->arena, move->resident.object, false);
+    FOR_EACH (claim, &claims) {
+        const char *name = survey_volume_name(plan->survey, namespace, *claim);
+        const struct reading *reading =
+            survey_get(plan->survey, name ? subject_of(&VOLUMES, NULL, name)
+                                          : subject_of(&VOLUME_CLAIMS, namespace, *claim));
+        if (reading->failure)
+            plan_report_unchecked(plan, reading, "which nodes can reach the pods' volumes");
+        else if (name && reading->object)
+            needs_add_volume(plan->arena, needs, reading->object);
+    }
+}
+
+static void judge_creation(struct plan *plan, struct move *move)
+{
+    struct arena *scratch = arena_new();
+    struct replacement replacement = replacement_for(scratch, plan->survey, &move->resident);
+    const struct reading *trial = survey_get(plan->survey, trial_subject(replacement.origin));
+    const struct value *admitted =
+        replacement_admitted(scratch, plan->survey, &move->resident, &replacement);
+    check_admission(plan, move, trial, replacement.from_template);
+    check_quotas(plan, move, trial, admitted);
+
+    struct candidate *candidate = move->candidate = NEW(plan->arena, struct candidate);
+    candidate->needs = needs_from(plan->arena, admitted);
+    candidate->needs.pod.name = move->resident.pod->name;
+    candidate->workload = move->family;
+    candidate->origin = replacement.from_template ? (const void *)trial : move;
+    add_volumes(plan, move, &candidate->needs);
+    move->may_return = candidate->needs.node_name || needs_tolerate_cordon(&candidate->needs);
+    arena_free(scratch);
+}
+
+static void close_nodes(struct plan *plan)
+{
+    struct fleet *fleet = &plan->survey->fleet;
+    FOR_EACH (host, &fleet->hosts)
+        (*host)->drained = map_has(&plan->nodes, (*host)->name);
+    FOR_EACH (move, &plan->moves) {
+        const struct pod *pod = (*move)->resident.pod;
+        struct occupant *occupant = fleet_find_pod(fleet, pod->node, pod->namespace, pod->name);
+        if (occupant && (*move)->fate != FATE_STAY)
+            occupant->leaves_with = (*move)->family;
+    }
+}
+
+static void report_no_room(struct plan *plan, struct move *move)
+{
+    struct finding *finding = plan_report(
+        plan, move, &NO_ROOM, "No node can take its replacement: %s.", move->candidate->reason);
+    finding->details = move->candidate->details;
+    if (plan->survey->fleet.autoscaled && !plan_allows(plan, &NO_ROOM)) {
+        finding->severity = SEVERITY_WARNING;
+        finding->advice = "The node autoscaler should add one. The drain waits for that.";
+    } else {
+        plan_offer_to_go_without(plan, move, finding,
+                                 "Make room first, or go on and leave it Pending.");
+    }
+}
+
+static void report_pin(struct plan *plan, struct move *move, const char *reason)
+{
+    bool by_name = move->candidate->needs.node_name != NULL;
+    struct finding *finding = plan_report(
+        plan, move, &POD_PINNED, "It is pinned: %s, so %s.", reason,
+        by_name ? "it would come straight back" : "it stays down until the node returns");
+    plan_offer_to_go_without(plan, move, finding, "To accept that it is down meanwhile:");
+    if (by_name && !plan_allows(plan, &POD_PINNED)) {
+        finding->advice = "Remove nodeName, or leave the pod out with --pod-selector.";
+        finding->command = object_ref_command(plan->arena, "edit", move->family->ref);
+    }
+}
+
+static void report_prospect(struct plan *plan, struct move *move)
+{
+    const struct candidate *candidate = move->candidate;
+    switch (candidate->prospect) {
+    case PROSPECT_PINNED:
+        report_pin(plan, move, candidate->reason);
+        return;
+    case PROSPECT_NO_ROOM:
+        report_no_room(plan, move);
+        return;
+    case PROSPECT_PREEMPTS:
+        plan_report(plan, move, &PREEMPTION,
+                    "Its replacement fits only by preempting other pods, even against their "
+                    "budgets: %s.",
+                    candidate->reason);
+        break;
+    case PROSPECT_DOUBTFUL:
+        plan_report(plan, move, &PLACEMENT_UNCERTAIN,
+                    "Its replacement may find no node once the others are placed: %s.",
+                    candidate->reason)
+            ->details = candidate->details;
+        break;
+    case PROSPECT_UNKNOWN:
+        plan_report(plan, move, &PLACEMENT_UNCERTAIN,
+                    "The forecast cannot tell where its replacement can go: %s.",
+                    candidate->reason);
+        break;
+    case PROSPECT_FITS:
+        break;
+    }
+    if (move->may_return && !candidate->needs.node_name)
+        plan_report(plan, move, &POD_MAY_RETURN,
+                    "It tolerates the cordon, so its replacement may land on the same node.")
+            ->command = object_ref_command(plan->arena, "edit", move->family->ref);
+}
+
+void prospects_judge(struct plan *plan)
+{
+    struct survey *survey = plan->survey;
+    struct candidates candidates = {0};
+    close_nodes(plan);
+    FOR_EACH (each, &plan->moves) {
+        struct move *move = *each;
+        /* The replacement of a pod that terminates or surges is on its way already. */
+        if (move->fate != FATE_MOVE || move->resident.pod->deleted_at || move->resident.pod->surge)
+            continue;
+        judge_creation(plan, move);
+        if (move->fate != FATE_MOVE) {
+            move->candidate = NULL;
+            continue;
+        }
+        if (plan->options->surge)
+            surge_judge(plan, move);
+        VEC_ADD(plan->arena, &candidates, move->candidate);
+    }
+    if (survey->fleet_failure && candidates.count)
+        plan_report_unchecked(plan, survey->fleet_failure, "where the replacements can go");
+    else
+        forecast(plan->arena, &survey->fleet, &candidates);
+
+    FOR_EACH (move, &plan->moves) {
+        struct candidate *candidate = (*move)->candidate;
+        if (candidate && survey->fleet_failure &&
+            map_has(&plan->nodes, text_or(candidate->needs.node_name, ""))) {
+            candidate->prospect = PROSPECT_PINNED;
+            candidate->reason = "its template sets nodeName";
+        }
+        if (candidate)
+            report_prospect(plan, *move);
+    }
+}

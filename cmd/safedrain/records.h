@@ -1,0 +1,32 @@
+/*
+ * The two things that a drain stores, each as JSON in an annotation, and the patches that write
+ * them. Later releases must go on reading version 1; docs/safedrain.md describes it.
+ */
+#pragma once
+
+#include "common/data/value.h"
+
+#define CORDON_MARK "safedrain.cordon"
+#define SURGE_RECORD "safedrain.surge"
+#define FIELD_MANAGER "kubectl-safedrain"
+#define HASH_LABEL "pod-template-hash"
+
+struct surge_record {
+    bool readable; /* otherwise the rest is unset */
+    const char *hash, *replica_set, *replica_set_uid, *deployment;
+    int64_t replicas;
+};
+
+/* NULL unless a surge is open: the pod has a record, and lacks the label. */
+struct surge_record *surge_record_from(struct arena *arena, const struct value *pod);
+
+/* Merge patches. Each holds a precondition, and may arrive twice. */
+struct value *surge_patch(struct arena *arena, const char *pod_uid,
+                          const struct surge_record *record, millis wall);
+struct value *surge_revert_patch(struct arena *arena, const char *pod_uid,
+                                 const struct surge_record *record);
+struct value *cordon_patch(struct arena *arena, const struct value *node, millis wall);
+struct value *uncordon_patch(struct arena *arena, const struct value *node);
+
+/* Needs the node's managedFields: a mark outlives `kubectl uncordon`, and a later cordon. */
+bool cordon_is_ours(const struct value *node);

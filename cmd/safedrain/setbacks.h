@@ -1,0 +1,19 @@
+/* What to say when a move is slow or fails. Findings go to mover.news. */
+#pragma once
+
+#include "cmd/safedrain/mover.h"
+
+/* Delays, each told once. */
+void setback_blocked(struct errand *errand);
+void setback_denied(struct errand *errand);
+void setback_overdue(struct errand *errand);
+/* Says why the move, in whatever stage it is, has not ended well. */
+void setback_failed(struct errand *errand);
+void setback_returned(struct crew *crew, const struct pod *pod);
+/* A few words on what the move waits for, in the mover's scratch arena. */
+const char *setback_describe(const struct errand *errand);
+
+/* For a pod that --skip-wait-for-delete-timeout gives up on. Returns whether the node may pass. */
+bool setback_skipped(struct errand *errand);
+struct finding *report_returned(struct arena *arena, struct findings *findings,
+                                const struct pod *pod);

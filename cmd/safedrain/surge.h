@@ -1,0 +1,13 @@
+/*
+ * A surge takes the label pod-template-hash off a Deployment's pod. Its ReplicaSet lets go of it
+ * and starts another, while Services and budgets still select it; it is evicted once that serves.
+ */
+#pragma once
+
+#include "cmd/safedrain/plan.h"
+
+/* Turns a move with a candidate into a surge, or reports why that is unsafe. */
+void surge_judge(struct plan *plan, struct move *move);
+/* Why the label must not be put back, given the record's ReplicaSet as it is now; or NULL. */
+const char *surge_revert_obstacle(const struct surge_record *record,
+                                  const struct value *replica_set);

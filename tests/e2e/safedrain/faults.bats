@@ -1,0 +1,113 @@
+# A drain outlasts passing faults, and gives a true account of those that do not pass.
+
+load helpers
+
+two_workloads() {
+    deploy_set db 2
+    deploy web
+    add_spare "$(steered start 1)"
+}
+
+assert_all_moved() {
+    assert_drained && runs_on db "$SPARE" 2 && runs_on web "$SPARE"
+}
+
+@test "24: 503s and broken watches during the wait" {
+    two_workloads
+    steer "nodes/$SPARE" start never
+    use_proxy
+    start_drain
+    eventually has_said "pod/db-1 evicted"
+    add_fault '503 times=3' 'gone on=watch'
+    reset_connections
+    eventually assert_fired 503 3
+    steer "nodes/$SPARE" start 0
+    finish
+    assert_all_moved
+}
+
+@test "resets, cut bodies, error pages and 429s at seeded points, with latency" {
+    two_workloads
+    watch_endpoints db 2
+    use_proxy --latency 0.1 'reset|cut at=1-6' 'html|429|503 at=7-16' 'reset|cut|html at=17-26' \
+        '429|503 match=POST.*/eviction retry-after=1'
+    drain --surge
+    assert_all_moved
+    refute_told not-checked
+    assert_equal "$(fewest_ready)" 1
+}
+
+@test "every write happens once without its reply" {
+    two_workloads
+    watch_endpoints web 1
+    use_proxy 'lost-reply on=write match=PATCH.*/nodes/' 'lost-reply on=write match=PATCH.*/pods/' \
+        'lost-reply match=POST.*/db-1/eviction' 'lost-reply match=POST.*/web-.*/eviction'
+    drain --surge
+    assert_all_moved
+    assert_fired lost-reply 4
+    assert_stdout "node/$NODE cordoned"
+    drain --undo
+    is_open
+}
+
+@test "the API server restarts midway" {
+    use_private_cluster
+    make_node "$NODE"
+    two_workloads
+    steer "nodes/$SPARE" start never
+    start_drain
+    eventually has_said "pod/db-1 evicted"
+    apiserver restart
+    steer "nodes/$SPARE" start 0
+    finish
+    assert_all_moved
+
+    # The status ConfigMap is cluster-wide, so it is tried here.
+    make_node "$THIRD" '.status.capacity.pods = "0"'
+    NS=kube-system create configmaps '{"metadata": {"name": "cluster-autoscaler-status"}}'
+    NODE=$SPARE drain --dry-run
+    assert_status 0
+    assert_told no-room warning autoscaler
+}
+
+@test "a server that goes silent ends the drain at its timeout, with the node's state" {
+    deploy web
+    add_spare
+    use_proxy 'silence match=POST.*/eviction times=always'
+    drain --timeout=8s
+    assert_not_drained
+    assert_told eviction-failed error "had not answered"
+    runs_on web "$NODE"
+}
+
+@test "SIGTERM says that the node is cordoned, in one JSON document" {
+    two_workloads
+    steer "nodes/$SPARE" start never
+    start_drain -o json
+    eventually has_residents 1
+    kill -TERM "$SPAWNED"
+    finish
+    assert_status 143
+    assert_json '.nodes == [{name: $node, cordoned: true, drained: false}]' --arg node "$NODE"
+    assert_finding node-not-drained warning --undo
+}
+
+@test "a full disk on stdout does not stop the drain halfway, and is not exit 0" {
+    deploy web
+    add_spare
+    capture bash -c 'kubectl-safedrain "$1" >/dev/full' - "$NODE"
+    assert_status 2
+    assert_stderr "could not write"
+    runs_on web "$SPARE"
+}
+
+@test "escape codes, quotes and newlines from the cluster stay text" {
+    run_pod odd '.metadata.ownerReferences = [{apiVersion: "'"$GROUP"'/v1", kind: "K\u001b[2J",
+        name: "a\"b\nnode/x drained $(id)", uid: "1", controller: true}]'
+    drain --dry-run
+    assert_status 1
+    refute_said $'\e' $'\nnode/x drained'
+    assert_stderr '\x1b[2J'
+    drain -o json
+    assert_json '.findings[0].message | contains("a\"b\nnode/x")'
+}

@@ -1,0 +1,319 @@
+# Pacing, budgets, operators and the last look at the node.
+
+load helpers
+
+# bats test_tags=smoke
+@test "13: a StatefulSet loses one pod at a time, the highest first" {
+    deploy_set db 3
+    add_spare "$(steered start 1)"
+    watch_endpoints db 3
+    drain
+    assert_drained
+    runs_on db "$SPARE" 3
+    assert_equal "$(fewest_ready)" 2
+    assert_equal "$(grep -o 'evicting pod.*' <<<"$output" | cut -d / -f 2 | xargs)" "db-2 db-1 db-0"
+}
+
+@test "a Deployment keeps to its maxUnavailable, while other workloads move beside it" {
+    deploy web 4 '.spec.strategy.rollingUpdate.maxUnavailable = 2'
+    deploy other
+    add_spare "$(steered start never)"
+    watch_endpoints web 4
+    start_drain
+    eventually has_residents 2
+    consistently 1 has_residents 2
+    steer "nodes/$SPARE" start 0
+    finish
+    assert_drained
+    assert_equal "$(fewest_ready)" 2
+    runs_on other "$SPARE"
+}
+
+@test "minReadySeconds is waited for, which a budget would not do" {
+    deploy web 2 '.spec.minReadySeconds = 3'
+    eventually is_available deployments/web
+    make_budget web web '{"minAvailable": 1}'
+    add_spare
+    drain -o json
+    assert_status 0
+    assert_json '.pods[] | .state == "replaced" and .downMillis >= 3000'
+    holds pods '[.items[].metadata.creationTimestamp | fromdate] | max - min >= 3'
+}
+
+@test "9: a webhook's pod moves first, and the rest wait until it is back" {
+    make_webhook hook
+    deploy web
+    add_spare "$(steered start never)"
+    make_hook validating policy hook /allow "$(on_core pods) | .objectSelector.matchLabels.app = \"web\""
+    start_drain
+    eventually has_said "deployment/hook"
+    eventually has_residents 1
+    consistently 1 runs_on web "$NODE"
+    steer "nodes/$SPARE" start 0
+    finish
+    assert_drained
+    runs_on web "$SPARE"
+}
+
+@test "10: a pod that tolerates the cordon and comes back is a failure, not a loop" {
+    deploy sticky 1 '.spec.template.spec |= (.tolerations = [{operator: "Exists"}]
+        | .affinity.nodeAffinity.preferredDuringSchedulingIgnoredDuringExecution = [{weight: 100,
+            preference: {matchExpressions: [{key: "zone", operator: "In", values: ["a"]}]}}])'
+    add_spare
+    use_account operator
+    drain
+    assert_not_drained
+    assert_told pod-may-return warning
+    assert_told pod-returned error "came back"
+    assert_equal "$(writes_of operator | grep -c eviction)" 1
+}
+
+@test "12: an uncordon by someone else stops the drain" {
+    deploy_set db 2
+    add_spare "$(steered start never)"
+    start_drain
+    eventually has_said "pod/db-1 evicted"
+    set_cordon false
+    finish
+    assert_not_drained "is not cordoned"
+    assert_told node-uncordoned error
+    holds pods/db-0 ".spec.nodeName == \"$NODE\" and .metadata.deletionTimestamp == null"
+}
+
+@test "12: a pod that arrives during the drain is found, and judged like the rest" {
+    run_pod slow "$(steered stop never)"
+    start_drain --force
+    eventually is_terminating slow
+    run_pod late ".spec.nodeName = \"$NODE\""
+    steer pods/slow stop 0
+    finish
+    assert_drained
+    is_gone pods/late
+}
+
+@test "14: a replacement that never starts stops its workload, also in the next run" {
+    deploy web 3
+    add_spare "$(steered state ImagePullBackOff)"
+    drain --replacement-timeout=2s
+    assert_not_drained
+    assert_told replacement-unavailable error deployment/web "not evicted"
+    has_residents 2
+
+    eventually holds pods 'any(.items[].status.containerStatuses[]?; .state.waiting)'
+    drain --replacement-timeout=1s
+    assert_not_drained
+    assert_told pod-held error ImagePullBackOff
+    has_residents 2
+}
+
+@test "15: an ordered StatefulSet's pod is held while one before it is not Ready" {
+    make_node "$SPARE"
+    set_cordon true
+    deploy_set db 2
+    set_cordon false
+    set_cordon true "$SPARE"
+    api PATCH statefulsets/db '{"spec": {"replicas": 3}}' >/dev/null
+    eventually has_condition pods/db-2 Ready
+    set_cordon false "$SPARE"
+    steer pods/db-0 state NotReady
+    eventually holds statefulsets/db '.status.readyReplicas == 2'
+
+    start_drain
+    eventually has_said "holding db-2: db-0 is running but not Ready"
+    has_residents 1
+    steer pods/db-0 state Running
+    finish
+    assert_drained
+    assert_told workload-degraded warning db-0
+    runs_on db "$SPARE" 3
+}
+
+@test "pods that were not Ready, or belong to the node, go without a wait" {
+    deploy web 2
+    deploy rook-ceph-osd 1 '.spec.template.spec.nodeSelector.zone = "a"'
+    make_deployment broken 1 "$(steered state CrashLoopBackOff)"
+    steer "pods/$(pod_of web)" state NotReady
+    eventually holds deployments/web '.status.readyReplicas == 1'
+    eventually holds pods '.items | length == 4'
+    add_spare
+    drain
+    assert_drained
+    assert_told replacement-not-awaited warning "not Ready" broken
+    assert_told replacement-not-awaited warning "belongs to its node"
+    has_residents 0
+}
+
+@test "a workload that is scaled down meanwhile needs no replacement" {
+    deploy web
+    add_spare "$(steered start never)"
+    start_drain
+    eventually has_said " evicted"
+    api PATCH deployments/web '{"spec": {"replicas": 0}}' >/dev/null
+    finish
+    assert_drained
+}
+
+@test "18, 19: a closed budget is named once, holds no other pod, and is retried when it opens" {
+    deploy web
+    deploy other
+    add_spare
+    make_budget guard web '{"minAvailable": 1}'
+    drain --timeout=8s
+    assert_not_drained
+    assert_told budget-closed warning guard "needs 1 healthy pod and has 1" "kubectl edit"
+    assert_told eviction-failed error guard
+    assert_equal "$(grep -c 'budget-closed' <<<"$stderr")" 1
+    runs_on web "$NODE"
+
+    start_drain
+    eventually has_said "waits for its budget"
+    eventually runs_on other "$SPARE"
+    api PATCH poddisruptionbudgets/guard '{"spec": {"minAvailable": 0}}' >/dev/null
+    finish
+    assert_drained
+    assert_stdout "already cordoned"
+    runs_on web "$SPARE"
+}
+
+@test "21: a budget in SyncFailed is quoted, and the deadline is kept" {
+    run_job report
+    add_spare
+    make_budget broken report '{"maxUnavailable": 1}'
+    drain --timeout=6s
+    assert_not_drained
+    assert_told budget-closed warning SyncFailed "scale subresource" minAvailable
+    runs_on report "$NODE"
+}
+
+@test "22: a namesake on another node is not evicted" {
+    deploy_set db
+    add_spare
+    make_budget db db '{"minAvailable": 1}'
+    start_drain
+    eventually has_said "waits for its budget"
+    api DELETE pods/db-0 >/dev/null
+    finish
+    assert_drained
+    runs_on db "$SPARE"
+    holds poddisruptionbudgets/db '.status.disruptedPods == null'
+}
+
+@test "23: an operator that denies the eviction is waited for, and hears of a dry run" {
+    deploy_set kafka
+    add_spare
+    guard_evictions deny 500 "The pod will be rolled by the operator"
+    drain --dry-run=server
+    assert_status 0
+    assert_told eviction-denied warning "will be rolled"
+    refute webhook_got guard '[.. | .dryRun? | booleans] | any | not'
+
+    start_drain --strict --allow single-replica
+    eventually has_said "will be rolled"
+    api DELETE pods/kafka-0 >/dev/null
+    finish
+    assert_drained
+    runs_on kafka "$SPARE"
+}
+
+@test "23: an eviction webhook that is down is retried" {
+    deploy web
+    add_spare
+    guard_evictions status 500
+    start_drain
+    eventually has_said "guard.$GROUP"
+    route_webhook guard /hook allow
+    finish
+    assert_drained
+    runs_on web "$SPARE"
+}
+
+@test "26: a finalizer is named, and never stripped" {
+    run_pod held '.metadata.finalizers = ["example.com/backup"]'
+    capture kubectl-safedrain "$NODE" --force --replacement-timeout=1s
+    assert_not_drained
+    assert_told pod-stuck error example.com/backup "may leak" "kubectl patch pod held"
+    assert_stdout "pod/held eviction failed"
+    holds pods/held '.metadata.finalizers == ["example.com/backup"]'
+}
+
+@test "27: on a dead node the way out is printed, and a skipped StatefulSet pod is no success" {
+    deploy_set db
+    deploy web
+    add_spare
+    steer "nodes/$NODE" dead true
+    eventually holds pods 'all(.items[].status.conditions[]; .type != "Ready" or .status == "False")'
+    drain --grace-period=1 --skip-wait-for-delete-timeout=1
+    assert_not_drained
+    assert_told node-not-ready warning "stay Terminating" out-of-service "only if the machine is off"
+    assert_told successor-blocked error pod/db-0
+    assert_stdout 'pod "db-0" has DeletionTimestamp older than 1 seconds, skipping'
+    is_terminating db-0
+
+    drain --skip-wait-for-delete-timeout=1 --allow successor-blocked
+    assert_drained
+}
+
+@test "28: drained waits for the detach, but not for the volume of a pod that stays" {
+    local attachments=/apis/storage.k8s.io/v1/volumeattachments name
+    for name in data kept; do
+        make_claim "$name"
+        create "$attachments" '{"metadata": {"name": "'"$ID-$name"'"}, "spec": {"attacher": "disk.example.com",
+            "nodeName": "'"$NODE"'", "source": {"persistentVolumeName": "'"$ID-$name"'"}}}'
+    done
+    deploy db 1 "$(mounting data)"
+    run_pod keeper "$(mounting kept) | .metadata.labels[\"cluster.x-k8s.io/drain\"] = \"skip\""
+    add_spare
+    start_drain
+    eventually has_said "$ID-data is still attached"
+    refute has_said "node/$NODE drained"
+    kill "$SPAWNED"
+    finish
+
+    capture kubectl-safedrain "$NODE" --replacement-timeout=1s
+    assert_not_drained
+    assert_told volume-attached error "$ID-data"
+
+    api DELETE "$attachments/$ID-data" >/dev/null
+    drain
+    assert_drained
+    runs_on keeper "$NODE"
+}
+
+@test "29: one workload is paced across several nodes" {
+    make_node "$THIRD" '.metadata.labels.zone = "a"'
+    deploy_set db 3 '.spec.podManagementPolicy = "Parallel"'
+    add_spare "$(steered start 1)"
+    watch_endpoints db 3
+    capture kubectl-safedrain -l "pool=$POOL,zone=a" --timeout=150s
+    assert_drained
+    assert_stdout "node/$THIRD drained"
+    runs_on db "$SPARE" 3
+    assert_equal "$(fewest_ready)" 2
+}
+
+@test "with only the rights of kubectl drain it polls, paces, and says what it could not check" {
+    deploy web 2
+    run_daemon_set agent
+    add_spare "$(steered start 1)"
+    watch_endpoints web 2
+    use_account limited "${DRAIN_RIGHTS[@]}"
+    drain -o json
+    assert_status 0
+    assert_json '.result == "incomplete" and .nodes[0].drained'
+    assert_finding not-checked warning "list on nodes"
+    assert_finding not-checked warning "create on pods"
+    runs_on web "$SPARE" 2
+    assert_equal "$(fewest_ready)" 1
+}
+
+@test "--like-kubectl takes all at once, with kubectl's other flags, and awaits nothing" {
+    deploy_set db 2 "$(steered stop never)"
+    run_pod other
+    make_budget db db '{"minAvailable": 2}'
+    drain --like-kubectl --ignore-daemonsets --pod-selector=app=db --disable-eviction \
+        --grace-period=0 --chunk-size=1
+    assert_drained
+    assert_stdout "pod/db-0 deleted" "pod/db-1 deleted"
+    refute_stdout evicting
+    has_residents 1
+}
