@@ -43,7 +43,8 @@ objects = $(patsubst %.c,$(1)/obj/%.o,$(2))
 plugin_sources = $(wildcard cmd/$(1)/*.c)
 unit_sources = $(wildcard tests/unit/$(1)/*.c) $(filter-out %/main.c,$(call plugin_sources,$(1)))
 
-.PHONY: all sanitized install uninstall clean test unit demo cluster lint lint-c lint-docs docs format
+.PHONY: all sanitized install uninstall clean test test-versions unit demo cluster lint lint-c
+.PHONY: lint-docs docs format
 .SECONDEXPANSION:
 .SECONDARY:
 .DELETE_ON_ERROR:
@@ -107,6 +108,17 @@ test:
 	@scripts/install-packages build cluster test
 	@$(MAKE) -s -j$(JOBS) sanitized unit
 	@tests/e2e/run $(BUILD)/sanitized/bin $(SUITES)
+
+# $(call test_tagged,TAG): runs the end-to-end cases with that bats tag.
+test_tagged = tests/e2e/run $(BUILD)/sanitized/bin \
+	$(shell grep -lE 'bats (test|file)_tags=.*$(1)' /dev/null $(wildcard $(SUITES:%=tests/e2e/%/*.bats))) \
+	-- --filter-tags $(1)
+
+test-versions:
+	@scripts/install-packages build cluster test
+	@$(MAKE) -s -j$(JOBS) sanitized
+	@KUBE_VERSION=1.25 $(call test_tagged,smoke)
+	@HELM_VERSION=4 $(call test_tagged,helm)
 
 unit: $(UNIT_TESTS)
 	@for suite in $^; do $$suite || exit; done

@@ -41,8 +41,10 @@ static bool check_allowed_codes(struct run *run, const struct plugin *plugin)
 }
 
 /* Returns false if it only showed help or the version, which leaves nothing to report. */
-static bool dispatch(struct run *run, const struct plugin *plugin, const struct strings *words)
+static bool dispatch(struct run *run, const struct plugin *plugin, struct strings *words)
 {
+    if (plugin->commands[1] && words->count && text_equal(words->items[0], "help"))
+        words->items[0] = "--help";
     struct invocation call = invocation_parse(run, plugin, words);
     if (run->flags.help)
         help_print(plugin, call.named);

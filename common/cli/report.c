@@ -80,7 +80,11 @@ static const char *carry(const struct report *report, const char *command, const
 {
     const struct strings *given = &report->connection_flags->contexts;
     context = text_or(context, given->count ? *VEC_LAST(given) : NULL);
-    return command ? carry_flags(report->arena, command, report->connection_flags, context) : NULL;
+    /* Helm has no --cluster, and without the server it would go to the context's own cluster. */
+    struct connection_flags flags = *report->connection_flags;
+    if (flags.cluster && !flags.server && text_contains(command, "helm "))
+        flags.server = report->server;
+    return command ? carry_flags(report->arena, command, &flags, context) : NULL;
 }
 
 const char *report_command(const struct report *report, const char *command)

@@ -102,20 +102,21 @@ static void add_flags(struct buf *command, bool is_helm, const struct connection
         buf_format(command, " --%sinsecure-skip-tls-verify", is_helm ? "kube-" : "");
 }
 
-/* Where the command at `text` stops taking flags: at " -- ", " && ", " | " or " > ", unquoted. */
-static size_t flags_end(const char *text)
+/* Where the first of `markers` starts outside quotes, or the length of `text`. */
+static size_t find_unquoted(const char *text, const char *const *markers)
 {
-    bool quoted = false;
+    bool quoted = false, escapes = true; /* a backslash counts outside quotes, and within $'...' */
     size_t at = 0;
     for (; text[at]; at++) {
-        const char *rest = text + at;
-        if (!quoted &&
-            (text_starts_with(rest, " -- ") || (*rest == ' ' && rest[1] && strchr("&|>", rest[1]))))
-            break;
-        if (!quoted && *rest == '\\' && rest[1])
+        for (const char *const *marker = markers; !quoted && *marker; marker++)
+            if (text_starts_with(text + at, *marker))
+                return at;
+        if (escapes && text[at] == '\\' && text[at + 1]) {
             at++;
-        else if (*rest == '\'')
+        } else if (text[at] == '\'') {
             quoted = !quoted;
+            escapes = !quoted || (at && text[at - 1] == '$');
+        }
     }
     return at;
 }
@@ -125,15 +126,16 @@ const char *carry_flags(struct arena *arena, const char *command,
 {
     struct buf carried = buf_new(arena);
     while (*command) {
-        size_t length = flags_end(command);
+        size_t length = find_unquoted(command, CHOICES(" -- ", " &", " |", " >", ";"));
         const char *simple = text_copy_bytes(arena, command, length);
         bool is_helm = text_starts_with(simple, "helm ");
+        bool has_context = simple[find_unquoted(
+            simple, CHOICES(" --context ", " --context=", " --kube-context ", " --kube-context="))];
         buf_add(&carried, simple);
         if (is_helm || text_starts_with(simple, "kubectl "))
-            add_flags(&carried, is_helm, flags,
-                      text_contains(simple, "-context ") ? NULL : context);
+            add_flags(&carried, is_helm, flags, has_context ? NULL : context);
         command += length;
-        length = strspn(command, " &|>-");
+        length = strspn(command, " &|>;-");
         buf_add_bytes(&carried, command, length);
         command += length;
     }

@@ -37,5 +37,13 @@ check_installation() {
     "$CHECKOUT/demo/run" "$bin" "${PLUGIN_LIST[@]}"
 }
 
+# Fails unless kubectl finds a completer for every plugin in BIN_DIR.
+check_completion() {
+    local plugin
+    for plugin in "${PLUGIN_LIST[@]}"; do
+        PATH=$1:$PATH kubectl __complete "$plugin" --output js | grep -x json
+    done
+}
+
 # Runs make without the settings of the make that started the tests.
 fresh_make() { env -u MAKEFLAGS -u MAKELEVEL -u BUILD make PLUGINS="$PLUGIN_NAMES" "$@"; }

@@ -32,11 +32,9 @@ refuses() {
     check_installation "$PWD/emulated"
 }
 
-@test "the command in the caveats links the completer to the plugin" {
+@test "the command in the caveats turns on completion" {
     krew_install_all amd64 | grep '^ *ln -s' | sh -e
-    for plugin in "${PLUGIN_LIST[@]}"; do
-        [ "$KREW_ROOT/bin/kubectl_complete-$plugin" -ef "$KREW_ROOT/bin/kubectl-$plugin" ]
-    done
+    check_completion "$KREW_ROOT/bin"
 }
 
 @test "the mimic refuses what krew would" {

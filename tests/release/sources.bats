@@ -28,6 +28,14 @@ setup() { cd "$BATS_TEST_TMPDIR" || return; }
     fresh_make -C clone -j"$(nproc)" install PREFIX="$PWD/prefix"
     mv clone elsewhere
     check_installation "$PWD/prefix/bin"
+    check_completion "$PWD/prefix/bin"
+    for plugin in "${PLUGIN_LIST[@]}"; do
+        grep "^.TH kubectl-$plugin 1" "prefix/share/man/man1/kubectl-$plugin.1"
+        PATH=$PWD/prefix/bin:$PATH XDG_DATA_DIRS=$PWD/prefix/share \
+            fish -c "complete -C 'kubectl-$plugin --output js'" | grep -x json
+        [ -s "prefix/share/bash-completion/completions/kubectl-$plugin" ]
+        [ -s "prefix/share/zsh/site-functions/_kubectl-$plugin" ]
+    done
     fresh_make -C elsewhere uninstall PREFIX="$PWD/prefix"
     [ -z "$(find prefix ! -type d)" ]
 }

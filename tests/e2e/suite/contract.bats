@@ -1,0 +1,110 @@
+#!/usr/bin/env bats
+# The same thing has the same flag, word and exit code in every plugin.
+
+load ../helpers/all
+load helpers
+
+# all_fail CODE TEXT FLAG...: each job, given those flags, exits 2 and says TEXT, in text and JSON.
+all_fail() {
+    local plugin job
+    for plugin in "${PLUGINS[@]}"; do
+        job_of "$plugin"
+        capture "${job[@]}" "${@:3}"
+        assert_status 2
+        assert_stderr 'error: ' "$2"
+        assert_equal "$output" ''
+        capture "${job[@]}" -o json "${@:3}"
+        assert_status 2
+        assert_json ".schemaVersion == 1 and .tool == \"$plugin\" and .result == \"incomplete\""
+        assert_finding "$1" error "$2"
+    done
+}
+
+@test "a mistake in the flags is exit 2, with the nearest name" {
+    all_fail usage 'unknown flag --contxt; did you mean --context?' --contxt=prod
+    all_fail usage '--context needs a value' --context
+    all_fail usage "there is no finding code 'nonsense'" --allow nonsense
+    all_fail usage "--strict takes true or false, not 'maybe'" --strict=maybe
+}
+
+@test "a kubeconfig that does not serve is exit 2" {
+    all_fail bad-input 'no-such-file' --kubeconfig no-such-file
+    all_fail bad-input "no context 'nowhere'" --context nowhere
+    all_fail no-connection "$CLUSTER_SERVER" --token wrong \
+        --kubeconfig "$CLUSTER_DIR/users/alice.kubeconfig"
+}
+
+@test "an account without rights is exit 2, and never an all-clear" {
+    prepare_jobs
+    for plugin in "${PLUGINS[@]}"; do
+        job_of "$plugin"
+        # crdwait would wait for the rights, as an install may be about to grant them.
+        if [[ $plugin == crdwait ]]; then job+=(--timeout 0); fi
+        capture "${job[@]}" --as nobody -o json
+        assert_status 2
+        assert_json '.result == "incomplete" and any(.findings[]; .severity == "error")'
+    done
+}
+
+# bats test_tags=smoke
+@test "a run names its cluster on stderr, and in its one JSON document" {
+    prepare_jobs
+    context=$(sed -n 's/^current-context: //p' "$KUBECONFIG")
+    for plugin in "${PLUGINS[@]}"; do
+        job_of "$plugin"
+        capture "${job[@]}" -o json
+        assert_status 0
+        assert_stderr "Using context '$context' ($CLUSTER_SERVER)"
+        assert_json ".result == \"ok\" and .context == \"$context\"
+            and .server == \"$CLUSTER_SERVER\" and (.findings | type) == \"array\""
+        refute_said $'\e'
+        capture "${job[@]}" -q
+        assert_status 0
+        refute_said 'Using context' 'note['
+    done
+}
+
+@test "output that cannot be written is exit 2" {
+    prepare_jobs
+    mkfifo pipe
+    # Opened for both and then closed for reading, so that no reader is left.
+    # shellcheck disable=SC2094
+    exec {reader}<>pipe {closed}>pipe {reader}<&- {full}>/dev/full
+    for plugin in "${PLUGINS[@]}"; do
+        job_of "$plugin"
+        for sink in "$closed" "$full"; do
+            for format in text json; do
+                capture bash -c 'exec "${@:2}" >&"$1"' - "$sink" "${job[@]}" -o "$format"
+                assert_status 2
+                assert_stderr 'error: could not write all of the output'
+            done
+        done
+    done
+}
+
+@test "an error is red on a terminal, and plain under NO_COLOR" {
+    for plugin in "${PLUGINS[@]}"; do
+        open_terminal 80 -u NO_COLOR "kubectl-$plugin" --no-such-flag
+        eventually screen_shows 'see --help'
+        screen -e -S - | grep -F $'\e[31merror: '
+        open_terminal 80 NO_COLOR=1 "kubectl-$plugin" --no-such-flag
+        eventually screen_shows 'see --help'
+        refute grep -F $'\e' <(screen -e -S -)
+    done
+}
+
+@test "a signal ends a run with 128 plus its number, and one JSON document" {
+    for plugin in "${PLUGINS[@]}"; do
+        job_of "$plugin"
+        start_proxy 'silence times=always'
+        spawn "${job[@]}" --kubeconfig proxy.kubeconfig -o json
+        eventually assert_fired silence
+        kill -TERM "$SPAWNED"
+        finish
+        assert_status 143
+        assert_json '.result == "incomplete"'
+        assert_finding interrupted error
+        stop_proxy
+        rm -r proxy
+    done
+}
