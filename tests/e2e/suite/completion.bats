@@ -6,6 +6,7 @@ load helpers
 
 setup() {
     begin_test
+    need_kubernetes 1.26 # for its kubectl
     PATH=$ROOT/completions:$PATH
 }
 
@@ -68,7 +69,6 @@ write_contexts() {
     offers ':4' crdwait --kubeconfig broken --context ''
 }
 
-# bats test_tags=smoke
 @test "nodes, CRDs, namespaces and releases come from the cluster" {
     make_node "$ID-a"
     make_node "$ID-b"
@@ -98,7 +98,8 @@ write_contexts() {
     use_proxy 'silence times=always'
     capture timeout 50 kubectl-safedrain __complete ''
     assert_status 0
-    assert_equal "$output$stderr" ':4'
+    assert_equal "$output" ':4'
+    assert_silent
 }
 
 @test "a credential plugin cannot ask or print on the terminal" {
@@ -114,6 +115,6 @@ END
     open_terminal 80 sh -c \
         'kubectl-safedrain __complete --kubeconfig login.kubeconfig --request-timeout 2m ""; exit'
     eventually terminal_has_ended
-    assert_equal "$(screen -S - | grep -v -e '^$' -e '^Pane is dead')" ':4'
+    assert_equal "$(screen | grep -v -e '^$' -e '^Pane is dead')" ':4'
     assert_equal "$(jq .spec.interactive asked)" false
 }

@@ -20,6 +20,9 @@ all_fail() {
     done
 }
 
+# writing_to DESCRIPTOR COMMAND...
+writing_to() { "${@:2}" >&"$1"; }
+
 @test "a mistake in the flags is exit 2, with the nearest name" {
     all_fail usage 'unknown flag --contxt; did you mean --context?' --contxt=prod
     all_fail usage '--context needs a value' --context
@@ -74,7 +77,7 @@ all_fail() {
         job_of "$plugin"
         for sink in "$closed" "$full"; do
             for format in text json; do
-                capture bash -c 'exec "${@:2}" >&"$1"' - "$sink" "${job[@]}" -o "$format"
+                capture writing_to "$sink" "${job[@]}" -o "$format"
                 assert_status 2
                 assert_stderr 'error: could not write all of the output'
             done
@@ -86,10 +89,10 @@ all_fail() {
     for plugin in "${PLUGINS[@]}"; do
         open_terminal 80 -u NO_COLOR "kubectl-$plugin" --no-such-flag
         eventually screen_shows 'see --help'
-        screen -e -S - | grep -F $'\e[31merror: '
+        screen_in_colour | grep -F $'\e[31merror: '
         open_terminal 80 NO_COLOR=1 "kubectl-$plugin" --no-such-flag
         eventually screen_shows 'see --help'
-        refute grep -F $'\e' <(screen -e -S -)
+        refute grep -F $'\e' <(screen_in_colour)
     done
 }
 

@@ -8,7 +8,7 @@ load helpers
 check_help() {
     capture "kubectl-$1" "${@:2}" --help
     assert_status 0
-    assert_equal "$stderr" ''
+    assert_silent
     assert_stdout "  kubectl $*" 'Exit codes: 0 '
     refute_stdout "kubectl-$1"
     assert_equal "$(grep -m 1 -x '[A-Z][a-z]*:' <<<"$output")" 'Examples:'
@@ -50,7 +50,7 @@ flags_of() { "kubectl-$1" __complete "${@:2}" -- | grep '^--' | cut -f 1; }
         )
         "kubectl-$plugin" __manual >page.1
         capture groff -man -ww -Tascii -P-cbou -rLL=300n page.1
-        assert_equal "$stderr" ''
+        assert_silent
         assert_stdout "kubectl $plugin" "${terms[@]}"
     done
 }

@@ -21,6 +21,9 @@ prepare_jobs() { make_node "$ID" && make_crd Widget; }
 # commands_of PLUGIN: prints its subcommands, from its help.
 commands_of() { "kubectl-$1" --help | sed -En '/^Commands:/,/^$/s/^  ([a-z]+) .*/\1/p'; }
 
+# The last command printed nothing on stderr.
+assert_silent() { assert_equal "${stderr?}" ''; }
+
 # open_terminal COLUMNS PROGRAM...: a terminal whose screen stays when the program ends.
 open_terminal() {
     TERMINAL=$(mktemp -u "$BATS_TEST_TMPDIR/tmux-XXX")
@@ -30,7 +33,8 @@ open_terminal() {
         env "${@:2}" 3>&-
 }
 
-screen() { tmux -S "$TERMINAL" capture-pane -p "$@"; }
+screen() { tmux -S "$TERMINAL" capture-pane -p -S -; }
+screen_in_colour() { tmux -S "$TERMINAL" capture-pane -p -S - -e; }
 
 screen_shows() { [[ $(screen) == *"$1"* ]] || fail "the screen lacks: $1" "$(screen)"; }
 

@@ -54,6 +54,7 @@ check_direct_completions() {
 }
 
 @test "bash completes a plugin through kubectl" {
+    need_kubernetes 1.26 # for its kubectl
     echo "source /usr/share/bash-completion/bash_completion
           source <(kubectl completion bash); PS1='ready> '" >bashrc
     open_terminal 200 bash --rcfile bashrc
