@@ -1,3 +1,4 @@
+# shellcheck shell=bash
 # A chart is installed outside kube-system, as OpenYurt was. Helm succeeds, and conversion is dead.
 
 source "$ROOT/tests/e2e/nsaudit/helpers.bash"

@@ -211,7 +211,8 @@ const char *kind_named_by(const char *key)
         {"service", "Service"},
         {"serviceaccount", "ServiceAccount"},
     };
-    size_t length = key ? strlen(key) : 0;
+    key = text_or(key, "");
+    size_t length = strlen(key);
     length -= text_ends_with(key, "s");
     if (length > 3 && strncmp(key + length - 3, "Ref", 3) == 0)
         length -= 3;

@@ -89,7 +89,7 @@ static bool is_unchanged_on_disk(struct arena *arena, const struct source *sourc
 static bool write_mended(struct run *run, const struct sources *before, const struct sources *after)
 {
     struct strings written = {0};
-    for (size_t i = 0; i < after->count && !signal_received(); i++) {
+    for (size_t i = 0; i < MIN(before->count, after->count) && !signal_received(); i++) {
         const struct source *mended = after->items[i];
         struct error err;
         if (mended == before->items[i])

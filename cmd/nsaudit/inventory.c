@@ -217,17 +217,30 @@ void inventory_link(struct inventory *inventory)
             resolve(inventory, *reference);
 }
 
-/* From the "# Source:" comment that Helm puts first, or what Helm 4 gives a post-renderer. */
-static const char *template_of(struct arena *arena, const struct document *document)
+/*
+ * From the "# Source:" comment that Helm puts first, or what Helm 4 gives a post-renderer. If the
+ * file starts with its own "---", the comment stands before that, so the search begins where the
+ * last object ended.
+ */
+static const char *template_of(struct arena *arena, const struct document *document,
+                               const struct object *last)
 {
-    const char *line = document->source->text + document->start;
-    for (line += strspn(line, " \r\n"); *line == '#'; line += strspn(line, " \r\n")) {
+    const char *line = document->source->text, *found = NULL;
+    if (last && last->document->start == document->start)
+        return last->template;
+    line += last ? last->document->end : 0;
+    for (line += strspn(line, " \r\n"); *line == '#' || text_starts_with(line, "---");
+         line += strspn(line, " \r\n")) {
         size_t length = strcspn(line, "\r\n");
         if (text_starts_with(line, "# Source: "))
-            return text_after(text_copy_bytes(arena, line, length), ": ");
+            found = text_after(text_copy_bytes(arena, line, length), ": ");
         line += length;
     }
-    return object_annotation(document->object, "postrenderer.helm.sh/postrender-filename");
+    /* A file under crds/ gets one comment for all its documents. */
+    if (!found && last && object_is_under_crds(last))
+        return last->template;
+    return text_or(found,
+                   object_annotation(document->object, "postrenderer.helm.sh/postrender-filename"));
 }
 
 static void read_documents(struct inventory *inventory, const struct documents *documents)
@@ -240,11 +253,8 @@ static void read_documents(struct inventory *inventory, const struct documents *
         object_read_references(arena, object, document->object);
         object->document = document;
         object->in_scope = true;
-        object->template = template_of(arena, document);
-        /* A file under crds/ gets one comment for all its documents. */
-        if (!object->template && last && last->document->source == document->source &&
-            object_is_under_crds(last))
-            object->template = last->template;
+        object->template = template_of(
+            arena, document, last && last->document->source == document->source ? last : NULL);
         if (object->template)
             object->install = text_before(arena, object->template, "/");
         VEC_ADD(arena, &inventory->objects, object);

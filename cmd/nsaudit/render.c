@@ -62,10 +62,8 @@ struct source *render_chart(struct arena *arena, const char *chart, const char *
                             const char *namespace, const struct strings *helm_arguments,
                             struct error *err)
 {
-    const char *words[] = {
-        "helm",   "template",       release ? release : default_release(arena, chart),
-        chart,    "--include-crds", "--namespace",
-        namespace};
+    release = release ? release : default_release(arena, chart);
+    const char *words[] = {"helm", "template", release, chart, "--include-crds", "-n", namespace};
     struct strings arguments = {0};
     FOR_EACH_IN (word, words)
         VEC_ADD(arena, &arguments, *word);

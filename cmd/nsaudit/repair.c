@@ -51,15 +51,22 @@ static void gather_members(struct move *move)
     }
 }
 
+static bool would_find_target(const struct move *move, const struct reference *reference)
+{
+    struct objects candidates = inventory_candidates(move->inventory, reference);
+    FOR_EACH (candidate, &candidates)
+        if (text_equal((*candidate)->id.namespace, move->problem->namespace))
+            return true;
+    return kind_is_cluster_wide(reference->kind) ||
+           is_in_every_namespace(reference->kind, reference->name);
+}
+
 static bool needs_something_left_behind(const struct move *move, const struct object *member)
 {
     FOR_EACH (each, &member->references) {
         const struct reference *reference = *each;
-        if (reference->implicit && reference->name && !reference->targets.count &&
-            reference != move->problem->reference && !kind_is_cluster_wide(reference->kind) &&
-            !is_in_every_namespace(reference->kind, reference->name) &&
-            !inventory_find(move->inventory, reference->kind, move->problem->namespace,
-                            reference->name))
+        if (reference->implicit && !reference->targets.count &&
+            reference != move->problem->reference && !would_find_target(move, reference))
             return true;
     }
     return false;
@@ -96,7 +103,7 @@ static const char *plan_move(const struct inventory *inventory, const struct pro
         return "A live object cannot move to another namespace.";
     if (problem->type == &PINNED_NAMESPACE) {
         if (!text_equal(problem->namespace, inventory->home))
-            return "Neither end is in the namespace that -n gives.";
+            return "Objects are moved only into the namespace that -n gives.";
         if (inventory_find(inventory, "Namespace", NULL, from))
             return text_format(arena, "The input creates %s, so the object may belong there.",
                                from);

@@ -5,6 +5,7 @@
 #include "cmd/nsaudit/verdict.h"
 
 #include "cmd/nsaudit/codes.h"
+#include "cmd/nsaudit/kinship.h"
 #include "cmd/nsaudit/well_known.h"
 
 #include <string.h>
@@ -18,16 +19,6 @@ struct judge {
     struct objects prefixed;            /* whose names start with their release's */
     struct problems *problems;
 };
-
-static bool same_install(const struct object *a, const struct object *b)
-{
-    return a->install && text_equal(a->install, b->install);
-}
-
-static bool at_home(const struct judge *judge, const struct object *object)
-{
-    return judge->inventory->home && text_equal(object->id.namespace, judge->inventory->home);
-}
 
 /* Two references have one purpose if either makes the other needless. */
 static const char *purpose_of(const struct judge *judge, const struct reference *reference,
@@ -88,50 +79,6 @@ static void suspect(struct judge *judge, const struct reference *reference,
     problem->doubt = doubt;
 }
 
-static const char *only_namespace(const struct objects *objects)
-{
-    FOR_EACH (object, objects)
-        if (!text_equal((*object)->id.namespace, objects->items[0]->id.namespace))
-            return NULL;
-    return objects->count ? objects->items[0]->id.namespace : NULL;
-}
-
-static bool is_with_workload(const struct object *object)
-{
-    FOR_EACH (neighbour, &object->neighbours)
-        if ((*neighbour)->runs_pods)
-            return true;
-    return object->runs_pods;
-}
-
-static bool is_in_use(const struct object *object)
-{
-    return object->users.count || object->neighbours.count;
-}
-
-/* Whether `target` can be what the reference means, and not something that shares its name. */
-static bool is_related(const struct judge *judge, const struct reference *reference,
-                       const struct object *target)
-{
-    const struct object *from = reference->from;
-    if (same_install(from, target))
-        return true;
-    if (from->install && target->install)
-        return false;
-    if (judge->inventory->is_live && reference->implicit)
-        return false;
-    if (reference->implicit)
-        return !is_in_use(target) || !from->neighbours.count;
-    if (at_home(judge, target) || text_equal(target->id.namespace, from->id.namespace))
-        return true;
-    if (judge->inventory->is_live)
-        return target->in_scope &&
-               (has_trait(reference, CALLED | INJECTS_CA) || reference->selector);
-    bool expects_it_home = !from->id.namespace && !judge->inventory->home_is_inferred &&
-                           text_equal(reference->namespace, judge->inventory->home);
-    return expects_it_home || !is_in_use(target) || has_trait(reference, CALLED | INJECTS_CA);
-}
-
 static const char *doubt_about(const struct judge *judge, const struct reference *reference,
                                const struct objects *targets)
 {
@@ -151,26 +98,10 @@ static const char *doubt_about(const struct judge *judge, const struct reference
     return NULL;
 }
 
-/* The end that left the home namespace, or NULL if the reference itself is wrong. */
-static struct object *stray_end(const struct judge *judge, const struct reference *reference,
-                                const struct objects *targets)
-{
-    struct object *target = targets->items[0];
-    if (reference->implicit)
-        return at_home(judge, reference->from) && only_namespace(targets) ? target
-                                                                          : reference->from;
-    bool looks_home =
-        judge->inventory->home && text_equal(reference->namespace, judge->inventory->home);
-    return looks_home && targets->count == 1 && !is_with_workload(target) && !target->users.count &&
-                   !judge->inventory->is_live
-               ? target
-               : NULL;
-}
-
 static void report_broken(struct judge *judge, const struct reference *reference,
                           struct objects targets)
 {
-    struct object *stray = stray_end(judge, reference, &targets);
+    struct object *stray = stray_end(judge->inventory, reference, &targets);
     if (stray &&
         !map_add_key(judge->arena, &judge->blamed, text_format(judge->arena, "%p", (void *)stray)))
         return;
@@ -186,27 +117,13 @@ static void report_broken(struct judge *judge, const struct reference *reference
     }
 }
 
-static struct objects namesakes(const struct judge *judge, const struct reference *reference)
-{
-    struct objects all = inventory_candidates(judge->inventory, reference), kept = {0};
-    FOR_EACH (each, &all) {
-        struct object *object = *each;
-        /* An alias is named after what it stands for, which is elsewhere by design. */
-        bool stands_in = object->is_alias && has_trait(reference, IN_TEXT);
-        if (object != reference->from && object->id.namespace && !stands_in &&
-            (reference->from->in_scope || object->in_scope))
-            VEC_ADD(judge->arena, &kept, object);
-    }
-    return kept;
-}
-
 /* Returns false if none of `candidates` is worth a word. */
 static bool judge_namesakes(struct judge *judge, const struct reference *reference,
                             struct objects candidates)
 {
     struct objects related = {0}, siblings = {0};
     FOR_EACH (candidate, &candidates) {
-        if (is_related(judge, reference, *candidate))
+        if (is_related(judge->inventory, reference, *candidate))
             VEC_ADD(judge->arena, &related, *candidate);
         if (same_install(reference->from, *candidate))
             VEC_ADD(judge->arena, &siblings, *candidate);
@@ -214,6 +131,12 @@ static bool judge_namesakes(struct judge *judge, const struct reference *referen
     if (siblings.count)
         related = siblings;
     const char *doubt = doubt_about(judge, reference, &related);
+    /* In a cluster, only Helm's records can say which of several namesakes is meant. */
+    if (judge->inventory->is_live && related.count && !siblings.count && !reference->selector) {
+        related = namesakes_anywhere(judge->inventory, reference);
+        if (!doubt && related.count > 1 && has_trait(reference, GRANTS))
+            doubt = "Several namespaces have an account of that name.";
+    }
     if (related.count && !doubt)
         report_broken(judge, reference, related);
     else if (related.count && reference->kind)
@@ -250,12 +173,16 @@ static bool holds_workloads(const struct judge *judge, const char *namespace)
 static void judge_missing_service(struct judge *judge, const struct reference *reference)
 {
     struct problem *problem = report(judge, &MISSING_SERVICE, reference);
-    FOR_EACH (service, &judge->services)
-        if (!reference->from->install || same_install(reference->from, *service))
-            VEC_ADD(judge->arena, &problem->elsewhere, *service);
+    bool serves_webhooks = false;
+    FOR_EACH (service, &judge->services) {
+        if (reference->from->install && !same_install(reference->from, *service))
+            continue;
+        VEC_ADD(judge->arena, &problem->elsewhere, *service);
+        serves_webhooks |= text_contains((*service)->id.name, "webhook");
+    }
     if (!problem->elsewhere.count)
         problem->doubt = "The input has no Service, so another install may bring this one.";
-    else if (has_trait(reference, DORMANT))
+    else if (has_trait(reference, DORMANT) && !serves_webhooks)
         problem->doubt = "The CRD serves only its stored version, so nothing is converted yet.";
 }
 
@@ -302,7 +229,7 @@ static void judge_default_account(struct judge *judge, const struct reference *r
         const char *namespace = (*each)->id.namespace;
         if (text_equal(namespace, reference->namespace))
             return;
-        if (at_home(judge, *each) &&
+        if (is_at_home(judge->inventory, *each) &&
             !map_has(&judge->served, purpose_of(judge, reference, namespace)))
             VEC_ADD(judge->arena, &users, *each);
     }
@@ -333,7 +260,7 @@ static bool judge_well_known(struct judge *judge, const struct reference *refere
 
 static void judge_empty(struct judge *judge, const struct reference *reference)
 {
-    struct objects candidates = namesakes(judge, reference);
+    struct objects candidates = namesakes_in_scope(judge->inventory, reference);
     if (!reference->from->in_scope || (has_trait(reference, IN_TEXT) && !candidates.count))
         return;
     struct problem *problem = report(judge, &EMPTY_NAMESPACE, reference);
@@ -349,7 +276,7 @@ static void judge_sound(struct judge *judge, const struct reference *reference)
     if (!judge->inventory->is_live || reference->implicit || !reference->from->in_scope ||
         reference->targets.items[0]->in_scope || well_known_find(reference->kind, reference->name))
         return;
-    struct objects candidates = namesakes(judge, reference), own = {0};
+    struct objects candidates = namesakes_in_scope(judge->inventory, reference), own = {0};
     FOR_EACH (candidate, &candidates)
         if (same_install(reference->from, *candidate))
             VEC_ADD(judge->arena, &own, *candidate);
@@ -391,7 +318,7 @@ static void judge_reference(struct judge *judge, const struct reference *referen
     } else if (reference->namespace && !*reference->namespace) {
         judge_empty(judge, reference);
     } else if (can_be_judged(judge, reference) && !judge_well_known(judge, reference)) {
-        struct objects candidates = namesakes(judge, reference);
+        struct objects candidates = namesakes_in_scope(judge->inventory, reference);
         if (judge_namesakes(judge, reference, candidates))
             return;
         if (judge->inventory->is_live)

@@ -72,14 +72,16 @@ static const char *advise_change(const struct words *words, const char *namespac
     if (!namespace)
         return SAY(words, "Name the namespace that is meant%s%s.",
                    problem->elsewhere.count ? ", one of " : "", really_in(words));
+    if (object_is_under_crds(problem->object) && words->inventory->is_live)
+        return SAY(words, "Change it to %s, and mend the chart's file too.",
+                   site_phrase_with(words->arena, problem->site, namespace));
     if (object_is_under_crds(problem->object) && text_equal(namespace, home))
-        return words->inventory->is_live
-                   ? SAY(words, "Change it to %s, and mend the chart's file too.", namespace)
-                   : "Move the CRD to templates/, where it can follow the release. To install the "
-                     "chart as it is, mend this file first with --fix --in-place.";
-    if (is_template(problem->object) && text_equal(namespace, home))
-    namespace = "{{ .Release.Namespace }}";
-    return SAY(words, "Change it to %s.", site_phrase_with(words->arena, problem->site, namespace));
+        return "Move the CRD to templates/, where it can follow the release. To install the "
+               "chart as it is, mend this file first with --fix --in-place.";
+    bool follows_release = is_template(problem->object) && text_equal(namespace, home);
+    return SAY(words, "Change it to %s.",
+               site_phrase_with(words->arena, problem->site,
+                                follows_release ? "{{ .Release.Namespace }}" : namespace));
 }
 
 static void word_wrong(const struct words *words)
@@ -106,10 +108,10 @@ static void word_pinned(const struct words *words)
             sought(words), words->reference->selector ? "they are" : "that is", really_in(words),
             words->reference->effect);
     else
-        words->finding->message =
-            SAY(words, "It is in %s, but %s looks for %s in %s, so %s.", object->id.namespace,
-                object_name(words, from), words->reference->selector ? "its pods" : "it",
-                looks_in(words), words->reference->effect);
+        words->finding->message = SAY(words, "It is in %s, but %s looks for %s in %s, so %s.",
+                                      object->id.namespace, object_name(words, from),
+                                      text_equal(words->reference->kind, "Pod") ? "its pods" : "it",
+                                      looks_in(words), words->reference->effect);
     add_detail(words, SAY(words, "The reference is %s of %s.", words->reference->site.field,
                           object_name(words, from)));
 

@@ -10,7 +10,8 @@ write_as() {
 }
 
 @test "a fresh cluster has no error and no warning" {
-    use_private_cluster --bare
+    use_private_cluster
+    eventually exists configmaps/kube-root-ca.crt
     capture kubectl-nsaudit -A --strict
     assert_status 0
     assert_stdout "in all namespaces: no errors"
@@ -30,6 +31,16 @@ write_as() {
     capture kubectl-nsaudit -n "$NS-other"
     assert_status 0
     refute_stdout "$ID-operator"
+}
+
+@test "--fix gives no rights to one of several accounts of that name" {
+    make_broken_binding
+    make_namespace "$NS-other"
+    NS=$NS-other create serviceaccounts "{\"metadata\": {\"name\": \"$ID-operator\"}}"
+    capture kubectl-nsaudit --fix --yes
+    assert_status 0
+    assert_finding suspect-reference warning "Several namespaces"
+    assert_equal "$(bound_namespace)" default
 }
 
 @test "--fix shows the role that it grants, and needs consent" {

@@ -57,6 +57,9 @@ static const struct {
     {WORKLOAD("app", AT_HOME, "", "") BINDING(SUBJECT("default", "default")), "warning suspect-reference ClusterRoleBinding subjects[0].namespace"},
     {CORE("Service", "x-web-admin, labels: {app.kubernetes.io/instance: x}", AT_HOME, "") CONFIG(AT_HOME, "a: web-admin.other.svc"),
      "warning suspect-reference ConfigMap data.a"},
+    /* The Service must stay with the pods that it selects. */
+    {CORE("Service", "cni, labels: {app: cni}", "kube-system", "spec: {selector: {app: cni}}") CUSTOM("ServiceMonitor", AT_HOME, "selector: {matchLabels: {app: cni}}"),
+     "error pinned-namespace ServiceMonitor metadata.namespace"},
     /* The account stays with its workload, so it is the binding that is wrong. */
     {ACCOUNT("app", "fixed") WORKLOAD("app", "fixed", "", "serviceAccountName: app") BINDING(SUBJECT("app", HOME)),
      "error wrong-namespace ClusterRoleBinding subjects[0].namespace"},
@@ -115,12 +118,13 @@ Test(verdict, the_home_namespace_is_inferred)
 Test(verdict, a_source_comment_under_crds_covers_the_documents_after_it)
 {
     struct arena *arena = arena_new();
-    const struct inventory *inventory =
-        inventory_from(arena,
-                       "# Source: a/charts/b/crds/all.yaml\n{apiVersion: v1, kind: A}\n" SVC
-                       "---\n# Source: a/templates/crds/one.yaml\n{apiVersion: v1, kind: A}\n" SA,
-                       HOME);
+    const struct inventory *inventory = inventory_from(
+        arena,
+        "# Source: a/charts/b/crds/all.yaml\n{apiVersion: v1, kind: A}\n" SVC
+        "---\n# Source: a/templates/crds/one.yaml\n\n---\n{apiVersion: v1, kind: A}\n" SA,
+        HOME);
     cr_expect(object_is_under_crds(inventory->objects.items[1]));
+    cr_expect_str_eq(inventory->objects.items[2]->template, "a/templates/crds/one.yaml");
     cr_expect_not(object_is_under_crds(inventory->objects.items[2]));
     cr_expect_null(inventory->objects.items[3]->template);
     arena_free(arena);

@@ -1,0 +1,117 @@
+#include "cmd/nsaudit/kinship.h"
+
+bool same_install(const struct object *a, const struct object *b)
+{
+    return a->install && text_equal(a->install, b->install);
+}
+
+bool is_at_home(const struct inventory *inventory, const struct object *object)
+{
+    return inventory->home && text_equal(object->id.namespace, inventory->home);
+}
+
+static bool is_in_use(const struct object *object)
+{
+    return object->users.count || object->neighbours.count;
+}
+
+static bool is_related_live(const struct inventory *inventory, const struct reference *reference,
+                            const struct object *target)
+{
+    const struct object *from = reference->from;
+    if (reference->implicit)
+        return false;
+    if (text_equal(target->id.namespace, from->id.namespace) ||
+        (from->in_scope && is_at_home(inventory, target)))
+        return true;
+    return target->in_scope && !from->install &&
+           (has_trait(reference, CALLED | INJECTS_CA | GRANTS) || reference->selector);
+}
+
+/* Plain files can hold many applications, each with a Secret called "tls" and a Service "db". */
+static bool is_related_in_files(const struct inventory *inventory,
+                                const struct reference *reference, const struct object *target)
+{
+    const struct object *from = reference->from;
+    if (reference->implicit)
+        return !is_in_use(target) || !from->neighbours.count;
+    bool expects_it_home = !from->id.namespace && !inventory->home_is_inferred &&
+                           text_equal(reference->namespace, inventory->home);
+    return expects_it_home || is_at_home(inventory, target) || !is_in_use(target) ||
+           text_equal(target->id.namespace, from->id.namespace) ||
+           has_trait(reference, CALLED | INJECTS_CA);
+}
+
+bool is_related(const struct inventory *inventory, const struct reference *reference,
+                const struct object *target)
+{
+    if (reference->from->install && target->install)
+        return same_install(reference->from, target);
+    return inventory->is_live ? is_related_live(inventory, reference, target)
+                              : is_related_in_files(inventory, reference, target);
+}
+
+struct objects namesakes_anywhere(const struct inventory *inventory,
+                                  const struct reference *reference)
+{
+    struct objects all = inventory_candidates(inventory, reference), kept = {0};
+    FOR_EACH (each, &all) {
+        struct object *object = *each;
+        /* An alias is named after what it stands for, which is elsewhere by design. */
+        bool stands_in = object->is_alias && has_trait(reference, IN_TEXT);
+        if (object != reference->from && object->id.namespace && !stands_in)
+            VEC_ADD(inventory->arena, &kept, object);
+    }
+    return kept;
+}
+
+struct objects namesakes_in_scope(const struct inventory *inventory,
+                                  const struct reference *reference)
+{
+    struct objects all = namesakes_anywhere(inventory, reference), kept = {0};
+    FOR_EACH (object, &all)
+        if (reference->from->in_scope || (*object)->in_scope)
+            VEC_ADD(inventory->arena, &kept, *object);
+    return kept;
+}
+
+const char *only_namespace(const struct objects *objects)
+{
+    FOR_EACH (object, objects)
+        if (!text_equal((*object)->id.namespace, objects->items[0]->id.namespace))
+            return NULL;
+    return objects->count ? objects->items[0]->id.namespace : NULL;
+}
+
+static bool is_with_workload(const struct object *object)
+{
+    FOR_EACH (neighbour, &object->neighbours)
+        if ((*neighbour)->runs_pods)
+            return true;
+    return object->runs_pods;
+}
+
+/* A Service for pods that the input does not have is where it must be. */
+static bool fronts_other_pods(const struct inventory *inventory, const struct object *object)
+{
+    FOR_EACH (reference, &object->references)
+        if ((*reference)->selector && !inventory_candidates(inventory, *reference).count)
+            return true;
+    return false;
+}
+
+struct object *stray_end(const struct inventory *inventory, const struct reference *reference,
+                         const struct objects *targets)
+{
+    struct object *target = targets->items[0];
+    if (reference->selector && fronts_other_pods(inventory, target))
+        return reference->implicit ? reference->from : NULL;
+    if (reference->implicit)
+        return is_at_home(inventory, reference->from) && only_namespace(targets) ? target
+                                                                                 : reference->from;
+    bool looks_home = inventory->home && text_equal(reference->namespace, inventory->home);
+    return looks_home && targets->count == 1 && !is_with_workload(target) && !target->users.count &&
+                   !inventory->is_live
+               ? target
+               : NULL;
+}
