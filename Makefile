@@ -44,7 +44,7 @@ plugin_sources = $(wildcard cmd/$(1)/*.c)
 unit_sources = $(wildcard tests/unit/$(1)/*.c) $(filter-out %/main.c,$(call plugin_sources,$(1)))
 
 .PHONY: all sanitized install uninstall clean test test-versions unit demo cluster lint lint-c
-.PHONY: lint-docs docs format
+.PHONY: lint-docs docs picture format
 .SECONDEXPANSION:
 .SECONDARY:
 .DELETE_ON_ERROR:
@@ -156,6 +156,11 @@ $(BUILD)/findings.md: scripts/list-findings $(ALL_PLUGINS:%=$(BUILD)/bin/kubectl
 
 docs: $(BUILD)/findings.md
 	cp $< docs/findings.md
+
+picture: all
+	@scripts/install-packages cluster test
+	scripts/draw-drain $(BUILD)/bin >$(BUILD)/drain.svg
+	cp $(BUILD)/drain.svg docs/drain.svg
 
 lint-docs: $(BUILD)/findings.md
 	@diff -u docs/findings.md $< || { echo 'docs/findings.md is stale: run make docs' >&2; exit 1; }

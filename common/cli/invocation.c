@@ -31,11 +31,12 @@ static struct invocation parse_as(struct run *run, const struct command *command
 struct invocation invocation_parse(struct run *run, const struct plugin *plugin,
                                    const struct strings *words)
 {
-    for (const struct command *const *command = plugin->commands; *command; command++) {
+    const struct command *const *command = plugin->commands;
+    do {
         struct invocation call = parse_as(run, *command, words);
         if (call.named)
             return call;
-    }
+    } while (*++command);
     return parse_as(run, plugin->commands[0], words);
 }
 
