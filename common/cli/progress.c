@@ -46,6 +46,15 @@ static void erase(void)
     display.lines_on_screen = 0;
 }
 
+/* An erasure left in stderr's buffer would come after what stdout prints next, and take that. */
+static void erase_at_once(void)
+{
+    if (display.lines_on_screen) {
+        erase();
+        fflush(stderr);
+    }
+}
+
 /* Cut to the width, since a line that wraps could not be erased. */
 static void draw_line(struct arena *scratch, enum colour colour, const char *mark, const char *text)
 {
@@ -107,7 +116,7 @@ static bool update(struct row *row, enum progress_state state, const char *forma
     arena_free(old.arena);
 
     if (!display.next_frame.at && progress_is_live()) {
-        log_set_eraser(erase);
+        log_set_eraser(erase_at_once);
         timer_set(&display.next_frame, clock_now() + FRAME_MS, draw, NULL);
     }
     return changed;
@@ -140,7 +149,7 @@ void progress_headline(const char *format, ...)
 
 void progress_end(void)
 {
-    erase();
+    erase_at_once();
     timer_cancel(&display.next_frame);
     FOR_EACH (entry, &display.rows)
         arena_free(((struct row *)entry->value)->arena);

@@ -96,6 +96,19 @@ writing_to() { "${@:2}" >&"$1"; }
     done
 }
 
+@test "a live display leaves nothing behind, and takes no line of stdout with it" {
+    make_node "$ID"
+    make_pod held "$(steered stop never)"
+    eventually has_condition pods/held Ready
+    open_terminal 80 kubectl-safedrain "$ID" --force
+    eventually screen_shows '> Draining'
+    steer pods/held stop 0
+    eventually terminal_has_ended
+    screen_shows "pod/held evicted"
+    screen_shows "node/$ID drained"
+    refute screen_shows Draining
+}
+
 @test "a signal ends a run with 128 plus its number, and one JSON document" {
     for plugin in "${PLUGINS[@]}"; do
         job_of "$plugin"
