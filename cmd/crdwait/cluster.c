@@ -23,7 +23,9 @@ void cluster_init(struct cluster *cluster, struct client *client, const struct w
 
 static void note_failure(struct cluster *cluster, int status, const char *message, bool may_pass)
 {
-    if (may_pass || cluster->fatal.message[0])
+    /* What may pass has been retried already, as long as a single check would wait. */
+    cluster->follows |= may_pass;
+    if ((may_pass && cluster->client->waits_for_server) || cluster->fatal.message[0])
         return;
     cluster->fatal_status = status;
     error_format(&cluster->fatal, "%s", message);
@@ -143,7 +145,7 @@ millis cluster_request(struct cluster *cluster)
         struct collection *collection = facts->collections.items[i].value;
         if (!collection->mirror)
             load(cluster, collection);
-        if ((cluster->follows || collection->mirror->may_pass) && !collection->mirror->follows)
+        if (cluster->follows && !collection->mirror->follows)
             follow(cluster, collection);
     }
     if (cluster->next_discovery || (cluster->discovery && !facts->wants_discovery))

@@ -72,7 +72,7 @@ const struct finding_type CRD_STILL_PRESENT = {
 };
 const struct finding_type NEVER_SEEN = {
     "never-seen",
-    SEVERITY_WARNING,
+    SEVERITY_NOTE,
     "With --for deleted: the name matched nothing, but is close to one that exists.",
     "Check the spelling.",
 };

@@ -166,18 +166,27 @@ static void judge_conditions(struct judging *judging, struct verdict *verdict,
     }
 }
 
-/* Discovery lags a moment behind a CRD that has gone, so ask who serves the group. */
-static bool is_served_without_crd(struct judging *judging, const struct target *target)
+/*
+ * A type that is in discovery with no CRD in sight is built in, or aggregated, or its CRD is hidden
+ * from us, or has just gone and discovery lags. The group's APIService tells which.
+ */
+static void find_who_serves(struct judging *judging, struct target *target)
 {
     const struct resource *resource = &target->resource;
     if (is_builtin_group(resource->group))
-        return true;
+        return;
     const char *name =
         text_format(judging->arena, "%s.%s", target->versions.items[0], resource->group);
     const struct collection *found =
         facts_ask(judging->facts, (struct query){&API_SERVICES, .name = name});
     const struct api_service *api = collection_only(found);
-    return found->state == COLLECTION_UNREADABLE || (api && api->address.service);
+    bool is_absent = target->has_no_crd;
+    if (found->state == COLLECTION_UNREADABLE) /* every CRD offers this verb */
+        target->has_no_crd |= !strings_contain(&resource->verbs, "deletecollection");
+    else
+        target->has_no_crd = api && api->address.service;
+    if (is_absent && (!target->has_no_crd || target->wish->definition))
+        target->has_no_crd = target->is_known = false;
 }
 
 void judge_established(struct judging *judging, struct verdict *verdict)
@@ -185,8 +194,8 @@ void judge_established(struct judging *judging, struct verdict *verdict)
     struct target *target = &verdict->target;
     if (!judge_lookup(judging, verdict))
         return;
-    if (target->has_no_crd && (target->wish->definition || !is_served_without_crd(judging, target)))
-        target->has_no_crd = target->is_known = false;
+    if (target->is_known && !target->definition)
+        find_who_serves(judging, target);
 
     if (target->definition) {
         judge_conditions(judging, verdict, &target->definition->crd);

@@ -70,6 +70,15 @@ enum match webhook_applies(const struct webhook *webhook, const struct target *t
     return webhook->has_conditions ? MIN(match, MATCH_MAYBE) : match;
 }
 
+bool webhook_has_rule_for(const struct webhook *webhook, const struct target *target)
+{
+    FOR_EACH (version, &target->versions)
+        if (find_rule(webhook, target, *version, "CREATE") ||
+            find_rule(webhook, target, *version, "UPDATE"))
+            return true;
+    return false;
+}
+
 bool webhook_names(const struct webhook *webhook, const struct target *target)
 {
     static const char *const operations[] = {"CREATE", "UPDATE"};

@@ -20,13 +20,13 @@ static void add_outline(struct arena *scratch, struct buf *text, const struct va
     const char *separator = "";
     buf_add_char(text, '{');
     FOR_EACH_MEMBER (member, schema) {
-        bool holds_schemas = text_equal(schema->key, "properties") && member->type == VALUE_OBJECT;
+
         if (member->type == VALUE_STRING && text_equal(member->key, "description"))
             continue;
         buf_add(text, separator);
         buf_add_json_string(text, member->key);
         buf_add_char(text, ':');
-        if (holds_schemas || (member->type == VALUE_OBJECT && !text_equal(member->key, "default")))
+        if (member->type == VALUE_OBJECT && !text_equal(member->key, "default"))
             add_outline(scratch, text, member);
         else
             buf_add(text, json_format(scratch, member));

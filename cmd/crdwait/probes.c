@@ -173,22 +173,12 @@ static bool cover(struct planner *planner, const struct webhook *webhook, const 
     return true;
 }
 
-static bool has_rule_for(const struct webhook *webhook, const struct target *target)
-{
-    struct webhook bare = *webhook;
-    bare.object_selector = (struct selector){0};
-    FOR_EACH (version, &target->versions)
-        if (webhook_applies(&bare, target, &(struct situation){.version = *version}, NULL))
-            return true;
-    return false;
-}
-
 static void cover_admission_hooks(struct planner *planner, const struct live_configs *configs)
 {
     FOR_EACH (entry, configs) {
         const struct webhook_config *config = &(*entry)->config;
         FOR_EACH (webhook, &config->hooks) {
-            if (!has_rule_for(webhook, planner->target) ||
+            if (!webhook_has_rule_for(webhook, planner->target) ||
                 !(cover(planner, webhook, "CREATE") || cover(planner, webhook, "UPDATE")))
                 continue;
             struct hook hook = {config->mutating ? HOOK_MUTATING : HOOK_VALIDATING,
@@ -248,7 +238,7 @@ struct probe_plan plan_probes(struct arena *arena, struct facts *facts, const st
     FOR_EACH (entry, &configs)
         FOR_EACH (webhook, &(*entry)->config.hooks)
             planner.selects_namespaces |=
-                webhook->namespace_selector.count && has_rule_for(webhook, target);
+                webhook->namespace_selector.count && webhook_has_rule_for(webhook, target);
 
     buf_add(&planner.fingerprint,
             target->definition ? text_or(target->definition->resource_version, "") : "");

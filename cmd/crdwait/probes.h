@@ -103,7 +103,9 @@ enum match {
 /* With no operation, it is the weaker answer where CREATE and UPDATE differ. */
 enum match webhook_applies(const struct webhook *webhook, const struct target *target,
                            const struct situation *situation, const char *operation);
-/* Whether a rule names the type or its group, in any version, and not only through wildcards. */
+/* Whether a rule matches a create or an update of the type, in any version. */
+bool webhook_has_rule_for(const struct webhook *webhook, const struct target *target);
+/* The same, by naming the type or its group, and not only through wildcards. */
 bool webhook_names(const struct webhook *webhook, const struct target *target);
 
 struct hook conversion_hook(struct arena *arena, const struct crd *crd);

@@ -6,6 +6,7 @@
 
 #include "common/base/escape.h"
 #include "common/base/suggest.h"
+#include "common/cli/report.h"
 
 #define LIST_CONFIGS "kubectl get mutatingwebhookconfigurations,validatingwebhookconfigurations"
 #define UNGUARDED ", so objects would be stored without passing it."
@@ -28,14 +29,9 @@ static bool has_hook_without_rules(const struct webhook_config *config)
 
 static bool guards_a_target(const struct judging *judging, const struct webhook *webhook)
 {
-    FOR_EACH (target, judging->targets) {
-        FOR_EACH (version, &target->versions) {
-            struct webhook bare = *webhook;
-            bare.object_selector = (struct selector){0};
-            if (webhook_applies(&bare, target, &(struct situation){.version = *version}, NULL))
-                return true;
-        }
-    }
+    FOR_EACH (target, judging->targets)
+        if (webhook_has_rule_for(webhook, target))
+            return true;
     return false;
 }
 
@@ -145,12 +141,14 @@ void judge_registration(struct judging *judging, struct verdict *verdict)
     const struct wishes *wishes = judging->facts->wishes;
     struct live_configs configs = live_configs(judging->arena, judging->facts);
     if (configs.problem) {
-        struct finding *finding = verdict_add(judging, verdict, &WEBHOOK_UNCHECKED,
-                                              "A webhook that is missing, or down with "
-                                              "failurePolicy: Ignore, would go unnoticed: %s.",
-                                              configs.problem);
-        finding->advice = "Grant list and watch on both kinds of webhook configuration, or accept "
-                          "this with --allow webhook-unchecked.";
+        struct finding *finding = verdict_add(
+            judging, verdict, wishes->required_webhooks.count ? &FORBIDDEN : &WEBHOOK_UNCHECKED,
+            "A webhook that is missing, or down with "
+            "failurePolicy: Ignore, would go unnoticed: %s.",
+            configs.problem);
+        finding->advice = text_format(
+            judging->arena, "Grant list and watch on both kinds of webhook configuration%s.",
+            finding->type == &FORBIDDEN ? "" : ", or accept this with --allow webhook-unchecked");
         return;
     }
     size_t before = verdict->findings.count;

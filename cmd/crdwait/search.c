@@ -5,29 +5,43 @@
 
 #define SEARCH_TIMEOUT (5 * SECOND)
 
-void search_start(struct search *search, struct run *run, const struct strings *awaited,
-                  millis deadline)
+static struct client *open_context(struct run *run, const char *name, millis deadline,
+                                   struct error *err)
 {
     /* --token, --server and the like were meant for one cluster, and must reach no other. */
     const struct connection_flags flags = {.kuberc = run->connection_flags.kuberc};
+    struct connection *connection = NEW(run->arena, struct connection);
+    if (!connection_resolve(run->arena, run->kubeconfig, &flags, name, connection, err))
+        return NULL;
+    struct client *client = client_new(connection);
+    client->patience = 0;
+    client->quiet = client->credentials.stdin_is_taken = true;
+    /* A credential plugin blocks, so it runs before any server's time has started. */
+    return credentials_update(&client->credentials, MIN(deadline, clock_now() + SEARCH_TIMEOUT),
+                              err)
+               ? client
+               : NULL;
+}
+
+void search_start(struct search *search, struct run *run, const struct strings *awaited,
+                  millis deadline)
+{
     search->started = true;
     FOR_EACH (entry, &run->kubeconfig->contexts) {
         if (awaited->count == 1 && strings_contain(awaited, entry->key))
             continue;
-        struct searched_context context = {entry->key};
-        struct connection *connection = NEW(run->arena, struct connection);
         struct error err;
-        if (connection_resolve(run->arena, run->kubeconfig, &flags, entry->key, connection, &err)) {
-            struct client *client = client_new(connection);
-            client->deadline = MIN(deadline, clock_now() + SEARCH_TIMEOUT);
-            client->patience = 0;
-            client->quiet = client->credentials.stdin_is_taken = true;
+        struct client *client = open_context(run, entry->key, deadline, &err);
+        struct searched_context context = {entry->key};
+        if (client)
             context.discovery = discovery_start(run->arena, client);
-        } else {
+        else
             context.failure = text_copy(run->arena, err.message);
-        }
         VEC_ADD(run->arena, search, context);
     }
+    FOR_EACH (context, search)
+        if (context->discovery)
+            context->discovery->client->deadline = MIN(deadline, clock_now() + SEARCH_TIMEOUT);
 }
 
 bool search_is_running(const struct search *search)

@@ -54,7 +54,7 @@ static void take_round(struct wait *wait)
     }
     round->proofs = (struct map){0};
     millis now = clock_now();
-    wait->last_round_ended_at = now;
+
     wait->next_round_at = now + MIN(MAX(now - round->started_at, SHORTEST_PAUSE), LONGEST_PAUSE);
     wait->lacks_metrics |= round->lacks_metrics;
     round_free(wait->last_round);
@@ -68,16 +68,25 @@ static bool is_settled(const struct wishes *wishes, const struct verdict *verdic
     return !verdict->awaits_proof && verdict_blockers(wishes, verdict) == verdict->lasting_blockers;
 }
 
+/* A watch tells when a controller or a webhook configuration appears, so those need no polling. */
+static bool needs_dry_runs(const struct wishes *wishes, const struct verdict *verdict)
+{
+    FOR_EACH (finding, &verdict->findings)
+        if (finding_blocks(wishes, finding) && finding->type != &CONTROLLER_UNAVAILABLE &&
+            finding->type != &CONTROLLER_UNCHECKED && finding->type != &WEBHOOK_MISSING)
+            return true;
+    return verdict->awaits_proof;
+}
+
 struct tally {
-    size_t unsettled, blocked, unproved, stale;
+    size_t unsettled, blocked, unproved, unadmitted, stale;
     bool ends_wait;
 };
 
 static bool is_stale(const struct wait *wait, const struct verdict *verdict)
 {
     const struct proof *proof = map_get(&wait->proofs, verdict->target.label);
-    return verdict->is_probed && proof &&
-           proof->finished_at < wait->last_round_ended_at - PROOF_LIFETIME;
+    return verdict->is_probed && proof && clock_now() - proof->finished_at > PROOF_LIFETIME;
 }
 
 static struct tally count(const struct wait *wait, const struct verdicts *verdicts)
@@ -88,6 +97,7 @@ static struct tally count(const struct wait *wait, const struct verdicts *verdic
         tally.unsettled += !is_settled(wishes, verdict);
         tally.blocked += !verdict->awaits_proof && verdict_blockers(wishes, verdict) > 0;
         tally.unproved += verdict->awaits_proof;
+        tally.unadmitted += needs_dry_runs(wishes, verdict);
         tally.stale += !wait->once && is_stale(wait, verdict);
         tally.ends_wait |= verdict->ends_wait;
     }
@@ -102,7 +112,7 @@ static void start_round(struct wait *wait, const struct verdicts *verdicts,
     struct round *round = round_new(wait->cluster.client);
     FOR_EACH (verdict, verdicts)
         if (verdict->is_probed && (verdict->awaits_proof || !tally->unsettled ||
-                                   (is_due && !is_settled(wishes, verdict))))
+                                   (is_due && needs_dry_runs(wishes, verdict))))
             round_add(round, verdict, map_get(&wait->proofs, verdict->target.label));
     if (!round->trials.count) {
         round_free(round);
@@ -120,6 +130,10 @@ static void decide(struct wait *wait, const struct verdicts *verdicts, bool may_
     wait->cluster.follows |= tally.blocked && !wait->once;
     if (tally.blocked)
         wait->passes = 0;
+    if (wait->on_admitted && tally.blocked && !tally.unadmitted && !wait->was_admitted) {
+        wait->was_admitted = true;
+        wait->on_admitted(wait->context, wait, verdicts);
+    }
 
     if (tally.ends_wait || (tally.blocked && (is_answered || (wait->once && !tally.unproved)))) {
         wait->done = true;
@@ -127,8 +141,8 @@ static void decide(struct wait *wait, const struct verdicts *verdicts, bool may_
         start_next_pass(wait);
     } else if (is_answered) {
         wait->done = true;
-        if (wait->on_passed)
-            wait->on_passed(wait->context, wait, verdicts);
+        if (wait->on_admitted)
+            wait->on_admitted(wait->context, wait, verdicts);
     } else if (!wait->round && may_probe) {
         start_round(wait, verdicts, &tally);
     }

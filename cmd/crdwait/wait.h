@@ -9,8 +9,11 @@ struct wait {
     struct cluster cluster;
     bool once;             /* --timeout=0 */
     int64_t passes_wanted; /* --stable */
-    /* Runs with the verdicts of the last pass, while they are valid. Optional. */
-    void (*on_passed)(void *context, struct wait *wait, const struct verdicts *verdicts);
+    /*
+     * Optional. Runs at the last pass, and once before if the dry runs pass while something else
+     * holds the wait. The verdicts are valid only during the call.
+     */
+    void (*on_admitted)(void *context, struct wait *wait, const struct verdicts *verdicts);
     void *context;
 
     bool done;
@@ -20,8 +23,8 @@ struct wait {
     struct arena *proof_arena;
     struct map proofs;
     struct round *round, *last_round;
-    bool lacks_metrics, must_judge;
-    millis next_round_at, last_round_ended_at, next_pass_at;
+    bool lacks_metrics, was_admitted, must_judge;
+    millis next_round_at, next_pass_at;
 };
 
 /* Set the fields after `cluster` afterwards. */

@@ -8,10 +8,12 @@
 /* Shorter delays than this are not worth a line in a log. */
 #define QUIET_START 250
 
+/* Not only at the end: the objects that it finds may be what keeps the controller down. */
 static void start_audits(void *context, struct wait *wait, const struct verdicts *verdicts)
 {
     struct context_wait *each = context;
     struct run *run = each->waits->run;
+    each->audits.count = 0;
     FOR_EACH (verdict, verdicts) {
         struct audit *audit =
             audit_start(run->arena, each->client, &wait->cluster.facts, &verdict->target,
@@ -33,7 +35,7 @@ static void add_wait(struct waits *waits, struct client *client)
     wait_init(&each->wait, client, waits->wishes);
     each->wait.once = !settings->timeout;
     each->wait.passes_wanted = settings->stable;
-    each->wait.on_passed = settings->existing ? start_audits : NULL;
+    each->wait.on_admitted = settings->existing ? start_audits : NULL;
     each->wait.context = each;
     VEC_ADD(waits->run->arena, waits, each);
 }

@@ -1,5 +1,6 @@
 #include "cmd/crdwait/wishes.h"
 
+#include "common/kube/discovery.h"
 #include "common/kube/workload.h"
 
 #include <string.h>
@@ -112,19 +113,21 @@ bool wishes_add_documents(struct arena *arena, struct wishes *wishes,
     return true;
 }
 
-static bool names_the_crd_type(struct arena *arena, const char *word)
+static bool names_the_crd_type(const char *word)
 {
-    return TEXT_IS(text_lower(arena, text_before(arena, word, ".apiextensions.k8s.io")), "crd",
-                   "crds", "customresourcedefinition", "customresourcedefinitions");
+    struct resource crds = CRDS;
+    bool has_version;
+    crds.short_names = (struct strings){(const char *[]){"crd", "crds"}, 2};
+    return !strchr(word, '/') && resource_is_named(&crds, word, &has_version);
 }
 
 bool wishes_add_name(struct arena *arena, struct wishes *wishes, const char *typed,
                      struct error *err)
 {
-    if (names_the_crd_type(arena, typed)) /* as in "kubectl wait crd NAME" */
+    if (names_the_crd_type(typed)) /* as in "kubectl wait crd NAME" */
         return true;
     const char *name =
-        names_the_crd_type(arena, text_before(arena, typed, "/")) ? text_after(typed, "/") : typed;
+        names_the_crd_type(text_before(arena, typed, "/")) ? text_after(typed, "/") : typed;
     if (text_ends_with(name, ".yaml") || text_ends_with(name, ".yml") ||
         text_ends_with(name, ".json"))
         return error_set(err, "'%s' looks like a file; put -f before it", typed);

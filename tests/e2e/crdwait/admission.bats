@@ -1,0 +1,321 @@
+# Which webhooks count, how each is graded, and what a denial means.
+
+load ../helpers/all
+load helpers
+
+setup() { begin_test && make_crd Widget; }
+
+# Without /metrics, a hook that no reply proves can only be inferred.
+use_account_without_metrics() {
+    local rights
+    mapfile -t rights < <(admitted_rights)
+    use_account waiter "${rights[@]}" "create,patch,list:widgets.$GROUP"
+}
+
+@test "17: a stub configuration warns, and holds the wait if it is required" {
+    make_webhook hook
+    make_hook mutating defaults hook /default/spec.size/3 'del(.rules)'
+    check
+    assert_status 0
+    assert_finding webhook-stub warning "$ID-defaults" "--require-webhook=$ID-defaults"
+    check --strict
+    assert_status 1
+    check --require-webhook
+    assert_status 1
+    assert_finding webhook-missing error
+
+    waiting_for webhook-missing "widgets.$GROUP" "--require-webhook=$ID-defaults"
+    patch_hook mutating defaults rules "$(hook_json mutating x hook / | jq -c '.webhooks[0].rules')"
+    passes
+    assert_equal "$(jq .spec.size stored.json)" 3
+}
+
+@test "17: a manifest says which configurations must appear" {
+    make_webhook hook
+    crd_json Widget >install.json
+    hook_json mutating defaults hook /default/spec.size/3 | tee hook.json | jq 'del(.webhooks)' >>install.json
+    waiting_for webhook-missing -f install.json
+    eventually has_said "does not exist"
+    create mutatingwebhookconfigurations "$(<hook.json)" 'del(.webhooks)'
+    eventually has_said "has no rules yet"
+    api PATCH "mutatingwebhookconfigurations/$ID-defaults" "$(<hook.json)" >/dev/null
+    passes
+    assert_equal "$(jq .spec.size stored.json)" 3
+}
+
+@test "18: the probe gets the labels that a hook selects" {
+    make_webhook hook
+    stop_webhook hook
+    make_hook validating checks hook /allow '.objectSelector = {matchLabels: {tier: "db"},
+        matchExpressions: [{key: "owner", operator: "Exists"}]}'
+    waiting_for webhook-refused "widgets.$GROUP" -o json
+    resource_json Widget plain >plain.json
+    capture kubectl-crdwait -f plain.json --timeout=0
+    assert_status 0
+    assert_stdout "no webhook matches"
+
+    start_webhook hook
+    passes '.metadata.labels = {tier: "db", owner: "x"}'
+    assert_grade checks proved
+}
+
+@test "18: a hook for other namespaces counts, unless -n rules it out" {
+    make_webhook hook
+    stop_webhook hook
+    make_namespace "$ID-guarded" ".metadata.labels.guard = \"$ID\""
+    make_hook validating checks hook /allow ".namespaceSelector.matchLabels.guard = \"$ID\""
+    waiting_for webhook-refused "widgets.$GROUP"
+    check -n "$ID-guarded"
+    assert_status 1
+    check -n "$NS"
+    assert_status 0
+    create_works
+}
+
+@test "18: a hook whose matchConditions skip the probe is graded by its endpoints" {
+    need_kubernetes 1.28
+    make_service hook
+    make_hook validating checks hook /allow \
+        '.matchConditions = [{name: "only", expression: "object.metadata.name == \"special\""}]'
+    waiting_for webhook-no-endpoints "widgets.$GROUP" -o json
+    start_webhook hook
+    make_deployment hook
+    passes '.metadata.name = "special"'
+    assert_grade checks inferred
+    assert_finding webhook-inferred warning matchConditions
+    check --strict
+    assert_status 1
+}
+
+@test "18: an Exact hook on another version is probed there" {
+    api PUT "crds/widgets.$GROUP" "$(field "crds/widgets.$GROUP" \
+        '.spec.versions += [.spec.versions[0] + {name: "v2", storage: false}]')" >/dev/null
+    make_webhook hook
+    stop_webhook hook
+    make_hook validating checks hook /allow '.matchPolicy = "Exact" | .rules[0].apiVersions = ["v2"]'
+    waiting_for webhook-refused "widgets.$GROUP"
+    capture kubectl-crdwait "widgets.v1.$GROUP" --timeout=0
+    assert_status 0
+    create_works
+}
+
+@test "19: a hook for UPDATE alone is checked too" {
+    make_service hook
+    make_hook validating checks hook /allow '.rules[0].operations = ["UPDATE"]'
+    waiting_for webhook-no-endpoints "widgets.$GROUP"
+    make_resource Widget stored
+    make_deployment hook
+    eventually has_said "[webhook-refused]"
+    start_webhook hook
+    passes
+    assert_stdout "proved: validating webhook 'checks.$GROUP'"
+    api PATCH "$(resource_path Widget stored)" '{"spec": {"size": 1}}' >/dev/null
+}
+
+@test "hooks for subresources, deletes, other scopes and other types do not count" {
+    make_hook validating status absent /allow '.rules[0].resources = ["widgets/status"]'
+    make_hook validating deletes absent /allow '.rules[0].operations = ["DELETE"]'
+    make_hook validating scope absent /allow '.rules[0].scope = "Cluster"'
+    make_hook validating other absent /allow '.rules[0].resources = ["gadgets"]'
+    check
+    assert_status 0
+    assert_stdout "no webhook matches"
+    create_works
+}
+
+@test "21: denying a made-up object proves a hook; denying the user's ends the wait" {
+    make_webhook hook
+    make_hook validating checks hook /check
+    route_webhook hook /check deny 404 'failed calling webhook "x": connection refused'
+    hook_is_live "denied the request"
+    check -o json
+    assert_status 0
+    assert_grade checks proved
+
+    route_webhook hook /check require spec.size
+    resource_json Widget mine >mine.json
+    capture kubectl-crdwait -f mine.json --timeout=1h
+    assert_status 1
+    assert_finding object-denied error "widget.$GROUP/mine -n $NS" mine.json:1 spec.size
+
+    resource_json Widget mine '.spec.size = 1' >mine.json
+    capture kubectl-crdwait -f mine.json
+    assert_status 0
+    assert_equal "$(field "$(resource_path Widget)" '.items | length')" 0
+    refute webhook_got hook '.dryRun != true'
+    kubectl apply -f mine.json
+}
+
+@test "21: a dead hook behind one that denies is still found" {
+    make_webhook denier
+    make_service dead
+    make_hook mutating first denier /deny
+    make_hook validating second dead /allow
+    hook_is_live "denied the request"
+    check
+    assert_status 1
+    assert_finding webhook-no-endpoints error "second.$GROUP"
+}
+
+@test "22: an admission policy ends the wait for the user's object, and leaves hooks inferred" {
+    need_kubernetes 1.30
+    local api=/apis/admissionregistration.k8s.io/v1
+    make_webhook hook
+    make_hook validating checks hook /allow
+    create "$api/validatingadmissionpolicies" '{"metadata": {"name": "'"$ID"'"}, "spec": {
+        "matchConstraints": {"resourceRules": '"$(hook_json validating x hook / | jq '.webhooks[0].rules')"'},
+        "validations": [{"expression": "object.metadata.name == \"good\"", "message": "bad name"}]}}'
+    create "$api/validatingadmissionpolicybindings" \
+        '{"metadata": {"name": "'"$ID"'"}, "spec": {"policyName": "'"$ID"'", "validationActions": ["Deny"]}}'
+    hook_is_live "bad name"
+    check -o json
+    assert_status 0
+    assert_grade checks inferred
+    assert_finding webhook-inferred warning "admission policy"
+    create_works '.metadata.name = "good"'
+
+    resource_json Widget mine >mine.json
+    capture kubectl-crdwait -f mine.json --timeout=1h
+    assert_status 1
+    assert_finding object-denied error "admission policy '$ID' refuses it: bad name"
+}
+
+@test "23: a quota with no room is named" {
+    local counted=count/widgets.$GROUP
+    create resourcequotas '{"metadata": {"name": "none"}, "spec": {"hard": {"'"$counted"'": "0"}}}'
+    # The quota controller would take up to a minute to learn of the type.
+    api PATCH resourcequotas/none/status '{"status": {"hard": {"'"$counted"'": "0"}, "used": {"'"$counted"'": "0"}}}' >/dev/null
+    hook_is_live quota
+    check
+    assert_status 1
+    assert_finding quota-exceeded error "'none'" "kubectl describe resourcequota none -n $NS"
+
+    waiting_for quota-exceeded "widgets.$GROUP"
+    api DELETE resourcequotas/none >/dev/null
+    passes
+}
+
+@test "a namespace that is absent or terminating is named, unless the file creates it" {
+    resource_json Widget mine ".metadata.namespace = \"$ID-new\"" >mine.json
+    capture kubectl-crdwait -f mine.json --timeout=0
+    assert_status 1
+    assert_finding namespace-missing error "$ID-new"
+
+    echo '{"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": "'"$ID-new"'"}}' | cat - mine.json >app.json
+    capture kubectl-crdwait -f app.json
+    assert_status 0
+    kubectl apply -f app.json
+
+    NS=$ID-new make_pod holder '.metadata.finalizers = ["example.com/hold"]'
+    api DELETE "namespaces/$ID-new" >/dev/null
+    waiting_for namespace-terminating "widgets.$GROUP" -n "$ID-new"
+}
+
+@test "--expect-denied waits for the refusal, which proves an Ignore hook" {
+    use_account_without_metrics
+    make_webhook hook
+    resource_json Widget bad '.spec.bad = true' >bad.json
+    waiting_for object-not-denied --expect-denied bad.json --for admitted -o json
+    make_hook validating checks hook /forbid/spec.bad '.failurePolicy = "Ignore"'
+    finish
+    assert_status 0
+    assert_grade checks proved
+    make_resource Widget good
+
+    check --for admitted -o json
+    assert_status 0
+    assert_grade checks inferred
+    assert_no_writes waiter
+}
+
+@test "--expect-denied does not take the schema's refusal for a webhook's" {
+    resource_json Widget BAD_NAME >bad.json
+    capture kubectl-crdwait --expect-denied bad.json --timeout=1h
+    assert_status 2
+    assert_finding denied-by-schema error
+}
+
+@test "an Ignore hook at a url is unchecked, until --allow accepts that" {
+    use_account_without_metrics
+    make_hook validating checks none /allow '.failurePolicy = "Ignore" | .clientConfig = {url: "https://127.0.0.1:1/"}'
+    check --for admitted --timeout=1h -o json
+    assert_status 2
+    assert_grade checks unchecked
+    assert_json '.result == "incomplete"'
+    check --for admitted --allow webhook-unchecked
+    assert_status 0
+    assert_finding webhook-unchecked note
+}
+
+@test "a made-up object is repaired past CEL rules" {
+    make_crd Gadget "$(with_spec '{type: "object", required: ["mode"],
+        properties: {mode: {type: "string", enum: ["A", "B"]}, url: {type: "string", pattern: "^https://[a-z]{4,}$"},
+                     ports: {type: "array", maxItems: 4, items: {type: "integer"}}},
+        "x-kubernetes-validations": [{rule: "has(self.url) && self.mode == \"B\"", message: "not that way"},
+                                     {rule: "has(self.ports) && size(self.ports) > 0"}]}')"
+    make_webhook hook
+    make_hook validating checks hook /allow
+    hook_was_called hook
+    capture kubectl-crdwait "gadgets.$GROUP" -o json
+    assert_status 0
+    assert_grade checks proved
+}
+
+@test "--stable makes its passes on new connections" {
+    use_account waiter
+    check --stable 3 --timeout=3m
+    assert_status 0
+    assert_equal "$(count_requests waiter '.verb == "patch"')" 3
+    check --stable 100000 --timeout=10s
+    assert_status 1
+    assert_finding not-stable error "of the 100000 passes"
+}
+
+@test "--existing lists what a hook would change or refuse, and changes nothing" {
+    make_resource Widget early
+    make_resource Widget bad '.spec = {size: 1, bad: true}'
+    make_resource Widget fine '.spec.size = 1'
+    make_webhook hook
+    make_hook mutating defaults hook /default/spec.size/3
+    make_hook validating checks hook /forbid/spec.bad
+    eventually dry_run_says "$(resource_path Widget)" "$(resource_json Widget w '.spec.bad = 1')" denied
+    hook_is_live '"size":3'
+    use_account waiter
+    check --existing -o json
+    assert_status 1
+    assert_json '[.findings[] | select(.severity == "error") | [.code, .object.name, .field]] | sort
+        == [["stored-object-refused", "bad", null], ["stored-object-unmutated", "early", "spec.size"]]'
+    assert_no_writes waiter
+
+    eval "$(jq -r '.findings[] | select(.code == "stored-object-unmutated") | .fix' <<<"$output")"
+    api DELETE "$(resource_path Widget bad)" >/dev/null
+    check --existing
+    assert_status 0
+    assert_stdout "tried 2 stored objects, 0 with a finding"
+}
+
+@test "--existing also covers hooks for CREATE alone" {
+    make_resource Widget early
+    make_resource Widget bad '.spec = {size: 1, bad: true}'
+    make_webhook hook
+    make_hook mutating defaults hook /default/spec.size/3 '.rules[0].operations = ["CREATE"]'
+    make_hook validating checks hook /forbid/spec.bad '.rules[0].operations = ["CREATE"]'
+    eventually dry_run_says "$(resource_path Widget)" "$(resource_json Widget w '.spec.bad = 1')" denied
+    hook_is_live '"size":3'
+    check --existing
+    assert_status 1
+    assert_finding stored-object-unmutated error /early spec.size
+    assert_finding stored-object-refused error /bad
+}
+
+@test "--existing runs while the controller is down, since those objects may be why" {
+    make_resource Widget early
+    make_webhook hook
+    make_hook mutating defaults hook /default/spec.size/3
+    make_deployment manager 0
+    hook_is_live '"size":3'
+    check --existing --controller deployment/manager
+    assert_status 1
+    assert_finding controller-unavailable error
+    assert_finding stored-object-unmutated error /early
+}

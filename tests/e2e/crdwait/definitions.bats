@@ -1,0 +1,226 @@
+# The CRD, its versions and its group: everything before a webhook is called.
+
+load ../helpers/all
+load helpers
+
+# bats test_tags=smoke
+@test "1: a CRD that does not exist yet is awaited, and the message names the cluster" {
+    make_crd Gadget
+    capture kubectl-crdwait "gadgest.$GROUP" --timeout=0
+    assert_status 1
+    assert_finding crd-missing error "$CLUSTER_SERVER" "context '" "did you mean 'gadgets.$GROUP'" \
+        --search-contexts
+
+    waiting_for crd-missing "widgets.$GROUP"
+    create crds "$(crd_json Widget)"
+    passes
+    assert_stdout "widgets.$GROUP: ready at v1 in namespace $NS; no webhook matches"
+    assert_finding no-controller note
+}
+
+@test "2: a name conflict names the CRD that holds the name" {
+    make_crd Gadget '.spec.names.kind = "Widget"'
+    create crds "$(crd_json Widget)"
+    waiting_for name-conflict "widgets.$GROUP"
+    check
+    assert_status 1
+    assert_finding name-conflict error "already in use by crd/gadgets.$GROUP"
+
+    api DELETE "crds/gadgets.$GROUP" >/dev/null
+    passes
+}
+
+@test "2: so does a conflict that arises while the CRD stays established" {
+    make_crd Gadget ".spec.names.shortNames = [\"$ID\"]"
+    make_crd Widget
+    api PATCH "crds/widgets.$GROUP" '{"spec": {"names": {"shortNames": ["'"$ID"'"]}}}' >/dev/null
+    eventually has_condition "crds/widgets.$GROUP" NamesAccepted False
+    check --for established
+    assert_status 1
+    assert_finding name-conflict error "crd/gadgets.$GROUP"
+}
+
+@test "3: a conversion webhook with a placeholder caBundle waits for the CA" {
+    need_kubernetes 1.31
+    make_webhook hook
+    create crds "$(crd_json Widget "$(converted_by hook) | .spec.conversion.webhook.clientConfig.caBundle = \"Cg==\"
+        | .metadata.annotations[\"cert-manager.io/inject-ca-from\"] = \"$NS/serving\"")"
+    spawn kubectl-crdwait "widgets.$GROUP" --timeout=5m
+    eventually has_said InvalidCABundle
+    check
+    assert_status 1
+    assert_finding crd-not-established error "cainjector" "$NS/serving"
+
+    api PATCH "crds/widgets.$GROUP" \
+        '{"spec": {"conversion": {"webhook": {"clientConfig": {"caBundle": "'"$CLUSTER_CA_BUNDLE"'"}}}}}' >/dev/null
+    passes ".apiVersion = \"$GROUP/v2\""
+}
+
+# bats test_tags=smoke
+@test "4: a terminating CRD names what holds it, and is awaited until it is made again" {
+    make_crd Widget
+    make_resource Widget held '.metadata.finalizers = ["example.com/cleanup"]'
+    api DELETE "crds/widgets.$GROUP" >/dev/null
+    check
+    assert_status 1
+    assert_finding crd-terminating error "widget.$GROUP/held -n $NS" example.com/cleanup \
+        "kubectl crdorphans scan widgets.$GROUP"
+
+    waiting_for crd-still-present "widgets.$GROUP" --for deleted
+    local deletion=$SPAWNED
+    waiting_for crd-terminating "widgets.$GROUP"
+    api PATCH "$(resource_path Widget held)" '{"metadata": {"finalizers": null}}' >/dev/null
+    finish "$deletion"
+    assert_status 0
+    is_gone "crds/widgets.$GROUP"
+    create crds "$(crd_json Widget)"
+    passes
+}
+
+@test "5: a version that is not served lists those that are" {
+    make_crd Widget '.spec.versions += [.spec.versions[0] + {name: "v2", storage: false, served: false}]'
+    capture kubectl-crdwait "widgets.v2.$GROUP" --timeout=0
+    assert_status 1
+    assert_finding version-not-served error "Version v2 is not served; it serves v1"
+
+    waiting_for version-not-served "widgets.v2.$GROUP"
+    api PATCH "crds/widgets.$GROUP" '[{"op": "replace", "path": "/spec/versions/1/served", "value": true}]' >/dev/null
+    passes ".apiVersion = \"$GROUP/v2\""
+}
+
+# bats test_tags=smoke
+@test "6: an upgrade is awaited, and the first path that differs is named" {
+    local old='{type: "object", properties: {size: {type: "integer"}}}'
+    make_crd Widget "$(with_spec "$old")"
+    crd_json Widget "$(with_spec "($old | .properties.new.type = \"string\")")" >new.json
+    capture kubectl-crdwait -f new.json --timeout=0
+    assert_status 1
+    assert_finding crd-differs error "new.json:1" "properties.spec.properties.new"
+
+    resource_json Widget w '.spec.new = "x"' >widget.json
+    capture kubectl-crdwait -f widget.json --timeout=0
+    assert_status 1
+    assert_finding object-invalid error spec.new
+
+    waiting_for crd-differs -f new.json -f widget.json
+    kubectl apply --server-side --force-conflicts -f new.json
+    passes '.spec.new = "x"'
+}
+
+api_service() {
+    create /apis/apiregistration.k8s.io/v1/apiservices '{"metadata": {"name": "v1.'"$GROUP"'"},
+        "spec": {"group": "'"$GROUP"'", "version": "v1", "groupPriorityMinimum": 100, "versionPriority": 100,
+                 "insecureSkipTLSVerify": true, "service": {"namespace": "'"$NS"'", "name": "dead"}}}'
+    defer api_status DELETE "/apis/apiregistration.k8s.io/v1/apiservices/v1.$GROUP"
+    eventually has_condition "/apis/apiregistration.k8s.io/v1/apiservices/v1.$GROUP" Available False
+}
+
+@test "7: a dead APIService that shadows the CRD is named" {
+    api_service
+    make_crd Widget
+    waiting_for api-unavailable "widgets.$GROUP"
+    check
+    assert_status 1
+    assert_finding api-unavailable error "apiservice/v1.$GROUP" ServiceNotFound "service/dead -n $NS does not exist"
+
+    api DELETE "/apis/apiregistration.k8s.io/v1/apiservices/v1.$GROUP" >/dev/null
+    passes
+}
+
+@test "a kind behind an aggregated API is awaited, and nothing is sent to it but reads" {
+    use_account waiter
+    make_service dead '.metadata.name = "api"'
+    api_service
+    waiting_for api-unavailable "meters.$GROUP"
+
+    spawn "$BATS_TEST_DIRNAME/aggregated_api.py" "$(field services/api .spec.clusterIP)" "$GROUP" \
+        "$CLUSTER_DIR/pki/admin"
+    local server=$SPAWNED
+    eventually has_said listening
+    make_deployment dead
+    api PATCH services/api '{"spec": {"ports": [{"port": '"$(<port)"'}]}}' >/dev/null
+    api PATCH "/apis/apiregistration.k8s.io/v1/apiservices/v1.$GROUP" \
+        '{"spec": {"service": {"name": "api", "port": '"$(<port)"'}}}' >/dev/null
+    capture kubectl-crdwait "meters.$GROUP" --timeout=3m
+    assert_status 0
+    exists "/apis/$GROUP/v1/meters"
+    assert_equal "$(count_requests waiter '.verb | IN("create", "patch")')" 0
+    kill "$server"
+}
+
+@test "every spelling of a name finds the CRD" {
+    local kind=Policy${ID}y name
+    make_crd Widget ".metadata.name = \"${ID}ies.$GROUP\"
+        | .spec.names = {kind: \"$kind\", plural: \"${ID}ies\", shortNames: [\"s$ID\"]}"
+    for name in "${ID}ies.$GROUP" "crd/${ID}ies.$GROUP" "$kind.$GROUP" "${ID}ies.v1.$GROUP" \
+        "$kind.v1.$GROUP" "$kind" "${kind,,}" "s$ID" "${ID}ies" \
+        "customresourcedefinition.apiextensions.k8s.io/${ID}ies.$GROUP"; do
+        capture kubectl-crdwait "$name" --for served -o json
+        assert_status 0
+        assert_json "[.targets[].name] == [\"${ID}ies.$GROUP\"]"
+    done
+}
+
+@test "a kind that does not exist yet is awaited, and one in two groups is refused" {
+    waiting_for crd-missing "K$ID"
+    make_crd "K$ID"
+    finish
+    assert_status 0
+
+    GROUP=other.$GROUP make_crd "K$ID"
+    eventually exists "/apis/other.$GROUP/v1"
+    capture kubectl-crdwait "K$ID" --timeout=0
+    assert_status 2
+    assert_finding name-ambiguous error "k${ID}s.$GROUP" "k${ID}s.other.$GROUP"
+}
+
+@test "--group and -l wait for a first match, and then for all" {
+    waiting_for crd-missing --group "$GROUP"
+    make_crd Widget ".metadata.labels.set = \"$ID\""
+    passes
+    make_crd Gadget
+    capture kubectl-crdwait --group "$GROUP" -o json
+    assert_json "[.targets[].name] == [\"gadgets.$GROUP\", \"widgets.$GROUP\"]"
+    capture kubectl-crdwait -l "set in ($ID)" -o json
+    assert_json "[.targets[].name] == [\"widgets.$GROUP\"]"
+}
+
+@test "many CRDs are awaited together, without a watch for each" {
+    use_account waiter
+    crd_json Widget | jq -c '. as $crd | range(30) | tostring as $n | $crd
+        | .metadata.name = "k\($n)s.\(.spec.group)" | .spec.names = {kind: "K\($n)", plural: "k\($n)s"}' >crds.json
+    waiting_for crd-missing -f crds.json
+    kubectl create -f crds.json --kubeconfig admin.kubeconfig >/dev/null
+    finish
+    assert_status 0
+    assert_equal "$(grep -c ': ready at v1' <<<"$output")" 30
+    assert_equal "$(requests_of waiter '.verb == "watch"' | grep -o 'metadata.name%3Dk[0-9]*s' | sort -u | wc -l)" 16
+    assert_no_writes waiter
+}
+
+@test "--for deleted mentions a name that is nearly one that exists" {
+    make_crd Widget
+    capture kubectl-crdwait "widgest.$GROUP" --for deleted
+    assert_status 0
+    assert_finding never-seen note "widgets.$GROUP"
+    check --for deleted
+    assert_status 1
+    assert_finding crd-still-present error "kubectl crdorphans impact"
+}
+
+@test "the timeout gives each target's own state" {
+    make_crd Widget
+    waiting_for crd-missing "widgets.$GROUP" "gizmos.$GROUP" --timeout=15s
+    finish
+    assert_status 1
+    assert_stdout "widgets.$GROUP: ready" "Timed out after 15s: 1 of 2 ready."
+    assert_finding crd-missing error "crd/gizmos.$GROUP"
+    assert_equal "$(grep -c crd-missing <<<"$stderr")" 1
+}
+
+@test "a deprecation warning is passed on" {
+    make_crd Widget '.spec.versions[0].deprecated = true'
+    capture kubectl-crdwait "widgets.$GROUP"
+    assert_status 0
+    assert_stderr "Warning: $GROUP/v1 Widget is deprecated"
+}

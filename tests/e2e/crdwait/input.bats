@@ -1,0 +1,73 @@
+# Flags and files.
+
+load ../helpers/all
+load helpers
+
+# refuses TEXT ARG...: exit 2, with one line that holds TEXT.
+refuses() {
+    capture kubectl-crdwait "${@:2}"
+    assert_status 2 && assert_stderr "$1" && assert_equal "$(wc -l <<<"$stderr") $output" "1 "
+}
+
+@test "a bad flag or name is exit 2 and one clear line" {
+    refuses "say what to wait for"
+    refuses "did you mean --timeout?" x --timout 1s
+    refuses "duration with a unit" x --timeout 30
+    refuses "cannot be negative" x --timeout=-1s
+    refuses "did you mean 'established'?" x --for establised
+    refuses "not the name of a CRD" ../secrets
+    refuses "put -f before it" crds.yaml
+    refuses "not a label selector" -l 'a b'
+    refuses "shell variable unset" -l ''
+    refuses "--all cannot be combined" x --all
+    refuses "[NAMESPACE/]KIND/NAME" x --controller pod/x
+    refuses "--existing needs --for admitted" x --existing --for served
+    refuses "number of passes" x --stable 0
+    refuses "did you mean 'webhook-unchecked'?" x --allow webhook-uncheked
+    refuses "no going on past it" x --allow crd-missing
+    refuses "no context 'nope'" x --context nope
+}
+
+@test "a bad file or kubeconfig is exit 2, with its line" {
+    printf 'apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: [oops\n' >broken.yaml
+    printf 'apiVersion: v1\nkind: ConfigMap\nmetadata: {name: x}\n' >plain.yaml
+    printf -- '---\napiVersion: a.example.com/v1\nkind: Widget\n' >nameless.yaml
+    crd_json Widget '.apiVersion += "beta1"' >old.json
+    resource_json Widget w >widget.json
+    refuses "broken.yaml:5" -f broken.yaml
+    refuses "cannot read absent.yaml" -f absent.yaml
+    refuses "no CRD or custom resource in plain.yaml" -f plain.yaml
+    refuses "nameless.yaml:2:1: this Widget has no metadata.name" -f nameless.yaml
+    refuses "old.json:1:1: this CRD is not apiextensions.k8s.io/v1" -f old.json
+    refuses "no object in stdin" -f - </dev/null
+    refuses "kubectl wait --for=delete" -f widget.json --for deleted
+    refuses "broken.yaml:5" x --kubeconfig broken.yaml
+}
+
+@test "-f takes a directory and stdin, as Windows saves them, and works through kubectl" {
+    make_crd Widget
+    mkdir -p install/crds
+    kubectl get crd "widgets.$GROUP" -o yaml | sed 's/$/\r/' | iconv -t UTF-16 >install/crds/widget.yaml
+    refuses "subdirectories need -R" -f install
+    capture kubectl crdwait -Rf install
+    assert_status 0
+    capture kubectl-crdwait -q -f - <install/crds/widget.yaml
+    assert_status 0
+    assert_equal "$output$stderr" ""
+    create_works
+}
+
+@test "a webhook's message stays text, in the terminal and in JSON" {
+    make_crd Widget
+    make_webhook hook
+    make_hook validating checks hook /check
+    route_webhook hook /check deny 400 $'\e[2J"no"'
+    hook_is_live "denied the request"
+    resource_json Widget mine >mine.json
+    capture kubectl-crdwait -f mine.json
+    assert_status 1
+    assert_stdout '\x1b[2J"no"'
+    refute_said $'\e'
+    capture kubectl-crdwait -f mine.json -o json
+    assert_json '.findings[0].message | endswith("\u001b[2J\"no\"")'
+}
