@@ -136,6 +136,22 @@ finish_following() {
     assert_equal "$(wc -l <runs) $(count_writes old) $(count_writes new)" '2 1 8'
 }
 
+@test "faults: a renewed certificate gets a connection of its own" {
+    local name
+    make_user new list:configmaps
+    "$ROOT/tests/cluster/pki.py" old --ca "$CLUSTER_DIR/pki/ca" --expired
+    for name in old new; do
+        jq -nr --rawfile c "$name.crt" --rawfile k "$name.key" \
+            '{clientCertificateData: $c, clientKeyData: $k} | tojson[1:-1]'
+    done >certificates
+    # shellcheck disable=SC2016 # The plugin expands it.
+    write_login login 'sed -n "$(wc -l <runs)p" certificates'
+    write_config config '' "exec: {apiVersion: $EXEC_V1, command: ./login, interactiveMode: Never}"
+    KUBECONFIG=config capture probe list
+    assert_status 0
+    assert_equal "$(wc -l <runs) $(count_requests new)" '2 1'
+}
+
 @test "faults: a watch takes up a token file that was replaced" {
     make_account new list,watch:configmaps
     echo "$CLUSTER_ADMIN_TOKEN" >token
