@@ -20,9 +20,9 @@ _kubectl_plugin_complete() {
     esac
 }
 
-# From $fpath this file is the body of a function; otherwise it was sourced.
-if [[ $zsh_eval_context[-1] == loadautofunc ]]; then
-    _kubectl_plugin_complete "$@"
-else
+# This file is either sourced or, from $fpath, the body of a function.
+if [[ $zsh_eval_context[-1] == file ]]; then
     compdef _kubectl_plugin_complete kubectl-{crdwait,safedrain,crdorphans,nsaudit}
+else
+    _kubectl_plugin_complete "$@"
 fi

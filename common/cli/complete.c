@@ -32,6 +32,8 @@ static void offer(const struct completer *completer, const char *candidate, cons
         !text_starts_with(candidate, completer->typed) ||
         strings_contain(&completer->taken, candidate))
         return;
+    /* With a description, kubectl's script for bash fails to match a word that has a comma. */
+    description = *completer->kept ? NULL : description;
     printf("%s%s%s\n", word, description ? "\t" : "", text_or(description, ""));
 }
 

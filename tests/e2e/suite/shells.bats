@@ -24,6 +24,7 @@ completes() {
     tmux -S "$TERMINAL" send-keys C-u
 }
 
+# check_completions START [COMMA]: START precedes a plugin's name; COMMA is as the shell writes it.
 check_completions() {
     local config='--kubeconfig ~/my\ config'
     eventually screen_shows 'ready>'
@@ -31,7 +32,7 @@ check_completions() {
     completes "$1crdwait --search" "$1crdwait --search-contexts"
     completes "$1safedrain --dry-run=se" "$1safedrain --dry-run=server"
     completes "$1nsaudit --allow wrong-namespace,pin" \
-        "$1nsaudit --allow wrong-namespace,pinned-namespace"
+        "$1nsaudit --allow wrong-namespace${2:-,}pinned-namespace"
     completes "$1crdwait -f manu" "$1crdwait -f manual.yaml"
     completes "$1crdwait --filename=manu" "$1crdwait --filename=manual.yaml"
     completes "$1nsaudit -k man" "$1nsaudit -k manifests/"
@@ -58,7 +59,7 @@ check_direct_completions() {
     echo "source /usr/share/bash-completion/bash_completion
           source <(kubectl completion bash); PS1='ready> '" >bashrc
     open_terminal 200 bash --rcfile bashrc
-    check_completions 'kubectl '
+    check_completions 'kubectl ' '\,'
 }
 
 @test "zsh completes a plugin that is called directly" {
