@@ -55,6 +55,18 @@ static bool check_choice(struct arena *arena, const struct option *option, const
                      did_you_mean(arena, value, &choices));
 }
 
+static bool store_switch(const char *name, const char *value, bool *field, struct error *err)
+{
+    /* kubectl has taught its users to give --dry-run a mode. */
+    bool has_modes = text_equal(name, "dry-run");
+    *field = TEXT_IS(value, "1", "t", "T", "true", "True", "TRUE") ||
+             (has_modes && text_equal(value, "client"));
+    return *field || TEXT_IS(value, "0", "f", "F", "false", "False", "FALSE") ||
+           (has_modes && text_equal(value, "none")) ||
+           error_set(err, "--%s takes %s, not '%s'", name,
+                     has_modes ? "client, none or no value" : "true or false", value);
+}
+
 static bool store(struct arena *arena, struct match match, const char *value, struct error *err)
 {
     const char *name = match.option->name;
@@ -63,9 +75,7 @@ static bool store(struct arena *arena, struct match match, const char *value, st
         return false;
     switch (match.option->kind) {
     case OPTION_BOOL:
-        *(bool *)match.field = TEXT_IS(value, "1", "t", "T", "true", "True", "TRUE");
-        return *(bool *)match.field || TEXT_IS(value, "0", "f", "F", "false", "False", "FALSE") ||
-               error_set(err, "--%s takes true or false, not '%s'", name, value);
+        return store_switch(name, value, match.field, err);
     case OPTION_TEXT:
         *(const char **)match.field = value;
         break;

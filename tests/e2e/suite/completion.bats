@@ -27,7 +27,7 @@ write_contexts() {
 }
 
 @test "subcommands, flags and values come from the tables" {
-    offers 'protect :4' crdorphans --kubeconfig /dev/null pro
+    offers 'protect :4' crdorphans -q pro
     offers '--upgrade-to :4' crdorphans -n ops impact --up
     offers ':4' crdorphans scan --up
     offers '--timeout :4' crdwait --tim

@@ -67,6 +67,20 @@ writing_to() { "${@:2}" >&"$1"; }
     done
 }
 
+@test "--dry-run=client, as kubectl spells it, changes nothing" {
+    load ../nsaudit/helpers
+    prepare_jobs
+    make_broken_binding
+    use_account careful
+    capture kubectl-safedrain "$ID" --dry-run=client
+    assert_status 0
+    capture kubectl-crdorphans protect "widgets.$GROUP" --yes --dry-run=client
+    assert_status 0
+    capture kubectl-nsaudit --fix --yes --dry-run=client
+    assert_stdout "default -> $NS"
+    assert_no_writes careful
+}
+
 @test "output that cannot be written is exit 2" {
     prepare_jobs
     mkfifo pipe

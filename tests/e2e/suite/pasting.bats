@@ -13,6 +13,8 @@ setup() {
         "$(sed -n 's/^current-context: //p' "$config")" "it's prod"
     sed -i '/^current-context:/d' "$config"
     WHERE=(--kubeconfig "$config" --context "it's prod")
+    # With no kubeconfig at all, kubectl would try whatever listens on localhost:8080.
+    echo '{apiVersion: v1, kind: Config, current-context: nowhere}' >nowhere
     export KUBECONFIG=$PWD/nowhere
 }
 
