@@ -23,8 +23,11 @@ static void take_stock(struct plan *plan, struct family *family)
         /* A StatefulSet's pod has no successor until it is gone. */
         present += !pod->finished && !pod->surge && (!pod->deleted_at || family->stateful);
     }
+    int64_t planned = 0;
+    FOR_EACH (move, &family->moves)
+        planned += !(*move)->resident.pod->deleted_at;
     if (family->desired < 0)
-        family->desired = MAX(present, (int64_t)family->moves.count);
+        family->desired = MAX(MAX(present, planned), 1);
     family->counted = true;
 }
 

@@ -157,7 +157,7 @@ const struct finding_type SURGE_UNSAFE = {
 };
 const struct finding_type SURGE_OPEN = {
     "surge-open",
-    SEVERITY_WARNING,
+    SEVERITY_NOTE,
     .meaning = "An earlier surge left a pod that serves outside its Deployment.",
     .remedy = "Drain its node again to finish, or use --undo.",
 };

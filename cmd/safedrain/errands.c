@@ -151,6 +151,8 @@ static void on_recheck(void *context, const struct kube_reply *reply)
         family->desired = value_int(owner, "spec.replicas", family->desired);
 
     const char *type = family->habit == HABIT_RUNS_TO_THE_END ? "Failed" : "ReplicaFailure";
+    crew->has_given_up =
+        family->habit == HABIT_RUNS_TO_THE_END && object_condition_is_true(owner, type);
     remember(crew->mover, &crew->creation_failure,
              object_condition_is_true(owner, type)
                  ? value_text(object_condition(owner, type), "message")

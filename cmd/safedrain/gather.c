@@ -15,7 +15,7 @@ static const char *const skip_unscheduled[] = {SKIP_MANAGED_FIELDS, "status.imag
 
 /* Owners that need no discovery. */
 static const struct resource *const usual_owners[] = {&REPLICA_SETS, &STATEFUL_SETS, &DAEMON_SETS,
-                                                      &JOBS};
+                                                      &JOBS, &NODES};
 
 struct gatherer {
     struct client *client;
@@ -241,7 +241,7 @@ static void discover_if_needed(struct gatherer *gatherer)
 {
     FOR_EACH (resident, &gatherer->survey->residents)
         FOR_EACH (owner, &resident->pod->owners)
-            if (!gatherer->discovery && !usual_resource(owner) && !owner_is(owner, "Node", ""))
+            if (!gatherer->discovery && !usual_resource(owner))
                 gatherer->discovery = discovery_start(gatherer->survey->arena, gatherer->client);
     kube_wait(gatherer->client);
 }
@@ -251,8 +251,7 @@ static void read_what_pod_names(const struct gatherer *gatherer, const struct re
     const struct pod *pod = resident->pod;
     struct survey *survey = gatherer->survey;
     FOR_EACH (owner, &pod->owners)
-        if (!owner_is(owner, "Node", ""))
-            get_owner(gatherer, owner, pod->namespace);
+        get_owner(gatherer, owner, pod->namespace);
     struct strings claims = pod_claims(survey->arena, resident->object, true);
     FOR_EACH (claim, &claims)
         gather_object(gatherer->client, survey, &VOLUME_CLAIMS, pod->namespace, *claim);

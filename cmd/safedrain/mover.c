@@ -170,7 +170,8 @@ static void await_replacement(struct errand *errand)
         move->may_return && errand->crew->mover->now - move->since < RETURN_WINDOW;
     if (move->replaced_at || (!move_is_awaited(move) && !may_yet_return)) {
         errand_enter(errand, STAGE_DONE);
-    } else if (move_is_awaited(move) && has_waited(errand, move->since)) {
+    } else if (move_is_awaited(move) &&
+               (has_waited(errand, move->since) || errand->crew->has_given_up)) {
         setback_failed(errand);
         move->family->stopped = true;
         wind_down(errand);

@@ -40,6 +40,7 @@ struct crew {
     struct kube_call *recheck;
     millis recheck_at;
     const char *creation_failure;
+    bool has_given_up; /* its Job has failed */
 };
 
 struct mover {

@@ -12,7 +12,7 @@ const struct option drain_option_table[] = {
     {"pod-selector", 0, OPTION_TEXT, FIELD(pod_selector), "LABELS",
      "Move only the pods with these labels"},
     {"dry-run", 0, OPTION_TEXT, FIELD(dry_run), "MODE", "Only show the plan",
-     .bare = "client", .choices = CHOICES("none", "client", "server")},
+     .bare = "client", .choices = CHOICES("none", "client", "server", "true", "false")},
     {"surge", 0, OPTION_BOOL, FIELD(surge), NULL, "Start a Deployment's replacement first"},
     {"undo", 0, OPTION_BOOL, FIELD(undo), NULL, "Lift our cordon, and revert open surges"},
     {"force", 0, OPTION_BOOL, FIELD(force), NULL, "Also remove pods that nothing recreates"},
@@ -144,7 +144,7 @@ bool drain_options_check(struct run *run, struct drain_options *options)
 {
     if (!check_targets(run, options) || !check_values(run, options))
         return false;
-    options->is_dry = !TEXT_IS(options->dry_run, "", "none");
+    options->is_dry = !TEXT_IS(options->dry_run, "", "none", "false");
     options->is_server_dry = text_equal(options->dry_run, "server");
     options->allowed_codes = run->flags.allow;
     options->strict = run->flags.strict;

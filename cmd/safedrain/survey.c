@@ -16,8 +16,12 @@ struct survey *survey_new(struct arena *arena, millis wall)
 
 void survey_add_resident(struct survey *survey, const struct value *pod)
 {
+    struct pod *known = pod_from(survey->arena, pod);
+    /* One that served until an earlier run evicted it still deserves its replacement. */
+    millis grace = value_int(pod, "metadata.deletionGracePeriodSeconds", 0) * SECOND;
+    known->ready |= grace && !known->pending && known->ready_since > known->deleted_at - grace;
     VEC_ADD(survey->arena, &survey->residents,
-            (struct resident){pod_from(survey->arena, pod), value_copy(survey->arena, pod)});
+            (struct resident){known, value_copy(survey->arena, pod)});
 }
 
 void survey_add_pod(struct survey *survey, const struct value *pod)

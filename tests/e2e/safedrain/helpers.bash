@@ -126,21 +126,24 @@ watch_endpoints() {
     make_service "$1"
     eventually holds "endpointslices?labelSelector=kubernetes.io/service-name=$1" \
         "[.items[].endpoints[]? | select(.conditions.ready)] | length == $2"
-    local SPAWNED
+    field "endpointslices?labelSelector=kubernetes.io/service-name=$1" '{object: .items[0]}' \
+        >endpoints.first
+    local SPAWNED query
+    query="watch=1&resourceVersion=$(jq -r .object.metadata.resourceVersion endpoints.first)"
     spawn curl --disable --silent --no-buffer --noproxy '*' --cacert "$CLUSTER_CA" \
         --header "Authorization: Bearer $CLUSTER_SETUP_TOKEN" --output endpoints.log \
-        "$CLUSTER_SERVER/apis/discovery.k8s.io/v1/namespaces/$NS/endpointslices?watch=1"
-    eventually grep -q '"ready":true' endpoints.log
+        "$CLUSTER_SERVER/apis/discovery.k8s.io/v1/namespaces/$NS/endpointslices?$query"
 }
 
 # Prints the fewest ready endpoints that watch_endpoints has seen, once it shows none on $NODE.
 fewest_ready() {
     eventually endpoints_have_left || return
-    jq --slurp 'map([.object.endpoints[]? | select(.conditions.ready)] | length) | min' endpoints.log
+    jq --slurp 'map([.object.endpoints[]? | select(.conditions.ready)] | length) | min' \
+        endpoints.first endpoints.log
 }
 
 endpoints_have_left() {
-    jq -e --slurp "all(last.object.endpoints[]?; .nodeName != \"$NODE\")" endpoints.log
+    jq -e --slurp "last.object.endpoints | length > 0 and all(.nodeName != \"$NODE\")" endpoints.log
 }
 
 # guard_evictions PATH: a webhook on evictions, with the route /hook.

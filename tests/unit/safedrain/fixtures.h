@@ -1,0 +1,37 @@
+/* A cluster in a few lines of YAML. The node "a" is drained, and every pod is in "ns". */
+#pragma once
+
+#include "cmd/safedrain/plan.h"
+#include "tests/unit/common/check.h"
+
+#define NODE(name, cpu, labels, spec)                                                              \
+    "- {kind: Node, metadata: {name: " name ", labels: {kubernetes.io/hostname: " name ", " labels \
+    "}}, spec: {" spec "}, status: {allocatable: {cpu: " cpu ", pods: 10}}}\n"
+#define POD_WITH(name, node, metadata, spec, status)                                               \
+    "- {kind: Pod, metadata: {name: " name ", uid: " name ", namespace: ns, " metadata             \
+    "}, spec: {nodeName: " node ", " spec "}, status: {" status "}}\n"
+#define READY "phase: Running, conditions: [{type: Ready, status: 'True'}]"
+#define POD(name, node, metadata, spec) POD_WITH(name, node, metadata, spec, READY)
+#define OWNER(api, kind, name, controls)                                                           \
+    "ownerReferences: [{apiVersion: " api ", kind: " kind ", name: " name ", uid: " name           \
+    ", controller: " controls "}]"
+#define OBJECT(api, kind, name, rest)                                                              \
+    "- {apiVersion: " api ", kind: " kind ", metadata: {name: " name ", uid: " name                \
+    ", namespace: ns}, " rest "}\n"
+
+/* A ReplicaSet of two, and a pod of it. */
+#define SET(app, spec)                                                                             \
+    OBJECT("apps/v1", "ReplicaSet", app,                                                           \
+           "spec: {replicas: 2, template: {metadata: {labels: {app: " app "}}, spec: {" spec       \
+           "}}}, status: {readyReplicas: 2}")
+#define MEMBER(app, name, node)                                                                    \
+    POD(name, node, "labels: {app: " app "}, " OWNER("apps/v1", "ReplicaSet", app, "true"), "")
+#define APP(app, spec) SET(app, spec) MEMBER(app, app "-1", "a")
+#define CPU(amount) "containers: [{resources: {requests: {cpu: " amount "}}}]"
+
+struct value *parse(const char *yaml);
+/* `options` may be NULL. What the YAML lacks does not exist, and admission passes everything. */
+struct plan *plan_of(const char *yaml, const struct drain_options *options);
+/* Each error and warning as "error no-room web-1", joined by "; ". */
+const char *verdicts_of(const struct plan *plan);
+const char *messages_of(const struct plan *plan);

@@ -1,0 +1,90 @@
+#include "cmd/safedrain/pacing.h"
+#include "tests/unit/safedrain/fixtures.h"
+
+#define NODES_AB NODE("a", "8", "", "") NODE("b", "8", "", "")
+#define DB(spec) NODES_AB OBJECT("apps/v1", "StatefulSet", "db", "spec: {replicas: 3, " spec "}")
+#define PARALLEL DB("podManagementPolicy: Parallel")
+#define DB_POD(name, node, status)                                                                 \
+    POD_WITH(name, node, OWNER("apps/v1", "StatefulSet", "db", "true"), "", status)
+#define UP(name, node) DB_POD(name, node, READY)
+#define DOWN(name, node) DB_POD(name, node, "phase: Running")
+#define BUDGET(needed)                                                                             \
+    OBJECT("policy/v1", "PodDisruptionBudget", "db",                                               \
+           "spec: {selector: {}}, status: {expectedPods: 3, desiredHealthy: " needed "}")
+#define WEB_DOWN(name, node)                                                                       \
+    POD_WITH(name, node, OWNER("apps/v1", "ReplicaSet", "web", "true"), "", "phase: Running")
+
+static void look(struct plan *plan, const char *cluster, millis now)
+{
+    struct pods pods = {0};
+    FOR_EACH_ITEM (object, parse(cluster))
+        if (text_equal(value_text(object, "kind"), "Pod"))
+            VEC_ADD(scratch(), &pods, pod_from(scratch(), object));
+    census_take(plan, &pods, now);
+    FOR_EACH (family, &plan->families)
+        census_match(plan, *family, now);
+}
+
+/* Evicts what may go, and names it. */
+static const char *first_wave(struct plan *plan, millis now)
+{
+    struct strings names = {0};
+    FOR_EACH (family, &plan->families) {
+        FOR_EACH (move, &(*family)->moves) {
+            if ((*move)->stage == STAGE_WAITING && pacing_may_evict(plan, *move, now) == CLEAR) {
+                (*move)->stage = STAGE_EVICTING;
+                VEC_ADD(scratch(), &names, (*move)->resident.pod->name);
+            }
+        }
+    }
+    return strings_join(scratch(), &names, " ");
+}
+
+Test(pacing, no_more_go_down_than_the_workload_can_spare)
+{
+    /* clang-format off */
+    static const struct {
+        const char *name, *cluster, *wave;
+    } cases[] = {
+        {"one, the highest", PARALLEL UP("db-0", "a") UP("db-1", "a") UP("db-2", "a"), "db-2"},
+        {"as the budget allows", PARALLEL BUDGET("1") UP("db-0", "a") UP("db-1", "a") UP("db-2", "a"),
+         "db-2 db-1"},
+        {"one is down elsewhere", PARALLEL UP("db-0", "a") DOWN("db-1", "b") UP("db-2", "b"), ""},
+        {"one is missing", PARALLEL UP("db-0", "a") UP("db-2", "b"), ""},
+        {"a closed budget gets its attempt", PARALLEL BUDGET("3") UP("db-0", "a") DOWN("db-1", "b")
+         UP("db-2", "a"), "db-2"},
+        {"order outranks a budget", DB("") BUDGET("0") DOWN("db-0", "b") UP("db-1", "b") UP("db-2", "a"), ""},
+        {"a quorum is kept", PARALLEL DOWN("db-0", "a") UP("db-1", "a") UP("db-2", "b"), "db-0"},
+        {"an unready replica holds nothing up", NODES_AB APP("web", "") WEB_DOWN("web-2", "a"), "web-2 web-1"},
+        {"not available yet", DB("minReadySeconds: 100") UP("db-0", "a") UP("db-1", "b") UP("db-2", "b"), ""},
+    };
+    /* clang-format on */
+    FOR_EACH_IN (row, cases) {
+        struct plan *plan = plan_of(row->cluster, NULL);
+        look(plan, row->cluster, SECOND);
+        expect_text(row->name, first_wave(plan, SECOND), row->wave);
+    }
+}
+
+Test(pacing, only_a_new_available_pod_elsewhere_is_a_replacement)
+{
+    const char *start = NODES_AB APP("web", "") MEMBER("web", "web-2", "a");
+    struct plan *plan = plan_of(start, NULL);
+    struct move *first = plan->moves.items[0];
+    look(plan, start, SECOND);
+    expect_text("start", first_wave(plan, SECOND), "web-1");
+    first->gone = true;
+    first->stage = STAGE_REPLACING;
+
+    look(plan, MEMBER("web", "web-2", "a") WEB_DOWN("new", "b"), SECOND);
+    expect_text("starting", first_wave(plan, SECOND), "");
+    look(plan, MEMBER("web", "web-2", "a") MEMBER("web", "new", "b"), SECOND);
+    expect_text("ready", first->destination, "b");
+    look(plan, MEMBER("web", "web-2", "a") WEB_DOWN("new", "b"), SECOND);
+    expect_text("relapsed", first_wave(plan, SECOND), "");
+    cr_expect_null(census_returnee(plan, first->family));
+
+    look(plan, MEMBER("web", "web-2", "a") MEMBER("web", "back", "a"), SECOND);
+    cr_expect_null(first->successor);
+    cr_expect_not_null(census_returnee(plan, first->family));
+}
