@@ -158,8 +158,8 @@ static const char *describe(struct run *run, const struct inventory *inventory, 
     value_put_text(run->arena, run->report.fields, "namespace", scope.namespace);
     value_put_text(run->arena, run->report.fields, "release", scope.release);
     value_put_int(run->arena, run->report.fields, "objects", (int64_t)count);
-    return text_format(run->arena, "%s %s%s in %s", text_count(run->arena, count, "object"),
-                       scope.release ? "of release " : "live", text_or(scope.release, ""),
+    return text_format(run->arena, "%s%s%s in %s", text_count(run->arena, count, "object"),
+                       scope.release ? " of release " : "", text_or(scope.release, ""),
                        text_or(scope.namespace, "all namespaces"));
 }
 

@@ -7,7 +7,10 @@ bool same_install(const struct object *a, const struct object *b)
 
 bool is_at_home(const struct inventory *inventory, const struct object *object)
 {
-    return inventory->home && text_equal(object->id.namespace, inventory->home);
+    /* Across a whole cluster, each release has a home of its own. */
+    const char *home =
+        text_or(inventory->home, text_before(inventory->arena, object->install, "/"));
+    return home && text_equal(object->id.namespace, home);
 }
 
 static bool is_in_use(const struct object *object)
@@ -22,7 +25,7 @@ static bool is_related_live(const struct inventory *inventory, const struct refe
     if (reference->implicit)
         return false;
     if (text_equal(target->id.namespace, from->id.namespace) ||
-        (from->in_scope && is_at_home(inventory, target)))
+        (from->in_scope && inventory->home && is_at_home(inventory, target)))
         return true;
     return target->in_scope && !from->install &&
            (has_trait(reference, CALLED | INJECTS_CA | GRANTS) || reference->selector);

@@ -55,6 +55,19 @@ assert_mended() {
     assert_mended
 }
 
+@test "a list that expires between pages is read again, on a slow link" {
+    make_broken_binding
+    seq 501 | sed 's|.*|url = "'"$CLUSTER_SERVER/api/v1/namespaces/$NS/podtemplates"'"|' >urls
+    curl --disable --silent --fail --noproxy '*' --cacert "$CLUSTER_CA" --config urls \
+        --header "Authorization: Bearer $CLUSTER_SETUP_TOKEN" --json \
+        '{"metadata": {"generateName": "t-"}, "template": '"$(pod_template t)"'}' >/dev/null
+    use_proxy --latency 0.1 'gone on=page'
+    capture kubectl-nsaudit --fix --yes -o json
+    assert_mended
+    assert_fired gone
+    assert_json '.objects > 501 and .objects < 510'
+}
+
 @test "a signal says how far it got" {
     make_broken_binding
     use_proxy 'silence on=write times=always'

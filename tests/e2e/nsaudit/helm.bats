@@ -1,9 +1,11 @@
 #!/usr/bin/env bats
 # Charts and releases, with real Helm.
+# bats file_tags=helm
 
 load ../helpers/all
 load helpers
 
+# bats test_tags=smoke
 @test "a fault under crds/ is found before the install and after it, and --fix mends conversion" {
     make_chart chart
     capture kubectl-nsaudit --chart chart
@@ -121,4 +123,6 @@ END
     capture kubectl-nsaudit --release edge --fix --yes
     assert_status 1
     assert_finding pinned-namespace error "configmap/$ID -n $NS-other" "cannot move"
+    capture kubectl-nsaudit -A
+    assert_finding pinned-namespace error "configmap/$ID -n $NS-other"
 }

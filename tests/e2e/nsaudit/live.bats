@@ -9,6 +9,7 @@ write_as() {
     create "namespaces/$2/configmaps?fieldManager=$1" '{"metadata": {"name": "'"$3"'"}, "data": {"a": "b"}}'
 }
 
+# bats test_tags=smoke
 @test "a fresh cluster has no error and no warning" {
     use_private_cluster
     eventually exists configmaps/kube-root-ca.crt
@@ -43,6 +44,7 @@ write_as() {
     assert_equal "$(bound_namespace)" default
 }
 
+# bats test_tags=smoke
 @test "--fix shows the role that it grants, and needs consent" {
     make_broken_binding
     capture kubectl-nsaudit --fix </dev/null
@@ -75,6 +77,7 @@ write_as() {
     assert_equal "$(field configmaps/app '.data["app.conf"]')" "one $url"$'\n'"two $url"
 }
 
+# bats test_tags=smoke
 @test "a webhook and an APIService that miss their Service are mended, though that API is down" {
     use_private_cluster --bare
     make_service hook
@@ -110,6 +113,7 @@ write_as() {
     refute_finding writes-elsewhere
 }
 
+# bats test_tags=smoke
 @test "what may not be listed is named, and is not called missing" {
     make_service "$ID-db"
     create configmaps '{"metadata": {"name": "app"}, "data": {"db": "'"$ID"'-db.default.svc"}}'
