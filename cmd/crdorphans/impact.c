@@ -1,0 +1,193 @@
+/* What would this destroy? */
+#include "cmd/crdorphans/census.h"
+#include "cmd/crdorphans/codes.h"
+#include "cmd/crdorphans/commands.h"
+#include "cmd/crdorphans/definitions.h"
+#include "cmd/crdorphans/deletions.h"
+#include "cmd/crdorphans/guard.h"
+#include "cmd/crdorphans/losses.h"
+#include "cmd/crdorphans/releases.h"
+#include "cmd/crdorphans/tree.h"
+#include "common/net/download.h"
+
+struct impact_options {
+    struct strings files;
+    const char *release, *upgrade_to, *manifest;
+    bool recursive, show_all;
+
+    struct documents deleted, rendered, stored; /* what the three kinds of file hold */
+};
+
+static bool read_files(struct run *run, const struct strings *paths, struct documents *documents)
+{
+    const struct impact_options *options = run->options;
+    struct manifest_options how = {(const char *const[]){SKIP_SCHEMAS, NULL}, options->recursive,
+                                   http_download};
+    struct error err;
+    run->stdin_is_taken |= strings_contain(paths, "-");
+    if (!manifests_read(run->arena, paths, &how, documents, &err))
+        return run_fail(run, &BAD_INPUT, "%s", err.message);
+    return documents->count ||
+           run_fail(run, &BAD_INPUT, "%s holds no objects; did the command that made it fail?",
+                    strings_contain(paths, "-") ? "stdin" : strings_join(run->arena, paths, ", "));
+}
+
+static bool read_file(struct run *run, const char *path, struct documents *documents)
+{
+    return !path || read_files(run, &(struct strings){&path, 1}, documents);
+}
+
+static bool read_input(struct run *run)
+{
+    struct impact_options *options = run->options;
+    if ((run->arguments.count > 0) + (options->files.count > 0) + (options->release != NULL) != 1)
+        return run_fail(run, &USAGE, "say what is to be deleted: CRDs, -f FILE or --release NAME, "
+                                     "and only one of these");
+    if (!options->release && (options->upgrade_to || options->manifest))
+        return run_fail(run, &USAGE, "--upgrade-to and --manifest need --release");
+    return (!options->files.count || read_files(run, &options->files, &options->deleted)) &&
+           read_file(run, options->upgrade_to, &options->rendered) &&
+           read_file(run, options->manifest, &options->stored);
+}
+
+static bool find_release(struct cluster *cluster, struct named_release *named)
+{
+    const struct impact_options *options = cluster->run->options;
+    if (!options->manifest)
+        return release_load(cluster, options->release,
+                            options->upgrade_to ? AS_UPGRADE_DOES : AS_UNINSTALL_DOES, false, named);
+    named->release = NEW(cluster->arena, struct helm_release);
+    *named->release = (struct helm_release){options->release, cluster->client->connection->namespace,
+                                            .objects = options->stored};
+    return true;
+}
+
+static bool find_crds(struct cluster *cluster, struct definitions *crds)
+{
+    const struct catalogue *catalogue = catalogue_load(cluster, false);
+    return catalogue && catalogue_choose(cluster, catalogue, crds);
+}
+
+static void start_forecast(struct cluster *cluster, struct forecast *forecast,
+                           const struct definitions *crds, const struct named_release *named)
+{
+    const struct impact_options *options = cluster->run->options;
+    FOR_EACH (crd, crds)
+        forecast_delete(forecast, inventory_find(forecast->inventory, &CRDS, NULL, (*crd)->crd.name),
+                        NULL);
+    deletions_of_files(forecast, &options->deleted, cluster->client->connection->namespace);
+    if (!named->release || (named->revision && revision_is_uninstalled(named->revision)))
+        return;
+    if (options->upgrade_to) {
+        deletions_of_upgrade(forecast, named->release, &options->rendered);
+    } else {
+        deletions_of_uninstall(forecast, named->release, NULL);
+        deletions_judge_hooks(cluster->arena, named->release, &cluster->findings);
+    }
+}
+
+static void check_doomed_crds(struct cluster *cluster, const struct forecast *forecast)
+{
+    struct guard guard;
+    struct failure unreadable;
+    guard_read(cluster, &guard, &unreadable);
+    FOR_EACH (entry, &forecast->by_uid) {
+        const struct outcome *outcome = entry->value;
+        const struct object *crd = outcome->object;
+        if (outcome->fate < FATE_AT_RISK || !object_is(crd, &CRDS))
+            continue;
+        census_check_served(cluster, forecast->inventory, crd->name);
+        if (guard_covers(&guard, crd->name) && !crd->deleted_at)
+            finding_add(cluster->arena, &cluster->findings, &CRD_GUARDED,
+                        crd_ref(cluster->arena, crd->name),
+                        "The guard refuses this deletion for as long as it stands; Helm would "
+                        "still delete all else, and then fail.")
+                ->cause = "guarded";
+    }
+}
+
+static void show(struct cluster *cluster, const struct forecast *forecast)
+{
+    const struct impact_options *options = cluster->run->options;
+    struct report *report = &cluster->run->report;
+    bool is_dot = text_equal(report->flags->output, "dot");
+    if (is_dot) {
+        tree_print_dot(forecast, !options->show_all);
+        /* The graph has stdout, so the findings go to stderr as text. */
+        report->stream = stderr;
+        cluster->run->flags.output = "text";
+    } else if (report_is_text(report)) {
+        tree_print(report, forecast, !options->show_all);
+    } else {
+        tree_put(report, forecast);
+    }
+    if (!cluster_report(cluster) || is_dot)
+        return;
+    if (report->findings.count)
+        report_say(report, YELLOW, "Nothing here stops the deletion, but read the above first.");
+    else if (forecast_tally(cluster->arena, forecast, FATE_DELETED).count)
+        report_say(report, GREEN, "No custom resource and no volume would be lost.");
+    else
+        report_say(report, GREEN, "Nothing that exists would be deleted.");
+}
+
+static void impact(struct cluster *cluster)
+{
+    const struct impact_options *options = cluster->run->options;
+    struct definitions crds = {0};
+    struct named_release named = {0};
+    if ((cluster->run->arguments.count && !find_crds(cluster, &crds)) ||
+        (options->release && !find_release(cluster, &named)))
+        return;
+    struct forecast forecast = {cluster->arena, census_take(cluster, NULL)};
+    if (!forecast.inventory)
+        return;
+    start_forecast(cluster, &forecast, &crds, &named);
+    forecast_run(&forecast);
+    losses_judge(cluster->arena, &forecast, &cluster->findings);
+    check_doomed_crds(cluster, &forecast);
+    show(cluster, &forecast);
+}
+
+static void run_impact(struct run *run)
+{
+    if (read_input(run))
+        cluster_run(run, impact);
+}
+
+#define FIELD(name) offsetof(struct impact_options, name)
+
+/* clang-format off */
+const struct command IMPACT = {
+    .name = "impact",
+    .summary = "Show what deleting CRDs, files or a Helm release would destroy",
+    .usage = CHOICES("CRD...", "-f FILE", "--release NAME -n NS [--upgrade-to FILE]"),
+    .examples = (const struct example[]){
+        {"Uninstall only if no custom resource or volume would be lost",
+         "kubectl crdorphans impact --release db -n ops && helm uninstall db -n ops"},
+        {"See what an upgrade would delete",
+         "kubectl crdorphans impact --release db -n ops --upgrade-to rendered.yaml"},
+        {"Draw what hangs on a CRD",
+         "kubectl crdorphans impact druids.druid.apache.org -o dot | dot -Tsvg"},
+        {0},
+    },
+    .options = (const struct option[]){
+        {"filename", 'f', OPTION_LIST, FIELD(files), "FILE",
+         "What kubectl delete -f would be given", .completes = COMPLETE_FILES},
+        {"recursive", 'R', OPTION_BOOL, FIELD(recursive), NULL, "Read directories recursively"},
+        {"release", 0, OPTION_TEXT, FIELD(release), "NAME", "The Helm release to be uninstalled",
+         .completes = COMPLETE_RELEASES},
+        {"upgrade-to", 0, OPTION_TEXT, FIELD(upgrade_to), "FILE",
+         "Upgrade the release to this output of helm template", .completes = COMPLETE_FILES},
+        {"manifest", 0, OPTION_TEXT, FIELD(manifest), "FILE",
+         "The output of helm get manifest, for a release that is stored outside the cluster",
+         .completes = COMPLETE_FILES},
+        {"show-all", 0, OPTION_BOOL, FIELD(show_all), NULL, "Fold nothing into counts"},
+        {0},
+    },
+    .options_size = sizeof(struct impact_options),
+    .formats = CHOICES("dot"),
+    .arguments = COMPLETE_CRDS,
+    .run = run_impact,
+};
+/* clang-format on */

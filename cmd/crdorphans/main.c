@@ -1,0 +1,18 @@
+#include "cmd/crdorphans/codes.h"
+#include "cmd/crdorphans/commands.h"
+
+static const struct plugin crdorphans = {
+    .name = "crdorphans",
+    .summary = "Foresee, prevent and undo the loss of custom resources and their data.",
+    .commands = (const struct command *const[]){&SCAN, &IMPACT, &PROTECT, &UNPROTECT, &HANDOVER,
+                                                &RESCUE, NULL},
+    .finding_types = finding_types,
+    .exit_codes = {"nothing is in danger, or it is done",
+                   "something would be lost, or the change was refused or is unfinished",
+                   "could not tell, or no consent was given"},
+};
+
+int main(int argc, char **argv)
+{
+    return plugin_main(&crdorphans, argc, argv);
+}

@@ -1,0 +1,30 @@
+/* Putting protection on a set of CRDs, and taking it off: the guard, live marks, Helm's record. */
+#pragma once
+
+#include "cmd/crdorphans/definitions.h"
+#include "cmd/crdorphans/guard.h"
+#include "cmd/crdorphans/plan.h"
+#include "cmd/crdorphans/releases.h"
+
+struct protection {
+    struct cluster *cluster;
+    bool lifts;     /* unprotect */
+    millis timeout; /* for the guard to take effect */
+    struct catalogue *catalogue;
+    struct definitions crds;
+    struct strings names; /* of `crds`; when lifting, also of guarded CRDs that are gone */
+    struct guard guard;
+    struct holdings holdings;
+};
+
+/* Reads the CRDs and the guard. Each of these reports its own failure. */
+bool protection_open(struct protection *protection);
+void protection_choose(struct protection *protection, struct definition *crd);
+/* Chooses the live CRDs of the manifest and of crds/. */
+void protection_choose_release(struct protection *protection, const struct helm_release *release);
+/* Reads who holds the chosen CRDs, adds findings for what it cannot cover, and plans the rest. */
+void protection_plan(struct protection *protection, struct plan *plan);
+/* Returns once the server behaves as planned. */
+bool protection_apply(struct protection *protection);
+/* Only the waiting, for a plan that is empty. It writes nothing. */
+bool protection_await(struct protection *protection);

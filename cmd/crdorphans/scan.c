@@ -1,0 +1,158 @@
+/* What is being lost, what could be, and what is left over. It only reads. */
+#include "cmd/crdorphans/scan.h"
+
+#include "cmd/crdorphans/census.h"
+#include "cmd/crdorphans/codes.h"
+#include "cmd/crdorphans/commands.h"
+#include "common/base/suggest.h"
+
+const struct objects *scan_resources(const struct scan *scan, const struct definition *crd)
+{
+    static const struct objects none;
+    const struct kind *kind = map_get(&scan->inventory->kinds_by_crd, crd->crd.name);
+    return kind ? &kind->objects : &none;
+}
+
+bool scan_covers(const struct scan *scan, const char *group, const char *kind)
+{
+    if (!scan->is_narrowed)
+        return true;
+    FOR_EACH (crd, &scan->crds)
+        if (text_equal((*crd)->crd.resource.group, group) &&
+            (!kind || text_equal((*crd)->crd.resource.kind, kind)))
+            return true;
+    return false;
+}
+
+const char *scan_age(const struct scan *scan, millis since)
+{
+    return duration_format(scan->arena, MAX(scan->now - since, 0) / SECOND * SECOND);
+}
+
+/* Among errors, what is being deleted right now comes first. */
+static void put_worst_first(struct scan *scan)
+{
+    struct findings sorted = {0};
+    for (const struct finding_type *const *type = finding_types; *type; type++)
+        FOR_EACH (finding, scan->findings)
+            if (finding->type == *type && !(*type)->unchecked)
+                VEC_ADD(scan->arena, &sorted, *finding);
+    FOR_EACH (finding, scan->findings)
+        if (finding->type->unchecked)
+            VEC_ADD(scan->arena, &sorted, *finding);
+    *scan->findings = sorted;
+}
+
+static void summarize(struct scan *scan)
+{
+    struct report *report = &scan->cluster->run->report;
+    size_t resources = 0;
+    FOR_EACH (crd, &scan->crds)
+        resources += scan_resources(scan, *crd)->count;
+    struct value *scanned = value_put(scan->arena, report->fields, "scanned", VALUE_OBJECT);
+    value_put_int(scan->arena, scanned, "crds", (int64_t)scan->crds.count);
+    value_put_int(scan->arena, scanned, "resources", (int64_t)resources);
+
+    size_t errors = findings_count(&report->findings, SEVERITY_ERROR);
+    size_t warnings = findings_count(&report->findings, SEVERITY_WARNING);
+    report_say(report, errors ? RED : warnings ? YELLOW : GREEN, "Scanned %s with %s%s%s: %s, %s.",
+               text_count(scan->arena, scan->crds.count, "CRD"),
+               text_count(scan->arena, resources, "resource"), scan->namespace ? " in " : "",
+               text_or(scan->namespace, ""), text_count(scan->arena, errors, "error"),
+               text_count(scan->arena, warnings, "warning"));
+}
+
+/* scan is also what runs when a command is mistyped. */
+static bool choose_crds(struct scan *scan, const struct catalogue *catalogue)
+{
+    struct run *run = scan->cluster->run;
+    if (!scan->is_narrowed) {
+        scan->crds = catalogue->all;
+        return true;
+    }
+    struct strings commands =
+        strings_split(scan->arena, "scan,impact,protect,unprotect,handover,rescue", ',');
+    const char *first = run->arguments.items[0];
+    struct error ignored;
+    bool ambiguous;
+    if (nearest_name(first, &commands) &&
+        !catalogue_find(catalogue, scan->cluster->discovery, first, &ambiguous, &ignored))
+        return run_fail(run, &USAGE, "there is no command or CRD '%s'%s", first,
+                        did_you_mean(scan->arena, first, &commands));
+    return catalogue_choose(scan->cluster, catalogue, &scan->crds);
+}
+
+static bool check_namespace(const struct scan *scan)
+{
+    const struct kind *namespaces = inventory_kind(scan->inventory, "", NAMESPACES.kind);
+    if (!scan->namespace || !namespaces || !namespaces->listed ||
+        inventory_find(scan->inventory, &NAMESPACES, NULL, scan->namespace))
+        return true;
+    struct strings names = {0};
+    FOR_EACH (namespace, &namespaces->objects)
+        VEC_ADD(scan->arena, &names, (*namespace)->name);
+    return run_fail(scan->cluster->run, &USAGE, "there is no namespace '%s'%s", scan->namespace,
+                    did_you_mean(scan->arena, scan->namespace, &names));
+}
+
+static void scan_cluster(struct cluster *cluster)
+{
+    struct run *run = cluster->run;
+    struct scan scan = {
+        .cluster = cluster,
+        .arena = cluster->arena,
+        .findings = &cluster->findings,
+        .namespace = text_or(run->connection_flags.namespace, NULL),
+        .is_narrowed = run->arguments.count > 0,
+        .backends = {cluster},
+    };
+    struct catalogue *catalogue = catalogue_load(cluster, true);
+    if (!catalogue || !choose_crds(&scan, catalogue))
+        return;
+    catalogue_ask_argo(cluster, catalogue);
+    scan.inventory = census_take(cluster, scan.namespace);
+    scan.now = clock_wall();
+    if (!scan.inventory || !check_namespace(&scan))
+        return;
+    scan_deletions(&scan);
+    scan_finalizers(&scan);
+    scan_versions(&scan);
+    scan_exposure(&scan);
+    scan_owners(&scan);
+    scan_webhooks(&scan);
+    scan_api_services(&scan);
+    scan_namespaces(&scan);
+    if (client_is_stopped(cluster->client)) {
+        cluster->findings.count = 0;
+        return;
+    }
+    put_worst_first(&scan);
+    cluster_report(cluster);
+    summarize(&scan);
+}
+
+static void run_scan(struct run *run)
+{
+    cluster_run(run, scan_cluster);
+}
+
+/* clang-format off */
+const struct command SCAN = {
+    .name = "scan",
+    .summary = "Find CRDs and resources that are being deleted or are exposed, and what operators "
+               "have left behind (the default)",
+    .usage = CHOICES("[CRD...] [-n NS]"),
+    .examples = (const struct example[]){
+        {"Is anything being deleted, or in danger?", "kubectl crdorphans"},
+        {"Look at one CRD in one namespace", "kubectl crdorphans scan druids -n db"},
+        {0},
+    },
+    .options = (const struct option[]){
+        {"all-namespaces", 'A', OPTION_BOOL},
+        {0},
+    },
+    .options_size = sizeof(bool),
+    .arguments = COMPLETE_CRDS,
+    .run = run_scan,
+};
+/* clang-format on */

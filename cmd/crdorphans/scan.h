@@ -1,0 +1,37 @@
+/* The parts of a scan, each of which adds findings about one subject. */
+#pragma once
+
+#include "cmd/crdorphans/backends.h"
+#include "cmd/crdorphans/definitions.h"
+#include "cmd/crdorphans/inventory.h"
+
+struct scan {
+    struct cluster *cluster;
+    struct arena *arena;
+    struct findings *findings;
+    const char *namespace; /* NULL for all */
+    bool is_narrowed;      /* to the CRDs that the user named */
+    struct definitions crds;
+    const struct inventory *inventory;
+    struct backends backends;
+    millis now; /* wall time */
+};
+
+/* scan_deletions.c */
+void scan_deletions(struct scan *scan);
+void scan_finalizers(struct scan *scan);
+/* scan_crds.c */
+void scan_versions(struct scan *scan);
+void scan_exposure(struct scan *scan);
+/* scan_leftovers.c */
+void scan_owners(struct scan *scan);
+void scan_webhooks(struct scan *scan);
+void scan_api_services(struct scan *scan);
+void scan_namespaces(struct scan *scan);
+
+/* The CRD's resources that the scan covers; none if they could not be listed. */
+const struct objects *scan_resources(const struct scan *scan, const struct definition *crd);
+/* Whether the scan covers a CRD of this group, and of this kind unless that is NULL. */
+bool scan_covers(const struct scan *scan, const char *group, const char *kind);
+/* "5m2s", since a wall time. */
+const char *scan_age(const struct scan *scan, millis since);
