@@ -73,7 +73,8 @@ static struct backend inspect(struct cluster *cluster, const struct webhook_addr
     struct arena *arena = cluster->arena;
     struct inspection inspection = {arena};
     struct query slices = {&ENDPOINT_SLICES, address->namespace,
-                           .labels = text_format(arena, SERVICE_NAME_LABEL "=%s", address->service)};
+                           .labels =
+                               text_format(arena, SERVICE_NAME_LABEL "=%s", address->service)};
     const struct listing *listings[] = {
         list_start(arena, cluster->client,
                    &(struct query){&SERVICES, address->namespace, address->service}, keep_service,

@@ -12,7 +12,8 @@
 const char *backup_key(struct arena *arena, const struct resource *type, const char *namespace,
                        const char *name)
 {
-    return text_format(arena, "%s %s", resource_name(arena, type), object_key(arena, namespace, name));
+    return text_format(arena, "%s %s", resource_name(arena, type),
+                       object_key(arena, namespace, name));
 }
 
 struct object_ref object_id_ref(struct arena *arena, const struct object_id *id)
@@ -117,7 +118,8 @@ static bool read_id(struct arena *arena, const struct value *entry, struct objec
     return *api_version && id->type.plural && id->type.kind && id->name && id->uid;
 }
 
-static bool read_originals(struct backup *backup, const struct value *list, const struct value *items)
+static bool read_originals(struct backup *backup, const struct value *list,
+                           const struct value *items)
 {
     struct arena *arena = backup->arena;
     struct value *object = value_first(items, VALUE_ARRAY);
@@ -178,8 +180,10 @@ static bool read_backup(struct backup *backup, struct value *document, struct er
     if (version < 1)
         return error_set(err, "it is not a backup of kubectl crdorphans rescue");
     if (version > BACKUP_FORMAT_VERSION)
-        return error_set(err, "its format is version %lld, and this program reads up to %d; "
-                              "upgrade the plugin", (long long)version, BACKUP_FORMAT_VERSION);
+        return error_set(err,
+                         "its format is version %lld, and this program reads up to %d; "
+                         "upgrade the plugin",
+                         (long long)version, BACKUP_FORMAT_VERSION);
     const char *sum = value_text(record, "sha256");
     value_remove(record, "sha256");
 #ifndef FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION
@@ -203,7 +207,8 @@ struct backup *backup_parse(struct arena *arena, const char *name, const char *t
                             struct error *err)
 {
     const struct source *source = source_decode(arena, name, text, length, err);
-    struct value *document = source ? json_parse(arena, source->text, source->length, NULL, err) : NULL;
+    struct value *document =
+        source ? json_parse(arena, source->text, source->length, NULL, err) : NULL;
     struct backup *backup = NEW(arena, struct backup);
     backup->arena = arena;
     if (!document)

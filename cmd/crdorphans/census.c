@@ -7,7 +7,8 @@
 
 enum {
     /* Pages of one type come one after another, and metadata is small. */
-    METADATA_PAGE = 2000
+    METADATA_PAGE = 2000,
+    MOST_RELISTS = 6
 };
 
 struct count {
@@ -24,7 +25,8 @@ static bool is_collected(const struct resource *resource)
 {
     return strings_contain(&resource->verbs, "list") &&
            strings_contain(&resource->verbs, "delete") &&
-           !(text_equal(resource->plural, "events") && TEXT_IS(resource->group, "", "events.k8s.io"));
+           !(text_equal(resource->plural, "events") &&
+             TEXT_IS(resource->group, "", "events.k8s.io"));
 }
 
 static void add_item(void *context, const struct value *item)
@@ -82,15 +84,24 @@ static void note_stale_apis(struct cluster *cluster, struct inventory *inventory
     }
 }
 
-/* A type that went away after discovery has no objects left to miss. */
-static bool has_vanished(struct cluster *cluster, const struct count *count)
+/*
+ * A 404 means that the CRD has changed since discovery. If it is gone, there are no objects left to
+ * miss; if it was replaced, it is served again in a moment.
+ */
+static bool has_vanished(struct cluster *cluster, struct count *count)
 {
-    if (count->listing->status != 404)
-        return false;
     const char *name = resource_name(cluster->arena, &count->kind->resource);
-    struct kube_reply reply =
-        cluster_get(cluster->arena, cluster, &CRDS, NULL, name, ACCEPT_METADATA);
-    return reply_says_absent(&reply);
+    for (unsigned tries = 0; count->listing->status == 404 && tries < MOST_RELISTS; tries++) {
+        struct kube_reply reply =
+            cluster_get(cluster->arena, cluster, &CRDS, NULL, name, ACCEPT_METADATA);
+        if (reply_says_absent(&reply))
+            return true;
+        loop_sleep(clock_now() + backoff(tries));
+        count->versions_tried = 0;
+        list_next_version(count);
+        kube_wait(cluster->client);
+    }
+    return false;
 }
 
 struct inventory *census_take(struct cluster *cluster, const char *namespace)
@@ -119,7 +130,7 @@ struct inventory *census_take(struct cluster *cluster, const char *namespace)
             return NULL;
         }
         if (!has_vanished(cluster, count))
-            cluster_listed(cluster, listing);
+            cluster_listed(cluster, count->listing);
     }
     note_stale_apis(cluster, inventory);
     inventory_link(inventory);

@@ -88,8 +88,8 @@ struct definition *catalogue_find(const struct catalogue *catalogue,
     if (matches.count == 1)
         return map_get(&catalogue->by_name, matches.items[0]);
     FOR_EACH (entry, &catalogue->by_name)
-        VEC_ADD(arena, &names, text_contains(typed, ".") ? entry->key
-                                                         : text_before(arena, entry->key, "."));
+        VEC_ADD(arena, &names,
+                text_contains(typed, ".") ? entry->key : text_before(arena, entry->key, "."));
     *ambiguous = matches.count > 1;
     if (*ambiguous)
         error_format(err, "'%s' can mean %s; give the full name", typed,
@@ -135,13 +135,17 @@ const char *definition_release(struct arena *arena, const struct definition *def
     return name ? object_key(arena, namespace, name) : NULL;
 }
 
-void definition_judge_rescue(struct arena *arena, const struct definition *definition, struct findings *findings)
+void definition_judge_rescue(struct arena *arena, const struct definition *definition,
+                             struct findings *findings)
 {
     const char *backup = text_after(object_annotation(definition->object, RESCUE_ANNOTATION), " ");
     if (!backup)
         return;
-    struct finding *finding = finding_add(arena, findings, &RESCUE_UNFINISHED, crd_ref(arena, definition->crd.name),
-        "A rescue of this CRD has not ended, and only its backup knows who owned what. Keep the operator stopped.");
-    finding->advice = "Finish it where the backup is. If that is lost, start anew with --allow rescue-unfinished.";
+    struct finding *finding =
+        finding_add(arena, findings, &RESCUE_UNFINISHED, crd_ref(arena, definition->crd.name),
+                    "A rescue of this CRD has not ended, and only its backup knows who owned what. "
+                    "Keep the operator stopped.");
+    finding->advice = "Finish it where the backup is. If that is lost, start anew with --allow "
+                      "rescue-unfinished.";
     finding->command = shell_command(arena, "kubectl crdorphans rescue --resume %s", backup);
 }

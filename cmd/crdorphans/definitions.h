@@ -47,4 +47,5 @@ struct object_ref crd_ref(struct arena *arena, const char *name);
 /* "NAMESPACE/NAME" of the Helm release that its annotations name, or NULL. */
 const char *definition_release(struct arena *arena, const struct definition *definition);
 /* Adds a finding if a rescue of the CRD has not ended. */
-void definition_judge_rescue(struct arena *arena, const struct definition *definition, struct findings *findings);
+void definition_judge_rescue(struct arena *arena, const struct definition *definition,
+                             struct findings *findings);

@@ -35,7 +35,8 @@ void deletions_of_uninstall(struct forecast *forecast, const struct helm_release
         if (keep_is_stored(document) || (crd && to_be_kept && strings_contain(to_be_kept, crd)))
             forecast_keep(forecast, live, "the stored manifest has a resource policy");
         else if (live && live->marked_keep)
-            forecast_delete(forecast, live, "uninstall ignores a keep that is only on the live object");
+            forecast_delete(forecast, live,
+                            "uninstall ignores a keep that is only on the live object");
         else
             forecast_delete(forecast, live, NULL);
     }
@@ -114,14 +115,15 @@ void deletions_judge_hooks(struct arena *arena, const struct helm_release *relea
             if (TEXT_IS(*event, "pre-delete", "post-delete"))
                 VEC_ADD(arena, &events, *event);
         for (size_t i = 0; events.count && i < hook->objects.count; i++) {
-            struct finding *finding = finding_add(
-                arena, findings, &DELETE_HOOK,
-                object_ref_of(arena, NULL, hook->objects.items[i].object),
-                "Helm runs this %s hook, and a hook can delete anything; the forecast leaves it out.",
-                strings_join(arena, &events, " and "));
+            struct finding *finding =
+                finding_add(arena, findings, &DELETE_HOOK,
+                            object_ref_of(arena, NULL, hook->objects.items[i].object),
+                            "Helm runs this %s hook, and a hook can delete anything; the forecast "
+                            "leaves it out.",
+                            strings_join(arena, &events, " and "));
             finding->advice = "Read it, or uninstall with --no-hooks.";
-            finding->command = shell_command(arena, "helm get hooks %s -n %s", release->name,
-                                             release->namespace);
+            finding->command =
+                shell_command(arena, "helm get hooks %s -n %s", release->name, release->namespace);
         }
     }
 }

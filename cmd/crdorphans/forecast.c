@@ -78,7 +78,8 @@ static enum fate fate_through(const struct forecast *forecast, const struct obje
     if (outcome->cascades || !strings_contain(&owner->object->finalizers, "orphan"))
         return outcome->fate;
     /* With a second owner, it depends on which of the two goes first. */
-    *reason = text_format(forecast->arena, "%s %s has the orphan finalizer", owner->kind, owner->name);
+    *reason =
+        text_format(forecast->arena, "%s %s has the orphan finalizer", owner->kind, owner->name);
     return dependent->owners.count > 1 ? FATE_AT_RISK : FATE_STAYS;
 }
 
@@ -121,7 +122,8 @@ static void follow_namespace(struct forecast *forecast, struct outcome *namespac
         FOR_EACH (object, &((const struct kind *)entry->value)->objects) {
             if (!text_equal((*object)->namespace, namespace->object->name))
                 continue;
-            struct outcome *inside = raise_fate(forecast, *object, namespace->fate, namespace, NULL);
+            struct outcome *inside =
+                raise_fate(forecast, *object, namespace->fate, namespace, NULL);
             if (!inside->cascades)
                 VEC_ADD(forecast->arena, &forecast->pending, inside);
             inside->cascades = true;

@@ -1,4 +1,5 @@
-/* What follows from a deletion, by the rules of the garbage collector and of the other controllers. */
+/* What follows from a deletion, by the rules of the garbage collector and of the other controllers.
+ */
 #pragma once
 
 #include "cmd/crdorphans/inventory.h"

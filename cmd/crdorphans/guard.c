@@ -11,7 +11,8 @@ enum {
 };
 
 static const struct resource POLICIES = {"admissionregistration.k8s.io", "v1",
-                                         "validatingadmissionpolicies", "ValidatingAdmissionPolicy"};
+                                         "validatingadmissionpolicies",
+                                         "ValidatingAdmissionPolicy"};
 static const struct resource BINDINGS = {"admissionregistration.k8s.io", "v1",
                                          "validatingadmissionpolicybindings",
                                          "ValidatingAdmissionPolicyBinding"};
@@ -21,7 +22,8 @@ static const char policy_spec[] =
     "{\"failurePolicy\": \"Fail\", \"matchConstraints\": {"
     "\"matchPolicy\": \"Equivalent\", \"namespaceSelector\": {}, \"objectSelector\": {},"
     "\"resourceRules\": [{\"apiGroups\": [\"apiextensions.k8s.io\"], \"apiVersions\": [\"*\"],"
-    "\"operations\": [\"DELETE\"], \"resources\": [\"customresourcedefinitions\"], \"scope\": \"*\"}]},"
+    "\"operations\": [\"DELETE\"], \"resources\": [\"customresourcedefinitions\"], \"scope\": "
+    "\"*\"}]},"
     "\"validations\": [{\"reason\": \"Forbidden\","
     "\"message\": \"this CRD is protected; to lift that: kubectl crdorphans unprotect CRD\","
     "\"messageExpression\": \"'this CRD is protected, because deleting it deletes all of its "
@@ -70,7 +72,8 @@ struct parts {
 static bool read_part(struct cluster *cluster, const struct resource *resource, struct value **part,
                       struct failure *failure)
 {
-    struct kube_reply reply = cluster_get(cluster->arena, cluster, resource, NULL, GUARD_NAME, NULL);
+    struct kube_reply reply =
+        cluster_get(cluster->arena, cluster, resource, NULL, GUARD_NAME, NULL);
     *part = kube_ok(&reply) ? reply.body : NULL;
     return kube_ok(&reply) || reply.status == 404 || failure_from(failure, &reply);
 }
@@ -82,7 +85,8 @@ static bool read_parts(struct cluster *cluster, struct parts *parts, struct fail
     if (!read_part(cluster, &BINDINGS, &parts->binding, failure) ||
         !read_part(cluster, &POLICIES, &parts->policy, failure))
         return false;
-    const struct value *rule = value_first(value_at(parts->policy, "spec.validations"), VALUE_ARRAY);
+    const struct value *rule =
+        value_first(value_at(parts->policy, "spec.validations"), VALUE_ARRAY);
     failure->status = 422;
     return !parts->policy ||
            guard_expression_parse(cluster->arena, value_text(rule, "expression"), &parts->crds) ||
@@ -94,7 +98,8 @@ static bool is_intact(struct arena *arena, const struct parts *parts)
 {
     const struct value *spec = value_get(parts->policy, "spec");
     const struct value *wanted = spec_for(arena, &parts->crds);
-    return value_equal(value_get(spec, "matchConstraints"), value_get(wanted, "matchConstraints")) &&
+    return value_equal(value_get(spec, "matchConstraints"),
+                       value_get(wanted, "matchConstraints")) &&
            !value_get(spec, "matchConditions") &&
            value_equal(value_get(parts->binding, "spec"), parse_spec(arena, binding_spec));
 }

@@ -47,7 +47,8 @@ static bool choose_crds(struct handover *handover)
 {
     struct cluster *cluster = handover->cluster;
     struct protection *protection = &handover->protection;
-    if (!release_load(cluster, handover->options->release, AS_UNINSTALL_DOES, true, &handover->named))
+    if (!release_load(cluster, handover->options->release, AS_UNINSTALL_DOES, true,
+                      &handover->named))
         return false;
     if (handover->named.release)
         protection_choose_release(protection, handover->named.release);
@@ -59,7 +60,8 @@ static bool choose_crds(struct handover *handover)
     if (handover->named.is_absent)
         return release_load(cluster, handover->options->release, AS_UNINSTALL_DOES, false,
                             &handover->named);
-    return run_fail(cluster->run, &USAGE, "the release %s has no CRDs to hand over", handover->from);
+    return run_fail(cluster->run, &USAGE, "the release %s has no CRDs to hand over",
+                    handover->from);
 }
 
 static bool is_in_manifest(const struct handover *handover, const char *crd)
@@ -106,9 +108,11 @@ static bool check_uninstall(struct handover *handover)
     if (!revision || revision_is_uninstalled(revision))
         return true;
     if (revision_is_pending(revision)) {
-        struct finding *finding = finding_add(
-            cluster->arena, &cluster->findings, &RELEASE_PENDING, revision_ref(cluster->arena, revision),
-            "Helm is at work on this release (%s), so it cannot be handed over yet.", revision->status);
+        struct finding *finding =
+            finding_add(cluster->arena, &cluster->findings, &RELEASE_PENDING,
+                        revision_ref(cluster->arena, revision),
+                        "Helm is at work on this release (%s), so it cannot be handed over yet.",
+                        revision->status);
         finding->severity = SEVERITY_ERROR;
         finding->command = shell_command(cluster->arena, "helm status %s -n %s", revision->name,
                                          revision->namespace);
@@ -144,9 +148,9 @@ static void conclude(struct handover *handover)
     report_say(&cluster->run->report, GREEN, "Protected, and handed over to %s: %s.", options->to,
                strings_summary(arena, &handover->protection.names, 3));
     if (handover->named.revision)
-        plan_next(cluster, "Uninstall the old release. It leaves the CRDs behind.",
-                  shell_command(arena, "helm uninstall %s -n %s", options->release,
-                                handover->namespace));
+        plan_next(
+            cluster, "Uninstall the old release. It leaves the CRDs behind.",
+            shell_command(arena, "helm uninstall %s -n %s", options->release, handover->namespace));
     plan_next(cluster,
               text_format(arena, "Install the chart as the release %s in the namespace %s.",
                           options->to_name, options->to_namespace),
@@ -181,7 +185,8 @@ static void hand_over(struct cluster *cluster)
                  resource_ref(arena, edit->resource, edit->namespace, edit->name),
                  text_format(arena, "make %s the owner of", options->to));
     if (!cluster_report(cluster)) {
-        report_say(&cluster->run->report, RED, "Nothing was changed. Do not uninstall the release.");
+        report_say(&cluster->run->report, RED,
+                   "Nothing was changed. Do not uninstall the release.");
         return;
     }
     plan_show(cluster, &plan);
@@ -205,7 +210,8 @@ static void run_handover(struct run *run)
     if (run->arguments.count || !options->release || !options->to)
         run_fail(run, &USAGE, "handover takes --release NAME and --to NS/NAME, and no arguments");
     else if (!is_dns_name(options->to_namespace) || !is_dns_name(options->to_name))
-        run_fail(run, &USAGE, "--to takes the new release as NAMESPACE/NAME, not '%s'", options->to);
+        run_fail(run, &USAGE, "--to takes the new release as NAMESPACE/NAME, not '%s'",
+                 options->to);
     else
         cluster_run(run, hand_over);
 }

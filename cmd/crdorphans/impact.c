@@ -41,8 +41,9 @@ static bool read_input(struct run *run)
 {
     struct impact_options *options = run->options;
     if ((run->arguments.count > 0) + (options->files.count > 0) + (options->release != NULL) != 1)
-        return run_fail(run, &USAGE, "say what is to be deleted: CRDs, -f FILE or --release NAME, "
-                                     "and only one of these");
+        return run_fail(run, &USAGE,
+                        "say what is to be deleted: CRDs, -f FILE or --release NAME, "
+                        "and only one of these");
     if (!options->release && (options->upgrade_to || options->manifest))
         return run_fail(run, &USAGE, "--upgrade-to and --manifest need --release");
     return (!options->files.count || read_files(run, &options->files, &options->deleted)) &&
@@ -55,10 +56,11 @@ static bool find_release(struct cluster *cluster, struct named_release *named)
     const struct impact_options *options = cluster->run->options;
     if (!options->manifest)
         return release_load(cluster, options->release,
-                            options->upgrade_to ? AS_UPGRADE_DOES : AS_UNINSTALL_DOES, false, named);
+                            options->upgrade_to ? AS_UPGRADE_DOES : AS_UNINSTALL_DOES, false,
+                            named);
     named->release = NEW(cluster->arena, struct helm_release);
-    *named->release = (struct helm_release){options->release, cluster->client->connection->namespace,
-                                            .objects = options->stored};
+    *named->release = (struct helm_release){
+        options->release, cluster->client->connection->namespace, .objects = options->stored};
     return true;
 }
 
@@ -73,8 +75,8 @@ static void start_forecast(struct cluster *cluster, struct forecast *forecast,
 {
     const struct impact_options *options = cluster->run->options;
     FOR_EACH (crd, crds)
-        forecast_delete(forecast, inventory_find(forecast->inventory, &CRDS, NULL, (*crd)->crd.name),
-                        NULL);
+        forecast_delete(forecast,
+                        inventory_find(forecast->inventory, &CRDS, NULL, (*crd)->crd.name), NULL);
     deletions_of_files(forecast, &options->deleted, cluster->client->connection->namespace);
     if (!named->release || (named->revision && revision_is_uninstalled(named->revision)))
         return;

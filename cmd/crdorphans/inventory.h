@@ -23,9 +23,9 @@ struct kind {
 enum owner_state {
     OWNER_UNKNOWN, /* its kind was not listed */
     OWNER_PRESENT,
-    OWNER_ABSENT,   /* also with a wrong UID, name or namespace */
-    OWNER_UNSERVED, /* its kind or version is not served, which keeps the dependent */
-    OWNER_OUT_OF_SCOPE,  /* namespaced, while the dependent is not; that keeps it too */
+    OWNER_ABSENT,       /* also with a wrong UID, name or namespace */
+    OWNER_UNSERVED,     /* its kind or version is not served, which keeps the dependent */
+    OWNER_OUT_OF_SCOPE, /* namespaced, while the dependent is not; that keeps it too */
 };
 
 struct owner {

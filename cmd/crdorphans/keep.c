@@ -78,14 +78,16 @@ static const char *with_nothing_inserted(struct arena *arena, const char *text)
         if (!start)
             continue;
         const char *rest = start + strlen(*insertion);
-        for (const char *c = start; text_ends_with(*insertion, "\n") && c > text && c[-1] != '\n'; c--)
+        for (const char *c = start; text_ends_with(*insertion, "\n") && c > text && c[-1] != '\n';
+             c--)
             rest += *rest == ' ';
         return text_format(arena, "%.*s%s", (int)(start - text), text, rest);
     }
     return text;
 }
 
-/* Where the annotation belongs: the deepest of the mappings on the way to it that is written out. */
+/* Where the annotation belongs: the deepest of the mappings on the way to it that is written out.
+ */
 static const struct value *insertion_point(const struct value *root)
 {
     static const char *const path[] = {"metadata", "annotations"};

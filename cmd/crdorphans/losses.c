@@ -17,10 +17,9 @@ static void judge_crd(struct arena *arena, const struct forecast *forecast,
     const struct kind *kind = map_get(&forecast->inventory->kinds_by_crd, crd->name);
     if (!kind || !kind->objects.count)
         return;
-    struct finding *finding =
-        finding_add(arena, findings, &RESOURCE_LOST, object_ref(arena, crd),
-                    "This CRD would be deleted, and with it %s.",
-                    kind_count(arena, kind, kind->objects.count));
+    struct finding *finding = finding_add(arena, findings, &RESOURCE_LOST, object_ref(arena, crd),
+                                          "This CRD would be deleted, and with it %s.",
+                                          kind_count(arena, kind, kind->objects.count));
     FOR_EACH (object, &kind->objects) {
         const char *finalizer = object_operator_finalizer(*object);
         if (finalizer && !finding->details.count)
@@ -37,9 +36,9 @@ static void judge_crd(struct arena *arena, const struct forecast *forecast,
 static void judge_resource(struct arena *arena, const struct object *object,
                            struct findings *findings)
 {
-    struct finding *finding = finding_add(arena, findings, &RESOURCE_LOST,
-                                          object_ref(arena, object),
-                                          "This custom resource would be deleted.");
+    struct finding *finding =
+        finding_add(arena, findings, &RESOURCE_LOST, object_ref(arena, object),
+                    "This custom resource would be deleted.");
     finding->cause = object->kind->crd->name;
     finding->advice = "take it out of the deletion, or pass --allow resource-lost if it may go";
 }
@@ -101,7 +100,8 @@ void losses_describe(struct arena *arena, const struct forecast *forecast, struc
         struct tally tally = forecast_tally(arena, forecast, fate);
         if (tally.count)
             VEC_ADD(arena, lines,
-                    text_format(arena, "%s: %s", fate == FATE_DELETED ? "will be deleted" : "at risk",
+                    text_format(arena, "%s: %s",
+                                fate == FATE_DELETED ? "will be deleted" : "at risk",
                                 tally_format(arena, &tally)));
     }
     struct strings claims = {0};

@@ -13,7 +13,8 @@ struct opt_outs {
 };
 
 /* Each returns a merge patch, or NULL if there is nothing to change. */
-struct value *marks_add(struct arena *arena, const struct value *crd, const struct opt_outs *wanted);
+struct value *marks_add(struct arena *arena, const struct value *crd,
+                        const struct opt_outs *wanted);
 /* With `chart_keeps`, Helm's annotation has since become the chart's own, and stays. */
 struct value *marks_remove(struct arena *arena, const struct value *crd, bool chart_keeps);
 /* Makes Helm take the CRD for one of this release. */

@@ -34,11 +34,12 @@ static void add_workload(struct workforce *workforce, const struct resource *res
     struct runner *runner = add_runner(workforce, resource, object, workload.service_account);
     runner->selector = workload.selector;
     runner->desired = workload.desired;
-    const struct value *owner = value_first(value_at(object, "metadata.ownerReferences"), VALUE_ARRAY);
+    const struct value *owner =
+        value_first(value_at(object, "metadata.ownerReferences"), VALUE_ARRAY);
     if (owner && !runner->reconciler)
-        runner->reconciler =
-            text_format(workforce->arena, "its owner, %s %s", text_or(value_text(owner, "kind"), ""),
-                        text_or(value_text(owner, "name"), ""));
+        runner->reconciler = text_format(workforce->arena, "its owner, %s %s",
+                                         text_or(value_text(owner, "kind"), ""),
+                                         text_or(value_text(owner, "name"), ""));
 }
 
 static void add_pod(struct workforce *workforce, const struct value *pod)
@@ -141,7 +142,8 @@ struct workforce *workforce_load(struct cluster *cluster, const struct resources
     *workforce = (struct workforce){cluster->arena, .is_whole = true};
     struct strings everywhere = {(const char *[]){NULL}, 1}, namespaces = {0};
     list_all(cluster, workforce,
-             RESOURCES(&ROLES, &CLUSTER_ROLES, &ROLE_BINDINGS, &CLUSTER_ROLE_BINDINGS), &everywhere);
+             RESOURCES(&ROLES, &CLUSTER_ROLES, &ROLE_BINDINGS, &CLUSTER_ROLE_BINDINGS),
+             &everywhere);
     FOR_EACH (type, types) {
         struct accounts both[] = {holders(workforce, (*type)->group, *type),
                                   holders(workforce, "*", *type)};
@@ -149,7 +151,8 @@ struct workforce *workforce_load(struct cluster *cluster, const struct resources
             FOR_EACH (account, accounts)
                 strings_add_once(cluster->arena, &namespaces, account->namespace);
     }
-    list_all(cluster, workforce, RESOURCES(&DEPLOYMENTS, &STATEFUL_SETS, &DAEMON_SETS), &namespaces);
+    list_all(cluster, workforce, RESOURCES(&DEPLOYMENTS, &STATEFUL_SETS, &DAEMON_SETS),
+             &namespaces);
     list_all(cluster, workforce, RESOURCES(&PODS), &namespaces);
     list_all(cluster, workforce, RESOURCES(&LEASES), &namespaces);
     return workforce;
@@ -188,7 +191,8 @@ const char *runner_stop_command(struct arena *arena, const struct runner *runner
     if (text_equal(ref.kind, PODS.kind))
         return object_ref_command(arena, "delete", ref);
     if (text_equal(ref.kind, DAEMON_SETS.kind))
-        return shell_command(arena, "kubectl patch daemonset %s -n %s -p %s", ref.name, ref.namespace,
+        return shell_command(arena, "kubectl patch daemonset %s -n %s -p %s", ref.name,
+                             ref.namespace,
                              "{\"spec\":{\"template\":{\"spec\":{\"nodeSelector\":"
                              "{\"kubectl-crdorphans.stopped\":\"true\"}}}}}");
     return text_format(arena, "%s --replicas=0", object_ref_command(arena, "scale", ref));
@@ -222,7 +226,8 @@ void operators_describe(struct arena *arena, const struct operators *operators, 
                             strings_summary(arena, &possible, NAMED_IN_EVIDENCE)));
 }
 
-void finalizer_managers(struct arena *arena, const struct value *managed_fields, struct strings *managers)
+void finalizer_managers(struct arena *arena, const struct value *managed_fields,
+                        struct strings *managers)
 {
     FOR_EACH_ITEM (entry, managed_fields)
         if (value_at(entry, "fieldsV1.f:metadata.f:finalizers") && value_text(entry, "manager"))

@@ -1,6 +1,7 @@
 /*
  * Who would answer a CRD's finalizers. The API has no link from a finalizer to a controller, so
- * this is an inference: an operator is whatever runs under an account that may update the resources.
+ * this is an inference: an operator is whatever runs under an account that may update the
+ * resources.
  */
 #pragma once
 
@@ -58,4 +59,5 @@ void operators_describe(struct arena *arena, const struct operators *operators, 
                         struct strings *lines);
 
 /* Adds the field managers that wrote the object's finalizers. */
-void finalizer_managers(struct arena *arena, const struct value *managed_fields, struct strings *managers);
+void finalizer_managers(struct arena *arena, const struct value *managed_fields,
+                        struct strings *managers);

@@ -68,7 +68,8 @@ void plan_next(struct cluster *cluster, const char *advice, const char *command)
     value_put_text(report->arena, item, "command", command);
     if (report_is_text(report) && !report->flags->quiet) {
         print_part(report->stream, PLAIN, "  - ");
-        print_wrapped(report->stream, PLAIN, strlen("  - "), terminal_columns(report->stream), advice);
+        print_wrapped(report->stream, PLAIN, strlen("  - "), terminal_columns(report->stream),
+                      advice);
     }
     if (command)
         report_say(report, CYAN, "      %s", command);

@@ -85,7 +85,8 @@ static void change_protection(struct cluster *cluster, bool lifts)
     if (cluster_report(cluster) && done)
         conclude(&protection);
     else if (done)
-        report_say(&cluster->run->report, YELLOW, "The plan is carried out, but see the errors above.");
+        report_say(&cluster->run->report, YELLOW,
+                   "The plan is carried out, but see the errors above.");
 }
 
 static void protect(struct cluster *cluster)
@@ -102,8 +103,9 @@ static bool has_one_target(struct run *run)
 {
     const struct protect_options *options = run->options;
     return (run->arguments.count > 0) + (options->release != NULL) + options->all == 1 ||
-           run_fail(run, &USAGE, "say which CRDs: their names, --release NAME or --all, and only "
-                                 "one of these");
+           run_fail(run, &USAGE,
+                    "say which CRDs: their names, --release NAME or --all, and only "
+                    "one of these");
 }
 
 static void run_protect(struct run *run)

@@ -136,7 +136,8 @@ static void judge_crd(struct protection *protection, const struct definition *cr
     }
 }
 
-static void plan_marks(struct protection *protection, const struct definition *crd, struct plan *plan)
+static void plan_marks(struct protection *protection, const struct definition *crd,
+                       struct plan *plan)
 {
     struct arena *arena = protection->cluster->arena;
     struct marking marking = marking_for(protection, crd);
@@ -265,8 +266,12 @@ static bool apply_marks(struct protection *protection)
     FOR_EACH (item, &protection->crds) {
         const struct definition *crd = *item;
         struct marking marking = marking_for(protection, crd);
-        struct edit edit = {&CRDS, NULL, crd->crd.name, .metadata_only = true,
-                            .change = change_marks, .context = &marking};
+        struct edit edit = {&CRDS,
+                            NULL,
+                            crd->crd.name,
+                            .metadata_only = true,
+                            .change = change_marks,
+                            .context = &marking};
         struct failure failure;
         if (done && change_marks(cluster->arena, crd->object, &marking) &&
             !edit_apply(cluster, &edit, &failure))
@@ -300,7 +305,8 @@ bool protection_await(struct protection *protection)
             "The guard is written, but a dry-run delete did not show that the change is in force.");
         VEC_ADD(cluster->arena, &finding->details, problem);
         finding->cause = "unproven";
-        finding->command = shell_command(cluster->arena, "kubectl delete crd %s --dry-run=server", name);
+        finding->command =
+            shell_command(cluster->arena, "kubectl delete crd %s --dry-run=server", name);
     }
     progress_end();
     return proven;

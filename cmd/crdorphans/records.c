@@ -10,7 +10,8 @@ static bool is_safe_owner(const struct inventory *inventory, const char *uid)
     return owner && !owner->deleted_at && !(owner->kind->crd && owner->kind->crd->deleted_at);
 }
 
-struct value *cleaned(struct arena *arena, const struct value *live, const struct inventory *inventory)
+struct value *cleaned(struct arena *arena, const struct value *live,
+                      const struct inventory *inventory)
 {
     static const char *const set_by_server[] = {
         "uid",        "resourceVersion", "creationTimestamp",          "deletionTimestamp",
@@ -44,7 +45,8 @@ static struct object_id id_of(struct arena *arena, const struct resource *type,
                               text_or(value_text_copy(arena, live, "metadata.uid"), "")};
 }
 
-static const char *key_of(struct arena *arena, const struct resource *type, const struct value *live)
+static const char *key_of(struct arena *arena, const struct resource *type,
+                          const struct value *live)
 {
     return backup_key(arena, type, value_text(live, "metadata.namespace"),
                       text_or(value_text(live, "metadata.name"), ""));
@@ -215,10 +217,12 @@ static void add_original_entries(struct arena *arena, struct value *entries,
         struct value *copy = value_copy(arena, entry), *later = same_manager(entries, entry);
         struct value *owner_fields = value_at(copy, OWNER_FIELDS);
         FOR_EACH_MEMBER (field, owner_fields)
-            if (uid_in_field(arena, field) && !value_find(live_owners, "uid", uid_in_field(arena, field)))
+            if (uid_in_field(arena, field) &&
+                !value_find(live_owners, "uid", uid_in_field(arena, field)))
                 value_remove_child(owner_fields, field);
         if (later)
-            merge_fields(arena, value_ensure(arena, later, "fieldsV1"), value_get(copy, "fieldsV1"));
+            merge_fields(arena, value_ensure(arena, later, "fieldsV1"),
+                         value_get(copy, "fieldsV1"));
         else
             value_attach(entries, copy);
     }
@@ -234,7 +238,8 @@ static void add_owner_entries(struct arena *arena, struct value *entries,
             if (old_uid && !(uid && value_find(live_owners, "uid", uid)))
                 continue;
             value_put_copy(arena, owner_fields_of(arena, entries, entry),
-                           old_uid ? text_format(arena, "k:{\"uid\":\"%s\"}", uid) : field->key, field);
+                           old_uid ? text_format(arena, "k:{\"uid\":\"%s\"}", uid) : field->key,
+                           field);
         }
     }
 }

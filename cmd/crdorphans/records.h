@@ -11,7 +11,8 @@
  * A copy that can be created: without what the server sets, Kubernetes' own finalizers, or a CRD's
  * status. It keeps only the owners that `inventory` shows to be safe; none if that is NULL.
  */
-struct value *cleaned(struct arena *arena, const struct value *live, const struct inventory *inventory);
+struct value *cleaned(struct arena *arena, const struct value *live,
+                      const struct inventory *inventory);
 
 /* Each adds to the backup or brings it up to date, and sets `has_news` if that changed it. */
 struct original *record_original(struct backup *backup, const struct resource *type,

@@ -32,12 +32,14 @@ bool revision_is_uninstalled(const struct helm_revision *revision)
     return text_equal(revision->status, "uninstalled");
 }
 
-static bool find_holdings(struct reading *reading, const struct kube_reply *reply, struct error *err)
+static bool find_holdings(struct reading *reading, const struct kube_reply *reply,
+                          struct error *err)
 {
     if (!kube_ok(reply))
         return reply_says_absent(reply) || error_set(err, "%s", reply->message);
     /* Most releases have no CRD, and their YAML need not be read. */
-    const struct helm_release *release = helm_release_decode(reply->arena, reply->body, 0, NULL, err);
+    const struct helm_release *release =
+        helm_release_decode(reply->arena, reply->body, 0, NULL, err);
     if (!release || !text_contains(release->manifest, CRDS.kind))
         return release != NULL;
     release = helm_release_decode(reply->arena, reply->body, HELM_MANIFEST, unneeded, err);
@@ -60,11 +62,11 @@ static void on_record(void *context, const struct kube_reply *reply)
     struct error err;
     if (find_holdings(reading, reply, &err) || signal_received())
         return;
-    struct finding *finding =
-        finding_add(arena, &reading->cluster->findings, &RELEASE_UNREADABLE,
-                    revision_ref(arena, reading->revision),
-                    "The Helm release %s could not be read, so it may hold CRDs that it would delete.",
-                    revision_key(arena, reading->revision));
+    struct finding *finding = finding_add(
+        arena, &reading->cluster->findings, &RELEASE_UNREADABLE,
+        revision_ref(arena, reading->revision),
+        "The Helm release %s could not be read, so it may hold CRDs that it would delete.",
+        revision_key(arena, reading->revision));
     VEC_ADD(arena, &finding->details, text_copy(arena, err.message));
     finding->cause = reply->status == 403 ? "forbidden" : NULL;
     finding->advice = "mend that, or pass --allow release-unreadable if the release has no CRDs";

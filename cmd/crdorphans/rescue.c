@@ -13,8 +13,8 @@
 struct edit rescue_edit(const struct object_id *id, void *context,
                         struct value *(*change)(struct arena *, const struct value *, void *))
 {
-    return (struct edit){&id->type, id->namespace, id->name, id->uid, AS_RESCUE,
-                         .change = change, .context = context};
+    return (struct edit){&id->type, id->namespace,    id->name,          id->uid,
+                         AS_RESCUE, .change = change, .context = context};
 }
 
 bool rescue_stop(struct rescue *rescue, const char *verb, struct object_ref object,
@@ -171,8 +171,8 @@ static void start_backup(struct rescue *rescue, const char *cluster_uid)
 static bool open_backup(struct rescue *rescue)
 {
     struct run *run = rescue->cluster->run;
-    struct kube_reply reply =
-        cluster_get(rescue->arena, rescue->cluster, &NAMESPACES, NULL, "kube-system", ACCEPT_METADATA);
+    struct kube_reply reply = cluster_get(rescue->arena, rescue->cluster, &NAMESPACES, NULL,
+                                          "kube-system", ACCEPT_METADATA);
     if (!kube_ok(&reply))
         return run_fail_request(run, reply.status, reply.message,
                                 "read the namespace kube-system, which tells clusters apart");
@@ -185,7 +185,8 @@ static bool open_backup(struct rescue *rescue)
     rescue->path = rescue->options->resume;
     value_put_text(rescue->arena, run->report.fields, "backup", rescue->path);
     return text_equal(rescue->backup->cluster, uid) ||
-           run_fail(run, &BAD_INPUT, "%s is the backup of another cluster, then at %s; check --context",
+           run_fail(run, &BAD_INPUT,
+                    "%s is the backup of another cluster, then at %s; check --context",
                     rescue->path, text_or(rescue->backup->server, "an unknown address"));
 }
 
@@ -220,8 +221,8 @@ static bool check_names(struct rescue *rescue)
                            text_equal(kind->objects.items[i]->namespace, namespace));
         }
         if (!exists)
-            return run_fail(rescue->cluster->run, &USAGE, "--name: there is no resource '%s'%s%s", *name,
-                            namespace ? " in the namespace " : "", text_or(namespace, ""));
+            return run_fail(rescue->cluster->run, &USAGE, "--name: there is no resource '%s'%s%s",
+                            *name, namespace ? " in the namespace " : "", text_or(namespace, ""));
     }
     return !namespace || !inventory_find(rescue->inventory, &NAMESPACES, NULL, "kube-system") ||
            inventory_find(rescue->inventory, &NAMESPACES, NULL, namespace) ||
@@ -235,7 +236,8 @@ static bool is_clear_to_start(struct rescue *rescue)
         rescue->cluster->findings.count = 0;
     if (cluster_report(rescue->cluster))
         return true;
-    report_say(&rescue->cluster->run->report, RED, "This run changed nothing. Keep the operator stopped.");
+    report_say(&rescue->cluster->run->report, RED,
+               "This run changed nothing. Keep the operator stopped.");
     return false;
 }
 
@@ -285,14 +287,18 @@ static bool check_options(struct run *run)
     struct rescue_options *options = run->options;
     struct error err;
     if (!options->resume == !run->arguments.count)
-        return run_fail(run, &USAGE, "name the CRDs to rescue, or pass --resume FILE, but not both");
+        return run_fail(run, &USAGE,
+                        "name the CRDs to rescue, or pass --resume FILE, but not both");
     if (options->resume && (options->backup || options->names.count))
-        return run_fail(run, &USAGE, "--resume goes by its file, so it takes no --backup or --name");
+        return run_fail(run, &USAGE,
+                        "--resume goes by its file, so it takes no --backup or --name");
     if (options->backup && (!*options->backup || text_equal(options->backup, "-")))
         return run_fail(run, &USAGE, "--backup takes the name of a new file");
     if (options->backup && file_exists(options->backup))
-        return run_fail(run, &BAD_INPUT, "%s exists, and a backup is never overwritten; pass it to "
-                                         "--resume, or choose another name", options->backup);
+        return run_fail(run, &BAD_INPUT,
+                        "%s exists, and a backup is never overwritten; pass it to "
+                        "--resume, or choose another name",
+                        options->backup);
     if (options->resume)
         options->loaded = backup_load(run->arena, options->resume, &err);
     return !options->resume || options->loaded || run_fail(run, &BAD_INPUT, "%s", err.message);

@@ -21,7 +21,8 @@ static void judge_owners(struct rescue *rescue, const struct object_id *id, cons
         if (is_linked)
             continue;
         struct finding *finding = finding_add(
-            rescue->arena, &rescue->cluster->findings, &NOT_RESTORED, object_id_ref(rescue->arena, id),
+            rescue->arena, &rescue->cluster->findings, &NOT_RESTORED,
+            object_id_ref(rescue->arena, id),
             "It no longer has the %s %s as an owner, which is gone, is being deleted, or was "
             "replaced by another controller.",
             text_or(kind, ""), text_or(name, ""));
@@ -30,8 +31,8 @@ static void judge_owners(struct rescue *rescue, const struct object_id *id, cons
     }
 }
 
-static void judge_content(struct rescue *rescue, struct arena *scratch, const struct original *original,
-                          const struct value *live)
+static void judge_content(struct rescue *rescue, struct arena *scratch,
+                          const struct original *original, const struct value *live)
 {
     struct arena *arena = rescue->arena;
     struct object_ref ref = object_id_ref(arena, &original->id);
@@ -39,12 +40,14 @@ static void judge_content(struct rescue *rescue, struct arena *scratch, const st
     value_differences(arena, cleaned(scratch, original->object, NULL), cleaned(scratch, live, NULL),
                       DIFFERENCES_SHOWN, &paths);
     if (paths.count) {
-        struct finding *finding = finding_add(arena, &rescue->cluster->findings, &NOT_RESTORED, ref,
-                                              "It differs from the backup at %s.",
-                                              strings_join(arena, &paths, ", "));
+        struct finding *finding =
+            finding_add(arena, &rescue->cluster->findings, &NOT_RESTORED, ref,
+                        "It differs from the backup at %s.", strings_join(arena, &paths, ", "));
         finding->cause = finding->message;
-        finding->advice = text_format(arena, "a webhook, a default or the schema may have changed "
-                                             "it; the old one is in %s", rescue->path);
+        finding->advice = text_format(arena,
+                                      "a webhook, a default or the schema may have changed "
+                                      "it; the old one is in %s",
+                                      rescue->path);
     }
     int64_t observed = value_int(live, "status.observedGeneration", 0);
     if (observed > value_int(live, "metadata.generation", 0)) {
@@ -59,35 +62,37 @@ static void judge_content(struct rescue *rescue, struct arena *scratch, const st
 }
 
 /* Whether another run of the rescue has nothing to do for it. */
-static bool judge_original(struct rescue *rescue, struct arena *scratch, const struct original *original,
-                           const struct kube_reply *reply)
+static bool judge_original(struct rescue *rescue, struct arena *scratch,
+                           const struct original *original, const struct kube_reply *reply)
 {
     struct arena *arena = rescue->arena;
     const struct object_id *id = &original->id;
     if (original->is_left_out || !kube_ok(reply) || object_is_terminating(reply->body)) {
-        struct finding *finding = finding_add(
-            arena, &rescue->cluster->findings, &NOT_RESCUED, object_id_ref(arena, id), "%s",
-            original->is_left_out ? "It goes with its namespace."
-            : kube_ok(reply)      ? "It is being deleted again."
-                                  : "It is gone.");
+        struct finding *finding = finding_add(arena, &rescue->cluster->findings, &NOT_RESCUED,
+                                              object_id_ref(arena, id), "%s",
+                                              original->is_left_out ? "It goes with its namespace."
+                                              : kube_ok(reply)      ? "It is being deleted again."
+                                                                    : "It is gone.");
         finding->cause = finding->message;
         if (kube_ok(reply) && !original->is_left_out && !rescue->has_work)
-            finding->command = shell_command(arena, "kubectl crdorphans rescue %s",
-                                             original_is_crd(original) ? id->name : resource_name(arena, &id->type));
+            finding->command = shell_command(
+                arena, "kubectl crdorphans rescue %s",
+                original_is_crd(original) ? id->name : resource_name(arena, &id->type));
         else
             finding->advice = text_format(arena, "%s holds it as a plain object", rescue->path);
         return original->is_left_out;
     }
     if (rescue->has_work && !text_equal(value_text(reply->body, "metadata.uid"), id->uid)) {
         judge_content(rescue, scratch, original, reply->body);
-        if (!map_has(&rescue->backup->dependents, backup_key(scratch, &id->type, id->namespace, id->name)))
+        if (!map_has(&rescue->backup->dependents,
+                     backup_key(scratch, &id->type, id->namespace, id->name)))
             judge_owners(rescue, id, original->owners, NULL, reply->body);
     }
     return true;
 }
 
-static void judge_old_uids(struct rescue *rescue, struct arena *scratch, const struct dependent *dependent,
-                           struct value *live)
+static void judge_old_uids(struct rescue *rescue, struct arena *scratch,
+                           const struct dependent *dependent, struct value *live)
 {
     struct arena *arena = rescue->arena;
     value_remove(value_get(live, "metadata"), "managedFields");
@@ -98,7 +103,8 @@ static void judge_old_uids(struct rescue *rescue, struct arena *scratch, const s
             continue;
         bool in_templates = text_contains(templates, *uid);
         struct finding *finding = finding_add(
-            arena, &rescue->cluster->findings, &OLD_UID_IN_USE, object_id_ref(arena, &dependent->id),
+            arena, &rescue->cluster->findings, &OLD_UID_IN_USE,
+            object_id_ref(arena, &dependent->id),
             in_templates ? "Its claim templates name the old owner, %s, and cannot be changed, so "
                            "the garbage collector would delete every new claim."
                          : "It still holds its owner's old UID, %s.",
@@ -110,20 +116,22 @@ static void judge_old_uids(struct rescue *rescue, struct arena *scratch, const s
     }
 }
 
-static void judge_dependent(struct rescue *rescue, struct arena *scratch, const struct dependent *dependent,
-                            const struct kube_reply *reply)
+static void judge_dependent(struct rescue *rescue, struct arena *scratch,
+                            const struct dependent *dependent, const struct kube_reply *reply)
 {
     bool is_original = rescue_original_of(rescue, dependent) != NULL;
     bool lives = kube_ok(reply) && !object_is_terminating(reply->body);
-    if (lives && (is_original || text_equal(value_text(reply->body, "metadata.uid"), dependent->id.uid))) {
+    if (lives &&
+        (is_original || text_equal(value_text(reply->body, "metadata.uid"), dependent->id.uid))) {
         judge_owners(rescue, &dependent->id, dependent->owners,
                      is_original ? NULL : &dependent->detached, reply->body);
         judge_old_uids(rescue, scratch, dependent, reply->body);
     } else if (!is_original) {
-        struct finding *finding = finding_add(
-            rescue->arena, &rescue->cluster->findings, &NOT_RESTORED,
-            object_id_ref(rescue->arena, &dependent->id),
-            "This dependent was deleted, which a rescue cannot undo. Any volume of it is retained.");
+        struct finding *finding =
+            finding_add(rescue->arena, &rescue->cluster->findings, &NOT_RESTORED,
+                        object_id_ref(rescue->arena, &dependent->id),
+                        "This dependent was deleted, which a rescue cannot undo. Any volume of it "
+                        "is retained.");
         finding->cause = "deleted";
     }
 }
@@ -171,11 +179,13 @@ bool rescue_verify(struct rescue *rescue)
     return could_read && is_whole;
 }
 
-/* A volume that is not Bound is destroyed by the policy Delete, so only a Bound one gets the command. */
+/* A volume that is not Bound is destroyed by the policy Delete, so only a Bound one gets the
+ * command. */
 static void note_volume(struct rescue *rescue, const struct retained_volume *volume)
 {
     struct arena *arena = rescue->arena;
-    struct kube_reply reply = cluster_get(arena, rescue->cluster, &VOLUMES, NULL, volume->name, NULL);
+    struct kube_reply reply =
+        cluster_get(arena, rescue->cluster, &VOLUMES, NULL, volume->name, NULL);
     struct object_ref ref = resource_ref(arena, &VOLUMES, NULL, volume->name);
     if (reply_says_absent(&reply)) {
         finding_add(arena, &rescue->cluster->findings, &NOT_RESCUED, ref,
@@ -185,7 +195,8 @@ static void note_volume(struct rescue *rescue, const struct retained_volume *vol
     const struct object *claim =
         inventory_find(rescue->inventory, &VOLUME_CLAIMS, text_before(arena, volume->claim, "/"),
                        text_after(volume->claim, "/"));
-    bool is_safe = text_equal(value_text(reply.body, "status.phase"), "Bound") && claim && !claim->deleted_at;
+    bool is_safe =
+        text_equal(value_text(reply.body, "status.phase"), "Bound") && claim && !claim->deleted_at;
     struct finding *finding = finding_add(
         arena, &rescue->cluster->findings, &VOLUME_RETAINED, ref,
         is_safe ? "Its reclaim policy is now Retain, and was %s."
@@ -217,9 +228,10 @@ static void note_others_terminating(struct rescue *rescue, const struct kind *ki
             map_has(&rescue->backup->originals,
                     backup_key(arena, &kind->resource, object->namespace, object->name)))
             continue;
-        struct finding *finding = finding_add(
-            arena, &rescue->cluster->findings, &RESOURCE_TERMINATING, object_ref(arena, object),
-            "This one is terminating too, and was left alone. The operator will finish its deletion.");
+        struct finding *finding = finding_add(arena, &rescue->cluster->findings,
+                                              &RESOURCE_TERMINATING, object_ref(arena, object),
+                                              "This one is terminating too, and was left alone. "
+                                              "The operator will finish its deletion.");
         finding->severity = SEVERITY_WARNING;
         finding->cause = kind->crd->name;
         finding->command = shell_command(arena, "kubectl crdorphans scan %s", kind->crd->name);
@@ -235,7 +247,8 @@ static void advise(struct rescue *rescue)
     FOR_EACH (target, &rescue->targets) {
         shell_command_add(&protect, " %s", target->name);
         if (target->original->was_terminating && !release)
-            release = definition_release(arena, &(struct definition){.object = target->original->object});
+            release =
+                definition_release(arena, &(struct definition){.object = target->original->object});
     }
     plan_next(rescue->cluster, "Keep this from happening again.", buf_text(&protect));
     if (release)
@@ -262,8 +275,10 @@ void rescue_conclude(struct rescue *rescue)
             arena, &rescue->cluster->findings, &NOT_RESCUED, crd_ref(arena, target->name),
             "This CRD is gone, but its dependents are now detached and their volumes retained. Its "
             "resources may still be in storage.");
-        finding->advice = "Install the CRD alone, without the operator, and then finish the rescue.";
-        finding->command = shell_command(arena, "kubectl crdorphans rescue --resume %s", rescue->path);
+        finding->advice =
+            "Install the CRD alone, without the operator, and then finish the rescue.";
+        finding->command =
+            shell_command(arena, "kubectl crdorphans rescue --resume %s", rescue->path);
     }
     if (!cluster_report(rescue->cluster))
         return;
@@ -274,9 +289,11 @@ void rescue_conclude(struct rescue *rescue)
         resources += !original_is_crd(original);
     }
     struct report *report = &rescue->cluster->run->report;
-    report_say(report, GREEN, "Rescued %s%s%s, with %s.", crds ? text_count(arena, crds, "CRD") : "",
-               crds ? " and " : "", text_count(arena, resources, "resource"),
+    report_say(report, GREEN, "Rescued %s%s%s, with %s.",
+               crds ? text_count(arena, crds, "CRD") : "", crds ? " and " : "",
+               text_count(arena, resources, "resource"),
                text_count(arena, rescue->backup->dependents.count, "dependent"));
-    report_say(report, PLAIN, "What was created again has a new UID, creation time and generation.");
+    report_say(report, PLAIN,
+               "What was created again has a new UID, creation time and generation.");
     advise(rescue);
 }

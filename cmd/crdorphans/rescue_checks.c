@@ -22,9 +22,12 @@ static void judge_runner(struct rescue *rescue, const struct runner *runner, con
     struct finding *finding = finding_add(
         arena, findings, &OPERATOR_RUNNING, runner->ref,
         "This looks like the operator of %s, and %s. It would finish the deletion.", crd,
-        is_stopping ? "its pods have not ended yet" : runner->pods ? "it runs" : "it is about to run");
-    VEC_ADD(arena, &finding->details,
-            text_format(arena, "its ServiceAccount, %s, may update those resources", runner->account));
+        is_stopping    ? "its pods have not ended yet"
+        : runner->pods ? "it runs"
+                       : "it is about to run");
+    VEC_ADD(
+        arena, &finding->details,
+        text_format(arena, "its ServiceAccount, %s, may update those resources", runner->account));
     if (runner->reconciler)
         VEC_ADD(arena, &finding->details,
                 text_format(arena, "suspend %s first, or it starts again", runner->reconciler));
@@ -50,10 +53,10 @@ static void judge_operators(struct rescue *rescue, const struct workforce *workf
             judge_runner(rescue, *runner, target->name);
     if (operators.named.count)
         return;
-    struct finding *finding =
-        finding_add(arena, &rescue->cluster->findings, &OPERATOR_UNKNOWN, crd_ref(arena, target->name),
-                    "No operator of this CRD could be identified. If one runs, in the cluster or "
-                    "outside it, stop it first.");
+    struct finding *finding = finding_add(
+        arena, &rescue->cluster->findings, &OPERATOR_UNKNOWN, crd_ref(arena, target->name),
+        "No operator of this CRD could be identified. If one runs, in the cluster or "
+        "outside it, stop it first.");
     operators_describe(arena, &operators, clock_wall(), &finding->details);
     finding->cause = strings_join(arena, &finding->details, " ");
 }
@@ -79,7 +82,8 @@ static void need(struct rescue *rescue, struct map *needed, const char *verbs,
         /* A right on CRDs may be granted by name; no right to create can be. */
         bool by_name = text_equal(id->type.group, CRDS.group) && !text_equal(*verb, "create");
         struct access *access = NEW(rescue->arena, struct access);
-        *access = (struct access){*verb, &id->type, subresource, id->namespace, by_name ? id->name : NULL};
+        *access = (struct access){*verb, &id->type, subresource, id->namespace,
+                                  by_name ? id->name : NULL};
         const char *words = access_describe(rescue->arena, access);
         if (!map_has(needed, words)) {
             map_set(rescue->arena, needed, words, access);
@@ -116,15 +120,16 @@ static bool check_rights(struct rescue *rescue)
     FOR_EACH (entry, &needed) {
         const struct access *access = entry->value;
         if (access->answer != ACCESS_ALLOWED)
-            VEC_ADD(rescue->arena, &missing,
-                    text_format(rescue->arena, "%s%s", entry->key,
-                                access->answer == ACCESS_DENIED ? "" : " (the server would not say)"));
+            VEC_ADD(
+                rescue->arena, &missing,
+                text_format(rescue->arena, "%s%s", entry->key,
+                            access->answer == ACCESS_DENIED ? "" : " (the server would not say)"));
     }
     if (!missing.count)
         return true;
-    struct finding *finding =
-        finding_add(rescue->arena, &rescue->cluster->findings, &RIGHT_MISSING, (struct object_ref){0},
-                    "The rescue would be cut short, because you lack these rights.");
+    struct finding *finding = finding_add(
+        rescue->arena, &rescue->cluster->findings, &RIGHT_MISSING, (struct object_ref){0},
+        "The rescue would be cut short, because you lack these rights.");
     finding->details = missing;
     finding->advice = "grant them, or use another account";
     return false;
@@ -166,7 +171,8 @@ static void judge_probe(void *context, const struct kube_reply *reply)
     struct admission admission = admission_classify(arena, reply->status, message);
     FOR_EACH (config, &rescue->backends.configs) {
         FOR_EACH (hook, &config->hooks) {
-            if (admission.outcome == ADMISSION_WEBHOOK_FAILED && text_equal(hook->name, admission.name)) {
+            if (admission.outcome == ADMISSION_WEBHOOK_FAILED &&
+                text_equal(hook->name, admission.name)) {
                 report_hook(rescue, config, hook, admission.detail);
                 return;
             }
@@ -179,9 +185,11 @@ static void judge_probe(void *context, const struct kube_reply *reply)
     struct finding *finding = finding_add(arena, &rescue->cluster->findings, type, probe->object,
                                           "A dry run failed to %s this object.", probe->verb);
     VEC_ADD(arena, &finding->details, message);
-    finding->cause = text_format(arena, "%s %s %d", probe->verb, probe->object.kind, admission.outcome);
-    finding->advice = is_quota ? "its old self may be what fills the quota: raise the quota by one, "
-                                 "or pass --allow quota-exceeded"
+    finding->cause =
+        text_format(arena, "%s %s %d", probe->verb, probe->object.kind, admission.outcome);
+    finding->advice = is_quota
+                          ? "its old self may be what fills the quota: raise the quota by one, "
+                            "or pass --allow quota-exceeded"
                       : admission.outcome == ADMISSION_INVALID
                           ? "edit the object, which works while it terminates, or relax the schema"
                           : "remove the cause that the server names";
@@ -198,7 +206,8 @@ static void probe(struct rescue *rescue, const struct object_id *id, const char 
     kube_send(rescue->cluster->client, &request, judge_probe, probe);
 }
 
-static void probe_patch(struct rescue *rescue, const struct object_id *id, const struct value *patch)
+static void probe_patch(struct rescue *rescue, const struct object_id *id,
+                        const struct value *patch)
 {
     probe(rescue, id, "change",
           (struct kube_request){"PATCH", .body = patch, .content_type = MERGE_PATCH,
@@ -250,7 +259,8 @@ static void probe_writes(struct rescue *rescue)
             probe_create(rescue, original);
         if (!original_is_crd(original) && original->seen == SEEN_TERMINATING)
             probe(rescue, &original->id, "delete",
-                  (struct kube_request){"DELETE", .body = orphan_options(arena, original->id.uid, true)});
+                  (struct kube_request){"DELETE",
+                                        .body = orphan_options(arena, original->id.uid, true)});
     }
     FOR_EACH (entry, &rescue->backup->dependents)
         probe_dependent(rescue, entry->value);
@@ -266,7 +276,8 @@ static bool selects_an_original(struct rescue *rescue, const struct webhook *hoo
         const struct original *original = entry->value;
         if (!original_belongs_to(original, target) || original->is_left_out)
             continue;
-        struct labels labels = labels_from(rescue->arena, value_at(original->object, "metadata.labels"));
+        struct labels labels =
+            labels_from(rescue->arena, value_at(original->object, "metadata.labels"));
         if (!selector_matches(&hook->object_selector, &labels))
             continue;
         if (!original->id.namespace || !hook->namespace_selector.count)
@@ -302,10 +313,11 @@ static void check_namespaces(struct rescue *rescue)
         const struct original *original = entry->value;
         if (!original->is_left_out)
             continue;
-        struct finding *finding = finding_add(
-            rescue->arena, &rescue->cluster->findings, &NAMESPACE_TERMINATING,
-            object_id_ref(rescue->arena, &original->id),
-            "Its namespace is being deleted, so it cannot be created again, and its claims will go.");
+        struct finding *finding =
+            finding_add(rescue->arena, &rescue->cluster->findings, &NAMESPACE_TERMINATING,
+                        object_id_ref(rescue->arena, &original->id),
+                        "Its namespace is being deleted, so it cannot be created again, and its "
+                        "claims will go.");
         finding->cause = original->id.namespace;
         finding->advice = "pass --allow namespace-terminating now: that backs it up, retains its "
                           "volumes, and rescues the others";

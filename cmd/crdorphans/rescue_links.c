@@ -14,7 +14,8 @@ struct link {
 struct value *retain_patch(struct arena *arena)
 {
     struct value *patch = value_new(arena, VALUE_OBJECT);
-    value_put_text(arena, value_ensure(arena, patch, "spec"), "persistentVolumeReclaimPolicy", "Retain");
+    value_put_text(arena, value_ensure(arena, patch, "spec"), "persistentVolumeReclaimPolicy",
+                   "Retain");
     return patch;
 }
 
@@ -49,7 +50,8 @@ static bool edit_dependent(struct rescue *rescue, const struct dependent *depend
     struct link link = {rescue, rescue_original_of(rescue, dependent), dependent};
     if (link.original && link.original->seen == SEEN_ABSENT)
         return true;
-    struct edit edit = rescue_edit(link.original ? &link.original->id : &dependent->id, &link, change);
+    struct edit edit =
+        rescue_edit(link.original ? &link.original->id : &dependent->id, &link, change);
     edit.uid = link.original ? NULL : edit.uid;
     edit.metadata_only = true;
     progress_headline("%s", dependent->id.name);
@@ -61,7 +63,8 @@ static struct value *owners_patch(struct arena *arena, const struct value *owner
     return owners ? metadata_patch(arena, "ownerReferences", owners) : NULL;
 }
 
-static struct value *change_to_detached(struct arena *arena, const struct value *live, void *context)
+static struct value *change_to_detached(struct arena *arena, const struct value *live,
+                                        void *context)
 {
     const struct link *link = context;
     return owners_patch(arena, owners_detached(arena, live, &link->dependent->detached));
@@ -73,7 +76,8 @@ bool rescue_detach(struct rescue *rescue)
         const struct dependent *dependent = entry->value;
         struct failure failure;
         if (!edit_dependent(rescue, dependent, change_to_detached, &failure))
-            return rescue_stop(rescue, "detach", object_id_ref(rescue->arena, &dependent->id), &failure);
+            return rescue_stop(rescue, "detach", object_id_ref(rescue->arena, &dependent->id),
+                               &failure);
     }
     return true;
 }
@@ -87,15 +91,16 @@ struct value *orphan_options(struct arena *arena, const char *uid, bool dry_run)
 
 static bool needs_orphaning(const struct original *original)
 {
-    return !original_is_crd(original) && original->seen == SEEN_TERMINATING && !original->is_left_out;
+    return !original_is_crd(original) && original->seen == SEEN_TERMINATING &&
+           !original->is_left_out;
 }
 
 static void await_orphaning(struct rescue *rescue, const struct object_id *id, millis deadline)
 {
     struct arena *scratch = arena_new();
     for (unsigned tries = 0; clock_now() < deadline; tries++) {
-        struct kube_reply reply =
-            cluster_get(scratch, rescue->cluster, &id->type, id->namespace, id->name, ACCEPT_METADATA);
+        struct kube_reply reply = cluster_get(scratch, rescue->cluster, &id->type, id->namespace,
+                                              id->name, ACCEPT_METADATA);
         if (!value_has_string(value_at(reply.body, "metadata.finalizers"), "orphan"))
             break;
         progress_headline("Waiting for the garbage collector to let go of %s", id->name);
@@ -115,13 +120,14 @@ bool rescue_orphan(struct rescue *rescue)
         const struct object_id *id = &original->id;
         if (!done || !needs_orphaning(original))
             continue;
-        struct kube_request request = {"DELETE",
-                                       object_path(scratch, &id->type, id->namespace, id->name, NULL),
-                                       orphan_options(scratch, id->uid, false), .keep_warnings = true};
+        struct kube_request request = {
+            "DELETE", object_path(scratch, &id->type, id->namespace, id->name, NULL),
+            orphan_options(scratch, id->uid, false), .keep_warnings = true};
         struct kube_reply reply = kube_fetch(scratch, rescue->cluster->client, &request);
         done = kube_ok(&reply) || reply_says_absent(&reply) || reply.status == 409 ||
                failure_from(&failure, &reply) ||
-               rescue_stop(rescue, "orphan the dependents of", object_id_ref(rescue->arena, id), &failure);
+               rescue_stop(rescue, "orphan the dependents of", object_id_ref(rescue->arena, id),
+                           &failure);
         arena_reset(scratch);
     }
     arena_free(scratch);
@@ -135,7 +141,8 @@ bool rescue_orphan(struct rescue *rescue)
 static struct value *change_to_adopted(struct arena *arena, const struct value *live, void *context)
 {
     const struct link *link = context;
-    return owners_patch(arena, owners_readopted(arena, live, link->dependent, &link->rescue->successors));
+    return owners_patch(arena,
+                        owners_readopted(arena, live, link->dependent, &link->rescue->successors));
 }
 
 /* A reference to an owner that does not live would have its dependent deleted, so look first. */
@@ -144,8 +151,8 @@ static bool find_successors(struct rescue *rescue)
     FOR_EACH (target, &rescue->targets) {
         struct failure failure;
         if (target->original && !rescue_list(rescue, target, &failure))
-            return rescue_stop(rescue, "list the resources of", crd_ref(rescue->arena, target->name),
-                               &failure);
+            return rescue_stop(rescue, "list the resources of",
+                               crd_ref(rescue->arena, target->name), &failure);
     }
     FOR_EACH (entry, &rescue->backup->dependents) {
         const struct dependent *dependent = entry->value;
@@ -167,8 +174,10 @@ bool rescue_readopt(struct rescue *rescue)
         const struct dependent *dependent = entry->value;
         struct failure failure;
         /* 422 is for good: another controller has adopted it. The last step reports that. */
-        if (!edit_dependent(rescue, dependent, change_to_adopted, &failure) && failure.status != 422)
-            return rescue_stop(rescue, "re-adopt", object_id_ref(rescue->arena, &dependent->id), &failure);
+        if (!edit_dependent(rescue, dependent, change_to_adopted, &failure) &&
+            failure.status != 422)
+            return rescue_stop(rescue, "re-adopt", object_id_ref(rescue->arena, &dependent->id),
+                               &failure);
     }
     return true;
 }
@@ -188,7 +197,8 @@ bool rescue_restore_managers(struct rescue *rescue)
     FOR_EACH (entry, &rescue->backup->dependents) {
         const struct dependent *dependent = entry->value;
         if (!edit_dependent(rescue, dependent, change_managers, &failure))
-            return rescue_stop(rescue, verb, object_id_ref(rescue->arena, &dependent->id), &failure);
+            return rescue_stop(rescue, verb, object_id_ref(rescue->arena, &dependent->id),
+                               &failure);
     }
     FOR_EACH (entry, &rescue->backup->originals) {
         struct link link = {rescue, entry->value};

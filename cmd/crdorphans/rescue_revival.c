@@ -4,7 +4,8 @@
 #include "common/cli/progress.h"
 #include "common/kube/admission.h"
 
-/* How long the set of terminating resources must stay the same before the cleanup counts as over. */
+/* How long the set of terminating resources must stay the same before the cleanup counts as over.
+ */
 #define SETTLED_AFTER (5 * SECOND)
 #define SETTLE_POLL (SECOND / 2)
 
@@ -57,7 +58,8 @@ bool rescue_unmark(struct rescue *rescue)
 }
 
 /* The patch is for this very revision of the object, so the backup misses no change to it. */
-static struct value *change_to_released(struct arena *arena, const struct value *live, void *context)
+static struct value *change_to_released(struct arena *arena, const struct value *live,
+                                        void *context)
 {
     struct revival *revival = context;
     struct rescue *rescue = revival->rescue;
@@ -94,7 +96,8 @@ static bool drop_dead_owners(struct arena *arena, struct rescue *rescue, struct 
 /* A quota, and a server's idea of its CRDs, take a moment to catch up with a deletion. */
 static bool create_may_pass(struct arena *arena, const struct kube_reply *reply)
 {
-    enum admission_outcome outcome = admission_classify(arena, reply->status, reply->message).outcome;
+    enum admission_outcome outcome =
+        admission_classify(arena, reply->status, reply->message).outcome;
     return outcome == ADMISSION_QUOTA_EXCEEDED || outcome == ADMISSION_CRD_TERMINATING ||
            outcome == ADMISSION_NOT_SERVED || reply->status >= 500 ||
            text_contains(reply->message, "object is being deleted");
@@ -107,7 +110,8 @@ static bool create(struct rescue *rescue, const struct original *original, struc
     struct value *object = value_copy(scratch, original->object);
     if (original_is_crd(original))
         patch_annotation(scratch, object, RESCUE_ANNOTATION, marker(rescue));
-    struct kube_request request = {"POST", collection_path(scratch, &id->type, id->namespace, AS_RESCUE),
+    struct kube_request request = {"POST",
+                                   collection_path(scratch, &id->type, id->namespace, AS_RESCUE),
                                    object, .keep_warnings = true};
     millis deadline = clock_now() + rescue->options->timeout;
     bool done = drop_dead_owners(scratch, rescue, object, failure);
@@ -159,7 +163,8 @@ static bool await_established(struct rescue *rescue, struct target *target)
     bool is_established = false;
     for (unsigned tries = 0; !is_established; tries++) {
         arena_reset(scratch);
-        struct kube_reply reply = cluster_get(scratch, rescue->cluster, &CRDS, NULL, target->name, NULL);
+        struct kube_reply reply =
+            cluster_get(scratch, rescue->cluster, &CRDS, NULL, target->name, NULL);
         is_established = object_condition_is_true(reply.body, "Established") &&
                          !object_is_terminating(reply.body);
         if (is_established) {
@@ -175,11 +180,13 @@ static bool await_established(struct rescue *rescue, struct target *target)
         }
     }
     arena_free(scratch);
-    return is_established || rescue_stop(rescue, "bring back", crd_ref(rescue->arena, target->name), &failure);
+    return is_established ||
+           rescue_stop(rescue, "bring back", crd_ref(rescue->arena, target->name), &failure);
 }
 
 /* A new CRD has forgotten which old versions its resources may be stored in. */
-static struct value *change_stored_versions(struct arena *arena, const struct value *live, void *context)
+static struct value *change_stored_versions(struct arena *arena, const struct value *live,
+                                            void *context)
 {
     const struct original *original = context;
     struct strings now = value_strings(arena, live, "status.storedVersions"), all = {0};
@@ -264,7 +271,8 @@ static struct value *change_status(struct arena *arena, const struct value *live
     return object;
 }
 
-static bool restore_status(struct rescue *rescue, const struct target *target, struct original *original)
+static bool restore_status(struct rescue *rescue, const struct target *target,
+                           struct original *original)
 {
     bool is_apart = false;
     FOR_EACH (version, &target->crd.versions)
@@ -278,7 +286,8 @@ static bool restore_status(struct rescue *rescue, const struct target *target, s
     struct failure failure;
     /* A status that the schema no longer takes is no reason to leave the rest undone. */
     return edit_apply(rescue->cluster, &edit, &failure) || failure.status == 422 ||
-           rescue_stop(rescue, "restore the status of", object_id_ref(rescue->arena, &original->id), &failure);
+           rescue_stop(rescue, "restore the status of", object_id_ref(rescue->arena, &original->id),
+                       &failure);
 }
 
 bool rescue_recreate(struct rescue *rescue)

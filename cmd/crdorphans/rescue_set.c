@@ -15,8 +15,10 @@ static bool share_an_account(struct rescue *rescue, const struct workforce *work
                              const struct crd *a, const struct crd *b)
 {
     const struct strings none = {0};
-    struct accounts first = operators_of(workforce, &a->resource, &none, &rescue->operands).accounts;
-    struct accounts second = operators_of(workforce, &b->resource, &none, &rescue->operands).accounts;
+    struct accounts first =
+        operators_of(workforce, &a->resource, &none, &rescue->operands).accounts;
+    struct accounts second =
+        operators_of(workforce, &b->resource, &none, &rescue->operands).accounts;
     FOR_EACH (account, &first)
         if (accounts_contain(&second, account->namespace, account->name))
             return true;
@@ -36,7 +38,8 @@ static const char *kinship(struct rescue *rescue, const struct workforce *workfo
         return "came with the same Helm release as";
     if (owns_any(first, second) || owns_any(second, first))
         return "has resources that own, or are owned by, those of";
-    return share_an_account(rescue, workforce, &a->crd, &b->crd) ? "has the same operator as" : NULL;
+    return share_an_account(rescue, workforce, &a->crd, &b->crd) ? "has the same operator as"
+                                                                 : NULL;
 }
 
 static void widen(struct rescue *rescue, struct definitions *set)

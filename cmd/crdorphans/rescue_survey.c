@@ -17,7 +17,8 @@ static bool names_kind(struct arena *arena, const char *crd, const char *group, 
     const char *typed = text_lower(arena, text_before(arena, crd, "."));
     const char *singular = text_lower(arena, kind);
     size_t stem = strlen(singular) - text_ends_with(singular, "y");
-    return text_equal(text_after(crd, "."), group) && *group && strncmp(typed, singular, stem) == 0 &&
+    return text_equal(text_after(crd, "."), group) && *group &&
+           strncmp(typed, singular, stem) == 0 &&
            TEXT_IS(typed + stem, singular + stem, "s", "es", "ys", "ies");
 }
 
@@ -68,7 +69,8 @@ struct original *rescue_owner(const struct rescue *rescue, const struct dependen
                               const struct value *reference)
 {
     const char *kind = value_text(reference, "kind"), *name = value_text(reference, "name");
-    const char *group = text_before(rescue->arena, text_or(value_text(reference, "apiVersion"), ""), "/");
+    const char *group =
+        text_before(rescue->arena, text_or(value_text(reference, "apiVersion"), ""), "/");
     if (!strings_contain(&dependent->detached, value_text(reference, "uid")))
         return NULL;
     if (text_equal(group, CRDS.group))
@@ -76,7 +78,8 @@ struct original *rescue_owner(const struct rescue *rescue, const struct dependen
     FOR_EACH (target, &rescue->targets) {
         const struct resource *type = &target->crd.resource;
         if (target->original && text_equal(type->group, group) &&
-            text_equal_ignoring_case(type->kind, kind) && (dependent->id.namespace || !type->namespaced))
+            text_equal_ignoring_case(type->kind, kind) &&
+            (dependent->id.namespace || !type->namespaced))
             return find_original(rescue, type, dependent->id.namespace, name);
     }
     /* A cluster-wide dependent does not say which namespace its owner is in. */
@@ -124,8 +127,9 @@ static void take_resource(void *argument, const struct value *live)
 {
     const struct listing_context *context = argument;
     struct rescue *rescue = context->rescue;
-    struct original *known = find_original(rescue, &context->type, value_text(live, "metadata.namespace"),
-                                           value_text(live, "metadata.name"));
+    struct original *known =
+        find_original(rescue, &context->type, value_text(live, "metadata.namespace"),
+                      value_text(live, "metadata.name"));
     bool is_wanted = context->target->original->seen == SEEN_TERMINATING ||
                      (object_is_terminating(live) && (known || is_chosen(context, live)));
     if (is_wanted) {
@@ -157,8 +161,8 @@ bool rescue_list(struct rescue *rescue, const struct target *target, struct fail
     for (size_t i = 0; i < versions.count && !listed && (!i || failure->status >= 500); i++) {
         context.type = crd_resource(&target->crd, versions.items[i]);
         const struct listing *listing =
-            list_start(scratch, rescue->cluster->client, &(struct query){&context.type, .skip = nothing},
-                       take_resource, &context);
+            list_start(scratch, rescue->cluster->client,
+                       &(struct query){&context.type, .skip = nothing}, take_resource, &context);
         kube_wait(rescue->cluster->client);
         listed = !listing->failure;
         failure->status = listing->status;
@@ -213,7 +217,8 @@ static bool survey_crd(struct rescue *rescue, struct target *target)
                             text_format(arena, "list the resources of %s", target->name));
 }
 
-static bool is_in_terminating_namespace(const struct rescue *rescue, const struct original *original)
+static bool is_in_terminating_namespace(const struct rescue *rescue,
+                                        const struct original *original)
 {
     const struct kind *namespaces = inventory_kind(rescue->inventory, "", NAMESPACES.kind);
     if (!original->id.namespace || !namespaces || !namespaces->listed)
@@ -274,7 +279,8 @@ static bool survey_dependents(struct rescue *rescue)
         struct dependent_reading *reading = NEW(arena, struct dependent_reading);
         *reading = (struct dependent_reading){rescue, &rescued, object, &failure};
         struct kube_request request = {
-            .path = object_path(arena, &object->kind->resource, object->namespace, object->name, NULL),
+            .path =
+                object_path(arena, &object->kind->resource, object->namespace, object->name, NULL),
             .accept = ACCEPT_METADATA,
             .keep_warnings = true,
         };
@@ -303,7 +309,8 @@ static struct forecast forecast_all(const struct rescue *rescue, bool with_what_
         const struct dependent *dependent = entry->value;
         if (!with_what_crds_own && value_find(dependent->owners, "kind", CRDS.kind))
             continue;
-        struct outcome *outcome = forecast_delete(&forecast, live_object(rescue, &dependent->id), NULL);
+        struct outcome *outcome =
+            forecast_delete(&forecast, live_object(rescue, &dependent->id), NULL);
         if (outcome)
             outcome->operated = true;
     }

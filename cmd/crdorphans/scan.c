@@ -55,8 +55,11 @@ static void summarize(struct scan *scan)
 
     size_t errors = findings_count(&report->findings, SEVERITY_ERROR);
     size_t warnings = findings_count(&report->findings, SEVERITY_WARNING);
-    report_say(report, errors ? RED : warnings ? YELLOW : GREEN, "Scanned %s with %s%s%s: %s, %s.",
-               text_count(scan->arena, scan->crds.count, "CRD"),
+    report_say(report,
+               errors     ? RED
+               : warnings ? YELLOW
+                          : GREEN,
+               "Scanned %s with %s%s%s: %s, %s.", text_count(scan->arena, scan->crds.count, "CRD"),
                text_count(scan->arena, resources, "resource"), scan->namespace ? " in " : "",
                text_or(scan->namespace, ""), text_count(scan->arena, errors, "error"),
                text_count(scan->arena, warnings, "warning"));

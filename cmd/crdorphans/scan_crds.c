@@ -7,7 +7,8 @@
 #include "common/base/escape.h"
 
 /* Even metadata needs converting, so a list at each version shows whether the webhook works. */
-static struct strings failing_versions(struct scan *scan, const struct crd *crd, const char **message)
+static struct strings failing_versions(struct scan *scan, const struct crd *crd,
+                                       const char **message)
 {
     struct strings failing = {0};
     FOR_EACH (version, &crd->served_versions) {
@@ -41,10 +42,12 @@ static void judge_conversion(struct scan *scan, const struct definition *definit
     }
     struct finding *finding =
         failing.count
-            ? finding_add(arena, scan->findings, &CONVERSION_WEBHOOK_DOWN, crd_ref(arena, crd->name),
+            ? finding_add(arena, scan->findings, &CONVERSION_WEBHOOK_DOWN,
+                          crd_ref(arena, crd->name),
                           "The conversion webhook fails, so these resources cannot be read as %s.",
                           strings_join(arena, &failing, " or "))
-            : finding_add(arena, scan->findings, &CONVERSION_WEBHOOK_DOWN, crd_ref(arena, crd->name),
+            : finding_add(arena, scan->findings, &CONVERSION_WEBHOOK_DOWN,
+                          crd_ref(arena, crd->name),
                           "The conversion webhook is down. No read needs it now, but one in "
                           "another version will fail.");
     if (!failing.count)
@@ -89,8 +92,8 @@ void scan_versions(struct scan *scan)
     }
 }
 
-static void judge_holding(struct scan *scan, const struct definition *crd, const struct guard *guard,
-                          const struct holding *holding)
+static void judge_holding(struct scan *scan, const struct definition *crd,
+                          const struct guard *guard, const struct holding *holding)
 {
     struct arena *arena = scan->arena;
     const struct objects *resources = scan_resources(scan, crd);
@@ -107,9 +110,10 @@ static void judge_holding(struct scan *scan, const struct definition *crd, const
         finding->advice = "Give the CRD the annotation \"" KEEP_ANNOTATION
                           ": keep\" in the chart. Until the next upgrade, this does it too.";
     } else if (resources->count) {
-        finding = finding_add(arena, scan->findings, &CRD_EXPOSED, ref,
-                              "Uninstalling the Helm release %s would delete this CRD and its %s.",
-                              release, kind_count(arena, resources->items[0]->kind, resources->count));
+        finding =
+            finding_add(arena, scan->findings, &CRD_EXPOSED, ref,
+                        "Uninstalling the Helm release %s would delete this CRD and its %s.",
+                        release, kind_count(arena, resources->items[0]->kind, resources->count));
     } else {
         return;
     }
@@ -140,9 +144,9 @@ void scan_exposure(struct scan *scan)
     struct guard guard;
     struct failure failure;
     if (!guard_read(scan->cluster, &guard, &failure)) {
-        struct finding *finding =
-            finding_add(scan->arena, scan->findings, &NOT_LISTED, (struct object_ref){.name = GUARD_NAME},
-                        "The guard could not be read, so no CRD counts as guarded.");
+        struct finding *finding = finding_add(
+            scan->arena, scan->findings, &NOT_LISTED, (struct object_ref){.name = GUARD_NAME},
+            "The guard could not be read, so no CRD counts as guarded.");
         VEC_ADD(scan->arena, &finding->details, text_copy(scan->arena, failure.err.message));
     }
     struct holdings holdings = holdings_load(scan->cluster, scan->namespace);

@@ -38,14 +38,15 @@ static void judge_terminating_crd(struct scan *scan, const struct definition *de
     const char *age = scan_age(scan, crd->deleted_at);
     struct object_ref ref = crd_ref(arena, crd->name);
     struct finding *finding =
-        is_empty ? finding_add(arena, scan->findings, &CRD_TERMINATING, ref,
-                               "This CRD has been terminating for %s, and has no resources left.", age)
-                 : finding_add(arena, scan->findings, &CRD_TERMINATING, ref,
-                               "Do not start the operator. This CRD has been terminating for %s, "
-                               "and only finalizers hold its resources: the operator would finish "
-                               "the deletion, and this is what it would delete%s%s.",
-                               age, scan->namespace ? " in the namespace " : "",
-                               text_or(scan->namespace, ""));
+        is_empty
+            ? finding_add(arena, scan->findings, &CRD_TERMINATING, ref,
+                          "This CRD has been terminating for %s, and has no resources left.", age)
+            : finding_add(arena, scan->findings, &CRD_TERMINATING, ref,
+                          "Do not start the operator. This CRD has been terminating for %s, "
+                          "and only finalizers hold its resources: the operator would finish "
+                          "the deletion, and this is what it would delete%s%s.",
+                          age, scan->namespace ? " in the namespace " : "",
+                          text_or(scan->namespace, ""));
     if (is_empty)
         finding->severity = SEVERITY_WARNING;
     else
@@ -105,7 +106,8 @@ void scan_deletions(struct scan *scan)
     }
 }
 
-/* The resource with an operator's finalizer that has been terminating longest, else any, or NULL. */
+/* The resource with an operator's finalizer that has been terminating longest, else any, or NULL.
+ */
 static const struct object *held_resource(const struct scan *scan, const struct definition *crd)
 {
     const struct object *held = NULL;

@@ -11,10 +11,11 @@ static bool is_really_missing(struct scan *scan, const struct object *object,
                               const struct owner *owner, const struct kind *kind)
 {
     struct arena *scratch = arena_new();
-    struct kube_reply reply = cluster_get(scratch, scan->cluster, &kind->resource, object->namespace,
-                                          owner->name, ACCEPT_METADATA);
-    bool missing = reply_says_absent(&reply) ||
-                   (kube_ok(&reply) && !text_equal(value_text(reply.body, "metadata.uid"), owner->uid));
+    struct kube_reply reply = cluster_get(scratch, scan->cluster, &kind->resource,
+                                          object->namespace, owner->name, ACCEPT_METADATA);
+    bool missing =
+        reply_says_absent(&reply) ||
+        (kube_ok(&reply) && !text_equal(value_text(reply.body, "metadata.uid"), owner->uid));
     if (missing) {
         reply = cluster_get(scratch, scan->cluster, &object->kind->resource, object->namespace,
                             object->name, ACCEPT_METADATA);
@@ -40,9 +41,9 @@ static struct finding *judge_unserved(struct scan *scan, const struct object *ob
         finding->command = object_ref_command(arena, "edit", finding->object);
     } else {
         finding->advice = "Do not install the CRD again before this has detached its dependents.";
-        finding->command = shell_command(
-            arena, "kubectl crdorphans rescue %s",
-            text_format(arena, "%s.%s", text_lower(arena, owner->kind), group));
+        finding->command =
+            shell_command(arena, "kubectl crdorphans rescue %s",
+                          text_format(arena, "%s.%s", text_lower(arena, owner->kind), group));
     }
     return finding;
 }
@@ -65,14 +66,16 @@ static void judge_owner(struct scan *scan, const struct object *object, const st
                               "it is never collected.",
                               owner->kind, owner->name);
     } else if (!object->deleted_at && is_really_missing(scan, object, owner, kind)) {
-        finding = finding_add(arena, scan->findings, &OWNER_MISSING, ref,
-                              "Its owner, the %s %s, does not exist under that UID. Without another "
-                              "owner, the garbage collector deletes it.",
-                              owner->kind, owner->name);
+        finding =
+            finding_add(arena, scan->findings, &OWNER_MISSING, ref,
+                        "Its owner, the %s %s, does not exist under that UID. Without another "
+                        "owner, the garbage collector deletes it.",
+                        owner->kind, owner->name);
     } else {
         return;
     }
-    finding->field = text_format(arena, "metadata.ownerReferences[%td]", owner - object->owners.items);
+    finding->field =
+        text_format(arena, "metadata.ownerReferences[%td]", owner - object->owners.items);
     finding->cause = text_format(arena, "%s %s", owner->api_version, owner->kind);
     if (!finding->command) {
         finding->advice = "Remove the reference if the object should live on its own.";
@@ -111,11 +114,11 @@ static void judge_hook(struct scan *scan, const struct webhook_config *config,
             ->cause = "admission";
     if (!backend->problem)
         return;
-    struct finding *finding = finding_add(
-        arena, scan->findings, &ADMISSION_WEBHOOK_DOWN, ref, "The hook %s is down, because %s. %s",
-        hook->name, backend->problem,
-        hook->fails_open ? "The writes that it matches go unchecked."
-                         : "Every write that it matches fails.");
+    struct finding *finding =
+        finding_add(arena, scan->findings, &ADMISSION_WEBHOOK_DOWN, ref,
+                    "The hook %s is down, because %s. %s", hook->name, backend->problem,
+                    hook->fails_open ? "The writes that it matches go unchecked."
+                                     : "Every write that it matches fails.");
     if (hook->fails_open)
         finding->severity = SEVERITY_WARNING;
     finding->field = text_format(arena, "webhooks[%td].clientConfig", hook - config->hooks.items);
@@ -135,7 +138,8 @@ void scan_webhooks(struct scan *scan)
 
 static void list_and_judge(struct scan *scan, const struct query *query, item_callback *judge)
 {
-    const struct listing *listing = list_start(scan->arena, scan->cluster->client, query, judge, scan);
+    const struct listing *listing =
+        list_start(scan->arena, scan->cluster->client, query, judge, scan);
     kube_wait(scan->cluster->client);
     cluster_listed(scan->cluster, listing);
 }
@@ -195,7 +199,8 @@ static void judge_namespace(void *context, const struct value *item)
         return;
     struct finding *finding = finding_add(
         arena, scan->findings, &NAMESPACE_STUCK, resource_ref(arena, &NAMESPACES, NULL, name),
-        "This namespace has been terminating for %s, and cannot finish.", scan_age(scan, deleted_at));
+        "This namespace has been terminating for %s, and cannot finish.",
+        scan_age(scan, deleted_at));
     if (!has_failed && scan->now - deleted_at < USUAL_NAMESPACE_DELETION)
         finding->severity = SEVERITY_WARNING;
     finding->details = causes;

@@ -71,8 +71,8 @@ static const char *row_name(struct arena *arena, const struct row *row)
 {
     const struct outcome *outcome = row->outcome;
     if (row->folded)
-        return text_format(arena, "and %s more",
-                           kind_count(arena, outcome->object->kind, row->folded));
+        return text_format(arena, "and %zu more %s", row->folded,
+                           text_after(kind_count(arena, outcome->object->kind, row->folded), " "));
     struct object_ref ref = object_ref(arena, outcome->object);
     if (outcome->parent && text_equal(outcome->parent->object->namespace, ref.namespace))
         ref.namespace = NULL;
@@ -105,7 +105,8 @@ static const char *row_remark(struct arena *arena, const struct row *row)
     return buf_text(&remark);
 }
 
-static void print_rows(FILE *stream, const struct outcomes *siblings, const char *indent, bool folds)
+static void print_rows(FILE *stream, const struct outcomes *siblings, const char *indent,
+                       bool folds)
 {
     struct arena *arena = arena_new();
     struct rows rows = rows_of(arena, siblings, folds);
