@@ -1,9 +1,10 @@
+# shellcheck shell=bash
 # An OLM CatalogSource's pod has an owner but no controller. kubectl drain refuses it, and --force
 # takes every bare pod along.
 
 title "safedrain: the node that would not drain"
 scene olm
-GROUP=operators.coreos.com
+export GROUP=operators.coreos.com
 make_node worker-1
 make_crd CatalogSource
 make_resource CatalogSource community

@@ -104,7 +104,7 @@ struct headcount census_count(const struct plan *plan, const struct family *fami
     }
     count.down -= count.available;
     FOR_EACH (move, &family->moves) {
-        if (*move == except)
+        if (except && *move == except)
             continue;
         count.down -= is_excused(*move);
         count.outstanding += is_outstanding(*move);

@@ -79,8 +79,8 @@ static void run_safedrain(struct run *run)
 }
 
 static const struct command safedrain = {
-    .summary = "Drain nodes, and end with every workload running elsewhere",
-    .usage = (const char *const[]){"(NODE... | -l LABELS) [flags]", NULL},
+    .summary = "Drain nodes, and end with every workload running elsewhere.",
+    .usage = (const char *const[]){"(NODE... | -l SELECTOR) [flags]", NULL},
     .examples =
         (const struct example[]){
             {"See what a drain would do", "kubectl safedrain node-3 --dry-run"},
@@ -96,7 +96,7 @@ static const struct command safedrain = {
 
 static const struct plugin plugin = {
     .name = "safedrain",
-    .summary = "Drain nodes, and end with every workload running elsewhere",
+    .summary = "Drain nodes, and end with every workload running elsewhere.",
     .commands = (const struct command *const[]){&safedrain, NULL},
     .finding_types = safedrain_finding_types,
     .exit_codes = {"drained", "refused or unfinished", "could not tell"},

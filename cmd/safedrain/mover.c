@@ -125,8 +125,9 @@ static void try_eviction(struct errand *errand)
     struct mover *mover = errand->crew->mover;
     struct move *move = errand->move;
     bool is_blocked = move->stage == STAGE_BLOCKED;
-    if (move->denied)
+    if (move->denied && !errand->told_denied)
         setback_denied(errand);
+    errand->told_denied |= move->denied;
     /* While our own replacements start, a closed budget is no news. */
     if (is_blocked && mover->now - move->since >= SECOND / 2 &&
         !census_count(mover->plan, move->family, move, mover->now).outstanding)

@@ -24,7 +24,7 @@ struct errand {
     millis retry_at, overdue_since;
     unsigned failures;
     uint64_t budget_changes; /* as of the last attempt */
-    bool announced, refused, told_overdue, must_revert;
+    bool announced, refused, told_denied, told_overdue, must_revert;
     enum clearance clearance;
     const char *answer, *budget; /* from the last eviction that did not pass */
     const char *last_event;

@@ -8,8 +8,8 @@
 
 /* clang-format off */
 const struct option drain_option_table[] = {
-    {"selector", 'l', OPTION_TEXT, FIELD(selector), "LABELS", "Drain the nodes with these labels"},
-    {"pod-selector", 0, OPTION_TEXT, FIELD(pod_selector), "LABELS",
+    {"selector", 'l', OPTION_TEXT, FIELD(selector), "SELECTOR", "Drain the nodes with these labels"},
+    {"pod-selector", 0, OPTION_TEXT, FIELD(pod_selector), "SELECTOR",
      "Move only the pods with these labels"},
     {"dry-run", 0, OPTION_TEXT, FIELD(dry_run), "MODE", "Only show the plan",
      .bare = "client", .choices = CHOICES("none", "client", "server", "true", "false")},

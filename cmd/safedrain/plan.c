@@ -3,6 +3,7 @@
 #include "cmd/safedrain/codes.h"
 #include "cmd/safedrain/ownership.h"
 #include "cmd/safedrain/prospects.h"
+#include "cmd/safedrain/replacement.h"
 #include "cmd/safedrain/risks.h"
 #include "cmd/safedrain/webhooks.h"
 #include "common/base/escape.h"
@@ -183,6 +184,16 @@ static void check_budgets(struct plan *plan, struct move *move, struct map *pars
     move->budget = NULL;
 }
 
+static bool may_return(struct plan *plan, const struct move *move)
+{
+    struct arena *scratch = arena_new();
+    struct needs needs =
+        needs_from(scratch, replacement_for(scratch, plan->survey, &move->resident).pod);
+    bool passes_cordon = needs.node_name || needs_tolerate_cordon(&needs);
+    arena_free(scratch);
+    return move->family->owner.ref && passes_cordon;
+}
+
 static void judge_pod(struct plan *plan, struct move *move, struct map *budgets)
 {
     const struct pod *pod = move->resident.pod;
@@ -201,6 +212,7 @@ static void judge_pod(struct plan *plan, struct move *move, struct map *budgets)
     else
         ownership_judge(plan, move);
     check_expectation(plan, move);
+    move->may_return = may_return(plan, move);
     if (!plan->options->disable_eviction)
         check_budgets(plan, move, budgets);
 }
@@ -229,10 +241,15 @@ static void mark_refusals(struct plan *plan)
     struct map refused = {0};
     FOR_EACH (finding, &plan->findings)
         if (finding->severity == SEVERITY_ERROR && !plan_allows(plan, finding->type))
-            map_add_key(plan->arena, &refused, object_ref_format(plan->arena, finding->object));
-    FOR_EACH (move, &plan->moves)
-        (*move)->refused =
-            map_has(&refused, object_ref_format(plan->arena, pod_ref((*move)->resident.pod)));
+            map_set(plan->arena, &refused, object_ref_format(plan->arena, finding->object),
+                    finding);
+    FOR_EACH (each, &plan->moves) {
+        struct move *move = *each;
+        const struct finding *finding =
+            map_get(&refused, object_ref_format(plan->arena, pod_ref(move->resident.pod)));
+        move->refused = finding != NULL;
+        move->why = finding ? finding->type->code : move->why;
+    }
 }
 
 struct plan *plan_drain(struct arena *arena, const struct drain_options *options,

@@ -101,7 +101,7 @@ static void judge_creation(struct plan *plan, struct move *move)
     candidate->workload = move->family;
     candidate->origin = replacement.from_template ? (const void *)trial : move;
     add_volumes(plan, move, &candidate->needs);
-    move->may_return = candidate->needs.node_name || needs_tolerate_cordon(&candidate->needs);
+    move->may_return |= needs_tolerate_cordon(&candidate->needs);
     arena_free(scratch);
 }
 

@@ -207,23 +207,37 @@ void setback_returned(struct crew *crew, const struct pod *pod)
     list_unevicted(finding, crew);
 }
 
+/* The same in a few words, for a line of the display. */
+static const char *sketch_shortage(const struct crew *crew)
+{
+    const struct mover *mover = crew->mover;
+    const struct pod *laggard = census_laggard(mover->plan, crew->family, mover->now);
+    if (!laggard || crew->creation_failure)
+        return text_or(crew->creation_failure, "no new pod yet");
+    const char *problem = text_or(laggard->problem, "is within minReadySeconds");
+    return text_format(mover->scratch, "%s %s",
+                       map_has(&crew->family->known, laggard->uid) || crew->family->stateful
+                           ? laggard->name
+                           : "the new pod",
+                       text_before(mover->scratch, problem, " (container"));
+}
+
 const char *setback_describe(const struct errand *errand)
 {
     struct arena *arena = errand->crew->mover->scratch;
     const struct move *move = errand->move;
-    const char *name = move->resident.pod->name, *command;
+    const char *name = move->resident.pod->name;
     if (move->fate == FATE_OUTWAIT)
         return text_format(arena, "waiting for %s to complete", name);
     if (move->held_since && errand->clearance != WAIT_FOR_WEBHOOK)
-        return text_format(arena, "holding %s: %s", name, explain_shortage(errand->crew, &command));
+        return text_format(arena, "holding %s: %s", name, sketch_shortage(errand->crew));
     switch (move->stage) {
     case STAGE_WAITING:
         return "waiting for its turn";
     case STAGE_RELEASING:
     case STAGE_SURGING:
-        return move->replaced_at
-                   ? "the replacement serves"
-                   : text_format(arena, "surging: %s", explain_shortage(errand->crew, &command));
+        return move->replaced_at ? "the replacement serves"
+                                 : text_format(arena, "surging: %s", sketch_shortage(errand->crew));
     case STAGE_BLOCKED:
     case STAGE_EVICTING:
         if (errand->budget)
@@ -232,6 +246,6 @@ const char *setback_describe(const struct errand *errand)
     case STAGE_LEAVING:
         return text_format(arena, "%s is terminating", name);
     default:
-        return move_is_awaited(move) ? explain_shortage(errand->crew, &command) : "gone";
+        return move_is_awaited(move) ? sketch_shortage(errand->crew) : "gone";
     }
 }

@@ -110,7 +110,8 @@ static void print_moves(const struct drain *drain)
     if (staying.count)
         print_wrapped(stderr, DIM, 0, terminal_columns(stderr),
                       text_format(arena, "Left in place: %s", strings_summary(arena, &staying, 8)));
-    print_line(stderr, PLAIN, "%zu of %s left in %s.", gone, text_count(arena, pods, "pod"),
+    print_line(stderr, PLAIN, "Off the node: %zu of %s, after %s.", gone,
+               text_count(arena, pods, "pod"),
                duration_format(arena, clock_now() - drain->started_at));
 }
 

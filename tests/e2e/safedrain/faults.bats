@@ -88,14 +88,14 @@ assert_all_moved() {
     kill -TERM "$SPAWNED"
     finish
     assert_status 143
-    assert_json '.nodes == [{name: $node, cordoned: true, drained: false}]' --arg node "$NODE"
+    assert_json '.nodes == [{name: "'"$NODE"'", cordoned: true, drained: false}]'
     assert_finding node-not-drained warning --undo
 }
 
 @test "a full disk on stdout does not stop the drain halfway, and is not exit 0" {
     deploy web
     add_spare
-    capture bash -c 'kubectl-safedrain "$1" >/dev/full' - "$NODE"
+    capture bash -c "kubectl-safedrain $NODE >/dev/full"
     assert_status 2
     assert_stderr "could not write"
     runs_on web "$SPARE"
@@ -103,7 +103,7 @@ assert_all_moved() {
 
 @test "escape codes, quotes and newlines from the cluster stay text" {
     run_pod odd '.metadata.ownerReferences = [{apiVersion: "'"$GROUP"'/v1", kind: "K\u001b[2J",
-        name: "a\"b\nnode/x drained $(id)", uid: "1", controller: true}]'
+        name: "a\"b\nnode/x drained; id", uid: "1", controller: true}]'
     drain --dry-run
     assert_status 1
     refute_said $'\e' $'\nnode/x drained'

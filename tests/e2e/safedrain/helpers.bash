@@ -91,8 +91,8 @@ residents() {
 has_residents() { assert_equal "$(residents | wc -l)" "$1"; }
 is_terminating() { holds "pods/$1" .metadata.deletionTimestamp; }
 
-is_cordoned() { holds "nodes/${1:-$NODE}" .spec.unschedulable; }
-is_open() { holds "nodes/${1:-$NODE}" '.spec.unschedulable | not'; }
+is_cordoned() { holds "nodes/$NODE" .spec.unschedulable; }
+is_open() { holds "nodes/$NODE" '.spec.unschedulable | not'; }
 set_cordon() { api PATCH "nodes/${2:-$NODE}" '{"spec": {"unschedulable": '"$1"'}}' >/dev/null; }
 
 drain() { capture kubectl-safedrain "$NODE" --timeout=150s "$@"; }
@@ -128,7 +128,7 @@ watch_endpoints() {
         "[.items[].endpoints[]? | select(.conditions.ready)] | length == $2"
     field "endpointslices?labelSelector=kubernetes.io/service-name=$1" '{object: .items[0]}' \
         >endpoints.first
-    local SPAWNED query
+    local query
     query="watch=1&resourceVersion=$(jq -r .object.metadata.resourceVersion endpoints.first)"
     spawn curl --disable --silent --no-buffer --noproxy '*' --cacert "$CLUSTER_CA" \
         --header "Authorization: Bearer $CLUSTER_SETUP_TOKEN" --output endpoints.log \

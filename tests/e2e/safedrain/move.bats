@@ -162,7 +162,7 @@ load helpers
     assert_not_drained
     assert_told budget-closed warning guard "needs 1 healthy pod and has 1" "kubectl edit"
     assert_told eviction-failed error guard
-    assert_equal "$(grep -c 'budget-closed' <<<"$stderr")" 1
+    assert_equal "$(grep -c 'budget-closed' <<<"${stderr:?}")" 1
     runs_on web "$NODE"
 
     start_drain
@@ -316,4 +316,30 @@ load helpers
     assert_stdout "pod/db-0 deleted" "pod/db-1 deleted"
     refute_stdout evicting
     has_residents 1
+}
+
+@test "a second run awaits the replacement of a pod that the first one evicted" {
+    deploy web 1 "$(steered stop never)"
+    local pod
+    pod=$(pod_of web)
+    add_spare "$(steered start never)"
+    start_drain
+    eventually is_terminating "$pod"
+    kill "$SPAWNED"
+    finish
+
+    start_drain --replacement-timeout=2s
+    eventually has_said "$pod is terminating"
+    steer "pods/$pod" stop 0
+    finish
+    assert_not_drained
+    assert_told replacement-unavailable error deployment/web
+}
+
+@test "an unready StatefulSet pod that is bound to come back is a failure" {
+    make_statefulset db 1 "$(steered state NotReady) | .spec.template.spec.nodeName = \"$NODE\""
+    eventually exists pods/db-0
+    drain
+    assert_not_drained
+    assert_told pod-returned error pod/db-0
 }

@@ -33,7 +33,7 @@ node/$NODE drained"
     make_pod catalog-2 "$(owned_by Catalog main)"
     finish
     assert_status 0
-    assert_json '.pods[0].replacement == {name: "catalog-2", node: $spare}' --arg spare "$SPARE"
+    assert_json '.pods[0].replacement == {name: "catalog-2", node: "'"$SPARE"'"}'
 }
 
 @test "2: a CatalogSource's pod moves without a flag, and one that does not return is reported" {
@@ -259,7 +259,7 @@ node/$NODE drained"
 
     local pod
     pod=$(pod_of report)
-    eval "$(sed -n 's/^  fix: \(kubectl label\)/\1/p' <<<"$stderr")"
+    eval "$(sed -n 's/^  fix: \(kubectl label\)/\1/p' <<<"${stderr:?}")"
     start_drain --strict
     eventually has_said "waiting for $pod to complete"
     steer "pods/$pod" state Succeeded
@@ -285,7 +285,7 @@ node/$NODE drained"
     assert_status 1
     assert_told no-room error "cordoned or being drained"
     is_open
-    is_open "$SPARE"
+    NODE=$SPARE is_open
 }
 
 @test "30: a selector that matches nothing fails, and so does one unknown name" {

@@ -8,7 +8,7 @@ open_surge() {
     POD=$(pod_of web)
     add_spare "$(steered start never)"
     start_drain --surge
-    eventually has_said "surging: web-"
+    eventually has_said "surging: the new pod"
     kill -INT "$SPAWNED"
     finish
 }
@@ -156,4 +156,21 @@ killed_after_write() {
     assert_status 0
     assert_told cordon-not-ours warning "kubectl uncordon $NODE"
     is_cordoned
+}
+
+@test "the role in the manual is enough for every check" {
+    deploy web
+    make_budget web web '{"minAvailable": 1}'
+    add_spare
+    use_account documented get:nodes
+    sed -n '/^```yaml$/,/^```$/{/```/d; s/name: safedrain/name: '"$ID"'/; p}' "$ROOT/docs/safedrain.md" |
+        api POST clusterroles - >/dev/null
+    create clusterrolebindings '{"metadata": {"name": "'"$ID"'"},
+        "roleRef": {"kind": "ClusterRole", "name": "'"$ID"'"},
+        "subjects": [{"kind": "ServiceAccount", "namespace": "'"$NS"'", "name": "documented"}]}'
+    eventually kubectl-safedrain "$NODE" --surge --strict --dry-run
+    drain --surge --strict
+    assert_drained
+    drain --undo
+    is_open
 }
