@@ -1,3 +1,4 @@
+# shellcheck shell=bash
 # An object that is stored before its webhook is registered never gets its defaults.
 
 # As Kruise does: the CRD is established at once, and the manager registers its webhook later.

@@ -43,8 +43,9 @@ static bool take_discovery(struct cluster *cluster)
     struct discovery *fresh = cluster->next_discovery;
     if (!fresh || !fresh->done)
         return false;
-    millis now = clock_now(),
-           pause = MIN(backoff(++cluster->discovery_polls) / 4, LONGEST_DISCOVERY_PAUSE);
+    cluster->discovery_polls++;
+    millis now = clock_now();
+    millis pause = MIN(backoff(cluster->discovery_polls) / 4, LONGEST_DISCOVERY_PAUSE);
     cluster->discovery_due = now + MAX(pause, MIN(now - cluster->discovery_started_at, 2 * SECOND));
     cluster->next_discovery = NULL;
     if (fresh->failure) {

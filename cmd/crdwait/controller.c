@@ -66,10 +66,11 @@ static struct candidates shipped_workloads(struct judging *judging, const struct
             struct workload workload = workload_from(judging->arena, *resource, document->object);
             struct named_workload named = {*resource, namespace_of(judging, document),
                                            workload.name};
+            struct candidates *list = *resource == &DAEMON_SETS ? &agents : &central;
             if (workload.name && workload.desired &&
                 (!accounts ||
                  accounts_contain(accounts, named.namespace, workload.service_account)))
-                VEC_ADD(judging->arena, *resource == &DAEMON_SETS ? &agents : &central, named);
+                VEC_ADD(judging->arena, list, named);
         }
     }
     /* An agent on every node may write statuses too, but an apply does not wait for it. */

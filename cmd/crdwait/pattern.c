@@ -60,9 +60,9 @@ static void add_named_class(struct set *set, const char *name)
     }
 }
 
-static void skip_past(struct walk *walk, char end)
+static void skip_past(struct walk *walk, const char *end)
 {
-    walk->at += strcspn(walk->at, (const char[]){end, '\0'});
+    walk->at += strcspn(walk->at, end);
     walk->at += *walk->at != '\0';
 }
 
@@ -80,7 +80,10 @@ static int read_escape(struct walk *walk, struct set *set)
     } else if (letter == 'p' || letter == 'P') {
         bool braces = *walk->at == '{';
         add_named_class(set, letter == 'p' ? walk->at + braces : "");
-        skip_past(walk, braces ? '}' : *walk->at);
+        if (braces)
+            skip_past(walk, "}");
+        else
+            walk->at += *walk->at != '\0';
     } else if (letter == 'x' && isxdigit((unsigned char)walk->at[0]) && walk->at[1]) {
         walk->at += 2;
         return (int)strtol((const char[]){walk->at[-2], walk->at[-1], '\0'}, NULL, 16);
@@ -94,7 +97,7 @@ static int read_member(struct walk *walk, struct set *set)
 {
     if (text_starts_with(walk->at, "[:") && text_contains(walk->at, ":]")) {
         add_named_class(set, walk->at + 2);
-        skip_past(walk, ']');
+        skip_past(walk, "]");
         return 0;
     }
     int c = (unsigned char)*walk->at++;
@@ -185,7 +188,7 @@ static void read_repeat(struct walk *walk, size_t *fewest, size_t *most)
         *fewest = *most = strtoul(walk->at + 1, &end, 10);
         if (*end == ',')
             *most = end[1] == '}' ? LONGEST_EXAMPLE : strtoul(end + 1, NULL, 10);
-        skip_past(walk, '}');
+        skip_past(walk, "}");
     } else {
         return;
     }

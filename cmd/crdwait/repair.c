@@ -71,10 +71,10 @@ static void propose(struct edit *edit, size_t depth, const struct value *replace
     struct value *copy = value_copy(arena, depth ? edit->object : replacement), *parent = copy;
     for (size_t i = 0; parent && i + 1 < depth; i++)
         parent = child_at(parent, edit->path.items[i]);
-    const char *step = depth ? edit->path.items[depth - 1] : NULL;
-    if (step && !value_is(parent, VALUE_OBJECT) && !value_is(parent, VALUE_ARRAY))
+    if (!parent || (parent->type != VALUE_OBJECT && parent->type != VALUE_ARRAY))
         return;
-    if (step) {
+    if (depth) {
+        const char *step = edit->path.items[depth - 1];
         value_remove_child(parent, child_at(parent, step));
         value_put_copy(arena, parent, parent->type == VALUE_OBJECT ? step : NULL, replacement);
     }

@@ -215,7 +215,7 @@ api_service() {
     assert_status 1
     assert_stdout "widgets.$GROUP: ready" "Timed out after 15s: 1 of 2 ready."
     assert_finding crd-missing error "crd/gizmos.$GROUP"
-    assert_equal "$(grep -c crd-missing <<<"$stderr")" 1
+    assert_equal "$(grep -c crd-missing <<<"${stderr:?}")" 1
 }
 
 @test "a deprecation warning is passed on" {

@@ -79,7 +79,7 @@ load helpers
 
 @test "a full disk on output is not exit 0" {
     make_crd Widget
-    capture sh -c 'kubectl-crdwait "$1" >/dev/full' - "widgets.$GROUP"
+    capture sh -c "kubectl-crdwait widgets.$GROUP >/dev/full"
     assert_status 2
     assert_stderr "could not write"
 }

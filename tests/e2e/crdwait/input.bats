@@ -6,7 +6,7 @@ load helpers
 # refuses TEXT ARG...: exit 2, with one line that holds TEXT.
 refuses() {
     capture kubectl-crdwait "${@:2}"
-    assert_status 2 && assert_stderr "$1" && assert_equal "$(wc -l <<<"$stderr") $output" "1 "
+    assert_status 2 && assert_stderr "$1" && assert_equal "$(wc -l <<<"${stderr:?}") $output" "1 "
 }
 
 @test "a bad flag or name is exit 2 and one clear line" {
