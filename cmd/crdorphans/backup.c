@@ -7,8 +7,6 @@
 
 #include <openssl/evp.h>
 
-#define RECORD "crdorphansRescue"
-
 const char *backup_key(struct arena *arena, const struct resource *type, const char *namespace,
                        const char *name)
 {
@@ -26,8 +24,7 @@ bool original_is_crd(const struct original *original)
     return text_equal(original->id.type.group, CRDS.group);
 }
 
-/* Of the values and not the bytes, so that new line ends or indentation are no damage. */
-static const char *checksum(struct arena *arena, const struct value *document)
+const char *backup_checksum(struct arena *arena, const struct value *document)
 {
     const char *json = json_format(arena, document);
     unsigned char digest[EVP_MAX_MD_SIZE];
@@ -72,7 +69,7 @@ const char *backup_format(struct arena *arena, const struct backup *backup)
     struct value *document = value_new(arena, VALUE_OBJECT);
     value_put_text(arena, document, "apiVersion", "v1");
     value_put_text(arena, document, "kind", "List");
-    struct value *record = value_put(arena, document, RECORD, VALUE_OBJECT);
+    struct value *record = value_put(arena, document, BACKUP_RECORD, VALUE_OBJECT);
     value_put_int(arena, record, "formatVersion", BACKUP_FORMAT_VERSION);
     value_put_text(arena, record, "id", backup->id);
     value_put_int(arena, record, "revision", backup->revision);
@@ -100,7 +97,7 @@ const char *backup_format(struct arena *arena, const struct backup *backup)
         value_put_text(arena, entry, "claim", volume->claim);
         value_put_text(arena, entry, "reclaimPolicy", volume->reclaim_policy);
     }
-    value_put_text(arena, record, "sha256", checksum(arena, document));
+    value_put_text(arena, record, "sha256", backup_checksum(arena, document));
     return text_format(arena, "%s\n", json_format_indented(arena, document));
 }
 
@@ -175,7 +172,7 @@ static bool read_volumes(struct backup *backup, const struct value *list)
 
 static bool read_backup(struct backup *backup, struct value *document, struct error *err)
 {
-    struct value *record = value_get(document, RECORD);
+    struct value *record = value_get(document, BACKUP_RECORD);
     int64_t version = value_int(record, "formatVersion", 0);
     if (version < 1)
         return error_set(err, "it is not a backup of kubectl crdorphans rescue");
@@ -186,17 +183,15 @@ static bool read_backup(struct backup *backup, struct value *document, struct er
                          (long long)version, BACKUP_FORMAT_VERSION);
     const char *sum = value_text(record, "sha256");
     value_remove(record, "sha256");
-#ifndef FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION
-    if (!text_equal(sum, checksum(backup->arena, document)))
+    if (!text_equal(sum, backup_checksum(backup->arena, document)))
         return error_set(err, "it is damaged or was edited: its checksum does not match");
-#endif
     backup->id = value_text(record, "id");
     backup->revision = value_int(record, "revision", 0);
     backup->created_at = value_text(record, "createdAt");
     backup->cluster = value_text(record, "cluster");
     backup->server = value_text(record, "server");
     backup->crds = value_strings(backup->arena, record, "crds");
-    return (sum && backup->id && backup->cluster && backup->revision > 0 && backup->crds.count &&
+    return (backup->id && backup->cluster && backup->revision > 0 && backup->crds.count &&
             read_originals(backup, value_get(record, "originals"), value_get(document, "items")) &&
             read_dependents(backup, value_get(record, "dependents")) &&
             read_volumes(backup, value_get(record, "volumes"))) ||

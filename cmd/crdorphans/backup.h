@@ -8,6 +8,8 @@
 #include "common/base/map.h"
 #include "common/kube/resource.h"
 
+#define BACKUP_RECORD "crdorphansRescue"
+
 enum {
     BACKUP_FORMAT_VERSION = 1
 };
@@ -63,6 +65,8 @@ const char *backup_key(struct arena *arena, const struct resource *type, const c
 struct object_ref object_id_ref(struct arena *arena, const struct object_id *id);
 bool original_is_crd(const struct original *original);
 
+/* Of the values and not the bytes, so that new line ends or indentation are no damage. */
+const char *backup_checksum(struct arena *arena, const struct value *document);
 const char *backup_format(struct arena *arena, const struct backup *backup);
 /* Refuses a file that is damaged, edited, or of a later format. `text` must end with a NUL. */
 struct backup *backup_parse(struct arena *arena, const char *name, const char *text, size_t length,

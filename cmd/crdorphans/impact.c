@@ -174,7 +174,7 @@ const struct command IMPACT = {
         {0},
     },
     .options = (const struct option[]){
-        {"filename", 'f', OPTION_LIST, FIELD(files), "FILE",
+        {"filename", 'f', OPTION_CSV, FIELD(files), "FILE",
          "What kubectl delete -f would be given", .completes = COMPLETE_FILES},
         {"recursive", 'R', OPTION_BOOL, FIELD(recursive), NULL, "Read directories recursively"},
         {"release", 0, OPTION_TEXT, FIELD(release), "NAME", "The Helm release to be uninstalled",

@@ -1,0 +1,42 @@
+# An operator is moved to its own namespace, and takes a database's volume with it.
+
+source "$ROOT/tests/e2e/crdorphans/helpers.bash"
+
+uninstall_in() {
+    scene "$1"
+    install_operator
+    make_database
+    if [[ $2 == looking ]]; then
+        say "One command before the uninstall would have stopped it."
+        show 1 kubectl crdorphans impact --release op
+        saw "will be deleted" "at risk"
+        say "Nobody ran it."
+    fi
+    show 0 helm uninstall op
+    delete_druids
+    eventually has_no_operator_pod
+}
+
+title "crdorphans: helm uninstall deletes a database, some time later"
+
+act "With helm alone"
+say "The Druid operator's chart has its CRD under templates/. The team wants to move the operator."
+uninstall_in shop blindly
+say "All looks well: a finalizer holds the Druid, and its pod runs."
+show 0 kubectl get pods,pvc
+say "The operator comes back in its new namespace, and finishes the deletion."
+operator_returns
+eventually is_gone "persistentvolumes/$ID-data-main-0"
+show 1 kubectl get pv "$ID-data-main-0"
+
+act "With kubectl crdorphans"
+uninstall_in store looking
+show 1 kubectl crdorphans scan "druids.$GROUP"
+saw "Do not start the operator"
+# The garbage collector has not yet heard of so new a CRD, so there is no use in waiting for it.
+show 0 kubectl crdorphans rescue "druids.$GROUP" --yes --timeout 3s
+saw "Rescued 1 CRD and 1 resource"
+say "The operator comes back, and finds nothing to delete. The pod never stopped."
+operator_returns
+database_is_intact
+show 0 kubectl get pods,pvc

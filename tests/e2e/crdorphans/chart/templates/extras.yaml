@@ -1,0 +1,15 @@
+{{- if .Values.hook }}
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: cleanup
+  annotations: {helm.sh/hook: pre-delete}
+{{- end }}
+{{- if .Values.resource }}
+---
+apiVersion: {{ .Values.group }}/v1
+kind: Druid
+metadata:
+  name: charted
+spec: {}
+{{- end }}

@@ -1,0 +1,5 @@
+group: example.com
+crd: true
+keep: ""
+hook: false
+resource: false

@@ -1,0 +1,105 @@
+# What only the garbage collector can prove. It learns of a new CRD late, so these cases let a CRD
+# age before they delete it, and wait a minute before they call anything a survivor.
+
+load ../helpers/all
+load helpers
+
+AGE_SECONDS=40 SURVIVAL_SECONDS=60
+# More than a rescue of this scene makes, so the last run is not killed.
+KILL_POINTS=26
+
+# in_scene N COMMAND...: in the directory and with the names of the Nth scene.
+in_scene() (
+    cd "scene-$1" || return
+    export ID=$ID-$1 NS=$ID-$1 GROUP=$ID-$1.example.com BATS_TEST_TMPDIR=$PWD
+    DATABASE=$(cat database 2>/dev/null || true)
+    "${@:2}"
+)
+
+# in_all_scenes COMMAND...: side by side. It gets the scene's number.
+in_all_scenes() {
+    local n pids=() result=0
+    for ((n = 0; n <= KILL_POINTS; n++)); do
+        in_scene "$n" "$@" "$n" >"scene-$n/log" 2>&1 &
+        pids[n]=$!
+    done
+    for n in "${!pids[@]}"; do
+        wait "${pids[n]}" || fail "scene $n: $*" "$(<"scene-$n/log")" || result=1
+    done
+    return "$result"
+}
+
+set_scene() {
+    make_namespace "$NS" && make_druid_crd && make_database &&
+        make_druid child "$(owned_by "$(druid)")" &&
+        make_config_map anchor &&
+        make_config_map shared "$(owned_by "$(druid child)" configmaps/anchor)" &&
+        create clusterroles '{"metadata": {"name": "'"$ID"'"}}' "$(owned_by "$(druid_crd)")" &&
+        echo "$DATABASE" >database
+}
+
+# Scene 0 is the control, which nobody rescues.
+delete_and_kill() {
+    delete_druid_crd || return
+    (($1 > 0)) || return 0
+    trap 'PROXY=killer stop_proxy' EXIT
+    kill_after_write "$1" kubectl-crdorphans rescue "druids.$GROUP" --yes --backup backup.json &&
+        echo "$status" >status
+}
+
+resume_and_return() {
+    if (($1 > 0)); then rescue --resume backup.json && assert_status 0 || return; fi
+    operator_returns
+}
+
+nothing_is_lost() {
+    (($1 > 0)) || return 0
+    database_is_intact && is_owned_by "$(druid child)" "$(druid)" &&
+        is_owned_by configmaps/shared "$(druid child)" &&
+        is_owned_by "clusterroles/$ID" "$(druid_crd)" &&
+        holds "$(druid)" '.status.phase == "Ready" and .spec.nodes == 1
+            and all(.metadata.managedFields[]; .manager == "test-setup")'
+}
+
+@test "a rescue that is killed after each of its writes, and resumed, loses nothing" {
+    local n
+    for ((n = 0; n <= KILL_POINTS; n++)); do mkdir "scene-$n"; done
+    in_all_scenes set_scene
+    consistently "$AGE_SECONDS" exists "clusterroles/$ID-0"
+
+    in_all_scenes delete_and_kill
+    assert_equal "$(<scene-1/status) $(<"scene-$KILL_POINTS/status")" "137 0"
+    assert_equal "$(sort -u scene-*/status | xargs)" "0 137"
+    consistently "$AGE_SECONDS" exists "clusterroles/$ID-1"
+
+    in_all_scenes resume_and_return
+    consistently "$SURVIVAL_SECONDS" exists "clusterroles/$ID-1"
+    in_all_scenes nothing_is_lost
+    eventually is_gone "persistentvolumes/$ID-0-data-main-0"
+}
+
+survivors_are() {
+    assert_equal "$("$BATS_TEST_DIRNAME/owner_graph.py" living <graph.json)" "$1"
+}
+
+@test "in random owner graphs, exactly what impact foretold is deleted" {
+    echo "GRAPH_SEED=${GRAPH_SEED:=1}"
+    make_crd Root
+    make_crd Other
+    "$BATS_TEST_DIRNAME/owner_graph.py" build "$GRAPH_SEED" >graph.json
+    consistently "$AGE_SECONDS" exists "crds/roots.$GROUP"
+
+    crdorphans impact "roots.$GROUP" -o json
+    assert_status 1
+    assert_json '.summary | .deleted > 30 and .stays > 10 and .atRisk == 0'
+    local foretold
+    foretold=$(jq -r --slurpfile graph graph.json \
+        '$graph[0] | keys - [$ARGS.named.report.objects[] | select(.fate == "deleted").uid] | .[]' \
+        --argjson report "$(jq -c '{objects: [.objects[] | {uid, fate}]}' <<<"$output")" --null-input)
+
+    api DELETE "crds/roots.$GROUP" >/dev/null
+    eventually -t 300 is_gone "crds/roots.$GROUP"
+    eventually survivors_are "$foretold"
+    consistently "$SURVIVAL_SECONDS" exists "crds/others.$GROUP"
+    survivors_are "$foretold"
+}

@@ -1,0 +1,127 @@
+load ../helpers/all
+load helpers
+
+# assert_fate KIND NAME FATE
+assert_fate() {
+    assert_json "[.objects[] | select(.kind == \"$1\" and .name == \"$2\") | .fate] == [\"$3\"]"
+}
+
+# bats test_tags=smoke
+@test "the tree keeps apart what goes, what is at risk and what stays" {
+    make_druid_crd
+    make_database
+    make_claim data-main-7 Retain
+    make_config_map anchor
+    make_config_map shared "$(owned_by "$(druid)" configmaps/anchor)"
+    make_claim owned Delete "$(owned_by "$(druid)")"
+    create secrets '{"metadata": {"name": "password"}, "stringData": {"key": "hunter2"}}' \
+        "$(owned_by "$(druid)")"
+    use_account reader 'get,list:*.*'
+
+    crdorphans impact "druids.$GROUP" -o json -v 9
+    assert_status 1
+    assert_fate Pod main-0 deleted
+    assert_fate Secret password deleted
+    assert_fate ConfigMap shared stays
+    assert_fate PersistentVolumeClaim data-main-7 at-risk
+    assert_fate PersistentVolume "$ID-data-main-7" stays
+    assert_fate PersistentVolume "$ID-data-main-0" at-risk
+    assert_finding volume-lost error "$ID-owned" 100Gi
+    refute_said hunter2 aHVudGVyMg
+
+    crdorphans impact "druid.$GROUP"
+    assert_stdout "statefulset/main" "(100Gi, reclaim policy Delete)" "ConfigMap anchor also owns it"
+    crdorphans impact "druids.$GROUP" -o dot
+    assert_status 1
+    assert_stdout "digraph impact" "n1 -> n2"
+    assert_stderr "error[resource-lost]"
+    assert_no_writes reader
+}
+
+@test "a long run is folded, unless all are asked for" {
+    make_druid_crd
+    local name
+    for name in a b c d e f g; do make_resource Druid "$name"; done
+    crdorphans impact "druids.$GROUP"
+    assert_stdout "and 4 more Druids"
+    refute_stdout "/g "
+    crdorphans impact "druids.$GROUP" --show-all
+    assert_stdout "/g "
+}
+
+@test "-f follows a namespace, and passes what holds no data" {
+    make_claim data
+    make_config_map plain
+    crdorphans impact -f - <<<"{apiVersion: v1, kind: ConfigMap, metadata: {name: plain}}"
+    assert_status 0
+    assert_stdout configmap/plain
+    crdorphans impact -f - <<<"{apiVersion: v1, kind: Namespace, metadata: {name: $NS}}"
+    assert_status 1
+    assert_finding volume-lost error "$ID-data"
+    crdorphans impact -f - </dev/null
+    assert_status 2
+}
+
+@test "what could not be listed never passes" {
+    make_druid_crd
+    crdorphans impact "druids.$GROUP"
+    assert_status 0
+    use_account blind 'get,list:*.apiextensions.k8s.io'
+    crdorphans impact "druids.$GROUP" -o json
+    assert_status 2
+    assert_json '.result == "incomplete"'
+    assert_finding not-listed error persistentvolumes
+}
+
+@test "a CRD with no served version may still have resources" {
+    make_druid_crd
+    make_druid main
+    api PATCH "$(druid_crd)" '[{"op": "replace", "path": "/spec/versions/0/served", "value": false}]' >/dev/null
+    eventually is_gone "$(druid)"
+    crdorphans impact "druids.$GROUP"
+    assert_status 2
+    assert_finding not-listed error "druids.$GROUP"
+}
+
+render() { helm template op "${chart:-$CHART}" -n "$NS" --set "group=$GROUP" "$@"; }
+mark_live() { api PATCH "$(druid_crd)" '{"metadata": {"annotations": {"helm.sh/resource-policy": "keep"}}}'; }
+
+# bats test_tags=helm
+@test "uninstall ignores a live keep, upgrade honours it, and hooks are listed" {
+    install_operator --set hook=true
+    make_druid main
+    mark_live
+    crdorphans impact --release op
+    assert_status 1
+    assert_finding delete-hook warning pre-delete cleanup
+    crdorphans impact --release op --upgrade-to <(render --set crd=false)
+    assert_status 0
+
+    install_operator --set crd=false
+    is_alive "$(druid_crd)"
+    crdorphans impact --release po
+    assert_status 2
+}
+
+# bats test_tags=helm
+@test "any stored policy survives an uninstall, but a CRD that moves to crds/ is deleted" {
+    install_operator --set keep=Keep
+    make_druid main
+    crdorphans impact --release op
+    assert_status 0
+    stored_manifest >manifest.yaml
+    crdorphans impact --release other --manifest manifest.yaml --upgrade-to <(render)
+    assert_status 0
+
+    local chart=$PWD/moved
+    cp -r "$CHART" moved
+    mkdir moved/crds
+    { echo '---' && render --show-only templates/crd.yaml | grep -v '^#'; } >moved/crds/crd.yaml
+    rm moved/templates/crd.yaml
+    crdorphans impact --release op --upgrade-to <(render --include-crds)
+    assert_status 1
+    assert_stdout "moved to crds/"
+
+    CHART=$chart install_operator
+    is_terminating "$(druid_crd)"
+}

@@ -1,0 +1,162 @@
+load ../helpers/all
+load helpers
+
+managers() { field "$1" '[.metadata.managedFields[] | [.manager, .operation, .subresource]] | sort'; }
+
+apply_as_gitops() {
+    kubectl apply --server-side --field-manager gitops -f - <<<"{apiVersion: $GROUP/v1, kind: Druid,
+        metadata: {name: big, labels: {tier: gold}, finalizers: [$FINALIZER]},
+        spec: {id: 9223372036854775807, size: $1, text: \"a\\0b é <&>\"}}"
+}
+
+@test "everything survives, one operator's CRDs go as a set, and a second run changes nothing" {
+    make_druid_crd '.spec.versions += [.spec.versions[0] + {name: "v2", storage: false}]'
+    api PATCH "$(druid_crd)/status" '{"status": {"storedVersions": ["v2", "v1"]}}' >/dev/null
+    make_crd Task
+    apply_as_gitops 1
+    api PATCH "$(druid big)/status" '{"status": {"phase": "Ready"}}' >/dev/null
+    make_resource Task child "$(owned_by "$(druid big)") | .status.n = 1 | .metadata.finalizers = [\"$FINALIZER\"]"
+    make_config_map anchor
+    make_config_map shared "$(owned_by "$(druid big)" configmaps/anchor)
+        | .metadata.ownerReferences[0] += {controller: true, blockOwnerDeletion: true}"
+    local content='{spec, status, labels: .metadata.labels, finalizers: .metadata.finalizers}' before
+    before=$(field "$(druid big)" "$content" && managers "$(druid big)" && managers configmaps/shared)
+    delete_druid_crd
+    api DELETE "crds/tasks.$GROUP" >/dev/null
+
+    rescue "druids.$GROUP" --backup backup.json
+    assert_status 0
+    assert_finding rescue-widened warning "tasks.$GROUP"
+    assert_finding operator-unknown warning
+    refute_finding not-restored
+    assert_equal "$(field "$(druid big)" "$content" && managers "$(druid big)" && managers configmaps/shared)" "$before"
+    api GET "$(druid big)" | grep -q 9223372036854775807
+    is_alive "crds/tasks.$GROUP"
+    is_owned_by "$(resource_path Task child)" "$(druid big)"
+    is_owned_by configmaps/shared "$(druid big)"
+    holds configmaps/shared '.metadata.ownerReferences | length == 2 and .[0].controller and .[0].blockOwnerDeletion'
+    holds "$(druid_crd)" '.status.storedVersions == ["v2", "v1"] and .metadata.annotations == null'
+    apply_as_gitops 2
+    kubectl apply --dry-run=server -f backup.json
+
+    use_account again
+    rescue --resume backup.json
+    assert_status 0
+    assert_stdout "is finished"
+    assert_no_writes again
+}
+
+@test "under a healthy CRD, --name leaves alone what others have deleted" {
+    make_druid_crd
+    make_database
+    make_druid theirs
+    delete_druids
+    local crd
+    crd=$(uid_of "$(druid_crd)")
+    rescue "druids.$GROUP" -n "$NS" --name mian
+    assert_status 2
+    RESCUE_TIMEOUT=2s rescue "druids.$GROUP" -n "$NS" --name main
+    assert_status 0
+    assert_finding resource-terminating warning theirs
+    database_is_intact
+    is_terminating "$(druid theirs)"
+    assert_equal "$(uid_of "$(druid_crd)")" "$crd"
+}
+
+@test "a missing right, a dead webhook or a bad backup path stops it before the first write" {
+    make_druid_crd
+    make_database
+    delete_druid_crd
+    use_account limited 'get,list,create,update,delete:*.*' "patch:*.$GROUP,*.apiextensions.k8s.io"
+    rescue "druids.$GROUP"
+    assert_status 2
+    assert_finding right-missing error "patch on persistentvolumes" "patch on statefulsets.apps"
+    assert_no_writes limited
+
+    use_account full
+    rescue "druids.$GROUP" --backup no/such/directory.json
+    assert_status 2
+    echo precious >taken.json
+    rescue "druids.$GROUP" --backup taken.json
+    assert_status 2
+    assert_equal "$(<taken.json)" precious
+    make_hook validating checks absent /allow '.rules[0].operations = ["CREATE"]'
+    rescue "druids.$GROUP"
+    assert_status 1
+    assert_finding webhook-in-the-way error "checks.$GROUP"
+    assert_no_writes full
+}
+
+@test "a schema that is stricter than a resource stops it with nothing lost, and an edit is kept" {
+    make_druid_crd
+    make_database
+    api PATCH "$(druid_crd)" '[{"op": "add", "path": "/spec/versions/0/schema/openAPIV3Schema/properties",
+        "value": {"spec": {"type": "object", "properties": {"nodes": {"type": "integer", "minimum": 2}}}}}]' >/dev/null
+    delete_druid_crd
+    rescue "druids.$GROUP" --backup backup.json
+    assert_status 1
+    assert_finding write-refused error spec.nodes
+    assert_finding rescue-stopped error "--resume backup.json"
+    is_terminating "$(druid)"
+
+    crdorphans scan "druids.$GROUP"
+    assert_finding rescue-unfinished error "--resume $PWD/backup.json"
+    rescue "druids.$GROUP"
+    assert_finding rescue-unfinished error
+
+    api PATCH "$(druid)" '{"spec": {"nodes": 3}}' >/dev/null
+    RESCUE_TIMEOUT=5s rescue --resume backup.json
+    assert_status 0
+    database_is_intact
+    holds "$(druid)" '.spec.nodes == 3'
+    exists_with() { jq -e ".items[1].spec.nodes == $2" "$1"; }
+    exists_with backup.json 1
+    exists_with backup.json.2 3
+}
+
+@test "a CRD that someone has stripped is rescued in two runs, around its installation" {
+    make_druid_crd
+    make_database
+    delete_druid_crd
+    api PATCH "$(druid_crd)" '{"metadata": {"finalizers": null}}' >/dev/null
+    eventually is_gone "/apis/$GROUP/v1"
+    rescue "druids.$GROUP" --backup backup.json
+    assert_status 1
+    assert_finding not-rescued error "Install the CRD alone"
+    holds statefulsets/main '.metadata.ownerReferences == null'
+
+    make_druid_crd
+    eventually exists "/apis/$GROUP/v1"
+    RESCUE_TIMEOUT=5s rescue --resume backup.json
+    assert_status 0
+    database_is_intact
+}
+
+@test "in a terminating namespace, only the backup and the volumes can be saved" {
+    make_druid_crd
+    make_druid main
+    make_claim data Delete '.metadata.labels.druid_cr = "main" | .metadata.finalizers = ["example.com/hold"]'
+    api DELETE "namespaces/$NS" >/dev/null
+    delete_druids
+    rescue "druids.$GROUP"
+    assert_status 1
+    assert_finding namespace-terminating error
+    rescue "druids.$GROUP" --allow namespace-terminating
+    assert_status 1
+    assert_finding not-rescued error "goes with its namespace"
+    holds "persistentvolumes/$ID-data" '.spec.persistentVolumeReclaimPolicy == "Retain"'
+    is_terminating "$(druid)"
+}
+
+@test "--resume refuses a damaged backup, and another cluster's" {
+    local fixture=$ROOT/tests/unit/crdorphans/backup-v1.json
+    use_account careful
+    head -c 1000 "$fixture" >cut.json
+    rescue --resume cut.json
+    assert_status 2
+    assert_stderr damaged
+    rescue --resume "$fixture"
+    assert_status 2
+    assert_stderr "another cluster"
+    assert_no_writes careful
+}

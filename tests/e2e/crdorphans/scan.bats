@@ -1,0 +1,55 @@
+load ../helpers/all
+load helpers
+
+@test "a terminating resource is an error only if it owns something" {
+    make_druid_crd '.metadata.labels = {"helm.toolkit.fluxcd.io/name": "db", "helm.toolkit.fluxcd.io/namespace": "flux"}'
+    make_database
+    make_druid lone
+    delete_druids
+    use_account reader 'get,list:*.*'
+    crdorphans scan "druids.$GROUP" -n "$NS" -o json
+    assert_status 1
+    assert_finding resource-terminating error "do not start the operator" "Flux HelmRelease flux/db" \
+        "kubectl crdorphans rescue druids.$GROUP -n $NS --name main"
+    assert_finding resource-terminating warning lone
+    assert_no_writes reader
+}
+
+@test "dead webhooks and stale stored versions are found, and the resources are still counted" {
+    make_service hook
+    make_druid_crd
+    make_druid main
+    api PATCH "$(druid_crd)" "$(crd_json Druid "$(converted_by hook)
+        | .spec.versions[0].storage = false | .spec.versions[1].storage = true | {spec}")" >/dev/null
+    make_hook validating checks absent /allow
+    eventually refute exists "/apis/$GROUP/v2/druids"
+    eventually exists "/apis/$GROUP/v2"
+    crdorphans scan "druids.$GROUP" -o json
+    assert_status 1
+    assert_finding conversion-webhook-down error "has no ready endpoint" "Never set"
+    assert_finding admission-webhook-down error "$NS/absent does not exist"
+    assert_finding stored-versions-stale warning v1
+    assert_json '.scanned.resources == 1'
+}
+
+@test "an unserved owner and a stuck namespace are found" {
+    make_config_map stray '.metadata.finalizers = ["example.com/hold"] | .metadata.ownerReferences =
+        [{apiVersion: "'"$GROUP"'/v1", kind: "Druid", name: "a\u001b[31m\n'"'"'b", uid: "1"}]'
+    crdorphans -n "$NS"
+    assert_finding owner-kind-unserved error "rescue druid.$GROUP" '\x1b[31m'
+    refute_said $'\e'
+
+    api DELETE "namespaces/$NS" >/dev/null
+    eventually has_condition "namespaces/$NS" NamespaceFinalizersRemaining
+    crdorphans -n "$NS"
+    assert_finding namespace-stuck "" example.com/hold
+}
+
+@test "mistakes in a command get a suggestion and one JSON document" {
+    crdorphans resuce druids
+    assert_status 2
+    assert_stderr "did you mean 'rescue'"
+    crdorphans impact -o json
+    assert_status 2
+    assert_finding usage error
+}

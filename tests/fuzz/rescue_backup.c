@@ -1,0 +1,47 @@
+/* A backup that opens is written back whole, and every step can read it. */
+#include "cmd/crdorphans/records.h"
+#include "common/data/json.h"
+#include "common/kube/crd.h"
+#include "tests/fuzz/fuzz.h"
+
+/* No mutation would get past the checksum. */
+static const char *with_right_checksum(struct arena *arena, const char *text, size_t length)
+{
+    struct error err;
+    struct value *document = json_parse(arena, text, length, NULL, &err);
+    struct value *record = value_get(document, BACKUP_RECORD);
+    if (!value_is(record, VALUE_OBJECT))
+        return text;
+    value_remove(record, "sha256");
+    value_put_text(arena, record, "sha256", backup_checksum(arena, document));
+    return json_format(arena, document);
+}
+
+FUZZ(arena, text, length)
+{
+    struct error err;
+    text = with_right_checksum(arena, text, length);
+    const struct backup *backup = backup_parse(arena, "fuzz", text, strlen(text), &err);
+    if (!backup)
+        return;
+    const char *written = backup_format(arena, backup);
+    const struct backup *again = backup_parse(arena, "fuzz", written, strlen(written), &err);
+    assert(again && again->originals.count == backup->originals.count);
+
+    struct value *live = value_new(arena, VALUE_OBJECT);
+    struct value *managers =
+        value_put(arena, value_ensure(arena, live, "metadata"), "managedFields", VALUE_ARRAY);
+    value_put_text(arena, value_put(arena, managers, NULL, VALUE_OBJECT), "manager",
+                   RESCUE_MANAGER);
+    struct map successors = {0};
+    FOR_EACH (entry, &backup->originals) {
+        const struct original *original = entry->value;
+        map_set(arena, &successors, original->id.uid, text_copy(arena, "new"));
+        crd_from(arena, cleaned(arena, original->object, NULL));
+        assert(managers_restored(arena, live, original, NULL, &successors));
+    }
+    FOR_EACH (entry, &backup->dependents) {
+        owners_readopted(arena, live, entry->value, &successors);
+        assert(managers_restored(arena, live, NULL, entry->value, &successors));
+    }
+}
