@@ -9,6 +9,7 @@ setup() {
     begin_test
 }
 
+# bats test_tags=smoke
 @test "connecting: both forms of discovery give the types that kubectl sees" {
     # Other cases add and remove groups of their own meanwhile.
     local others='example\.com|^stale ' expected
@@ -21,6 +22,7 @@ setup() {
     assert_equal "$(grep -vE "$others" <<<"$output" | sort)" "$(grep -v '\.batch$' <<<"$expected")"
 }
 
+# bats test_tags=smoke
 @test "connecting: an aggregated API that is down is stale, and holds nothing up" {
     local services=/apis/apiregistration.k8s.io/v1/apiservices
     use_private_cluster --bare

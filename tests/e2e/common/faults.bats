@@ -26,6 +26,7 @@ finish_following() {
     assert_stdout 'removed first' 'added last'
 }
 
+# bats test_tags=smoke
 @test "faults: a paged list outlasts each passing fault, and gives each object once" {
     make_config_maps a b c d e
     use_proxy 'reset at=1' 'cut at=3' '429 at=4' '429 at=6 retry-after=1' '503 at=7' 'html at=9' \
@@ -80,6 +81,7 @@ finish_following() {
     assert_fired stall
 }
 
+# bats test_tags=smoke
 @test "faults: a watch outlasts cuts, errors and 410" {
     use_proxy
     start_following

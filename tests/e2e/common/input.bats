@@ -41,8 +41,6 @@ ${yaml//\\n/\\r\\n}text: |\r\n  a\r\n  b\r\n---\r\n$yaml
 ---\n\n---\n# only this\n---\nnull\n--- # note\n$yaml---#note\n\xef\xbb\xbf$yaml...\n---
 $json$json\n $json
 \xef\xbb\xbf\n$json\r\n
-$json\n---\n$yaml---\n${json/é*de00/a}
-{apiVersion: v1, kind: A, metadata: {name: a,},}
 apiVersion: v1\nkind: List\nitems: [{apiVersion: v1, kind: A, metadata: {name: a}}]
 apiVersion: v1\nkind: ConfigMapList\nitems: [{metadata: {name: a}}]
 apiVersion: v1\nkind: ConfigMapList\nitems: null
@@ -63,6 +61,13 @@ END
     assert_same_objects 'files/1?.yaml'
     assert_equal "$(probe manifests - <files/little-endian.json | normalise)" \
         "$(kubectl_reads -f - <files/little-endian.json | normalise)"
+}
+
+@test "input: YAML that starts like JSON reads as in a current kubectl" {
+    need_kubernetes 1.34
+    printf '%s\n---\n%b' '{"apiVersion": "v1", "kind": "A", "metadata": {"name": "b"}}' "$yaml" >1.yaml
+    echo '{apiVersion: v1, kind: A, metadata: {name: a,},}' >2.yaml
+    assert_same_objects '?.yaml'
 }
 
 @test "input: what kubectl refuses is refused, with file and line" {

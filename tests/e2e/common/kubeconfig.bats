@@ -236,6 +236,7 @@ plain-by-proxy         | server: 'http://0.0.0.0:${HTTP#*:}' | $a | HTTP_PROXY=$
 END
 }
 
+# bats test_tags=smoke
 @test "kubeconfig: a server on IPv6" {
     grep -q '^0\{31\}1 ' /proc/net/if_inet6 || skip "no IPv6 on loopback"
     start_proxy --listen ::1 --relay
