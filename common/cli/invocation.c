@@ -28,8 +28,8 @@ static struct invocation parse_as(struct run *run, const struct command *command
 }
 
 /* Flags may come before the subcommand, and only its own table can tell them from arguments. */
-struct invocation invocation_parse(struct run *run, const struct plugin *plugin,
-                                   const struct strings *words)
+static struct invocation parse_as_named(struct run *run, const struct plugin *plugin,
+                                        const struct strings *words)
 {
     const struct command *const *command = plugin->commands;
     do {
@@ -38,6 +38,22 @@ struct invocation invocation_parse(struct run *run, const struct plugin *plugin,
             return call;
     } while (*++command);
     return parse_as(run, plugin->commands[0], words);
+}
+
+struct invocation invocation_parse(struct run *run, const struct plugin *plugin,
+                                   const struct strings *words)
+{
+    struct strings accepting = {0};
+    for (size_t i = 0; i == 0 || plugin->commands[i]; i++)
+        if (parse_as(run, plugin->commands[i], words).valid)
+            VEC_ADD(run->arena, &accepting, plugin->commands[i]->name);
+
+    struct invocation call = parse_as_named(run, plugin, words);
+    if (accepting.count && text_starts_with(call.mistake.message, "unknown flag"))
+        error_format(&call.mistake, "%s for %s; it goes with %s",
+                     text_before(run->arena, call.mistake.message, ";"), call.command->name,
+                     strings_join(run->arena, &accepting, ", "));
+    return call;
 }
 
 static void add_all(struct arena *arena, struct strings *list, const char *const *values)

@@ -74,9 +74,11 @@ write_contexts() {
     make_node "$ID-b"
     make_crd Widget ".metadata.name = \"${ID}s.$GROUP\" | .spec.names.plural = \"${ID}s\""
     make_namespace "$NS-other"
+    record=$(echo '{"name": "db", "manifest": ""}' | gzip | base64 -w 0)
     for revision in 1 2; do
         NS=$NS-other create secrets "{metadata: {name: sh.helm.release.v1.db.v$revision,
-            labels: {owner: helm, name: db, status: deployed, version: '$revision'}}}"
+            labels: {owner: helm, name: db, status: deployed, version: '$revision'}},
+            type: helm.sh/release.v1, stringData: {release: '$record'}}"
     done
     looks_up "$ID-a $ID-b :4" safedrain "$ID"
     looks_up "$ID-b :4" safedrain "$ID-a" --force "$ID"

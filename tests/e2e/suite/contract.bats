@@ -30,6 +30,12 @@ writing_to() { "${@:2}" >&"$1"; }
     all_fail usage "--strict takes true or false, not 'maybe'" --strict=maybe
 }
 
+@test "a flag of another subcommand is traced to it" {
+    capture kubectl-crdorphans --resume backup.json
+    assert_status 2
+    assert_stderr 'unknown flag --resume for scan; it goes with rescue'
+}
+
 @test "a kubeconfig that does not serve is exit 2" {
     all_fail bad-input 'no-such-file' --kubeconfig no-such-file
     all_fail bad-input "no context 'nowhere'" --context nowhere
