@@ -113,6 +113,13 @@ const struct finding_type POD_MAY_RETURN = {
     .meaning = "The pod tolerates the cordon, so its replacement may land on the same node.",
     .remedy = "Narrow its tolerations.",
 };
+const struct finding_type VOLUME_SHARED = {
+    "volume-shared",
+    SEVERITY_WARNING,
+    .meaning = "Another pod keeps the pod's ReadWriteOnce volume on the node, so its replacement "
+               "may not start.",
+    .remedy = "Move them together, with --like-kubectl and --pod-selector.",
+};
 const struct finding_type HOSTPATH_DATA = {
     "hostpath-data",
     SEVERITY_WARNING,
@@ -290,6 +297,7 @@ const struct finding_type *const safedrain_finding_types[] = {
     &PREEMPTION,
     &PLACEMENT_UNCERTAIN,
     &POD_MAY_RETURN,
+    &VOLUME_SHARED,
     &HOSTPATH_DATA,
     &REVISION_CHANGES,
     &POD_PROTECTED,

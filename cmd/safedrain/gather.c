@@ -224,11 +224,11 @@ static void get_owner(const struct gatherer *gatherer, const struct owner_ref *o
     if (!reading)
         return;
     const struct resource *resource = usual_resource(owner);
-    if (!resource && !discovery->failure)
+    if (!resource && discovery && !discovery->failure)
         resource = discovery_find_kind(discovery, owner->group, NULL, owner->kind);
     if (resource) {
         get_into(gatherer->client, reading, resource, namespace, owner->name);
-    } else if (discovery->failure) {
+    } else if (discovery && discovery->failure) {
         reading->status = discovery->status;
         reading->failure = discovery->failure;
     } else if (discovery_is_stale(discovery, owner->group)) {

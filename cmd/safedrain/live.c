@@ -33,9 +33,9 @@ static void *keep_pod(struct arena *arena, const struct value *object, void *con
 {
     struct feed *feed = context;
     const struct plan *plan = feed->live->plan;
-    if (!feed->mirror->loaded)
-        feed->mirror->poll_interval =
-            MAX(SECOND / 2, (millis)++feed->size * SECOND / OBJECTS_POLLED_PER_SECOND);
+    feed->size += !feed->mirror->loaded;
+    feed->mirror->poll_interval =
+        MAX(SECOND / 2, (millis)feed->size * SECOND / OBJECTS_POLLED_PER_SECOND);
     struct pod *pod = pod_from(arena, object);
     if (!map_has(&plan->by_uid, pod->uid) && !census_family_of(plan, pod))
         return NULL;

@@ -46,12 +46,12 @@ static void drain_nodes(struct drain *drain)
 {
     struct plan *plan =
         make_plan(drain, gather_residents(drain->run, drain->client, &drain->nodes));
+    if (plan && drain->options->is_dry)
+        summary_print_plan(drain, plan);
     if (!plan || !cordon_check_rights(drain, plan) || signal_received()) {
         summary_print_refusal(drain);
         return;
     }
-    if (drain->options->is_dry)
-        summary_print_plan(drain, plan);
     drain_tell(drain, &plan->findings);
     if (drain_has_failed(drain)) {
         summary_print_refusal(drain);

@@ -75,6 +75,7 @@ static void observe(struct errand *errand)
                                    clock_wall())) {
         skip(errand);
     } else if (pod->deleted_at) {
+        move->down_at = move->down_at ? move->down_at : errand->crew->mover->now;
         if (move->stage != STAGE_WAITING && !errand->call)
             errand_enter(errand, STAGE_LEAVING);
     } else if (pod->finished && move->fate == FATE_OUTWAIT) {
@@ -220,9 +221,14 @@ static void advance(struct errand *errand)
     }
 }
 
+/* While a new pod is starting, its owner plainly still wants it. */
 static void recheck_if_slow(struct crew *crew)
 {
     millis now = crew->mover->now;
+    const struct pod *laggard = census_laggard(crew->mover->plan, crew->family, now);
+    if (laggard && !laggard->finished && !laggard->deleted_at &&
+        !map_has(&crew->family->known, laggard->uid))
+        return;
     FOR_EACH (errand, &crew->errands) {
         const struct move *move = errand->move;
         bool depends_on_owner =

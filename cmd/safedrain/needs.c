@@ -107,6 +107,7 @@ void needs_add_volume(struct arena *arena, struct needs *needs, const struct val
     VEC_ADD(arena, &needs->volumes,
             node_rule_from(arena, value_at(volume, "spec.nodeAffinity.required")));
     VEC_LAST(&needs->volumes)->volume = name;
+    VEC_LAST(&needs->volumes)->is_local_disk = value_at(volume, "spec.local") != NULL;
     FOR_EACH_IN (row, zone_labels) {
         const char *zones =
             text_or(object_label(volume, row->label), object_label(volume, row->old_label));
@@ -191,7 +192,7 @@ static bool rule_names_a_machine(const struct node_rule *rule)
 bool needs_name_a_machine(const struct needs *needs)
 {
     FOR_EACH (rule, &needs->volumes)
-        if (rule_names_a_machine(rule))
+        if (rule->is_local_disk || rule_names_a_machine(rule))
             return true;
     return needs->node_name || selects_a_machine(&needs->node_selector) ||
            rule_names_a_machine(&needs->node_affinity);

@@ -13,6 +13,7 @@ struct node_term {
 struct node_rule {
     VEC(struct node_term);
     const char *volume; /* the PersistentVolume that it comes from, or NULL */
+    bool is_local_disk;
 };
 
 struct toleration {

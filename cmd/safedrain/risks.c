@@ -96,6 +96,46 @@ static void check_host_paths(struct plan *plan, struct move *move)
                     strings_join(plan->arena, &paths, ", "));
 }
 
+/* One that is still on the node when the replacement of `move` wants the claim; or NULL. */
+static const struct pod *find_sharer(struct plan *plan, const struct move *move, const char *claim)
+{
+    FOR_EACH (each, &plan->moves) {
+        const struct move *other = *each;
+        const struct pod *pod = other->resident.pod;
+        if (other != move && (other->family == move->family || other->fate == FATE_STAY) &&
+            !pod->finished && !pod->deleted_at &&
+            text_equal(pod->namespace, move->resident.pod->namespace) &&
+            value_find(value_at(other->resident.object, "spec.volumes"),
+                       "persistentVolumeClaim.claimName", claim))
+            return pod;
+    }
+    return NULL;
+}
+
+/* The scheduler does not check this, so the new pod would wait on a Multi-Attach error. */
+static void check_shared_claims(struct plan *plan, struct move *move)
+{
+    struct strings claims = pod_claims(plan->arena, move->resident.object, false);
+    FOR_EACH (claim, &claims) {
+        const struct reading *reading = survey_get(
+            plan->survey, subject_of(&VOLUME_CLAIMS, move->resident.pod->namespace, *claim));
+        const struct value *modes = value_at(reading->object, "spec.accessModes");
+        if (move->fate != FATE_MOVE || value_count(modes) != 1 ||
+            !value_has_string(modes, "ReadWriteOnce"))
+            continue;
+        const struct pod *sharer = find_sharer(plan, move, *claim);
+        if (!sharer)
+            continue;
+        struct finding *finding =
+            plan_report(plan, move, &VOLUME_SHARED,
+                        "It shares the ReadWriteOnce claim %s with %s, which keeps the volume on "
+                        "the node, so its replacement may not start.",
+                        *claim, sharer->name);
+        finding->cause = object_key(plan->arena, sharer->namespace, *claim);
+        finding->advice = "Move them together, with --like-kubectl and --pod-selector.";
+    }
+}
+
 static void check_revision(struct plan *plan, struct move *move)
 {
     const struct value *owner = move->family->owner.object;
@@ -207,6 +247,7 @@ void risks_judge(struct plan *plan)
                         "It asks not to be disrupted (%s), and is evicted all the same.",
                         protection);
         check_host_paths(plan, move);
+        check_shared_claims(plan, move);
         check_revision(plan, move);
         check_gap(plan, move);
         check_budget(plan, move, &named_budgets);

@@ -343,3 +343,19 @@ load helpers
     assert_not_drained
     assert_told pod-returned error pod/db-0
 }
+
+@test "27: a pod that its kubelet does not stop is given up on, and never forced" {
+    run_pod hung "$(steered stop never)"
+    create events '{"metadata": {"name": "kill"}, "type": "Warning", "message": "device is busy",
+        "involvedObject": '"$(field pods/hung '.metadata | {kind: "Pod", name, namespace, uid}')"'}'
+    capture kubectl-safedrain "$NODE" --force --grace-period=1 --replacement-timeout=3s
+    assert_not_drained
+    assert_told pod-stuck error "has not stopped it" "device is busy" "could run twice"
+
+    steer "nodes/$NODE" dead true
+    eventually has_condition "nodes/$NODE" Ready Unknown
+    capture kubectl-safedrain "$NODE" --replacement-timeout=1s
+    assert_not_drained
+    assert_told pod-stuck error "does not report" "kubectl taint node $NODE"
+    exists pods/hung
+}

@@ -163,7 +163,7 @@ killed_after_write() {
     make_budget web web '{"minAvailable": 1}'
     add_spare
     use_account documented get:nodes
-    sed -n '/^```yaml$/,/^```$/{/```/d; s/name: safedrain/name: '"$ID"'/; p}' "$ROOT/docs/safedrain.md" |
+    sed -n "/^apiVersion: rbac/,/networkpolicies/{s/name: safedrain/name: $ID/; p}" "$ROOT/docs/safedrain.md" |
         api POST clusterroles - >/dev/null
     create clusterrolebindings '{"metadata": {"name": "'"$ID"'"},
         "roleRef": {"kind": "ClusterRole", "name": "'"$ID"'"},

@@ -10,11 +10,14 @@
     OBJECT("batch/v1", "Job", "o", "spec: {template: {}, " spec "}, status: {" status "}")
 #define POLICY(action)                                                                             \
     "podFailurePolicy: {rules: [{action: " action ", onPodConditions: [{type: "                    \
-                                                  "DisruptionTarget}]}]}"
+    "DisruptionTarget}]}]}"
 #define STARTED(annotation, value)                                                                 \
     POD_WITH("p", "a", NOTED(annotation, value) "," OWNER("x/v1", "X", "o", "true"), "",           \
              READY ", startTime: '1972-09-26T23:00:00Z'")                                          \
     OBJECT("x/v1", "X", "o", "")
+#define SHARER(name)                                                                               \
+    POD(name, "a", OWNER("apps/v1", "ReplicaSet", "web", "true"),                                  \
+        "volumes: [{persistentVolumeClaim: {claimName: disk}}]")
 #define LOST "error pod-not-recreated p"
 
 Test(plan, each_pod_gets_its_fate)
@@ -48,6 +51,9 @@ Test(plan, each_pod_gets_its_fate)
         {"its last retry", JOB("", "failed: 6"), FATE_REMOVE, "warning job-would-fail p"},
         {"evictions ignored", JOB("backoffLimit: 0, " POLICY("Ignore"), ""), FATE_MOVE, ""},
         {"evictions fatal", JOB(POLICY("FailJob"), ""), FATE_REMOVE, "warning job-would-fail p"},
+        {"a shared disk", SET("web", "") SHARER("web-1") SHARER("web-2")
+         OBJECT("v1", "PersistentVolumeClaim", "disk", "spec: {accessModes: [ReadWriteOnce]}"), FATE_MOVE,
+         "warning volume-shared web-1; warning volume-shared web-2"},
         {"a budget without a selector", APP("web", "")
          OBJECT("policy/v1", "PodDisruptionBudget", "none", "spec: {}"), FATE_MOVE, ""},
         {"a budget for all", APP("web", "")
