@@ -227,8 +227,10 @@ static void recheck_if_slow(struct crew *crew)
     millis now = crew->mover->now;
     const struct pod *laggard = census_laggard(crew->mover->plan, crew->family, now);
     if (laggard && !laggard->finished && !laggard->deleted_at &&
-        !map_has(&crew->family->known, laggard->uid))
+        !map_has(&crew->family->known, laggard->uid)) {
+        crew->creation_failure = NULL;
         return;
+    }
     FOR_EACH (errand, &crew->errands) {
         const struct move *move = errand->move;
         bool depends_on_owner =

@@ -64,7 +64,8 @@ struct replacement replacement_for(struct arena *arena, const struct survey *sur
 {
     const struct pod *old = resident->pod;
     const struct owner_ref *controller = owner_refs_controller(&old->owners);
-    const struct value *owner = NULL, *template = find_template(survey, old, &owner);
+    const struct value *owner = NULL,
+                       *template = controller ? find_template(survey, old, &owner) : NULL;
     const struct value *source = template ? template : resident->object;
 
     struct value *pod = value_new(arena, VALUE_OBJECT);
