@@ -8,7 +8,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from apiclient import Client
+from apiclient import ApiError, Client
 
 CLUSTER = Path(__file__).resolve().parents[1] / "cluster" / "cluster"
 CRDS = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions"
@@ -49,13 +49,13 @@ class Scene:
 
     def create_crds(self, count, fields=20):
         self.create_all(CRDS, (crd(number, fields) for number in range(count)))
-        wait_until(lambda: sum(len(version.get("resources", []))
-                               for version in self.served_versions()) == count)
+        wait_until(lambda: self.served_types() == count)
 
-    def served_versions(self):
-        groups = self.request("GET", "/apis")["groups"]
-        return [self.request("GET", f"/apis/{GROUP}/v1")
-                for group in groups if group["name"] == GROUP]
+    def served_types(self):
+        try:
+            return len(self.request("GET", f"/apis/{GROUP}/v1")["resources"])
+        except ApiError:
+            return 0
 
     def requests_so_far(self):
         with open(self.directory / "audit.log") as log:
