@@ -7,13 +7,26 @@
 #include "common/base/escape.h"
 #include "common/base/signals.h"
 
-static const char *fix_command(struct arena *arena, struct scope scope)
+static const char *audit_command(struct arena *arena, struct scope scope)
 {
     if (scope.release)
-        return shell_command(arena, "kubectl nsaudit -n %s --release %s --fix", scope.namespace,
+        return shell_command(arena, "kubectl nsaudit -n %s --release %s", scope.namespace,
                              scope.release);
-    return scope.namespace ? shell_command(arena, "kubectl nsaudit -n %s --fix", scope.namespace)
-                           : "kubectl nsaudit -A --fix";
+    return scope.namespace ? shell_command(arena, "kubectl nsaudit -n %s", scope.namespace)
+                           : "kubectl nsaudit -A";
+}
+
+/* After a run with --fix that changed nothing, what is missing is consent. */
+static const char *fix_command(const struct audit *audit, struct scope scope)
+{
+    struct buf command = buf_new(audit->run->arena);
+    buf_format(&command, "%s --fix%s", audit_command(command.arena, scope),
+               audit->options->fix ? " --yes" : "");
+    if (audit->options->ignore_file)
+        shell_command_add(&command, " --ignore-file %s", audit->options->ignore_file);
+    FOR_EACH (code, &audit->run->flags.allow)
+        shell_command_add(&command, " --allow %s", *code);
+    return buf_text(&command);
 }
 
 /* Also gives each problem the command that mends it, or the reason why none does. */
@@ -29,11 +42,7 @@ static struct patches plan_patches(struct audit *audit, const struct inventory *
         const char *refusal = repair_plan(inventory, problem, &changes);
         if (!refusal) {
             patches_add(arena, &patches, changes.items[0]);
-            problem->finding.command = fix_command(arena, scope);
-            if (audit->options->ignore_file)
-                problem->finding.command = text_format(
-                    arena, "%s %s", problem->finding.command,
-                    shell_command(arena, "--ignore-file %s", audit->options->ignore_file));
+            problem->finding.command = fix_command(audit, scope);
         } else if (audit->options->fix) {
             VEC_ADD(arena, &problem->finding.details,
                     text_format(arena, "Not mended: %s", refusal));

@@ -73,12 +73,20 @@ static void index_object(struct inventory *inventory, struct object *object)
     const char *namespace = object_is(object, "Namespace") ? object->id.name : object->id.namespace;
     if (namespace)
         map_add_key(inventory->arena, &inventory->namespaces, namespace);
+    file_under(inventory->arena, &inventory->by_namespace, text_or(object->id.namespace, ""),
+               object);
 }
 
 const struct objects *inventory_named(const struct inventory *inventory, const char *kind,
                                       const char *name)
 {
     return look_up(&inventory->by_name, kind, name, NULL);
+}
+
+const struct objects *inventory_in(const struct inventory *inventory, const char *namespace)
+{
+    const struct objects *found = map_get(&inventory->by_namespace, namespace);
+    return found ? found : &NONE;
 }
 
 struct object *inventory_find(const struct inventory *inventory, const char *kind,
@@ -208,6 +216,7 @@ static void resolve(struct inventory *inventory, struct reference *reference)
 void inventory_link(struct inventory *inventory)
 {
     inventory->by_name = inventory->by_place = inventory->by_label = (struct map){0};
+    inventory->by_namespace = (struct map){0};
     if (inventory->home)
         map_add_key(inventory->arena, &inventory->namespaces, inventory->home);
     FOR_EACH (object, &inventory->objects)

@@ -12,8 +12,8 @@ struct inventory {
     bool is_live;
 
     struct map listed;
-    struct map by_name, by_place, by_label; /* each to `struct objects` */
-    struct map namespaces;                  /* every name that is known to be a namespace */
+    struct map by_name, by_place, by_label, by_namespace; /* each to `struct objects` */
+    struct map namespaces; /* every name that is known to be a namespace */
 };
 
 /* `home` may be NULL, and is then inferred. The result is linked. */
@@ -26,6 +26,7 @@ void inventory_link(struct inventory *inventory);
 /* Objects of that kind and name, or that make one, in any namespace. Never NULL. */
 const struct objects *inventory_named(const struct inventory *inventory, const char *kind,
                                       const char *name);
+const struct objects *inventory_in(const struct inventory *inventory, const char *namespace);
 struct object *inventory_find(const struct inventory *inventory, const char *kind,
                               const char *namespace, const char *name);
 /* What the reference would find if it looked in every namespace. */

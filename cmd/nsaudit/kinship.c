@@ -103,6 +103,16 @@ static bool fronts_other_pods(const struct inventory *inventory, const struct ob
     return false;
 }
 
+/* In a chart that ignores its namespace neither end is at home, and the lonelier one has left. */
+static bool strays_more(const struct inventory *inventory, const struct object *a,
+                        const struct object *b)
+{
+    if (is_at_home(inventory, a) || is_at_home(inventory, b))
+        return !is_at_home(inventory, a);
+    return inventory_in(inventory, a->id.namespace)->count <
+           inventory_in(inventory, b->id.namespace)->count;
+}
+
 struct object *stray_end(const struct inventory *inventory, const struct reference *reference,
                          const struct objects *targets)
 {
@@ -110,8 +120,9 @@ struct object *stray_end(const struct inventory *inventory, const struct referen
     if (reference->selector && fronts_other_pods(inventory, target))
         return reference->implicit ? reference->from : NULL;
     if (reference->implicit)
-        return is_at_home(inventory, reference->from) && only_namespace(targets) ? target
-                                                                                 : reference->from;
+        return only_namespace(targets) && strays_more(inventory, target, reference->from)
+                   ? target
+                   : reference->from;
     bool looks_home = inventory->home && text_equal(reference->namespace, inventory->home);
     return looks_home && targets->count == 1 && !is_with_workload(target) && !target->users.count &&
                    !inventory->is_live

@@ -8,7 +8,7 @@
 
 /* clang-format off */
 static const struct option option_table[] = {
-    {"filename", 'f', OPTION_LIST, FIELD(files), "FILE", "Audit a file, directory, URL or - (stdin)",
+    {"filename", 'f', OPTION_CSV, FIELD(files), "FILE", "Audit a file, directory, URL or - (stdin)",
      .completes = COMPLETE_FILES},
     {"recursive", 'R', OPTION_BOOL, FIELD(recursive), NULL, "Also read the directories in a directory"},
     {"chart", 0, OPTION_TEXT, FIELD(chart), "CHART", "Audit what 'helm template' renders",

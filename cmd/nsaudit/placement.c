@@ -18,14 +18,6 @@ static bool is_there_on_purpose(const struct inventory *inventory, const struct 
            inventory_find(inventory, "Namespace", NULL, object->id.namespace);
 }
 
-static bool anything_is_at_home(const struct inventory *inventory)
-{
-    FOR_EACH (object, &inventory->objects)
-        if (text_equal((*object)->id.namespace, inventory->home))
-            return true;
-    return false;
-}
-
 void judge_placement(const struct inventory *inventory, struct problems *problems)
 {
     struct arena *arena = inventory->arena;
@@ -34,7 +26,7 @@ void judge_placement(const struct inventory *inventory, struct problems *problem
         if (problem_is_placement(problem))
             map_add_key(arena, &blamed, text_format(arena, "%p", (void *)problem->object));
 
-    bool uses_home = anything_is_at_home(inventory);
+    bool uses_home = inventory_in(inventory, inventory->home)->count > 0;
     FOR_EACH (each, &inventory->objects) {
         struct object *object = *each;
         if (!object->id.namespace || text_equal(object->id.namespace, inventory->home) ||

@@ -11,6 +11,7 @@
 #include "cmd/nsaudit/traces.h"
 #include "cmd/nsaudit/well_known.h"
 #include "common/base/escape.h"
+#include "common/base/suggest.h"
 #include "common/kube/discovery.h"
 #include "common/kube/list.h"
 
@@ -288,6 +289,26 @@ static bool report_gaps(struct survey *survey)
     return true;
 }
 
+struct names {
+    struct arena *arena;
+    struct strings list;
+};
+
+static void keep_name(void *context, const struct value *item)
+{
+    struct names *names = context;
+    VEC_ADD(names->arena, &names->list, value_text_copy(names->arena, item, "metadata.name"));
+}
+
+static const char *suggest_namespace(struct arena *arena, struct client *client, const char *typed)
+{
+    struct names names = {arena};
+    list_start(arena, client, &(struct query){&NAMESPACES, .metadata_only = true}, keep_name,
+               &names);
+    kube_wait(client);
+    return did_you_mean(arena, typed, &names.list);
+}
+
 /* Only to tell a mistyped name from a namespace in which nothing is wrong. */
 static bool check_namespace(struct run *run, struct client *client, const char *namespace)
 {
@@ -296,7 +317,8 @@ static bool check_namespace(struct run *run, struct client *client, const char *
                    &(struct kube_request){
                        .path = object_path(run->arena, &NAMESPACES, NULL, namespace, NULL)});
     if (reply.status == 404)
-        return run_fail(run, &USAGE, "there is no namespace '%s' in this cluster", namespace);
+        return run_fail(run, &USAGE, "there is no namespace '%s' in this cluster%s", namespace,
+                        suggest_namespace(run->arena, client, namespace));
     return failure_type(reply.status) != &NO_CONNECTION ||
            run_fail_request(run, reply.status, reply.message, "reach the cluster");
 }

@@ -164,8 +164,9 @@ static struct objects renamed(const struct judge *judge, const struct reference 
 
 static bool holds_workloads(const struct judge *judge, const char *namespace)
 {
-    FOR_EACH (object, &judge->inventory->objects)
-        if ((*object)->runs_pods && text_equal((*object)->id.namespace, namespace))
+    const struct objects *there = inventory_in(judge->inventory, namespace);
+    FOR_EACH (object, there)
+        if ((*object)->runs_pods)
             return true;
     return false;
 }

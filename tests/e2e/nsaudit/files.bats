@@ -96,7 +96,7 @@ setup() {
     assert_stdout "would mend deploy/binding.yaml:9"
     diff -r deploy before
 
-    kubectl-nsaudit -f deploy -n shop --fix >all.yaml
+    kubectl-nsaudit -f deploy/account.json,deploy/binding.yaml -n shop --fix >all.yaml
     capture kubectl-nsaudit -f all.yaml -n shop -o json
     assert_json '.objects == 2, .findings == []'
 }
@@ -146,15 +146,15 @@ END
 }
 
 @test "SARIF and GitHub annotations give the place" {
-    manifest_yaml default >"my app,1.yaml"
-    capture kubectl-nsaudit -f "./my app,1.yaml" -n shop -o sarif
+    manifest_yaml default >"my app:1.yaml"
+    capture kubectl-nsaudit -f "./my app:1.yaml" -n shop -o sarif
     assert_status 1
     assert_json '.version == "2.1.0", (.runs[0] | .tool.driver.rules[0].id == "wrong-namespace",
         .invocations[0].executionSuccessful, (.results[0] | .level == "error",
-        .locations[0].physicalLocation == {artifactLocation: {uri: "my%20app%2C1.yaml"},
+        .locations[0].physicalLocation == {artifactLocation: {uri: "my%20app%3A1.yaml"},
                                            region: {startLine: 14, startColumn: 16}}))'
-    capture kubectl-nsaudit -f "./my app,1.yaml" -n shop -o github
-    assert_stdout "::error file=my app%2C1.yaml,line=14,col=16,title=nsaudit wrong-namespace::"
+    capture kubectl-nsaudit -f "./my app:1.yaml" -n shop -o github
+    assert_stdout "::error file=my app%3A1.yaml,line=14,col=16,title=nsaudit wrong-namespace::"
 
     capture kubectl-nsaudit -f absent.yaml -o sarif
     assert_status 2

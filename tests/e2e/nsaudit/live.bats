@@ -51,6 +51,7 @@ write_as() {
     assert_status 1
     assert_stdout "gives ClusterRole/view to the account $NS/$ID-operator, cluster-wide"
     assert_stderr "pass --yes"
+    assert_stdout ": 1 error" "--fix --yes"
     capture kubectl-nsaudit --fix --yes --dry-run -o json
     assert_json '.fixes | length == 1, (.[0].applied | not)'
     assert_equal "$(bound_namespace)" default
@@ -130,7 +131,7 @@ write_as() {
 }
 
 @test "a namespace that does not exist is exit 2" {
-    capture kubectl-nsaudit -n "$NS-typo"
+    capture kubectl-nsaudit -n kube-sytsem
     assert_status 2
-    assert_stderr "there is no namespace '$NS-typo'"
+    assert_stderr "there is no namespace 'kube-sytsem'" "did you mean 'kube-system'"
 }

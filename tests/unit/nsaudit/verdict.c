@@ -60,6 +60,8 @@ static const struct {
     /* The Service must stay with the pods that it selects. */
     {CORE("Service", "cni, labels: {app: cni}", "kube-system", "spec: {selector: {app: cni}}") CUSTOM("ServiceMonitor", AT_HOME, "selector: {matchLabels: {app: cni}}"),
      "error pinned-namespace ServiceMonitor metadata.namespace"},
+    {ACCOUNT("app", "away") WORKLOAD("app", "fixed", "", "serviceAccountName: app") FRONT("app", "fixed"),
+     "error pinned-namespace ServiceAccount metadata.namespace"},
     /* The account stays with its workload, so it is the binding that is wrong. */
     {ACCOUNT("app", "fixed") WORKLOAD("app", "fixed", "", "serviceAccountName: app") BINDING(SUBJECT("app", HOME)),
      "error wrong-namespace ClusterRoleBinding subjects[0].namespace"},
