@@ -49,7 +49,7 @@ static void check_admission(struct plan *plan, struct move *move, const struct r
     bool lacks_right = text_contains(trial->failure, "cannot create resource \"pods\"");
     bool is_rejected =
         outcome == ADMISSION_DENIED || outcome == ADMISSION_POLICY_DENIED ||
-        (outcome == ADMISSION_FORBIDDEN && !lacks_right) ||
+        outcome == ADMISSION_REFUSED ||
         (outcome == ADMISSION_QUOTA_EXCEEDED && text_contains(trial->failure, "failed quota: "));
     if (outcome == ADMISSION_WEBHOOK_FAILED) {
         struct finding *finding =

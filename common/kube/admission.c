@@ -40,8 +40,9 @@ static enum admission_outcome outcome_by_status(int status, const char *message)
     if (status == 404)
         return text_starts_with(message, "namespaces \"") ? ADMISSION_NAMESPACE_MISSING
                                                           : ADMISSION_NOT_SERVED;
-    if (status == 403)
-        return ADMISSION_FORBIDDEN;
+
+    if (status == 403 && !text_contains(message, "not yet ready to handle request"))
+        return ADMISSION_REFUSED;
     if (status == 422)
         return ADMISSION_INVALID;
     return status == 503 ? ADMISSION_API_UNAVAILABLE : ADMISSION_OTHER;

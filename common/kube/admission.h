@@ -14,6 +14,7 @@ enum admission_outcome {
     ADMISSION_NO_DRY_RUN,      /* the webhook `name` has side effects */
     ADMISSION_CONDITION_ERROR, /* a webhook's matchConditions failed on this object */
     ADMISSION_FORBIDDEN,       /* by RBAC */
+    ADMISSION_REFUSED,         /* by another admission plugin, such as Pod Security */
     ADMISSION_NAMESPACE_MISSING,
     ADMISSION_NAMESPACE_TERMINATING,
     ADMISSION_CRD_TERMINATING,

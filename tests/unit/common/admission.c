@@ -34,6 +34,8 @@ Test(admission, goes_by_the_first_phrase_and_then_by_the_status)
          ADMISSION_CRD_TERMINATING},
         {503, "service unavailable", ADMISSION_API_UNAVAILABLE},
         {500, "something new", ADMISSION_OTHER},
+        {403, "pods \"p\" is forbidden: violates PodSecurity", ADMISSION_REFUSED},
+        {403, "w is forbidden: not yet ready to handle request", ADMISSION_OTHER},
     };
     FOR_EACH_IN (row, cases) {
         struct admission admission = admission_classify(scratch(), row->status, row->message);
