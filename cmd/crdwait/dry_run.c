@@ -2,7 +2,8 @@
 
 #include <unistd.h>
 
-#define DRY_RUN "?dryRun=All&fieldManager=kubectl-crdwait"
+/* As the manager "kubectl", an apply drops the fields that kubectl's own would drop. */
+#define DRY_RUN "?dryRun=All&fieldManager=kubectl"
 #define STRICT "&fieldValidation=Strict" /* as kubectl sends */
 
 struct kube_call *dry_run_send(struct client *client, enum dry_verb verb,
@@ -23,9 +24,10 @@ struct kube_call *dry_run_send(struct client *client, enum dry_verb verb,
         request.method = "POST";
         request.path = collection_path(scratch, resource, namespace, DRY_RUN STRICT);
     } else {
-        request.path = object_path(scratch, resource, namespace, name, DRY_RUN);
+        request.path = object_path(scratch, resource, namespace, name,
+                                   verb == DRY_MERGE ? DRY_RUN STRICT : DRY_RUN);
         request.content_type = MERGE_PATCH;
-        request.body = value_new(scratch, VALUE_OBJECT);
+        request.body = verb == DRY_MERGE ? object : value_new(scratch, VALUE_OBJECT);
     }
     struct kube_call *call = kube_send(client, &request, callback, context);
     arena_free(scratch);
@@ -43,6 +45,17 @@ struct value *object_as_new(struct arena *arena, const struct value *object, con
         value_remove(metadata, *key);
     value_put_text(arena, metadata, "namespace", namespace);
     return copy;
+}
+
+void add_removals(struct arena *arena, struct value *object, const struct value *last_applied)
+{
+    FOR_EACH_MEMBER (old, last_applied) {
+        struct value *kept = value_get(object, old->key);
+        if (value_is(kept, VALUE_OBJECT))
+            add_removals(arena, kept, old);
+        else if (!kept)
+            value_put(arena, object, old->key, VALUE_NULL);
+    }
 }
 
 const char *unused_name(struct arena *arena)

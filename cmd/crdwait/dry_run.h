@@ -6,6 +6,7 @@
 enum dry_verb {
     DRY_APPLY,  /* creates or updates. Unlike a POST, it is not held 2 s on a new CRD */
     DRY_CREATE, /* needs no right to patch, and says which field is wrong */
+    DRY_MERGE,  /* the object is a merge patch, as a client-side apply sends */
     DRY_TOUCH,  /* an empty patch of a stored object, of which only the name is used */
 };
 
@@ -15,5 +16,7 @@ struct kube_call *dry_run_send(struct client *client, enum dry_verb verb,
 
 /* A copy that can be sent as new: without what the server sets, and in `namespace`, or none. */
 struct value *object_as_new(struct arena *arena, const struct value *object, const char *namespace);
+/* Adds a null for each key of `last_applied` that `object` has dropped, as kubectl does. */
+void add_removals(struct arena *arena, struct value *object, const struct value *last_applied);
 /* A name that no stored object has. */
 const char *unused_name(struct arena *arena);

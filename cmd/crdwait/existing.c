@@ -53,14 +53,36 @@ static void rename_in(struct arena *arena, struct value *value, const char *from
         rename_in(arena, child, from, to);
 }
 
+/* What a hook sets at creation, such as the creator's name, is not expected to come out the same.
+ */
+static void keep_stored_values(struct arena *arena, struct value *after, const struct value *stored)
+{
+    const struct value *item = value_first(stored, VALUE_ARRAY);
+    for (struct value *child = after->first; child; child = child->next) {
+        const struct value *old = child->key ? value_get(stored, child->key) : item;
+        bool has_parts = value_is(child->first, VALUE_OBJECT) || child->type == VALUE_OBJECT;
+        if (old && has_parts)
+            keep_stored_values(arena, child, old);
+        else if (old && child->key)
+            value_put_copy(arena, after, child->key, old);
+        item = item ? item->next : NULL;
+    }
+    FOR_EACH_MEMBER (member, after->type == VALUE_OBJECT ? stored : NULL)
+        if (!value_get(after, member->key))
+            value_put_copy(arena, after, member->key, member);
+}
+
 struct strings mutated_fields(struct arena *arena, const struct value *stored,
-                              const struct value *admitted)
+                              const struct value *admitted, bool only_added)
 {
     struct value *after = comparable(arena, admitted);
     struct strings paths = {0};
     rename_in(arena, after, text_or(value_text(admitted, "metadata.name"), ""),
               text_or(value_text(stored, "metadata.name"), ""));
-    value_differences(arena, comparable(arena, stored), after, MOST_FIELDS, &paths);
+    stored = comparable(arena, stored);
+    if (only_added)
+        keep_stored_values(arena, after, stored);
+    value_differences(arena, stored, after, MOST_FIELDS, &paths);
     return paths;
 }
 
@@ -98,7 +120,8 @@ static bool judge_reply(const struct check *check, const struct kube_reply *repl
                    text_equal(value_text(reply->body, "metadata.resourceVersion"),
                               value_text(check->stored, "metadata.resourceVersion"));
     if (kube_ok(reply) && is_same) {
-        struct strings fields = mutated_fields(reply->arena, check->stored, reply->body);
+        struct strings fields =
+            mutated_fields(reply->arena, check->stored, reply->body, check->step == STEP_NEW_NAME);
         if (fields.count)
             report_mutation(check, &fields);
         return fields.count > 0;

@@ -21,4 +21,4 @@ struct audit *audit_start(struct arena *arena, struct client *client, struct fac
 
 /* The paths at which `admitted` is not `stored`, but for what the server sets itself. */
 struct strings mutated_fields(struct arena *arena, const struct value *stored,
-                              const struct value *admitted);
+                              const struct value *admitted, bool only_added);

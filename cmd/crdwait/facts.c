@@ -8,10 +8,11 @@
 #include "common/kube/service.h"
 #include "common/kube/workload.h"
 
-/* The resource may be one that lives only as long as a judgement. */
-static const struct resource *keep_resource(struct arena *arena, const struct resource *resource)
+/* A custom resource's type lives only as long as its CRD. The others are constants. */
+static const struct resource *keep_resource(struct arena *arena, const struct query *query)
 {
-    if (is_builtin_group(resource->group))
+    const struct resource *resource = query->resource;
+    if (!query->metadata_only)
         return resource;
     struct resource *kept = NEW(arena, struct resource);
     *kept = resource_copy(arena, resource);
@@ -31,7 +32,7 @@ const struct collection *facts_ask(struct facts *facts, struct query query)
         collection = NEW(arena, struct collection);
         collection->wishes = facts->wishes;
         collection->query =
-            (struct query){keep_resource(arena, query.resource), text_copy(arena, query.namespace),
+            (struct query){keep_resource(arena, &query), text_copy(arena, query.namespace),
                            text_copy(arena, query.name), text_copy(arena, query.labels),
                            .metadata_only = query.metadata_only};
         if (TEXT_IS(stage_names[facts->wishes->stage], "established", "deleted"))

@@ -141,17 +141,20 @@ static void grade_unnamed(const struct grader *grader, struct hook *hook, bool p
     struct outlook outlook = address_outlook(judging, hook->address);
     /* A server that has not taken up a new hook yet passes everything, so doubt the impossible. */
     bool doubted = passed && outlook.fault && judging->has_metrics && hook->webhook;
-    grader->verdict->wants_metrics |= doubted || (!passed && !outlook.fault);
+    /* One that routes by endpoints can call a headless Service. */
+    bool may_work = !outlook.fault || outlook.fault == &WEBHOOK_PORT_WRONG;
+    bool has_failed = calls && calls->failed, has_answered = calls && calls->answered;
+    grader->verdict->wants_metrics |= doubted || (!passed && may_work);
 
-    if (passed && (!doubted || (calls && calls->answered))) {
+    if (passed && (!doubted || has_answered)) {
         set_grade(hook, GRADE_PROVED, "a dry run passed through it");
-    } else if (outlook.fault || (calls && calls->failed)) {
+    } else if (has_failed || (outlook.fault && !(may_work && has_answered))) {
         set_grade(hook, GRADE_DOWN,
                   outlook.fault ? "it cannot be reached"
                                 : "the API server counts failed calls to it");
         report_hook_down(judging, grader->verdict, hook,
                          outlook.fault ? outlook.fault : &WEBHOOK_FAILING, NULL);
-    } else if (calls && calls->answered) {
+    } else if (has_answered) {
         set_grade(hook, GRADE_PROVED, "the API server counted its answer");
     } else if (outlook.unknown) {
         set_grade(

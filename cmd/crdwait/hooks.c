@@ -67,6 +67,10 @@ enum match webhook_applies(const struct webhook *webhook, const struct target *t
         !selector_matches(&webhook->object_selector, &situation->labels))
         return MATCH_NO;
     enum match match = namespace_matches(&webhook->namespace_selector, situation);
+    if (situation->future_labels.count)
+        match = selector_matches(&webhook->namespace_selector, &situation->future_labels)
+                    ? MAX(match, MATCH_MAYBE)
+                    : MATCH_NO;
     return webhook->has_conditions ? MIN(match, MATCH_MAYBE) : match;
 }
 

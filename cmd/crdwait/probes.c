@@ -19,13 +19,13 @@ static const struct collection *ask_namespace(struct facts *facts, const char *n
     return facts_ask(facts, (struct query){&NAMESPACES, .name = name, .metadata_only = true});
 }
 
-static bool install_creates_namespace(const struct wishes *wishes, const char *name)
+static const struct value *shipped_namespace(const struct wishes *wishes, const char *name)
 {
     FOR_EACH (document, &wishes->install)
         if (document_is(document, &NAMESPACES) &&
             text_equal(value_text(document->object, "metadata.name"), name))
-            return true;
-    return false;
+            return document->object;
+    return NULL;
 }
 
 static struct situation situation_in(struct planner *planner, const char *version,
@@ -38,10 +38,16 @@ static struct situation situation_in(struct planner *planner, const char *versio
 
     /* The apply that we wait for will create this namespace, so it is tried in one that exists. */
     namespace = text_or(namespace, facts->namespace);
-    if (install_creates_namespace(facts->wishes, namespace)) {
+    const struct value *shipped = shipped_namespace(facts->wishes, namespace);
+    if (shipped) {
         const struct collection *found = ask_namespace(facts, namespace);
-        if (found->state == COLLECTION_KNOWN && !found->objects.count)
-        namespace = text_equal(namespace, facts->namespace) ? "default" : facts->namespace;
+        if (found->state == COLLECTION_KNOWN && !found->objects.count) {
+            situation.future_labels =
+                labels_from(planner->arena, value_at(shipped, "metadata.labels"));
+            VEC_ADD(planner->arena, &situation.future_labels,
+                    (struct label){NAMESPACE_NAME_LABEL, namespace});
+            namespace = text_equal(namespace, facts->namespace) ? "default" : facts->namespace;
+        }
     }
     const struct metadata *live =
         planner->selects_namespaces ? collection_only(ask_namespace(facts, namespace)) : NULL;

@@ -37,7 +37,8 @@ struct hooks {
 struct situation {
     const char *version, *namespace; /* no namespace for a cluster-wide type */
     struct labels labels, namespace_labels;
-    bool namespace_is_unknown; /* only its name is among its labels */
+    bool namespace_is_unknown;   /* only its name is among its labels */
+    struct labels future_labels; /* of the namespace that this one stands in for, if any */
 };
 
 enum probe_kind {
@@ -65,8 +66,10 @@ struct probe_reply {
     struct admission admission; /* ADMISSION_NO_ANSWER without a detail: there was nothing to try */
     const char *message;
     const char *operation; /* CREATE or UPDATE; NULL if the reply does not show which */
+    bool lacks_patch;      /* the object is stored, and only a create of it could be tried */
     struct strings warnings;
     const struct value *object; /* a made-up one after its repairs, to start from next time */
+    bool is_beyond_repair;
 };
 
 /* From the server's counters, across the dry runs. */

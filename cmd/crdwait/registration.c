@@ -129,6 +129,8 @@ static void mention_stubs(struct judging *judging, struct verdict *verdict,
                         "%s has no rules yet. If they will be for this type, objects stored until "
                         "then miss them.",
                         object_ref_format(arena, webhook_config_ref(arena, config)));
+        finding->advice =
+            "Wait for them as below, or pass --allow webhook-stub if it is meant to be empty.";
         finding->command = shell_command(arena, "kubectl crdwait %s --require-webhook=%s",
                                          verdict->target.name, config->name);
         if (!seems_related(judging, &verdict->target, config))

@@ -63,8 +63,17 @@ static void judge_sample(const struct reading *reading)
                                                          admission->name);
         finding = add_for_sample(reading, &OBJECT_DENIED,
                                  text_format(arena, "%s it: %s", who, admission->detail));
-        finding->advice = "Change the object; waiting will not help.";
+        finding->advice = "Change the object as it says.";
         reading->verdict->ends_wait |= finding_blocks(wishes, finding);
+    } else if (reading->reply->lacks_patch) {
+        struct access right = {"patch", &reading->verdict->target.resource,
+                               .namespace = reading->probe->situation.namespace};
+        add_for_sample(
+            reading, &FORBIDDEN,
+            text_format(
+                arena,
+                "It is stored already, and its update cannot be tried: you lack the right %s.",
+                access_describe(arena, &right)));
     } else if (invalid) {
         add_for_sample(reading, &OBJECT_INVALID,
                        text_format(arena, "It does not fit the live CRD: %s", admission->detail))
@@ -80,6 +89,8 @@ static struct finding *add_once(const struct reading *reading, const struct find
         return NULL;
     struct finding *finding = verdict_add(reading->judging, reading->verdict, type, "%s", message);
     finding->command = command;
+    if (type == &DRY_RUN_FAILED && reading->probe->kind == PROBE_MADE_UP)
+        finding->advice = "If only a made-up object fails so, pass a real one with -f.";
     if (type == &DRY_RUN_FAILED || type == &QUOTA_EXCEEDED)
         VEC_ADD(reading->judging->arena, &finding->details,
                 text_format(reading->judging->arena, QUOTED "%s", reading->reply->message));
@@ -120,7 +131,10 @@ static void judge_obstacle(const struct reading *reading)
     if (!stands_for_apply)
         return;
 
-    switch (admission->outcome) {
+    /* A policy that lacks its parameters denies everything, and says so in its own way. */
+    bool is_broken_policy = admission->outcome == ADMISSION_POLICY_DENIED &&
+                            text_starts_with(admission->detail, "failed to configure");
+    switch (is_broken_policy ? ADMISSION_OTHER : admission->outcome) {
     case ADMISSION_NAMESPACE_MISSING:
         add_once(reading, &NAMESPACE_MISSING,
                  text_format(arena, "Namespace %s does not exist.", situation->namespace),
@@ -159,6 +173,7 @@ static void judge_obstacle(const struct reading *reading)
                               situation->version))
             break;
         __attribute__((fallthrough));
+    case ADMISSION_REFUSED:
     case ADMISSION_OTHER:
         add_once(reading, &DRY_RUN_FAILED, "The server fails the dry run, and would fail an apply.",
                  NULL);

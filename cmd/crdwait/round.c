@@ -93,8 +93,10 @@ void round_add(struct round *round, const struct verdict *verdict, const struct 
     for (size_t i = 0; i < verdict->plan.count; i++) {
         const struct probe *probe = &verdict->plan.items[i];
         const char *version = probe->situation.version;
-        if (earlier && text_equal(earlier->fingerprint, proof->fingerprint) && target->definition)
+        if (earlier && text_equal(earlier->fingerprint, proof->fingerprint) && target->definition) {
             proof->replies[i].object = value_copy(arena, earlier->replies[i].object);
+            proof->replies[i].is_beyond_repair = earlier->replies[i].is_beyond_repair;
+        }
         struct trial *trial = NEW(round->arena, struct trial);
         *trial = (struct trial){
             .arena = arena,

@@ -19,21 +19,22 @@ static bool wish_fits(const struct wish *wish, const struct resource *resource, 
     return text_equal(resource->group, wish->group) && text_equal(resource->kind, wish->kind);
 }
 
-/* The names of the served types that fit. A custom type comes before a built-in namesake. */
+/* The served types that fit. A built-in one must not stand in for a CRD of the same kind. */
 static struct strings served_names(struct arena *arena, const struct discovery *discovery,
                                    const struct wish *wish, const char **version)
 {
-    struct strings custom = {0}, builtin = {0};
+    struct strings names = {0};
+    bool names_group = !wish->typed || text_contains(wish->typed, ".");
     FOR_EACH (entry, &discovery->resources) {
         bool has_version;
-        if (!wish_fits(wish, *entry, &has_version))
+        if (!wish_fits(wish, *entry, &has_version) ||
+            (!names_group && is_builtin_group((*entry)->group)))
             continue;
-        strings_add_once(arena, is_builtin_group((*entry)->group) ? &builtin : &custom,
-                         resource_name(arena, *entry));
+        strings_add_once(arena, &names, resource_name(arena, *entry));
         if (has_version)
             *version = (*entry)->version;
     }
-    return custom.count ? custom : builtin;
+    return names;
 }
 
 static bool is_plural_of(struct arena *arena, const char *plural, const char *word)

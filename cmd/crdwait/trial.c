@@ -20,6 +20,8 @@ static void finish(struct trial *trial, const struct kube_reply *reply, const ch
         trial->reply->admission = admission_classify(arena, reply->status, reply->message);
         trial->reply->message = text_copy(arena, reply->message);
         trial->reply->operation = operation;
+        trial->reply->is_beyond_repair = trial->reply->admission.outcome == ADMISSION_INVALID;
+        trial->reply->lacks_patch = trial->may_not_patch && reply->status == 409;
         trial->reply->object =
             trial->probe.kind == PROBE_MADE_UP ? value_copy(arena, trial->object) : NULL;
         FOR_EACH (warning, &reply->warnings)
@@ -29,7 +31,7 @@ static void finish(struct trial *trial, const struct kube_reply *reply, const ch
     trial->on_done(trial->context);
 }
 
-static const struct value *parse_schema(struct arena *arena, const char *text)
+static struct value *parse_text(struct arena *arena, const char *text)
 {
     struct error err;
     return json_parse(arena, text, strlen(text), NULL, &err);
@@ -39,7 +41,7 @@ static bool repair(struct trial *trial, const struct kube_reply *reply)
 {
     if (!trial->repair.arena) {
         trial->repair.arena = arena_new();
-        trial->repair.schema = parse_schema(trial->repair.arena, trial->schema);
+        trial->repair.schema = parse_text(trial->repair.arena, trial->schema);
     }
     struct value *next =
         repair_next(&trial->repair, trial->object, value_at(reply->body, "details.causes"));
@@ -73,8 +75,10 @@ static void on_reply(void *context, const struct kube_reply *reply)
     trial->call = NULL;
     /* An apply also needs the right to patch, and is stricter than kubectl's about repeated keys.
      */
-    if (trial->verb == DRY_APPLY &&
-        (outcome == ADMISSION_FORBIDDEN || outcome == ADMISSION_UNDECODABLE))
+    bool patches = trial->verb == DRY_APPLY || trial->verb == DRY_MERGE;
+    trial->may_not_patch |= patches && outcome == ADMISSION_FORBIDDEN;
+    if ((patches && outcome == ADMISSION_FORBIDDEN) ||
+        (trial->verb == DRY_APPLY && outcome == ADMISSION_UNDECODABLE))
         send_object(trial, DRY_CREATE);
     else if (outcome == ADMISSION_INVALID && trial->may_repair && repair(trial, reply))
         send_object(trial, trial->verb);
@@ -92,10 +96,13 @@ static void make_up(struct trial *trial)
         value_put_text(arena, value_ensure(arena, trial->object, "metadata"), "name", name);
     } else {
         const struct value *made =
-            made_up_object(scratch, &trial->resource, parse_schema(scratch, trial->schema), name);
+            made_up_object(scratch, &trial->resource, parse_text(scratch, trial->schema), name);
         trial->object = object_as_new(arena, made, situation->namespace);
         trial->may_repair = true;
     }
+    /* A hook may patch into the annotations, which an applied object always has. */
+    value_put_text(arena, value_ensure(arena, trial->object, "metadata.annotations"),
+                   "crdwait-probe", "true");
     FOR_EACH (label, &situation->labels)
         value_put_text(arena, value_ensure(arena, trial->object, "metadata.labels"), label->key,
                        label->value);
@@ -152,19 +159,48 @@ static void list_one(struct trial *trial)
     trial->call = kube_send(trial->client, &request, on_listed, trial);
 }
 
+/* A client-side apply removes what the last one had and this one lacks. */
+static void on_stored_sample(void *context, const struct kube_reply *reply)
+{
+    struct trial *trial = context;
+    const char *applied =
+        object_annotation(reply->body, "kubectl.kubernetes.io/last-applied-configuration");
+    struct value *last = applied ? parse_text(reply->arena, applied) : NULL;
+    if (last) {
+        last = object_as_new(reply->arena, last, NULL);
+        value_remove(value_get(last, "metadata"), "annotations");
+        add_removals(trial->arena, trial->object, last);
+    }
+    send_object(trial, last ? DRY_MERGE : DRY_APPLY);
+}
+
+static void try_sample(struct trial *trial)
+{
+    const char *namespace = trial->probe.situation.namespace;
+    trial->object = object_as_new(trial->arena, trial->probe.sample->object, namespace);
+    const char *name = value_text(trial->object, "metadata.name");
+    if (text_is_empty(name)) {
+        send_object(trial, DRY_CREATE);
+        return;
+    }
+    struct kube_request request = {
+        .path = object_path(trial->arena, &trial->resource, namespace, name, NULL),
+        .accept = ACCEPT_METADATA,
+        .keep_warnings = true,
+    };
+    trial->call = kube_send(trial->client, &request, on_stored_sample, trial);
+}
+
 void trial_start(struct trial *trial)
 {
     const struct probe *probe = &trial->probe;
     if (probe->kind == PROBE_SAMPLE) {
-        trial->object =
-            object_as_new(trial->arena, probe->sample->object, probe->situation.namespace);
-        send_object(trial, text_is_empty(value_text(trial->object, "metadata.name")) ? DRY_CREATE
-                                                                                     : DRY_APPLY);
+        try_sample(trial);
     } else if (probe->kind != PROBE_MADE_UP) {
         list_one(trial);
     } else if (trial->reply->object) {
         trial->object = value_copy(trial->arena, trial->reply->object);
-        trial->may_repair = trial->schema && !probe->sample;
+        trial->may_repair = trial->schema && !probe->sample && !trial->reply->is_beyond_repair;
         send_object(trial, DRY_APPLY);
     } else if (trial->schema || probe->sample) {
         make_up(trial);

@@ -91,6 +91,11 @@ static void judge_target(struct judging *judging, struct verdict *verdict)
     if (proof && proof->without_controller && !verdict->controller.holds_the_wait &&
         !verdict->awaits_proof)
         note_unanswered(judging, verdict);
+    /* A denial is final only from the finished install: an old pod may be answering. */
+    if (verdict->controller.holds_the_wait ||
+        findings_find(&verdict->findings, DRY_RUN_UNANSWERED.code) ||
+        findings_find(&verdict->findings, WEBHOOK_MISSING.code))
+        verdict->ends_wait = false;
 }
 
 struct verdicts judge_cluster(struct judging *judging)

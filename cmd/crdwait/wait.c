@@ -43,7 +43,10 @@ static void start_next_pass(struct wait *wait)
     wait->next_round_at = 0;
 }
 
-/* The pause grows with the round's cost, so that a large cluster or a slow one is not hammered. */
+/*
+ * The pause grows with the round's cost, so that a large cluster or a slow one is not hammered, and
+ * with the time that nothing has changed, if a watch would tell of the cure.
+ */
 static void take_round(struct wait *wait)
 {
     struct round *round = wait->round;
@@ -55,7 +58,9 @@ static void take_round(struct wait *wait)
     round->proofs = (struct map){0};
     millis now = clock_now();
 
-    wait->next_round_at = now + MIN(MAX(now - round->started_at, SHORTEST_PAUSE), LONGEST_PAUSE);
+    millis pause =
+        MAX(now - round->started_at, wait->cure_is_watched ? (now - wait->changed_at) / 20 : 0);
+    wait->next_round_at = now + MIN(MAX(pause, SHORTEST_PAUSE), LONGEST_PAUSE);
     wait->lacks_metrics |= round->lacks_metrics;
     round_free(wait->last_round);
     wait->last_round = round;
@@ -76,6 +81,16 @@ static bool needs_dry_runs(const struct wishes *wishes, const struct verdict *ve
             finding->type != &CONTROLLER_UNCHECKED && finding->type != &WEBHOOK_MISSING)
             return true;
     return verdict->awaits_proof;
+}
+
+static bool cure_is_watched(const struct verdicts *verdicts)
+{
+    FOR_EACH (verdict, verdicts)
+        FOR_EACH (finding, &verdict->findings)
+            if (finding->type == &WEBHOOK_NO_ENDPOINTS ||
+                finding->type == &WEBHOOK_SERVICE_MISSING || finding->type == &WEBHOOK_CA_EMPTY)
+                return true;
+    return false;
 }
 
 struct tally {
@@ -128,6 +143,7 @@ static void decide(struct wait *wait, const struct verdicts *verdicts, bool may_
     struct tally tally = count(wait, verdicts);
     bool is_answered = !tally.unsettled && !tally.stale && !wait->round;
     wait->cluster.follows |= tally.blocked && !wait->once;
+    wait->cure_is_watched = cure_is_watched(verdicts);
     if (tally.blocked)
         wait->passes = 0;
     if (wait->on_admitted && tally.blocked && !tally.unadmitted && !wait->was_admitted) {
@@ -171,6 +187,7 @@ millis wait_advance(struct wait *wait)
     if (wait->round && wait->round->done)
         take_round(wait);
     bool changed = cluster_refresh(cluster), settles = changed && cluster->follows;
+    wait->changed_at = changed ? now : wait->changed_at;
     if (settles)
         wait->next_round_at = MIN(wait->next_round_at, now + SETTLING_TIME);
     bool is_due = !wait->round && !wait->once && now >= wait->next_round_at;

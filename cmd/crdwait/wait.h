@@ -23,8 +23,8 @@ struct wait {
     struct arena *proof_arena;
     struct map proofs;
     struct round *round, *last_round;
-    bool lacks_metrics, was_admitted, must_judge;
-    millis next_round_at, next_pass_at;
+    bool lacks_metrics, was_admitted, cure_is_watched, must_judge;
+    millis changed_at, next_round_at, next_pass_at;
 };
 
 /* Set the fields after `cluster` afterwards. */

@@ -319,3 +319,49 @@ use_account_without_metrics() {
     assert_finding controller-unavailable error
     assert_finding stored-object-unmutated error /early
 }
+
+@test "a stored object is tried without the fields that the apply would remove" {
+    local how
+    make_webhook hook
+    for how in client server; do
+        resource_json Widget "$how" '.spec = {size: 1, old: true}' >"$how.json"
+    done
+    kubectl apply -f client.json
+    kubectl apply -f server.json --server-side
+    make_hook validating checks hook /require/spec.size/forbid/spec.old
+    hook_is_live denied
+    for how in client server; do
+        resource_json Widget "$how" >emptied.json
+        capture kubectl-crdwait -f emptied.json
+        assert_status 1
+        assert_finding object-denied error spec.size
+        resource_json Widget "$how" '.spec.size = 2' >"$how.json"
+        capture kubectl-crdwait -f "$how.json"
+        assert_status 0
+    done
+    kubectl apply -f client.json
+    kubectl apply -f server.json --server-side
+}
+
+@test "a hook that selects a namespace which the file will create is checked" {
+    make_service hook
+    make_hook validating checks hook /allow ".namespaceSelector.matchLabels.team = \"$ID\""
+    jq -n --arg id "$ID" \
+        '{apiVersion: "v1", kind: "Namespace", metadata: {name: "\($id)-new", labels: {team: $id}}}' >app.json
+    resource_json Widget mine ".metadata.namespace = \"$ID-new\"" >>app.json
+    capture kubectl-crdwait -f app.json --timeout=0
+    assert_status 1
+    assert_finding webhook-no-endpoints error "checks.$GROUP"
+}
+
+@test "a denial does not end the wait while the controller is still to come up" {
+    make_webhook hook
+    make_hook validating checks hook /check
+    route_webhook hook /check deny
+    hook_is_live denied
+    resource_json Widget mine >mine.json
+    waiting_for object-denied -f mine.json --controller "$NS/deployment/manager"
+    route_webhook hook /check allow
+    make_deployment manager
+    passes
+}

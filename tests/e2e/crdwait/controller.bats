@@ -148,3 +148,14 @@ finds_dead_hook() {
     assert_status 0
     assert_grade checks proved
 }
+
+@test "without the right to patch, a stored object's update is not called fine" {
+    local rights
+    mapfile -t rights < <(admitted_rights)
+    make_resource Widget mine
+    use_account waiter "${rights[@]}" "create:widgets.$GROUP"
+    resource_json Widget mine >mine.json
+    capture kubectl-crdwait -f mine.json --for admitted --timeout=0
+    assert_status 2
+    assert_finding forbidden error "patch on widgets.$GROUP"
+}

@@ -224,3 +224,9 @@ api_service() {
     assert_status 0
     assert_stderr "Warning: $GROUP/v1 Widget is deprecated"
 }
+
+@test "a built-in kind does not stand in for a CRD of the same kind" {
+    capture kubectl-crdwait StatefulSet --timeout=0
+    assert_status 1
+    assert_finding crd-missing error
+}

@@ -47,8 +47,15 @@ Test(existing, names_what_a_hook_changed_and_not_what_the_server_sets)
         from_yaml("{metadata: {name: web, uid: a}, spec: {service: web-svc}, status: {x: 1}}");
     const struct value *copy = from_yaml("{metadata: {name: crdwait-1, uid: b, labels: {tier: x}}, "
                                          "spec: {service: crdwait-1-svc, size: 3}}");
-    expect_text("fields", joined(mutated_fields(scratch(), stored, copy)),
+    expect_text("fields", joined(mutated_fields(scratch(), stored, copy, false)),
                 "metadata.labels.tier|spec.size");
+
+    stored = from_yaml(
+        "{metadata: {name: a}, spec: {user: ann, groups: [x], extra: {k: v}, ports: [{n: 1}]}}");
+    copy = from_yaml("{metadata: {name: crdwait-1}, spec: {user: bob, groups: [p, q], ports: [{n: "
+                     "1, tls: true}]}}");
+    expect_text("added", joined(mutated_fields(scratch(), stored, copy, true)),
+                "spec.ports[0].tls");
 }
 
 static struct counters reading(int started_at, int answered, int failed)
