@@ -1,10 +1,11 @@
+# shellcheck shell=bash
 # An operator is moved to its own namespace, and takes a database's volume with it.
 
 source "$ROOT/tests/e2e/crdorphans/helpers.bash"
 
 uninstall_in() {
     scene "$1"
-    install_operator
+    install_operator --set crd=true
     make_database
     if [[ $2 == looking ]]; then
         say "One command before the uninstall would have stopped it."

@@ -109,6 +109,10 @@ struct inventory *census_take(struct cluster *cluster, const char *namespace)
     struct arena *arena = cluster->arena;
     struct inventory *inventory = NEW(arena, struct inventory);
     inventory->arena = arena;
+    /* Where two resources share a kind, the one that stores objects must stand for it. */
+    FOR_EACH (resource, &cluster->discovery->resources)
+        if (is_collected(*resource))
+            inventory_add_kind(inventory, *resource);
     FOR_EACH (resource, &cluster->discovery->resources)
         inventory_add_kind(inventory, *resource);
 

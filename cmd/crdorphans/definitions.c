@@ -9,7 +9,7 @@ enum {
     SPECS_PAGE = 50
 };
 
-void catalogue_add(void *context, const struct value *crd)
+static void catalogue_add(void *context, const struct value *crd)
 {
     struct catalogue *catalogue = context;
     struct arena *arena = catalogue->arena;

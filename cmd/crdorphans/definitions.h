@@ -26,7 +26,7 @@ struct catalogue {
 
 /* Reports its own failure, as NULL. */
 struct catalogue *catalogue_load(struct cluster *cluster, bool with_specs);
-void catalogue_add(void *catalogue, const struct value *crd);
+
 /* Adds the Argo CD Applications behind each CRD. Returns the list, or NULL without Argo CD. */
 const struct listing *catalogue_ask_argo(struct cluster *cluster, struct catalogue *catalogue);
 

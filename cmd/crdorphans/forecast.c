@@ -131,10 +131,9 @@ static void follow_namespace(struct forecast *forecast, struct outcome *namespac
     }
 }
 
-static void follow(struct forecast *forecast, struct outcome *outcome)
+static void follow(struct forecast *forecast, struct outcome *outcome, const struct object *object)
 {
     const struct inventory *inventory = forecast->inventory;
-    const struct object *object = outcome->object;
     if (object->volume_name)
         follow_volume(forecast, outcome);
     if (outcome->fate < FATE_AT_RISK)
@@ -155,8 +154,12 @@ static void follow(struct forecast *forecast, struct outcome *outcome)
 
 static void drain(struct forecast *forecast)
 {
-    for (size_t i = 0; i < forecast->pending.count; i++)
-        follow(forecast, forecast->pending.items[i]);
+    for (size_t i = 0; i < forecast->pending.count; i++) {
+        struct outcome *outcome = forecast->pending.items[i];
+        const struct object *object = map_get(&forecast->inventory->by_uid, outcome->object->uid);
+        for (; object; object = object->alias)
+            follow(forecast, outcome, object);
+    }
     forecast->pending.count = 0;
 }
 

@@ -121,16 +121,25 @@ static void read_mounts(struct arena *arena, struct object *object, const struct
     }
 }
 
+static struct object *alias_of_kind(struct object *object, const struct kind *kind)
+{
+    while (object && object->kind != kind)
+        object = object->alias;
+    return object;
+}
+
 void inventory_add(struct inventory *inventory, struct kind *kind, const struct value *item)
 {
     struct arena *arena = inventory->arena;
     const struct value *metadata = value_get(item, "metadata");
     const char *uid = value_text(metadata, "uid");
-    if (!uid || map_has(&inventory->by_uid, uid))
+    struct object *twin = map_get(&inventory->by_uid, uid);
+    if (!uid || alias_of_kind(twin, kind))
         return;
     struct object *object = NEW(arena, struct object);
     *object = (struct object){
         .kind = kind,
+        .alias = twin,
         .namespace = value_text_copy(arena, metadata, "namespace"),
         .name = text_or(value_text_copy(arena, metadata, "name"), ""),
         .uid = text_copy(arena, uid),
@@ -164,8 +173,8 @@ static enum owner_state resolve(const struct inventory *inventory, struct arena 
         return strings_contain(&inventory->stale_groups, group) ? OWNER_UNKNOWN : OWNER_UNSERVED;
     if (kind->resource.namespaced && !dependent->namespace)
         return OWNER_OUT_OF_SCOPE;
-    struct object *found = map_get(&inventory->by_uid, owner->uid);
-    if (!found || found->kind != kind || !text_equal(found->name, owner->name) ||
+    struct object *found = alias_of_kind(map_get(&inventory->by_uid, owner->uid), kind);
+    if (!found || !text_equal(found->name, owner->name) ||
         (found->namespace && !text_equal(found->namespace, dependent->namespace)))
         return kind->listed ? OWNER_ABSENT : OWNER_UNKNOWN;
     owner->object = found;

@@ -50,6 +50,7 @@ struct object {
         VEC(struct owner);
     } owners;
     struct objects dependents;
+    struct object *alias; /* the same object under another kind, as some aggregated APIs serve it */
 
     struct strings claim_keys; /* into claims_by_key: what a pod or workload mounts or templates */
     const char *volume_name;   /* of a claim */

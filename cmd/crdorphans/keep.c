@@ -156,10 +156,8 @@ static const char *rewrite(struct arena *arena, const char *manifest, const stru
             (unmarked && keep_is_stored(document)))
             continue;
         const char *text = text_of(arena, document);
-        const char *edited = !unmarked ? with_nothing_inserted(arena, text)
-                             : holds_only_crds(&documents, document) ? with_keep(arena, text)
-                                                                     : NULL;
-        if (!edited) {
+        const char *edited = unmarked ? with_keep(arena, text) : with_nothing_inserted(arena, text);
+        if (unmarked && (!edited || !holds_only_crds(&documents, document))) {
             VEC_ADD(arena, unmarked, name);
             continue;
         }

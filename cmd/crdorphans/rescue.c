@@ -194,11 +194,7 @@ static void report_no_work(struct rescue *rescue)
 {
     struct cluster *cluster = rescue->cluster;
     /* What could not be listed does not matter where nothing is to be done. */
-    struct findings kept = {0};
-    FOR_EACH (finding, &cluster->findings)
-        if (finding->type == &RESCUE_UNFINISHED)
-            VEC_ADD(rescue->arena, &kept, *finding);
-    cluster->findings = kept;
+    cluster->findings.count = 0;
     if (rescue->options->resume)
         rescue_verify(rescue);
     if (cluster_report(cluster))

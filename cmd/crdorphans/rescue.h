@@ -39,7 +39,6 @@ struct target {
     const char *name;
     struct original *original; /* NULL if the CRD was gone before the rescue began */
     struct crd crd;            /* the live one, or else the original */
-    bool is_marked;            /* as being in this rescue */
 };
 
 struct rescue {

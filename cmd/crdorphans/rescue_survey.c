@@ -203,9 +203,10 @@ static bool survey_crd(struct rescue *rescue, struct target *target)
         return run_fail_request(run, reply.status, reply.message, "read the CRD");
 
     target->crd = crd_from(arena, reply.body);
-    target->is_marked =
-        text_starts_with(object_annotation(reply.body, RESCUE_ANNOTATION), rescue->backup->id);
-    rescue->has_work |= target->is_marked;
+    /* A new rescue, if it is allowed to, also takes over the mark of one whose backup is lost. */
+    const char *mark = object_annotation(reply.body, RESCUE_ANNOTATION);
+    rescue->has_work |=
+        mark && (!rescue->options->resume || text_starts_with(mark, rescue->backup->id));
     note_work(rescue, target->original, reply.body);
     if (!target->original || target->crd.deleted_at)
         target->original = record_original(rescue->backup, &CRDS, reply.body, rescue->inventory);

@@ -80,8 +80,8 @@ static bool choose_crds(struct scan *scan, const struct catalogue *catalogue)
     bool ambiguous;
     if (nearest_name(first, &commands) &&
         !catalogue_find(catalogue, scan->cluster->discovery, first, &ambiguous, &ignored))
-        return run_fail(run, &USAGE, "there is no command or CRD '%s'%s", first,
-                        did_you_mean(scan->arena, first, &commands));
+        return run_fail(run, &USAGE, "there is no CRD '%s'; did you mean the command '%s'?", first,
+                        nearest_name(first, &commands));
     return catalogue_choose(scan->cluster, catalogue, &scan->crds);
 }
 

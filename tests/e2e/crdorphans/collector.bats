@@ -7,24 +7,28 @@ load helpers
 AGE_SECONDS=40 SURVIVAL_SECONDS=60
 # More than a rescue of this scene makes, so the last run is not killed.
 KILL_POINTS=26
+SCENES_AT_ONCE=7
 
 # in_scene N COMMAND...: in the directory and with the names of the Nth scene.
 in_scene() (
     cd "scene-$1" || return
-    export ID=$ID-$1 NS=$ID-$1 GROUP=$ID-$1.example.com BATS_TEST_TMPDIR=$PWD
+    ID=$ID-$1
+    export NS=$ID GROUP=$ID.example.com BATS_TEST_TMPDIR=$PWD
     DATABASE=$(cat database 2>/dev/null || true)
     "${@:2}"
 )
 
-# in_all_scenes COMMAND...: side by side. It gets the scene's number.
+# in_all_scenes COMMAND...: several side by side. It gets the scene's number.
 in_all_scenes() {
     local n pids=() result=0
     for ((n = 0; n <= KILL_POINTS; n++)); do
-        in_scene "$n" "$@" "$n" >"scene-$n/log" 2>&1 &
+        if ((n >= SCENES_AT_ONCE)); then wait "${pids[n - SCENES_AT_ONCE]}"; fi
+        { in_scene "$n" "$@" "$n" >"scene-$n/log" 2>&1 || touch "scene-$n/failed"; } &
         pids[n]=$!
     done
-    for n in "${!pids[@]}"; do
-        wait "${pids[n]}" || fail "scene $n: $*" "$(<"scene-$n/log")" || result=1
+    wait "${pids[@]: -SCENES_AT_ONCE}"
+    for ((n = 0; n <= KILL_POINTS; n++)); do
+        [[ ! -e scene-$n/failed ]] || fail "scene $n: $*" "$(<"scene-$n/log")" || result=1
     done
     return "$result"
 }

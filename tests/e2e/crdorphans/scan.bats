@@ -48,7 +48,7 @@ load helpers
 @test "mistakes in a command get a suggestion and one JSON document" {
     crdorphans resuce druids
     assert_status 2
-    assert_stderr "did you mean 'rescue'"
+    assert_stderr "did you mean the command 'rescue'"
     crdorphans impact -o json
     assert_status 2
     assert_finding usage error

@@ -44,6 +44,10 @@ Test(forecast, follows_the_garbage_collectors_rules)
          "ConfigMap/c: {owners: [W/w], metadata: {finalizers: [orphan]}}, ConfigMap/d: {owners: "
          "[ConfigMap/c]}",
          "c=deleted d=stays"},
+        {"one UID under two kinds",
+         "ConfigMap/c: {owners: [W/w]}, Pod/c: {owners: [W/w]}, ConfigMap/d: {owners: "
+         "[ConfigMap/c]}, ConfigMap/e: {owners: [Pod/c]}",
+         "c=deleted d=deleted e=deleted"},
         {"a claim template", SET("owners: [W/w]") CLAIM("") VOLUME("Delete"),
          "d-s-3=at-risk s=deleted v=at-risk"},
         {"an owned claim", CLAIM("owners: [W/w]") VOLUME("Delete"), "d-s-3=deleted v=deleted"},
