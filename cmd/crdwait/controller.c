@@ -171,26 +171,29 @@ static const struct workload *find_live(struct judging *judging, const struct na
     return workload;
 }
 
+/* One finding, with the chain of each workload that is down. */
 static void report_unavailable(struct judging *judging, struct verdict *verdict,
                                struct object_ref ref, const struct workload *workload)
 {
     struct arena *arena = judging->arena;
     bool guessed = text_equal(verdict->controller.source, "guess");
-    struct finding *finding =
+    if (!findings_find(&verdict->findings, CONTROLLER_UNAVAILABLE.code))
         verdict_add(judging, verdict, &CONTROLLER_UNAVAILABLE,
-                    "Its controller%s %s %s; webhooks that it registers or serves may be missing.",
-                    guessed ? ", at a guess," : "",
-                    guessed ? text_format(arena, "is %s, which", object_ref_format(arena, ref))
-                            : object_ref_format(arena, ref),
-                    workload ? "is not up" : "does not exist");
-    if (workload)
+                    "Its controller%s is not up, so its webhooks may not be registered yet.",
+                    guessed ? ", at a guess," : "");
+    struct finding *finding = VEC_LAST(&verdict->findings);
+    const char *named = object_ref_format(arena, ref);
+    finding->cause = text_format(arena, "%s %s", finding->cause, named);
+    if (workload) {
         follow_workload(judging, workload, finding);
-    else
+    } else {
+        VEC_ADD(arena, &finding->details, text_format(arena, "%s does not exist", named));
         finding->command = shell_command(arena, "kubectl get %s -A", text_lower(arena, ref.kind));
+    }
     if (guessed)
         finding->advice =
             "If the guess is wrong, name the controller with --controller, or pass --for admitted.";
-    verdict->controller.holds_the_wait |= finding_blocks(judging->facts->wishes, finding);
+    verdict->controller.holds_the_wait = finding_blocks(judging->facts->wishes, finding);
 }
 
 /* A guess holds the wait only while none of its candidates is up. Otherwise all must be. */

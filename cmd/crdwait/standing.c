@@ -82,7 +82,7 @@ static void add_controller(struct arena *arena, const struct controller *control
 }
 
 static struct target_standing target_standing(struct arena *arena, const struct verdict *verdict,
-                                              const struct facts *facts)
+                                              const struct facts *facts, struct map *causes_told)
 {
     const struct finding *cause = NULL;
     FOR_EACH (finding, &verdict->findings)
@@ -97,6 +97,11 @@ static struct target_standing target_standing(struct arena *arena, const struct 
             cause ? cause_on_one_line(arena, cause) : describe_success(arena, verdict, facts),
         .json = value_new(arena, VALUE_OBJECT),
     };
+    /* One dead pod holds all of an operator's CRDs, and its chain is long. */
+    if (cause && cause->cause && cause->details.count &&
+        !map_add_key(arena, causes_told,
+                     text_format(arena, "%s %s", cause->type->code, cause->cause)))
+        target.summary = text_format(arena, "[%s] as above", cause->type->code);
     value_put_text(arena, target.json, "name", verdict->target.name);
     value_put_text(arena, target.json, "version", text_or(verdict->target.resource.version, NULL));
     value_put_bool(arena, target.json, "met", target.passes);
@@ -124,9 +129,10 @@ struct standing *standing_new(const struct verdicts *verdicts, const struct fact
 {
     struct arena *arena = arena_new();
     struct standing *standing = NEW(arena, struct standing);
+    struct map causes_told = {0};
     standing->arena = arena;
     FOR_EACH (verdict, verdicts) {
-        VEC_ADD(arena, &standing->targets, target_standing(arena, verdict, facts));
+        VEC_ADD(arena, &standing->targets, target_standing(arena, verdict, facts, &causes_told));
         standing->passing += VEC_LAST(&standing->targets)->passes;
         FOR_EACH (finding, &verdict->findings)
             finding_copy(arena, &standing->findings, finding);

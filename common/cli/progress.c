@@ -25,7 +25,7 @@ static struct {
     struct map rows;
     struct row headline;
     struct timer next_frame;
-    size_t lines_on_screen, frame;
+    size_t lines_on_screen, lines_drawn, frame;
     bool quiet;
 } display;
 
@@ -55,21 +55,49 @@ static void erase_at_once(void)
     }
 }
 
-/* Cut to the width, since a line that wraps could not be erased. */
-static void draw_line(struct arena *scratch, enum colour colour, const char *mark, const char *text)
+/* The bytes of `text` that fit in `room` columns. */
+static size_t bytes_that_fit(const char *text, size_t room)
 {
-    struct buf line = buf_new(scratch);
-    buf_add_printable(&line, text);
-    size_t room = MAX(terminal_columns(stderr), 10) - 6, length = 0;
-    for (size_t columns = 0; length < line.length; length++) {
-        unsigned char byte = (unsigned char)line.bytes[length];
+    size_t length = 0;
+    for (size_t columns = 0; text[length]; length++) {
+        unsigned char byte = (unsigned char)text[length];
         columns += byte < 0x80 ? 1 : byte >= 0xE3 ? 2 : byte >= 0xC0; /* from U+3000, may be wide */
         if (columns > room)
             break;
     }
-    print_part(stderr, colour, "%s ", mark);
-    print_line(stderr, PLAIN, "%.*s%s", (int)length, buf_text(&line),
-               length < line.length ? "..." : "");
+    return length;
+}
+
+/* Before the next link of a chain, else at the last space. */
+static size_t break_point(const char *text, size_t fitting)
+{
+    const char *link = strstr(text, " -> ");
+    size_t space = fitting;
+    while (space && text[space] != ' ')
+        space--;
+    return link && (size_t)(link - text) <= fitting ? (size_t)(link - text)
+           : space                                  ? space
+                                                    : fitting;
+}
+
+/* Breaks lines itself, and cuts past `*spare` more, since one that wraps could not be erased. */
+static void draw_row(struct arena *scratch, enum colour colour, const char *mark, const char *text,
+                     size_t *spare)
+{
+    struct buf printable = buf_new(scratch);
+    buf_add_printable(&printable, text);
+    for (text = buf_text(&printable);; mark = "   ", --*spare) {
+        size_t length = bytes_that_fit(text, MAX(terminal_columns(stderr), 20) - strlen(mark) - 5);
+        bool goes_on = text[length] && *spare;
+        length = goes_on ? break_point(text, length) : length;
+        print_part(stderr, colour, "%s ", mark);
+        print_line(stderr, PLAIN, "%.*s%s", (int)length, text,
+                   text[length] && !goes_on ? "..." : "");
+        display.lines_drawn++;
+        if (!goes_on)
+            return;
+        text += length + strspn(text + length, " ");
+    }
 }
 
 static void draw(void *unused)
@@ -85,20 +113,22 @@ static void draw(void *unused)
     struct arena *scratch = arena_new();
     size_t room = MIN(MAX(terminal_rows(stderr), 5) - 3, MOST_ROWS), shown = 0;
     const char *turning = spinner[display.frame++ % COUNT_OF(spinner)];
+    size_t spare = room - MIN(room, display.rows.count);
     erase();
+    display.lines_drawn = 0;
     if (display.headline.text)
-        draw_line(scratch, CYAN, display.rows.count ? ">" : turning, display.headline.text);
+        draw_row(scratch, CYAN, display.rows.count ? ">" : turning, display.headline.text, &spare);
     FOR_EACH_IN (look, looks) {
         FOR_EACH (entry, &display.rows) {
             const struct row *row = entry->value;
             if (row->state == look->state && shown++ < room)
-                draw_line(scratch, look->colour, text_or(look->mark, turning),
-                          text_format(scratch, "%s: %s", entry->key, row->text));
+                draw_row(scratch, look->colour, text_or(look->mark, turning),
+                         text_format(scratch, "%s: %s", entry->key, row->text), &spare);
         }
     }
     if (shown > room)
-        draw_line(scratch, PLAIN, " ", text_format(scratch, "and %zu more", shown - room));
-    display.lines_on_screen = (display.headline.text != NULL) + MIN(shown, room + 1);
+        draw_row(scratch, PLAIN, " ", text_format(scratch, "and %zu more", shown - room), &spare);
+    display.lines_on_screen = display.lines_drawn;
     arena_free(scratch);
     timer_set(&display.next_frame, clock_now() + FRAME_MS, draw, unused);
 }
