@@ -77,6 +77,8 @@ const char *backup_format(struct arena *arena, const struct backup *backup)
     value_put_text(arena, record, "cluster", backup->cluster);
     value_put_text(arena, record, "server", backup->server);
     value_put_strings(arena, record, "crds", &backup->crds);
+    if (backup->missing_crds.count)
+        value_put_strings(arena, record, "missingCrds", &backup->missing_crds);
     put_originals(arena, backup, value_put(arena, record, "originals", VALUE_ARRAY),
                   value_put(arena, document, "items", VALUE_ARRAY));
 
@@ -191,6 +193,7 @@ static bool read_backup(struct backup *backup, struct value *document, struct er
     backup->cluster = value_text(record, "cluster");
     backup->server = value_text(record, "server");
     backup->crds = value_strings(backup->arena, record, "crds");
+    backup->missing_crds = value_strings(backup->arena, record, "missingCrds");
     return (backup->id && backup->cluster && backup->revision > 0 && backup->crds.count &&
             read_originals(backup, value_get(record, "originals"), value_get(document, "items")) &&
             read_dependents(backup, value_get(record, "dependents")) &&
@@ -217,7 +220,7 @@ struct backup *backup_parse(struct arena *arena, const char *name, const char *t
 static struct backup *read_file(struct arena *arena, const char *path, struct error *err)
 {
     struct buf text;
-    return file_read(arena, path, MAX_INPUT_BYTES, &text, err)
+    return file_read(arena, path, MAX_BACKUP_BYTES, &text, err)
                ? backup_parse(arena, path, buf_text(&text), text.length, err)
                : NULL;
 }

@@ -56,6 +56,7 @@ struct backup {
     const char *server, *created_at;
     int64_t revision;
     struct strings crds;
+    struct strings missing_crds; /* those of `crds` that were gone when the rescue began */
     struct map originals, dependents, volumes; /* by backup_key, by backup_key, and by name */
     bool has_news;                             /* that no file holds yet */
 };

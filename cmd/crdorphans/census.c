@@ -155,5 +155,5 @@ void census_check_served(struct cluster *cluster, const struct inventory *invent
         return;
     finding_add(arena, &cluster->findings, &NOT_LISTED, resource_ref(arena, &CRDS, NULL, crd_name),
                 "No version of this CRD is served, so it may have resources that cannot be listed.")
-        ->advice = "set served: true on its storage version, and run the command again";
+        ->advice = "Set served: true on its storage version, and run the command again.";
 }

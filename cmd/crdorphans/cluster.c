@@ -46,8 +46,8 @@ bool cluster_listed(struct cluster *cluster, const struct listing *listing)
     VEC_ADD(arena, &finding->details, listing->failure);
     finding->cause = text_format(arena, "%d", listing->status);
     finding->advice = listing->status == 403
-                          ? "use an account that may list it in all namespaces"
-                          : "mend what the message names, and run the command again";
+                          ? "Use an account that may list it in all namespaces."
+                          : "Mend what the message names, and run the command again.";
     return false;
 }
 

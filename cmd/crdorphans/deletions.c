@@ -19,6 +19,22 @@ static const struct object *find_live(const struct forecast *forecast,
                           value_text(object, "metadata.name"));
 }
 
+/* Whatever keep says, Helm deletes a hook's object before or after it runs; only a CRD is spared.
+ */
+static void follow_hook(struct forecast *forecast, const struct document *document,
+                        const char *namespace, const char *action)
+{
+    struct arena *arena = forecast->arena;
+    const char *events =
+        text_lower(arena, text_or(object_annotation(document->object, "helm.sh/hook"), ""));
+    const char *policy =
+        text_or(object_annotation(document->object, "helm.sh/hook-delete-policy"), "");
+    if (text_contains(events, action) && !document_crd_name(document) &&
+        !text_equal(text_trim(arena, policy), "hook-failed"))
+        forecast_delete(forecast, find_live(forecast, document, namespace),
+                        "it is a hook, which Helm deletes when it runs it");
+}
+
 void deletions_of_files(struct forecast *forecast, const struct documents *documents,
                         const char *namespace)
 {
@@ -40,6 +56,9 @@ void deletions_of_uninstall(struct forecast *forecast, const struct helm_release
         else
             forecast_delete(forecast, live, NULL);
     }
+    FOR_EACH (hook, &release->hooks)
+        FOR_EACH (document, &hook->objects)
+            follow_hook(forecast, document, release->namespace, "-delete");
     FOR_EACH (document, &release->crds)
         forecast_keep(forecast, find_live(forecast, document, release->namespace),
                       "it is in the chart's crds/");
@@ -94,6 +113,8 @@ void deletions_of_upgrade(struct forecast *forecast, const struct helm_release *
 {
     struct map in_manifest = {0}, beside = {0};
     sort_rendered(forecast, rendered, release->namespace, &in_manifest, &beside);
+    FOR_EACH (document, rendered)
+        follow_hook(forecast, document, release->namespace, "-upgrade");
     FOR_EACH (document, &release->objects) {
         const struct object *live = find_live(forecast, document, release->namespace);
         if (!live || map_has(&in_manifest, live->uid))

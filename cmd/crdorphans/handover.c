@@ -85,7 +85,7 @@ static void plan_crd(struct handover *handover, const struct definition *crd)
     if (owner && !is_ours && !text_equal(owner, handover->options->to))
         finding_add(arena, &handover->cluster->findings, &OWNED_ELSEWHERE, crd_ref(arena, name),
                     "This CRD belongs to the release %s, and not to %s.", owner, handover->from)
-            ->advice = "pass --allow owned-elsewhere to take it from that release";
+            ->advice = "Pass --allow owned-elsewhere to take it from that release.";
     add_transfer(handover, &CRDS, NULL, name);
 }
 

@@ -66,10 +66,8 @@ static const char *claim_key(struct arena *arena, const char *how, const struct 
     return text_format(arena, "%s %s/%s", how, text_or(object->namespace, ""), text_or(name, ""));
 }
 
-static void index_claim_as(struct inventory *inventory, struct object *claim, const char *how,
-                           const char *name)
+static void index_claim(struct inventory *inventory, struct object *claim, const char *key)
 {
-    const char *key = claim_key(inventory->arena, how, claim, name);
     struct objects *claims = map_get(&inventory->claims_by_key, key);
     if (!claims) {
         claims = NEW(inventory->arena, struct objects);
@@ -82,15 +80,19 @@ static void read_claim(struct inventory *inventory, struct object *claim, const 
 {
     struct arena *arena = inventory->arena;
     claim->volume_name = text_or(value_text_copy(arena, item, "spec.volumeName"), NULL);
-    index_claim_as(inventory, claim, "name", claim->name);
+    index_claim(inventory, claim, claim_key(arena, "name", claim, claim->name));
     /* TEMPLATE-STATEFULSET-ORDINAL, which also finds the ordinals that were scaled away. */
     const char *dash = strrchr(claim->name, '-');
     int64_t ordinal;
     if (dash && text_to_int(dash + 1, &ordinal))
-        index_claim_as(inventory, claim, "template",
-                       text_copy_bytes(arena, claim->name, (size_t)(dash - claim->name)));
-    FOR_EACH_MEMBER (label, value_at(item, "metadata.labels"))
-        index_claim_as(inventory, claim, "label", label->text);
+        index_claim(inventory, claim,
+                    claim_key(arena, "template", claim,
+                              text_copy_bytes(arena, claim->name, (size_t)(dash - claim->name))));
+    /* A cluster-wide resource may have its claims in any namespace. */
+    FOR_EACH_MEMBER (label, value_at(item, "metadata.labels")) {
+        index_claim(inventory, claim, claim_key(arena, "label", claim, label->text));
+        index_claim(inventory, claim, claim_key(arena, "label", &(struct object){0}, label->text));
+    }
 }
 
 static void read_volume(struct inventory *inventory, struct object *object,

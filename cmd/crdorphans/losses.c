@@ -11,6 +11,11 @@ const char *reclaim_command(struct arena *arena, const char *volume, const char 
         text_format(arena, "{\"spec\":{\"persistentVolumeReclaimPolicy\":\"%s\"}}", policy));
 }
 
+static const char *certainty(enum fate fate)
+{
+    return fate == FATE_DELETED ? "would" : "may";
+}
+
 static void judge_crd(struct arena *arena, const struct forecast *forecast,
                       const struct object *crd, struct findings *findings)
 {
@@ -18,7 +23,8 @@ static void judge_crd(struct arena *arena, const struct forecast *forecast,
     if (!kind || !kind->objects.count)
         return;
     struct finding *finding = finding_add(arena, findings, &RESOURCE_LOST, object_ref(arena, crd),
-                                          "This CRD would be deleted, and with it %s.",
+                                          "This CRD %s be deleted, and with it %s.",
+                                          certainty(forecast_fate(forecast, crd->uid)),
                                           kind_count(arena, kind, kind->objects.count));
     FOR_EACH (object, &kind->objects) {
         const char *finalizer = object_operator_finalizer(*object);
@@ -33,14 +39,15 @@ static void judge_crd(struct arena *arena, const struct forecast *forecast,
                                      crd->deleted_at ? "rescue" : "protect", crd->name);
 }
 
-static void judge_resource(struct arena *arena, const struct object *object,
+static void judge_resource(struct arena *arena, const struct outcome *outcome,
                            struct findings *findings)
 {
+    const struct object *object = outcome->object;
     struct finding *finding =
         finding_add(arena, findings, &RESOURCE_LOST, object_ref(arena, object),
-                    "This custom resource would be deleted.");
+                    "This custom resource %s be deleted.", certainty(outcome->fate));
     finding->cause = object->kind->crd->name;
-    finding->advice = "take it out of the deletion, or pass --allow resource-lost if it may go";
+    finding->advice = "Take it out of the deletion, or pass --allow resource-lost if it may go.";
 }
 
 static void judge_volume(struct arena *arena, const struct outcome *outcome,
@@ -68,7 +75,7 @@ static void judge_volume(struct arena *arena, const struct outcome *outcome,
     } else if (outcome->fate == FATE_DELETED) {
         finding = finding_add(arena, findings, &VOLUME_LOST, ref,
                               "This volume (%s) would itself be deleted.", size);
-        finding->advice = "take it out of the deletion, or pass --allow volume-lost if it may go";
+        finding->advice = "Take it out of the deletion, or pass --allow volume-lost if it may go.";
     }
     if (finding)
         finding->cause = through_claim ? "claim" : "itself";
@@ -81,13 +88,13 @@ void losses_judge(struct arena *arena, const struct forecast *forecast, struct f
     FOR_EACH (entry, &forecast->by_uid) {
         const struct outcome *outcome = entry->value;
         const struct object *object = outcome->object, *crd = object->kind->crd;
-        bool is_deleted = outcome->fate == FATE_DELETED;
+        bool may_go = outcome->fate >= FATE_AT_RISK;
         if (object->volume)
             judge_volume(arena, outcome, findings);
-        else if (is_deleted && object_is(object, &CRDS))
+        else if (may_go && object_is(object, &CRDS))
             judge_crd(arena, forecast, object, findings);
-        else if (is_deleted && crd && forecast_fate(forecast, crd->uid) != FATE_DELETED)
-            judge_resource(arena, object, findings);
+        else if (may_go && crd && forecast_fate(forecast, crd->uid) < outcome->fate)
+            judge_resource(arena, outcome, findings);
     }
 }
 

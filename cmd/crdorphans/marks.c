@@ -5,13 +5,25 @@
 
 #define MANAGED_BY_LABEL "app.kubernetes.io/managed-by"
 
-/* {KEY: {"added": VALUE, "was": VALUE}}, where "was" is absent if the key was. */
+enum {
+    RECORD_VERSION = 1
+};
+
+/* {"version": 1, KEY: {"added": VALUE, "was": VALUE}}, where "was" is absent if the key was. */
 static struct value *read_record(struct arena *arena, const struct value *crd)
 {
-    const char *text = text_or(object_annotation(crd, MARKS_ANNOTATION), "{}");
+    const char *text = object_annotation(crd, MARKS_ANNOTATION);
     struct error ignored;
-    struct value *record = json_parse(arena, text, strlen(text), NULL, &ignored);
-    return value_is(record, VALUE_OBJECT) ? record : value_new(arena, VALUE_OBJECT);
+    struct value *record = text ? json_parse(arena, text, strlen(text), NULL, &ignored)
+                                : value_new(arena, VALUE_OBJECT);
+    if (!text)
+        value_put_int(arena, record, "version", RECORD_VERSION);
+    return value_int(record, "version", 0) == RECORD_VERSION ? record : NULL;
+}
+
+bool marks_are_readable(struct arena *arena, const struct value *crd)
+{
+    return read_record(arena, crd) != NULL;
 }
 
 /* The options of `list` that `others` lacks. */
@@ -35,6 +47,8 @@ static const char *options_joined(struct arena *arena, const char *list, const c
 struct value *marks_add(struct arena *arena, const struct value *crd, const struct opt_outs *wanted)
 {
     struct value *patch = value_new(arena, VALUE_OBJECT), *record = read_record(arena, crd);
+    if (!record)
+        return NULL;
     FOR_EACH (item, wanted) {
         const struct opt_out *mark = *item;
         const char *now = object_annotation(crd, mark->key);
@@ -60,7 +74,7 @@ struct value *marks_remove(struct arena *arena, const struct value *crd, bool ch
 {
     static const struct opt_out *const known[] = {&HELM_OPT_OUT, &FLUX_OPT_OUT, &ARGO_OPT_OUT,
                                                   &KAPP_OPT_OUT};
-    if (!object_annotation(crd, MARKS_ANNOTATION))
+    if (!object_annotation(crd, MARKS_ANNOTATION) || !marks_are_readable(arena, crd))
         return NULL;
     struct value *patch = value_new(arena, VALUE_OBJECT), *record = read_record(arena, crd);
     FOR_EACH_IN (item, known) {

@@ -12,6 +12,9 @@ struct opt_outs {
     VEC(const struct opt_out *);
 };
 
+/* False if the record is damaged or of a later version. The marks are then left as they are. */
+bool marks_are_readable(struct arena *arena, const struct value *crd);
+
 /* Each returns a merge patch, or NULL if there is nothing to change. */
 struct value *marks_add(struct arena *arena, const struct value *crd,
                         const struct opt_outs *wanted);

@@ -23,6 +23,12 @@ static struct runner *add_runner(struct workforce *workforce, const struct resou
     FOR_EACH (installer, &installers)
         if (installer->reconciles)
             runner->reconciler = installer->name;
+    const struct value *owner =
+        value_first(value_at(object, "metadata.ownerReferences"), VALUE_ARRAY);
+    if (owner && !runner->reconciler)
+        runner->reconciler =
+            text_format(arena, "its owner, %s %s", text_or(value_text(owner, "kind"), ""),
+                        text_or(value_text(owner, "name"), ""));
     VEC_ADD(arena, &workforce->runners, runner);
     return runner;
 }
@@ -34,12 +40,6 @@ static void add_workload(struct workforce *workforce, const struct resource *res
     struct runner *runner = add_runner(workforce, resource, object, workload.service_account);
     runner->selector = workload.selector;
     runner->desired = workload.desired;
-    const struct value *owner =
-        value_first(value_at(object, "metadata.ownerReferences"), VALUE_ARRAY);
-    if (owner && !runner->reconciler)
-        runner->reconciler = text_format(workforce->arena, "its owner, %s %s",
-                                         text_or(value_text(owner, "kind"), ""),
-                                         text_or(value_text(owner, "name"), ""));
 }
 
 static void add_pod(struct workforce *workforce, const struct value *pod)
@@ -81,11 +81,13 @@ void workforce_add(struct workforce *workforce, const struct resource *resource,
     if (resource == &ROLES || resource == &CLUSTER_ROLES) {
         struct role *role = NEW(arena, struct role);
         *role = role_from(arena, object, namespace);
-        rbac_add_role(arena, &workforce->rbac, role);
+        bool is_broad = !namespace && TEXT_IS(role->name, "admin", "edit");
+        rbac_add_role(arena, is_broad ? &workforce->broad : &workforce->rbac, role);
     } else if (resource == &ROLE_BINDINGS || resource == &CLUSTER_ROLE_BINDINGS) {
         struct role_binding *binding = NEW(arena, struct role_binding);
         *binding = role_binding_from(arena, object, namespace);
         rbac_add_binding(arena, &workforce->rbac, binding);
+        rbac_add_binding(arena, &workforce->broad, binding);
     } else if (resource == &PODS) {
         add_pod(workforce, object);
     } else if (resource == &LEASES) {
@@ -134,6 +136,16 @@ static struct accounts holders(const struct workforce *workforce, const char *gr
     return rbac_holders(workforce->arena, &workforce->rbac, group, type->plural, writing_verbs);
 }
 
+static struct accounts broad_holders(const struct workforce *workforce, const struct resource *type)
+{
+    struct accounts all = holders(workforce, "*", type);
+    struct accounts people =
+        rbac_holders(workforce->arena, &workforce->broad, type->group, type->plural, writing_verbs);
+    FOR_EACH (account, &people)
+        VEC_ADD(workforce->arena, &all, *account);
+    return all;
+}
+
 #define RESOURCES(...) ((const struct resource *const[]){__VA_ARGS__, NULL})
 
 struct workforce *workforce_load(struct cluster *cluster, const struct resources *types)
@@ -146,7 +158,7 @@ struct workforce *workforce_load(struct cluster *cluster, const struct resources
              &everywhere);
     FOR_EACH (type, types) {
         struct accounts both[] = {holders(workforce, (*type)->group, *type),
-                                  holders(workforce, "*", *type)};
+                                  broad_holders(workforce, *type)};
         FOR_EACH_IN (accounts, both)
             FOR_EACH (account, accounts)
                 strings_add_once(cluster->arena, &namespaces, account->namespace);
@@ -167,7 +179,7 @@ struct operators operators_of(const struct workforce *workforce, const struct re
                               const struct strings *managers, const struct forecast *operands)
 {
     struct operators operators = {.accounts = holders(workforce, type->group, type)};
-    struct accounts wildcards = holders(workforce, "*", type);
+    struct accounts wildcards = broad_holders(workforce, type);
     FOR_EACH (item, &workforce->runners) {
         struct runner *runner = *item;
         const char *namespace = runner->ref.namespace;
@@ -222,7 +234,7 @@ void operators_describe(struct arena *arena, const struct operators *operators, 
         VEC_ADD(arena, &possible, object_ref_format(arena, (*runner)->ref));
     if (possible.count)
         VEC_ADD(arena, lines,
-                text_format(arena, "unknown, because they run with a wildcard role: %s",
+                text_format(arena, "unknown, because they run with a broad role: %s",
                             strings_summary(arena, &possible, NAMED_IN_EVIDENCE)));
 }
 

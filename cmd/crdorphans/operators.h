@@ -30,6 +30,7 @@ struct runners {
 struct workforce {
     struct arena *arena;
     struct rbac rbac;
+    struct rbac broad; /* the roles for people, admin and edit, into which CRDs are aggregated */
     struct runners runners;
     bool is_whole; /* everything could be listed */
 };
@@ -42,7 +43,7 @@ void workforce_add(struct workforce *workforce, const struct resource *resource,
 
 struct operators {
     struct runners named;    /* a role names the group, or it has written a finalizer */
-    struct runners possible; /* they run, and may do anything through a wildcard */
+    struct runners possible; /* they run, with a wildcard role or one that is meant for people */
     struct accounts accounts;
 };
 

@@ -132,7 +132,7 @@ static void judge_crd(struct protection *protection, const struct definition *cr
                         "This server can have no guard, and no installer that could be told to "
                         "keep this CRD manages it.");
         finding->cause = "no guard";
-        finding->advice = "upgrade to Kubernetes 1.30, or take the right to delete CRDs away";
+        finding->advice = "Upgrade to Kubernetes 1.30, or take the right to delete CRDs away.";
     }
 }
 
@@ -142,6 +142,12 @@ static void plan_marks(struct protection *protection, const struct definition *c
     struct arena *arena = protection->cluster->arena;
     struct marking marking = marking_for(protection, crd);
     const struct value *patch = change_marks(arena, crd->object, &marking);
+    if (!marks_are_readable(arena, crd->object))
+        finding_add(
+            arena, &protection->cluster->findings, &BAD_INPUT, crd_ref(arena, crd->crd.name),
+            "The annotation " MARKS_ANNOTATION
+            " is damaged or of a later version, so this CRD's annotations are left as they are.")
+            ->advice = "Upgrade the plugin, or remove that annotation.";
     struct strings keys = {0};
     FOR_EACH_MEMBER (annotation, value_at(patch, "metadata.annotations"))
         if (!text_equal(annotation->key, MARKS_ANNOTATION))
@@ -235,7 +241,7 @@ static void note_record(const struct record_change *change)
                               release);
         finding->cause = "temporary";
     }
-    finding->advice = "give each CRD in the chart the annotation \"" KEEP_ANNOTATION ": keep\"";
+    finding->advice = "Give each CRD in the chart the annotation \"" KEEP_ANNOTATION ": keep\".";
 }
 
 static bool apply_record(struct record_change *change)

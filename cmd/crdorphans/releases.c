@@ -69,7 +69,7 @@ static void on_record(void *context, const struct kube_reply *reply)
         revision_key(arena, reading->revision));
     VEC_ADD(arena, &finding->details, text_copy(arena, err.message));
     finding->cause = reply->status == 403 ? "forbidden" : NULL;
-    finding->advice = "mend that, or pass --allow release-unreadable if the release has no CRDs";
+    finding->advice = "Mend that, or pass --allow release-unreadable if the release has no CRDs.";
 }
 
 /* The highest revision of each release, in each driver's storage. */

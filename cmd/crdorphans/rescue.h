@@ -37,7 +37,8 @@ struct rescue_options {
 /* One CRD of the rescue. */
 struct target {
     const char *name;
-    struct original *original; /* NULL if the CRD was gone before the rescue began */
+    bool was_missing;          /* when the rescue began, so its resources could not be seen */
+    struct original *original; /* NULL while such a CRD is still missing */
     struct crd crd;            /* the live one, or else the original */
 };
 

@@ -45,8 +45,8 @@ static void judge_content(struct rescue *rescue, struct arena *scratch,
                         "It differs from the backup at %s.", strings_join(arena, &paths, ", "));
         finding->cause = finding->message;
         finding->advice = text_format(arena,
-                                      "a webhook, a default or the schema may have changed "
-                                      "it; the old one is in %s",
+                                      "A webhook, a default or the schema may have changed "
+                                      "it; the old one is in %s.",
                                       rescue->path);
     }
     int64_t observed = value_int(live, "status.observedGeneration", 0);
@@ -79,7 +79,7 @@ static bool judge_original(struct rescue *rescue, struct arena *scratch,
                 arena, "kubectl crdorphans rescue %s",
                 original_is_crd(original) ? id->name : resource_name(arena, &id->type));
         else
-            finding->advice = text_format(arena, "%s holds it as a plain object", rescue->path);
+            finding->advice = text_format(arena, "%s holds it as a plain object.", rescue->path);
         return original->is_left_out;
     }
     if (rescue->has_work && !text_equal(value_text(reply->body, "metadata.uid"), id->uid)) {
@@ -110,9 +110,9 @@ static void judge_old_uids(struct rescue *rescue, struct arena *scratch,
                          : "It still holds its owner's old UID, %s.",
             *uid);
         finding->cause = in_templates ? "templates" : dependent->id.type.kind;
-        finding->advice = in_templates ? "before it scales up, delete it with --cascade=orphan and "
-                                         "let the operator create it again"
-                                       : "replace the UID, unless the operator does";
+        finding->advice = in_templates ? "Before it scales up, delete it with --cascade=orphan and "
+                                         "let the operator create it again."
+                                       : "Replace the UID, unless the operator does.";
     }
 }
 
@@ -210,8 +210,8 @@ static void note_volume(struct rescue *rescue, const struct retained_volume *vol
         finding->command = reclaim_command(arena, volume->name, volume->reclaim_policy);
     } else {
         finding->severity = SEVERITY_WARNING;
-        finding->advice = "to use it again, create a claim with this volumeName, and clear the uid "
-                          "and resourceVersion of the volume's spec.claimRef";
+        finding->advice = "To use it again, create a claim with this volumeName, and clear the uid "
+                          "and resourceVersion of the volume's spec.claimRef.";
     }
 }
 
@@ -246,7 +246,7 @@ static void advise(struct rescue *rescue)
     buf_add(&protect, "kubectl crdorphans protect");
     FOR_EACH (target, &rescue->targets) {
         shell_command_add(&protect, " %s", target->name);
-        if (target->original->was_terminating && !release)
+        if (target->original && target->original->was_terminating && !release)
             release =
                 definition_release(arena, &(struct definition){.object = target->original->object});
     }
@@ -280,7 +280,7 @@ void rescue_conclude(struct rescue *rescue)
         finding->command =
             shell_command(arena, "kubectl crdorphans rescue --resume %s", rescue->path);
     }
-    if (!cluster_report(rescue->cluster))
+    if (!cluster_report(rescue->cluster) || has_missing_crd(rescue))
         return;
     size_t crds = 0, resources = 0;
     FOR_EACH (entry, &rescue->backup->originals) {

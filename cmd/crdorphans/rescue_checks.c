@@ -15,7 +15,7 @@ static void judge_runner(struct rescue *rescue, const struct runner *runner, con
         if (runner->reconciler)
             finding_add(arena, findings, &OPERATOR_MAY_RETURN, runner->ref,
                         "The operator is stopped, but %s may start it again.", runner->reconciler)
-                ->advice = "suspend that until the rescue has ended";
+                ->advice = "Suspend that until the rescue has ended.";
         return;
     }
     bool is_stopping = !runner->desired && !text_equal(runner->ref.kind, PODS.kind);
@@ -131,7 +131,7 @@ static bool check_rights(struct rescue *rescue)
         rescue->arena, &rescue->cluster->findings, &RIGHT_MISSING, (struct object_ref){0},
         "The rescue would be cut short, because you lack these rights.");
     finding->details = missing;
-    finding->advice = "grant them, or use another account";
+    finding->advice = "Grant them, or use another account.";
     return false;
 }
 
@@ -188,11 +188,11 @@ static void judge_probe(void *context, const struct kube_reply *reply)
     finding->cause =
         text_format(arena, "%s %s %d", probe->verb, probe->object.kind, admission.outcome);
     finding->advice = is_quota
-                          ? "its old self may be what fills the quota: raise the quota by one, "
-                            "or pass --allow quota-exceeded"
+                          ? "Its old self may be what fills the quota: raise the quota by one, "
+                            "or pass --allow quota-exceeded."
                       : admission.outcome == ADMISSION_INVALID
-                          ? "edit the object, which works while it terminates, or relax the schema"
-                          : "remove the cause that the server names";
+                          ? "Edit the object, which works while it terminates, or relax the schema."
+                          : "Remove the cause that the server names.";
 }
 
 static void probe(struct rescue *rescue, const struct object_id *id, const char *verb,
@@ -319,8 +319,8 @@ static void check_namespaces(struct rescue *rescue)
                         "Its namespace is being deleted, so it cannot be created again, and its "
                         "claims will go.");
         finding->cause = original->id.namespace;
-        finding->advice = "pass --allow namespace-terminating now: that backs it up, retains its "
-                          "volumes, and rescues the others";
+        finding->advice = "Pass --allow namespace-terminating now: that backs it up, retains its "
+                          "volumes, and rescues the others.";
     }
 }
 

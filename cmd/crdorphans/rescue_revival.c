@@ -119,7 +119,7 @@ static bool create(struct rescue *rescue, const struct original *original, struc
         struct kube_reply reply = kube_fetch(scratch, rescue->cluster->client, &request);
         if (kube_ok(&reply))
             break;
-        if (!create_may_pass(scratch, &reply) || clock_now() >= deadline) {
+        if (!create_may_pass(scratch, &reply) || clock_now() >= deadline || signal_received()) {
             done = text_equal(reply.reason, "AlreadyExists") || failure_from(failure, &reply);
             break;
         }

@@ -85,6 +85,8 @@ bool rescue_choose(struct rescue *rescue)
         strings_add_once(rescue->arena, &rescue->backup->crds, crd ? crd->crd.name : *typed);
         if (crd)
             definitions_add_once(rescue->arena, &set, crd);
+        else
+            strings_add_once(rescue->arena, &rescue->backup->missing_crds, *typed);
     }
     widen(rescue, &set);
 

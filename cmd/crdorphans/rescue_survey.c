@@ -108,7 +108,6 @@ struct listing_context {
     struct rescue *rescue;
     const struct target *target;
     struct resource type;
-    struct map detached;
 };
 
 static bool is_chosen(const struct listing_context *context, const struct value *live)
@@ -117,7 +116,7 @@ static bool is_chosen(const struct listing_context *context, const struct value 
     const struct strings *names = &rescue->options->names;
     const char *namespace = rescue->cluster->run->connection_flags.namespace;
     if (rescue->backup->revision)
-        return map_has(&context->detached, value_text(live, "metadata.uid"));
+        return context->target->was_missing;
     return (!namespace || !context->type.namespaced ||
             text_equal(namespace, value_text(live, "metadata.namespace"))) &&
            (!names->count || strings_contain(names, value_text(live, "metadata.name")));
@@ -145,9 +144,7 @@ bool rescue_list(struct rescue *rescue, const struct target *target, struct fail
 {
     struct arena *scratch = arena_new();
     struct listing_context context = {rescue, target};
-    FOR_EACH (entry, &rescue->backup->dependents)
-        FOR_EACH (uid, &((const struct dependent *)entry->value)->detached)
-            map_set(scratch, &context.detached, *uid, entry->value);
+
     FOR_EACH (entry, &rescue->backup->originals)
         if (original_belongs_to(entry->value, target))
             ((struct original *)entry->value)->seen = SEEN_ABSENT;
@@ -212,7 +209,7 @@ static bool survey_crd(struct rescue *rescue, struct target *target)
         target->original = record_original(rescue->backup, &CRDS, reply.body, rescue->inventory);
     note_seen(arena, target->original, reply.body);
 
-    struct failure failure;
+    struct failure failure = {0};
     return rescue_list(rescue, target, &failure) ||
            run_fail_request(run, failure.status, failure.err.message,
                             text_format(arena, "list the resources of %s", target->name));
@@ -338,7 +335,9 @@ bool rescue_survey(struct rescue *rescue)
     rescue->targets.count = 0;
     rescue->has_work = false;
     FOR_EACH (name, &rescue->backup->crds)
-        VEC_ADD(rescue->arena, &rescue->targets, (struct target){current_name(rescue, *name)});
+        VEC_ADD(rescue->arena, &rescue->targets,
+                (struct target){current_name(rescue, *name),
+                                strings_contain(&rescue->backup->missing_crds, *name)});
     FOR_EACH (target, &rescue->targets)
         if (!survey_crd(rescue, target))
             return false;

@@ -57,8 +57,8 @@ static void judge_conversion(struct scan *scan, const struct definition *definit
     if (message)
         VEC_ADD(arena, &finding->details, message);
     installers_describe(arena, &definition->installers, &finding->details);
-    finding->advice = "bring the webhook back. Never set the conversion strategy to None: that "
-                      "drops the fields that the other version lacks";
+    finding->advice = "Bring the webhook back. Never set the conversion strategy to None: that "
+                      "drops the fields that the other version lacks.";
 }
 
 static void judge_stored_versions(struct scan *scan, const struct crd *crd)

@@ -154,9 +154,9 @@ static void judge_finalizer(struct scan *scan, const struct workforce *workforce
                             object_ref_format(arena, object_ref(arena, held)),
                             scan_age(scan, held->deleted_at)));
     finding->advice = held->deleted_at
-                          ? "rescue what should live before you start the operator, and do not "
-                            "strip the finalizer: that deletes all that the resource owns"
-                          : "start the operator, unless it runs outside the cluster";
+                          ? "Rescue what should live before you start the operator, and do not "
+                            "strip the finalizer: that deletes all that the resource owns."
+                          : "Start the operator, unless it runs outside the cluster.";
 }
 
 void scan_finalizers(struct scan *scan)

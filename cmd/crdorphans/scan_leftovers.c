@@ -204,8 +204,8 @@ static void judge_namespace(void *context, const struct value *item)
     if (!has_failed && scan->now - deleted_at < USUAL_NAMESPACE_DELETION)
         finding->severity = SEVERITY_WARNING;
     finding->details = causes;
-    finding->advice = "remove the cause above. Stripping the namespace's own finalizer leaves its "
-                      "objects in storage";
+    finding->advice = "Remove the cause above. Stripping the namespace's own finalizer leaves its "
+                      "objects in storage.";
 }
 
 void scan_namespaces(struct scan *scan)

@@ -10,6 +10,7 @@
 #define MAX_REPLY_BYTES (256 * MIB)      /* one reply or watch event, after decompression */
 #define MAX_CREDENTIAL_BYTES (1 * MIB)   /* what an exec plugin or an OIDC issuer returns */
 #define MAX_RELEASE_BYTES (64 * MIB)     /* one Helm release, after decompression */
+#define MAX_BACKUP_BYTES (512 * MIB)     /* the backup of one rescue */
 #define MAX_NESTING 200                  /* levels of JSON or YAML */
 #define MAX_ALIAS_BYTES (32 * MIB)       /* what YAML aliases may add to one input */
 #define MAX_VALUES ((size_t)5000 * 1000) /* keys and values in one file or reply */

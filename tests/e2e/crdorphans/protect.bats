@@ -65,6 +65,11 @@ annotations() { field "$(druid_crd)" '.metadata.annotations // {}'; }
     crdorphans unprotect "druids.$GROUP" --yes
     assert_status 0
     assert_equal "$(annotations)" "$before"
+
+    api PATCH "$(druid_crd)" '{"metadata": {"annotations": {"kubectl-crdorphans.added": "{\"version\": 2}"}}}'
+    crdorphans protect "druids.$GROUP" --yes
+    assert_status 2
+    assert_finding bad-input error "later version"
 }
 
 @test "a guard that cannot be shown to work is not called working" {

@@ -117,6 +117,7 @@ apply_as_gitops() {
 @test "a CRD that someone has stripped is rescued in two runs, around its installation" {
     make_druid_crd
     make_database
+    make_druid lone
     delete_druid_crd
     api PATCH "$(druid_crd)" '{"metadata": {"finalizers": null}}' >/dev/null
     eventually is_gone "/apis/$GROUP/v1"
@@ -130,6 +131,7 @@ apply_as_gitops() {
     RESCUE_TIMEOUT=5s rescue --resume backup.json
     assert_status 0
     database_is_intact
+    is_alive "$(druid lone)"
 }
 
 @test "in a terminating namespace, only the backup and the volumes can be saved" {

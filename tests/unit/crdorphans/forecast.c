@@ -67,6 +67,14 @@ Test(forecast, follows_the_garbage_collectors_rules)
     }
 }
 
+Test(forecast, a_cluster_wide_resource_finds_labelled_claims_in_any_namespace)
+{
+    struct forecast forecast =
+        deleting("w", "W/w: {metadata: {finalizers: [f]}}, " CLAIM("metadata: {labels: {cr: w}}"));
+    ((struct object *)map_get(&forecast.inventory->by_uid, "w"))->namespace = NULL;
+    expect_text("fates", fates_of(&forecast), "d-s-3=at-risk w=deleted");
+}
+
 Test(forecast, only_what_loses_data_is_an_error)
 {
     static const char *const cases[][3] = {
@@ -76,6 +84,10 @@ Test(forecast, only_what_loses_data_is_an_error)
         {"ns", "Namespace/ns: {}, W/w: {}, " CLAIM("") VOLUME("Delete"),
          "resource-lost|volume-lost"},
         {"v", VOLUME("Retain"), "volume-lost"},
+        {"a",
+         "ConfigMap/a: {}, ConfigMap/b: {metadata: {deletionTimestamp: '2020-01-01T00:00:00Z'}}, "
+         "W/w: {owners: [ConfigMap/a, ConfigMap/b]}",
+         "resource-lost"},
         {"ws.x.io", "ConfigMap/c: {}", ""},
         {"ws.x.io", "W/a: {}, W/b: {}", "resource-lost"},
     };

@@ -42,6 +42,23 @@ Test(helm_rules, uninstall_reads_the_manifest_and_upgrade_the_live_object)
     }
 }
 
+Test(helm_rules, an_upgrade_deletes_its_own_hooks)
+{
+    static const char *const cases[][2] = {
+        {"helm.sh/hook: 'post-install,post-upgrade', helm.sh/resource-policy: keep", "w=deleted"},
+        {"helm.sh/hook: post-install", ""},
+        {"helm.sh/hook: pre-upgrade, helm.sh/hook-delete-policy: hook-failed", ""},
+    };
+    FOR_EACH_IN (row, cases) {
+        struct forecast forecast = {scratch(), inventory_of("W/w: {}")};
+        struct documents rendered = documents_of(text_format(
+            scratch(), "apiVersion: x.io/v1\nkind: W\nmetadata: {name: w, annotations: {%s}}",
+            (*row)[0]));
+        deletions_of_upgrade(&forecast, &(struct helm_release){.namespace = "ns"}, &rendered);
+        expect_text((*row)[0], fates_of(&forecast), (*row)[1]);
+    }
+}
+
 Test(helm_rules, a_chart_or_a_directory_may_be_named_crds)
 {
     cr_expect(source_is_in_crds("c/crds/a.yaml") && source_is_in_crds("crds/a.yaml"));

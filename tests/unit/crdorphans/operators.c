@@ -38,6 +38,7 @@ Test(operators, a_wildcard_is_unknown_and_the_database_is_not_its_own_operator)
     add_runner(&workforce, "operator", "x.io");
     add_runner(&workforce, "database", "x.io");
     add_runner(&workforce, "gitops", "*");
+    add_runner(&workforce, "edit", "x.io");
     add_runner(&workforce, "writer", "*");
     add_runner(&workforce, "stranger", "y.io");
     struct forecast operands = {scratch(), inventory_of("W/w: {}, Pod/database: {owners: [W/w]}")};
@@ -48,5 +49,5 @@ Test(operators, a_wildcard_is_unknown_and_the_database_is_not_its_own_operator)
     struct operators found =
         operators_of(&workforce, &(struct resource){"x.io", "v1", "ws"}, &managers, &operands);
     expect_text("named", names(found.named), "operator|writer");
-    expect_text("possible", names(found.possible), "gitops");
+    expect_text("possible", names(found.possible), "gitops|edit");
 }
