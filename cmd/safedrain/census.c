@@ -1,5 +1,8 @@
 #include "cmd/safedrain/census.h"
 
+/* A controller that misses a pod makes one well within this time. */
+#define GUESS_PATIENCE (30 * SECOND)
+
 struct family *census_family_of(const struct plan *plan, const struct pod *pod)
 {
     const struct move *move = map_get(&plan->by_uid, pod->uid);
@@ -26,7 +29,8 @@ static void take_stock(struct plan *plan, struct family *family)
     int64_t planned = 0;
     FOR_EACH (move, &family->moves)
         planned += !(*move)->resident.pod->deleted_at;
-    if (family->desired < 0)
+    family->is_guessed = family->desired < 0;
+    if (family->is_guessed)
         family->desired = MAX(MAX(present, planned), 1);
     family->counted = true;
 }
@@ -78,14 +82,14 @@ static bool is_excused(const struct move *move)
         return false;
     if (!pod->ready)
         return !move->family->stateful && !pod->deleted_at && !(move->live && move->live->ready);
-    return move->gone;
+    return move->gone && !move->may_fit;
 }
 
 static bool is_outstanding(const struct move *move)
 {
     if (move->replaced_at || !move->resident.pod->ready)
         return false;
-    return is_on_its_way_out(move) || (move->gone && move_is_awaited(move));
+    return is_on_its_way_out(move) || (move->gone && (move_is_awaited(move) || move->may_fit));
 }
 
 struct headcount census_count(const struct plan *plan, const struct family *family,
@@ -155,6 +159,30 @@ static void find_successor(struct plan *plan, struct move *move, millis now)
     }
 }
 
+/* Where room is short, some replicas may still fit, so the next goes once that is known. */
+static void write_off_unplaced(const struct plan *plan, const struct family *family, millis now)
+{
+    int64_t unplaced = 0;
+    FOR_EACH (pod, &family->members)
+        unplaced += (*pod)->unschedulable && !map_has(&family->known, (*pod)->uid);
+    FOR_EACH (each, &family->moves) {
+        struct move *move = *each;
+        if (move->gone && !move->replaced_at && move->resident.pod->ready &&
+            (unplaced-- > 0 || now - move->down_at >= plan->options->replacement_timeout))
+            move->may_fit = false;
+    }
+}
+
+/* A head count taken in a rollout, or before a scale-down, would hold pods for nothing. */
+static void correct_guess(const struct plan *plan, struct family *family, millis now)
+{
+    millis patience = MIN(GUESS_PATIENCE, plan->options->replacement_timeout / 2);
+    FOR_EACH (move, &family->moves)
+        if (family->is_guessed && (*move)->held_since && now - (*move)->held_since >= patience &&
+            !census_laggard(plan, family, now))
+            family->desired = MIN(family->desired, census_count(plan, family, NULL, now).available);
+}
+
 /*
  * A move is also made good when the family is whole without a new pod: it was scaled down, or an
  * earlier run started the replacement. Before an eviction, that must hold up to the last moment.
@@ -171,6 +199,9 @@ void census_match(struct plan *plan, struct family *family, millis now)
     FOR_EACH (move, &family->moves)
         if (!(*move)->successor_uid && has_begun(*move))
             find_successor(plan, *move, now);
+
+    write_off_unplaced(plan, family, now);
+    correct_guess(plan, family, now);
 
     bool is_whole = census_count(plan, family, NULL, now).down <= 0;
     FOR_EACH (each, &family->moves) {

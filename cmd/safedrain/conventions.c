@@ -23,8 +23,6 @@ static const struct label node_bound_labels[] = {
     {"longhorn.io/component", "instance-manager"},
 };
 
-static const char *const revision_labels[] = {HASH_LABEL, "rollouts-pod-template-hash"};
-
 enum habit owner_habit(const struct owner_ref *owner)
 {
     FOR_EACH_IN (known, known_owners)
@@ -39,14 +37,6 @@ bool labels_belong_to_node(const struct labels *labels)
         if (text_equal(labels_get(labels, label->key), label->value))
             return true;
     return false;
-}
-
-const char *labels_revision_hash(const struct labels *labels)
-{
-    FOR_EACH_IN (key, revision_labels)
-        if (labels_get(labels, *key))
-            return labels_get(labels, *key);
-    return NULL;
 }
 
 const char *pod_protection(struct arena *arena, const struct value *pod, millis wall)

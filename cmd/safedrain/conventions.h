@@ -21,7 +21,5 @@ enum habit {
 
 enum habit owner_habit(const struct owner_ref *owner);
 bool labels_belong_to_node(const struct labels *labels);
-/* The hash by which a ReplicaSet's name differs from that of its owner, or NULL. */
-const char *labels_revision_hash(const struct labels *labels);
 /* The annotation by which the pod now asks not to be disrupted, as KEY=VALUE; or NULL. */
 const char *pod_protection(struct arena *arena, const struct value *pod, millis wall);

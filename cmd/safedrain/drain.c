@@ -35,7 +35,7 @@ struct target *drain_target(const struct drain *drain, const char *name)
 millis drain_patience(const struct drain *drain)
 {
     const struct drain_options *options = drain->options;
-    return options->timeout || options->like_kubectl ? NEVER : options->replacement_timeout;
+    return options->timeout ? NEVER : options->replacement_timeout;
 }
 
 bool drain_has_failed(const struct drain *drain)

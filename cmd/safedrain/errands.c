@@ -144,7 +144,9 @@ static void on_recheck(void *context, const struct kube_reply *reply)
     crew->recheck = NULL;
     if (!kube_ok(reply) && reply->status != 404)
         return;
-    if (reply->status == 404 || object_is_terminating(owner) ||
+    bool is_another = family->habit != HABIT_REPLICATES &&
+                      !text_equal(value_text(owner, "metadata.uid"), family->owner.ref->uid);
+    if (reply->status == 404 || is_another || object_is_terminating(owner) ||
         (family->habit == HABIT_RUNS_TO_THE_END && job_is_over(owner)))
         family->desired = 0;
     else if (family->habit == HABIT_REPLICATES)

@@ -127,6 +127,15 @@ bool live_is_loaded(const struct live *live)
     return true;
 }
 
+millis live_lag(const struct live *live)
+{
+    millis lag = 0;
+    FOR_EACH (feed, &live->pods)
+        if ((*feed)->mirror->polls)
+            lag = MAX(lag, 2 * (*feed)->mirror->poll_interval);
+    return lag;
+}
+
 bool check_still_cordoned(struct drain *drain, struct target *target, const struct value *node)
 {
     if (!node || value_is_true(node, "spec.unschedulable"))

@@ -28,6 +28,9 @@ enum liveness live_check(struct live *live);
 /* Whether every list has been read at least once. */
 bool live_is_loaded(const struct live *live);
 
+/* How old the view of the pods may be where they are polled; 0 where they are watched. */
+millis live_lag(const struct live *live);
+
 /* These are valid until the loop steps. */
 struct pods live_pods(struct arena *arena, const struct live *live);
 /* NULL once the node is deleted. */

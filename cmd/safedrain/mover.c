@@ -147,7 +147,7 @@ static void await_departure(struct errand *errand)
     const struct mover *mover = errand->crew->mover;
     const struct pod *pod = errand->move->live;
     if (!pod->deleted_at) {
-        if (mover->now - errand->move->since >= NO_EFFECT_AFTER)
+        if (mover->now - errand->move->since >= NO_EFFECT_AFTER + live_lag(&mover->live))
             errand_enter(errand, STAGE_EVICTING);
         return;
     }

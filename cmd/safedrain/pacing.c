@@ -67,12 +67,13 @@ static bool lower_ordinals_are_up(const struct move *move, millis now)
     return up >= own - family->first_ordinal;
 }
 
+/* Never the whole workload: a budget may be lax because it spans several. */
 static int64_t most_down(const struct move *move)
 {
-    if (move->family->ordered)
-        return 1;
-    return move->budget ? MAX(move->budget->expected - move->budget->needed, 1)
-                        : move->family->max_down;
+    const struct family *family = move->family;
+    int64_t allowed =
+        move->budget ? move->budget->expected - move->budget->needed : family->max_down;
+    return family->ordered ? 1 : MAX(MIN(allowed, family->desired - 1), 1);
 }
 
 enum clearance pacing_may_evict(const struct plan *plan, const struct move *move, millis now)
@@ -80,7 +81,8 @@ enum clearance pacing_may_evict(const struct plan *plan, const struct move *move
     const struct family *family = move->family;
     if (move->fate == FATE_SURGE && move->released)
         return move->replaced_at && now >= move->replaced_at + ENDPOINT_LAG ? CLEAR : WAIT_FOR_TURN;
-    if (plan->options->like_kubectl || !move->live->ready || move->live->deleted_at)
+    if (plan->options->like_kubectl || move->live->deleted_at ||
+        (!move->live->ready && !move->resident.pod->ready))
         return CLEAR;
     enum clearance clearance = check_webhooks(plan, move, now);
     if (clearance != CLEAR || !family->owner.ref || family->habit == HABIT_RUNS_TO_THE_END)
@@ -88,13 +90,18 @@ enum clearance pacing_may_evict(const struct plan *plan, const struct move *move
 
     struct headcount count = census_count(plan, family, move, now);
     int64_t limit = most_down(move);
-    if (count.outstanding >= limit || (count.down >= limit && count.outstanding))
+    bool is_last = move_is_awaited(move) && family->desired > 1 && count.available <= 1;
+    bool is_short = count.down >= limit || is_last;
+    /* A pod that falters while a sibling moves may only be reacting to that, as in an election. */
+    if (count.outstanding >= limit || (count.outstanding && (is_short || !move->live->ready)))
         return WAIT_FOR_TURN;
+    if (!move->live->ready)
+        return CLEAR;
     if (family->ordered && move_is_awaited(move) && !lower_ordinals_are_up(move, now))
         return WAIT_FOR_ORDER;
     /* A budget's own verdict takes an attempt, but it knows nothing of minReadySeconds. */
     bool is_up_to_others = move->budget ? !count.warming : plan_allows(plan, &WORKLOAD_DEGRADED);
-    return count.down < limit || is_up_to_others ? CLEAR : WAIT_FOR_SIBLINGS;
+    return !is_short || is_up_to_others ? CLEAR : WAIT_FOR_SIBLINGS;
 }
 
 enum clearance pacing_may_surge(const struct plan *plan, const struct move *move, millis now)

@@ -35,6 +35,7 @@ struct move {
     const char *why; /* it is not simply moved; a few words */
     bool refused, loses_data;
     bool may_return;
+    bool may_fit; /* it goes under --allow no-room, and the scheduler has yet to answer */
     const struct budget *budget;
     struct candidate *candidate;      /* NULL without a forecast */
     bool fills_quota;                 /* a quota has no room for it and its replacement at once */
@@ -73,6 +74,7 @@ struct family {
     struct pods members; /* as they are now, until the loop steps */
     struct map known;    /* the UIDs of pods that are nobody's replacement, or are taken */
     bool counted, stopped;
+    bool is_guessed;           /* `desired` is only a head count */
     millis counted_at, outage; /* the time with no pod serving */
     bool was_out;
 };

@@ -1,6 +1,5 @@
 #include "cmd/safedrain/pods.h"
 
-#include "cmd/safedrain/conventions.h"
 #include "common/kube/pod.h"
 
 #include <string.h>
@@ -67,6 +66,8 @@ struct pod *pod_from(struct arena *arena, const struct value *object)
         .owners = owner_refs_from(arena, object),
         .surge = surge_record_from(arena, object),
         .pending = text_equal(phase, "Pending"),
+        .unschedulable =
+            text_equal(value_text(object_condition(object, "PodScheduled"), "status"), "False"),
         .finished = pod_is_finished(object),
         .succeeded = text_equal(phase, "Succeeded"),
         .ready = object_condition_is_true(object, "Ready") && !pod_is_finished(object),
@@ -85,7 +86,7 @@ struct pod *pod_from(struct arena *arena, const struct value *object)
                                    pod->surge->replica_set_uid, true});
     }
     pod->family = family_of(arena, pod, owner_refs_controller(&pod->owners),
-                            pod->surge ? pod->surge->hash : labels_revision_hash(&pod->labels));
+                            pod->surge ? pod->surge->hash : labels_get(&pod->labels, HASH_LABEL));
     return pod;
 }
 

@@ -23,7 +23,7 @@ struct pod {
     const char *family;
     const struct surge_record *surge;
 
-    bool pending, finished, succeeded;
+    bool pending, unschedulable, finished, succeeded;
     bool ready;         /* its condition, which it may keep while it terminates */
     millis ready_since; /* wall time */
     const char *problem;

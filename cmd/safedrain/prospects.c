@@ -127,8 +127,10 @@ static void report_no_room(struct plan *plan, struct move *move)
         finding->severity = SEVERITY_WARNING;
         finding->advice = "The node autoscaler should add one. The drain waits for that.";
     } else {
-        plan_offer_to_go_without(plan, move, finding,
-                                 "Make room first, or go on and leave it Pending.");
+        plan_offer_to_go_without(
+            plan, move, finding,
+            "Make room first, or go on: each replica that finds no node stays down.");
+        move->may_fit = move->fate == FATE_REMOVE && move->family->habit == HABIT_REPLICATES;
     }
 }
 

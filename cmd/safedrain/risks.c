@@ -178,15 +178,17 @@ static void check_budget(struct plan *plan, const struct move *move, struct map 
 static void check_health(struct plan *plan, const struct family *family)
 {
     struct move *first = NULL;
-    int64_t down = family->desired - value_int(family->owner.object, "status.readyReplicas", 0);
+    int64_t ready = value_int(family->owner.object, "status.readyReplicas", 0);
+    int64_t down = family->desired - ready;
     FOR_EACH (move, &family->moves) {
         const struct pod *pod = (*move)->resident.pod;
         down -= pod->deleted_at || pod->surge || (!pod->ready && !family->stateful);
         if ((*move)->fate == FATE_MOVE && !pod->deleted_at && (!(*move)->budget || family->ordered))
             first = first ? first : *move;
     }
-    if (!first || down < family->max_down)
+    if (!first || (down < family->max_down && (ready != 1 || family->desired < 2)))
         return;
+    down = family->desired - ready;
     struct finding *finding = plan_report(
         plan, first, &WORKLOAD_DEGRADED,
         "%s of %s %s down already, so this one may be held until that mends, for up to %s.",

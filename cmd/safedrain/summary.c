@@ -115,6 +115,21 @@ static void print_moves(const struct drain *drain)
                duration_format(arena, clock_now() - drain->started_at));
 }
 
+/* What stays open after this run, and the next would not mention. */
+static void add_loose_ends(struct arena *arena, struct finding *finding, const struct move *move)
+{
+    if (text_equal(state_of(move), "surging"))
+        VEC_ADD(arena, &finding->details,
+                text_format(arena, "a surge is open: %s serves outside its Deployment",
+                            move->resident.pod->name));
+    else if (move->gone && move_is_awaited(move) && !move->replaced_at)
+        strings_add_once(
+            arena, &finding->details,
+            text_format(arena,
+                        "first see that %s recovers: a new run waits only for pods that it moves",
+                        move->family->title));
+}
+
 static void report_node(struct drain *drain, struct findings *findings, const struct target *target)
 {
     static const char *const states[] = {
@@ -129,11 +144,8 @@ static void report_node(struct drain *drain, struct findings *findings, const st
                     "The node is not drained, and %s.", states[target->cordon]);
     FOR_EACH (plan, &drain->plans)
         FOR_EACH (move, &(*plan)->moves)
-            if (text_equal(state_of(*move), "surging") &&
-                text_equal((*move)->resident.pod->node, target->name))
-                VEC_ADD(arena, &finding->details,
-                        text_format(arena, "a surge is open: %s serves outside its Deployment",
-                                    (*move)->resident.pod->name));
+            if (text_equal((*move)->resident.pod->node, target->name))
+                add_loose_ends(arena, finding, *move);
     finding->cause = finding->details.count ? NULL : finding->message;
     if (finding->details.count || target->cordon == CORDON_OURS || target->cordon == CORDON_UNSURE)
         VEC_ADD(

@@ -97,6 +97,7 @@ load helpers
     drain --replacement-timeout=2s
     assert_not_drained
     assert_told replacement-unavailable error deployment/web "not evicted"
+    assert_told node-not-drained warning "first see that deployment/web"
     has_residents 2
 
     eventually holds pods 'any(.items[].status.containerStatuses[]?; .state.waiting)'
@@ -358,4 +359,27 @@ load helpers
     assert_not_drained
     assert_told pod-stuck error "does not report" "kubectl taint node $NODE"
     exists pods/hung
+}
+
+@test "under --allow no-room, the replicas that fit keep serving" {
+    deploy web 3 "$(requesting 1)"
+    add_spare ".status.capacity.cpu = \"2\" | $(steered start 1)"
+    watch_endpoints web 3
+    drain --allow no-room
+    assert_drained
+    assert_equal "$(fewest_ready)" 2
+}
+
+@test "an owner that is replaced by a namesake is not waited for" {
+    make_crd Machine
+    make_resource Machine vm
+    run_pod vm "$(owned_by Machine vm '.controller = true') | $(steered stop never)"
+    add_spare
+    start_drain
+    eventually is_terminating vm
+    api DELETE "$(resource_path Machine vm)" >/dev/null
+    make_resource Machine vm
+    steer pods/vm stop 0
+    finish
+    assert_drained
 }

@@ -55,7 +55,11 @@ Test(pacing, no_more_go_down_than_the_workload_can_spare)
          UP("db-2", "a"), "db-2"},
         {"order outranks a budget", DB("") BUDGET("0") DOWN("db-0", "b") UP("db-1", "b") UP("db-2", "a"), ""},
         {"a quorum is kept", PARALLEL DOWN("db-0", "a") UP("db-1", "a") UP("db-2", "b"), "db-0"},
-        {"an unready replica holds nothing up", NODES_AB APP("web", "") WEB_DOWN("web-2", "a"), "web-2 web-1"},
+        {"an unready replica holds nothing up", NODES_AB APP("web", "") WEB_DOWN("web-2", "a")
+         MEMBER("web", "web-3", "b"), "web-2 web-1"},
+        {"but the last that serves", NODES_AB APP("web", "") WEB_DOWN("web-2", "a"), "web-2"},
+        {"a lax budget does not take all", PARALLEL BUDGET("0") UP("db-0", "a") UP("db-1", "a") UP("db-2", "a"),
+         "db-2 db-1"},
         {"not available yet", DB("minReadySeconds: 100") UP("db-0", "a") UP("db-1", "b") UP("db-2", "b"), ""},
     };
     /* clang-format on */
@@ -87,4 +91,50 @@ Test(pacing, only_a_new_available_pod_elsewhere_is_a_replacement)
     look(plan, MEMBER("web", "web-2", "a") MEMBER("web", "back", "a"), SECOND);
     cr_expect_null(first->successor);
     cr_expect_not_null(census_returnee(plan, first->family));
+}
+
+Test(pacing, a_pod_that_falters_meanwhile_keeps_its_turn)
+{
+    const char *start = PARALLEL UP("db-0", "b") UP("db-1", "a") UP("db-2", "a");
+    struct plan *plan = plan_of(start, NULL);
+    look(plan, start, SECOND);
+    expect_text("start", first_wave(plan, SECOND), "db-2");
+    look(plan, UP("db-0", "b") DOWN("db-1", "a") UP("db-2", "a"), SECOND);
+    expect_text("election", first_wave(plan, SECOND), "");
+}
+
+#define UNPLACED                                                                                   \
+    POD_WITH("new", "''", OWNER("apps/v1", "ReplicaSet", "web", "true"), "",                       \
+             "conditions: [{type: PodScheduled, status: 'False'}]")
+
+Test(pacing, without_room_the_next_replica_waits_for_the_scheduler)
+{
+    const char *start = NODES_AB APP("web", CPU("5")) MEMBER("web", "web-2", "a");
+    struct drain_options options = {.allowed_codes = strings_split(scratch(), "no-room", ','),
+                                    .replacement_timeout = MINUTE};
+    struct plan *plan = plan_of(start, &options);
+    look(plan, start, SECOND);
+    expect_text("start", first_wave(plan, SECOND), "web-1");
+    plan->moves.items[0]->gone = true;
+    plan->moves.items[0]->stage = STAGE_DONE;
+
+    look(plan, MEMBER("web", "web-2", "a") WEB_DOWN("new", "b"), SECOND);
+    expect_text("starting", first_wave(plan, SECOND), "");
+    look(plan, MEMBER("web", "web-2", "a") UNPLACED, SECOND);
+    expect_text("turned down", first_wave(plan, SECOND), "web-2");
+}
+
+#define CUSTOM(name, node) POD(name, node, OWNER("x/v1", "X", "o", "true"), "")
+
+Test(pacing, a_guessed_size_falls_once_nothing_is_coming)
+{
+    const char *start =
+        NODES_AB OBJECT("x/v1", "X", "o", "") CUSTOM("p", "a") CUSTOM("q", "b") CUSTOM("r", "b");
+    struct plan *plan = plan_of(start, &(struct drain_options){.replacement_timeout = HOUR});
+    look(plan, start, SECOND);
+    plan->moves.items[0]->held_since = SECOND;
+    look(plan, CUSTOM("p", "a") CUSTOM("q", "b"), 2 * SECOND);
+    expect_text("one is missing", first_wave(plan, 2 * SECOND), "");
+    look(plan, CUSTOM("p", "a") CUSTOM("q", "b"), MINUTE);
+    expect_text("it was scaled down", first_wave(plan, MINUTE), "p");
 }
