@@ -110,9 +110,10 @@ test:
 	@tests/e2e/run $(BUILD)/sanitized/bin $(SUITES)
 
 # $(call test_tagged,TAG): runs the end-to-end cases with that bats tag.
-test_tagged = tests/e2e/run $(BUILD)/sanitized/bin \
-	$(shell grep -lE 'bats (test|file)_tags=.*$(1)' /dev/null $(wildcard $(SUITES:%=tests/e2e/%/*.bats))) \
-	-- --filter-tags $(1)
+test_tagged = $(if $(call tagged_files,$(1)), \
+	tests/e2e/run $(BUILD)/sanitized/bin $(call tagged_files,$(1)) -- --filter-tags $(1))
+tagged_files = $(shell grep -lE 'bats (test|file)_tags=.*$(1)' /dev/null \
+	$(wildcard $(SUITES:%=tests/e2e/%/*.bats)))
 
 test-versions:
 	@scripts/install-packages build cluster test
