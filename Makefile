@@ -43,7 +43,7 @@ objects = $(patsubst %.c,$(1)/obj/%.o,$(2))
 plugin_sources = $(wildcard cmd/$(1)/*.c)
 unit_sources = $(wildcard tests/unit/$(1)/*.c) $(filter-out %/main.c,$(call plugin_sources,$(1)))
 
-.PHONY: all sanitized install uninstall clean test test-versions unit demo cluster bench lint lint-c
+.PHONY: all sanitized install uninstall clean test test-versions unit demo cluster lint lint-c
 .PHONY: lint-docs docs picture format
 .SECONDEXPANSION:
 .SECONDARY:
@@ -134,12 +134,6 @@ cluster:
 	@$(MAKE) -s -j$(JOBS) all
 	@tests/cluster/playground $(BUILD)/bin
 
-# BENCH='--scale 0.1 one-crd' picks a size and rows.
-bench:
-	@scripts/install-packages build cluster bench
-	@$(MAKE) -s -j$(JOBS) all
-	@tests/bench/run $(BUILD)/bin $(BENCH)
-
 C_FILES = $(shell find $(wildcard cmd common tests) -name '*.[ch]')
 LINTED_C = $(SOURCES) $(TEST_SOURCES) $(wildcard tests/fuzz/*.c tests/bench/*.c)
 
@@ -175,6 +169,6 @@ lint-docs: $(BUILD)/findings.md
 format:
 	clang-format -i $(C_FILES)
 
-include release/release.mk tests/e2e/common/probe.mk tests/fuzz/fuzz.mk
+include release/release.mk tests/e2e/common/probe.mk tests/fuzz/fuzz.mk tests/bench/bench.mk
 
 -include $(foreach tree,obj sanitized/obj lint,$(LINTED_C:%.c=$(BUILD)/$(tree)/%.d))

@@ -5,30 +5,41 @@ import statistics
 import subprocess
 import time
 
-from measure import compare, measure, median, print_row, seconds
+from measure import compare, measure, print_row, seconds
+from recorder import record, replay_command
 from scene import (APPS, CORE, CRDS, GROUP, Scene, crd, crd_name, pod_template, resource,
                    resources_path, wait_until, workload)
 
 ESTABLISHED = ["wait", "--for", "condition=established"]
 
 
+def compare_near_and_far(scene, work, *arguments, **options):
+    compare(scene, work, *arguments, **options)
+    with scene.latency(0.05):
+        compare(scene, f"{work}, 50 ms away", *arguments, **options)
+
+
 def one_crd(directory, scaled):
     with Scene(directory, "--bare") as scene:
         scene.create_crds(1)
-        compare(scene, "crdwait, one ready CRD", "crdwait", [crd_name(0)],
-                [*ESTABLISHED, f"crd/{crd_name(0)}"], runs=21)
+        compare_near_and_far(scene, "crdwait, one ready CRD", ["crdwait", crd_name(0)],
+                             [*ESTABLISHED, f"crd/{crd_name(0)}"], runs=11)
 
 
 def many_crds(directory, scaled):
+    """A server sets a type up at its first request, and again after a restart."""
     names = [crd_name(number) for number in range(scaled(300))]
+    work = f"crdwait, {len(names)} CRDs"
     with Scene(directory, "--bare") as scene:
         scene.create_crds(len(names))
-        first = measure(scene, ["kubectl-crdwait", *names])
         theirs = measure(scene, ["kubectl", *ESTABLISHED, "crd", *names])
-        print_row(f"crdwait, {len(names)} CRDs, first use", first, theirs)
-        print_row(f"crdwait, {len(names)} CRDs, again",
-                  median(measure(scene, ["kubectl-crdwait", *names]) for _ in range(5)), theirs,
-                  measure(scene, ["kubectl", "crdwait", *names]))
+        first = measure(scene, ["kubectl-crdwait", *names])
+        replay = record(scene, ["kubectl-crdwait", *names])
+        compare_near_and_far(scene, f"{work} again", ["crdwait", *names], [], runs=3, floor=replay,
+                             theirs=theirs)
+        scene.restart_apiserver()
+        wait_until(lambda: scene.served_types() == len(names))
+        print_row(f"{work}, first use", first, theirs, measure(scene, replay).wall)
 
 
 def delay_until_exit(scene, arguments, make_ready, pause):
@@ -56,26 +67,47 @@ def reaction(directory, scaled):
                   for turn, pause in enumerate(pauses)]
     for how, delays in ("watched", watched), ("probed", probed):
         print(f"| crdwait, from ready to exit, {how} | {seconds(statistics.median(delays))}, "
-              f"at most {seconds(max(delays))} |" + " |" * 9, flush=True)
+              f"at most {seconds(max(delays))} |" + " |" * 8, flush=True)
+
+
+def evict_all(scene, destination):
+    """The floor of a drain: every eviction at once, and the cluster's own time to recover."""
+    def evicting(name):
+        body = {"apiVersion": "policy/v1", "kind": "Eviction", "metadata": {"name": name}}
+        return [{"method": "POST", "path": f"{CORE}/pods/{name}/eviction", "status": 201,
+                 "contentType": "application/json", "body": json.dumps(body)}]
+
+    def count(selector):
+        return len(scene.request("GET", f"{CORE}/pods?fieldSelector={selector}")["items"])
+
+    names = [pod["metadata"]["name"] for pod in scene.request("GET", f"{CORE}/pods")["items"]]
+    started = time.monotonic()
+    measure(scene, replay_command(scene, list(map(evicting, names))))
+    wait_until(lambda: count(f"spec.nodeName={destination},status.phase=Running") == len(names))
+    return time.monotonic() - started
 
 
 def drain(directory, scaled):
-    """safedrain empties node-1 onto node-2, and kubectl then drains the same pods back."""
+    """The same pods go back and forth between two nodes."""
     count = scaled(110)
 
-    def cordon(node, closed):
-        scene.request("PATCH", f"/api/v1/nodes/{node}", {"spec": {"unschedulable": closed}})
-
-    with Scene(directory, "--nodes", "2") as scene:
-        cordon("node-2", True)
-        scene.create_all(f"{APPS}/deployments", (workload(f"app{n}", 1) for n in range(count)))
+    def open_only(*nodes):
         wait_until(lambda: all(item["status"].get("availableReplicas")
                                for item in scene.request("GET", f"{APPS}/deployments")["items"]))
-        cordon("node-2", False)
+        for node in "node-1", "node-2":
+            scene.request("PATCH", f"/api/v1/nodes/{node}",
+                          {"spec": {"unschedulable": node not in nodes}})
+
+    with Scene(directory, "--nodes", "2") as scene:
+        open_only("node-1")
+        scene.create_all(f"{APPS}/deployments", (workload(f"app{n}", 1) for n in range(count)))
+        open_only("node-1", "node-2")
         ours = measure(scene, ["kubectl-safedrain", "node-1"])
-        cordon("node-1", False)
+        open_only("node-1")
+        floor = evict_all(scene, "node-1")
+        open_only("node-1", "node-2")
         print_row(f"safedrain, {count} pods, until their replacements are ready", ours,
-                  measure(scene, ["kubectl", "drain", "node-2"]))
+                  measure(scene, ["kubectl", "drain", "node-1"]), floor)
 
 
 def drain_plan(directory, scaled):
@@ -103,7 +135,7 @@ def drain_plan(directory, scaled):
                                   (workload(f"app{n}", pods_each) for n in range(nodes)))
         scene.create_all(f"{CORE}/pods", map(pod, range(nodes * pods_each)))
         compare(scene, f"safedrain `--dry-run`, {nodes} nodes, {nodes * pods_each:,} pods",
-                "safedrain", ["node-0", "--dry-run"], ["get", "pods", "-A", "-o", "json"], runs=1)
+                ["safedrain", "node-0", "--dry-run"], ["get", "pods", "-A", "-o", "json"], runs=3)
 
 
 def impact(directory, scaled):
@@ -111,8 +143,9 @@ def impact(directory, scaled):
     with Scene(directory, "--bare") as scene:
         scene.create_crds(1)
         scene.create_all(resources_path(0), (resource(0, f"r{n}") for n in range(count)))
-        compare(scene, f"crdorphans `impact`, {count:,} resources", "crdorphans",
-                ["impact", crd_name(0)], ["get", crd_name(0), "-A", "-o", "json"], runs=1, status=1)
+        compare(scene, f"crdorphans `impact`, {count:,} resources",
+                ["crdorphans", "impact", crd_name(0)], ["get", crd_name(0), "-A", "-o", "json"],
+                runs=3, status=1)
 
 
 def scan(directory, scaled):
@@ -121,8 +154,9 @@ def scan(directory, scaled):
         scene.create_crds(kinds)
         for kind in range(kinds):
             scene.create_all(resources_path(kind), (resource(kind, f"r{n}") for n in range(each)))
-        compare(scene, f"crdorphans `scan`, {kinds} CRDs, {kinds * each:,} objects", "crdorphans",
-                ["scan"], ["get", ",".join(map(crd_name, range(kinds))), "-A"], runs=1)
+        compare_near_and_far(scene, f"crdorphans `scan`, {kinds} CRDs, {kinds * each:,} objects",
+                             ["crdorphans", "scan"],
+                             ["get", ",".join(map(crd_name, range(kinds))), "-A"], runs=1)
 
 
 def manifests(directory, scaled):
@@ -132,9 +166,10 @@ def manifests(directory, scaled):
         file.write_text(subprocess.check_output(
             ["kubectl", "label", "--local", "-f", "-", f"of={GROUP}", "-o", "yaml"],
             input=as_json, text=True, env=scene.environment))
-        compare(scene, f"nsaudit, {file.stat().st_size / 1e6:.1f} MB of CRDs", "nsaudit",
-                ["-f", str(file), "-n", "shop"], ["label", "--local", "-f", str(file), "a=b"],
-                runs=5)
+        compare(scene, f"nsaudit, {file.stat().st_size / 1e6:.1f} MB of CRDs",
+                ["nsaudit", "-f", str(file), "-n", "shop"],
+                ["label", "--local", "-f", str(file), "a=b"], runs=5,
+                floor=["yaml_events", str(file)])
 
 
 ROWS = {row.__name__.replace("_", "-"): row

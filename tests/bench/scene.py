@@ -1,5 +1,6 @@
 """A control plane of a row's own, and the objects that the rows fill it with."""
 
+import contextlib
 import json
 import os
 import subprocess
@@ -33,6 +34,27 @@ class Scene:
 
     def __exit__(self, *_):
         subprocess.run([CLUSTER, "down", self.directory], check=True)
+
+    @contextlib.contextmanager
+    def latency(self, seconds):
+        """Commands go through a relay that adds this to each round trip."""
+        relay, direct = self.directory / "relay", self.environment
+        with subprocess.Popen([CLUSTER.with_name("faultproxy.py"), relay, "--relay", "--latency",
+                               str(seconds)], env=direct, stdout=subprocess.DEVNULL) as proxy:
+            try:
+                wait_until((relay / "urls").exists)
+                server = (relay / "urls").read_text().split()[0]
+                kubeconfig = Path(direct["KUBECONFIG"]).read_text()
+                (relay / "config").write_text(kubeconfig.replace(direct["CLUSTER_SERVER"], server))
+                self.environment = {**direct, "KUBECONFIG": str(relay / "config")}
+                yield
+            finally:
+                self.environment = direct
+                proxy.terminate()
+
+    def restart_apiserver(self):
+        subprocess.run([CLUSTER, "restart-apiserver", self.directory], check=True)
+        self.threads = threading.local()
 
     def request(self, method, path, body=None):
         if not hasattr(self.threads, "client"):
