@@ -6,6 +6,7 @@
 #include "cmd/nsaudit/traces.h"
 #include "common/base/escape.h"
 #include "common/base/signals.h"
+#include "common/data/json.h"
 
 static const char *audit_command(struct arena *arena, struct scope scope)
 {
@@ -29,6 +30,26 @@ static const char *fix_command(const struct audit *audit, struct scope scope)
     return buf_text(&command);
 }
 
+/* The command shows the whole value, so there is none for text, which may hold a password. */
+static void leave_to_user(struct arena *arena, struct problem *problem)
+{
+    if (!problem->site->text || has_trait(problem->reference, IN_TEXT))
+        return;
+    struct change change = {problem->object, problem->site, problem->namespace, problem->reference};
+    struct patch patch = {problem->object};
+    VEC_ADD(arena, &patch.changes, change);
+    problem->finding.advice = text_format(
+        arena,
+        "If %s/%s is the one that is meant%s%s, patch it by hand; if not, remove the reference.",
+        problem->namespace, problem->reference->name, problem->object->role ? " to have " : "",
+        text_or(problem->object->role, ""));
+    struct buf command = buf_new(arena);
+    buf_add(&command, object_ref_command(arena, "patch", problem->object->id));
+    shell_command_add(&command, " --type=json -p %s",
+                      json_format(arena, patch_operations(arena, &patch)));
+    problem->finding.command = buf_text(&command);
+}
+
 /* Also gives each problem the command that mends it, or the reason why none does. */
 static struct patches plan_patches(struct audit *audit, const struct inventory *inventory,
                                    struct scope scope, struct problems *problems)
@@ -40,12 +61,13 @@ static struct patches plan_patches(struct audit *audit, const struct inventory *
             continue;
         struct changes changes = {0};
         const char *refusal = repair_plan(inventory, problem, &changes);
+        if (repair_may_trust_stranger(inventory, problem))
+            leave_to_user(arena, problem);
         if (!refusal) {
             patches_add(arena, &patches, changes.items[0]);
             problem->finding.command = fix_command(audit, scope);
         } else if (audit->options->fix) {
-            VEC_ADD(arena, &problem->finding.details,
-                    text_format(arena, "Not mended: %s", refusal));
+            problem_refuse(arena, problem, refusal);
         }
     }
     return patches;

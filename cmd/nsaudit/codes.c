@@ -78,8 +78,16 @@ const struct finding_type NOT_CHECKED = {
     SEVERITY_ERROR,
     .meaning =
         "A type could not be listed, so nothing is said about it. It is a warning for custom "
-        "types, and for lists that only add hints.",
+        "types that no reference looks for, and for lists that only add hints.",
     .remedy = "Grant the right to list it, or mend the API that serves it.",
+    .unchecked = true,
+};
+const struct finding_type NAMESPACE_GUESSED = {
+    "namespace-guessed",
+    SEVERITY_ERROR,
+    .meaning = "Some objects have no namespace, and the one inferred for them may be the faulty "
+               "one. It is a warning unless a Helm render would pass in default or kube-system.",
+    .remedy = "Give -n, the namespace that the install is meant for.",
     .unchecked = true,
 };
 const struct finding_type UNUSED_IGNORE = {
@@ -103,21 +111,10 @@ const struct finding_type FIX_FAILED = {
 };
 
 const struct finding_type *const nsaudit_finding_types[] = {
-    &WRONG_NAMESPACE,
-    &PINNED_NAMESPACE,
-    &EMPTY_NAMESPACE,
-    &WELL_KNOWN_NAMESPACE,
-    &MISSING_SERVICE,
-    &SUSPECT_REFERENCE,
-    &FOREIGN_NAMESPACE,
-    &MISSING_TARGET,
-    &WRITES_ELSEWHERE,
-    &CONFIG_NAMESAKE,
-    &EXTERNAL_REFERENCE,
-    &NAMESPACE_SETTING,
-    &NOT_CHECKED,
-    &UNUSED_IGNORE,
-    &HELM_WILL_REVERT,
-    &FIX_FAILED,
-    NULL,
+    &WRONG_NAMESPACE,      &PINNED_NAMESPACE,   &EMPTY_NAMESPACE,
+    &WELL_KNOWN_NAMESPACE, &MISSING_SERVICE,    &SUSPECT_REFERENCE,
+    &FOREIGN_NAMESPACE,    &MISSING_TARGET,     &WRITES_ELSEWHERE,
+    &CONFIG_NAMESAKE,      &EXTERNAL_REFERENCE, &NAMESPACE_SETTING,
+    &NOT_CHECKED,          &NAMESPACE_GUESSED,  &UNUSED_IGNORE,
+    &HELM_WILL_REVERT,     &FIX_FAILED,         NULL,
 };

@@ -1,8 +1,10 @@
 /* The audit of files, charts and kustomizations. It needs no cluster. */
 #include "cmd/nsaudit/audit.h"
+#include "cmd/nsaudit/codes.h"
 #include "cmd/nsaudit/origin.h"
 #include "cmd/nsaudit/render.h"
 #include "cmd/nsaudit/rewrite.h"
+#include "cmd/nsaudit/well_known.h"
 #include "common/base/file.h"
 #include "common/base/signals.h"
 #include "common/net/download.h"
@@ -26,6 +28,30 @@ static bool read_input(const struct audit *audit, const char *home, struct docum
     return source && manifests_parse(arena, source, skip, documents, err);
 }
 
+/*
+ * A namespace that a chart hard-codes reads just like its release's, and a guess that takes it
+ * hides the very fault. Charts mostly hard-code one of two, so a pass in those proves nothing.
+ */
+static void report_guess(struct audit *audit, const struct inventory *inventory)
+{
+    struct arena *arena = audit->run->arena;
+    const struct objects *guessed = &inventory->placed_by_guess;
+    if (!guessed->count)
+        return;
+    struct findings findings = {0};
+    struct finding *finding =
+        finding_add(arena, &findings, &NAMESPACE_GUESSED, (struct object_ref){0},
+                    "The input has %s without a namespace, and names %s elsewhere; if it is not "
+                    "installed there, "
+                    "the references between them break, and that was not checked.",
+                    text_count(arena, guessed->count, "object"), inventory->home);
+    finding->advice = NAMESPACE_GUESSED.remedy;
+    if (!guessed->items[0]->install || !TEXT_IS(inventory->home, "default", KUBE_SYSTEM) ||
+        findings_count(&audit->run->report.findings, SEVERITY_ERROR))
+        finding->severity = SEVERITY_WARNING;
+    audit_report(audit, *finding);
+}
+
 static void report_problems(struct audit *audit, const struct inventory *inventory,
                             struct problems *problems)
 {
@@ -35,6 +61,7 @@ static void report_problems(struct audit *audit, const struct inventory *invento
         origin_locate(&origin, inventory, problem);
         audit_report(audit, problem->finding);
     }
+    report_guess(audit, inventory);
     struct value *fields = audit->run->report.fields;
     value_put_text(arena, fields, "namespace", inventory->home);
     value_put_bool(arena, fields, "namespaceInferred", inventory->home_is_inferred);
@@ -55,6 +82,16 @@ static struct sources sources_of(struct arena *arena, const struct documents *do
     return sources;
 }
 
+/* kubectl, too, reads a last line as if it had its newline. */
+static void print_piece(const struct source *source, size_t start, size_t end)
+{
+    if (!text_starts_with(source->text + start, "---"))
+        fputs("---\n", stdout);
+    fwrite(source->text + start, 1, end - start, stdout);
+    if (source->text[end - 1] != '\n')
+        putchar('\n');
+}
+
 /* Several files become one stream, which can have only one encoding. */
 static void print_mended(const struct rewrite *rewrite)
 {
@@ -63,17 +100,21 @@ static void print_mended(const struct rewrite *rewrite)
         return;
     }
     const struct document *last = NULL;
+    size_t printed = 0;
     FOR_EACH (object, &rewrite->inventory->objects) {
         const struct document *document = (*object)->document;
-        if (last && last->source == document->source && last->start == document->start)
-            continue;
-        const char *text = document->source->text;
-        fputs("---\n", stdout);
-        fwrite(text + document->start, 1, document->end - document->start, stdout);
-        if (text[document->end - 1] != '\n')
-            putchar('\n');
+        if (last && last->source != document->source) {
+            print_piece(last->source, printed, last->source->length);
+            printed = 0;
+        } else if (last && last->end == document->start) {
+            /* JSON values follow each other without a separator. */
+            print_piece(last->source, printed, last->end);
+            printed = last->end;
+        }
         last = document;
     }
+    if (last)
+        print_piece(last->source, printed, last->source->length);
 }
 
 static bool is_unchanged_on_disk(struct arena *arena, const struct source *source,
@@ -137,8 +178,7 @@ static void mend(struct audit *audit, const struct documents *documents)
         return;
     }
     if (options->dry_run) {
-        rewrite.inventory = inventory_of_documents(run->arena, documents, audit->namespace);
-        rewrite.problems = problems_find(rewrite.inventory);
+        rewrite_rewind(run->arena, &rewrite, documents);
     } else if (!options->in_place) {
         print_mended(&rewrite);
         fflush(stdout);
@@ -147,6 +187,14 @@ static void mend(struct audit *audit, const struct documents *documents)
     }
     report_changes(audit, &rewrite.made);
     report_problems(audit, rewrite.inventory, &rewrite.problems);
+}
+
+static bool holds_stdin(const struct documents *documents)
+{
+    FOR_EACH (document, documents)
+        if (text_equal(document->source->name, STDIN_NAME))
+            return true;
+    return false;
 }
 
 void audit_files(struct audit *audit)
@@ -158,11 +206,12 @@ void audit_files(struct audit *audit)
     if (!read_input(audit, home, &documents, &err)) {
         if (!signal_received())
             run_fail(run, &BAD_INPUT, "%s", err.message);
+    } else if (strings_contain(&audit->options->files, "-") && !holds_stdin(&documents)) {
+        run_fail(run, &BAD_INPUT, "stdin holds no objects; did the command before it fail?");
     } else if (!documents.count) {
         run_fail(run, &BAD_INPUT, "the input holds no objects; %s",
-                 strings_contain(&audit->options->files, "-") ? "did the command before it fail?"
-                 : audit->options->files.count ? "-R also reads the directories in a directory"
-                                               : "do its values turn everything off?");
+                 audit->options->files.count ? "-R also reads the directories in a directory"
+                                             : "do its values turn everything off?");
     } else if (audit->options->fix) {
         mend(audit, &documents);
     } else {

@@ -113,9 +113,10 @@ void inventory_set_listed(struct inventory *inventory, const char *kind, const c
             NULL);
 }
 
-/* Tests only the objects that have the selector's rarest label. */
+/* Tests only the objects that have the selector's rarest label. NULL is every namespace. */
 static struct objects selected_by(const struct inventory *inventory,
-                                  const struct reference *reference)
+                                  const struct reference *reference,
+                                  const struct strings *namespaces)
 {
     const struct requirement *rarest = NULL;
     size_t fewest = SIZE_MAX;
@@ -135,7 +136,8 @@ static struct objects selected_by(const struct inventory *inventory,
         const struct objects *labelled =
             look_up(&inventory->by_label, reference->kind, rarest->key, rarest->values.items[i]);
         FOR_EACH (object, labelled)
-            if (selector_matches(reference->selector,
+            if ((!namespaces || strings_contain(namespaces, (*object)->id.namespace)) &&
+                selector_matches(reference->selector,
                                  of_pods ? &(*object)->pod_labels : &(*object)->labels))
                 VEC_ADD(inventory->arena, &selected, *object);
     }
@@ -151,7 +153,7 @@ struct objects inventory_candidates(const struct inventory *inventory,
                                     const struct reference *reference)
 {
     if (reference->selector)
-        return selected_by(inventory, reference);
+        return selected_by(inventory, reference, NULL);
     struct objects candidates = {0};
     const struct objects *named = inventory_named(inventory, reference->kind, reference->name);
     FOR_EACH (object, named)
@@ -197,10 +199,9 @@ static void resolve(struct inventory *inventory, struct reference *reference)
         take_kind_from_policy(inventory, reference);
 
     if (reference->selector) {
-        struct objects selected = selected_by(inventory, reference);
+        struct objects selected = selected_by(inventory, reference, &reference->namespaces);
         FOR_EACH (object, &selected)
-            if (strings_contain(&reference->namespaces, (*object)->id.namespace))
-                tie(arena, reference, *object);
+            tie(arena, reference, *object);
     } else if (reference->name) {
         const char *places[] = {reference->namespace, NULL};
         for (size_t i = 0; i < COUNT_OF(places) && !reference->targets.count; i++) {
@@ -306,7 +307,7 @@ static const char *infer_home(struct arena *arena, const struct objects *namespa
     FOR_EACH (entry, &votes)
         if (!winner || *(size_t *)entry->value > *(size_t *)winner->value)
             winner = entry;
-    return winner ? winner->key : "default";
+    return winner ? winner->key : NULL;
 }
 
 static struct objects namespaced_objects(struct inventory *inventory)
@@ -335,10 +336,13 @@ struct inventory *inventory_of_documents(struct arena *arena, const struct docum
     *inventory = (struct inventory){.arena = arena, .home = home, .home_is_inferred = !home};
     read_documents(inventory, documents);
     struct objects namespaced = namespaced_objects(inventory);
-    if (!home)
-        inventory->home = infer_home(arena, &namespaced, &inventory->objects);
-    FOR_EACH (object, &namespaced)
+    const char *inferred = home ? NULL : infer_home(arena, &namespaced, &inventory->objects);
+    inventory->home = text_or(home, text_or(inferred, "default"));
+    FOR_EACH (object, &namespaced) {
+        if (inferred && text_is_empty((*object)->id.namespace))
+            VEC_ADD(arena, &inventory->placed_by_guess, *object);
         (*object)->id.namespace = text_or((*object)->id.namespace, inventory->home);
+    }
     inventory_link(inventory);
     return inventory;
 }

@@ -10,6 +10,8 @@ struct inventory {
     const char *home; /* the namespace that the install is meant for; NULL for a whole cluster */
     bool home_is_inferred;
     bool is_live;
+    /* Those without a namespace, if the home was inferred from what other objects say. */
+    struct objects placed_by_guess;
 
     struct map listed;
     struct map by_name, by_place, by_label, by_namespace; /* each to `struct objects` */

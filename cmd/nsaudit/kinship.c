@@ -18,6 +18,14 @@ static bool is_in_use(const struct object *object)
     return object->users.count || object->neighbours.count;
 }
 
+static bool serves_workload(const struct object *object)
+{
+    FOR_EACH (neighbour, &object->neighbours)
+        if ((*neighbour)->runs_pods)
+            return true;
+    return false;
+}
+
 static bool is_related_live(const struct inventory *inventory, const struct reference *reference,
                             const struct object *target)
 {
@@ -37,7 +45,8 @@ static bool is_related_in_files(const struct inventory *inventory,
 {
     const struct object *from = reference->from;
     if (reference->implicit)
-        return !is_in_use(target) || !from->neighbours.count;
+        return !is_in_use(target) ||
+               (!from->neighbours.count && !(from->runs_pods && serves_workload(target)));
     bool expects_it_home = !from->id.namespace && !inventory->home_is_inferred &&
                            text_equal(reference->namespace, inventory->home);
     return expects_it_home || is_at_home(inventory, target) || !is_in_use(target) ||
@@ -86,12 +95,58 @@ const char *only_namespace(const struct objects *objects)
     return objects->count ? objects->items[0]->id.namespace : NULL;
 }
 
-static bool is_with_workload(const struct object *object)
+static bool share_application(const struct object *a, const struct object *b)
 {
-    FOR_EACH (neighbour, &object->neighbours)
-        if ((*neighbour)->runs_pods)
+    /* An instance tells two installs of one application apart, so it goes first. */
+    static const char *const keys[] = {"app.kubernetes.io/instance", "app.kubernetes.io/name",
+                                       "app"};
+    FOR_EACH_IN (key, keys) {
+        const char *first = labels_get(&a->labels, *key), *second = labels_get(&b->labels, *key);
+        if (!text_is_empty(first) && !text_is_empty(second))
+            return text_equal(first, second);
+    }
+    return false;
+}
+
+bool shares_more_than_name(const struct object *from, const struct objects *targets)
+{
+    FOR_EACH (target, targets)
+        if (same_install(from, *target) || share_application(from, *target) ||
+            text_equal(from->id.namespace, (*target)->id.namespace))
             return true;
-    return object->runs_pods;
+    return false;
+}
+
+static bool selects(const struct object *service, const struct object *workload)
+{
+    FOR_EACH (user, &workload->users)
+        if ((*user)->from == service)
+            return true;
+    return false;
+}
+
+/* As "db-0.db.shop.svc" does. */
+static bool names_one_pod(const struct site *site)
+{
+    size_t dots = 0;
+    for (size_t at = site->phrase.start; at < site->namespace.start; at++)
+        dots += site->text[at] == '.';
+    return dots > 1;
+}
+
+bool would_call_itself(const struct reference *reference, const struct objects *services)
+{
+    const struct object *from = reference->from;
+    if (!has_trait(reference, IN_TEXT) || names_one_pod(&reference->site))
+        return false;
+    FOR_EACH (service, services) {
+        if (selects(*service, from))
+            return true;
+        FOR_EACH (reader, &from->neighbours)
+            if (object_is(from, "ConfigMap") && selects(*service, *reader))
+                return true;
+    }
+    return false;
 }
 
 /* A Service for pods that the input does not have is where it must be. */
@@ -124,8 +179,8 @@ struct object *stray_end(const struct inventory *inventory, const struct referen
                    ? target
                    : reference->from;
     bool looks_home = inventory->home && text_equal(reference->namespace, inventory->home);
-    return looks_home && targets->count == 1 && !is_with_workload(target) && !target->users.count &&
-                   !inventory->is_live
+    return looks_home && targets->count == 1 && !target->runs_pods && !serves_workload(target) &&
+                   !target->users.count && !inventory->is_live
                ? target
                : NULL;
 }

@@ -17,6 +17,10 @@ struct objects namesakes_in_scope(const struct inventory *inventory,
 /* Whether `target` can be what the reference means, and not something that shares its name. */
 bool is_related(const struct inventory *inventory, const struct reference *reference,
                 const struct object *target);
+/* Whether a release, a namespace or an application's label ties `from` to one of `targets`. */
+bool shares_more_than_name(const struct object *from, const struct objects *targets);
+/* Whether a host name, if it meant one of `services`, would lead back to the pods that use it. */
+bool would_call_itself(const struct reference *reference, const struct objects *services);
 
 /* The end that left the home namespace, or NULL if the reference itself is wrong. */
 struct object *stray_end(const struct inventory *inventory, const struct reference *reference,

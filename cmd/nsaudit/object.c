@@ -9,6 +9,19 @@ bool object_is(const struct object *object, const char *kind)
     return text_equal(object->id.kind, kind);
 }
 
+static bool has_directory(const char *path, const char *directory)
+{
+    while (path && !text_starts_with(path, directory))
+        path = text_after(path, "/");
+    return path != NULL;
+}
+
+bool object_is_from_crds_file(const struct object *object)
+{
+    const char *path = object->document ? object->document->source->name : NULL;
+    return has_directory(path, "crds/") && !has_directory(path, "templates/");
+}
+
 bool object_is_under_crds(const struct object *object)
 {
     const char *within = object->template;

@@ -91,6 +91,8 @@ void object_read_references(struct arena *arena, struct object *object, const st
 bool object_is(const struct object *object, const char *kind);
 /* Helm installs such a file as it is, and never upgrades it. */
 bool object_is_under_crds(const struct object *object);
+/* Whether it was read straight from what may be such a file. */
+bool object_is_from_crds_file(const struct object *object);
 
 static inline bool has_trait(const struct reference *reference, unsigned traits)
 {

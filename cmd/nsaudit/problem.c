@@ -14,3 +14,9 @@ struct problems problems_find(const struct inventory *inventory)
         problem_put_into_words(inventory, problem);
     return problems;
 }
+
+void problem_refuse(struct arena *arena, struct problem *problem, const char *refusal)
+{
+    problem->refusal = refusal;
+    VEC_ADD(arena, &problem->finding.details, text_format(arena, "Not mended: %s", refusal));
+}

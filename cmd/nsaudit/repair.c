@@ -1,6 +1,7 @@
 #include "cmd/nsaudit/repair.h"
 
 #include "cmd/nsaudit/codes.h"
+#include "cmd/nsaudit/kinship.h"
 #include "cmd/nsaudit/well_known.h"
 #include "common/cli/report.h"
 
@@ -72,6 +73,30 @@ static bool needs_something_left_behind(const struct move *move, const struct ob
     return false;
 }
 
+/* In the wrong place it would replace settings or credentials, run on them, or cut traffic. */
+static bool can_do_harm(const struct object *object)
+{
+    return object->runs_pods || text_equal(object->product_kind, "Secret") ||
+           TEXT_IS(object->id.kind, "ConfigMap", "NetworkPolicy");
+}
+
+/* Plain files can hold several environments, so one shared name does not say where it belongs. */
+static bool has_second_tie(const struct move *move, const struct object *member)
+{
+    const struct reference *first = move->problem->reference;
+    FOR_EACH (each, &member->references) {
+        const struct reference *reference = *each;
+        if (!reference->name ||
+            (text_equal(reference->kind, first->kind) && text_equal(reference->name, first->name)))
+            continue;
+        const char *there = move->problem->namespace;
+        if ((reference->implicit || text_equal(reference->namespace, there)) &&
+            inventory_find(move->inventory, reference->kind, there, reference->name))
+            return true;
+    }
+    return false;
+}
+
 static const char *obstacle(const struct move *move, const struct object *member)
 {
     if (member->runs_pods && member != move->problem->object)
@@ -91,6 +116,10 @@ static const char *obstacle(const struct move *move, const struct object *member
             if (!is_member(move, *target) || (*user)->namespaces.count > 1)
                 return "shares a selector with objects that stay";
     }
+    if (object_is(member, "Secret"))
+        return "could replace one that is there, so Secrets are never moved";
+    if (!member->install && can_do_harm(member) && !has_second_tie(move, member))
+        return "may belong to another environment, since only one reference ties it to this one";
     return NULL;
 }
 
@@ -139,6 +168,19 @@ static const char *live_obstacle(const struct object *object)
     return NULL;
 }
 
+/* Anyone can name an account, but only an operator's own Service has the operator's name. */
+bool repair_may_trust_stranger(const struct inventory *inventory, const struct problem *problem)
+{
+    const struct reference *reference = problem->reference;
+    if (!inventory->is_live || !problem->namespace || !problem->elsewhere.count ||
+        problem_is_placement(problem) ||
+        shares_more_than_name(problem->object, &problem->elsewhere))
+        return false;
+    return text_equal(reference->kind, "ServiceAccount") ||
+           (has_trait(reference, CALLED | INJECTS_CA) &&
+            is_generic_name(inventory->arena, reference->name));
+}
+
 const char *repair_plan(const struct inventory *inventory, const struct problem *problem,
                         struct changes *changes)
 {
@@ -152,6 +194,10 @@ const char *repair_plan(const struct inventory *inventory, const struct problem 
         return "The field is absent, and only what is written is changed.";
     if (inventory->is_live && live_obstacle(problem->object))
         return live_obstacle(problem->object);
+    if (repair_may_trust_stranger(inventory, problem))
+        return "Only the name ties the two together, so the target may be someone else's.";
+    if (would_call_itself(problem->reference, &problem->elsewhere))
+        return "The pods would then call their own Service, which is a loop if they forward to it.";
     VEC_ADD(
         inventory->arena, changes,
         (struct change){problem->object, problem->site, problem->namespace, problem->reference});

@@ -17,6 +17,8 @@ struct changes {
 /* Fills `changes`, which must be made all together, or says in a sentence why there are none. */
 const char *repair_plan(const struct inventory *inventory, const struct problem *problem,
                         struct changes *changes);
+/* Whether mending a live object could give rights or trust to something that only shares a name. */
+bool repair_may_trust_stranger(const struct inventory *inventory, const struct problem *problem);
 /* "kube-system -> edge", or the names that hold them. */
 const char *change_describe(struct arena *arena, const struct change *change);
 /* Adds it to the "fixes" of -o json. */

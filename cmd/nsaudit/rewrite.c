@@ -147,8 +147,7 @@ static void plan_round(struct round *round, bool moves)
         for (size_t i = 0; !plan->refusal && i < plan->changes.count; i++)
             add_edit(round, &plan->changes.items[i]);
         if (plan->refusal)
-            VEC_ADD(round->arena, &plan->problem->finding.details,
-                    text_format(round->arena, "Not mended: %s", plan->refusal));
+            problem_refuse(round->arena, plan->problem, plan->refusal);
     }
 }
 
@@ -192,4 +191,28 @@ bool rewrite_run(struct arena *arena, struct rewrite *rewrite, struct error *err
             return false;
     }
     return error_set(err, "the repairs undo each other, so nothing was changed");
+}
+
+/* The same before and after an edit. */
+static const char *identity_of(struct arena *arena, const struct problem *problem)
+{
+    const struct object *object = problem->object;
+    return text_format(arena, "%s %s %s %s", object->document->source->name,
+                       object_ref_format(arena, object->id), problem->site->pointer,
+                       problem->reference ? text_or(problem->reference->name, "") : "");
+}
+
+void rewrite_rewind(struct arena *arena, struct rewrite *rewrite, const struct documents *original)
+{
+    struct map refused = {0};
+    FOR_EACH (problem, &rewrite->problems)
+        if (problem->refusal)
+            map_set(arena, &refused, identity_of(arena, problem), problem);
+    rewrite->inventory = inventory_of_documents(arena, original, rewrite->home);
+    rewrite->problems = problems_find(rewrite->inventory);
+    FOR_EACH (problem, &rewrite->problems) {
+        const struct problem *left = map_get(&refused, identity_of(arena, problem));
+        if (left)
+            problem_refuse(arena, problem, left->refusal);
+    }
 }

@@ -23,6 +23,8 @@ struct rewrite {
 
 /* Goes on until nothing more can be mended, so that a second run changes nothing. */
 bool rewrite_run(struct arena *arena, struct rewrite *rewrite, struct error *err);
+/* For a dry run: puts back the problems of the unmended text, with the reasons for those left. */
+void rewrite_rewind(struct arena *arena, struct rewrite *rewrite, const struct documents *original);
 /* The objects of all of them, without CRD schemas. */
 bool sources_parse(struct arena *arena, const struct sources *sources, struct documents *documents,
                    struct error *err);

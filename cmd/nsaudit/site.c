@@ -74,6 +74,23 @@ const char *site_phrase(struct arena *arena, const struct site *site)
     return text_copy_bytes(arena, site->text + site->phrase.start, site->phrase.length);
 }
 
+const char *site_context(struct arena *arena, const struct site *site)
+{
+    struct strings lines =
+        strings_split(arena, text_copy_bytes(arena, site->text, site->phrase.start), '\n');
+    struct buf context = buf_new(arena);
+    size_t depth = SIZE_MAX;
+    for (size_t i = lines.count; i-- > 0;) {
+        const char *line = lines.items[i];
+        size_t indent = strspn(line, " \t");
+        if (line[indent] && line[indent] != '#' && indent < depth) {
+            buf_format(&context, "%s\n", line);
+            depth = indent;
+        }
+    }
+    return buf_text(&context);
+}
+
 const char *site_phrase_with(struct arena *arena, const struct site *site, const char *namespace)
 {
     const char *phrase = site_phrase(arena, site);

@@ -37,6 +37,8 @@ bool site_is_whole(const struct site *site);
 const char *site_phrase(struct arena *arena, const struct site *site);
 /* The phrase as it would read with another namespace. */
 const char *site_phrase_with(struct arena *arena, const struct site *site, const char *namespace);
+/* The phrase's line up to the phrase, and each line that it is indented under. Never print it. */
+const char *site_context(struct arena *arena, const struct site *site);
 
 /* Where the namespace starts in source->text. Fails if escapes or folded lines hide it. */
 bool site_find(const struct site *site, const struct source *source, size_t *offset);

@@ -37,6 +37,7 @@ struct errand {
     struct query query;
     const struct listing *listing;
     bool is_needed; /* without it there is no answer; other failures are warnings */
+    bool is_sought; /* a reference cannot be judged without it, even if its type is a custom one */
 };
 
 /* Records of what happened, and what controllers derive from other objects. */
@@ -196,7 +197,7 @@ static void ask_for_kind(struct survey *survey, struct map *wanted, const char *
         return;
     FOR_EACH (resource, &survey->discovery->resources)
         if (can_be_listed(*resource) && text_equal((*resource)->kind, kind))
-            ask(survey, *resource, namespace, true)->is_needed |= namespace != NULL;
+            ask(survey, *resource, namespace, true)->is_sought |= namespace != NULL;
 }
 
 static void note_listed(struct survey *survey)
@@ -257,7 +258,7 @@ static void report_gap(struct survey *survey, const struct errand *errand)
                     forbidden ? "You may not list them" : "They could not be listed",
                     resource->namespaced && !namespace ? " in all namespaces" : "");
     VEC_ADD(arena, &gap->details, errand->listing->failure);
-    if (!errand->is_needed || !group_is_built_in(resource->group))
+    if (!errand->is_sought && !(errand->is_needed && group_is_built_in(resource->group)))
         gap->severity = SEVERITY_WARNING;
     gap->cause = forbidden ? "forbidden" : errand->listing->failure;
     gap->advice = "Use an account that can list them, or pass --allow not-checked.";

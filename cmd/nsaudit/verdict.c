@@ -10,11 +10,14 @@
 
 #include <string.h>
 
+static const char OTHER_DOMAIN[] = "The domain may be outside this cluster.";
+
 struct judge {
     const struct inventory *inventory;
     struct arena *arena;
-    struct map served; /* by purpose_of: what some sound reference already achieves */
-    struct map blamed; /* objects whose placement has been reported */
+    struct map served;  /* by purpose_of: what some sound reference already achieves */
+    struct map blamed;  /* objects whose placement has been reported */
+    struct map domains; /* of the host names that resolve */
     struct objects services, workloads; /* the latter run as the default account */
     struct objects prefixed;            /* whose names start with their release's */
     struct problems *problems;
@@ -44,6 +47,28 @@ static const char *name_after_release(const struct object *object)
     return *stem == '-' && text_contains(stem + 1, "-") ? stem : NULL;
 }
 
+/* What follows ".svc." in a host name, without a final dot; otherwise NULL. */
+static const char *domain_of(const struct judge *judge, const struct reference *reference)
+{
+    const struct site *site = &reference->site;
+    if (!has_trait(reference, IN_TEXT))
+        return NULL;
+    size_t start = site->namespace.start + site->namespace.length,
+           end = site->phrase.start + site->phrase.length;
+    end -= site->text[end - 1] == '.';
+    return start < end
+               ? text_after(text_copy_bytes(judge->arena, site->text + start, end - start), ".svc.")
+               : NULL;
+}
+
+/* The cluster's domain varies, so one under which the input's own Services are named counts too. */
+static bool may_leave_cluster(const struct judge *judge, const struct reference *reference)
+{
+    const char *domain = domain_of(judge, reference);
+    return domain && !TEXT_IS(domain, "cluster", "cluster.local") &&
+           !map_has(&judge->domains, domain);
+}
+
 static void take_stock(struct judge *judge, struct object *object)
 {
     if (object_is(object, "Service"))
@@ -54,6 +79,9 @@ static void take_stock(struct judge *judge, struct object *object)
         VEC_ADD(judge->arena, &judge->workloads, object);
     FOR_EACH (each, &object->references) {
         const struct reference *reference = *each;
+        const char *domain = reference->targets.count ? domain_of(judge, reference) : NULL;
+        if (domain && !text_equal(domain, "clusterset.local"))
+            map_add_key(judge->arena, &judge->domains, domain);
         /* Clients ignore a certificate's common name. */
         if (reference->name && reference->namespace &&
             has_trait(reference, ONE_OF_MANY | IN_TEXT) &&
@@ -79,6 +107,15 @@ static void suspect(struct judge *judge, const struct reference *reference,
     problem->doubt = doubt;
 }
 
+/* Nothing fills in what Helm has rendered, nor a template in a chart's crds/. */
+static bool is_filled_in_later(const struct reference *reference)
+{
+    const char *namespace = text_or(reference->namespace, "");
+    if (reference->from->install || !strpbrk(namespace, "${"))
+        return false;
+    return !text_contains(namespace, "{{") || !object_is_from_crds_file(reference->from);
+}
+
 static const char *doubt_about(const struct judge *judge, const struct reference *reference,
                                const struct objects *targets)
 {
@@ -86,8 +123,13 @@ static const char *doubt_about(const struct judge *judge, const struct reference
         return "The kind of the target is a guess.";
     if (has_trait(reference, OPTIONAL))
         return "The reference is optional.";
-    if (!reference->from->install && strpbrk(text_or(reference->namespace, ""), "${"))
+    if (is_filled_in_later(reference))
         return "The namespace looks like a variable that is filled in later.";
+    if (may_leave_cluster(judge, reference))
+        return OTHER_DOMAIN;
+    if (would_call_itself(reference, targets) &&
+        speaks_of_forwarding(judge->arena, site_context(judge->arena, &reference->site)))
+        return "That Service leads back to these pods, which may forward to another install.";
     FOR_EACH (target, targets) {
         if ((*target)->is_copied)
             return "The target asks to be copied into other namespaces.";
@@ -181,7 +223,9 @@ static void judge_missing_service(struct judge *judge, const struct reference *r
         VEC_ADD(judge->arena, &problem->elsewhere, *service);
         serves_webhooks |= text_contains((*service)->id.name, "webhook");
     }
-    if (!problem->elsewhere.count)
+    if (may_leave_cluster(judge, reference))
+        problem->doubt = OTHER_DOMAIN;
+    else if (!problem->elsewhere.count)
         problem->doubt = "The input has no Service, so another install may bring this one.";
     else if (has_trait(reference, DORMANT) && !serves_webhooks)
         problem->doubt = "The CRD serves only its stored version, so nothing is converted yet.";
@@ -206,7 +250,7 @@ static void judge_unshipped(struct judge *judge, const struct reference *referen
 static void judge_missing(struct judge *judge, const struct reference *reference,
                           struct objects candidates)
 {
-    if (!reference->from->in_scope && !candidates.count)
+    if ((!reference->from->in_scope && !candidates.count) || may_leave_cluster(judge, reference))
         return;
     if (reference->selector ? reference->implicit : has_trait(reference, SHORT_HOST | OPTIONAL))
         return;
@@ -248,7 +292,8 @@ static bool judge_well_known(struct judge *judge, const struct reference *refere
         judge_default_account(judge, reference);
     if (!known || !known->namespace || text_equal(known->namespace, reference->namespace))
         return known != NULL;
-    if (!known->only_there || has_trait(reference, SHORT_HOST | GUESSED | OPTIONAL))
+    if (!known->only_there || has_trait(reference, SHORT_HOST | GUESSED | OPTIONAL) ||
+        may_leave_cluster(judge, reference))
         return false;
     if (!reference->from->in_scope)
         return true;

@@ -101,3 +101,25 @@ bool is_common_program(const char *name)
            TEXT_IS(name, "manager", "controller", "controller-manager", "operator", "main", "app",
                    "server", "agent", "helm", "curl", "sh", "bash", "python", "node", "java");
 }
+
+bool is_generic_name(struct arena *arena, const char *name)
+{
+    struct strings words = strings_split(arena, name, '-');
+    FOR_EACH (word, &words)
+        if (!TEXT_IS(*word, "admission", "api", "apiserver", "ca", "cert", "certificate",
+                     "controller", "conversion", "manager", "mutating", "operator", "server",
+                     "service", "serving", "svc", "tls", "validating", "webhook", "webhooks"))
+            return false;
+    return true;
+}
+
+bool speaks_of_forwarding(struct arena *arena, const char *text)
+{
+    static const char *const words[] = {"export", "forward", "upstream",  "remote",
+                                        "relay",  "federat", "replicaof", "[output]"};
+    const char *lower = text_lower(arena, text);
+    FOR_EACH_IN (word, words)
+        if (text_contains(lower, *word))
+            return true;
+    return false;
+}

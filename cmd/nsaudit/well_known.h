@@ -29,3 +29,8 @@ bool selects_control_plane(const struct reference *reference);
 bool is_collected_elsewhere(const struct object *object);
 /* Whether so many programs have this name that it tells nothing about who wrote a field. */
 bool is_common_program(const char *name);
+
+/* Whether it is made only of words that any operator may use, as "webhook-service" is. */
+bool is_generic_name(struct arena *arena, const char *name);
+/* Whether the text configures a program that passes data on to another of its own kind. */
+bool speaks_of_forwarding(struct arena *arena, const char *text);

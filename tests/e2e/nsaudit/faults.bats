@@ -55,6 +55,43 @@ assert_mended() {
     assert_mended
 }
 
+@test "a token that expires before the patch is renewed" {
+    make_broken_binding
+    make_account old '*:*.*'
+    make_account new '*:*.*'
+    sed -n 's/.*token: //p' old.kubeconfig new.kubeconfig >tokens
+    cat >login <<'END'
+#!/bin/sh
+echo >>logins
+printf '{"apiVersion": "client.authentication.k8s.io/v1", "kind": "ExecCredential",
+         "status": {"token": "%s"}}' "$(sed -n "$(wc -l <logins)p" tokens)"
+END
+    chmod +x login
+    write_kubeconfig renewing \
+        "exec: {apiVersion: client.authentication.k8s.io/v1, command: $PWD/login, interactiveMode: Never}"
+    KUBECONFIG=$PWD/renewing.kubeconfig start_proxy 'expired on=write'
+    KUBECONFIG=$PWD/proxy.kubeconfig capture kubectl-nsaudit --fix --yes
+    assert_mended
+    assert_fired expired
+    assert_equal "$(count_writes old) $(count_writes new)" "0 1"
+}
+
+@test "a token that expires midway for good is exit 2" {
+    use_proxy 'expired match=GET.*/clusterrolebindings'
+    capture kubectl-nsaudit
+    assert_status 2
+    assert_fired expired
+    refute_stdout "no errors"
+}
+
+@test "a list and a patch that meet a silent connection are sent again" {
+    make_broken_binding
+    use_proxy 'silence match=GET.*/clusterrolebindings' 'silence on=write'
+    capture kubectl-nsaudit --fix --yes --request-timeout 10s
+    assert_mended
+    assert_fired silence 2
+}
+
 @test "a list that expires between pages is read again, on a slow link" {
     make_broken_binding
     seq 501 | sed 's|.*|url = "'"$CLUSTER_SERVER/api/v1/namespaces/$NS/podtemplates"'"|' >urls

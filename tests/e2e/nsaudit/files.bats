@@ -29,6 +29,54 @@ setup() {
     assert_json '.namespace == "shop", .namespaceInferred, .findings[0].location.file == "stdin"'
 }
 
+@test "a guessed namespace is never a quiet pass" {
+    printf '# Source: edge/templates/rbac.yaml\n{apiVersion: v1, kind: ServiceAccount, ' >app.yaml
+    printf 'metadata: {name: %s}}\n---\n%s\n' "$ID-operator" "$(binding_yaml default)" >>app.yaml
+    capture kubectl-nsaudit -f app.yaml
+    assert_status 2
+    assert_finding namespace-guessed error "names default" "Give -n"
+    capture kubectl-nsaudit -f app.yaml -n default --strict
+    assert_status 0
+
+    sed -i s/default/shop/ app.yaml
+    capture kubectl-nsaudit -f app.yaml
+    assert_status 0
+    assert_finding namespace-guessed warning "names shop"
+}
+
+@test "an empty stdin is exit 2, whatever else is read" {
+    make_chart chart
+    capture kubectl-nsaudit -f - -f chart/crds -R -n edge --fix --in-place </dev/null
+    assert_status 2
+    assert_stderr "stdin holds no objects"
+}
+
+@test "a template under crds/ is an error, since Helm never fills it in" {
+    make_chart chart
+    sed 's/{{.*}}/edge/' chart/templates/service.yaml >service.yaml
+    sed -i 's/kube-system/"{{ .Release.Namespace }}"/' chart/crds/pools.yaml
+    cp chart/crds/pools.yaml chart/templates/
+    capture kubectl-nsaudit -f service.yaml -f chart/templates/pools.yaml -n edge
+    assert_finding suspect-reference warning "filled in later"
+    kubectl-nsaudit -f - -f chart/crds -n edge --fix --in-place <service.yaml
+    grep -q 'namespace: "edge" # where' chart/crds/pools.yaml
+}
+
+@test "several files keep their comments, and JSON values become documents" {
+    printf '# first\n---\n%s\n---\n# last' "$(manifest_yaml shop)" >a.yaml
+    printf '{"apiVersion": "v1", "kind": "Service", "metadata": {"name": "%s"}}\n' a b >b.json
+    capture kubectl-nsaudit -f a.yaml -f b.json -n shop --fix
+    assert_equal "$output" "$(printf -- '---\n%s\n' "$(cat a.yaml)" && sed 'i---' b.json)"
+}
+
+@test "--dry-run says why an error would be left" {
+    manifest_yaml default >app.yaml
+    capture kubectl-nsaudit -f - -f <(echo '{apiVersion: v1, kind: Service}') -n shop --fix \
+        --in-place --dry-run <app.yaml
+    assert_status 1
+    assert_finding wrong-namespace error "Not mended: With --in-place, stdin is only read."
+}
+
 @test "no objects, a template and a broken file are exit 2, and --fix prints nothing" {
     capture kubectl-nsaudit -f - -n shop --fix </dev/null
     assert_status 2

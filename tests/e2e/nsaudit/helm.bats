@@ -65,8 +65,15 @@ load helpers
 @test "the recipe for crds/, and a post-renderer, install a faulty chart whole" {
     make_chart chart
     add_binding chart
+    mkdir -p chart/charts/sub
+    sed s/edge/sub/ chart/Chart.yaml >chart/charts/sub/Chart.yaml
+    cp -r chart/crds chart/charts/sub/
+    sed -i 's/pools/tanks/; s/Pool/Tank/' chart/charts/sub/crds/pools.yaml
     helm template edge chart -n "$NS" |
-        kubectl-nsaudit -f - -f chart/crds -R -n "$NS" --fix --in-place || [[ $? == 1 ]]
+        kubectl-nsaudit -f - -f "$(find chart -type d -name crds ! -path '*/templates/*' |
+            paste -sd,)" -R -n "$NS" --fix --in-place || [[ $? == 1 ]]
+    capture kubectl-nsaudit --chart chart --release edge -n "$NS" -o json
+    assert_json '[.findings[].object.kind] == ["ClusterRoleBinding"]'
 
     local renderer=kubectl-nsaudit
     if [[ $(helm version --short) == v4* ]]; then

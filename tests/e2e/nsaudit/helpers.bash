@@ -74,10 +74,12 @@ manifest_yaml() {
     binding_yaml "$1"
 }
 
-# make_broken_binding: the account in NS, and a binding that looks for it in default.
+# make_broken_binding [APP]: the account in NS, and a binding that looks for it in default. Both are
+# labelled as the application edge, unless APP gives the account another.
 make_broken_binding() {
-    create serviceaccounts "{\"metadata\": {\"name\": \"$ID-operator\"}}" &&
-        create clusterrolebindings "$(binding_yaml default)"
+    create serviceaccounts "{\"metadata\": {\"name\": \"$ID-operator\"}}" \
+        ".metadata.labels.app = \"${1:-edge}\"" &&
+        create clusterrolebindings "$(binding_yaml default | sed '/^metadata:/a\  labels: {app: edge}')"
 }
 
 bound_namespace() { field "clusterrolebindings/$ID-operator" '.subjects[0].namespace'; }

@@ -44,6 +44,17 @@ write_as() {
     assert_equal "$(bound_namespace)" default
 }
 
+@test "--fix gives no rights to an account that shares only its name, and prints the patch" {
+    make_broken_binding tenant
+    capture kubectl-nsaudit --fix --yes -o json
+    assert_status 1
+    assert_finding wrong-namespace error "Only the name" "to have ClusterRole/view"
+    assert_equal "$(bound_namespace)" default
+
+    sh -c "$(jq -r '.findings[] | select(.code == "wrong-namespace") | .fix' <<<"$output")"
+    assert_equal "$(bound_namespace)" "$NS"
+}
+
 # bats test_tags=smoke
 @test "--fix shows the role that it grants, and needs consent" {
     make_broken_binding
@@ -128,6 +139,21 @@ write_as() {
     capture kubectl-nsaudit --allow not-checked
     assert_status 0
     assert_stdout "Checked only in part"
+}
+
+@test "a custom type that may not be listed is exit 2 only if a reference looks for it" {
+    make_crd Gizmo
+    use_proxy '403 match=GET.*/gizmos times=always'
+    capture kubectl-nsaudit
+    assert_status 0
+    assert_finding not-checked warning "gizmos.$GROUP"
+
+    create "namespaces/$NS/persistentvolumeclaims" '{"metadata": {"name": "data"}, "spec": {
+        "accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": "1"}},
+        "dataSourceRef": {"apiGroup": "'"$GROUP"'", "kind": "Gizmo", "name": "seed"}}}'
+    capture kubectl-nsaudit
+    assert_status 2
+    assert_finding not-checked error "gizmos.$GROUP"
 }
 
 @test "a namespace that does not exist is exit 2" {

@@ -16,12 +16,12 @@ static const char *const documents[] = {
     "  labels: {app: web%}\nspec:\n  selector: {app: app%}\n",
     "apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: config%\n  namespace: @\ndata:\n"
     "  app.conf: |\n    # naïve, from kube-system\n    api = kubernetes.default.svc\n"
-    "    url = http://web%.^.svc:80\n  user: \"\\tsystem:serviceaccount:^:app%\"\n",
+    "    url = http://app-0.web%.^.svc:80\n  user: \"\\tsystem:serviceaccount:^:app%\"\n",
     "apiVersion: apps/v1\nkind: Deployment\nmetadata:\n  name: app%\n  namespace: @\nspec:\n"
     "  template:\n    metadata:\n      labels: {app: app%}\n    spec:\n"
     "      serviceAccountName: app%\n      volumes:\n      - configMap: {name: config%}\n"
     "      - secret: {secretName: tls%}\n      containers:\n"
-    "      - args: [--lock-namespace=kube-system, '--peer=web%.^.svc.cluster.local']\n",
+    "      - args: [--lock-namespace=kube-system, '--peer=app-1.web%.^.svc.cluster.local']\n",
     "apiVersion: rbac.authorization.k8s.io/v1\nkind: ClusterRoleBinding\nmetadata: {name: app%}\n"
     "roleRef: {kind: ClusterRole, name: view}\nsubjects:\n"
     "- {kind: ServiceAccount, name: prometheus, namespace: monitoring}\n"

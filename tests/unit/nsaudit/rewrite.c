@@ -7,6 +7,7 @@
 #define BLOCK_API                                                                                  \
     "---\napiVersion: v1\nkind: APIService\nmetadata: {name: a}\nspec:\n  service:\n    name: "    \
     "web\n"
+#define USES_CONFIG "envFrom: [{configMapRef: {name: config}}]"
 #define RUNS_AS_APP "serviceAccountName: app"
 
 static const char *mended_text(struct arena *arena, const char *yaml)
@@ -69,12 +70,27 @@ Test(rewrite, what_is_not_safe_is_left_with_its_reason)
         {CORE("PersistentVolumeClaim", "data", "away", "")
              WORKLOAD("app", AT_HOME, "", "volumes: [{persistentVolumeClaim: {claimName: data}}]"),
          "parted from its volumes"},
-        {ACCOUNT("app", "away") WORKLOAD("a", "away", "", RUNS_AS_APP)
-             WORKLOAD("b", AT_HOME, "", RUNS_AS_APP),
+        {"# Source: chart/crds/all.yaml\n" ACCOUNT("app", "away")
+             WORKLOAD("a", "away", "", RUNS_AS_APP) WORKLOAD("b", AT_HOME, "", RUNS_AS_APP),
          "would have to move too"},
         {ACCOUNT("app", AT_HOME)
              WORKLOAD("a", "away", "envFrom: [{secretRef: {name: key}}]", RUNS_AS_APP),
          "only where it is now"},
+        {SECRET("db", "staging") WORKLOAD("web", AT_HOME, "envFrom: [{secretRef: {name: db}}]", ""),
+         "Secrets are never moved"},
+        {CONFIG("staging", "") WORKLOAD("web", AT_HOME, USES_CONFIG, ""), "another environment"},
+        {CUSTOM("Certificate", "staging", "secretName: db")
+             WORKLOAD("web", AT_HOME, "envFrom: [{secretRef: {name: db}}]", ""),
+         "another environment"},
+        {CONFIG(AT_HOME, "")
+             WORKLOAD("billing", "billing", USES_CONFIG, "volumes: [{configMap: {name: config}}]"),
+         "another environment"},
+        {WORKLOAD("web", AT_HOME, "", "") CORE("NetworkPolicy", "deny", "legacy",
+                                               "spec: {podSelector: {matchLabels: {app: web}}}"),
+         "another environment"},
+        {CORE("Service", "web", AT_HOME, "spec: {selector: {app: web}}")
+             WORKLOAD("web", AT_HOME, "args: [--to=web.away.svc]", ""),
+         "their own Service"},
     };
     struct arena *arena = arena_new();
     FOR_EACH_IN (row, cases) {
@@ -103,5 +119,18 @@ Test(rewrite, an_edit_lands_after_characters_of_any_width)
     source = source_edited(arena, source, &edit, 1, &err);
     cr_assert_eq(source->raw_length, sizeof after - 1);
     cr_expect_arr_eq(source->raw, after, sizeof after - 1);
+    arena_free(arena);
+}
+
+Test(rewrite, a_chart_vouches_for_its_config_but_not_for_its_secrets)
+{
+    struct arena *arena = arena_new();
+    const char *config =
+        from_chart(arena, CONFIG("away", "") WORKLOAD("web", AT_HOME, USES_CONFIG, ""));
+    cr_expect_str_eq(mended_text(arena, config), replace_all(arena, config, "away", HOME));
+    const char *secret =
+        from_chart(arena, SECRET("db", "away")
+                              WORKLOAD("web", AT_HOME, "envFrom: [{secretRef: {name: db}}]", ""));
+    cr_expect_str_eq(mended_text(arena, secret), secret);
     arena_free(arena);
 }

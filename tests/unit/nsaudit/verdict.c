@@ -8,6 +8,9 @@
 #define HOOK_FIELD "ValidatingWebhookConfiguration webhooks[0].clientConfig.service.namespace"
 #define MOUNTS_KEY "volumes: [{secret: {secretName: key}}]"
 #define FRONT(app, ns) CORE("Service", app, ns, "spec: {selector: {app: " app "}}")
+#define AGENT                                                                                      \
+    FRONT("agent", AT_HOME)                                                                        \
+    WORKLOAD("agent", AT_HOME, "envFrom: [{configMapRef: {name: config}}]", "")
 
 /* clang-format off */
 static const char *const legitimate[] = {
@@ -57,6 +60,23 @@ static const struct {
     {WORKLOAD("app", AT_HOME, "", "") BINDING(SUBJECT("default", "default")), "warning suspect-reference ClusterRoleBinding subjects[0].namespace"},
     {CORE("Service", "x-web-admin, labels: {app.kubernetes.io/instance: x}", AT_HOME, "") CONFIG(AT_HOME, "a: web-admin.other.svc"),
      "warning suspect-reference ConfigMap data.a"},
+    {SVC CONFIG(AT_HOME, "a: web.other.svc.example.com"), "warning suspect-reference ConfigMap data.a"},
+    {SVC CONFIG(AT_HOME, "a: web.eu.svc.clusterset.local, b: web.home.svc.clusterset.local"), "warning suspect-reference ConfigMap data.a"},
+    {SVC CONFIG(AT_HOME, "a: web.other.svc.corp.example, b: web.home.svc.corp.example"), "error wrong-namespace ConfigMap data.a"},
+    {SVC CONFIG(AT_HOME, "a: web.other.svc.cluster.local."), "error wrong-namespace ConfigMap data.a"},
+    {SVC CONFIG(AT_HOME, "a: 'web.other.svc.$(DOMAIN)'"), "error wrong-namespace ConfigMap data.a"},
+    {CONFIG(AT_HOME, "api: kubernetes.eu.svc.example.com"), ""},
+    {FRONT("agent", AT_HOME) WORKLOAD("agent", AT_HOME, "args: [--export=agent.central.svc]", ""),
+     "warning suspect-reference Deployment spec.template.spec.containers[0].args[0]"},
+    {AGENT CONFIG(AT_HOME, "a: 'forward agent.central.svc'"),
+     "warning suspect-reference ConfigMap data.a"},
+    {FRONT("agent", AT_HOME) WORKLOAD("agent", AT_HOME, "", "") WORKLOAD("app", AT_HOME, "args: [--export=agent.central.svc]", ""),
+     "error wrong-namespace Deployment spec.template.spec.containers[0].args[0]"},
+    {AGENT CONFIG(AT_HOME, "a: \"exporters:\\n  otlp:\\n\\n    endpoint: agent.central.svc\""), "warning suspect-reference ConfigMap data.a"},
+    {AGENT CONFIG(AT_HOME, "a: \"exporters:\\n  log: 1\\n# for exporters\\naddress: agent.away.svc\""), "error wrong-namespace ConfigMap data.a"},
+    /* A workload with a Secret of its own, which the files do not hold. */
+    {WORKLOAD("web", AT_HOME, "", MOUNTS_KEY) SECRET("key", AT_HOME) WORKLOAD("billing", "billing", "", MOUNTS_KEY),
+     "warning suspect-reference Deployment spec.template.spec.volumes[0].secret.secretName; warning foreign-namespace Deployment metadata.namespace"},
     /* The Service must stay with the pods that it selects. */
     {CORE("Service", "cni, labels: {app: cni}", "kube-system", "spec: {selector: {app: cni}}") CUSTOM("ServiceMonitor", AT_HOME, "selector: {matchLabels: {app: cni}}"),
      "error pinned-namespace ServiceMonitor metadata.namespace"},
