@@ -4,9 +4,11 @@ load helpers
 managers() { field "$1" '[.metadata.managedFields[] | [.manager, .operation, .subresource]] | sort'; }
 
 apply_as_gitops() {
-    kubectl apply --server-side --field-manager gitops -f - <<<"{apiVersion: $GROUP/v1, kind: Druid,
-        metadata: {name: big, labels: {tier: gold}, finalizers: [$FINALIZER]},
-        spec: {id: 9223372036854775807, size: $1, text: \"a\\0b é <&>\"}}"
+    kubectl apply --server-side --field-manager gitops -f - <<<"
+        apiVersion: $GROUP/v1
+        kind: Druid
+        metadata: {name: big, labels: {tier: gold}, finalizers: [$FINALIZER]}
+        spec: {id: 9223372036854775807, size: $1, text: \"a\\0b é <&>\"}"
 }
 
 @test "everything survives, one operator's CRDs go as a set, and a second run changes nothing" {
@@ -37,7 +39,7 @@ apply_as_gitops() {
     holds configmaps/shared '.metadata.ownerReferences | length == 2 and .[0].controller and .[0].blockOwnerDeletion'
     holds "$(druid_crd)" '.status.storedVersions == ["v2", "v1"] and .metadata.annotations == null'
     apply_as_gitops 2
-    kubectl apply --dry-run=server -f backup.json
+    kubectl apply --dry-run=server --server-side --force-conflicts -f backup.json
 
     use_account again
     rescue --resume backup.json
@@ -112,6 +114,16 @@ apply_as_gitops() {
     exists_with() { jq -e ".items[1].spec.nodes == $2" "$1"; }
     exists_with backup.json 1
     exists_with backup.json.2 3
+}
+
+@test "a conversion webhook that went with the operator does not stop it" {
+    make_druid_crd "$(converted_by absent)"
+    make_database
+    delete_druid_crd
+    RESCUE_TIMEOUT=10s rescue "druids.$GROUP"
+    assert_status 0
+    database_is_intact
+    holds "$(druid_crd)" '.spec.conversion.strategy == "Webhook"'
 }
 
 @test "a CRD that someone has stripped is rescued in two runs, around its installation" {
