@@ -67,8 +67,8 @@ static void keep_stored_values(struct arena *arena, struct value *after, const s
             value_put_copy(arena, after, child->key, old);
         item = item ? item->next : NULL;
     }
-    FOR_EACH_MEMBER (member, after->type == VALUE_OBJECT ? stored : NULL)
-        if (!value_get(after, member->key))
+    FOR_EACH_MEMBER (member, stored)
+        if (after->type == VALUE_OBJECT && !value_get(after, member->key))
             value_put_copy(arena, after, member->key, member);
 }
 

@@ -237,7 +237,8 @@ use_account_without_metrics() {
 
 @test "an Ignore hook at a url is unchecked, until --allow accepts that" {
     use_account_without_metrics
-    make_hook validating checks none /allow '.failurePolicy = "Ignore" | .clientConfig = {url: "https://127.0.0.1:1/"}'
+    make_hook validating checks none /allow \
+        ".failurePolicy = \"Ignore\" | .clientConfig = {url: \"$(unanswered_url)\"}"
     check --for admitted --timeout=1h -o json
     assert_status 2
     assert_grade checks unchecked

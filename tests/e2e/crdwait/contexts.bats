@@ -26,7 +26,7 @@ setup() {
 }
 
 @test "--search-contexts says where the CRD is, and which contexts did not answer" {
-    add_context gone https://127.0.0.1:1 "$META"
+    add_context gone "$(unanswered_url)" "$META"
     eventually exists "/apis/$GROUP/v1"
     check --search-contexts
     assert_status 1
@@ -62,7 +62,7 @@ setup() {
 }
 
 @test "a context that cannot be reached is exit 2, beside one that is ready" {
-    add_context gone https://127.0.0.1:1 "$META"
+    add_context gone "$(unanswered_url)" "$META"
     check --context user --context gone
     assert_status 2
     assert_stdout "context user: ready" "context gone: not fully checked"

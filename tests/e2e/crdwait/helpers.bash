@@ -44,6 +44,11 @@ with_spec() {
 # operator_rights ACCOUNT [VERBS:RESOURCE]: what marks a ServiceAccount as Widget's controller.
 operator_rights() { make_account "$1" "${2:-update:widgets.$GROUP/status}"; }
 
+# An address of the case's own, on which nothing listens.
+unanswered_url() {
+    make_service unanswered && echo "https://$(field services/unanswered .spec.clusterIP):$WEBHOOK_PORT"
+}
+
 as_account() { echo ".spec.template.spec.serviceAccountName = \"$1\""; }
 
 # The rights of docs/crdwait.md for --for admitted, less /metrics.
