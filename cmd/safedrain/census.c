@@ -173,10 +173,15 @@ static void write_off_unplaced(const struct plan *plan, const struct family *fam
     }
 }
 
+millis census_guess_patience(const struct plan *plan)
+{
+    return MIN(GUESS_PATIENCE, plan->options->replacement_timeout / 2);
+}
+
 /* A head count taken in a rollout, or before a scale-down, would hold pods for nothing. */
 static void correct_guess(const struct plan *plan, struct family *family, millis now)
 {
-    millis patience = MIN(GUESS_PATIENCE, plan->options->replacement_timeout / 2);
+    millis patience = census_guess_patience(plan);
     FOR_EACH (move, &family->moves)
         if (family->is_guessed && (*move)->held_since && now - (*move)->held_since >= patience &&
             !census_laggard(plan, family, now))

@@ -10,6 +10,9 @@ void census_take(struct plan *plan, const struct pods *pods, millis now);
 /* Gives each move that has begun its replacement, if one is available. */
 void census_match(struct plan *plan, struct family *family, millis now);
 
+/* How long an owner that does not say how many pods it wants is given to make one. */
+millis census_guess_patience(const struct plan *plan);
+
 struct headcount {
     int64_t available;   /* and not about to go */
     int64_t warming;     /* Ready, but for less than minReadySeconds */

@@ -210,6 +210,20 @@ const struct finding_type REPLACEMENT_UNAVAILABLE = {
     .remedy = "Repair the replacement, and drain again.",
     .binding = true,
 };
+const struct finding_type REPLACEMENT_OWED = {
+    "replacement-owed",
+    SEVERITY_ERROR,
+    .meaning = "An earlier run evicted a pod whose replacement is still not available, or its "
+               "record is unreadable. As a note, it names what this run takes over.",
+    .remedy = "Repair the replacement and drain again, or go on without it with --allow.",
+};
+const struct finding_type DRAIN_NOT_RECORDED = {
+    "drain-not-recorded",
+    SEVERITY_ERROR,
+    .meaning = "The node's record of owed replacements could not be written. If it could not be "
+               "removed, this is a warning.",
+    .remedy = "Remove the cause, or use --allow and check the workloads yourself after a failure.",
+};
 const struct finding_type POD_HELD = {
     "pod-held",
     SEVERITY_ERROR,
@@ -312,6 +326,8 @@ const struct finding_type *const safedrain_finding_types[] = {
     &EVICTION_DENIED,
     &EVICTION_FAILED,
     &REPLACEMENT_UNAVAILABLE,
+    &REPLACEMENT_OWED,
+    &DRAIN_NOT_RECORDED,
     &POD_HELD,
     &POD_OVERDUE,
     &POD_STUCK,

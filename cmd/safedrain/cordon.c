@@ -76,6 +76,8 @@ static bool toggle(struct drain *drain, struct target *target, enum cordon_state
         reply = kube_fetch(arena, drain->client, &get);
         if (!kube_ok(&reply))
             break;
+        target->node = reply.body;
+        target->has_record = object_annotation(reply.body, OWED_RECORD) != NULL;
         target->cordon = state_of(reply.body);
         if (target->cordon != from)
             return true;
@@ -88,8 +90,10 @@ static bool toggle(struct drain *drain, struct target *target, enum cordon_state
         bool may_have_happened = reply.repeated || !reply.status;
         if (!drain->options->is_dry && (kube_ok(&reply) || may_have_happened))
             target->cordon = kube_ok(&reply) ? state_of(reply.body) : CORDON_UNSURE;
-        if (kube_ok(&reply))
+        if (kube_ok(&reply)) {
+            target->has_record = false;
             return true;
+        }
         if (reply.status != 409)
             break;
     }

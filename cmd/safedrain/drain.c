@@ -19,6 +19,7 @@ bool drain_open(struct run *run, struct drain *drain)
         struct target target = {text_or(value_text(*node, "metadata.name"), "?"), *node};
         if (value_is_true(*node, "spec.unschedulable"))
             target.cordon = cordon_is_ours(*node) ? CORDON_OURS : CORDON_FOREIGN;
+        target.has_record = object_annotation(*node, OWED_RECORD) != NULL;
         VEC_ADD(run->arena, &drain->targets, target);
     }
     return true;

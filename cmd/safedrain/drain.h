@@ -1,7 +1,7 @@
 /* One run against the cluster: its nodes, its plans, and the two streams that it speaks on. */
 #pragma once
 
-#include "cmd/safedrain/plan.h"
+#include "cmd/safedrain/debts.h"
 
 enum cordon_state {
     CORDON_NONE,
@@ -12,9 +12,12 @@ enum cordon_state {
 
 struct target {
     const char *name;
-    const struct value *node; /* as it was at the start */
+    const struct value *node; /* as it was last read, before any write */
     enum cordon_state cordon;
-    bool is_clear; /* nothing is known against it */
+    struct debts debts;
+    bool has_record;    /* of debts, even a stale one */
+    bool is_in_arrears; /* a replacement that an earlier run owes has not come */
+    bool is_clear;      /* nothing is known against it */
     bool drained;
 };
 

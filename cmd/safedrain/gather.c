@@ -15,7 +15,7 @@ static const char *const skip_unscheduled[] = {SKIP_MANAGED_FIELDS, "status.imag
 
 /* Owners that need no discovery. */
 static const struct resource *const usual_owners[] = {&REPLICA_SETS, &STATEFUL_SETS, &DAEMON_SETS,
-                                                      &JOBS, &NODES};
+                                                      &DEPLOYMENTS,  &JOBS,          &NODES};
 
 struct gatherer {
     struct client *client;
@@ -244,6 +244,18 @@ static void discover_if_needed(struct gatherer *gatherer)
             if (!gatherer->discovery && !usual_resource(owner))
                 gatherer->discovery = discovery_start(gatherer->survey->arena, gatherer->client);
     kube_wait(gatherer->client);
+}
+
+void gather_owners(struct client *client, const struct plan *plan)
+{
+    struct gatherer gatherer = {client, plan->options, plan->survey};
+    FOR_EACH (family, &plan->families)
+        if (!gatherer.discovery && !usual_resource((*family)->owner.ref))
+            gatherer.discovery = discovery_start(plan->arena, client);
+    kube_wait(client);
+    FOR_EACH (family, &plan->families)
+        get_owner(&gatherer, (*family)->owner.ref, (*family)->ref.namespace);
+    kube_wait(client);
 }
 
 static void read_what_pod_names(const struct gatherer *gatherer, const struct resident *resident)

@@ -1,8 +1,7 @@
 /* Reading the cluster. Each function reports its own failure. */
 #pragma once
 
-#include "cmd/safedrain/options.h"
-#include "cmd/safedrain/survey.h"
+#include "cmd/safedrain/plan.h"
 #include "common/kube/list.h"
 
 /* The nodes that the command line names or selects, with their managedFields. */
@@ -12,6 +11,9 @@ struct survey *gather_residents(struct run *run, struct client *client,
                                 const struct objects *nodes);
 /* The rest of it. What may not be read is left for the plan to mention. */
 bool gather_surroundings(struct run *run, struct client *client, struct survey *survey);
+
+/* Reads just the owners of the plan's families into its survey, failures included. */
+void gather_owners(struct client *client, const struct plan *plan);
 
 /* Starts to get one object into the survey, unless it is there; see kube_wait. */
 void gather_object(struct client *client, struct survey *survey, const struct resource *resource,

@@ -73,6 +73,9 @@ static void follow_pods(struct live *live)
     FOR_EACH (move, &live->plan->moves)
         if ((*move)->fate <= FATE_OUTWAIT)
             strings_add_once(arena, &namespaces, (*move)->resident.pod->namespace);
+    FOR_EACH (family, &live->plan->families)
+        if (!(*family)->moves.count)
+            strings_add_once(arena, &namespaces, (*family)->ref.namespace);
     if (namespaces.count > MOST_WATCHES) {
         namespaces.items[0] = NULL;
         namespaces.count = 1;

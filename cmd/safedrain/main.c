@@ -1,6 +1,8 @@
+#include "cmd/safedrain/arrears.h"
 #include "cmd/safedrain/codes.h"
 #include "cmd/safedrain/cordon.h"
 #include "cmd/safedrain/gather.h"
+#include "cmd/safedrain/ledger.h"
 #include "cmd/safedrain/mover.h"
 #include "cmd/safedrain/rehearsal.h"
 #include "cmd/safedrain/summary.h"
@@ -25,7 +27,7 @@ static struct plan *make_plan(struct drain *drain, struct survey *survey)
 
 static void empty_nodes(struct drain *drain, struct plan *plan)
 {
-    while (move_pods(drain, plan)) {
+    while (move_pods(drain, plan) && (drain->plans.count > 1 || arrears_await(drain))) {
         struct survey *survey = verify_relist(drain);
         if (!survey)
             return;
@@ -46,6 +48,8 @@ static void drain_nodes(struct drain *drain)
 {
     struct plan *plan =
         make_plan(drain, gather_residents(drain->run, drain->client, &drain->nodes));
+    if (plan)
+        ledger_open(drain, plan);
     if (plan && drain->options->is_dry)
         summary_print_plan(drain, plan);
     if (!plan || !cordon_check_rights(drain, plan) || signal_received()) {

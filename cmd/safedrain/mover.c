@@ -1,6 +1,7 @@
 #include "cmd/safedrain/mover.h"
 
 #include "cmd/safedrain/errands.h"
+#include "cmd/safedrain/ledger.h"
 #include "cmd/safedrain/setbacks.h"
 #include "cmd/safedrain/status.h"
 #include "cmd/safedrain/undo.h"
@@ -320,6 +321,7 @@ static void form_crews(struct mover *mover)
 static bool run_loop(struct mover *mover)
 {
     struct drain *drain = mover->drain;
+    bool is_recorded = false;
     for (bool is_busy = true; is_busy;) {
         mover->now = clock_now();
         if (signal_received())
@@ -331,6 +333,13 @@ static bool run_loop(struct mover *mover)
         enum liveness liveness = live_check(&mover->live);
         if (liveness == LIVE_LOST)
             return false;
+        if (liveness == LIVE_CURRENT && !is_recorded) {
+            take_census(mover);
+            if (!ledger_write(drain, mover->plan))
+                return false;
+            is_recorded = true;
+            continue;
+        }
         is_busy = liveness == LIVE_BEHIND || take_turn(mover);
         drain_tell_delay(drain, &mover->news);
         arena_reset(mover->scratch);

@@ -13,7 +13,7 @@
 /* Returns false if the whole drain must stop. A move that fails is reported, and does not. */
 bool move_pods(struct drain *drain, struct plan *plan);
 
-/* The rest is shared with errands.c and setbacks.c. */
+/* The rest is shared with errands.c, setbacks.c and arrears.c. */
 
 /* A move, and the requests that serve it. */
 struct errand {

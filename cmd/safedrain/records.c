@@ -9,15 +9,14 @@ enum {
     RECORD_VERSION = 1
 };
 
-/* NULL unless it is a record of our version. */
-static const struct value *parse(struct arena *arena, const char *text)
+const struct value *record_parse(struct arena *arena, const char *text)
 {
     struct error err;
     const struct value *record = text ? json_parse(arena, text, strlen(text), NULL, &err) : NULL;
     return value_int(record, "version", 0) == RECORD_VERSION ? record : NULL;
 }
 
-static struct value *new_record(struct arena *arena, millis wall)
+struct value *record_new(struct arena *arena, millis wall)
 {
     struct value *record = value_new(arena, VALUE_OBJECT);
     value_put_int(arena, record, "version", RECORD_VERSION);
@@ -39,7 +38,7 @@ struct surge_record *surge_record_from(struct arena *arena, const struct value *
     const char *text = object_annotation(pod, SURGE_RECORD);
     if (!text || object_label(pod, HASH_LABEL))
         return NULL;
-    const struct value *stored = parse(arena, text);
+    const struct value *stored = record_parse(arena, text);
     struct surge_record *record = NEW(arena, struct surge_record);
     *record = (struct surge_record){
         .hash = value_text_copy(arena, stored, "hash"),
@@ -67,7 +66,7 @@ static struct value *pod_patch(struct arena *arena, const char *uid, const char 
 struct value *surge_patch(struct arena *arena, const char *pod_uid,
                           const struct surge_record *record, millis wall)
 {
-    struct value *stored = new_record(arena, wall);
+    struct value *stored = record_new(arena, wall);
     value_put_text(arena, stored, "hash", record->hash);
     value_put_text(arena, stored, "replicaSet", record->replica_set);
     value_put_text(arena, stored, "replicaSetUID", record->replica_set_uid);
@@ -82,9 +81,16 @@ struct value *surge_revert_patch(struct arena *arena, const char *pod_uid,
     return pod_patch(arena, pod_uid, record->hash, NULL);
 }
 
-static struct value *node_patch(struct arena *arena, const struct value *node, const char *mark)
+struct value *owed_patch(struct arena *arena, const char *record)
 {
     struct value *patch = value_new(arena, VALUE_OBJECT);
+    put_entry(arena, patch, "metadata.annotations", OWED_RECORD, record);
+    return patch;
+}
+
+static struct value *node_patch(struct arena *arena, const struct value *node, const char *mark)
+{
+    struct value *patch = owed_patch(arena, NULL);
     put_entry(arena, patch, "metadata", "resourceVersion",
               value_text(node, "metadata.resourceVersion"));
     put_entry(arena, patch, "metadata.annotations", CORDON_MARK, mark);
@@ -94,7 +100,7 @@ static struct value *node_patch(struct arena *arena, const struct value *node, c
 
 struct value *cordon_patch(struct arena *arena, const struct value *node, millis wall)
 {
-    return node_patch(arena, node, json_format(arena, new_record(arena, wall)));
+    return node_patch(arena, node, json_format(arena, record_new(arena, wall)));
 }
 
 struct value *uncordon_patch(struct arena *arena, const struct value *node)
@@ -106,7 +112,7 @@ bool cordon_is_ours(const struct value *node)
 {
     struct arena *scratch = arena_new();
     bool ours = value_is_true(node, "spec.unschedulable") &&
-                parse(scratch, object_annotation(node, CORDON_MARK));
+                record_parse(scratch, object_annotation(node, CORDON_MARK));
     arena_free(scratch);
     FOR_EACH_ITEM (entry, value_at(node, "metadata.managedFields"))
         if (value_at(entry, "fieldsV1.f:spec.f:unschedulable"))

@@ -1,5 +1,5 @@
 /*
- * The two things that a drain stores, each as JSON in an annotation, and the patches that write
+ * The things that a drain stores, each as JSON in an annotation, and the patches that write
  * them. Later releases must go on reading version 1; docs/safedrain.md describes it.
  */
 #pragma once
@@ -7,9 +7,14 @@
 #include "common/data/value.h"
 
 #define CORDON_MARK "safedrain.cordon"
+#define OWED_RECORD "safedrain.owed"
 #define SURGE_RECORD "safedrain.surge"
 #define FIELD_MANAGER "kubectl-safedrain"
 #define HASH_LABEL "pod-template-hash"
+
+/* NULL unless it is a record of our version. */
+const struct value *record_parse(struct arena *arena, const char *text);
+struct value *record_new(struct arena *arena, millis wall);
 
 struct surge_record {
     bool readable; /* otherwise the rest is unset */
@@ -25,8 +30,12 @@ struct value *surge_patch(struct arena *arena, const char *pod_uid,
                           const struct surge_record *record, millis wall);
 struct value *surge_revert_patch(struct arena *arena, const char *pod_uid,
                                  const struct surge_record *record);
+/* These two also drop the record of debts, which belongs to one cordon. */
 struct value *cordon_patch(struct arena *arena, const struct value *node, millis wall);
 struct value *uncordon_patch(struct arena *arena, const struct value *node);
+
+/* A merge patch that sets the record of debts.h, or with NULL removes it. */
+struct value *owed_patch(struct arena *arena, const char *record);
 
 /* Needs the node's managedFields: a mark outlives `kubectl uncordon`, and a later cordon. */
 bool cordon_is_ours(const struct value *node);

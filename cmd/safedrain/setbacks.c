@@ -89,8 +89,7 @@ bool setback_skipped(struct errand *errand)
     return plan_allows(mover->plan, &SUCCESSOR_BLOCKED);
 }
 
-/* Why the family is short of pods. `*command` shows more. */
-static const char *explain_shortage(const struct crew *crew, const char **command)
+const char *setback_explain_shortage(const struct crew *crew, const char **command)
 {
     const struct mover *mover = crew->mover;
     struct arena *arena = mover->scratch;
@@ -122,7 +121,7 @@ static void report_no_replacement(struct errand *errand)
 {
     const struct mover *mover = errand->crew->mover;
     const struct move *move = errand->move;
-    const char *command, *reason = explain_shortage(errand->crew, &command);
+    const char *command, *reason = setback_explain_shortage(errand->crew, &command);
     struct finding *finding =
         report(errand, &REPLACEMENT_UNAVAILABLE, "No replacement for %s is available after %s: %s",
                move->resident.pod->name, duration_format(mover->scratch, mover->now - move->since),
@@ -136,7 +135,7 @@ static void report_held(struct errand *errand)
 {
     const struct mover *mover = errand->crew->mover;
     const char *title = errand->move->family->title, *command;
-    const char *reason = explain_shortage(errand->crew, &command);
+    const char *reason = setback_explain_shortage(errand->crew, &command);
     struct finding *finding;
     switch (errand->clearance) {
     case WAIT_FOR_ORDER:

@@ -10,6 +10,8 @@ void setback_overdue(struct errand *errand);
 /* Says why the move, in whatever stage it is, has not ended well. */
 void setback_failed(struct errand *errand);
 void setback_returned(struct crew *crew, const struct pod *pod);
+/* Why the family is short of pods. `*command` shows more. */
+const char *setback_explain_shortage(const struct crew *crew, const char **command);
 /* A few words on what the move waits for, in the mover's scratch arena. */
 const char *setback_describe(const struct errand *errand);
 

@@ -115,7 +115,7 @@ static void print_moves(const struct drain *drain)
                duration_format(arena, clock_now() - drain->started_at));
 }
 
-/* What stays open after this run, and the next would not mention. */
+/* What stays open after this run. */
 static void add_loose_ends(struct arena *arena, struct finding *finding, const struct move *move)
 {
     if (text_equal(state_of(move), "surging"))
@@ -123,11 +123,8 @@ static void add_loose_ends(struct arena *arena, struct finding *finding, const s
                 text_format(arena, "a surge is open: %s serves outside its Deployment",
                             move->resident.pod->name));
     else if (move->gone && move_is_awaited(move) && !move->replaced_at)
-        strings_add_once(
-            arena, &finding->details,
-            text_format(arena,
-                        "first see that %s recovers: a new run waits only for pods that it moves",
-                        move->family->title));
+        strings_add_once(arena, &finding->details,
+                         text_format(arena, "%s is still owed a replacement", move->family->title));
 }
 
 static void report_node(struct drain *drain, struct findings *findings, const struct target *target)

@@ -3,6 +3,7 @@
 #include "cmd/safedrain/codes.h"
 #include "cmd/safedrain/cordon.h"
 #include "cmd/safedrain/gather.h"
+#include "cmd/safedrain/ledger.h"
 #include "cmd/safedrain/surge.h"
 #include "common/base/escape.h"
 
@@ -58,7 +59,9 @@ void undo_drain(struct drain *drain)
     FOR_EACH (resident, &survey->residents)
         if (resident->pod->surge && !resident->pod->deleted_at)
             undo_surge(drain, resident->pod, resident->pod->surge);
-    FOR_EACH (target, &drain->targets)
+    FOR_EACH (target, &drain->targets) {
         if (!cordon_lift(drain, target))
             return;
+        ledger_close(drain, target);
+    }
 }

@@ -2,6 +2,7 @@
 
 #include "cmd/safedrain/census.h"
 #include "cmd/safedrain/gather.h"
+#include "cmd/safedrain/ledger.h"
 #include "cmd/safedrain/setbacks.h"
 #include "cmd/safedrain/volumes.h"
 
@@ -26,7 +27,7 @@ static void hold_against(struct drain *drain, const char *node)
 struct survey *verify_relist(struct drain *drain)
 {
     FOR_EACH (target, &drain->targets)
-        target->is_clear = true;
+        target->is_clear = !target->is_in_arrears;
     FOR_EACH (plan, &drain->plans)
         FOR_EACH (move, &(*plan)->moves)
             if ((*move)->stage != STAGE_DONE || (*move)->family->stopped)
@@ -79,7 +80,10 @@ void verify_finish(struct drain *drain, const struct survey *survey)
         return;
     FOR_EACH (target, &drain->targets) {
         target->drained = target->is_clear;
-        if (target->drained)
-            drain_say(drain, "node/%s drained", target->name);
+        if (!target->drained)
+            continue;
+        if (!drain->options->like_kubectl)
+            ledger_close(drain, target);
+        drain_say(drain, "node/%s drained", target->name);
     }
 }

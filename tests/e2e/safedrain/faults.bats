@@ -92,6 +92,22 @@ assert_all_moved() {
     assert_finding node-not-drained warning --undo
 }
 
+@test "a token that expires midway stops the drain, and a run with a new one takes over" {
+    two_workloads
+    steer "nodes/$SPARE" start never
+    start_proxy 'expired match=POST.*/db-0/eviction'
+    KUBECONFIG=$PWD/proxy.kubeconfig start_drain
+    eventually has_said "pod/db-1 evicted"
+    steer "nodes/$SPARE" start 0
+    finish
+    assert_fired expired
+    assert_not_drained
+    assert_told eviction-failed error pod/db-0 "log in again"
+    has_residents 1
+    drain
+    assert_all_moved
+}
+
 @test "a full disk on stdout does not stop the drain halfway, and is not exit 0" {
     deploy web
     add_spare

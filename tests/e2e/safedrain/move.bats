@@ -97,7 +97,7 @@ load helpers
     drain --replacement-timeout=2s
     assert_not_drained
     assert_told replacement-unavailable error deployment/web "not evicted"
-    assert_told node-not-drained warning "first see that deployment/web"
+    assert_told node-not-drained warning "deployment/web -n $NS is still owed"
     has_residents 2
 
     eventually holds pods 'any(.items[].status.containerStatuses[]?; .state.waiting)'

@@ -49,9 +49,14 @@ killed_after_write() {
     killed_after_write 1
 }
 
-@test "killed after the release, a plain drain finishes the surge" { killed_after_write 2; }
+@test "killed after the record, a second surge finishes" {
+    drain() { capture kubectl-safedrain "$NODE" --surge --timeout=150s; }
+    killed_after_write 2
+}
 
-@test "killed after the eviction, a plain drain finishes" { killed_after_write 3; }
+@test "killed after the release, a plain drain finishes the surge" { killed_after_write 3; }
+
+@test "killed after the eviction, a plain drain finishes" { killed_after_write 4; }
 
 @test "several replicas surge within maxSurge" {
     deploy web 2
