@@ -8,8 +8,6 @@ AGE_SECONDS=40 SURVIVAL_SECONDS=60
 # More than a rescue of this scene makes, so the last run is not killed.
 KILL_POINTS=27
 SCENES_AT_ONCE=7
-# shellcheck disable=SC2034 # bats reads it.
-BATS_TEST_TIMEOUT=900
 
 # in_scene N COMMAND...: in the directory and with the names of the Nth scene.
 in_scene() (
