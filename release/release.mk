@@ -13,9 +13,12 @@ dist:
 	done
 	@release/package --output $(BUILD)/dist $(ARCHITECTURES:%=--from $(BUILD)/static/%) $(PLUGINS)
 
+# E2E_TAG=smoke runs only the end-to-end cases with that tag.
+RELEASE_CASES = $(if $(E2E_TAG),$(call tagged_files,$(E2E_TAG)) -- --filter-tags $(E2E_TAG),$(SUITES))
+
 test-dist: dist
 	@scripts/install-packages build cluster test disttest
-	@E2E_SUITES='$(SUITES)' tests/release/run $(BUILD) $(PLUGINS)
+	@E2E_SUITES='$(RELEASE_CASES)' tests/release/run $(BUILD) $(PLUGINS)
 
 C_FILES += release/no_host_modules.c
 lint-c: $(BUILD)/lint/release/no_host_modules.o

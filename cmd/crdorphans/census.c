@@ -8,7 +8,7 @@
 enum {
     /* Pages of one type come one after another, and metadata is small. */
     METADATA_PAGE = 2000,
-    MOST_RELISTS = 6
+    MOST_RELISTS = 12 /* about 13 s, for a busy server to establish a CRD */
 };
 
 struct count {
