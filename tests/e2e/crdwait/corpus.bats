@@ -35,6 +35,7 @@ apply() { kubectl apply --server-side --force-conflicts -f "$1" >/dev/null; }
 
 @test "each real install, with no operator running, is not ready for its true cause" {
     need_corpus
+    need_kubernetes 1.31
     use_private_cluster
     steer nodes/node-1 state ImagePullBackOff
     api PATCH nodes/node-1 '{"metadata": {"labels": {"kubernetes.io/os": "linux"}}}' >/dev/null

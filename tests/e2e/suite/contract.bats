@@ -74,6 +74,7 @@ writing_to() { "${@:2}" >&"$1"; }
 }
 
 @test "--dry-run=client, as kubectl spells it, changes nothing" {
+    need_kubernetes 1.30
     load ../nsaudit/helpers
     prepare_jobs
     make_broken_binding
