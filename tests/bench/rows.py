@@ -10,7 +10,7 @@ from recorder import record, replay_command
 from scene import (APPS, CORE, CRDS, GROUP, Scene, crd, crd_name, pod_template, resource,
                    resources_path, wait_until, workload)
 
-ESTABLISHED = ["wait", "--for", "condition=established"]
+ESTABLISHED = ["wait", "--for", "condition=established", "--timeout", "10m"]
 
 
 def compare_near_and_far(scene, work, *arguments, **options):
