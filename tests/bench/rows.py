@@ -134,6 +134,10 @@ def drain_plan(directory, scaled):
         owners = scene.create_all(f"{APPS}/replicasets",
                                   (workload(f"app{n}", pods_each) for n in range(nodes)))
         scene.create_all(f"{CORE}/pods", map(pod, range(nodes * pods_each)))
+        # Only a pod that is Ready gets a forecast.
+        for number in range(0, nodes * pods_each, nodes):
+            scene.request("PATCH", f"{CORE}/pods/pod{number}/status",
+                          {"status": {"phase": "Running", "conditions": status["conditions"]}})
         compare(scene, f"safedrain `--dry-run`, {nodes} nodes, {nodes * pods_each:,} pods",
                 ["safedrain", "node-0", "--dry-run"], ["get", "pods", "-A", "-o", "json"], runs=3)
 
