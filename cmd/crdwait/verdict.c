@@ -1,7 +1,5 @@
 #include "cmd/crdwait/verdict.h"
 
-#include "common/base/buf.h"
-
 bool finding_blocks(const struct wishes *wishes, const struct finding *finding)
 {
     return finding->severity == SEVERITY_ERROR &&
@@ -19,14 +17,12 @@ size_t verdict_blockers(const struct wishes *wishes, const struct verdict *verdi
 struct finding *verdict_add(struct judging *judging, struct verdict *verdict,
                             const struct finding_type *type, const char *format, ...)
 {
-    struct buf message = buf_new(judging->arena);
+    struct arena *arena = judging->arena;
     va_list arguments;
     va_start(arguments, format);
-    buf_vformat(&message, format, arguments);
+    struct finding *finding = finding_vadd(arena, &verdict->findings, type,
+                                           target_ref(arena, &verdict->target), format, arguments);
     va_end(arguments);
-    struct finding *finding =
-        finding_add(judging->arena, &verdict->findings, type,
-                    target_ref(judging->arena, &verdict->target), "%s", buf_text(&message));
     finding->cause = finding->message;
     return finding;
 }

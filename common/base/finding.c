@@ -2,16 +2,12 @@
 
 #include "common/base/escape.h"
 
-struct finding *finding_add(struct arena *arena, struct findings *findings,
-                            const struct finding_type *type, struct object_ref object,
-                            const char *format, ...)
+struct finding *finding_vadd(struct arena *arena, struct findings *findings,
+                             const struct finding_type *type, struct object_ref object,
+                             const char *format, va_list arguments)
 {
     struct buf message = buf_new(arena);
-    va_list arguments;
-    va_start(arguments, format);
     buf_vformat(&message, format, arguments);
-    va_end(arguments);
-
     struct finding finding = {
         .type = type,
         .severity = type->severity,
@@ -20,6 +16,17 @@ struct finding *finding_add(struct arena *arena, struct findings *findings,
     };
     VEC_ADD(arena, findings, finding);
     return VEC_LAST(findings);
+}
+
+struct finding *finding_add(struct arena *arena, struct findings *findings,
+                            const struct finding_type *type, struct object_ref object,
+                            const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    struct finding *finding = finding_vadd(arena, findings, type, object, format, arguments);
+    va_end(arguments);
+    return finding;
 }
 
 struct finding *finding_copy(struct arena *arena, struct findings *findings,

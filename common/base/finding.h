@@ -3,6 +3,8 @@
 
 #include "common/base/text.h"
 
+#include <stdarg.h>
+
 enum severity {
     SEVERITY_ERROR,
     SEVERITY_WARNING,
@@ -53,6 +55,10 @@ PRINTF_LIKE(5, 6)
 struct finding *finding_add(struct arena *arena, struct findings *findings,
                             const struct finding_type *type, struct object_ref object,
                             const char *format, ...);
+PRINTF_LIKE(5, 0)
+struct finding *finding_vadd(struct arena *arena, struct findings *findings,
+                             const struct finding_type *type, struct object_ref object,
+                             const char *format, va_list arguments);
 /* Appends a copy that shares no text with `finding`. */
 struct finding *finding_copy(struct arena *arena, struct findings *findings,
                              const struct finding *finding);
