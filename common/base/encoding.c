@@ -40,6 +40,19 @@ void buf_add_utf8(struct buf *buf, uint32_t code_point)
     buf_add_bytes(buf, bytes, length);
 }
 
+size_t ascii_length(const char *text, size_t length)
+{
+    size_t at = 0;
+    for (uint64_t words[2]; length - at >= sizeof words; at += sizeof words) {
+        memcpy(words, text + at, sizeof words);
+        if ((words[0] | words[1]) & 0x8080808080808080U)
+            break;
+    }
+    while (at < length && (signed char)text[at] >= 0)
+        at++;
+    return at;
+}
+
 size_t utf8_length(const char *text)
 {
     size_t length = 0;

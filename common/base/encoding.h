@@ -21,6 +21,8 @@ size_t utf8_decode(const char *bytes, size_t available, uint32_t *code_point);
 void buf_add_utf8(struct buf *buf, uint32_t code_point);
 /* The number of characters in valid UTF-8. */
 size_t utf8_length(const char *text);
+/* How many of the first `length` bytes come before one that is not ASCII. */
+size_t ascii_length(const char *text, size_t length);
 
 const char *base64_encode(struct arena *arena, const char *bytes, size_t length);
 /* Takes both alphabets, with or without padding and line breaks. */

@@ -2,18 +2,26 @@
 
 #include "common/base/limits.h"
 
+#include <string.h>
+
+/* A line that is empty, or ends in a separator that has a value to come, adds nothing itself. */
+static bool ends_value(const char *start, const char *newline)
+{
+    while (newline > start && newline[-1] == '\r')
+        newline--;
+    return newline > start && newline[-1] != ',' && newline[-1] != '[' && newline[-1] != '{' &&
+           newline[-1] != '\n';
+}
+
 /* In both languages a key or value comes with one separator, so count those, also in strings. */
 bool check_value_count(const struct cursor *cursor, struct error *err)
 {
-    static const bool separates[256] = {
-        [','] = true, [':'] = true, ['['] = true, ['{'] = true, ['\n'] = true};
+    const char *start = cursor->text + cursor->at, *end = cursor->text + cursor->end;
     size_t count = 0;
-    unsigned char previous = '\n';
-    for (size_t at = cursor->at; at < cursor->end && count <= MAX_VALUES; at++) {
-        unsigned char c = (unsigned char)cursor->text[at];
-        count += separates[c] && !(c == '\n' && previous != ':' && separates[previous]);
-        previous = c == '\r' ? previous : c;
-    }
+    for (const char *separator = ",:[{\n"; *separator; separator++)
+        for (const char *at = start;
+             count <= MAX_VALUES && (at = memchr(at, *separator, (size_t)(end - at))); at++)
+            count += *at != '\n' || ends_value(start, at);
     return count <= MAX_VALUES ||
            error_set(err, "%s: more than the limit of %zu values; split the file", cursor->name,
                      MAX_VALUES);

@@ -40,7 +40,8 @@ static bool is_valid_utf8(const char *text, size_t length)
 {
     uint32_t code;
     for (size_t at = 0, taken; at < length; at += taken) {
-        taken = (signed char)text[at] >= 0 ? 1 : utf8_decode(text + at, length - at, &code);
+        taken = (signed char)text[at] >= 0 ? ascii_length(text + at, length - at)
+                                           : utf8_decode(text + at, length - at, &code);
         if (!taken)
             return false;
     }

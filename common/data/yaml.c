@@ -112,11 +112,13 @@ static bool advance(struct reader *reader)
 
 static uint32_t byte_offset(struct reader *reader, yaml_mark_t mark)
 {
-    const unsigned char *text = (const unsigned char *)reader->cursor->text;
-    for (; reader->characters < mark.index && reader->byte < reader->cursor->end;
-         reader->characters++) {
-        unsigned char lead = text[reader->byte];
-        reader->byte += lead < 0x80 ? 1 : lead < 0xE0 ? 2 : lead < 0xF0 ? 3 : 4;
+    const struct cursor *cursor = reader->cursor;
+    while (reader->characters < mark.index && reader->byte < cursor->end) {
+        unsigned char lead = (unsigned char)cursor->text[reader->byte];
+        size_t most = MIN(mark.index - reader->characters, cursor->end - reader->byte);
+        size_t characters = lead < 0x80 ? ascii_length(cursor->text + reader->byte, most) : 1;
+        reader->characters += characters;
+        reader->byte += lead < 0x80 ? characters : lead < 0xE0 ? 2 : lead < 0xF0 ? 3 : 4;
     }
     return (uint32_t)reader->byte;
 }

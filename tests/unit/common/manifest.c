@@ -74,6 +74,22 @@ Test(manifest, the_limit_on_values_holds_for_the_whole_file)
     expect_part("many documents", outline("f", false), "f: more than the limit");
 }
 
+Test(manifest, a_line_counts_as_a_value_only_if_it_can_end_one)
+{
+    static const struct {
+        const char *line;
+        size_t values;
+    } cases[] = {{"- a\n", 1}, {"a:\n", 2}, {"1,\r\n", 1}, {"[\n", 1}, {"{\n\r\n\n", 1}};
+    FOR_EACH_IN (row, cases) {
+        const char *text = repeated(row->line, MAX_VALUES / row->values + 1);
+        struct cursor cursor = cursor_over("f", text, strlen(text));
+        struct error err;
+        cr_expect_not(check_value_count(&cursor, &err), "%s", row->line);
+        cursor.end -= strlen(row->line);
+        cr_expect(check_value_count(&cursor, &err), "%s", row->line);
+    }
+}
+
 Test(manifest, a_path_is_a_file_a_directory_or_a_glob)
 {
     save("d/b.yml", YAML("B"));

@@ -78,3 +78,14 @@ Test(yaml, a_span_counts_bytes_and_a_column_characters)
     expect_text("span", text_copy_bytes(scratch(), text + span->start, span->end - span->start),
                 "'x'");
 }
+
+Test(yaml, a_span_is_exact_wherever_a_wide_character_stands_in_a_long_run)
+{
+    for (size_t before = 0; before < 40; before++) {
+        const char *text = text_format(scratch(), "a: b%sé%s\nc: 'x'\n", repeated("b", before),
+                                       repeated("b", 40 - before));
+        const struct span *span = value_get(from_yaml(text), "c")->span;
+        expect_text(text, text_copy_bytes(scratch(), text + span->start, span->end - span->start),
+                    "'x'");
+    }
+}
