@@ -65,10 +65,6 @@ struct admission admission_classify(struct arena *arena, int status, const char 
             first_at = at;
         }
     }
-    /* A policy's denial comes in the words of an invalid object. */
-    if (first && first->outcome == ADMISSION_INVALID &&
-        text_starts_with(first_at, " is invalid: : ValidatingAdmissionPolicy"))
-        return admission_classify(arena, status, text_after(first_at, ": : "));
     if (!first)
         return (struct admission){outcome_by_status(status, message), .detail = message};
 
