@@ -1,6 +1,5 @@
 #include "common/cli/run.h"
 
-#include "common/base/buf.h"
 #include "common/base/signals.h"
 #include "common/cli/progress.h"
 
@@ -23,13 +22,11 @@ struct run *run_new(struct arena *arena, const char *tool)
 
 bool run_fail(struct run *run, const struct finding_type *type, const char *format, ...)
 {
-    struct buf message = buf_new(run->arena);
     va_list arguments;
     va_start(arguments, format);
-    buf_vformat(&message, format, arguments);
+    finding_vadd(run->arena, &run->report.findings, type, (struct object_ref){0}, format,
+                 arguments);
     va_end(arguments);
-    finding_add(run->arena, &run->report.findings, type, (struct object_ref){0}, "%s",
-                buf_text(&message));
     return false;
 }
 
