@@ -7,11 +7,29 @@
     "default", "example", "minimum", "maximum", "minLength", "maxLength", "minItems", "maxItems",  \
         "minProperties", "maxProperties", "additionalProperties", "items", "not", "status"
 
+#define KEYS(...) ((const char *const[]){__VA_ARGS__, NULL})
+
 /* A tool that does not validate, such as Helm 3, lets the server drop all other keys. */
-#define SCHEMA_KEYS                                                                                \
-    MEANINGFUL_ZEROS, "id", "$schema", "description", "type", "format", "title",                   \
-        "exclusiveMaximum", "exclusiveMinimum", "pattern", "uniqueItems", "multipleOf", "enum",    \
-        "required", "allOf", "oneOf", "anyOf", "properties", "externalDocs", "nullable"
+static const struct {
+    const char *part;
+    const char *const *keys;
+} kept_keys[] = {
+    {"spec", KEYS("group", "names", "scope", "versions", "conversion", "preserveUnknownFields")},
+    {"names", KEYS("plural", "singular", "shortNames", "kind", "listKind", "categories")},
+    {"versions", KEYS("name", "served", "storage", "deprecated", "deprecationWarning", "schema",
+                      "subresources", "additionalPrinterColumns", "selectableFields")},
+    {"additionalPrinterColumns",
+     KEYS("name", "type", "format", "description", "priority", "jsonPath")},
+    {"subresources", KEYS("status", "scale")},
+    {"schema", KEYS("openAPIV3Schema")},
+    {"openAPIV3Schema",
+     KEYS(MEANINGFUL_ZEROS, "id", "$schema", "description", "type", "format", "title",
+          "exclusiveMaximum", "exclusiveMinimum", "pattern", "uniqueItems", "multipleOf", "enum",
+          "required", "allOf", "oneOf", "anyOf", "properties", "externalDocs", "nullable",
+          "x-kubernetes-preserve-unknown-fields", "x-kubernetes-embedded-resource",
+          "x-kubernetes-int-or-string", "x-kubernetes-list-map-keys", "x-kubernetes-list-type",
+          "x-kubernetes-map-type", "x-kubernetes-validations")},
+};
 
 static bool is_zero(const struct value *value)
 {
@@ -20,34 +38,47 @@ static bool is_zero(const struct value *value)
     return text_is_empty(value->text) && !value->count;
 }
 
-static void tidy_schema(struct value *schema);
-
-static void drop_zeros(struct value *value)
+static bool server_drops(const char *part, const struct value *member)
 {
-    for (struct value *child = value->first; child; child = child->next) {
-        if (text_equal(child->key, "openAPIV3Schema"))
-            tidy_schema(child);
+    FOR_EACH_IN (row, kept_keys)
+        if (text_equal(row->part, part) && !text_is_one_of(member->key, row->keys))
+            return true;
+    return member->type == VALUE_NULL ||
+           (is_zero(member) && !TEXT_IS(member->key, MEANINGFUL_ZEROS));
+}
+
+static void tidy_schema(struct arena *arena, struct value *schema);
+
+/* Makes it what the server would store. `part` is its key, or that of the list that holds it. */
+static void tidy(struct arena *arena, struct value *value, const char *part)
+{
+    FOR_EACH_ITEM (item, value)
+        tidy(arena, item, part);
+    FOR_EACH_MEMBER (member, value) {
+        if (text_equal(member->key, "openAPIV3Schema"))
+            tidy_schema(arena, member);
         else
-            drop_zeros(child);
-        if (child->key && is_zero(child) && !TEXT_IS(child->key, MEANINGFUL_ZEROS))
-            value_remove_child(value, child);
+            tidy(arena, member, member->key);
+        if (server_drops(part, member))
+            value_remove_child(value, member);
     }
 }
 
-static void tidy_schema(struct value *schema)
+static void tidy_schema(struct arena *arena, struct value *schema)
 {
     FOR_EACH_MEMBER (member, schema) {
         if (TEXT_IS(member->key, "items", "additionalProperties", "not"))
-            tidy_schema(member);
+            tidy_schema(arena, member);
         else if (TEXT_IS(member->key, "properties", "allOf", "oneOf", "anyOf"))
             for (struct value *child = member->first; child; child = child->next)
-                tidy_schema(child);
+                tidy_schema(arena, child);
         else if (TEXT_IS(member->key, "x-kubernetes-validations", "externalDocs"))
-            drop_zeros(member);
+            tidy(arena, member, member->key);
+        /* The server holds a bound as a double, which rounds the largest 64-bit integers. */
+        else if (member->type == VALUE_NUMBER && TEXT_IS(member->key, "minimum", "maximum"))
+            member->text = text_format(arena, "%.17g", strtod(member->text, NULL));
 
-        bool known =
-            TEXT_IS(member->key, SCHEMA_KEYS) || text_starts_with(member->key, "x-kubernetes-");
-        if (!known || (is_zero(member) && !TEXT_IS(member->key, MEANINGFUL_ZEROS)))
+        if (server_drops("openAPIV3Schema", member))
             value_remove_child(schema, member);
     }
 }
@@ -66,7 +97,7 @@ static struct value *comparable(struct arena *arena, const struct value *object,
     value_remove(value_get(spec, "conversion"), "webhook");
     if (!with_conversion)
         value_remove(spec, "conversion");
-    drop_zeros(spec);
+    tidy(arena, spec, "spec");
     return root;
 }
 

@@ -107,6 +107,16 @@ load helpers
     passes '.spec.new = "x"'
 }
 
+@test "6: what the server drops or rounds in a CRD is no difference" {
+    local size='{type: "integer", maximum: 42, "x-kubernetes-patch-strategy": "replace"}'
+    crd_json Widget "$(with_spec "{type: \"object\", properties: {size: $size}}")"'
+        | .spec.version = "v1" | .spec.versions[0].subresources = {status: null}' |
+        sed -E 's/("maximum": ?)42/\19223372036854775807/' >crd.json
+    kubectl create --validate=false -f crd.json
+    capture kubectl-crdwait -f crd.json --for served
+    assert_status 0
+}
+
 api_service() {
     create /apis/apiregistration.k8s.io/v1/apiservices '{"metadata": {"name": "v1.'"$GROUP"'"},
         "spec": {"group": "'"$GROUP"'", "version": "v1", "groupPriorityMinimum": 100, "versionPriority": 100,
