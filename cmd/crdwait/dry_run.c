@@ -47,6 +47,15 @@ struct value *object_as_new(struct arena *arena, const struct value *object, con
     return copy;
 }
 
+void drop_nulls(struct value *value)
+{
+    for (struct value *child = value->first; child; child = child->next) {
+        drop_nulls(child);
+        if (value->type == VALUE_OBJECT && child->type == VALUE_NULL)
+            value_remove_child(value, child);
+    }
+}
+
 void add_removals(struct arena *arena, struct value *object, const struct value *last_applied)
 {
     FOR_EACH_MEMBER (old, last_applied) {

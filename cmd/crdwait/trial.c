@@ -94,6 +94,7 @@ static void make_up(struct trial *trial)
     if (trial->probe.sample) {
         trial->object = object_as_new(arena, trial->probe.sample->object, situation->namespace);
         value_put_text(arena, value_ensure(arena, trial->object, "metadata"), "name", name);
+        drop_nulls(trial->object);
     } else {
         const struct value *made =
             made_up_object(scratch, &trial->resource, parse_text(scratch, trial->schema), name);
@@ -170,6 +171,8 @@ static void on_stored_sample(void *context, const struct kube_reply *reply)
         last = object_as_new(reply->arena, last, NULL);
         value_remove(value_get(last, "metadata"), "annotations");
         add_removals(trial->arena, trial->object, last);
+    } else {
+        drop_nulls(trial->object);
     }
     send_object(trial, last ? DRY_MERGE : DRY_APPLY);
 }

@@ -344,6 +344,14 @@ use_account_without_metrics() {
     kubectl apply -f server.json --server-side
 }
 
+@test "a key with no value is left out of the user's object, as kubectl apply leaves it out" {
+    make_crd Gadget "$(with_spec '{type: "object", properties: {size: {type: "integer"}}}')"
+    resource_json Gadget g '.spec = {size: null, unknown: null}' >gadget.json
+    capture kubectl-crdwait -f gadget.json
+    assert_status 0
+    kubectl apply -f gadget.json
+}
+
 @test "a hook that selects a namespace which the file will create is checked" {
     make_service hook
     make_hook validating checks hook /allow ".namespaceSelector.matchLabels.team = \"$ID\""
