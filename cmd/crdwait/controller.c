@@ -97,6 +97,13 @@ void controller_prefetch(struct judging *judging)
             facts_ask(judging->facts, (struct query){*resource});
 }
 
+/* Installs add their types to these, so whoever holds one has rights on many that are not its own.
+ */
+static bool is_for_users(const struct role *role)
+{
+    return !role->namespace && TEXT_IS(role->name, "admin", "edit", "view");
+}
+
 static const struct rbac *live_rbac(struct judging *judging, const struct collection **unreadable)
 {
     struct arena *arena = judging->arena;
@@ -107,10 +114,11 @@ static const struct rbac *live_rbac(struct judging *judging, const struct collec
         if (found->state == COLLECTION_UNREADABLE && !*unreadable)
             *unreadable = found;
         for (size_t i = 0; !is_built && i < found->objects.count; i++) {
-            if (*resource == &ROLES || *resource == &CLUSTER_ROLES)
-                rbac_add_role(arena, judging->live_rbac, found->objects.items[i].value);
-            else
-                rbac_add_binding(arena, judging->live_rbac, found->objects.items[i].value);
+            const void *item = found->objects.items[i].value;
+            if (*resource != &ROLES && *resource != &CLUSTER_ROLES)
+                rbac_add_binding(arena, judging->live_rbac, item);
+            else if (!is_for_users(item))
+                rbac_add_role(arena, judging->live_rbac, item);
         }
     }
     return judging->live_rbac;

@@ -132,15 +132,15 @@ Test(verdict, tells_the_faults_of_a_call_apart)
 
 Test(verdict, guesses_the_controller_from_rights_that_name_the_group)
 {
-#define OPERATOR(rule, status)                                                                     \
-    "{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: r}, rules: "   \
-    "[" rule "]}\n---\n"                                                                           \
-    "{apiVersion: rbac.authorization.k8s.io/v1, kind: RoleBinding, metadata: {name: b, "           \
-    "namespace: op},"                                                                              \
-    " roleRef: {kind: ClusterRole, name: r}, subjects: [{kind: ServiceAccount, name: "             \
-    "default}]}\n---\n"                                                                            \
-    "{apiVersion: apps/v1, kind: Deployment, metadata: {name: d, namespace: op}, status: {" status \
-    "}}\n"
+#define HOLDER(role, rule, status)                                                                 \
+    "{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: " role "},"    \
+    " rules: [" rule "]}\n---\n"                                                                   \
+    "{apiVersion: rbac.authorization.k8s.io/v1, kind: RoleBinding, metadata: {name: b,"            \
+    " namespace: " role "}, roleRef: {kind: ClusterRole, name: " role "},"                         \
+    " subjects: [{kind: ServiceAccount, name: default}]}\n---\n"                                   \
+    "{apiVersion: apps/v1, kind: Deployment, metadata: {name: d, namespace: " role "},"            \
+    " status: {" status "}}\n---\n"
+#define OPERATOR(rule, status) HOLDER("op", rule, status)
 #define WRITER "{apiGroups: [example.com], resources: ['*/status'], verbs: [patch]}"
     static const struct {
         const char *live, *codes;
@@ -155,6 +155,9 @@ Test(verdict, guesses_the_controller_from_rights_that_name_the_group)
         {WIDGET_CRD OPERATOR("{apiGroups: [example.com], resources: [widgets], verbs: [create]}",
                              ""),
          "no-controller"},
+        {WIDGET_CRD OPERATOR(WRITER, "") HOLDER("edit", WRITER, "availableReplicas: 1"),
+         "controller-unavailable"},
+        {WIDGET_CRD HOLDER("admin", WRITER, ""), "no-controller"},
         {WIDGET_CRD OPERATOR("{apiGroups: ['*'], resources: ['*'], verbs: ['*']}", ""),
          "no-controller"},
     };
