@@ -1,5 +1,7 @@
 #include "cmd/crdwait/verdict.h"
 
+#include "cmd/crdwait/chain.h"
+
 bool finding_blocks(const struct wishes *wishes, const struct finding *finding)
 {
     return finding->severity == SEVERITY_ERROR &&
@@ -58,6 +60,9 @@ static void judge_admitted(struct judging *judging, struct verdict *verdict,
     verdict->is_probed = true;
     verdict->plan = plan_probes(judging->arena, judging->facts, &verdict->target);
     judge_registration(judging, verdict);
+    /* Asked for now, the Services load beside the controller instead of after the dry runs. */
+    FOR_EACH (hook, &verdict->plan.hooks)
+        address_outlook(judging, hook->address);
     if (!proof || !text_equal(proof->fingerprint, verdict->plan.fingerprint)) {
         note_unanswered(judging, verdict);
         return;

@@ -110,17 +110,19 @@ static void show_progress(struct waits *waits)
     arena_free(scratch);
 }
 
-static void search_if_missing(struct waits *waits)
+static bool any_is_missing(const struct waits *waits)
+{
+    FOR_EACH (entry, waits) {
+        const struct standing *standing = (*entry)->wait.standing;
+        if (standing && findings_find(&standing->findings, CRD_MISSING.code))
+            return true;
+    }
+    return false;
+}
+
+static void start_search(struct waits *waits)
 {
     struct strings awaited = {0};
-    bool missing = false;
-    if (!waits->settings->search_contexts || waits->search.started)
-        return;
-    FOR_EACH (entry, waits)
-        missing |= (*entry)->wait.standing &&
-                   findings_find(&(*entry)->wait.standing->findings, CRD_MISSING.code);
-    if (!missing)
-        return;
     FOR_EACH (entry, waits)
         VEC_ADD(waits->run->arena, &awaited, (*entry)->client->connection->context);
     search_start(&waits->search, waits->run, &awaited, waits->deadline);
@@ -131,7 +133,7 @@ static void wait_for_all(struct waits *waits)
     millis next_display = waits->started_at + QUIET_START;
     while (clock_now() < waits->deadline && !signal_received()) {
         millis due = MIN(waits->deadline, next_display);
-        bool all_done = true, any_missing = false;
+        bool all_done = true;
         FOR_EACH (entry, waits) {
             struct wait *wait = &(*entry)->wait;
             millis next = wait_advance(wait);
@@ -139,11 +141,11 @@ static void wait_for_all(struct waits *waits)
             if (wait->done)
                 wait_stop(wait);
             all_done &= wait->done;
-            any_missing |=
-                wait->standing && findings_find(&wait->standing->findings, CRD_MISSING.code);
         }
-        search_if_missing(waits);
-        if (all_done && !(any_missing && search_is_running(&waits->search)))
+        bool searches = waits->settings->search_contexts && any_is_missing(waits);
+        if (searches && !waits->search.started)
+            start_search(waits);
+        if (all_done && !(searches && search_is_running(&waits->search)))
             return;
         if (clock_now() >= next_display) {
             if (waits->settings->timeout)
