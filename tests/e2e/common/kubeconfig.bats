@@ -4,6 +4,7 @@
 #
 # A row is: outcome | the cluster's fields | the user's fields | environment and flags
 # The outcome is whom the API server saw, then the gateways that were used; `-` is neither.
+# Where the two differ on purpose, it is `KUBECTL'S but THE PLUGIN'S`.
 
 load ../helpers/all
 load client
@@ -56,10 +57,10 @@ compare_rows() {
         done
         # This kubectl command needs no discovery, so its one request holds the name.
         outcome_of "$name-k" "${variables[@]}" kubectl create token "$name-k" "${flags[@]}"
-        judge_row kubectl
+        judge_row kubectl "${expected% but *}"
         outcome_of "$name-p" "${variables[@]}" kubectl-crdwait "$name-p.$GROUP" --for established \
             --timeout=0 "${flags[@]}"
-        judge_row plugin
+        judge_row plugin "${expected#* but }"
         refute_said "$ALICE" "$BOB" "$CLUSTER_ADMIN_TOKEN" p%40ss
         [[ $outcome != - ]] || assert_status 2
     done
@@ -67,7 +68,7 @@ compare_rows() {
 }
 
 judge_row() {
-    [[ $outcome != "$expected" ]] || return 0
+    [[ $outcome != "$2" ]] || return 0
     printf '%s\n' "$1 gave '$outcome' for: $expected |$cluster|$user|$words" "$output${stderr:-}"
     wrong=$((wrong + 1))
 }
@@ -111,14 +112,6 @@ END
         '{clientCertificateData: $c, clientKeyData: $k} | tojson[1:-1]' >certificate
     write_login bin/certify 'cat certificate'
     write_config sub/exec '' "exec: {$V1, command: ../bin/login, args: [$BOB]}"
-}
-
-# oidc SECONDS_LEFT: the token is made up, so the API server refuses it.
-oidc() {
-    local claims
-    claims=$(printf '{"exp":%d}' $((EPOCHSECONDS + $1)) | base64 | tr -d =)
-    echo "auth-provider: {name: oidc, config: {client-id: a, idp-issuer-url: 'http://$CLOSED'," \
-        "id-token: e30.$claims.e30}}"
 }
 
 @test "kubeconfig: a plugin connects as kubectl does" {
@@ -197,8 +190,6 @@ admin | | client-certificate: expired.crt, client-key: expired.key | --client-ce
 -     | | client-certificate: expired.crt, client-key: expired.key |
 -     | | $a, username: a, password: b |
 -     | | auth-provider: {name: gcp} |
-admin | | $CERT, $(oidc 3600) |
--     | | $CERT, $(oidc -1) |
 
 # Credential plugins
 bob   | | | KUBECONFIG=sub/exec
@@ -233,6 +224,104 @@ alice http-proxy       | $far | $a | https_proxy=http://$HTTP NO_PROXY=localhost
 alice                  | $far | $a | HTTPS_PROXY=$HTTP NO_PROXY=a.test,0.0.0.0/8
 alice                  | $far | $a | ALL_PROXY=$HTTP HTTP_PROXY=$HTTP
 plain-by-proxy         | server: 'http://0.0.0.0:${HTTP#*:}' | $a | HTTP_PROXY=$HTTP
+END
+}
+
+# made_up_jwt SECONDS_LEFT: the API server refuses it.
+made_up_jwt() { echo "e30.$(printf '{"exp":%d}' $((EPOCHSECONDS + $1)) | base64 | tr -d =).e30"; }
+
+# oidc CONFIG_FIELDS: its issuer refuses connections, so kubectl cannot renew a token either.
+oidc() {
+    echo "auth-provider: {name: oidc, config: {<<: {client-id: a, idp-issuer-url: 'http://$CLOSED'}, $1}}"
+}
+
+@test "kubeconfig: the oidc provider" {
+    # A client reads only a token's expiry, and this is a JWT that the server accepts.
+    local jwt account=system:serviceaccount:$NS:default
+    jwt=$(kubectl create token default)
+    compare_rows <<END
+$account | | $(oidc "id-token: $jwt") |
+$account | | $(oidc "id-token: $jwt, refresh-token: r, client-secret: s") |
+alice    | | $(oidc "id-token: $jwt") | --token=$ALICE
+alice    | | $(oidc "id-token: $(made_up_jwt -1)"), token: $ALICE |
+plain    | server: 'http://$HTTP' | $(oidc "id-token: $jwt") |
+-        | | $(oidc "id-token: $jwt, client-id: ''") |
+-        | | $(oidc "id-token: $jwt, idp-issuer-url: ''") |
+-        | | $(oidc "id-token: $ALICE") |
+admin    | | $CERT, $(oidc "id-token: $(made_up_jwt 3600)") |
+-        | | $CERT, $(oidc "id-token: $(made_up_jwt 5)") |
+-        | | $CERT, $(oidc "id-token: $(made_up_jwt -1), refresh-token: r") |
+-        | | $CERT, $(oidc "refresh-token: r") |
+END
+}
+
+@test "kubeconfig: host names in NO_PROXY" {
+    # Proxy variables never apply to localhost, so these names lead there by a private /etc/hosts.
+    echo '127.0.0.1 corp.test api.corp.test notcorp.test' >hosts
+    echo 'hosts: files' >nsswitch.conf
+    # shellcheck disable=SC2016 # The inner shell expands it.
+    launcher=(unshare --map-root-user --mount sh -c 'mount --bind hosts /etc/hosts &&
+        mount --bind nsswitch.conf /etc/nsswitch.conf && exec "$@"' sh)
+    "${launcher[@]}" true || skip "mount namespaces are not permitted"
+    at() { echo "server: 'https://$1:$PORT', tls-server-name: localhost | token: $ALICE | HTTPS_PROXY=$HTTP"; }
+    compare_rows <<END
+alice http-proxy | $(at api.corp.test)
+alice            | $(at corp.test) NO_PROXY=corp.test
+alice            | $(at api.corp.test) NO_PROXY=other.test,,corp.test
+alice http-proxy | $(at notcorp.test) NO_PROXY=corp.test
+alice http-proxy | $(at corp.test) NO_PROXY=api.corp.test
+alice            | $(at api.corp.test) NO_PROXY=.corp.test
+alice http-proxy | $(at corp.test) NO_PROXY=.corp.test
+alice            | $(at api.corp.test) NO_PROXY=*.corp.test
+alice http-proxy | $(at corp.test) NO_PROXY=*.corp.test
+alice            | $(at api.corp.test) NO_PROXY=other.test,*
+alice            | $(at API.corp.test) no_proxy=CORP.test
+alice            | $(at api.corp.test) NO_PROXY=corp.test:$PORT
+alice http-proxy | $(at api.corp.test) NO_PROXY=corp.test:1
+# Neither the address that a name resolves to counts, nor tls-server-name.
+alice http-proxy | $(at api.corp.test) NO_PROXY=127.0.0.0/8,localhost
+END
+}
+
+# write_kuberc FILE POLICY [COMMAND]: COMMAND is the allowlist.
+write_kuberc() {
+    cat >"$1" <<END
+apiVersion: kubectl.config.k8s.io/v1beta1
+kind: Preference
+credentialPluginPolicy: $2
+${3:+credentialPluginAllowlist: [{name: $3\}]}
+END
+}
+
+@test "kubeconfig: a kuberc's policy on credential plugins" {
+    local minor denied=-
+    local exec="exec: {apiVersion: $EXEC_V1, interactiveMode: Never, command: login}"
+    minor=$(kubectl version --client -o json | jq -r .clientVersion.minor)
+    ((${minor%+} >= 34)) || skip "needs kubectl 1.34"
+    ((${minor%+} >= 35)) || denied='bob but -'
+    mkdir -p bin other strict/.kube
+    write_login bin/login "echo '\"token\": \"$BOB\"'"
+    cp bin/login other/login
+    PATH=$PWD/bin:$PATH
+    write_kuberc allow-all AllowAll
+    write_kuberc strict/.kube/kuberc DenyAll
+    write_kuberc by-name Allowlist login
+    write_kuberc by-path Allowlist "$PWD/bin/login"
+    write_kuberc namesake Allowlist "$PWD/other/login"
+    write_kuberc misspelt Denyall
+    compare_rows <<END
+bob     | | $exec | KUBERC=allow-all
+bob     | | $exec | KUBERC=by-name
+bob     | | $exec | KUBERC=by-path
+$denied | | $exec | KUBERC=namesake
+$denied | | $exec | KUBERC=misspelt
+$denied | | $exec | HOME=$PWD/strict
+bob     | | $exec | HOME=$PWD/strict KUBERC=off
+bob     | | $exec | HOME=$PWD/strict KUBECTL_KUBERC=false
+bob     | | $exec | HOME=$PWD/strict KUBERC=by-name
+alice   | | $exec | HOME=$PWD/strict --token=$ALICE
+bob     | | $exec | KUBERC=namesake --kuberc=by-name
+$denied | | $exec | KUBERC=by-name --kuberc=namesake
 END
 }
 
