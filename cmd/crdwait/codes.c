@@ -173,6 +173,12 @@ const struct finding_type OBJECT_INVALID = {
     "Your object does not fit the live CRD's schema.",
     "Correct the object, or upgrade the CRD.",
 };
+const struct finding_type OBJECT_TERMINATING = {
+    "object-terminating",
+    SEVERITY_ERROR,
+    "A stored object of that name is being deleted, and would take the apply with it.",
+    "Wait until it has gone; its finalizers say what it waits for.",
+};
 const struct finding_type OBJECT_NOT_DENIED = {
     "object-not-denied",
     SEVERITY_ERROR,
@@ -298,6 +304,7 @@ const struct finding_type *const crdwait_codes[] = {
     &WEBHOOK_UNCHECKED,
     &OBJECT_DENIED,
     &OBJECT_INVALID,
+    &OBJECT_TERMINATING,
     &OBJECT_NOT_DENIED,
     &DENIED_BY_SCHEMA,
     &NAMESPACE_MISSING,

@@ -51,6 +51,30 @@ static bool judge_stale_group(struct judging *judging, struct verdict *verdict)
     return false;
 }
 
+static bool names_a_webhook(struct judging *judging, const char *name)
+{
+    struct live_configs configs = live_configs(judging->arena, judging->facts);
+    FOR_EACH (entry, &configs)
+        FOR_EACH (hook, &(*entry)->config.hooks)
+            if (TEXT_IS(name, hook->name, (*entry)->config.name))
+                return true;
+    return false;
+}
+
+/* The name may be no CRD's because it was meant for a flag. */
+static const char *flag_meant(struct judging *judging, const char *typed)
+{
+    struct arena *arena = judging->arena;
+    FOR_EACH (entry, &facts_crd_index(judging->facts)->objects)
+        if (text_equal(text_after(entry->key, "."), typed))
+            return text_format(arena, "it is a group; for all its CRDs, write --group %s", typed);
+    if (strings_contain(&judging->facts->wishes->required_webhooks, "") &&
+        names_a_webhook(judging, typed))
+        return text_format(arena, "it is a webhook; write --require-webhook=%s, with the '='",
+                           typed);
+    return NULL;
+}
+
 static void judge_missing(struct judging *judging, struct verdict *verdict)
 {
     struct arena *arena = judging->arena;
@@ -70,6 +94,13 @@ static void judge_missing(struct judging *judging, struct verdict *verdict)
     const char *file = target->wish->definition ? target->wish->definition->source->name : NULL;
     if (file && !text_equal(file, "stdin"))
         finding->command = shell_command(arena, "kubectl apply --server-side -f %s", file);
+    if (!target->wish->definition && target->wish->samples.count)
+        finding->location = target->wish->samples.items[0].location;
+    const char *hint = target->wish->typed ? flag_meant(judging, target->wish->typed) : NULL;
+    if (hint) {
+        VEC_ADD(arena, &finding->details, hint);
+        finding->cause = hint;
+    }
     verdict->is_missing = true;
 }
 
@@ -228,7 +259,7 @@ void judge_deleted(struct judging *judging, struct verdict *verdict)
         judging->facts->wants_discovery = true;
         verdict_add(judging, verdict, &CRD_STILL_PRESENT,
                     "The server still offers the type in discovery.");
-    } else if (target->wish->typed) {
+    } else if (!target->wish->definition) {
         const char *nearest = target_nearest_name(arena, judging->facts, target);
         if (nearest)
             verdict_add(judging, verdict, &NEVER_SEEN,

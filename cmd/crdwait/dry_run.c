@@ -47,6 +47,14 @@ struct value *object_as_new(struct arena *arena, const struct value *object, con
     return copy;
 }
 
+void keep_preconditions(struct arena *arena, struct value *object, const struct value *original)
+{
+    struct value *metadata = value_get(object, "metadata");
+    value_put_text(arena, metadata, "uid", value_text(original, "metadata.uid"));
+    value_put_text(arena, metadata, "resourceVersion",
+                   value_text(original, "metadata.resourceVersion"));
+}
+
 void drop_nulls(struct value *value)
 {
     for (struct value *child = value->first; child; child = child->next) {

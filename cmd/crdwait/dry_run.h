@@ -16,6 +16,8 @@ struct kube_call *dry_run_send(struct client *client, enum dry_verb verb,
 
 /* A copy that can be sent as new: without what the server sets, and in `namespace`, or none. */
 struct value *object_as_new(struct arena *arena, const struct value *object, const char *namespace);
+/* Puts back the uid and resourceVersion of `original`, which an update is held to. */
+void keep_preconditions(struct arena *arena, struct value *object, const struct value *original);
 /* As kubectl apply does before it creates. A server-side apply would refuse them. */
 void drop_nulls(struct value *value);
 /* Adds a null for each key of `last_applied` that `object` has dropped, as kubectl does. */

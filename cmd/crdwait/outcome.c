@@ -29,7 +29,7 @@ static void explain_missing(struct waits *waits, const struct context_wait *each
                             struct finding *finding)
 {
     struct run *run = waits->run;
-    if (waits->search.started)
+    if (waits->search.wishes)
         search_explain(run->arena, &waits->search, each->client->connection->context, finding);
     else
         finding->advice = "Apply it, or check that this is the right cluster: --search-contexts "

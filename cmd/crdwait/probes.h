@@ -67,6 +67,7 @@ struct probe_reply {
     const char *message;
     const char *operation; /* CREATE or UPDATE; NULL if the reply does not show which */
     bool lacks_patch;      /* the object is stored, and only a create of it could be tried */
+    bool is_terminating;   /* the object is stored, and is being deleted */
     struct strings warnings;
     const struct value *object; /* a made-up one after its repairs, to start from next time */
     bool is_beyond_repair;

@@ -65,6 +65,13 @@ static void judge_sample(const struct reading *reading)
                                  text_format(arena, "%s it: %s", who, admission->detail));
         finding->advice = "Change the object as it says.";
         reading->verdict->ends_wait |= finding_blocks(wishes, finding);
+    } else if (!must_be_denied && reading->reply->is_terminating) {
+        finding = add_for_sample(
+            reading, &OBJECT_TERMINATING,
+            "The stored one is being deleted, so what is applied now would go with it.");
+        finding->advice = "Wait until it has gone. Its finalizers say what it waits for.";
+        finding->command =
+            text_format(arena, "%s -o yaml", object_ref_command(arena, "get", finding->object));
     } else if (reading->reply->lacks_patch) {
         struct access right = {"patch", &reading->verdict->target.resource,
                                .namespace = reading->probe->situation.namespace};
@@ -75,9 +82,13 @@ static void judge_sample(const struct reading *reading)
                 "It is stored already, and its update cannot be tried: you lack the right %s.",
                 access_describe(arena, &right)));
     } else if (invalid) {
-        add_for_sample(reading, &OBJECT_INVALID,
-                       text_format(arena, "It does not fit the live CRD: %s", admission->detail))
-            ->advice = "Correct the object, or upgrade the CRD if the field is new.";
+        finding = add_for_sample(
+            reading, &OBJECT_INVALID,
+            text_format(arena, "It does not fit the live CRD: %s", admission->detail));
+        finding->advice = text_starts_with(admission->detail, "metadata.resourceVersion")
+                              ? "Its last apply had a resourceVersion. Clear that with 'kubectl "
+                                "apply set-last-applied -f FILE'."
+                              : "Correct the object, or upgrade the CRD if the field is new.";
     }
 }
 
@@ -89,12 +100,46 @@ static struct finding *add_once(const struct reading *reading, const struct find
         return NULL;
     struct finding *finding = verdict_add(reading->judging, reading->verdict, type, "%s", message);
     finding->command = command;
-    if (type == &DRY_RUN_FAILED && reading->probe->kind == PROBE_MADE_UP)
-        finding->advice = "If only a made-up object fails so, pass a real one with -f.";
-    if (type == &DRY_RUN_FAILED || type == &QUOTA_EXCEEDED)
-        VEC_ADD(reading->judging->arena, &finding->details,
-                text_format(reading->judging->arena, QUOTED "%s", reading->reply->message));
     return finding;
+}
+
+static void quote_reply(const struct reading *reading, struct finding *finding)
+{
+    struct arena *arena = reading->judging->arena;
+    VEC_ADD(arena, &finding->details, text_format(arena, QUOTED "%s", reading->reply->message));
+}
+
+static void judge_quota(const struct reading *reading)
+{
+    struct arena *arena = reading->judging->arena;
+    const char *name = reading->reply->admission.name,
+               *namespace = text_or(reading->probe->situation.namespace, "?");
+    bool is_uncounted = text_contains(reading->reply->message, "status unknown for quota");
+    struct finding *finding = add_once(
+        reading, &QUOTA_EXCEEDED,
+        text_format(arena, "The quota '%s' in namespace %s %s.", name, namespace,
+                    is_uncounted ? "has not counted this type yet, and refuses it until then"
+                                 : "has no room for another object"),
+        shell_command(arena, "kubectl describe resourcequota %s -n %s", name, namespace));
+    if (finding)
+        quote_reply(reading, finding);
+}
+
+static void judge_failure(const struct reading *reading)
+{
+    static const char message[] = "The server fails the dry run, and would fail an apply.";
+    const struct probe *probe = reading->probe;
+    struct finding *finding = probe->kind == PROBE_SAMPLE
+                                  ? add_for_sample(reading, &DRY_RUN_FAILED, message)
+                                  : add_once(reading, &DRY_RUN_FAILED, message, NULL);
+    if (!finding)
+        return;
+    quote_reply(reading, finding);
+    if (probe->kind == PROBE_MADE_UP)
+        finding->advice = "If only a made-up object fails so, pass a real one with -f.";
+    else if (probe->sample &&
+             text_starts_with(reading->reply->message, "Operation cannot be fulfilled"))
+        finding->advice = "Remove metadata.resourceVersion and metadata.uid from the file.";
 }
 
 static void judge_forbidden(const struct reading *reading)
@@ -147,12 +192,7 @@ static void judge_obstacle(const struct reading *reading)
                  shell_command(arena, "kubectl describe namespace %s", situation->namespace));
         break;
     case ADMISSION_QUOTA_EXCEEDED:
-        add_once(reading, &QUOTA_EXCEEDED,
-                 text_format(arena,
-                             "The quota '%s' in namespace %s has no room for another object.",
-                             admission->name, text_or(situation->namespace, "?")),
-                 shell_command(arena, "kubectl describe resourcequota %s -n %s", admission->name,
-                               situation->namespace));
+        judge_quota(reading);
         break;
     case ADMISSION_CRD_TERMINATING:
         add_once(reading, &CRD_TERMINATING, "It is terminating, so nothing can be created.",
@@ -175,8 +215,7 @@ static void judge_obstacle(const struct reading *reading)
         __attribute__((fallthrough));
     case ADMISSION_REFUSED:
     case ADMISSION_OTHER:
-        add_once(reading, &DRY_RUN_FAILED, "The server fails the dry run, and would fail an apply.",
-                 NULL);
+        judge_failure(reading);
         break;
     default:
         break;

@@ -23,10 +23,10 @@ static struct client *open_context(struct run *run, const char *name, millis dea
                : NULL;
 }
 
-void search_start(struct search *search, struct run *run, const struct strings *awaited,
-                  millis deadline)
+void search_start(struct search *search, struct run *run, const struct wishes *wishes,
+                  const struct strings *awaited, millis deadline)
 {
-    search->started = true;
+    search->wishes = wishes;
     FOR_EACH (entry, &run->kubeconfig->contexts) {
         if (awaited->count == 1 && strings_contain(awaited, entry->key))
             continue;
@@ -52,13 +52,30 @@ bool search_is_running(const struct search *search)
     return false;
 }
 
+/* Discovery shows no labels, and does not tell a CRD from an aggregated API. */
+static bool can_search_for(const struct wishes *wishes, const char *name)
+{
+    return name || (wishes->groups.count && !wishes->selector.count);
+}
+
+static bool serves(struct arena *arena, const struct discovery *discovery,
+                   const struct wishes *wishes, const char *name)
+{
+    if (name)
+        return type_is_served(arena, name, discovery);
+    FOR_EACH (entry, &discovery->resources)
+        if (strings_contain(&wishes->groups, (*entry)->group))
+            return can_search_for(wishes, name);
+    return false;
+}
+
 struct strings search_find(struct arena *arena, const struct search *search, const char *name,
                            const char *own)
 {
     struct strings found = {0};
     FOR_EACH (context, search)
         if (context->discovery && !text_equal(context->name, own) &&
-            type_is_served(arena, name, context->discovery))
+            serves(arena, context->discovery, search->wishes, name))
             VEC_ADD(arena, &found, context->name);
     return found;
 }
@@ -66,7 +83,13 @@ struct strings search_find(struct arena *arena, const struct search *search, con
 void search_explain(struct arena *arena, const struct search *search, const char *own,
                     struct finding *finding)
 {
-    struct strings found = search_find(arena, search, finding->object.name, own);
+    const char *name = finding->object.name;
+    if (!can_search_for(search->wishes, name)) {
+        finding->advice = "Check that this is the right cluster. The other contexts can be "
+                          "searched only for a name or a --group.";
+        return;
+    }
+    struct strings found = search_find(arena, search, name, own);
     size_t asked = 0;
     FOR_EACH (context, search) {
         const struct discovery *discovery = context->discovery;
@@ -85,8 +108,11 @@ void search_explain(struct arena *arena, const struct search *search, const char
                         strings_join(arena, &found, "', '"));
         finding->advice = "Install the CRD in this cluster, or point this command and the "
                           "controller at that one.";
-        finding->command = shell_command(arena, "kubectl crdwait %s --context %s",
-                                         finding->object.name, found.items[0]);
+        const char *groups = strings_join(arena, &search->wishes->groups, ",");
+        finding->command =
+            name ? shell_command(arena, "kubectl crdwait %s --context %s", name, found.items[0])
+                 : shell_command(arena, "kubectl crdwait --group %s --context %s", groups,
+                                 found.items[0]);
     } else {
         VEC_ADD(arena, &finding->details,
                 asked ? text_format(arena, "nor is it in the %s that answered",

@@ -90,6 +90,7 @@ static struct target_standing target_standing(struct arena *arena, const struct 
             cause = finding;
     struct target_standing target = {
         .label = text_copy(arena, verdict->target.label),
+        .name = text_copy(arena, target_ref(arena, &verdict->target).name),
         .passes = !cause,
         .is_missing = verdict->is_missing,
         .awaits_proof = verdict->awaits_proof,

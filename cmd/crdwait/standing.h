@@ -9,6 +9,7 @@
 
 struct target_standing {
     const char *label;
+    const char *name; /* NULL if it stands for -l, --group or --all */
     bool passes, is_missing, awaits_proof;
     const char *summary;    /* what holds, or the first cause and its chain, on one line */
     struct strings details; /* a line for each webhook and controller */

@@ -131,20 +131,27 @@ static void describe(struct arena *arena, const struct facts *facts, struct targ
                                       target->version, text_after(target->name, "."));
 }
 
+static const char *kind_name(struct arena *arena, const char *kind, const char *group)
+{
+    return text_format(arena, "%s%s%s", kind, *group ? "." : "", group);
+}
+
 static struct target resolve_wish(struct arena *arena, struct facts *facts, const struct wish *wish)
 {
-    struct target target = {.wish = wish, .name = text_or(wish->crd_name, wish->typed)};
-    if (!target.name)
-        target.name =
-            text_format(arena, "%s%s%s", wish->kind, *wish->group ? "." : "", wish->group);
-    else if (text_contains(text_after(target.name, "."), ".") &&
-             text_equal(target.name, text_lower(arena, target.name)))
-        look_up(facts, &target, target.name);
+    const char *given = text_or(wish->crd_name, wish->typed);
+    const char *name = given ? given : kind_name(arena, wish->kind, wish->group);
+    struct target target = {name, .wish = wish};
+    if (text_contains(text_after(given, "."), ".") && text_equal(given, text_lower(arena, given)))
+        look_up(facts, &target, given);
 
     bool settled = wish->crd_name || target.definition ||
                    (target.lookup && target.lookup->state == COLLECTION_LOADING);
     if (facts->discovery && !settled)
         find_by_other_names(arena, facts, &target);
+    /* A name may be typed loosely, but an object's kind must be exact. */
+    if (!given && target.definition &&
+        !text_equal(target.definition->crd.resource.kind, wish->kind))
+        target = (struct target){name, .wish = wish};
     if (facts->discovery)
         describe(arena, facts, &target);
     return target;
@@ -199,7 +206,9 @@ struct targets targets_resolve(struct arena *arena, struct facts *facts)
     facts->incomplete |= !facts->discovery;
     FOR_EACH (wish, facts->wishes) {
         struct target target = resolve_wish(arena, facts, wish);
-        if (map_add_key(arena, &seen, text_or(target.label, target.name)))
+        /* A misspelt kind can read like the name of the real CRD, and must not hide behind it. */
+        if (map_add_key(arena, &seen, text_or(target.label, target.name)) ||
+            (wish->samples.count && !target.is_known))
             VEC_ADD(arena, &targets, target);
     }
     if (facts->wishes->sweeps)
@@ -222,9 +231,21 @@ static void add_spelling(struct arena *arena, struct map *owners, const char *sp
                 text_copy(arena, owner));
 }
 
+static const char *nearest_kind(struct arena *arena, const struct discovery *discovery,
+                                const char *name)
+{
+    struct strings kinds = {0};
+    FOR_EACH (entry, &discovery->resources)
+        VEC_ADD(arena, &kinds, kind_name(arena, (*entry)->kind, (*entry)->group));
+    return nearest_name(name, &kinds);
+}
+
 const char *target_nearest_name(struct arena *arena, struct facts *facts,
                                 const struct target *target)
 {
+    if (target->wish->samples.count)
+        return nearest_kind(arena, facts->discovery, target->name);
+
     bool has_group = text_contains(target->name, ".");
     struct map owners = {0};
     FOR_EACH (entry, &facts_crd_index(facts)->objects) {
@@ -256,6 +277,5 @@ const char *target_nearest_name(struct arena *arena, struct facts *facts,
 bool type_is_served(struct arena *arena, const char *name, const struct discovery *discovery)
 {
     const char *version;
-    return name &&
-           served_names(arena, discovery, &(struct wish){.typed = name}, &version).count > 0;
+    return served_names(arena, discovery, &(struct wish){.typed = name}, &version).count > 0;
 }

@@ -22,6 +22,7 @@ static void finish(struct trial *trial, const struct kube_reply *reply, const ch
         trial->reply->operation = operation;
         trial->reply->is_beyond_repair = trial->reply->admission.outcome == ADMISSION_INVALID;
         trial->reply->lacks_patch = trial->may_not_patch && reply->status == 409;
+        trial->reply->is_terminating = trial->is_terminating;
         trial->reply->object =
             trial->probe.kind == PROBE_MADE_UP ? value_copy(arena, trial->object) : NULL;
         FOR_EACH (warning, &reply->warnings)
@@ -63,6 +64,9 @@ static void on_reply(void *context, const struct kube_reply *reply);
 static void send_object(struct trial *trial, enum dry_verb verb)
 {
     trial->verb = verb;
+    if (verb == DRY_CREATE)
+        trial->object =
+            object_as_new(trial->arena, trial->object, trial->probe.situation.namespace);
     trial->call =
         dry_run_send(trial->client, verb, &trial->resource, trial->object, on_reply, trial);
 }
@@ -166,11 +170,15 @@ static void on_stored_sample(void *context, const struct kube_reply *reply)
     struct trial *trial = context;
     const char *applied =
         object_annotation(reply->body, "kubectl.kubernetes.io/last-applied-configuration");
-    struct value *last = applied ? parse_text(reply->arena, applied) : NULL;
+    const struct value *last = applied ? parse_text(reply->arena, applied) : NULL;
+    trial->is_terminating = object_is_terminating(reply->body);
+    if (kube_ok(reply))
+        keep_preconditions(trial->arena, trial->object, trial->probe.sample->object);
     if (last) {
-        last = object_as_new(reply->arena, last, NULL);
-        value_remove(value_get(last, "metadata"), "annotations");
-        add_removals(trial->arena, trial->object, last);
+        struct value *old = object_as_new(reply->arena, last, NULL);
+        keep_preconditions(reply->arena, old, last);
+        value_remove(value_get(old, "metadata"), "annotations");
+        add_removals(trial->arena, trial->object, old);
     } else {
         drop_nulls(trial->object);
     }

@@ -19,7 +19,7 @@ struct trial {
     struct kube_call *call;
     enum dry_verb verb;
     struct value *object;
-    bool may_repair, may_not_patch;
+    bool may_repair, may_not_patch, is_terminating;
     struct repair repair;
 };
 

@@ -7,17 +7,16 @@
 
 const char *const stage_names[] = {"established", "served", "admitted", "ready", "deleted", NULL};
 
-/* A CRD's group has a dot, and may be under k8s.io, as the Gateway API's is. */
+/* By name, since a CRD's group may be under k8s.io too, and one with no dot may be a typo. */
 bool is_builtin_group(const char *group)
 {
-    return !text_contains(group, ".") ||
-           TEXT_IS(group, "admissionregistration.k8s.io", "apiextensions.k8s.io",
-                   "apiregistration.k8s.io", "authentication.k8s.io", "authorization.k8s.io",
-                   "certificates.k8s.io", "coordination.k8s.io", "discovery.k8s.io",
-                   "events.k8s.io", "flowcontrol.apiserver.k8s.io", "internal.apiserver.k8s.io",
-                   "networking.k8s.io", "node.k8s.io", "rbac.authorization.k8s.io",
-                   "resource.k8s.io", "scheduling.k8s.io", "storage.k8s.io",
-                   "storagemigration.k8s.io");
+    return TEXT_IS(group, "", "apps", "autoscaling", "batch", "extensions", "policy",
+                   "admissionregistration.k8s.io", "apiextensions.k8s.io", "apiregistration.k8s.io",
+                   "authentication.k8s.io", "authorization.k8s.io", "certificates.k8s.io",
+                   "coordination.k8s.io", "discovery.k8s.io", "events.k8s.io",
+                   "flowcontrol.apiserver.k8s.io", "internal.apiserver.k8s.io", "networking.k8s.io",
+                   "node.k8s.io", "rbac.authorization.k8s.io", "resource.k8s.io",
+                   "scheduling.k8s.io", "storage.k8s.io", "storagemigration.k8s.io");
 }
 
 bool document_is(const struct document *document, const struct resource *resource)
@@ -98,7 +97,12 @@ bool wishes_add_documents(struct arena *arena, struct wishes *wishes,
                           const struct documents *documents, bool must_be_denied, struct error *err)
 {
     FOR_EACH (document, documents) {
-        const char *group = api_version_group(arena, value_text(document->object, "apiVersion"));
+        const char *api_version = value_text(document->object, "apiVersion");
+        const char *group = api_version_group(arena, api_version);
+        if (!*group && !text_equal(api_version, "v1"))
+            return refuse(
+                arena, document,
+                text_format(arena, "the apiVersion '%s' is not GROUP/VERSION", api_version), err);
         bool added = true;
         /* A policy engine is best shown to be up by a built-in object that it refuses. */
         if (must_be_denied || !is_builtin_group(group))

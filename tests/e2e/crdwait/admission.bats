@@ -344,6 +344,51 @@ use_account_without_metrics() {
     kubectl apply -f server.json --server-side
 }
 
+@test "a resourceVersion that would fail the apply fails the check" {
+    resource_json Widget w >plain.json
+    kubectl apply -f plain.json -o json >saved.json
+    kubectl-crdwait -f saved.json
+    kubectl apply -f saved.json
+
+    capture kubectl-crdwait -f saved.json --timeout=0
+    assert_status 1
+    assert_finding dry-run-failed error saved.json:1 "Remove metadata.resourceVersion"
+    refute kubectl apply -f saved.json
+
+    capture kubectl-crdwait -f plain.json --timeout=0
+    assert_status 1
+    assert_finding object-invalid error set-last-applied
+    refute kubectl apply -f plain.json
+    kubectl apply set-last-applied -f plain.json
+    kubectl-crdwait -f plain.json
+    kubectl apply -f plain.json
+
+    kubectl delete -f plain.json
+    kubectl-crdwait -f saved.json
+    kubectl apply -f saved.json
+}
+
+@test "an object whose stored namesake is being deleted is awaited until that has gone" {
+    make_resource Widget w '.metadata.finalizers = ["example.com/hold"]'
+    api DELETE "$(resource_path Widget w)" >/dev/null
+    resource_json Widget w >widget.json
+    waiting_for object-terminating -f widget.json
+    api PATCH "$(resource_path Widget w)" '{"metadata": {"finalizers": null}}' >/dev/null
+    passes '.metadata.name = "w"'
+}
+
+@test "23: a quota that has yet to count the type is not called full" {
+    use_private_cluster --bare
+    make_crd Widget
+    local hard='{"hard": {"count/widgets.'"$GROUP"'": "9"}}'
+    create resourcequotas '{"metadata": {"name": "new"}, "spec": '"$hard"'}'
+    api PATCH resourcequotas/new/status '{"status": '"$hard"'}' >/dev/null
+    hook_is_live quota
+    check
+    assert_status 1
+    assert_finding quota-exceeded error "has not counted this type yet"
+}
+
 @test "a key with no value is left out of the user's object, as kubectl apply leaves it out" {
     make_crd Gadget "$(with_spec '{type: "object", properties: {size: {type: "integer"}}}')"
     resource_json Gadget g '.spec = {size: null, unknown: null}' >gadget.json

@@ -34,6 +34,15 @@ setup() {
         "kubectl crdwait widgets.$GROUP --context user"
 }
 
+@test "--search-contexts finds a group, and claims nothing about labels" {
+    eventually exists "/apis/$GROUP/v1"
+    capture kubectl-crdwait --group "$GROUP" --search-contexts --timeout=0
+    assert_finding crd-missing error "it is in 'user'" "kubectl crdwait --group $GROUP --context user"
+    capture kubectl-crdwait --all --search-contexts --timeout=0
+    assert_finding crd-missing error "only for a name or a --group"
+    refute_said "nor is it"
+}
+
 @test "no other context is touched without the flag, and --token never goes to one" {
     jq '.users[1].user = {exec: {apiVersion: "client.authentication.k8s.io/v1beta1", command: "touch", args: ["ran"]}}' \
         "$KUBECONFIG" >next.json

@@ -213,9 +213,38 @@ api_service() {
     capture kubectl-crdwait "widgest.$GROUP" --for deleted
     assert_status 0
     assert_finding never-seen note "widgets.$GROUP"
+    capture kubectl-crdwait --group "${GROUP%m}n" --for deleted
+    assert_status 0
+    assert_finding never-seen note "'$GROUP' exists"
     check --for deleted
     assert_status 1
     assert_finding crd-still-present error "kubectl crdorphans impact"
+}
+
+@test "an object with a misspelt kind or group does not hide behind a good one" {
+    local edit
+    make_crd Widget
+    resource_json Widget good >good.json
+    kubectl-crdwait -f good.json
+    for edit in '.kind = "widget"' '.kind = "widgets"' '.kind = "Widgets"'; do
+        resource_json Widget bad "$edit" >bad.json
+        capture kubectl-crdwait -f good.json -f bad.json --timeout=0
+        assert_status 1
+        assert_finding crd-missing error bad.json:1 "did you mean 'Widget.$GROUP'?"
+    done
+    resource_json Widget bad ".apiVersion = \"$ID/v1\"" >bad.json
+    capture kubectl-crdwait -f good.json -f bad.json --timeout=0
+    assert_status 1
+    assert_finding crd-missing error bad.json:1
+}
+
+@test "a group or a webhook in the place of a CRD's name is told its flag" {
+    make_crd Widget
+    make_hook validating checks absent /allow
+    capture kubectl-crdwait "$GROUP" --timeout=0
+    assert_finding crd-missing error "write --group $GROUP"
+    check --require-webhook "checks.$GROUP"
+    assert_finding crd-missing error "write --require-webhook=checks.$GROUP"
 }
 
 @test "the timeout gives each target's own state" {

@@ -38,6 +38,8 @@ refuses() {
     refuses "cannot read absent.yaml" -f absent.yaml
     refuses "no CRD or custom resource in plain.yaml" -f plain.yaml
     refuses "nameless.yaml:2:1: this Widget has no metadata.name" -f nameless.yaml
+    resource_json Widget w '.apiVersion = "example.com"' >versionless.json
+    refuses "versionless.json:1:1: the apiVersion 'example.com' is not GROUP/VERSION" -f widget.json -f versionless.json
     refuses "old.json:1:1: this CRD is not apiextensions.k8s.io/v1" -f old.json
     refuses "no object in stdin" -f - </dev/null
     refuses "kubectl wait --for=delete" -f widget.json --for deleted
