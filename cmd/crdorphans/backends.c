@@ -5,6 +5,7 @@
 
 struct inspection {
     struct arena *arena;
+    const struct listing *service_list, *slice_list;
     bool exists;
     struct service service;
     struct {
@@ -68,47 +69,48 @@ static const char *problem_of(const struct inspection *inspection, int64_t port_
     return "has no ready endpoint";
 }
 
-static struct backend inspect(struct cluster *cluster, const struct webhook_address *address)
+static const struct inspection *inspect(struct backends *backends,
+                                        const struct webhook_address *address)
 {
-    struct arena *arena = cluster->arena;
-    struct inspection inspection = {arena};
+    struct arena *arena = backends->cluster->arena;
+    struct client *client = backends->cluster->client;
+    const char *key = object_key(arena, address->namespace, address->service);
+    struct inspection *inspection = map_get(&backends->by_service, key);
+    if (inspection)
+        return inspection;
+    inspection = NEW(arena, struct inspection);
+    inspection->arena = arena;
+    map_set(arena, &backends->by_service, key, inspection);
+    struct query service = {&SERVICES, address->namespace, address->service};
     struct query slices = {&ENDPOINT_SLICES, address->namespace,
                            .labels =
                                text_format(arena, SERVICE_NAME_LABEL "=%s", address->service)};
-    const struct listing *listings[] = {
-        list_start(arena, cluster->client,
-                   &(struct query){&SERVICES, address->namespace, address->service}, keep_service,
-                   &inspection),
-        list_start(arena, cluster->client, &slices, keep_slice, &inspection),
-    };
+    inspection->service_list = list_start(arena, client, &service, keep_service, inspection);
+    inspection->slice_list = list_start(arena, client, &slices, keep_slice, inspection);
+    return inspection;
+}
+
+void backends_ask(struct backends *backends, const struct webhook_address *address)
+{
+    if (address->service)
+        inspect(backends, address);
+}
+
+struct backend backends_check(struct backends *backends, const struct webhook_address *address)
+{
+    struct cluster *cluster = backends->cluster;
+    const struct inspection *inspection = address->service ? inspect(backends, address) : NULL;
     kube_wait(cluster->client);
-    if (!cluster_listed(cluster, listings[0]) || inspection.service.external ||
-        (inspection.exists && !cluster_listed(cluster, listings[1])))
+    if (!inspection || !cluster_listed(cluster, inspection->service_list) ||
+        inspection->service.external ||
+        (inspection->exists && !cluster_listed(cluster, inspection->slice_list)))
         return (struct backend){.is_unknown = true};
-    const char *problem = problem_of(&inspection, address->port);
+    const char *problem = problem_of(inspection, address->port);
     return (struct backend){
-        .problem = problem ? text_format(arena, "the Service %s/%s %s", address->namespace,
+        .problem = problem ? text_format(cluster->arena, "the Service %s/%s %s", address->namespace,
                                          address->service, problem)
                            : NULL,
     };
-}
-
-const struct backend *backends_check(struct backends *backends,
-                                     const struct webhook_address *address)
-{
-    static const struct backend by_url = {.is_unknown = true};
-    struct arena *arena = backends->cluster->arena;
-    if (!address->service)
-        return &by_url;
-    const char *key = text_format(arena, "%s/%s:%lld", address->namespace, address->service,
-                                  (long long)address->port);
-    struct backend *backend = map_get(&backends->by_address, key);
-    if (!backend) {
-        backend = NEW(arena, struct backend);
-        *backend = inspect(backends->cluster, address);
-        map_set(arena, &backends->by_address, key, backend);
-    }
-    return backend;
 }
 
 const char *webhook_fail_open_command(struct arena *arena, const struct webhook_config *config,

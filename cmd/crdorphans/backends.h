@@ -16,13 +16,14 @@ struct backends {
     struct {
         VEC(struct webhook_config);
     } configs;
-    struct map by_address;
+    struct map by_service;
 };
 
+/* Starts reading what backends_check needs, so that many Services can be read at once. */
+void backends_ask(struct backends *backends, const struct webhook_address *address);
 /* Both add a finding for what they could not read. */
 void backends_load_webhooks(struct backends *backends);
-const struct backend *backends_check(struct backends *backends,
-                                     const struct webhook_address *address);
+struct backend backends_check(struct backends *backends, const struct webhook_address *address);
 /* Makes the hook let requests through when it cannot be called. */
 const char *webhook_fail_open_command(struct arena *arena, const struct webhook_config *config,
                                       const struct webhook *hook);

@@ -26,5 +26,9 @@ bool cluster_listed(struct cluster *cluster, const struct listing *listing);
 struct kube_reply cluster_get(struct arena *arena, struct cluster *cluster,
                               const struct resource *resource, const char *namespace,
                               const char *name, const char *accept);
+/* As kube_fetch_later. */
+const struct kube_reply *cluster_get_later(struct arena *arena, struct cluster *cluster,
+                                           const struct resource *resource, const char *namespace,
+                                           const char *name, const char *accept);
 /* A 404 that names the object, and so is not about its type. */
 bool reply_says_absent(const struct kube_reply *reply);

@@ -26,7 +26,7 @@ static void catalogue_add(void *context, const struct value *crd)
     map_set(arena, &catalogue->by_name, definition->crd.name, definition);
 }
 
-struct catalogue *catalogue_load(struct cluster *cluster, bool with_specs)
+struct catalogue *catalogue_start(struct cluster *cluster, bool with_specs)
 {
     static const char *const skip[] = {
         SKIP_SCHEMAS, "annotations.kubectl.kubernetes.io/last-applied-configuration", NULL};
@@ -34,13 +34,23 @@ struct catalogue *catalogue_load(struct cluster *cluster, bool with_specs)
     catalogue->arena = cluster->arena;
     struct query query = {&CRDS, .metadata_only = !with_specs, .skip = skip,
                           .page_size = with_specs ? SPECS_PAGE : 0};
-    const struct listing *listing =
+    catalogue->listing =
         list_start(cluster->arena, cluster->client, &query, catalogue_add, catalogue);
+    return catalogue;
+}
+
+bool catalogue_await(struct cluster *cluster, const struct catalogue *catalogue)
+{
+    const struct listing *listing = catalogue->listing;
     kube_wait(cluster->client);
-    if (!listing->failure)
-        return catalogue;
-    run_fail_request(cluster->run, listing->status, listing->failure, "list the CRDs");
-    return NULL;
+    return !listing->failure ||
+           run_fail_request(cluster->run, listing->status, listing->failure, "list the CRDs");
+}
+
+struct catalogue *catalogue_load(struct cluster *cluster)
+{
+    struct catalogue *catalogue = catalogue_start(cluster, false);
+    return catalogue_await(cluster, catalogue) ? catalogue : NULL;
 }
 
 static void add_application(void *context, const struct value *application)

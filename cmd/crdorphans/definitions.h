@@ -22,10 +22,15 @@ struct catalogue {
     struct arena *arena;
     struct definitions all;
     struct map by_name;
+    const struct listing *listing;
 };
 
-/* Reports its own failure, as NULL. */
-struct catalogue *catalogue_load(struct cluster *cluster, bool with_specs);
+/* Returns at once, so that other lists can run beside it. */
+struct catalogue *catalogue_start(struct cluster *cluster, bool with_specs);
+/* Reports its own failure. */
+bool catalogue_await(struct cluster *cluster, const struct catalogue *catalogue);
+/* Both, without specs. NULL on failure. */
+struct catalogue *catalogue_load(struct cluster *cluster);
 
 /* Adds the Argo CD Applications behind each CRD. Returns the list, or NULL without Argo CD. */
 const struct listing *catalogue_ask_argo(struct cluster *cluster, struct catalogue *catalogue);

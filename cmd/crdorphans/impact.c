@@ -66,7 +66,7 @@ static bool find_release(struct cluster *cluster, struct named_release *named)
 
 static bool find_crds(struct cluster *cluster, struct definitions *crds)
 {
-    const struct catalogue *catalogue = catalogue_load(cluster, false);
+    const struct catalogue *catalogue = catalogue_load(cluster);
     return catalogue && catalogue_choose(cluster, catalogue, crds);
 }
 

@@ -130,17 +130,20 @@ static void list_all(struct cluster *cluster, struct workforce *workforce,
         workforce->is_whole &= cluster_listed(cluster, (*intake)->listing);
 }
 
-static struct accounts holders(const struct workforce *workforce, const char *group,
-                               const struct resource *type)
+struct accounts workforce_accounts(const struct workforce *workforce, const struct resource *type,
+                                   const struct strings *namespaces)
 {
-    return rbac_holders(workforce->arena, &workforce->rbac, group, type->plural, writing_verbs);
+    return rbac_holders_in(workforce->arena, &workforce->rbac, type->group, type->plural,
+                           writing_verbs, namespaces);
 }
 
-static struct accounts broad_holders(const struct workforce *workforce, const struct resource *type)
+static struct accounts broad_accounts(const struct workforce *workforce,
+                                      const struct resource *type, const struct strings *namespaces)
 {
-    struct accounts all = holders(workforce, "*", type);
-    struct accounts people =
-        rbac_holders(workforce->arena, &workforce->broad, type->group, type->plural, writing_verbs);
+    struct accounts all = rbac_holders_in(workforce->arena, &workforce->rbac, "*", type->plural,
+                                          writing_verbs, namespaces);
+    struct accounts people = rbac_holders_in(workforce->arena, &workforce->broad, type->group,
+                                             type->plural, writing_verbs, namespaces);
     FOR_EACH (account, &people)
         VEC_ADD(workforce->arena, &all, *account);
     return all;
@@ -157,8 +160,8 @@ struct workforce *workforce_load(struct cluster *cluster, const struct resources
              RESOURCES(&ROLES, &CLUSTER_ROLES, &ROLE_BINDINGS, &CLUSTER_ROLE_BINDINGS),
              &everywhere);
     FOR_EACH (type, types) {
-        struct accounts both[] = {holders(workforce, (*type)->group, *type),
-                                  broad_holders(workforce, *type)};
+        struct accounts both[] = {workforce_accounts(workforce, *type, NULL),
+                                  broad_accounts(workforce, *type, NULL)};
         FOR_EACH_IN (accounts, both)
             FOR_EACH (account, accounts)
                 strings_add_once(cluster->arena, &namespaces, account->namespace);
@@ -176,10 +179,11 @@ bool runner_is_up(const struct runner *runner)
 }
 
 struct operators operators_of(const struct workforce *workforce, const struct resource *type,
-                              const struct strings *managers, const struct forecast *operands)
+                              const struct finalized *finalized, const struct forecast *operands)
 {
-    struct operators operators = {.accounts = holders(workforce, type->group, type)};
-    struct accounts wildcards = broad_holders(workforce, type);
+    const struct strings *managers = &finalized->managers, *namespaces = &finalized->namespaces;
+    struct operators operators = {.accounts = workforce_accounts(workforce, type, namespaces)};
+    struct accounts wildcards = broad_accounts(workforce, type, namespaces);
     FOR_EACH (item, &workforce->runners) {
         struct runner *runner = *item;
         const char *namespace = runner->ref.namespace;
@@ -238,10 +242,12 @@ void operators_describe(struct arena *arena, const struct operators *operators, 
                             strings_summary(arena, &possible, NAMED_IN_EVIDENCE)));
 }
 
-void finalizer_managers(struct arena *arena, const struct value *managed_fields,
-                        struct strings *managers)
+void finalized_add(struct arena *arena, struct finalized *finalized, const char *namespace,
+                   const struct value *managed_fields)
 {
+    if (namespace)
+        strings_add_once(arena, &finalized->namespaces, namespace);
     FOR_EACH_ITEM (entry, managed_fields)
         if (value_at(entry, "fieldsV1.f:metadata.f:finalizers") && value_text(entry, "manager"))
-            strings_add_once(arena, managers, value_text_copy(arena, entry, "manager"));
+            strings_add_once(arena, &finalized->managers, value_text_copy(arena, entry, "manager"));
 }

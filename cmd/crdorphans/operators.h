@@ -41,6 +41,19 @@ struct workforce *workforce_load(struct cluster *cluster, const struct resources
 void workforce_add(struct workforce *workforce, const struct resource *resource,
                    const struct value *object);
 
+/* Those whose role names the type, in one of `namespaces` unless that is NULL. */
+struct accounts workforce_accounts(const struct workforce *workforce, const struct resource *type,
+                                   const struct strings *namespaces);
+
+/* What the resources say about their operator. A zeroed one is empty. */
+struct finalized {
+    struct strings namespaces; /* an operator of other namespaces is no concern of theirs */
+    struct strings managers;   /* the field managers that wrote their finalizers */
+};
+
+void finalized_add(struct arena *arena, struct finalized *finalized, const char *namespace,
+                   const struct value *managed_fields);
+
 struct operators {
     struct runners named;    /* a role names the group, or it has written a finalizer */
     struct runners possible; /* they run, with a wildcard role or one that is meant for people */
@@ -48,17 +61,13 @@ struct operators {
 };
 
 /*
- * `managers` are the field managers of the finalizers. What `operands` reaches is what the
- * operator runs, and not the operator, though it may have rights on its own resource.
+ * What `operands` reaches is what the operator runs, and not the operator, though it may have
+ * rights on its own resource.
  */
 struct operators operators_of(const struct workforce *workforce, const struct resource *type,
-                              const struct strings *managers, const struct forecast *operands);
+                              const struct finalized *finalized, const struct forecast *operands);
 bool runner_is_up(const struct runner *runner);
 const char *runner_stop_command(struct arena *arena, const struct runner *runner);
 /* A line for each piece of evidence. */
 void operators_describe(struct arena *arena, const struct operators *operators, millis now,
                         struct strings *lines);
-
-/* Adds the field managers that wrote the object's finalizers. */
-void finalizer_managers(struct arena *arena, const struct value *managed_fields,
-                        struct strings *managers);

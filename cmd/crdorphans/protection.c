@@ -31,7 +31,7 @@ bool protection_open(struct protection *protection)
 {
     struct cluster *cluster = protection->cluster;
     struct failure failure;
-    protection->catalogue = catalogue_load(cluster, false);
+    protection->catalogue = catalogue_load(cluster);
     return protection->catalogue &&
            (guard_read(cluster, &protection->guard, &failure) ||
             run_fail_request(cluster->run, failure.status, failure.err.message, "read the guard"));

@@ -40,14 +40,14 @@ static void judge_operators(struct rescue *rescue, const struct workforce *workf
                             const struct target *target, struct map *judged)
 {
     struct arena *arena = rescue->arena;
-    struct strings managers = {0};
+    struct finalized finalized = {0};
     FOR_EACH (entry, &rescue->backup->originals) {
         const struct original *original = entry->value;
         if (original_belongs_to(original, target))
-            finalizer_managers(arena, original->managed_fields, &managers);
+            finalized_add(arena, &finalized, original->id.namespace, original->managed_fields);
     }
     struct operators operators =
-        operators_of(workforce, &target->crd.resource, &managers, &rescue->operands);
+        operators_of(workforce, &target->crd.resource, &finalized, &rescue->operands);
     FOR_EACH (runner, &operators.named)
         if (map_add_key(arena, judged, text_or((*runner)->uid, "")))
             judge_runner(rescue, *runner, target->name);
@@ -300,7 +300,7 @@ static void check_hooks_on_create(struct rescue *rescue, const struct target *ta
         FOR_EACH (hook, &config->hooks) {
             if (hook->fails_open || !webhook_matching_rule(hook, &create))
                 continue;
-            const char *problem = backends_check(&rescue->backends, &hook->address)->problem;
+            const char *problem = backends_check(&rescue->backends, &hook->address).problem;
             if (problem && selects_an_original(rescue, hook, target))
                 report_hook(rescue, config, hook, problem);
         }

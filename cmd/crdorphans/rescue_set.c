@@ -11,14 +11,11 @@ static bool owns_any(const struct kind *owners, const struct kind *dependents)
     return false;
 }
 
-static bool share_an_account(struct rescue *rescue, const struct workforce *workforce,
-                             const struct crd *a, const struct crd *b)
+static bool share_an_account(const struct workforce *workforce, const struct crd *a,
+                             const struct crd *b)
 {
-    const struct strings none = {0};
-    struct accounts first =
-        operators_of(workforce, &a->resource, &none, &rescue->operands).accounts;
-    struct accounts second =
-        operators_of(workforce, &b->resource, &none, &rescue->operands).accounts;
+    struct accounts first = workforce_accounts(workforce, &a->resource, NULL);
+    struct accounts second = workforce_accounts(workforce, &b->resource, NULL);
     FOR_EACH (account, &first)
         if (accounts_contain(&second, account->namespace, account->name))
             return true;
@@ -38,8 +35,7 @@ static const char *kinship(struct rescue *rescue, const struct workforce *workfo
         return "came with the same Helm release as";
     if (owns_any(first, second) || owns_any(second, first))
         return "has resources that own, or are owned by, those of";
-    return share_an_account(rescue, workforce, &a->crd, &b->crd) ? "has the same operator as"
-                                                                 : NULL;
+    return share_an_account(workforce, &a->crd, &b->crd) ? "has the same operator as" : NULL;
 }
 
 static void widen(struct rescue *rescue, struct definitions *set)

@@ -6,7 +6,7 @@ static const char *const nothing[] = {NULL};
 
 bool rescue_look(struct rescue *rescue)
 {
-    rescue->catalogue = catalogue_load(rescue->cluster, false);
+    rescue->catalogue = catalogue_load(rescue->cluster);
     rescue->inventory = rescue->catalogue ? census_take(rescue->cluster, NULL) : NULL;
     return rescue->inventory != NULL;
 }

@@ -69,10 +69,6 @@ static void summarize(struct scan *scan)
 static bool choose_crds(struct scan *scan, const struct catalogue *catalogue)
 {
     struct run *run = scan->cluster->run;
-    if (!scan->is_narrowed) {
-        scan->crds = catalogue->all;
-        return true;
-    }
     struct strings commands =
         strings_split(scan->arena, "scan,impact,protect,unprotect,handover,rescue", ',');
     const char *first = run->arguments.items[0];
@@ -98,6 +94,23 @@ static bool check_namespace(const struct scan *scan)
                     did_you_mean(scan->arena, scan->namespace, &names));
 }
 
+/* The CRDs are read beside everything else, unless a mistyped name could spare all that. */
+static bool take_stock(struct scan *scan)
+{
+    struct cluster *cluster = scan->cluster;
+    struct catalogue *catalogue = catalogue_start(cluster, true);
+    if (scan->is_narrowed && !(catalogue_await(cluster, catalogue) && choose_crds(scan, catalogue)))
+        return false;
+    scan->inventory = census_take(cluster, scan->namespace);
+    scan->now = clock_wall();
+    if (!scan->inventory || !catalogue_await(cluster, catalogue))
+        return false;
+    if (!scan->is_narrowed)
+        scan->crds = catalogue->all;
+    catalogue_ask_argo(cluster, catalogue);
+    return true;
+}
+
 static void scan_cluster(struct cluster *cluster)
 {
     struct run *run = cluster->run;
@@ -109,13 +122,7 @@ static void scan_cluster(struct cluster *cluster)
         .is_narrowed = run->arguments.count > 0,
         .backends = {cluster},
     };
-    struct catalogue *catalogue = catalogue_load(cluster, true);
-    if (!catalogue || !choose_crds(&scan, catalogue))
-        return;
-    catalogue_ask_argo(cluster, catalogue);
-    scan.inventory = census_take(cluster, scan.namespace);
-    scan.now = clock_wall();
-    if (!scan.inventory || !check_namespace(&scan))
+    if (!take_stock(&scan) || !check_namespace(&scan))
         return;
     scan_deletions(&scan);
     scan_finalizers(&scan);

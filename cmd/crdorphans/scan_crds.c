@@ -6,35 +6,47 @@
 #include "cmd/crdorphans/scan.h"
 #include "common/base/escape.h"
 
-/* Even metadata needs converting, so a list at each version shows whether the webhook works. */
-static struct strings failing_versions(struct scan *scan, const struct crd *crd,
-                                       const char **message)
+/* A CRD with a conversion webhook, and how a list at each served version went. */
+struct conversion_trial {
+    const struct definition *definition;
+    struct {
+        VEC(const struct kube_reply *);
+    } replies;
+};
+
+static struct conversion_trial try_conversion(struct scan *scan,
+                                              const struct definition *definition)
 {
-    struct strings failing = {0};
-    FOR_EACH (version, &crd->served_versions) {
-        struct resource resource = crd_resource(crd, *version);
+    struct conversion_trial trial = {definition};
+    backends_ask(&scan->backends, &definition->crd.conversion);
+    FOR_EACH (version, &definition->crd.served_versions) {
+        struct resource resource = crd_resource(&definition->crd, *version);
         struct kube_request request = {
             .path = collection_path(scan->arena, &resource, scan->namespace, "?limit=1"),
             .keep_warnings = true,
         };
-        struct kube_reply reply = kube_fetch(scan->arena, scan->cluster->client, &request);
-        if (text_contains(reply.message, "conversion webhook")) {
-            VEC_ADD(scan->arena, &failing, *version);
-            *message = reply.message;
-        }
+        VEC_ADD(scan->arena, &trial.replies,
+                kube_fetch_later(scan->arena, scan->cluster->client, &request));
     }
-    return failing;
+    return trial;
 }
 
-static void judge_conversion(struct scan *scan, const struct definition *definition)
+static void judge_conversion(struct scan *scan, const struct conversion_trial *trial)
 {
     struct arena *arena = scan->arena;
+    const struct definition *definition = trial->definition;
     const struct crd *crd = &definition->crd;
-    const struct backend *backend = backends_check(&scan->backends, &crd->conversion);
+    struct backend backend = backends_check(&scan->backends, &crd->conversion);
     const char *message = NULL;
-    struct strings failing = failing_versions(scan, crd, &message);
-    if (!failing.count && !backend->problem) {
-        if (backend->is_unknown && !scan_resources(scan, definition)->count)
+    struct strings failing = {0};
+    for (size_t i = 0; i < trial->replies.count; i++) {
+        if (text_contains(trial->replies.items[i]->message, "conversion webhook")) {
+            VEC_ADD(arena, &failing, crd->served_versions.items[i]);
+            message = trial->replies.items[i]->message;
+        }
+    }
+    if (!failing.count && !backend.problem) {
+        if (backend.is_unknown && !scan_resources(scan, definition)->count)
             finding_add(arena, scan->findings, &WEBHOOK_UNCHECKED, crd_ref(arena, crd->name),
                         "This conversion webhook has no endpoints to read, so it was not checked.")
                 ->cause = "conversion";
@@ -52,8 +64,8 @@ static void judge_conversion(struct scan *scan, const struct definition *definit
                           "another version will fail.");
     if (!failing.count)
         finding->severity = SEVERITY_WARNING;
-    if (backend->problem)
-        VEC_ADD(arena, &finding->details, backend->problem);
+    if (backend.problem)
+        VEC_ADD(arena, &finding->details, backend.problem);
     if (message)
         VEC_ADD(arena, &finding->details, message);
     installers_describe(arena, &definition->installers, &finding->details);
@@ -83,13 +95,19 @@ static void judge_stored_versions(struct scan *scan, const struct crd *crd)
 
 void scan_versions(struct scan *scan)
 {
+    struct {
+        VEC(struct conversion_trial);
+    } trials = {0};
     FOR_EACH (crd, &scan->crds) {
         if (scan->namespace && !scan->is_narrowed && !scan_resources(scan, *crd)->count)
             continue;
         if ((*crd)->crd.converts)
-            judge_conversion(scan, *crd);
+            VEC_ADD(scan->arena, &trials, try_conversion(scan, *crd));
         judge_stored_versions(scan, &(*crd)->crd);
     }
+    kube_wait(scan->cluster->client);
+    FOR_EACH (trial, &trials)
+        judge_conversion(scan, trial);
 }
 
 static void judge_holding(struct scan *scan, const struct definition *crd,

@@ -121,16 +121,24 @@ static const struct object *held_resource(const struct scan *scan, const struct 
     return held;
 }
 
+/* One resource that stands for its CRD, read again for its field managers. */
+struct sample {
+    const struct definition *crd;
+    const struct object *held;
+    const struct kube_reply *reply;
+};
+
 static void judge_finalizer(struct scan *scan, const struct workforce *workforce,
-                            const struct definition *crd, const struct object *held)
+                            const struct sample *sample)
 {
     struct arena *arena = scan->arena;
-    struct strings managers = {0};
-    struct kube_reply reply = cluster_get(arena, scan->cluster, &held->kind->resource,
-                                          held->namespace, held->name, ACCEPT_METADATA);
-    finalizer_managers(arena, value_at(reply.body, "metadata.managedFields"), &managers);
+    const struct definition *crd = sample->crd;
+    const struct object *held = sample->held;
+    struct finalized finalized = {0};
+    finalized_add(arena, &finalized, held->namespace,
+                  value_at(sample->reply->body, "metadata.managedFields"));
     struct forecast operands = forecast_of_crd(scan, crd);
-    struct operators operators = operators_of(workforce, &crd->crd.resource, &managers, &operands);
+    struct operators operators = operators_of(workforce, &crd->crd.resource, &finalized, &operands);
     FOR_EACH (runner, &operators.named)
         if ((*runner)->pods)
             return;
@@ -144,10 +152,10 @@ static void judge_finalizer(struct scan *scan, const struct workforce *workforce
         is_unknown ? "It is unknown whether there is a" : "There seems to be no running",
         object_operator_finalizer(held));
     operators_describe(arena, &operators, scan->now, &finding->details);
-    if (managers.count)
+    if (finalized.managers.count)
         VEC_ADD(arena, &finding->details,
                 text_format(arena, "the finalizer was written by %s",
-                            strings_join(arena, &managers, ", ")));
+                            strings_join(arena, &finalized.managers, ", ")));
     if (held->deleted_at)
         VEC_ADD(arena, &finding->details,
                 text_format(arena, "%s has been terminating for %s",
@@ -162,15 +170,21 @@ static void judge_finalizer(struct scan *scan, const struct workforce *workforce
 void scan_finalizers(struct scan *scan)
 {
     struct resources types = {0};
-    FOR_EACH (crd, &scan->crds)
-        if (held_resource(scan, *crd))
-            VEC_ADD(scan->arena, &types, &(*crd)->crd.resource);
-    const struct workforce *workforce = types.count ? workforce_load(scan->cluster, &types) : NULL;
-    if (!workforce || !workforce->is_whole)
-        return;
+    struct {
+        VEC(struct sample);
+    } samples = {0};
     FOR_EACH (crd, &scan->crds) {
         const struct object *held = held_resource(scan, *crd);
-        if (held)
-            judge_finalizer(scan, workforce, *crd, held);
+        if (!held)
+            continue;
+        const struct kube_reply *reply =
+            cluster_get_later(scan->arena, scan->cluster, &held->kind->resource, held->namespace,
+                              held->name, ACCEPT_METADATA);
+        VEC_ADD(scan->arena, &samples, (struct sample){*crd, held, reply});
+        VEC_ADD(scan->arena, &types, &(*crd)->crd.resource);
     }
+    const struct workforce *workforce = types.count ? workforce_load(scan->cluster, &types) : NULL;
+    FOR_EACH (sample, &samples)
+        if (workforce->is_whole)
+            judge_finalizer(scan, workforce, sample);
 }

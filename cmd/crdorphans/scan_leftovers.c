@@ -106,23 +106,23 @@ static void judge_hook(struct scan *scan, const struct webhook_config *config,
                        const struct webhook *hook)
 {
     struct arena *arena = scan->arena;
-    const struct backend *backend = backends_check(&scan->backends, &hook->address);
+    struct backend backend = backends_check(&scan->backends, &hook->address);
     struct object_ref ref = webhook_config_ref(arena, config);
-    if (backend->is_unknown)
+    if (backend.is_unknown)
         finding_add(arena, scan->findings, &WEBHOOK_UNCHECKED, ref,
                     "The hook %s has no endpoints to read, so it was not checked.", hook->name)
             ->cause = "admission";
-    if (!backend->problem)
+    if (!backend.problem)
         return;
     struct finding *finding =
         finding_add(arena, scan->findings, &ADMISSION_WEBHOOK_DOWN, ref,
-                    "The hook %s is down, because %s. %s", hook->name, backend->problem,
+                    "The hook %s is down, because %s. %s", hook->name, backend.problem,
                     hook->fails_open ? "The writes that it matches go unchecked."
                                      : "Every write that it matches fails.");
     if (hook->fails_open)
         finding->severity = SEVERITY_WARNING;
     finding->field = text_format(arena, "webhooks[%td].clientConfig", hook - config->hooks.items);
-    finding->cause = backend->problem;
+    finding->cause = backend.problem;
     finding->advice = "Bring the Service back. If its operator is gone for good, remove the hook.";
     finding->command = object_ref_command(arena, "edit", ref);
 }
@@ -130,6 +130,10 @@ static void judge_hook(struct scan *scan, const struct webhook_config *config,
 void scan_webhooks(struct scan *scan)
 {
     backends_load_webhooks(&scan->backends);
+    FOR_EACH (config, &scan->backends.configs)
+        FOR_EACH (hook, &config->hooks)
+            if (covers_hook(scan, hook))
+                backends_ask(&scan->backends, &hook->address);
     FOR_EACH (config, &scan->backends.configs)
         FOR_EACH (hook, &config->hooks)
             if (covers_hook(scan, hook))
@@ -210,5 +214,11 @@ static void judge_namespace(void *context, const struct value *item)
 
 void scan_namespaces(struct scan *scan)
 {
-    list_and_judge(scan, &(struct query){&NAMESPACES, .name = scan->namespace}, judge_namespace);
+    const struct kind *namespaces = inventory_kind(scan->inventory, "", NAMESPACES.kind);
+    bool any_terminates = false;
+    for (size_t i = 0; namespaces && i < namespaces->objects.count; i++)
+        any_terminates |= namespaces->objects.items[i]->deleted_at != 0;
+    if (any_terminates)
+        list_and_judge(scan, &(struct query){&NAMESPACES, .name = scan->namespace},
+                       judge_namespace);
 }

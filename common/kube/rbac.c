@@ -25,6 +25,7 @@ struct role_binding role_binding_from(struct arena *arena, const struct value *o
 {
     bool local = text_equal(value_text(object, "roleRef.kind"), "Role");
     struct role_binding binding = {
+        text_copy(arena, namespace),
         object_key(arena, local ? namespace : NULL, value_text(object, "roleRef.name"))};
     FOR_EACH_ITEM (subject, value_get(object, "subjects")) {
         const char *kind = value_text(subject, "kind"), *name = value_text(subject, "name");
@@ -95,6 +96,13 @@ bool accounts_contain(const struct accounts *accounts, const char *namespace, co
 struct accounts rbac_holders(struct arena *arena, const struct rbac *rbac, const char *group,
                              const char *resource, const char *const *verbs)
 {
+    return rbac_holders_in(arena, rbac, group, resource, verbs, NULL);
+}
+
+struct accounts rbac_holders_in(struct arena *arena, const struct rbac *rbac, const char *group,
+                                const char *resource, const char *const *verbs,
+                                const struct strings *namespaces)
+{
     struct accounts holders = {0};
     const struct pointers *roles = map_get(&rbac->roles_by_group, group);
     for (size_t i = 0; roles && i < roles->count; i++) {
@@ -105,6 +113,9 @@ struct accounts rbac_holders(struct arena *arena, const struct rbac *rbac, const
             continue;
         FOR_EACH (item, bindings) {
             const struct role_binding *binding = *item;
+            if (namespaces && binding->namespace &&
+                !strings_contain(namespaces, binding->namespace))
+                continue;
             FOR_EACH (account, &binding->accounts)
                 if (!accounts_contain(&holders, account->namespace, account->name))
                     VEC_ADD(arena, &holders, *account);

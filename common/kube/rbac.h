@@ -28,7 +28,8 @@ struct accounts {
 };
 
 struct role_binding {
-    const char *role_key; /* the object_key of its role */
+    const char *namespace; /* where it grants its role; NULL for everywhere */
+    const char *role_key;  /* the object_key of its role */
     struct accounts accounts;
 };
 
@@ -51,4 +52,8 @@ void rbac_add_binding(struct arena *arena, struct rbac *rbac, const struct role_
  */
 struct accounts rbac_holders(struct arena *arena, const struct rbac *rbac, const char *group,
                              const char *resource, const char *const *verbs);
+/* The same, but only those whose right holds everywhere or in one of `namespaces`. */
+struct accounts rbac_holders_in(struct arena *arena, const struct rbac *rbac, const char *group,
+                                const char *resource, const char *const *verbs,
+                                const struct strings *namespaces);
 bool accounts_contain(const struct accounts *accounts, const char *namespace, const char *name);

@@ -170,14 +170,21 @@ static void keep_reply(void *context, const struct kube_reply *reply)
     *(struct kube_reply *)context = *reply;
 }
 
+const struct kube_reply *kube_fetch_later(struct arena *arena, struct client *client,
+                                          const struct kube_request *request)
+{
+    struct kube_reply *reply = NEW(arena, struct kube_reply);
+    kube_send(client, request, keep_reply, reply)->reply_arena = arena;
+    return reply;
+}
+
 struct kube_reply kube_fetch(struct arena *arena, struct client *client,
                              const struct kube_request *request)
 {
-    struct kube_reply reply = {0};
-    kube_send(client, request, keep_reply, &reply)->reply_arena = arena;
-    while (!reply.arena)
+    const struct kube_reply *reply = kube_fetch_later(arena, client, request);
+    while (!reply->arena)
         loop_step(NEVER);
-    return reply;
+    return *reply;
 }
 
 void kube_wait(struct client *client)

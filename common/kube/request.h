@@ -54,6 +54,10 @@ struct kube_call *kube_send(struct client *client, const struct kube_request *re
 /* The callback will not run. Accepts NULL. */
 void kube_cancel(struct kube_call *call);
 
+/* Returns at once. The reply is filled in by the end of the next kube_wait. */
+const struct kube_reply *kube_fetch_later(struct arena *arena, struct client *client,
+                                          const struct kube_request *request);
+
 /* These step the loop, so they are not for use in a callback. */
 struct kube_reply kube_fetch(struct arena *arena, struct client *client,
                              const struct kube_request *request);

@@ -45,9 +45,47 @@ Test(operators, a_wildcard_is_unknown_and_the_database_is_not_its_own_operator)
     forecast_delete(&operands, map_get(&operands.inventory->by_uid, "w"), NULL);
     forecast_run(&operands);
 
-    struct strings managers = strings_split(scratch(), "writer", ',');
+    struct finalized finalized = {.managers = strings_split(scratch(), "writer", ',')};
     struct operators found =
-        operators_of(&workforce, &(struct resource){"x.io", "v1", "ws"}, &managers, &operands);
+        operators_of(&workforce, &(struct resource){"x.io", "v1", "ws"}, &finalized, &operands);
     expect_text("named", names(found.named), "operator|writer");
     expect_text("possible", names(found.possible), "gitops|edit");
+}
+
+static struct operators operators_in(const struct workforce *workforce, const char *namespace)
+{
+    struct finalized finalized = {0};
+    finalized_add(scratch(), &finalized, namespace, NULL);
+    struct forecast operands = {scratch(), inventory_of("W/w: {}")};
+    return operators_of(workforce, &(struct resource){"x.io", "v1", "ws"}, &finalized, &operands);
+}
+
+Test(operators, one_that_is_bound_in_another_namespace_is_no_concern)
+{
+    struct workforce workforce = {scratch()};
+    add_runner(&workforce, "global", "x.io");
+    workforce_add(&workforce, &ROLE_BINDINGS,
+                  from_yaml("{metadata: {name: b, namespace: shop}, roleRef: {name: global}, "
+                            "subjects: [{kind: ServiceAccount, namespace: ns, name: local}]}"));
+    workforce_add(&workforce, &PODS,
+                  from_yaml("{metadata: {name: local, namespace: ns, uid: local}, "
+                            "spec: {serviceAccountName: local}}"));
+    expect_text("in shop", names(operators_in(&workforce, "shop").named), "global|local");
+    expect_text("elsewhere", names(operators_in(&workforce, "bank").named), "global");
+    expect_text("of a cluster-scoped type", names(operators_in(&workforce, NULL).named), "global");
+}
+
+Test(operators, a_lease_is_evidence)
+{
+    struct workforce workforce = {scratch()};
+    add_runner(&workforce, "operator", "x.io");
+    const struct value *lease =
+        from_yaml("{metadata: {name: l, namespace: ns}, "
+                  "spec: {holderIdentity: operator_1, renewTime: '2025-01-01T00:00:00.000000Z'}}");
+    workforce_add(&workforce, &LEASES, lease);
+    struct operators found = operators_in(&workforce, "ns");
+    struct strings lines = {0};
+    operators_describe(scratch(), &found, value_time(lease, "spec.renewTime") + 7000, &lines);
+    expect_text("evidence", lines.items[lines.count - 1],
+                "operator_1 last renewed its lease 7s ago");
 }
