@@ -3,6 +3,7 @@
 
 #include "cmd/crdorphans/codes.h"
 #include "cmd/crdorphans/commands.h"
+#include "cmd/crdorphans/receipt.h"
 #include "common/base/escape.h"
 #include "common/base/file.h"
 #include "common/base/signals.h"
@@ -190,14 +191,22 @@ static bool open_backup(struct rescue *rescue)
                     rescue->path, text_or(rescue->backup->server, "an unknown address"));
 }
 
-static void report_no_work(struct rescue *rescue)
+/* `receipt` is given if all that looks like work came about after the rescue had finished. */
+static void report_no_work(struct rescue *rescue, const char *receipt)
 {
     struct cluster *cluster = rescue->cluster;
+    rescue->has_work = false;
     /* What could not be listed does not matter where nothing is to be done. */
     cluster->findings.count = 0;
     if (rescue->options->resume)
         rescue_verify(rescue);
-    if (cluster_report(cluster))
+    bool is_well = cluster_report(cluster);
+    if (receipt)
+        report_say(&cluster->run->report, YELLOW,
+                   "This rescue had finished, so nothing was changed. To undo what was deleted or "
+                   "detached since, resume after: %s",
+                   shell_command(rescue->arena, "rm %s", receipt));
+    else if (is_well)
         report_say(&cluster->run->report, GREEN, "%s",
                    rescue->options->resume ? "This rescue is finished; nothing was changed."
                                            : "Nothing there is terminating; nothing was changed.");
@@ -260,8 +269,9 @@ static void carry_out(struct cluster *cluster)
         (!options->resume && !check_names(&rescue)))
         return;
     value_put_strings(rescue.arena, cluster->run->report.fields, "crds", &rescue.backup->crds);
-    if (!rescue.has_work) {
-        report_no_work(&rescue);
+    const char *receipt = rescue.has_work ? receipt_find(rescue.backup) : NULL;
+    if (!rescue.has_work || receipt) {
+        report_no_work(&rescue, receipt);
         return;
     }
     if (!is_clear_to_start(&rescue))

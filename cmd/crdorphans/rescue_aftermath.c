@@ -1,6 +1,7 @@
 /* Reads everything again, and says what could not be restored and what to do next. */
 #include "cmd/crdorphans/codes.h"
 #include "cmd/crdorphans/losses.h"
+#include "cmd/crdorphans/receipt.h"
 #include "cmd/crdorphans/rescue.h"
 #include "common/base/escape.h"
 #include "common/data/json.h"
@@ -264,6 +265,8 @@ static void advise(struct rescue *rescue)
 void rescue_conclude(struct rescue *rescue)
 {
     struct arena *arena = rescue->arena;
+    if (!has_missing_crd(rescue))
+        receipt_write(rescue->backup);
     FOR_EACH (entry, &rescue->backup->volumes)
         note_volume(rescue, entry->value);
     FOR_EACH (entry, &rescue->inventory->kinds)

@@ -115,3 +115,6 @@ refuses_deletion() {
 }
 
 stored_manifest() { helm get manifest op -n "$NS"; }
+
+# Before 1.32, one dead conversion webhook stops the garbage collector for every other case.
+spare_the_collector() { is_kubernetes 1.32 || use_private_cluster; }

@@ -48,6 +48,58 @@ apply_as_gitops() {
     assert_no_writes again
 }
 
+@test "--resume does not undo what was done after the rescue had finished, unless told to" {
+    make_druid_crd
+    make_druid main
+    make_config_map owned "$(owned_by "$(druid)")"
+    delete_druids
+    RESCUE_TIMEOUT=2s rescue "druids.$GROUP" --backup backup.json
+    assert_status 0
+    api PATCH configmaps/owned '{"metadata": {"ownerReferences": null}}' >/dev/null
+
+    use_account again
+    rescue --resume backup.json
+    assert_stdout "had finished" "$HOME/.local/state/kubectl-crdorphans/finished-"
+    assert_no_writes again
+
+    rm "$HOME"/.local/state/kubectl-crdorphans/finished-*
+    RESCUE_TIMEOUT=2s rescue --resume backup.json
+    assert_status 0
+    is_owned_by configmaps/owned "$(druid)"
+}
+
+is_let_go() { holds "$(resource_path Druid)" "all(.items[]; .metadata.uid != \"$1\")"; }
+
+# The quota controller can take minutes to learn of a new type, so count for it.
+count_druids() {
+    api PATCH resourcequotas/one/status '{"status": {"hard": {"count/druids.'"$GROUP"'": 1},
+        "used": {"count/druids.'"$GROUP"'": '"$1"'}}}' >/dev/null
+}
+
+@test "a quota that the old resource fills stops it, unless that is allowed" {
+    make_druid_crd
+    make_druid main
+    make_config_map owned "$(owned_by "$(druid)")"
+    create resourcequotas '{"metadata": {"name": "one"}, "spec": {"hard": {"count/druids.'"$GROUP"'": 1}}}'
+    count_druids 1
+    eventually dry_run_says "$(resource_path Druid)" "$(resource_json Druid other)" "exceeded quota"
+    delete_druids
+    local old
+    old=$(uid_of "$(druid)")
+    rescue "druids.$GROUP"
+    assert_status 1
+    assert_finding quota-exceeded error "--allow quota-exceeded"
+    is_terminating "$(druid)"
+
+    spawn kubectl-crdorphans rescue "druids.$GROUP" --yes --timeout 20s --allow quota-exceeded
+    eventually is_let_go "$old"
+    count_druids 0
+    finish
+    assert_status 0
+    is_alive "$(druid)"
+    is_owned_by configmaps/owned "$(druid)"
+}
+
 @test "under a healthy CRD, --name leaves alone what others have deleted" {
     make_druid_crd
     make_database
@@ -98,8 +150,9 @@ apply_as_gitops() {
     rescue "druids.$GROUP" --backup backup.json
     assert_status 1
     assert_finding write-refused error spec.nodes
-    assert_finding rescue-stopped error "--resume backup.json"
     is_terminating "$(druid)"
+    need_kubernetes 1.30 # an older server refuses any change to it, so the rescue never starts
+    assert_finding rescue-stopped error "--resume backup.json"
 
     crdorphans scan "druids.$GROUP"
     assert_finding rescue-unfinished error "--resume $PWD/backup.json"
@@ -117,6 +170,7 @@ apply_as_gitops() {
 }
 
 @test "a conversion webhook that went with the operator does not stop it" {
+    spare_the_collector
     make_druid_crd "$(converted_by absent)"
     make_database
     delete_druid_crd

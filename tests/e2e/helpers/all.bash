@@ -62,9 +62,12 @@ need_corpus() {
     [[ -d $CORPUS ]] || skip "no corpus in ../shared/corpus"
 }
 
-# need_kubernetes 1.MINOR: skips the case on an older server.
-need_kubernetes() {
+# is_kubernetes 1.MINOR: the server has that version or a later one.
+is_kubernetes() {
     local minor
     minor=$(field /version .minor)
-    ((${minor%+} >= ${1#1.})) || skip "needs Kubernetes $1"
+    ((${minor%+} >= ${1#1.}))
 }
+
+# need_kubernetes 1.MINOR: skips the case on an older server.
+need_kubernetes() { is_kubernetes "$1" || skip "needs Kubernetes $1"; }
