@@ -48,7 +48,7 @@ delete_and_kill() {
     (($1 > 0)) || return 0
     trap 'PROXY=killer stop_proxy' EXIT
     kill_after_write "$1" kubectl-crdorphans rescue "druids.$GROUP" --yes --backup backup.json &&
-        echo "$status" >status
+        { ((status == 137)) || assert_status 0; } && echo "$status" >status
 }
 
 resume_and_return() {
@@ -73,7 +73,6 @@ nothing_is_lost() {
 
     in_all_scenes delete_and_kill
     assert_equal "$(<scene-1/status) $(<"scene-$KILL_POINTS/status")" "137 0"
-    assert_equal "$(sort -u scene-*/status | xargs)" "0 137"
     consistently "$AGE_SECONDS" exists "clusterroles/$ID-1"
 
     in_all_scenes resume_and_return

@@ -53,6 +53,34 @@ load helpers
     database_is_intact
 }
 
+@test "a rescue goes on when its token expires between two writes" {
+    make_druid_crd
+    make_druid main
+    make_config_map owned "$(owned_by "$(druid)")"
+    delete_druids
+    use_renewing_login old new
+    use_proxy 'expired on=write at=3'
+    RESCUE_TIMEOUT=5s rescue "druids.$GROUP"
+    assert_status 0
+    assert_fired expired
+    (($(count_writes new) > 0))
+    is_alive "$(druid)"
+    is_owned_by configmaps/owned "$(druid)"
+}
+
+@test "a list that expires between pages is read again, and nothing counts twice" {
+    use_private_cluster --bare
+    local number crd
+    crd=$(crd_json Druid)
+    for number in {1..51}; do create crds "${crd//$GROUP/n$number.$GROUP}"; done
+    eventually holds crds 'all(.items[]; any(.status.conditions[]?; .type == "Established"))'
+    use_proxy 'gone on=page'
+    crdorphans -o json
+    assert_status 0
+    assert_fired gone
+    assert_json '.scanned.crds == 51'
+}
+
 @test "a full disk on output never passes" {
     make_druid_crd
     capture bash -c "kubectl-crdorphans impact druids.$GROUP >/dev/full"
@@ -69,6 +97,12 @@ load helpers
     crdorphans
     assert_status 0
     assert_finding crd-unused note "unuseds.$GROUP"
+
+    make_crd Application '.metadata.name = "applications.argoproj.io" | .spec.group = "argoproj.io"'
+    GROUP=argoproj.io make_resource Application shop \
+        ".status.resources = [{kind: \"CustomResourceDefinition\", name: \"unuseds.$GROUP\"}]"
+    crdorphans
+    assert_finding crd-unused note "unuseds.$GROUP" "Argo CD Application $NS/shop"
 
     make_config_map owned "$(owned_by "$(druid)")"
     make_config_map dangling "$(owned_by "$(druid)") | .metadata.ownerReferences[0].uid = \"0\""

@@ -16,6 +16,7 @@ load helpers
 }
 
 @test "dead webhooks and stale stored versions are found, and the resources are still counted" {
+    spare_the_collector
     make_service hook
     make_druid_crd
     make_druid main

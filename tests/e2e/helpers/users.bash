@@ -27,6 +27,25 @@ use_account() {
     make_account "$@" && export KUBECONFIG=$PWD/$1.kubeconfig
 }
 
+# use_renewing_login NAME...: later commands log in through an exec plugin, whose every run gives the
+# token of the next of these new, all-powerful accounts.
+use_renewing_login() {
+    local name
+    for name; do
+        make_account "$name" '*:*.*' && sed -n 's/.*token: //p' "$name.kubeconfig" >>tokens || return
+    done
+    cat >login <<'END'
+#!/bin/sh
+echo >>logins
+printf '{"apiVersion": "client.authentication.k8s.io/v1", "kind": "ExecCredential",
+         "status": {"token": "%s"}}' "$(sed -n "$(wc -l <logins)p" tokens)"
+END
+    chmod +x login
+    write_kubeconfig renewing \
+        "exec: {apiVersion: client.authentication.k8s.io/v1, command: $PWD/login, interactiveMode: Never}"
+    export KUBECONFIG=$PWD/renewing.kubeconfig
+}
+
 # user_name NAME: prints what the server calls an identity made here.
 user_name() {
     if [[ ${user_names:-} == *" $1 "* ]]; then

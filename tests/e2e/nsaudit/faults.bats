@@ -57,20 +57,9 @@ assert_mended() {
 
 @test "a token that expires before the patch is renewed" {
     make_broken_binding
-    make_account old '*:*.*'
-    make_account new '*:*.*'
-    sed -n 's/.*token: //p' old.kubeconfig new.kubeconfig >tokens
-    cat >login <<'END'
-#!/bin/sh
-echo >>logins
-printf '{"apiVersion": "client.authentication.k8s.io/v1", "kind": "ExecCredential",
-         "status": {"token": "%s"}}' "$(sed -n "$(wc -l <logins)p" tokens)"
-END
-    chmod +x login
-    write_kubeconfig renewing \
-        "exec: {apiVersion: client.authentication.k8s.io/v1, command: $PWD/login, interactiveMode: Never}"
-    KUBECONFIG=$PWD/renewing.kubeconfig start_proxy 'expired on=write'
-    KUBECONFIG=$PWD/proxy.kubeconfig capture kubectl-nsaudit --fix --yes
+    use_renewing_login old new
+    use_proxy 'expired on=write'
+    capture kubectl-nsaudit --fix --yes
     assert_mended
     assert_fired expired
     assert_equal "$(count_writes old) $(count_writes new)" "0 1"

@@ -59,7 +59,8 @@ check_direct_completions() {
     echo "source /usr/share/bash-completion/bash_completion
           source <(kubectl completion bash); PS1='ready> '" >bashrc
     open_terminal 200 bash --rcfile bashrc
-    check_completions 'kubectl ' '\,'
+    # The script of an older kubectl does not escape a comma.
+    check_completions 'kubectl ' "$(if is_kubernetes 1.31; then echo '\,'; fi)"
 }
 
 @test "zsh completes a plugin that is called directly" {
