@@ -40,12 +40,12 @@ static bool judge_lookup(struct judging *judging, struct verdict *verdict)
 static bool judge_stale_group(struct judging *judging, struct verdict *verdict)
 {
     const struct target *target = &verdict->target;
+    const char *wanted =
+        target->stands_for_sweep ? target->swept_group : text_after(target->name, ".");
     FOR_EACH (api, &judging->facts->discovery->stale) {
         const char *group = text_before(judging->arena, *api, "/");
-        bool wanted = target->stands_for_sweep
-                          ? strings_contain(&judging->facts->wishes->groups, group)
-                          : text_equal(text_after(target->name, "."), group);
-        if (wanted && judge_api_service(judging, verdict, group, text_after(*api, "/")))
+        if (text_equal(group, wanted) &&
+            judge_api_service(judging, verdict, group, text_after(*api, "/")))
             return true;
     }
     return false;

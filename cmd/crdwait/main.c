@@ -91,21 +91,12 @@ static bool read_files(struct run *run, const struct strings *paths, bool must_b
 
 static bool read_sweep(struct run *run, const struct options *options, struct wishes *wishes)
 {
-    struct buf description = buf_new(run->arena);
     struct error err;
-    if (options->selector &&
-        !selector_parse(run->arena, options->selector, &wishes->selector, &err))
-        return run_fail(run, &USAGE, "%s", err.message);
-    if (options->selector)
-        buf_format(&description, "-l %s", options->selector);
-    if (options->groups.count) {
-        buf_separate(&description, " ");
-        buf_format(&description, "--group %s", strings_join(run->arena, &options->groups, ","));
-    }
     wishes->groups = options->groups;
-    wishes->sweeps = options->all || description.length;
-    wishes->sweep_description = text_or(buf_text(&description), "--all");
-    return true;
+    wishes->sweeps = options->all || options->selector || options->groups.count;
+    return !options->selector ||
+           selector_parse(run->arena, options->selector, &wishes->selector, &err) ||
+           run_fail(run, &USAGE, "%s", err.message);
 }
 
 static bool read_wishes(struct run *run, const struct options *options, struct wishes *wishes)

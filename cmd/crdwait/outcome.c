@@ -26,11 +26,12 @@ static bool add_connection_trouble(struct waits *waits, const struct context_wai
 }
 
 static void explain_missing(struct waits *waits, const struct context_wait *each,
-                            struct finding *finding)
+                            struct sought sought, struct finding *finding)
 {
     struct run *run = waits->run;
-    if (waits->search.wishes)
-        search_explain(run->arena, &waits->search, each->client->connection->context, finding);
+    if (waits->search.started)
+        search_explain(run->arena, &waits->search, sought, each->client->connection->context,
+                       finding);
     else
         finding->advice = "Apply it, or check that this is the right cluster: --search-contexts "
                           "looks for it in the kubeconfig's other contexts.";
@@ -45,12 +46,14 @@ static void add_standing(struct waits *waits, const struct context_wait *each,
     bool was_passing = !wait->done && wait->passes;
     FOR_EACH (warning, &wait->standing->warnings)
         log_warning("%s", *warning);
-    FOR_EACH (finding, &wait->standing->findings) {
-        if (finding->type == &DRY_RUN_UNANSWERED && (was_passing || wait->done))
-            continue;
-        struct finding *copy = finding_copy(arena, findings, finding);
-        if (finding->type == &CRD_MISSING)
-            explain_missing(waits, each, copy);
+    FOR_EACH (target, &wait->standing->targets) {
+        FOR_EACH (finding, &target->findings) {
+            if (finding->type == &DRY_RUN_UNANSWERED && (was_passing || wait->done))
+                continue;
+            struct finding *copy = finding_copy(arena, findings, finding);
+            if (finding->type == &CRD_MISSING)
+                explain_missing(waits, each, target->sought, copy);
+        }
     }
     if (was_passing)
         finding_add(arena, findings, &NOT_STABLE, (struct object_ref){0},

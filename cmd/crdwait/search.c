@@ -23,10 +23,10 @@ static struct client *open_context(struct run *run, const char *name, millis dea
                : NULL;
 }
 
-void search_start(struct search *search, struct run *run, const struct wishes *wishes,
-                  const struct strings *awaited, millis deadline)
+void search_start(struct search *search, struct run *run, const struct strings *awaited,
+                  millis deadline)
 {
-    search->wishes = wishes;
+    search->started = true;
     FOR_EACH (entry, &run->kubeconfig->contexts) {
         if (awaited->count == 1 && strings_contain(awaited, entry->key))
             continue;
@@ -52,44 +52,36 @@ bool search_is_running(const struct search *search)
     return false;
 }
 
-/* Discovery shows no labels, and does not tell a CRD from an aggregated API. */
-static bool can_search_for(const struct wishes *wishes, const char *name)
+static bool serves(struct arena *arena, const struct discovery *discovery, struct sought sought)
 {
-    return name || (wishes->groups.count && !wishes->selector.count);
-}
-
-static bool serves(struct arena *arena, const struct discovery *discovery,
-                   const struct wishes *wishes, const char *name)
-{
-    if (name)
-        return type_is_served(arena, name, discovery);
+    if (sought.name)
+        return type_is_served(arena, sought.name, discovery);
     FOR_EACH (entry, &discovery->resources)
-        if (strings_contain(&wishes->groups, (*entry)->group))
-            return can_search_for(wishes, name);
+        if (sought.group && text_equal((*entry)->group, sought.group))
+            return true;
     return false;
 }
 
-struct strings search_find(struct arena *arena, const struct search *search, const char *name,
+struct strings search_find(struct arena *arena, const struct search *search, struct sought sought,
                            const char *own)
 {
     struct strings found = {0};
     FOR_EACH (context, search)
         if (context->discovery && !text_equal(context->name, own) &&
-            serves(arena, context->discovery, search->wishes, name))
+            serves(arena, context->discovery, sought))
             VEC_ADD(arena, &found, context->name);
     return found;
 }
 
-void search_explain(struct arena *arena, const struct search *search, const char *own,
-                    struct finding *finding)
+void search_explain(struct arena *arena, const struct search *search, struct sought sought,
+                    const char *own, struct finding *finding)
 {
-    const char *name = finding->object.name;
-    if (!can_search_for(search->wishes, name)) {
+    if (!sought.name && !sought.group) {
         finding->advice = "Check that this is the right cluster. The other contexts can be "
                           "searched only for a name or a --group.";
         return;
     }
-    struct strings found = search_find(arena, search, name, own);
+    struct strings found = search_find(arena, search, sought, own);
     size_t asked = 0;
     FOR_EACH (context, search) {
         const struct discovery *discovery = context->discovery;
@@ -108,11 +100,11 @@ void search_explain(struct arena *arena, const struct search *search, const char
                         strings_join(arena, &found, "', '"));
         finding->advice = "Install the CRD in this cluster, or point this command and the "
                           "controller at that one.";
-        const char *groups = strings_join(arena, &search->wishes->groups, ",");
-        finding->command =
-            name ? shell_command(arena, "kubectl crdwait %s --context %s", name, found.items[0])
-                 : shell_command(arena, "kubectl crdwait --group %s --context %s", groups,
-                                 found.items[0]);
+        finding->command = sought.name
+                               ? shell_command(arena, "kubectl crdwait %s --context %s",
+                                               sought.name, found.items[0])
+                               : shell_command(arena, "kubectl crdwait --group %s --context %s",
+                                               sought.group, found.items[0]);
     } else {
         VEC_ADD(arena, &finding->details,
                 asked ? text_format(arena, "nor is it in the %s that answered",

@@ -1,7 +1,6 @@
 /* --search-contexts: looking for a missing CRD in the kubeconfig's other contexts. */
 #pragma once
 
-#include "cmd/crdwait/wishes.h"
 #include "common/cli/run.h"
 #include "common/kube/discovery.h"
 
@@ -13,16 +12,21 @@ struct searched_context {
 
 struct search {
     VEC(struct searched_context);
-    const struct wishes *wishes; /* NULL until it has started */
+    bool started;
+};
+
+/* One type, or any of a group. Neither for -l and --all, which discovery cannot answer. */
+struct sought {
+    const char *name, *group;
 };
 
 /* Asks every context at once, each for at most a few seconds, and not past `deadline`. */
-void search_start(struct search *search, struct run *run, const struct wishes *wishes,
-                  const struct strings *awaited, millis deadline);
+void search_start(struct search *search, struct run *run, const struct strings *awaited,
+                  millis deadline);
 bool search_is_running(const struct search *search);
-/* The contexts that serve the type, other than `own`. With no name, any type of --group. */
-struct strings search_find(struct arena *arena, const struct search *search, const char *name,
+/* The contexts that serve it, other than `own`. */
+struct strings search_find(struct arena *arena, const struct search *search, struct sought sought,
                            const char *own);
 /* Rewords a crd-missing finding with what was found. */
-void search_explain(struct arena *arena, const struct search *search, const char *own,
-                    struct finding *finding);
+void search_explain(struct arena *arena, const struct search *search, struct sought sought,
+                    const char *own, struct finding *finding);

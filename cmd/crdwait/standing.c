@@ -90,7 +90,9 @@ static struct target_standing target_standing(struct arena *arena, const struct 
             cause = finding;
     struct target_standing target = {
         .label = text_copy(arena, verdict->target.label),
-        .name = text_copy(arena, target_ref(arena, &verdict->target).name),
+        .sought.name = text_copy(arena, target_ref(arena, &verdict->target).name),
+        .sought.group =
+            facts->wishes->selector.count ? NULL : text_copy(arena, verdict->target.swept_group),
         .passes = !cause,
         .is_missing = verdict->is_missing,
         .awaits_proof = verdict->awaits_proof,
@@ -98,6 +100,8 @@ static struct target_standing target_standing(struct arena *arena, const struct 
             cause ? cause_on_one_line(arena, cause) : describe_success(arena, verdict, facts),
         .json = value_new(arena, VALUE_OBJECT),
     };
+    FOR_EACH (finding, &verdict->findings)
+        finding_copy(arena, &target.findings, finding);
     /* One dead pod holds all of an operator's CRDs, and its chain is long. */
     if (cause && cause->cause && cause->details.count &&
         !map_add_key(arena, causes_told,
@@ -135,8 +139,6 @@ struct standing *standing_new(const struct verdicts *verdicts, const struct fact
     FOR_EACH (verdict, verdicts) {
         VEC_ADD(arena, &standing->targets, target_standing(arena, verdict, facts, &causes_told));
         standing->passing += VEC_LAST(&standing->targets)->passes;
-        FOR_EACH (finding, &verdict->findings)
-            finding_copy(arena, &standing->findings, finding);
         add_warnings(standing, verdict, map_get(proofs, verdict->target.label));
     }
     return standing;

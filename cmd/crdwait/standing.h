@@ -4,15 +4,17 @@
  */
 #pragma once
 
+#include "cmd/crdwait/search.h"
 #include "cmd/crdwait/verdict.h"
 #include "common/cli/report.h"
 
 struct target_standing {
     const char *label;
-    const char *name; /* NULL if it stands for -l, --group or --all */
+    struct sought sought;
     bool passes, is_missing, awaits_proof;
     const char *summary;    /* what holds, or the first cause and its chain, on one line */
     struct strings details; /* a line for each webhook and controller */
+    struct findings findings;
     struct value *json;
 };
 
@@ -21,7 +23,6 @@ struct standing {
     struct {
         VEC(struct target_standing);
     } targets;
-    struct findings findings;
     struct strings warnings; /* the server's */
     size_t passing;
 };

@@ -180,23 +180,42 @@ static struct strings swept_names(struct arena *arena, struct facts *facts)
     return names;
 }
 
+/* Stands in for the CRDs that have yet to match. `group` may be NULL. */
+static struct target unmatched_sweep(struct arena *arena, struct facts *facts, const char *group)
+{
+    const struct selector *selector = &facts->wishes->selector;
+    struct strings flags = {0};
+    if (selector->count)
+        VEC_ADD(arena, &flags, text_format(arena, "-l %s", selector_format(arena, selector)));
+    if (group)
+        VEC_ADD(arena, &flags, text_format(arena, "--group %s", group));
+    const char *label = flags.count ? strings_join(arena, &flags, " ") : "--all";
+    return (struct target){label,
+                           label,
+                           &no_wish,
+                           .lookup = facts_crd_index(facts),
+                           .stands_for_sweep = true,
+                           .swept_group = group};
+}
+
 static void add_swept(struct arena *arena, struct facts *facts, struct targets *targets,
                       struct map *seen)
 {
-    struct strings names = swept_names(arena, facts);
+    struct strings names = swept_names(arena, facts), groups = {0};
     FOR_EACH (name, &names) {
         struct target target = {.wish = &no_wish};
+        strings_add_once(arena, &groups, text_after(*name, "."));
         look_up(facts, &target, *name);
         if (facts->discovery)
             describe(arena, facts, &target);
         if (map_add_key(arena, seen, *name))
             VEC_ADD(arena, targets, target);
     }
-    const char *description = facts->wishes->sweep_description;
-    if (!names.count)
-        VEC_ADD(arena, targets,
-                (struct target){description, description, &no_wish,
-                                .lookup = facts_crd_index(facts), .stands_for_sweep = true});
+    FOR_EACH (group, &facts->wishes->groups)
+        if (!strings_contain(&groups, *group))
+            VEC_ADD(arena, targets, unmatched_sweep(arena, facts, *group));
+    if (!names.count && !facts->wishes->groups.count)
+        VEC_ADD(arena, targets, unmatched_sweep(arena, facts, NULL));
 }
 
 struct targets targets_resolve(struct arena *arena, struct facts *facts)
@@ -268,8 +287,7 @@ const char *target_nearest_name(struct arena *arena, struct facts *facts,
     struct strings spellings = {0};
     FOR_EACH (entry, &owners)
         VEC_ADD(arena, &spellings, entry->key);
-    const struct strings *groups = &facts->wishes->groups;
-    const char *typed = target->stands_for_sweep && groups->count ? groups->items[0] : target->name;
+    const char *typed = text_or(target->swept_group, target->name);
     const char *nearest = map_get(&owners, nearest_name(typed, &spellings));
     return text_equal(nearest, typed) ? NULL : nearest;
 }

@@ -13,6 +13,7 @@ struct target {
     const struct definition *definition; /* NULL if it is absent or unreadable */
     struct strings rivals;               /* of an ambiguous name */
     bool stands_for_sweep;               /* -l, --group or --all matched nothing */
+    const char *swept_group;             /* the --group that did, if any */
 
     /* Known from the CRD, or else from discovery. The resource is at the wanted version. */
     bool is_known;

@@ -74,7 +74,7 @@ static void show_target(struct context_wait *each, const struct target_standing 
                               ? text_format(scratch, "%s in '%s'", target->label, context)
                               : target->label;
     struct strings elsewhere = target->is_missing
-                                   ? search_find(scratch, &waits->search, target->name, context)
+                                   ? search_find(scratch, &waits->search, target->sought, context)
                                    : (struct strings){0};
     /* A dry run is usually answered at once, and then its own line follows. */
     if (target->awaits_proof &&
@@ -112,11 +112,11 @@ static void show_progress(struct waits *waits)
 
 static bool any_is_missing(const struct waits *waits)
 {
-    FOR_EACH (entry, waits) {
-        const struct standing *standing = (*entry)->wait.standing;
-        if (standing && findings_find(&standing->findings, CRD_MISSING.code))
-            return true;
-    }
+    FOR_EACH (entry, waits)
+        if ((*entry)->wait.standing)
+            FOR_EACH (target, &(*entry)->wait.standing->targets)
+                if (target->is_missing)
+                    return true;
     return false;
 }
 
@@ -125,7 +125,7 @@ static void start_search(struct waits *waits)
     struct strings awaited = {0};
     FOR_EACH (entry, waits)
         VEC_ADD(waits->run->arena, &awaited, (*entry)->client->connection->context);
-    search_start(&waits->search, waits->run, waits->wishes, &awaited, waits->deadline);
+    search_start(&waits->search, waits->run, &awaited, waits->deadline);
 }
 
 static void wait_for_all(struct waits *waits)
@@ -143,7 +143,7 @@ static void wait_for_all(struct waits *waits)
             all_done &= wait->done;
         }
         bool searches = waits->settings->search_contexts && any_is_missing(waits);
-        if (searches && !waits->search.wishes)
+        if (searches && !waits->search.started)
             start_search(waits);
         if (all_done && !(searches && search_is_running(&waits->search)))
             return;

@@ -46,7 +46,6 @@ struct wishes {
 
     /* Whichever CRDs match these are wanted too. */
     bool sweeps;
-    const char *sweep_description;
     struct selector selector;
     struct strings groups;
 

@@ -195,6 +195,16 @@ api_service() {
     assert_json "[.targets[].name] == [\"widgets.$GROUP\"]"
 }
 
+@test "each of several groups needs a match" {
+    make_crd Widget
+    capture kubectl-crdwait --group "$GROUP,later.$GROUP" --timeout=0
+    assert_status 1
+    assert_finding crd-missing error "matches --group later.$GROUP in"
+    waiting_for crd-missing --group "$GROUP" --group "later.$GROUP"
+    GROUP=later.$GROUP make_crd Gadget
+    passes
+}
+
 @test "many CRDs are awaited together, without a watch for each" {
     use_account waiter
     crd_json Widget | jq -c '. as $crd | range(30) | tostring as $n | $crd
