@@ -7,11 +7,8 @@
 #include "common/base/signals.h"
 #include "common/cli/progress.h"
 
-#define TICK (SECOND / 10)
-#define RECHECK_PAUSE (2 * SECOND)
-
 /* One debt, and the workload as it is now. */
-struct claim {
+struct due {
     struct target *target;
     const struct debt *debt;
     struct crew *crew;
@@ -19,8 +16,8 @@ struct claim {
     bool is_settled;
 };
 
-struct claims {
-    VEC(struct claim);
+struct dues {
+    VEC(struct due);
 };
 
 static bool has_failed_move(const struct drain *drain, const struct target *target)
@@ -41,11 +38,11 @@ static struct crew *crew_for(struct mover *mover, const struct debt *debt)
         if (text_equal((*crew)->family->key, debt->family))
             return *crew;
     struct family *family = NEW(plan->arena, struct family);
+    struct object_ref ref = owner_object(&debt->owner, debt->namespace);
     *family = (struct family){
         .key = debt->family,
-        .ref = owner_object(&debt->owner, debt->namespace),
-        .title = text_format(plan->arena, "%s/%s -n %s", text_lower(plan->arena, debt->owner.kind),
-                             debt->owner.name, debt->namespace),
+        .ref = ref,
+        .title = workload_title(plan->arena, ref),
         .habit = owner_is(&debt->owner, "Deployment", "apps") ? HABIT_REPLICATES
                                                               : owner_habit(&debt->owner),
         .owner.ref = &debt->owner,
@@ -75,25 +72,25 @@ static void look_up_owners(struct mover *mover)
     }
 }
 
-static bool is_paid(const struct claim *claim, millis now)
+static bool is_paid(const struct due *due, millis now)
 {
-    const struct family *family = claim->crew->family;
+    const struct family *family = due->crew->family;
     int64_t up = 0;
     FOR_EACH (pod, &family->members)
         up += pod_is_available(*pod, family->min_ready, now) ||
               (family->habit != HABIT_REPLICATES && (*pod)->succeeded);
-    return up >= MIN(claim->debt->available, family->desired);
+    return up >= MIN(due->debt->available, family->desired);
 }
 
 /* Where the owner does not say how many pods it wants, one that makes none has all it wants. */
-static bool has_lapsed(struct mover *mover, struct claim *claim)
+static bool has_lapsed(struct mover *mover, struct due *due)
 {
-    const struct family *family = claim->crew->family;
+    const struct family *family = due->crew->family;
     FOR_EACH (pod, &family->members)
         if (!(*pod)->finished && !(*pod)->deleted_at &&
             !pod_is_available(*pod, family->min_ready, mover->now))
-            claim->lagged_at = mover->now;
-    if (!family->is_guessed || mover->now - claim->lagged_at < census_guess_patience(mover->plan))
+            due->lagged_at = mover->now;
+    if (!family->is_guessed || mover->now - due->lagged_at < census_guess_patience(mover->plan))
         return false;
     const struct reading *reading = family->owner.reading;
     finding_add(mover->scratch, &mover->news, &NOT_CHECKED, family->ref,
@@ -103,33 +100,33 @@ static bool has_lapsed(struct mover *mover, struct claim *claim)
     return true;
 }
 
-static void report_unpaid(struct mover *mover, const struct claim *claim)
+static void report_unpaid(struct mover *mover, const struct due *due)
 {
-    const char *command, *reason = setback_explain_shortage(claim->crew, &command);
+    const char *command, *reason = setback_explain_shortage(due->crew, &command);
     struct finding *finding =
-        finding_add(mover->scratch, &mover->news, &REPLACEMENT_OWED, claim->crew->family->ref,
+        finding_add(mover->scratch, &mover->news, &REPLACEMENT_OWED, due->crew->family->ref,
                     "An earlier run took a pod of it off %s, and no replacement is available: %s",
-                    claim->target->name, reason);
+                    due->target->name, reason);
     finding->advice = "Repair that and drain again, or go on with --allow replacement-owed.";
     finding->command = command;
 }
 
-/* Returns whether any claim is left to wait for. */
-static bool take_turn(struct mover *mover, struct claims *claims, bool is_last)
+/* Returns whether any debt is left to wait for. */
+static bool take_turn(struct mover *mover, struct dues *dues, bool is_last)
 {
     struct pods pods = live_pods(mover->scratch, &mover->live);
     census_take(mover->plan, &pods, mover->now);
     bool is_busy = false;
-    FOR_EACH (claim, claims) {
-        struct crew *crew = claim->crew;
-        claim->is_settled = is_paid(claim, mover->now) || has_lapsed(mover, claim);
-        if (claim->is_settled) {
+    FOR_EACH (due, dues) {
+        struct crew *crew = due->crew;
+        due->is_settled = is_paid(due, mover->now) || has_lapsed(mover, due);
+        if (due->is_settled) {
             if (crew->recheck_at)
                 progress_set(crew->family->title, PROGRESS_DONE, "no longer owed a pod");
             continue;
         }
         if (is_last || crew->has_given_up) {
-            report_unpaid(mover, claim);
+            report_unpaid(mover, due);
             continue;
         }
         is_busy = true;
@@ -144,7 +141,7 @@ static bool take_turn(struct mover *mover, struct claims *claims, bool is_last)
     return is_busy;
 }
 
-static bool run_loop(struct mover *mover, struct claims *claims)
+static bool run_loop(struct mover *mover, struct dues *dues)
 {
     struct drain *drain = mover->drain;
     millis end = MIN(clock_now() + drain->options->replacement_timeout, drain->deadline);
@@ -156,7 +153,7 @@ static bool run_loop(struct mover *mover, struct claims *claims)
         if (liveness == LIVE_BEHIND && mover->now >= drain->deadline)
             return run_fail_request(drain->run, 0, "no answer before the --timeout",
                                     "check the workloads of an earlier run");
-        if (liveness == LIVE_CURRENT && !take_turn(mover, claims, mover->now >= end))
+        if (liveness == LIVE_CURRENT && !take_turn(mover, dues, mover->now >= end))
             return true;
         mover->news = (struct findings){0}; /* only the last turn's verdict is told */
         arena_reset(mover->scratch);
@@ -168,26 +165,26 @@ bool arrears_await(struct drain *drain)
 {
     struct plan plan = {drain->arena, drain->options, survey_new(drain->arena, clock_wall())};
     struct mover mover = {drain, &plan};
-    struct claims claims = {0};
+    struct dues dues = {0};
     FOR_EACH (target, &drain->targets) {
         if (has_failed_move(drain, target))
             continue;
         FOR_EACH (debt, &target->debts)
             if (debt->is_inherited)
-                VEC_ADD(drain->arena, &claims,
-                        (struct claim){target, debt, crew_for(&mover, debt), clock_now()});
+                VEC_ADD(drain->arena, &dues,
+                        (struct due){target, debt, crew_for(&mover, debt), clock_now()});
     }
-    if (!claims.count)
+    if (!dues.count)
         return true;
 
     look_up_owners(&mover);
     mover.scratch = arena_new();
     live_start(&mover.live, drain, &plan);
-    bool may_go_on = run_loop(&mover, &claims);
+    bool may_go_on = run_loop(&mover, &dues);
     progress_end();
     drain_tell_delay(drain, &mover.news);
-    FOR_EACH (claim, &claims)
-        claim->target->is_in_arrears |= !claim->is_settled;
+    FOR_EACH (due, &dues)
+        due->target->is_in_arrears |= !due->is_settled;
     FOR_EACH (crew, &mover.crews)
         kube_cancel((*crew)->recheck);
     live_stop(&mover.live);

@@ -9,7 +9,6 @@ struct budget *budget_from(struct arena *arena, const struct value *object)
     *budget = (struct budget){
         .namespace = text_or(value_text_copy(arena, object, "metadata.namespace"), ""),
         .name = text_or(value_text_copy(arena, object, "metadata.name"), ""),
-        .version = text_or(value_text_copy(arena, object, "metadata.resourceVersion"), ""),
         .selector = selector_from(arena, value_at(object, "spec.selector")),
         .allowed = value_int(object, "status.disruptionsAllowed", 0),
         .healthy = value_int(object, "status.currentHealthy", 0),

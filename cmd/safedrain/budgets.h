@@ -4,7 +4,7 @@
 #include "cmd/safedrain/pods.h"
 
 struct budget {
-    const char *namespace, *name, *version;
+    const char *namespace, *name;
     struct selector selector;
     int64_t allowed, healthy, needed, expected;
     bool frees_unready;       /* unhealthyPodEvictionPolicy: AlwaysAllow */

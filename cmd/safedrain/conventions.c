@@ -39,6 +39,11 @@ bool labels_belong_to_node(const struct labels *labels)
     return false;
 }
 
+bool pod_is_safe_to_evict(const struct value *pod)
+{
+    return text_equal(object_annotation(pod, SAFE_TO_EVICT), "true");
+}
+
 const char *pod_protection(struct arena *arena, const struct value *pod, millis wall)
 {
     if (text_equal(object_annotation(pod, SAFE_TO_EVICT), "false"))

@@ -21,5 +21,6 @@ enum habit {
 
 enum habit owner_habit(const struct owner_ref *owner);
 bool labels_belong_to_node(const struct labels *labels);
+bool pod_is_safe_to_evict(const struct value *pod);
 /* The annotation by which the pod now asks not to be disrupted, as KEY=VALUE; or NULL. */
 const char *pod_protection(struct arena *arena, const struct value *pod, millis wall);

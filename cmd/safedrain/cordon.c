@@ -2,57 +2,10 @@
 
 #include "cmd/safedrain/codes.h"
 #include "common/base/escape.h"
-#include "common/kube/access.h"
 
 enum {
-    MOST_CONFLICTS = 20,
-    RIGHTS_SHOWN = 6
+    MOST_CONFLICTS = 20
 };
-
-static void ask(struct drain *drain, struct map *asked, struct access access)
-{
-    const char *right = access_describe(drain->arena, &access);
-    if (map_has(asked, right))
-        return;
-    struct access *review = NEW(drain->arena, struct access);
-    *review = access;
-    map_set(drain->arena, asked, right, review);
-    access_review(drain->client, review);
-}
-
-bool cordon_check_rights(struct drain *drain, const struct plan *plan)
-{
-    struct map asked = {0};
-    FOR_EACH (target, &drain->targets)
-        if (target->cordon == CORDON_NONE)
-            ask(drain, &asked, (struct access){"patch", &NODES, .name = target->name});
-    FOR_EACH (move, &plan->moves) {
-        const char *namespace = (*move)->resident.pod->namespace;
-        if (move_evicts(*move))
-            ask(drain, &asked,
-                drain->options->disable_eviction
-                    ? (struct access){"delete", &PODS, NULL, namespace}
-                    : (struct access){"create", &PODS, "eviction", namespace});
-        if ((*move)->fate == FATE_SURGE && !(*move)->released)
-            ask(drain, &asked, (struct access){"patch", &PODS, NULL, namespace});
-    }
-    kube_wait(drain->client);
-
-    struct strings missing = {0};
-    FOR_EACH (entry, &asked)
-        if (((const struct access *)entry->value)->answer == ACCESS_DENIED)
-            VEC_ADD(drain->arena, &missing, entry->key);
-    return !missing.count || run_fail(drain->run, &FORBIDDEN,
-                                      "nothing was changed: the drain is forbidden without %s",
-                                      strings_summary(drain->arena, &missing, RIGHTS_SHOWN));
-}
-
-static enum cordon_state state_of(const struct value *node)
-{
-    if (!value_is_true(node, "spec.unschedulable"))
-        return CORDON_NONE;
-    return cordon_is_ours(node) ? CORDON_OURS : CORDON_FOREIGN;
-}
 
 /*
  * Turns the state `from` into its opposite. The node is read first and the patch names that
@@ -78,7 +31,7 @@ static bool toggle(struct drain *drain, struct target *target, enum cordon_state
             break;
         target->node = reply.body;
         target->has_record = object_annotation(reply.body, OWED_RECORD) != NULL;
-        target->cordon = state_of(reply.body);
+        target->cordon = cordon_state_of(reply.body);
         if (target->cordon != from)
             return true;
         *wrote = true;
@@ -89,7 +42,7 @@ static bool toggle(struct drain *drain, struct target *target, enum cordon_state
         reply = kube_fetch(arena, drain->client, &patch);
         bool may_have_happened = reply.repeated || !reply.status;
         if (!drain->options->is_dry && (kube_ok(&reply) || may_have_happened))
-            target->cordon = kube_ok(&reply) ? state_of(reply.body) : CORDON_UNSURE;
+            target->cordon = kube_ok(&reply) ? cordon_state_of(reply.body) : CORDON_UNSURE;
         if (kube_ok(&reply)) {
             target->has_record = false;
             return true;

@@ -3,8 +3,6 @@
 
 #include "cmd/safedrain/drain.h"
 
-/* Asks whether the plan's writes are allowed, so that none is made unless all can be. */
-bool cordon_check_rights(struct drain *drain, const struct plan *plan);
 /* Stops at the first node that fails. */
 bool cordon_all(struct drain *drain);
 /* Only if the cordon is our own. */

@@ -2,13 +2,11 @@
 
 #include "common/data/json.h"
 
-#define CORDON_TAINT "node.kubernetes.io/unschedulable"
-
 /* What tells one cordon from the next. Our own removes the record, and so needs no time. */
 static struct value *describe_cordon(struct arena *arena, const struct value *node)
 {
     struct value *cordon = value_new(arena, VALUE_OBJECT);
-    if (!node || cordon_is_ours(node)) {
+    if (!node || cordon_state_of(node) == CORDON_OURS) {
         value_put_text(arena, cordon, "manager", FIELD_MANAGER);
         return cordon;
     }

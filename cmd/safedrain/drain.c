@@ -17,8 +17,7 @@ bool drain_open(struct run *run, struct drain *drain)
         return false;
     FOR_EACH (node, &drain->nodes) {
         struct target target = {text_or(value_text(*node, "metadata.name"), "?"), *node};
-        if (value_is_true(*node, "spec.unschedulable"))
-            target.cordon = cordon_is_ours(*node) ? CORDON_OURS : CORDON_FOREIGN;
+        target.cordon = cordon_state_of(*node);
         target.has_record = object_annotation(*node, OWED_RECORD) != NULL;
         VEC_ADD(run->arena, &drain->targets, target);
     }
@@ -44,9 +43,14 @@ bool drain_has_failed(const struct drain *drain)
     return report_exit_code(&drain->run->report) != EXIT_HOLDS;
 }
 
+bool drain_is_talkative(const struct drain *drain)
+{
+    return report_is_text(&drain->run->report) && !drain->run->flags.quiet;
+}
+
 void drain_say(const struct drain *drain, const char *format, ...)
 {
-    if (!report_is_text(&drain->run->report) || drain->run->flags.quiet)
+    if (!drain_is_talkative(drain))
         return;
     va_list arguments;
     va_start(arguments, format);

@@ -3,13 +3,6 @@
 
 #include "cmd/safedrain/debts.h"
 
-enum cordon_state {
-    CORDON_NONE,
-    CORDON_OURS,
-    CORDON_FOREIGN,
-    CORDON_UNSURE, /* our write got no answer */
-};
-
 struct target {
     const char *name;
     const struct value *node; /* as it was last read, before any write */
@@ -46,6 +39,8 @@ struct target *drain_target(const struct drain *drain, const char *name);
 millis drain_patience(const struct drain *drain);
 bool drain_has_failed(const struct drain *drain);
 
+/* Neither -o json nor --quiet. */
+bool drain_is_talkative(const struct drain *drain);
 /* One of kubectl's lines, on stdout. */
 PRINTF_LIKE(2, 3) void drain_say(const struct drain *drain, const char *format, ...);
 /* Reports findings at once, on stderr, and empties the list. Nothing is said twice. */

@@ -30,11 +30,6 @@ struct intake {
     struct reading *reading;
 };
 
-static int64_t page_size(const struct drain_options *options)
-{
-    return options->chunk_size > 0 ? options->chunk_size : -1;
-}
-
 static const char *right_to(struct arena *arena, const char *verb, const struct resource *resource)
 {
     return text_format(arena, "%s on %s", verb, resource_name(arena, resource));
@@ -107,7 +102,7 @@ static void list_into(const struct gatherer *gatherer, struct reading *reading, 
     struct intake *intake = NEW(reading->arena, struct intake);
     *intake = (struct intake){gatherer->survey, reading};
     reading->right = right_to(reading->arena, "list", query.resource);
-    query.page_size = page_size(gatherer->options);
+    query.page_size = gatherer->options->page_size;
     list_start(reading->arena, gatherer->client, &query, keep, intake)->on_done = on_listed;
 }
 

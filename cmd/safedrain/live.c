@@ -59,8 +59,7 @@ static void *keep_budget(struct arena *arena, const struct value *object, void *
 static struct feed *start_feed(struct live *live, struct query query, mirror_convert *keep)
 {
     struct feed *feed = NEW(live->drain->arena, struct feed);
-    int64_t chunk_size = live->drain->options->chunk_size;
-    query.page_size = chunk_size > 0 ? chunk_size : -1;
+    query.page_size = live->drain->options->page_size;
     feed->live = live;
     feed->mirror = mirror_start(live->drain->client, &query, keep, feed);
     return feed;

@@ -5,11 +5,14 @@
 #include "cmd/safedrain/ledger.h"
 #include "cmd/safedrain/mover.h"
 #include "cmd/safedrain/rehearsal.h"
+#include "cmd/safedrain/rights.h"
 #include "cmd/safedrain/summary.h"
 #include "cmd/safedrain/undo.h"
 #include "cmd/safedrain/verify.h"
 #include "common/base/signals.h"
 #include "common/cli/plugin.h"
+
+#define SUMMARY "Drain nodes, and end with every workload running elsewhere."
 
 /* Pods may arrive between a plan and its cordon, and then need a plan of their own. */
 enum {
@@ -52,7 +55,7 @@ static void drain_nodes(struct drain *drain)
         ledger_open(drain, plan);
     if (plan && drain->options->is_dry)
         summary_print_plan(drain, plan);
-    if (!plan || !cordon_check_rights(drain, plan) || signal_received()) {
+    if (!plan || !rights_check(drain, plan) || signal_received()) {
         summary_print_refusal(drain);
         return;
     }
@@ -83,7 +86,7 @@ static void run_safedrain(struct run *run)
 }
 
 static const struct command safedrain = {
-    .summary = "Drain nodes, and end with every workload running elsewhere.",
+    .summary = SUMMARY,
     .usage = (const char *const[]){"(NODE... | -l SELECTOR) [flags]", NULL},
     .examples =
         (const struct example[]){
@@ -100,7 +103,7 @@ static const struct command safedrain = {
 
 static const struct plugin plugin = {
     .name = "safedrain",
-    .summary = "Drain nodes, and end with every workload running elsewhere.",
+    .summary = SUMMARY,
     .commands = (const struct command *const[]){&safedrain, NULL},
     .finding_types = safedrain_finding_types,
     .exit_codes = {"drained", "refused or unfinished", "could not tell"},

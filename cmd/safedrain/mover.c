@@ -8,14 +8,12 @@
 #include "common/base/signals.h"
 #include "common/cli/progress.h"
 
-#define TICK (SECOND / 10)
 /* Finalizers and kubelets take a moment even when all is well. */
 #define OVERDUE_MARGIN (3 * SECOND)
 /* For a pod that may come back to the node, before the node counts as empty. */
 #define RETURN_WINDOW (2 * SECOND)
 /* A webhook can turn an eviction into a dry run, which is accepted and does nothing. */
 #define NO_EFFECT_AFTER (15 * SECOND)
-#define RECHECK_PAUSE (2 * SECOND)
 
 enum {
     MOST_RELAPSES = 3

@@ -13,7 +13,10 @@
 /* Returns false if the whole drain must stop. A move that fails is reported, and does not. */
 bool move_pods(struct drain *drain, struct plan *plan);
 
-/* The rest is shared with errands.c, setbacks.c and arrears.c. */
+/* The rest is shared with errands.c, setbacks.c, status.c and arrears.c. */
+
+#define TICK (SECOND / 10)
+#define RECHECK_PAUSE (2 * SECOND)
 
 /* A move, and the requests that serve it. */
 struct errand {

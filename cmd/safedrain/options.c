@@ -146,6 +146,7 @@ bool drain_options_check(struct run *run, struct drain_options *options)
         return false;
     options->is_dry = !TEXT_IS(options->dry_run, "", "none", "false");
     options->is_server_dry = text_equal(options->dry_run, "server");
+    options->page_size = options->chunk_size > 0 ? options->chunk_size : -1;
     options->allowed_codes = run->flags.allow;
     options->strict = run->flags.strict;
     spell_out(run->arena, options);

@@ -18,6 +18,7 @@ struct drain_options {
     /* Worked out by drain_options_check. */
     struct strings nodes, allowed_codes;
     struct selector pods;
+    int64_t page_size; /* as a query takes it */
     bool is_dry, is_server_dry, strict;
     const char *target;  /* "kubectl safedrain NODE" */
     const char *command; /* the same with this run's flags, but for --dry-run */

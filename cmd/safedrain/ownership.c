@@ -16,18 +16,13 @@ static bool is_named_by_user(const struct plan *plan, const struct owner_ref *ow
     return false;
 }
 
-static bool is_safe_to_evict(const struct move *move)
-{
-    return text_equal(object_annotation(move->resident.object, SAFE_TO_EVICT), "true");
-}
-
 /* An owner that is not the controller counts only if someone vouches for it, and it exists. */
 static bool is_vouched_for(const struct plan *plan, const struct move *move,
                            const struct owner_ref *owner)
 {
     enum habit habit = owner_habit(owner);
-    return habit == HABIT_RECREATES || habit == HABIT_BELONGS_TO_NODE || is_safe_to_evict(move) ||
-           is_named_by_user(plan, owner);
+    return habit == HABIT_RECREATES || habit == HABIT_BELONGS_TO_NODE ||
+           pod_is_safe_to_evict(move->resident.object) || is_named_by_user(plan, owner);
 }
 
 /* `ref` is NULL if there is none. */
@@ -114,8 +109,7 @@ static struct family *new_family(struct plan *plan, const struct move *move, con
     read_settings(arena, family);
 
     family->ref = owner.ref ? owner_object(family->owner.ref, pod->namespace) : pod_ref(pod);
-    family->title = text_format(arena, "%s/%s -n %s", text_lower(arena, family->ref.kind),
-                                family->ref.name, pod->namespace);
+    family->title = workload_title(arena, family->ref);
     VEC_ADD(arena, &plan->families, family);
     map_set(arena, &plan->by_family, key, family);
     return family;
@@ -166,7 +160,7 @@ static void report_loss(struct plan *plan, struct move *move)
     struct finding *finding =
         plan_report(plan, move, &POD_NOT_RECREATED, "%s, so %s.", reason,
                     worth_naming ? "the pod may be lost for good" : "it would be lost for good");
-    if (plan->options->force || is_safe_to_evict(move)) {
+    if (plan->options->force || pod_is_safe_to_evict(move->resident.object)) {
         finding->severity = plan_accepted_severity(plan);
         finding->message = text_format(plan->arena, "%s. It goes for good, by %s.", reason,
                                        plan->options->force ? "--force" : SAFE_TO_EVICT);

@@ -13,13 +13,11 @@
 struct finding *plan_report(struct plan *plan, struct move *move, const struct finding_type *type,
                             const char *format, ...)
 {
-    struct buf message = buf_new(plan->arena);
     va_list arguments;
     va_start(arguments, format);
-    buf_vformat(&message, format, arguments);
+    struct finding *finding = finding_vadd(plan->arena, &plan->findings, type,
+                                           pod_ref(move->resident.pod), format, arguments);
     va_end(arguments);
-    struct finding *finding = finding_add(plan->arena, &plan->findings, type,
-                                          pod_ref(move->resident.pod), "%s", buf_text(&message));
     finding->cause = finding->message;
     return finding;
 }
@@ -52,9 +50,8 @@ void plan_offer_to_go_without(struct plan *plan, struct move *move, struct findi
 
 void plan_report_unchecked(struct plan *plan, const struct reading *reading, const char *what)
 {
-    bool lacks_right = reading->status == 403 && text_contains(reading->failure, " cannot ");
     const char *message =
-        lacks_right
+        reading_lacks_right(plan->arena, reading)
             ? text_format(plan->arena, "Not checked: %s. That takes %s.", what, reading->right)
             : text_format(plan->arena, "Not checked: %s (%s).", what, reading->failure);
     FOR_EACH (finding, &plan->findings)
@@ -106,8 +103,7 @@ static void check_local_data(struct plan *plan, struct move *move)
         if (value_get(volume, "emptyDir") && !strings_contain(&expendable, name))
             VEC_ADD(plan->arena, &lost, name);
     }
-    if (!lost.count || plan->options->delete_emptydir_data ||
-        text_equal(object_annotation(pod, SAFE_TO_EVICT), "true"))
+    if (!lost.count || plan->options->delete_emptydir_data || pod_is_safe_to_evict(pod))
         return;
     plan_report(plan, move, &EMPTYDIR_DATA, "Eviction deletes its local storage (emptyDir %s).",
                 strings_join(plan->arena, &lost, ", "))

@@ -60,7 +60,7 @@ struct moves {
 struct family {
     const char *key;
     struct object_ref ref;
-    const char *title; /* "deployment/web -n shop" */
+    const char *title;
     enum habit habit;
     struct owner owner;
     int64_t desired; /* negative until it is known */

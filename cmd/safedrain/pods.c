@@ -40,6 +40,12 @@ struct object_ref owner_object(const struct owner_ref *owner, const char *namesp
     return (struct object_ref){owner->api_version, owner->kind, namespace, owner->name};
 }
 
+const char *workload_title(struct arena *arena, struct object_ref workload)
+{
+    return text_format(arena, "%s/%s -n %s", text_lower(arena, workload.kind), workload.name,
+                       workload.namespace);
+}
+
 /* Read from the names, so that it takes no right to ReplicaSets and covers those yet to come. */
 static const char *family_of(struct arena *arena, const struct pod *pod,
                              const struct owner_ref *controller, const char *hash)

@@ -56,3 +56,5 @@ const struct owner_ref *owner_refs_controller(const struct owner_refs *owners);
 /* Accepts NULL. */
 bool owner_is(const struct owner_ref *owner, const char *kind, const char *group);
 struct object_ref owner_object(const struct owner_ref *owner, const char *namespace);
+/* "deployment/web -n shop" */
+const char *workload_title(struct arena *arena, struct object_ref workload);

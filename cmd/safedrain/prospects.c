@@ -46,7 +46,6 @@ static void check_admission(struct plan *plan, struct move *move, const struct r
 {
     struct admission admission = admission_classify(plan->arena, trial->status, trial->failure);
     enum admission_outcome outcome = admission.outcome;
-    bool lacks_right = text_contains(trial->failure, "cannot create resource \"pods\"");
     bool is_rejected =
         outcome == ADMISSION_DENIED || outcome == ADMISSION_POLICY_DENIED ||
         outcome == ADMISSION_REFUSED ||
@@ -64,7 +63,7 @@ static void check_admission(struct plan *plan, struct move *move, const struct r
     } else if (is_rejected && from_template) {
         report_rejection(plan, move, trial->failure);
     } else if (outcome != ADMISSION_PASSED && !text_contains(trial->failure, "exceeded quota: ") &&
-               (from_template || lacks_right)) {
+               (from_template || outcome == ADMISSION_FORBIDDEN)) {
         plan_report_unchecked(plan, trial, "whether admission lets the replacements in");
     }
 }

@@ -2,7 +2,7 @@
 
 #include "common/data/quantity.h"
 
-struct ledger {
+struct usage {
     const char *quota;
     struct amounts hard, used, requested;
 };
@@ -30,15 +30,15 @@ static struct amounts parse_amounts(struct arena *arena, const char *text)
     return amounts;
 }
 
-static void weigh(struct arena *arena, const struct ledger *ledger, const struct value *old,
+static void weigh(struct arena *arena, const struct usage *usage, const struct value *old,
                   struct quota_verdict *verdict)
 {
-    FOR_EACH (request, &ledger->requested) {
+    FOR_EACH (request, &usage->requested) {
         const char *line = request->resource;
-        int64_t hard = amounts_get(&ledger->hard, line), used = amounts_get(&ledger->used, line);
+        int64_t hard = amounts_get(&usage->hard, line), used = amounts_get(&usage->used, line);
         if (!request->thousandths || request->thousandths <= hard - used || verdict->shortfall)
             continue;
-        verdict->quota = ledger->quota;
+        verdict->quota = usage->quota;
         int64_t others = MAX(used - share_of(arena, old, line), 0);
         if (request->thousandths > hard - others)
             verdict->shortfall =
@@ -55,26 +55,26 @@ struct quota_verdict quotas_judge(struct arena *arena, const struct objects *quo
     struct quota_verdict verdict = {0};
     const char *said = text_after(refusal, "exceeded quota: ");
     if (said) {
-        struct ledger ledger = {
+        struct usage usage = {
             .quota = text_before(arena, said, ","),
             .hard = parse_amounts(arena, text_after(said, "limited: ")),
             .used = parse_amounts(arena, text_between(arena, said, "used: ", ", limited")),
             .requested = parse_amounts(arena, text_between(arena, said, "requested: ", ", used")),
         };
-        weigh(arena, &ledger, old, &verdict);
+        weigh(arena, &usage, old, &verdict);
     }
     FOR_EACH (quota, quotas) {
         if (value_count(value_at(*quota, "spec.scopes")) || value_at(*quota, "spec.scopeSelector"))
             continue;
-        struct ledger ledger = {
+        struct usage usage = {
             .quota = text_or(value_text(*quota, "metadata.name"), "?"),
             .hard = amounts_from(arena, value_at(*quota, "status.hard")),
             .used = amounts_from(arena, value_at(*quota, "status.used")),
         };
-        FOR_EACH (line, &ledger.hard)
-            VEC_ADD(arena, &ledger.requested,
+        FOR_EACH (line, &usage.hard)
+            VEC_ADD(arena, &usage.requested,
                     (struct amount){line->resource, share_of(arena, new, line->resource)});
-        weigh(arena, &ledger, old, &verdict);
+        weigh(arena, &usage, old, &verdict);
     }
     return verdict;
 }

@@ -108,14 +108,15 @@ struct value *uncordon_patch(struct arena *arena, const struct value *node)
     return node_patch(arena, node, NULL);
 }
 
-bool cordon_is_ours(const struct value *node)
+enum cordon_state cordon_state_of(const struct value *node)
 {
+    if (!value_is_true(node, "spec.unschedulable"))
+        return CORDON_NONE;
     struct arena *scratch = arena_new();
-    bool ours = value_is_true(node, "spec.unschedulable") &&
-                record_parse(scratch, object_annotation(node, CORDON_MARK));
+    bool ours = record_parse(scratch, object_annotation(node, CORDON_MARK)) != NULL;
     arena_free(scratch);
     FOR_EACH_ITEM (entry, value_at(node, "metadata.managedFields"))
         if (value_at(entry, "fieldsV1.f:spec.f:unschedulable"))
             ours = ours && text_equal(value_text(entry, "manager"), FIELD_MANAGER);
-    return ours;
+    return ours ? CORDON_OURS : CORDON_FOREIGN;
 }

@@ -37,5 +37,12 @@ struct value *uncordon_patch(struct arena *arena, const struct value *node);
 /* A merge patch that sets the record of debts.h, or with NULL removes it. */
 struct value *owed_patch(struct arena *arena, const char *record);
 
+enum cordon_state {
+    CORDON_NONE,
+    CORDON_OURS,
+    CORDON_FOREIGN,
+    CORDON_UNSURE, /* our write got no answer */
+};
+
 /* Needs the node's managedFields: a mark outlives `kubectl uncordon`, and a later cordon. */
-bool cordon_is_ours(const struct value *node);
+enum cordon_state cordon_state_of(const struct value *node);

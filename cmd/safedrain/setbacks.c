@@ -13,14 +13,11 @@ static struct finding *report(const struct errand *errand, const struct finding_
                               const char *format, ...)
 {
     struct mover *mover = errand->crew->mover;
-    struct buf message = buf_new(mover->scratch);
     va_list arguments;
     va_start(arguments, format);
-    buf_vformat(&message, format, arguments);
+    struct finding *finding = finding_vadd(mover->scratch, &mover->news, type,
+                                           pod_ref(errand->move->resident.pod), format, arguments);
     va_end(arguments);
-    struct finding *finding =
-        finding_add(mover->scratch, &mover->news, type, pod_ref(errand->move->resident.pod), "%s",
-                    buf_text(&message));
     finding->cause = finding->message;
     return finding;
 }
@@ -204,47 +201,4 @@ void setback_returned(struct crew *crew, const struct pod *pod)
     struct finding *finding = report_returned(mover->scratch, &mover->news, pod);
     finding->command = object_ref_command(mover->scratch, "edit", crew->family->ref);
     list_unevicted(finding, crew);
-}
-
-/* The same in a few words, for a line of the display. */
-static const char *sketch_shortage(const struct crew *crew)
-{
-    const struct mover *mover = crew->mover;
-    const struct pod *laggard = census_laggard(mover->plan, crew->family, mover->now);
-    if (!laggard || crew->creation_failure)
-        return text_or(crew->creation_failure, "no new pod yet");
-    const char *problem = text_or(laggard->problem, "is within minReadySeconds");
-    return text_format(mover->scratch, "%s %s",
-                       map_has(&crew->family->known, laggard->uid) || crew->family->stateful
-                           ? laggard->name
-                           : "the new pod",
-                       text_before(mover->scratch, problem, " (container"));
-}
-
-const char *setback_describe(const struct errand *errand)
-{
-    struct arena *arena = errand->crew->mover->scratch;
-    const struct move *move = errand->move;
-    const char *name = move->resident.pod->name;
-    if (move->fate == FATE_OUTWAIT)
-        return text_format(arena, "waiting for %s to complete", name);
-    if (move->held_since && errand->clearance != WAIT_FOR_WEBHOOK)
-        return text_format(arena, "holding %s: %s", name, sketch_shortage(errand->crew));
-    switch (move->stage) {
-    case STAGE_WAITING:
-        return "waiting for its turn";
-    case STAGE_RELEASING:
-    case STAGE_SURGING:
-        return move->replaced_at ? "the replacement serves"
-                                 : text_format(arena, "surging: %s", sketch_shortage(errand->crew));
-    case STAGE_BLOCKED:
-    case STAGE_EVICTING:
-        if (errand->budget)
-            return text_format(arena, "%s waits for its budget", name);
-        return text_format(arena, move->denied ? "%s waits for its operator" : "evicting %s", name);
-    case STAGE_LEAVING:
-        return text_format(arena, "%s is terminating", name);
-    default:
-        return move_is_awaited(move) ? sketch_shortage(errand->crew) : "gone";
-    }
 }

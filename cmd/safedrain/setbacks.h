@@ -12,8 +12,6 @@ void setback_failed(struct errand *errand);
 void setback_returned(struct crew *crew, const struct pod *pod);
 /* Why the family is short of pods. `*command` shows more. */
 const char *setback_explain_shortage(const struct crew *crew, const char **command);
-/* A few words on what the move waits for, in the mover's scratch arena. */
-const char *setback_describe(const struct errand *errand);
 
 /* For a pod that --skip-wait-for-delete-timeout gives up on. Returns whether the node may pass. */
 bool setback_skipped(struct errand *errand);

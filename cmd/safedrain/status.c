@@ -1,6 +1,5 @@
 #include "cmd/safedrain/status.h"
 
-#include "cmd/safedrain/setbacks.h"
 #include "common/cli/progress.h"
 
 struct score {
@@ -24,6 +23,49 @@ static const struct errand *tally(const struct crew *crew, struct score *score)
     return telling;
 }
 
+/* Why the family is short of pods, in a few words. */
+static const char *sketch_shortage(const struct crew *crew)
+{
+    const struct mover *mover = crew->mover;
+    const struct pod *laggard = census_laggard(mover->plan, crew->family, mover->now);
+    if (!laggard || crew->creation_failure)
+        return text_or(crew->creation_failure, "no new pod yet");
+    const char *problem = text_or(laggard->problem, "is within minReadySeconds");
+    return text_format(mover->scratch, "%s %s",
+                       map_has(&crew->family->known, laggard->uid) || crew->family->stateful
+                           ? laggard->name
+                           : "the new pod",
+                       text_before(mover->scratch, problem, " (container"));
+}
+
+static const char *describe_wait(const struct errand *errand)
+{
+    struct arena *arena = errand->crew->mover->scratch;
+    const struct move *move = errand->move;
+    const char *name = move->resident.pod->name;
+    if (move->fate == FATE_OUTWAIT)
+        return text_format(arena, "waiting for %s to complete", name);
+    if (move->held_since && errand->clearance != WAIT_FOR_WEBHOOK)
+        return text_format(arena, "holding %s: %s", name, sketch_shortage(errand->crew));
+    switch (move->stage) {
+    case STAGE_WAITING:
+        return "waiting for its turn";
+    case STAGE_RELEASING:
+    case STAGE_SURGING:
+        return move->replaced_at ? "the replacement serves"
+                                 : text_format(arena, "surging: %s", sketch_shortage(errand->crew));
+    case STAGE_BLOCKED:
+    case STAGE_EVICTING:
+        if (errand->budget)
+            return text_format(arena, "%s waits for its budget", name);
+        return text_format(arena, move->denied ? "%s waits for its operator" : "evicting %s", name);
+    case STAGE_LEAVING:
+        return text_format(arena, "%s is terminating", name);
+    default:
+        return move_is_awaited(move) ? sketch_shortage(errand->crew) : "gone";
+    }
+}
+
 void status_show(struct mover *mover)
 {
     bool is_live = progress_is_live();
@@ -37,7 +79,7 @@ void status_show(struct mover *mover)
         const char *title = (*crew)->family->title;
         const char *count = text_format(mover->scratch, "%zu/%zu", own.done, own.pods);
         if (telling)
-            progress_set(title, PROGRESS_WAITING, "%s, %s", count, setback_describe(telling));
+            progress_set(title, PROGRESS_WAITING, "%s, %s", count, describe_wait(telling));
         else if (own.pods && is_live)
             progress_set(title, own.failed ? PROGRESS_FAILED : PROGRESS_DONE, "%s, %s", count,
                          own.failed ? "failed" : "done");

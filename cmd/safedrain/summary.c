@@ -34,16 +34,11 @@ static millis time_down(const struct move *move)
     return move->replaced_at && move->down_at ? MAX(move->replaced_at - move->down_at, 0) : -1;
 }
 
-static bool is_shown(const struct drain *drain)
-{
-    return report_is_text(&drain->run->report) && !drain->run->flags.quiet;
-}
-
 void summary_print_plan(const struct drain *drain, const struct plan *plan)
 {
     struct arena *arena = drain->arena;
     struct table table = {arena};
-    if (!is_shown(drain) || !plan->moves.count)
+    if (!drain_is_talkative(drain) || !plan->moves.count)
         return;
     TABLE_ROW(&table, "POD", "OWNER", "ACTION", "TO", "BUDGET", "NOTE");
     FOR_EACH (each, &plan->moves) {
@@ -157,7 +152,7 @@ void summary_print_outcome(struct drain *drain)
 {
     struct findings findings = {0};
     report_flush(&drain->run->report);
-    if (is_shown(drain))
+    if (drain_is_talkative(drain))
         print_moves(drain);
     FOR_EACH (target, &drain->targets)
         if (!target->drained)

@@ -22,8 +22,9 @@ static const char *strategy_obstacle(const struct family *family, const struct v
 
 static const char *unreadable(struct arena *arena, const struct reading *reading)
 {
-    return reading->status == 403 ? text_format(arena, "checking it takes %s", reading->right)
-                                  : text_format(arena, "a check failed (%s)", reading->failure);
+    return reading_lacks_right(arena, reading)
+               ? text_format(arena, "checking it takes %s", reading->right)
+               : text_format(arena, "a check failed (%s)", reading->failure);
 }
 
 static const char *volume_obstacle(struct plan *plan, const struct move *move)

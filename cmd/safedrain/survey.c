@@ -1,11 +1,18 @@
 #include "cmd/safedrain/survey.h"
 
+#include "common/kube/admission.h"
 #include "common/kube/pod.h"
 
 const struct resource NETWORK_POLICIES = {"networking.k8s.io", "v1", "networkpolicies",
                                           "NetworkPolicy", true};
 const struct resource VOLUME_ATTACHMENTS = {"storage.k8s.io", "v1", "volumeattachments",
                                             "VolumeAttachment", false};
+
+bool reading_lacks_right(struct arena *arena, const struct reading *reading)
+{
+    return admission_classify(arena, reading->status, reading->failure).outcome ==
+           ADMISSION_FORBIDDEN;
+}
 
 struct survey *survey_new(struct arena *arena, millis wall)
 {

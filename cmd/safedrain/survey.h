@@ -21,6 +21,8 @@ struct reading {
     struct objects items;
 };
 
+bool reading_lacks_right(struct arena *arena, const struct reading *reading);
+
 /* A pod on a node that is being drained. */
 struct resident {
     const struct pod *pod;

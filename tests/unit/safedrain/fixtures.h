@@ -7,6 +7,7 @@
 #define NODE(name, cpu, labels, spec)                                                              \
     "- {kind: Node, metadata: {name: " name ", labels: {kubernetes.io/hostname: " name ", " labels \
     "}}, spec: {" spec "}, status: {allocatable: {cpu: " cpu ", pods: 10}}}\n"
+#define NODES_AB NODE("a", "8", "", "") NODE("b", "8", "", "")
 #define POD_WITH(name, node, metadata, spec, status)                                               \
     "- {kind: Pod, metadata: {name: " name ", uid: " name ", namespace: ns, " metadata             \
     "}, spec: {nodeName: " node ", " spec "}, status: {" status "}}\n"

@@ -1,7 +1,6 @@
 #include "cmd/safedrain/pacing.h"
 #include "tests/unit/safedrain/fixtures.h"
 
-#define NODES_AB NODE("a", "8", "", "") NODE("b", "8", "", "")
 #define DB(spec) NODES_AB OBJECT("apps/v1", "StatefulSet", "db", "spec: {replicas: 3, " spec "}")
 #define PARALLEL DB("podManagementPolicy: Parallel")
 #define DB_POD(name, node, status)                                                                 \

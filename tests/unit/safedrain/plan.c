@@ -1,7 +1,6 @@
 #include "cmd/safedrain/eviction.h"
 #include "tests/unit/safedrain/fixtures.h"
 
-#define NODES_AB NODE("a", "8", "", "") NODE("b", "8", "", "")
 #define NOTED(key, value) "annotations: {" key ": '" value "'}"
 #define OWNED(api, kind, controls) POD("p", "a", OWNER(api, kind, "o", controls), "")
 #define WITH_OWNER(api, kind, controls) OWNED(api, kind, controls) OBJECT(api, kind, "o", "")
