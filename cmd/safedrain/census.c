@@ -2,6 +2,8 @@
 
 /* A controller that misses a pod makes one well within this time. */
 #define GUESS_PATIENCE (30 * SECOND)
+/* The same where a dry run has said that it cannot. */
+#define CREATION_PATIENCE (10 * SECOND)
 
 struct family *census_family_of(const struct plan *plan, const struct pod *pod)
 {
@@ -69,9 +71,15 @@ void census_take(struct plan *plan, const struct pods *pods, millis now)
     }
 }
 
+/* One that has failed or was skipped never ends, so nothing may wait for it. */
+static bool is_surging(const struct move *move)
+{
+    return move->released && move->stage < STAGE_REPLACING;
+}
+
 static bool is_on_its_way_out(const struct move *move)
 {
-    return move->released || move->stage == STAGE_EVICTING || move->stage == STAGE_LEAVING;
+    return is_surging(move) || move->stage == STAGE_EVICTING || move->stage == STAGE_LEAVING;
 }
 
 /* A StatefulSet's members are seldom spare, so it waits even for one that was down before. */
@@ -82,14 +90,15 @@ static bool is_excused(const struct move *move)
         return false;
     if (!pod->ready)
         return !move->family->stateful && !pod->deleted_at && !(move->live && move->live->ready);
-    return move->gone && !move->may_fit;
+    return move->gone && !move->may_be_replaced;
 }
 
 static bool is_outstanding(const struct move *move)
 {
     if (move->replaced_at || !move->resident.pod->ready)
         return false;
-    return is_on_its_way_out(move) || (move->gone && (move_is_awaited(move) || move->may_fit));
+    return is_on_its_way_out(move) ||
+           (move_has_left(move) && (move_is_awaited(move) || move->may_be_replaced));
 }
 
 struct headcount census_count(const struct plan *plan, const struct family *family,
@@ -112,7 +121,7 @@ struct headcount census_count(const struct plan *plan, const struct family *fami
             continue;
         count.down -= is_excused(*move);
         count.outstanding += is_outstanding(*move);
-        count.surging += (*move)->released && !(*move)->gone;
+        count.surging += is_surging(*move);
     }
     return count;
 }
@@ -138,7 +147,7 @@ static void keep_or_drop_successor(struct plan *plan, struct move *move, millis 
 
 static bool has_begun(const struct move *move)
 {
-    return move->gone || move->stage == STAGE_LEAVING ||
+    return move_has_left(move) || move->stage == STAGE_LEAVING ||
            (move->released && move->stage != STAGE_RELEASING);
 }
 
@@ -159,18 +168,29 @@ static void find_successor(struct plan *plan, struct move *move, millis now)
     }
 }
 
-/* Where room is short, some replicas may still fit, so the next goes once that is known. */
-static void write_off_unplaced(const struct plan *plan, const struct family *family, millis now)
+/* Under --allow some replicas may be replaced after all, so the next goes once that is known. */
+static void write_off(const struct plan *plan, const struct family *family, millis now)
 {
-    int64_t unplaced = 0;
-    FOR_EACH (pod, &family->members)
-        unplaced += (*pod)->unschedulable && !map_has(&family->known, (*pod)->uid);
+    int64_t created = 0, unplaced = 0;
+    bool is_rejected = false;
+    FOR_EACH (pod, &family->members) {
+        bool is_new = !map_has(&family->known, (*pod)->uid);
+        created += is_new;
+        unplaced += is_new && (*pod)->unschedulable;
+    }
     FOR_EACH (each, &family->moves) {
         struct move *move = *each;
-        if (move->gone && !move->replaced_at && move->resident.pod->ready &&
-            (unplaced-- > 0 || now - move->down_at >= plan->options->replacement_timeout))
-            move->may_fit = false;
+        if (!move->gone || move->replaced_at || !move->resident.pod->ready)
+            continue;
+        is_rejected |= move->was_rejected && !created &&
+                       now - move->since >= MIN(CREATION_PATIENCE, census_guess_patience(plan));
+        if (unplaced-- > 0 || now - move->down_at >= plan->options->replacement_timeout)
+            move->may_be_replaced = false;
     }
+    /* Admission gives the others the same answer. */
+    FOR_EACH (move, &family->moves)
+        if (is_rejected && (*move)->was_rejected)
+            (*move)->may_be_replaced = false;
 }
 
 millis census_guess_patience(const struct plan *plan)
@@ -205,7 +225,7 @@ void census_match(struct plan *plan, struct family *family, millis now)
         if (!(*move)->successor_uid && has_begun(*move))
             find_successor(plan, *move, now);
 
-    write_off_unplaced(plan, family, now);
+    write_off(plan, family, now);
     correct_guess(plan, family, now);
 
     bool is_whole = census_count(plan, family, NULL, now).down <= 0;

@@ -19,6 +19,12 @@ const struct finding_type EMPTYDIR_DATA = {
     .meaning = "The pod keeps data in an emptyDir, which goes with it.",
     .remedy = "Save the data, or pass --delete-emptydir-data.",
 };
+const struct finding_type CLAIM_DELETED = {
+    "claim-deleted",
+    SEVERITY_ERROR,
+    .meaning = "The pod's volume claim is being deleted, and lasts only while a pod uses it.",
+    .remedy = "Save the data, or set the volume's reclaim policy to Retain; then use --allow.",
+};
 const struct finding_type POD_PINNED = {
     "pod-pinned",
     SEVERITY_ERROR,
@@ -296,6 +302,7 @@ const struct finding_type *const safedrain_finding_types[] = {
     &NODE_NOT_FOUND,
     &POD_NOT_RECREATED,
     &EMPTYDIR_DATA,
+    &CLAIM_DELETED,
     &POD_PINNED,
     &NO_ROOM,
     &QUOTA_EXCEEDED,

@@ -97,9 +97,10 @@ void debts_inherit(struct debts *debts, const struct plan *plan)
         struct strings taken = {0};
         FOR_EACH (uid, &debt->pods) {
             const struct move *move = map_get(&plan->by_uid, *uid);
-            if (!move || (move->resident.pod->deleted_at && move->fate != FATE_SKIP))
+            bool blocks_successor = move && move->fate == FATE_SKIP && move->family->stateful;
+            if (!move || (move->resident.pod->deleted_at && !blocks_successor))
                 VEC_ADD(plan->arena, &taken, *uid);
-            else if (move->fate == FATE_REMOVE || move->fate == FATE_SKIP)
+            else if (move->fate == FATE_REMOVE || blocks_successor)
                 debt->available--;
         }
         debt->pods = taken;

@@ -8,6 +8,7 @@ struct target {
     const struct value *node; /* as it was last read, before any write */
     enum cordon_state cordon;
     struct debts debts;
+    millis queued_for;  /* the time that its --timeout does not count */
     bool has_record;    /* of debts, even a stale one */
     bool is_in_arrears; /* a replacement that an earlier run owes has not come */
     bool is_clear;      /* nothing is known against it */

@@ -126,6 +126,9 @@ bool live_is_loaded(const struct live *live)
     FOR_EACH (feed, &live->pods)
         if (!(*feed)->mirror->loaded)
             return false;
+    FOR_EACH (feed, &live->nodes)
+        if (!(*feed)->mirror->loaded)
+            return false;
     return true;
 }
 

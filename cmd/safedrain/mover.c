@@ -4,6 +4,7 @@
 #include "cmd/safedrain/ledger.h"
 #include "cmd/safedrain/setbacks.h"
 #include "cmd/safedrain/status.h"
+#include "cmd/safedrain/timeout.h"
 #include "cmd/safedrain/undo.h"
 #include "common/base/signals.h"
 #include "common/cli/progress.h"
@@ -38,16 +39,23 @@ static void wind_down(struct errand *errand)
     if (move->stage >= STAGE_DONE || move->stage == STAGE_LEAVING || errand->call ||
         (move->stage == STAGE_REPLACING && (move->replaced_at || !move_is_awaited(move))))
         return;
-    errand->must_revert = move->released && !move->gone;
+    errand->must_revert = move->released && move->stage < STAGE_REPLACING;
     abandon(errand);
 }
 
 static void skip(struct errand *errand)
 {
+    struct move *move = errand->move;
     errand_cancel(errand);
-    errand_enter(errand, setback_skipped(errand) ? STAGE_DONE : STAGE_FAILED);
-    errand->move->fate = FATE_SKIP;
-    errand->move->why = "long overdue";
+    bool may_pass = setback_skipped(errand);
+    move->why = "long overdue";
+    move->skipped = move_is_awaited(move) && !move->family->stateful;
+    if (move->skipped) {
+        errand_enter(errand, STAGE_REPLACING);
+    } else {
+        errand_enter(errand, may_pass ? STAGE_DONE : STAGE_FAILED);
+        move->fate = FATE_SKIP;
+    }
 }
 
 static void note_departure(struct errand *errand)
@@ -75,7 +83,7 @@ static void observe(struct errand *errand)
         skip(errand);
     } else if (pod->deleted_at) {
         move->down_at = move->down_at ? move->down_at : errand->crew->mover->now;
-        if (move->stage != STAGE_WAITING && !errand->call)
+        if ((move->stage != STAGE_WAITING || move->fate == FATE_OUTWAIT) && !errand->call)
             errand_enter(errand, STAGE_LEAVING);
     } else if (pod->finished && move->fate == FATE_OUTWAIT) {
         errand_enter(errand, STAGE_DONE);
@@ -208,6 +216,7 @@ static void advance(struct errand *errand)
         await_departure(errand);
     } else if (errand->refused) {
         errand->must_revert = move->released;
+        move->family->stopped |= move->released;
         fail(errand);
     } else if (move->stage == STAGE_RELEASING) {
         if (mover->now >= errand->retry_at)
@@ -303,7 +312,9 @@ static void form_crews(struct mover *mover)
         struct crew *crew = NEW(arena, struct crew);
         *crew = (struct crew){mover, *family};
         FOR_EACH (move, &(*family)->moves)
-            VEC_ADD(arena, &crew->errands, (struct errand){crew, *move});
+            VEC_ADD(arena, &crew->errands,
+                    (struct errand){crew, *move,
+                                    drain_target(mover->drain, (*move)->resident.pod->node)});
         FOR_EACH (errand, &crew->errands) {
             errand->move->since = clock_now();
             if (errand->move->fate == FATE_SKIP)
@@ -321,7 +332,9 @@ static bool run_loop(struct mover *mover)
     struct drain *drain = mover->drain;
     bool is_recorded = false;
     for (bool is_busy = true; is_busy;) {
+        millis before = mover->now;
         mover->now = clock_now();
+        timeout_settle(mover, mover->now - before);
         if (signal_received())
             return false;
         if (mover->now >= drain->deadline) {
@@ -349,7 +362,8 @@ static bool run_loop(struct mover *mover)
 
 bool move_pods(struct drain *drain, struct plan *plan)
 {
-    struct mover mover = {drain, plan, .scratch = arena_new(), .shown_at = clock_now()};
+    struct mover mover = {drain, plan, .scratch = arena_new()};
+    mover.now = mover.shown_at = clock_now();
     live_start(&mover.live, drain, plan);
     form_crews(&mover);
     bool may_go_on = run_loop(&mover);

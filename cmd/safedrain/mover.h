@@ -13,7 +13,7 @@
 /* Returns false if the whole drain must stop. A move that fails is reported, and does not. */
 bool move_pods(struct drain *drain, struct plan *plan);
 
-/* The rest is shared with errands.c, setbacks.c, status.c and arrears.c. */
+/* The rest is shared with errands.c, setbacks.c, status.c, timeout.c and arrears.c. */
 
 #define TICK (SECOND / 10)
 #define RECHECK_PAUSE (2 * SECOND)
@@ -22,6 +22,7 @@ bool move_pods(struct drain *drain, struct plan *plan);
 struct errand {
     struct crew *crew;
     struct move *move;
+    const struct target *target;
     struct kube_call *call;
     struct listing *events;
     millis retry_at, overdue_since;

@@ -20,7 +20,7 @@ const struct option drain_option_table[] = {
      "Also remove pods with emptyDir volumes"},
     {"allow-owner", 0, OPTION_CSV, FIELD(allowed_owners), "KIND.GROUP",
      "Trust this kind to recreate its pods"},
-    {"timeout", 0, OPTION_DURATION, FIELD(timeout), "DURATION", "Give up after this long; 0 is never"},
+    {"timeout", 0, OPTION_DURATION, FIELD(timeout), "DURATION", "For each node; 0 is never"},
     {"replacement-timeout", 0, OPTION_DURATION, FIELD(replacement_timeout), "DURATION",
      "For each replacement", .initial = "10m"},
     {"grace-period", 0, OPTION_INT, FIELD(grace_period), "SECONDS",

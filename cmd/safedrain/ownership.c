@@ -128,8 +128,8 @@ void ownership_join_family(struct plan *plan, struct move *move)
     VEC_ADD(plan->arena, &move->family->moves, move);
 }
 
-static const char *why_lost(struct plan *plan, const struct move *move,
-                            const struct owner_ref **worth_naming)
+/* `*hope` is an owner that is there or may be, and is left alone if there is none. */
+static const char *why_lost(struct plan *plan, const struct move *move, struct owner *hope)
 {
     const struct pod *pod = move->resident.pod;
     const struct owner_ref *controller = owner_refs_controller(&pod->owners);
@@ -145,21 +145,21 @@ static const char *why_lost(struct plan *plan, const struct move *move,
                              : owner.standing == OWNER_UNKNOWN ? "is no controller and could not "
                                                                  "be looked up"
                                                                : "is not its controller");
-        if (owner.standing == OWNER_PRESENT) {
-            *worth_naming = ref;
+        if (owner.standing != OWNER_GONE)
+            *hope = owner;
+        if (owner.standing == OWNER_PRESENT)
             break;
-        }
     }
     return reason;
 }
 
 static void report_loss(struct plan *plan, struct move *move)
 {
-    const struct owner_ref *worth_naming = NULL;
-    const char *reason = why_lost(plan, move, &worth_naming);
+    struct owner hope = {0};
+    const char *reason = why_lost(plan, move, &hope);
     struct finding *finding =
         plan_report(plan, move, &POD_NOT_RECREATED, "%s, so %s.", reason,
-                    worth_naming ? "the pod may be lost for good" : "it would be lost for good");
+                    hope.ref ? "the pod may be lost for good" : "it would be lost for good");
     if (plan->options->force || pod_is_safe_to_evict(move->resident.object)) {
         finding->severity = plan_accepted_severity(plan);
         finding->message = text_format(plan->arena, "%s. It goes for good, by %s.", reason,
@@ -167,12 +167,16 @@ static void report_loss(struct plan *plan, struct move *move)
         finding->cause = finding->message;
     } else if (plan_allows(plan, &POD_NOT_RECREATED)) {
         plan_offer_to_go_without(plan, move, finding, NULL);
-    } else if (worth_naming) {
+    } else if (hope.ref && hope.standing == OWNER_PRESENT) {
         finding->advice = "If that owner recreates its pods, say so; --force accepts the loss.";
-        finding->command =
-            drain_command_with(plan->arena, plan->options,
-                               shell_command(plan->arena, "--allow-owner %s",
-                                             kind_and_group(plan->arena, worth_naming)));
+        finding->command = drain_command_with(
+            plan->arena, plan->options,
+            shell_command(plan->arena, "--allow-owner %s", kind_and_group(plan->arena, hope.ref)));
+    } else if (hope.ref) {
+        finding->advice = "Drain again once that owner can be read; --force accepts the loss.";
+        finding->command = shell_command(plan->arena, "kubectl get %s %s -n %s",
+                                         kind_and_group(plan->arena, hope.ref), hope.ref->name,
+                                         move->resident.pod->namespace);
     } else {
         finding->command = drain_command_with(plan->arena, plan->options, "--force");
     }

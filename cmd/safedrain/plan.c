@@ -110,6 +110,31 @@ static void check_local_data(struct plan *plan, struct move *move)
         ->command = drain_command_with(plan->arena, plan->options, "--delete-emptydir-data");
 }
 
+/* A claim that was deleted by mistake can serve for months, since its pod holds it. */
+static void check_claims(struct plan *plan, struct move *move)
+{
+    const char *namespace = move->resident.pod->namespace;
+    struct strings claims = pod_claims(plan->arena, move->resident.object, false);
+    FOR_EACH (name, &claims) {
+        const struct value *claim =
+            survey_get(plan->survey, subject_of(&VOLUME_CLAIMS, namespace, *name))->object;
+        if (!object_is_terminating(claim))
+            continue;
+        struct finding *finding =
+            plan_report(plan, move, &CLAIM_DELETED,
+                        "Its claim %s is being deleted and goes with its last pod, so the data on "
+                        "volume %s may be lost, and %s.",
+                        *name, text_or(value_text(claim, "spec.volumeName"), "?"),
+                        move->family->stateful ? "its replacement starts without it"
+                                               : "no replacement can start");
+        /* A StatefulSet makes a new claim, so its pod is still awaited. */
+        if (!move->family->stateful || !plan_allows(plan, &CLAIM_DELETED))
+            plan_offer_to_go_without(
+                plan, move, finding,
+                "Save the data, or set the volume's reclaim policy to Retain. Then:");
+    }
+}
+
 static void resume_surge(struct plan *plan, struct move *move)
 {
     const struct pod *pod = move->resident.pod;
@@ -208,6 +233,8 @@ static void judge_pod(struct plan *plan, struct move *move, struct map *budgets)
     else
         ownership_judge(plan, move);
     check_expectation(plan, move);
+    if (!pod->deleted_at && !plan->options->like_kubectl)
+        check_claims(plan, move);
     move->may_return = may_return(plan, move);
     if (!plan->options->disable_eviction)
         check_budgets(plan, move, budgets);

@@ -23,7 +23,7 @@ enum stage {
     STAGE_BLOCKED,  /* by a budget */
     STAGE_EVICTING, /* it may go down at any moment */
     STAGE_LEAVING,
-    STAGE_REPLACING, /* it is gone */
+    STAGE_REPLACING, /* it is gone, or skipped */
     STAGE_DONE,
     STAGE_FAILED,
 };
@@ -35,7 +35,8 @@ struct move {
     const char *why; /* it is not simply moved; a few words */
     bool refused, loses_data;
     bool may_return;
-    bool may_fit; /* it goes under --allow no-room, and the scheduler has yet to answer */
+    bool may_be_replaced; /* after all, though it goes under --allow */
+    bool was_rejected;    /* in our dry run; its controller may fare better */
     const struct budget *budget;
     struct candidate *candidate;      /* NULL without a forecast */
     bool fills_quota;                 /* a quota has no room for it and its replacement at once */
@@ -47,6 +48,7 @@ struct move {
     bool released;          /* a surge of it is open, or may be */
     bool denied;            /* a webhook refused the last eviction */
     bool gone;
+    bool skipped; /* it lingers, and only its replacement is still awaited */
     millis down_at, replaced_at, held_since; /* 0 until then */
     const char *successor, *successor_uid, *destination;
     unsigned relapses;
@@ -103,6 +105,11 @@ static inline bool move_evicts(const struct move *move)
 static inline bool move_is_awaited(const struct move *move)
 {
     return move->fate <= FATE_SURGE;
+}
+
+static inline bool move_has_left(const struct move *move)
+{
+    return move->gone || move->skipped;
 }
 
 /* For the judges. A finding about a move folds with others that say the same. */

@@ -29,6 +29,12 @@ static void check_quotas(struct plan *plan, struct move *move, const struct read
                                          verdict.quota, namespace));
 }
 
+/* No replacement is awaited, but one that comes after all is up before the next replica goes. */
+static void keep_hope(struct move *move)
+{
+    move->may_be_replaced = move->fate == FATE_REMOVE && move->family->habit == HABIT_REPLICATES;
+}
+
 static void report_rejection(struct plan *plan, struct move *move, const char *message)
 {
     /* The dry run's generated name would mean nothing to the reader. */
@@ -37,8 +43,11 @@ static void report_rejection(struct plan *plan, struct move *move, const char *m
                     text_starts_with(message, "pods \"")
                         ? text_or(text_after(message, "is forbidden: "), message)
                         : message);
-    plan_offer_to_go_without(plan, move, finding,
-                             "Mend the template or the policy, or go on without the pod.");
+    plan_offer_to_go_without(
+        plan, move, finding,
+        "Mend the template or the policy, or go on: each replica that is rejected stays down.");
+    move->was_rejected = true;
+    keep_hope(move);
 }
 
 static void check_admission(struct plan *plan, struct move *move, const struct reading *trial,
@@ -129,7 +138,7 @@ static void report_no_room(struct plan *plan, struct move *move)
         plan_offer_to_go_without(
             plan, move, finding,
             "Make room first, or go on: each replica that finds no node stays down.");
-        move->may_fit = move->fate == FATE_REMOVE && move->family->habit == HABIT_REPLICATES;
+        keep_hope(move);
     }
 }
 

@@ -160,28 +160,43 @@ static void report_held(struct errand *errand)
     }
 }
 
+static void report_not_evicted(struct errand *errand)
+{
+    struct arena *arena = errand->crew->mover->scratch;
+    const struct move *move = errand->move;
+    struct finding *finding =
+        report(errand, &EVICTION_FAILED, "%s%s: %s",
+               move->stage == STAGE_RELEASING ? "Its surge could not start" : "It was not evicted",
+               errand->refused ? "" : " before the timeout",
+               text_or(errand->answer, "the server had not answered"));
+    if (!errand->budget)
+        return;
+    finding->advice = "Add a replica, or relax the budget.";
+    finding->command = object_ref_command(
+        arena, "edit",
+        resource_ref(arena, &DISRUPTION_BUDGETS, move->resident.pod->namespace, errand->budget));
+}
+
 void setback_failed(struct errand *errand)
 {
     const struct drain *drain = errand->crew->mover->drain;
     const struct move *move = errand->move;
-    bool is_terminating = move->live && move->live->deleted_at;
-    if (errand->announced && !move->gone)
+    bool is_terminating = move->live && move->live->deleted_at && !move->skipped;
+    if (errand->announced && move->stage < STAGE_REPLACING)
         drain_say(drain, "pod/%s %s failed", move->resident.pod->name,
                   drain->options->disable_eviction ? "deletion" : "eviction");
     if (is_terminating)
         report_lingering(errand, &POD_STUCK);
     else if (move->fate == FATE_OUTWAIT)
         report(errand, &POD_STUCK,
-               "It has the label " DRAIN_LABEL "=wait-completed, and still runs.");
+               "It has the label " DRAIN_LABEL "=wait-completed, and still runs.")
+            ->advice = "Drain again to wait longer, or remove the label to have it evicted.";
     else if (move->stage == STAGE_REPLACING || move->stage == STAGE_SURGING)
         report_no_replacement(errand);
     else if (move->stage == STAGE_WAITING || move->held_since)
         report_held(errand);
     else
-        report(errand, &EVICTION_FAILED, "%s%s: %s",
-               move->stage == STAGE_RELEASING ? "Its surge could not start" : "It was not evicted",
-               errand->refused ? "" : " before the timeout",
-               text_or(errand->answer, "the server had not answered"));
+        report_not_evicted(errand);
 }
 
 struct finding *report_returned(struct arena *arena, struct findings *findings,

@@ -31,7 +31,12 @@ struct finding *report_stuck(struct arena *arena, struct findings *findings,
                           pod->namespace, "{\"metadata\":{\"finalizers\":null}}");
         return finding;
     }
-    if (node_is_silent(node)) {
+    if (!node) {
+        finding->message = text_format(
+            arena, "The node %s has been deleted, so no kubelet stops the pod.", pod->node);
+        finding->cause = finding->message;
+        finding->advice = "The control plane removes the pods of such a node in about a minute.";
+    } else if (node_is_silent(node)) {
         finding->message =
             text_format(arena,
                         "The kubelet of %s does not report (Ready is Unknown), so the pod stays "

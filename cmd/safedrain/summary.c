@@ -64,6 +64,8 @@ static const char *describe_result(struct arena *arena, const struct move *move)
     const char *state = state_of(move);
     if (move->gone && move->destination)
         return text_format(arena, "moved to %s", move->destination);
+    if (move->gone && move->replaced_at && !move->family->desired)
+        return "gone (no longer wanted)";
     if (move->gone && !move->replaced_at)
         return move_is_awaited(move) ? "gone, not replaced"
                                      : text_format(arena, "gone (%s)", text_or(move->why, "ended"));
@@ -117,7 +119,7 @@ static void add_loose_ends(struct arena *arena, struct finding *finding, const s
         VEC_ADD(arena, &finding->details,
                 text_format(arena, "a surge is open: %s serves outside its Deployment",
                             move->resident.pod->name));
-    else if (move->gone && move_is_awaited(move) && !move->replaced_at)
+    else if (move_has_left(move) && move_is_awaited(move) && !move->replaced_at)
         strings_add_once(arena, &finding->details,
                          text_format(arena, "%s is still owed a replacement", move->family->title));
 }

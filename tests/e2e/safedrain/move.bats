@@ -152,6 +152,7 @@ load helpers
     api PATCH deployments/web '{"spec": {"replicas": 0}}' >/dev/null
     finish
     assert_drained
+    assert_stderr "gone (no longer wanted)"
 }
 
 @test "18, 19: a closed budget is named once, holds no other pod, and is retried when it opens" {
@@ -162,7 +163,7 @@ load helpers
     drain --timeout=8s
     assert_not_drained
     assert_told budget-closed warning guard "needs 1 healthy pod and has 1" "kubectl edit"
-    assert_told eviction-failed error guard
+    assert_told eviction-failed error "kubectl edit pdb/guard"
     assert_equal "$(grep -c 'budget-closed' <<<"${stderr:?}")" 1
     runs_on web "$NODE"
 
@@ -382,4 +383,42 @@ load helpers
     steer pods/vm stop 0
     finish
     assert_drained
+}
+
+@test "under --allow replacement-rejected, replicas that are admitted after all keep serving" {
+    deploy web 2
+    add_spare "$(steered start 1)"
+    watch_endpoints web 2
+    use_proxy '403 match=POST.*/pods.dryRun times=always'
+    drain --allow replacement-rejected
+    assert_drained
+    assert_told replacement-rejected note
+    assert_equal "$(fewest_ready)" 1
+}
+
+@test "a pod that is skipped as long overdue is still owed its replacement, also in the next run" {
+    deploy web 1 "$(steered stop never)"
+    add_spare "$(steered start never)"
+    drain --grace-period=1 --skip-wait-for-delete-timeout=1 --replacement-timeout=1s
+    assert_not_drained
+    assert_stdout skipping
+    assert_told replacement-unavailable error deployment/web
+    drain --skip-wait-for-delete-timeout=1 --replacement-timeout=1s
+    assert_not_drained
+    assert_told replacement-owed error deployment/web
+
+    steer "nodes/$SPARE" start 0
+    drain --skip-wait-for-delete-timeout=1
+    assert_drained
+}
+
+@test "26: a pod that is left to complete, and then sticks in its deletion, is given up on" {
+    run_pod task '.metadata.labels["cluster.x-k8s.io/drain"] = "wait-completed"
+        | .metadata.finalizers = ["example.com/backup"]'
+    spawn kubectl-safedrain "$NODE" --replacement-timeout=1s
+    eventually is_cordoned
+    api DELETE pods/task >/dev/null
+    finish
+    assert_not_drained
+    assert_told pod-stuck error example.com/backup
 }

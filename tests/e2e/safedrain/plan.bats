@@ -78,6 +78,18 @@ node/$NODE drained"
     runs_on cache "$SPARE"
 }
 
+@test "a claim that is being deleted, and lasts only as long as its pod, refuses the drain" {
+    make_claim data
+    deploy web 1 "$(mounting data)"
+    add_spare
+    api DELETE persistentvolumeclaims/data >/dev/null
+    refuses
+    assert_told claim-deleted error "$ID-data" Retain "--allow claim-deleted"
+    drain --allow claim-deleted
+    assert_drained
+    assert_told replacement-not-awaited warning
+}
+
 @test "5: no room is refused with the shortfall, and --allow goes on without waiting" {
     deploy big 1 "$(requesting 3)"
     add_spare '.status.capacity.cpu = "1"'

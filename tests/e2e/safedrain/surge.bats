@@ -179,3 +179,25 @@ killed_after_write() {
     drain --undo
     is_open
 }
+
+@test "a surged pod that does not stop holds up no other" {
+    deploy web 2 "$(steered stop never)"
+    add_spare
+    spawn kubectl-safedrain "$NODE" --surge --grace-period=1 --skip-wait-for-delete-timeout=1
+    finish
+    assert_drained
+    has_residents 0
+    eventually is_available deployments/web
+}
+
+@test "a surge whose eviction is refused is handed back, and no other is begun" {
+    deploy web 2
+    add_spare
+    use_proxy '403 match=POST.*/eviction times=always'
+    spawn kubectl-safedrain "$NODE" --surge
+    finish
+    assert_not_drained
+    assert_told eviction-failed error
+    assert_equal "$(grep -c 'surge reverted' <<<"${output:?}")" 1
+    holds pods 'all(.items[].metadata.labels; has("pod-template-hash"))'
+}

@@ -123,6 +123,26 @@ Test(pacing, without_room_the_next_replica_waits_for_the_scheduler)
     expect_text("turned down", first_wave(plan, SECOND), "web-2");
 }
 
+Test(pacing, a_rejected_replica_is_written_off_once_no_pod_comes)
+{
+    const char *start = NODES_AB APP("web", "") MEMBER("web", "web-2", "a");
+    struct plan *plan = plan_of(start, &(struct drain_options){.replacement_timeout = HOUR});
+    struct move *first = plan->moves.items[0], *second = plan->moves.items[1];
+    look(plan, start, SECOND);
+    second->was_rejected = second->may_be_replaced = true;
+    first->fate = FATE_REMOVE;
+    first->stage = STAGE_DONE;
+    first->gone = first->was_rejected = first->may_be_replaced = true;
+
+    look(plan, MEMBER("web", "web-2", "a"), SECOND);
+    expect_text("too early to tell", first_wave(plan, SECOND), "");
+    look(plan, MEMBER("web", "web-2", "a") WEB_DOWN("new", "b"), MINUTE);
+    expect_text("starting", first_wave(plan, MINUTE), "");
+    look(plan, MEMBER("web", "web-2", "a"), MINUTE);
+    cr_expect_not(first->may_be_replaced);
+    cr_expect_not(second->may_be_replaced);
+}
+
 #define CUSTOM(name, node) POD(name, node, OWNER("x/v1", "X", "o", "true"), "")
 
 Test(pacing, a_guessed_size_falls_once_nothing_is_coming)

@@ -1,4 +1,6 @@
+#include "cmd/safedrain/codes.h"
 #include "cmd/safedrain/eviction.h"
+#include "cmd/safedrain/stuck.h"
 #include "tests/unit/safedrain/fixtures.h"
 
 #define NOTED(key, value) "annotations: {" key ": '" value "'}"
@@ -53,6 +55,9 @@ Test(plan, each_pod_gets_its_fate)
         {"a shared disk", SET("web", "") SHARER("web-1") SHARER("web-2")
          OBJECT("v1", "PersistentVolumeClaim", "disk", "spec: {accessModes: [ReadWriteOnce]}"), FATE_MOVE,
          "warning volume-shared web-1; warning volume-shared web-2"},
+        {"a claim that is being deleted", SET("web", "") SHARER("web-1")
+         "- {apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: disk, namespace: ns,"
+         " deletionTimestamp: '1972-09-26T23:00:00Z'}}\n", FATE_MOVE, "error claim-deleted web-1"},
         {"a budget without a selector", APP("web", "")
          OBJECT("policy/v1", "PodDisruptionBudget", "none", "spec: {}"), FATE_MOVE, ""},
         {"a budget for all", APP("web", "")
@@ -96,4 +101,13 @@ Test(eviction, each_answer_has_its_meaning)
         expect_number(text_or(row->message, "success"), eviction_judge(&reply).outcome,
                       row->outcome);
     }
+}
+
+Test(stuck, a_node_that_is_gone_is_not_blamed_on_its_kubelet)
+{
+    struct findings findings = {0};
+    const struct finding *finding =
+        report_stuck(scratch(), &findings, &POD_OVERDUE, &(struct pod){.node = "a"}, NULL, SECOND);
+    expect_text("message", finding->message,
+                "The node a has been deleted, so no kubelet stops the pod.");
 }
