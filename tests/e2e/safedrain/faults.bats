@@ -12,6 +12,8 @@ assert_all_moved() {
     assert_drained && runs_on db "$SPARE" 2 && runs_on web "$SPARE"
 }
 
+plan_says() { drain --dry-run && assert_stderr "$1"; }
+
 @test "24: 503s and broken watches during the wait" {
     two_workloads
     steer "nodes/$SPARE" start never
@@ -114,6 +116,38 @@ assert_all_moved() {
     capture bash -c "kubectl-safedrain $NODE >/dev/full"
     assert_status 2
     assert_stderr "could not write"
+    runs_on web "$SPARE"
+}
+
+@test "a closed pipe on both streams does not stop the drain halfway, and is not exit 0" {
+    deploy web 2
+    add_spare
+    # shellcheck disable=SC2016 # The inner shell expands it.
+    capture env --default-signal bash -c 'exec &> >(:); wait $!; kubectl-safedrain "$0"' "$NODE"
+    assert_status 2
+    runs_on web "$SPARE" 2
+    holds "nodes/$NODE" '.spec.unschedulable and .metadata.annotations["safedrain.owed"] == null'
+}
+
+@test "an aggregated API that is down leaves its owners unknown, and holds up nothing else" {
+    # It would stall the garbage collector and the quotas of other cases.
+    use_private_cluster
+    make_node "$NODE"
+    deploy web
+    create /apis/apiregistration.k8s.io/v1/apiservices '{"metadata": {"name": "v1.'"$GROUP"'"},
+        "spec": {"group": "'"$GROUP"'", "version": "v1", "groupPriorityMinimum": 1,
+                 "versionPriority": 1, "service": {"namespace": "'"$NS"'", "name": "absent"}}}'
+    run_pod part '.metadata.ownerReferences = [{apiVersion: "'"$GROUP"'/v1", kind: "Widget",
+        name: "w", uid: "1"}]'
+    add_spare
+    eventually plan_says "$GROUP is down"
+
+    refuses
+    assert_told pod-not-recreated error "could not be looked up" "kubectl get Widget.$GROUP w"
+    assert_told not-checked warning "the API $GROUP is down"
+    drain --force -o json
+    assert_status 0
+    assert_json '.result == "incomplete" and .nodes[0].drained'
     runs_on web "$SPARE"
 }
 
