@@ -88,6 +88,12 @@ const struct finding_type WEBHOOK_STUB = {
     "A webhook configuration has no rules yet; its operator may still add some.",
     "Pass --require-webhook to wait for them.",
 };
+const struct finding_type WEBHOOK_DIFFERS = {
+    "webhook-differs",
+    SEVERITY_WARNING,
+    "A webhook configuration has a rule for this type in the manifest, but not in the cluster.",
+    "Apply the manifest, unless the operator removes that rule itself.",
+};
 const struct finding_type WEBHOOK_SERVICE_MISSING = {
     "webhook-service-missing",
     SEVERITY_ERROR,
@@ -290,6 +296,7 @@ const struct finding_type *const crdwait_codes[] = {
     &NEVER_SEEN,
     &WEBHOOK_MISSING,
     &WEBHOOK_STUB,
+    &WEBHOOK_DIFFERS,
     &WEBHOOK_SERVICE_MISSING,
     &WEBHOOK_PORT_WRONG,
     &WEBHOOK_NO_ENDPOINTS,

@@ -70,27 +70,43 @@ static void require_any(struct judging *judging, struct verdict *verdict)
         ->command = LIST_CONFIGS;
 }
 
-/* An operator may drop the hooks that it does not serve, so the live rules may be any. */
+static bool has_rule_for(const struct webhook_config *config, const struct target *target)
+{
+    FOR_EACH (hook, &config->hooks)
+        if (webhook_has_rule_for(hook, target))
+            return true;
+    return false;
+}
+
 static void require_from_manifest(struct judging *judging, struct verdict *verdict,
                                   const struct live_configs *configs,
-                                  const struct document *document)
+                                  const struct shipped_config *shipped)
 {
     struct arena *arena = judging->arena;
-    bool mutating = document_is(document, &MUTATING_WEBHOOKS);
-    const char *name = value_text(document->object, "metadata.name");
-    const struct webhook_config *live = NULL;
+    const struct webhook_config *wanted = &shipped->config, *live = NULL;
     FOR_EACH (entry, configs)
-        if ((*entry)->config.mutating == mutating && text_equal((*entry)->config.name, name))
+        if ((*entry)->config.mutating == wanted->mutating &&
+            text_equal((*entry)->config.name, wanted->name))
             live = &(*entry)->config;
-    if (live && !is_stub(live))
-        return;
-    struct object_ref ref = object_ref_of(
-        arena, mutating ? &MUTATING_WEBHOOKS : &VALIDATING_WEBHOOKS, document->object);
-    struct finding *finding =
-        verdict_add(judging, verdict, &WEBHOOK_MISSING, "The manifest's %s %s" UNGUARDED,
-                    object_ref_format(arena, ref), live ? "has no rules yet" : "does not exist");
-    finding->location = document_location(document, NULL);
-    finding->advice = live ? "Its operator fills them in when it starts." : "Apply the manifest.";
+
+    const char *named = object_ref_format(arena, webhook_config_ref(arena, wanted));
+    if (!live || is_stub(live)) {
+        struct finding *finding =
+            verdict_add(judging, verdict, &WEBHOOK_MISSING, "The manifest's %s %s" UNGUARDED, named,
+                        live ? "has no rules yet" : "does not exist");
+        finding->location = shipped->location;
+        finding->advice =
+            live ? "Its operator fills them in when it starts." : "Apply the manifest.";
+    } else if (has_rule_for(wanted, &verdict->target) && !has_rule_for(live, &verdict->target)) {
+        /* Only a warning, since an operator may drop the hooks that it does not serve. */
+        struct finding *finding = verdict_add(
+            judging, verdict, &WEBHOOK_DIFFERS,
+            "The manifest's %s has a rule for this type and the live one has none" UNGUARDED,
+            named);
+        finding->location = shipped->location;
+        finding->advice = "Apply the manifest. If the operator removes that rule itself, pass "
+                          "--allow webhook-differs.";
+    }
 }
 
 /* A stub names no resource. A shared label, or a word of the group in its name, ties it to ours. */
@@ -160,10 +176,8 @@ void judge_registration(struct judging *judging, struct verdict *verdict)
         else
             require_any(judging, verdict);
     }
-    FOR_EACH (document, &wishes->install)
-        if (document_is(document, &MUTATING_WEBHOOKS) ||
-            document_is(document, &VALIDATING_WEBHOOKS))
-            require_from_manifest(judging, verdict, &configs, document);
+    FOR_EACH (shipped, &wishes->configs)
+        require_from_manifest(judging, verdict, &configs, shipped);
     if (verdict->findings.count == before)
         mention_stubs(judging, verdict, &configs);
 }

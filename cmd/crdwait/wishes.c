@@ -93,6 +93,14 @@ static bool add_sample(struct arena *arena, struct wishes *wishes, const struct 
     return true;
 }
 
+static void add_config(struct arena *arena, struct wishes *wishes, const struct document *document)
+{
+    bool mutating = document_is(document, &MUTATING_WEBHOOKS);
+    VEC_ADD(arena, &wishes->configs,
+            (struct shipped_config){webhook_config_from(arena, document->object, mutating),
+                                    document_location(document, NULL)});
+}
+
 bool wishes_add_documents(struct arena *arena, struct wishes *wishes,
                           const struct documents *documents, bool must_be_denied, struct error *err)
 {
@@ -109,6 +117,9 @@ bool wishes_add_documents(struct arena *arena, struct wishes *wishes,
             added = add_sample(arena, wishes, document, must_be_denied, err);
         else if (document_is(document, &CRDS))
             added = add_definition(arena, wishes, document, err);
+        else if (document_is(document, &MUTATING_WEBHOOKS) ||
+                 document_is(document, &VALIDATING_WEBHOOKS))
+            add_config(arena, wishes, document);
         else
             VEC_ADD(arena, &wishes->install, *document);
         if (!added)

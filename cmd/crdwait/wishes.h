@@ -40,6 +40,11 @@ struct named_workload {
     const char *name;
 };
 
+struct shipped_config {
+    struct webhook_config config;
+    struct location location;
+};
+
 struct wishes {
     VEC(struct wish);
     enum stage stage;
@@ -54,7 +59,10 @@ struct wishes {
     struct {
         VEC(struct named_workload);
     } controllers;
-    struct documents install; /* the built-in objects of -f */
+    struct {
+        VEC(struct shipped_config);
+    } configs;                /* the webhook configurations of -f */
+    struct documents install; /* its other built-in objects */
     struct strings allowed;   /* --allow */
 };
 

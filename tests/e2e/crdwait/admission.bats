@@ -43,6 +43,20 @@ use_account_without_metrics() {
     assert_equal "$(jq .spec.size stored.json)" 3
 }
 
+@test "17: a configuration from before the manifest gave it this type warns" {
+    make_webhook hook
+    crd_json Widget >install.json
+    hook_json validating checks hook /allow | tee hook.json >>install.json
+    make_hook validating checks hook /allow '.rules[0].resources = ["gadgets"]'
+    capture kubectl-crdwait -f install.json --strict
+    assert_status 1
+    assert_finding webhook-differs error "validatingwebhookconfiguration/$ID-checks"
+    api PATCH "validatingwebhookconfigurations/$ID-checks" "$(<hook.json)" >/dev/null
+    hook_was_called hook
+    capture kubectl-crdwait -f install.json --strict
+    assert_status 0
+}
+
 @test "18: the probe gets the labels that a hook selects" {
     make_webhook hook
     stop_webhook hook
