@@ -16,8 +16,11 @@ static const struct objects NONE;
 static const char *key_of(struct arena *arena, const char *kind, const char *first,
                           const char *second)
 {
-    return text_format(arena, "%s/%s/%s", text_or(kind, ""), text_or(first, ""),
-                       text_or(second, ""));
+    struct buf key = buf_new(arena);
+    const char *const parts[] = {kind, "/", first, "/", second};
+    FOR_EACH_IN (part, parts)
+        buf_add(&key, text_or(*part, ""));
+    return buf_text(&key);
 }
 
 static const struct objects *look_up(const struct map *index, const char *kind, const char *first,
@@ -49,12 +52,18 @@ static void index_name(struct inventory *inventory, const char *kind, const char
                object);
 }
 
+/* Each goes in twice: for a search of its own namespace, and for one of all. */
 static void index_labels(struct inventory *inventory, const char *kind, const struct labels *labels,
                          struct object *object)
 {
-    FOR_EACH (label, labels)
-        file_under(inventory->arena, &inventory->by_label,
-                   key_of(inventory->arena, kind, label->key, label->value), object);
+    struct arena *arena = inventory->arena;
+    FOR_EACH (label, labels) {
+        const char *key = key_of(arena, kind, label->key, label->value);
+        file_under(arena, &inventory->by_label, key_of(arena, key, NULL, NULL), object);
+        if (object->id.namespace)
+            file_under(arena, &inventory->by_label, key_of(arena, key, object->id.namespace, NULL),
+                       object);
+    }
 }
 
 static void index_object(struct inventory *inventory, struct object *object)
@@ -113,31 +122,36 @@ void inventory_set_listed(struct inventory *inventory, const char *kind, const c
             NULL);
 }
 
+static const struct objects *labelled(const struct inventory *inventory, const char *kind,
+                                      const char *key, const char *value, const char *namespace)
+{
+    return look_up(&inventory->by_label, key_of(inventory->arena, kind, key, value), namespace,
+                   NULL);
+}
+
 /* Tests only the objects that have the selector's rarest label. NULL is every namespace. */
 static struct objects selected_by(const struct inventory *inventory,
-                                  const struct reference *reference,
-                                  const struct strings *namespaces)
+                                  const struct reference *reference, const char *namespace)
 {
+    const char *kind = reference->kind;
     const struct requirement *rarest = NULL;
     size_t fewest = SIZE_MAX;
     FOR_EACH (requirement, reference->selector) {
         size_t count = 0;
         FOR_EACH (value, &requirement->values)
-            count +=
-                look_up(&inventory->by_label, reference->kind, requirement->key, *value)->count;
+            count += labelled(inventory, kind, requirement->key, *value, namespace)->count;
         if (requirement->operation == SELECT_IN && count < fewest) {
             rarest = requirement;
             fewest = count;
         }
     }
     struct objects selected = {0};
-    bool of_pods = text_equal(reference->kind, "Pod");
+    bool of_pods = text_equal(kind, "Pod");
     for (size_t i = 0; rarest && i < rarest->values.count; i++) {
-        const struct objects *labelled =
-            look_up(&inventory->by_label, reference->kind, rarest->key, rarest->values.items[i]);
-        FOR_EACH (object, labelled)
-            if ((!namespaces || strings_contain(namespaces, (*object)->id.namespace)) &&
-                selector_matches(reference->selector,
+        const struct objects *objects =
+            labelled(inventory, kind, rarest->key, rarest->values.items[i], namespace);
+        FOR_EACH (object, objects)
+            if (selector_matches(reference->selector,
                                  of_pods ? &(*object)->pod_labels : &(*object)->labels))
                 VEC_ADD(inventory->arena, &selected, *object);
     }
@@ -199,9 +213,11 @@ static void resolve(struct inventory *inventory, struct reference *reference)
         take_kind_from_policy(inventory, reference);
 
     if (reference->selector) {
-        struct objects selected = selected_by(inventory, reference, &reference->namespaces);
-        FOR_EACH (object, &selected)
-            tie(arena, reference, *object);
+        FOR_EACH (namespace, &reference->namespaces) {
+            struct objects selected = selected_by(inventory, reference, *namespace);
+            FOR_EACH (object, &selected)
+                tie(arena, reference, *object);
+        }
     } else if (reference->name) {
         const char *places[] = {reference->namespace, NULL};
         for (size_t i = 0; i < COUNT_OF(places) && !reference->targets.count; i++) {
