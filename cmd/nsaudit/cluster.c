@@ -170,13 +170,12 @@ static void mend(struct audit *audit, struct client *client, struct patches *pat
         FOR_EACH (change, &patch->changes) {
             change_put(run->arena, fixes, change, NULL, patch->applied);
             if (patch->applied)
-                map_add_key(run->arena, &mended,
-                            text_format(run->arena, "%p", (const void *)change->site));
+                map_add_key(run->arena, &mended, address_key(run->arena, change->site));
         }
     }
     size_t left = 0;
     FOR_EACH (problem, problems)
-        if (!map_has(&mended, text_format(run->arena, "%p", (const void *)problem->site)))
+        if (!map_has(&mended, address_key(run->arena, problem->site)))
             problems->items[left++] = *problem;
     problems->count = left;
 }

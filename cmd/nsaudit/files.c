@@ -11,6 +11,18 @@
 
 #define STDIN_NAME "stdin"
 
+/* What to add to a failure, if -f was given a directory that has to be rendered first. */
+static const char *rendering_hint(struct arena *arena, const struct strings *paths)
+{
+    FOR_EACH (path, paths) {
+        if (file_exists(path_join(arena, *path, "Chart.yaml")))
+            return text_format(arena, "; %s is a chart, so give it with --chart", *path);
+        if (kustomization_file(arena, *path))
+            return text_format(arena, "; %s is a kustomization, so give it with -k", *path);
+    }
+    return "";
+}
+
 static bool read_input(const struct audit *audit, const char *home, struct documents *documents,
                        struct error *err)
 {
@@ -205,7 +217,8 @@ void audit_files(struct audit *audit)
     struct error err;
     if (!read_input(audit, home, &documents, &err)) {
         if (!signal_received())
-            run_fail(run, &BAD_INPUT, "%s", err.message);
+            run_fail(run, &BAD_INPUT, "%s%s", err.message,
+                     rendering_hint(run->arena, &audit->options->files));
     } else if (strings_contain(&audit->options->files, "-") && !holds_stdin(&documents)) {
         run_fail(run, &BAD_INPUT, "stdin holds no objects; did the command before it fail?");
     } else if (!documents.count) {

@@ -20,9 +20,13 @@ static const char *variable_name(const struct step *step)
 
 static bool names_host(struct collector *collector, const struct step *step)
 {
-    const char *key = text_lower(collector->scratch, text_or(variable_name(step), step_name(step)));
-    return text_ends_with(key, "host") || text_ends_with(key, "hostname") ||
-           text_ends_with(key, "address") || text_ends_with(key, "_addr");
+    const char *key = text_or(variable_name(step), text_or(step_name(step), ""));
+    if (!key_takes_host(key, strlen(key)))
+        return false;
+    for (; step; step = step->parent)
+        if (serves_outside_names(step->key))
+            return false;
+    return !serves_outside_names(collector->object->id.kind);
 }
 
 void collect_mentions(struct collector *collector, const struct reference_field *field,
@@ -78,11 +82,13 @@ static void collect_setting(struct collector *collector, const char *key, const 
     if (text_ends_with(lower, "namespace") || text_ends_with(lower, "namespaces")) {
         if (!TEXT_IS(text + start, "true", "false"))
             collect_namespace(collector, step, start);
-    } else if (kind && *key == '-' && is_path(collector, text + start)) {
-        /* Only under a flag: the value of a variable called ..._SECRET is one. */
-        struct reference_field field = {.target = kind, .traits = IN_FLAG, .effect = NOT_FOUND};
-        if (!text_equal(kind, "Secret") || text_contains(lower, "ssl") ||
-            text_contains(lower, "tls"))
+    } else if (kind && is_path(collector, text + start)) {
+        bool is_flag = *key == '-';
+        struct reference_field field = {
+            .target = kind, .traits = is_flag ? IN_FLAG : GUESSED, .effect = NOT_FOUND};
+        /* The value of a setting called ..._SECRET mostly is one. */
+        if (!text_equal(kind, "Secret") ||
+            (is_flag && (text_contains(lower, "ssl") || text_contains(lower, "tls"))))
             collect_path(collector, &field, step, start);
     }
 }

@@ -2,13 +2,14 @@
 
 #include <ctype.h>
 #include <string.h>
+#include <strings.h>
 
 #define LABEL_CHARACTERS "abcdefghijklmnopqrstuvwxyz0123456789-"
 
 struct scan {
     struct arena *arena;
     const char *text;
-    bool is_host;
+    bool expects_host; /* of the next word */
     struct mentions found;
 };
 
@@ -86,8 +87,9 @@ static void find_short_host(struct scan *scan, struct stretch word)
     bool in_url = word.start >= 3 && text_starts_with(start - 3, "://");
     bool has_port =
         *after == ':' && isdigit((unsigned char)after[1]) && !(word.start && start[-1] == '/');
-    bool is_all = scan->is_host && !word.start && !*after;
-    if ((in_url || has_port || is_all) && is_label(scan, name) && is_label(scan, namespace) &&
+    bool is_setting = scan->expects_host && !(word.start && start[-1] == '/') &&
+                      (!*after || is_among(*after, ", \r\n\"']"));
+    if ((in_url || has_port || is_setting) && is_label(scan, name) && is_label(scan, namespace) &&
         !follows_variable(scan, word.start) && !precedes_variable(scan, end_of(word)) &&
         *after != '@')
         VEC_ADD(scan->arena, &scan->found,
@@ -116,6 +118,30 @@ static void find_account(struct scan *scan, size_t at, const char *prefix, const
         VEC_ADD(scan->arena, &scan->found, mention);
 }
 
+bool key_takes_host(const char *key, size_t length)
+{
+    static const char *const endings[] = {"host",      "hosts",     "hostname", "address",
+                                          "addresses", "addr",      "server",   "servers",
+                                          "endpoint",  "endpoints", "svc",      "dns-names"};
+    FOR_EACH_IN (ending, endings) {
+        size_t wanted = strlen(*ending);
+        if (length >= wanted && strncasecmp(key + length - wanted, *ending, wanted) == 0)
+            return true;
+    }
+    return false;
+}
+
+/* After "host: ", "DB_HOST=" and "--host ", and along the list that follows one of them. */
+static bool precedes_host(const struct scan *scan, struct stretch word)
+{
+    const char *start = scan->text + word.start, *after = start + word.length;
+    after += is_among(*after, "\"'");
+    if (*after == ',')
+        return scan->expects_host;
+    return (is_among(after[*after == ' '], ":=") || (*start == '-' && *after == ' ')) &&
+           key_takes_host(start, word.length);
+}
+
 static bool starts_comment(const struct scan *scan, size_t at, bool starts_line)
 {
     const char *here = scan->text + at;
@@ -138,6 +164,7 @@ struct mentions mentions_find(struct arena *arena, const char *text, bool is_hos
             find_account(&scan, at, "system:serviceaccount:", ":");
             find_account(&scan, at, "system:serviceaccounts:", NULL);
             find_account(&scan, at, "ns/", "/sa/");
+            scan.expects_host = precedes_host(&scan, word);
             starts_line = false;
             at += word.length;
         } else if (starts_comment(&scan, at, starts_line)) {

@@ -20,7 +20,9 @@ struct mentions {
 };
 
 /*
- * Leaves out comments, and names that a variable is a part of. With `is_host`, all of the text may
- * be a short host name; otherwise one must stand in a URL or before a port.
+ * Leaves out comments, and names that a variable is a part of. A short host name must stand in a
+ * URL, before a port, or after a key that takes one. `is_host` says that the text's own key does.
  */
 struct mentions mentions_find(struct arena *arena, const char *text, bool is_host);
+/* Whether the value of a key, flag or variable of that name is a host, or a list of them. */
+bool key_takes_host(const char *key, size_t length);

@@ -94,6 +94,12 @@ bool object_is_under_crds(const struct object *object);
 /* Whether it was read straight from what may be such a file. */
 bool object_is_from_crds_file(const struct object *object);
 
+/* For a map that tells things apart by identity. */
+static inline const char *address_key(struct arena *arena, const void *address)
+{
+    return text_format(arena, "%p", address);
+}
+
 static inline bool has_trait(const struct reference *reference, unsigned traits)
 {
     return (reference->traits & traits) != 0;

@@ -1,5 +1,6 @@
 #include "cmd/nsaudit/origin.h"
 
+#include "cmd/nsaudit/render.h"
 #include "common/base/file.h"
 #include "common/base/limits.h"
 #include "common/data/yaml.h"
@@ -136,15 +137,6 @@ static void locate_in_chart(struct origin *origin, const struct inventory *inven
                             location_format(arena, location_in(source, at))));
 }
 
-static const char *kustomization_file(struct arena *arena, const char *directory)
-{
-    static const char *const names[] = {"kustomization.yaml", "kustomization.yml", "Kustomization"};
-    FOR_EACH_IN (name, names)
-        if (file_exists(path_join(arena, directory, *name)))
-            return path_join(arena, directory, *name);
-    return directory;
-}
-
 /* Kustomize has read these already, so they hold no cycle. */
 static void read_resources(struct origin *origin, const char *directory)
 {
@@ -153,7 +145,8 @@ static void read_resources(struct origin *origin, const char *directory)
     struct arena *arena = origin->arena;
     struct error ignored;
     uint32_t next_line;
-    const struct source *source = read_once(origin, kustomization_file(arena, directory));
+    const struct source *source =
+        read_once(origin, text_or(kustomization_file(arena, directory), directory));
     if (!source)
         return;
     struct cursor cursor = cursor_over(source->name, source->text, source->length);
@@ -176,8 +169,8 @@ static void locate_in_kustomization(struct origin *origin, struct problem *probl
     const struct object *object = problem->object;
     if (!origin->files.count)
         read_resources(origin, origin->kustomization);
-    problem->finding.location =
-        (struct location){kustomization_file(origin->arena, origin->kustomization)};
+    problem->finding.location = (struct location){
+        text_or(kustomization_file(origin->arena, origin->kustomization), origin->kustomization)};
     size_t longest = 0;
     FOR_EACH (document, &origin->resources) {
         const char *name = value_text(document->object, "metadata.name");

@@ -24,14 +24,13 @@ void judge_placement(const struct inventory *inventory, struct problems *problem
     struct map blamed = {0};
     FOR_EACH (problem, problems)
         if (problem_is_placement(problem))
-            map_add_key(arena, &blamed, text_format(arena, "%p", (void *)problem->object));
+            map_add_key(arena, &blamed, address_key(arena, problem->object));
 
     bool uses_home = inventory_in(inventory, inventory->home)->count > 0;
     FOR_EACH (each, &inventory->objects) {
         struct object *object = *each;
         if (!object->id.namespace || text_equal(object->id.namespace, inventory->home) ||
-            is_there_on_purpose(inventory, object) ||
-            map_has(&blamed, text_format(arena, "%p", (void *)object)))
+            is_there_on_purpose(inventory, object) || map_has(&blamed, address_key(arena, object)))
             continue;
         struct problem problem = {&FOREIGN_NAMESPACE, object, &object->namespace_site};
         if (!uses_home)

@@ -7,14 +7,9 @@
 
 #define NAME_LABEL "kubernetes.io/metadata.name"
 
-static const char *claim_key(struct collector *collector, const struct value *value)
-{
-    return text_format(collector->scratch, "%p", (const void *)value);
-}
-
 bool is_claimed(struct collector *collector, const struct value *value)
 {
-    return map_has(&collector->claimed, claim_key(collector, value));
+    return map_has(&collector->claimed, address_key(collector->scratch, value));
 }
 
 struct reference *collect(struct collector *collector, const struct reference_field *field,
@@ -191,7 +186,8 @@ static void collect_field(struct collector *collector, const struct reference_fi
         collect_namespace_selector(collector, step);
         break;
     }
-    map_set(collector->scratch, &collector->claimed, claim_key(collector, step->value), NULL);
+    map_set(collector->scratch, &collector->claimed, address_key(collector->scratch, step->value),
+            NULL);
 }
 
 static void follow(struct collector *collector, const struct reference_field *field,

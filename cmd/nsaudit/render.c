@@ -72,6 +72,15 @@ struct source *render_chart(struct arena *arena, const char *chart, const char *
     return run_renderer(arena, arguments, err);
 }
 
+const char *kustomization_file(struct arena *arena, const char *directory)
+{
+    static const char *const names[] = {"kustomization.yaml", "kustomization.yml", "Kustomization"};
+    FOR_EACH_IN (name, names)
+        if (file_exists(path_join(arena, directory, *name)))
+            return path_join(arena, directory, *name);
+    return NULL;
+}
+
 struct source *render_kustomization(struct arena *arena, const char *directory, struct error *err)
 {
     const char *words[] = {"kubectl", "kustomize", "--", directory};

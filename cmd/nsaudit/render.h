@@ -12,3 +12,5 @@ struct source *render_chart(struct arena *arena, const char *chart, const char *
                             const char *namespace, const struct strings *helm_arguments,
                             struct error *err);
 struct source *render_kustomization(struct arena *arena, const char *directory, struct error *err);
+/* The file that makes the directory a kustomization, or NULL. */
+const char *kustomization_file(struct arena *arena, const char *directory);

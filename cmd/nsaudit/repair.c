@@ -15,13 +15,13 @@ struct move {
 
 static bool is_member(const struct move *move, const struct object *object)
 {
-    return map_has(&move->seen, text_format(move->inventory->arena, "%p", (const void *)object));
+    return map_has(&move->seen, address_key(move->inventory->arena, object));
 }
 
 static void take_along(struct move *move, struct object *object)
 {
     struct arena *arena = move->inventory->arena;
-    if (map_add_key(arena, &move->seen, text_format(arena, "%p", (void *)object)))
+    if (map_add_key(arena, &move->seen, address_key(arena, object)))
         VEC_ADD(arena, &move->members, object);
 }
 

@@ -108,7 +108,7 @@ static void add_edit(struct round *round, const struct change *change)
 {
     struct arena *arena = round->arena;
     struct source_edit edit = edit_for(arena, change);
-    const char *key = text_format(arena, "%p", (const void *)change->object->document->source);
+    const char *key = address_key(arena, change->object->document->source);
     if (!map_add_key(arena, &round->taken, text_format(arena, "%s %zu", key, edit.start)))
         return;
     if (!map_has(&round->edits, key))
@@ -160,8 +160,7 @@ static int by_start(const void *a, const void *b)
 static bool apply_round(struct round *round, struct error *err)
 {
     FOR_EACH (source, &round->rewrite->sources) {
-        struct edits *edits =
-            map_get(&round->edits, text_format(round->arena, "%p", (const void *)*source));
+        struct edits *edits = map_get(&round->edits, address_key(round->arena, *source));
         if (!edits)
             continue;
         VEC_SORT(edits, by_start);

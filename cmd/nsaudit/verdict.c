@@ -11,6 +11,8 @@
 #include <string.h>
 
 static const char OTHER_DOMAIN[] = "The domain may be outside this cluster.";
+static const char NOT_CONVERTED[] =
+    "The CRD serves only its stored version, so nothing is converted yet.";
 
 struct judge {
     const struct inventory *inventory;
@@ -20,6 +22,7 @@ struct judge {
     struct map domains; /* of the host names that resolve */
     struct objects services, workloads; /* the latter run as the default account */
     struct objects prefixed;            /* whose names start with their release's */
+    bool guess_has_support; /* something finds an object where an inferred home has put it */
     struct problems *problems;
 };
 
@@ -69,6 +72,20 @@ static bool may_leave_cluster(const struct judge *judge, const struct reference 
            !map_has(&judge->domains, domain);
 }
 
+static bool is_placed_by_guess(const struct judge *judge, const struct object *object)
+{
+    return judge->inventory->home_is_inferred && object->id.namespace &&
+           text_is_empty(object->namespace_site.text);
+}
+
+/* Whether the guess decides where it looks or where its target is, but not both. */
+static bool depends_on_guess(const struct judge *judge, const struct reference *reference,
+                             const struct object *target)
+{
+    return is_placed_by_guess(judge, target) !=
+           (reference->implicit && is_placed_by_guess(judge, reference->from));
+}
+
 static void take_stock(struct judge *judge, struct object *object)
 {
     if (object_is(object, "Service"))
@@ -82,6 +99,8 @@ static void take_stock(struct judge *judge, struct object *object)
         const char *domain = reference->targets.count ? domain_of(judge, reference) : NULL;
         if (domain && !text_equal(domain, "clusterset.local"))
             map_add_key(judge->arena, &judge->domains, domain);
+        FOR_EACH (target, &reference->targets)
+            judge->guess_has_support |= depends_on_guess(judge, reference, *target);
         /* Clients ignore a certificate's common name. */
         if (reference->name && reference->namespace &&
             has_trait(reference, ONE_OF_MANY | IN_TEXT) &&
@@ -131,6 +150,9 @@ static const char *doubt_about(const struct judge *judge, const struct reference
         speaks_of_forwarding(judge->arena, site_context(judge->arena, &reference->site)))
         return "That Service leads back to these pods, which may forward to another install.";
     FOR_EACH (target, targets) {
+        if (!reference->from->install && !judge->guess_has_support &&
+            depends_on_guess(judge, reference, *target))
+            return "One end has no namespace, and was placed by a guess; -n settles it.";
         if ((*target)->is_copied)
             return "The target asks to be copied into other namespaces.";
         if (reference->name && has_trait(reference, ONE_OF_MANY | IN_TEXT) &&
@@ -144,8 +166,7 @@ static void report_broken(struct judge *judge, const struct reference *reference
                           struct objects targets)
 {
     struct object *stray = stray_end(judge->inventory, reference, &targets);
-    if (stray &&
-        !map_add_key(judge->arena, &judge->blamed, text_format(judge->arena, "%p", (void *)stray)))
+    if (stray && !map_add_key(judge->arena, &judge->blamed, address_key(judge->arena, stray)))
         return;
     struct problem *problem = report(judge, &WRONG_NAMESPACE, reference);
     problem->elsewhere = targets;
@@ -228,7 +249,7 @@ static void judge_missing_service(struct judge *judge, const struct reference *r
     else if (!problem->elsewhere.count)
         problem->doubt = "The input has no Service, so another install may bring this one.";
     else if (has_trait(reference, DORMANT) && !serves_webhooks)
-        problem->doubt = "The CRD serves only its stored version, so nothing is converted yet.";
+        problem->doubt = NOT_CONVERTED;
 }
 
 static void judge_unshipped(struct judge *judge, const struct reference *reference)
@@ -259,8 +280,7 @@ static void judge_missing(struct judge *judge, const struct reference *reference
     report(judge, has_trait(reference, CALLED) ? &MISSING_SERVICE : type, reference)->elsewhere =
         candidates;
     if (has_trait(reference, DORMANT))
-        VEC_LAST(judge->problems)->doubt =
-            "The CRD serves only its stored version, so nothing is converted yet.";
+        VEC_LAST(judge->problems)->doubt = NOT_CONVERTED;
 }
 
 /* Every namespace has this account, so only the workloads can show that the wrong one is bound. */
@@ -374,6 +394,18 @@ static void judge_reference(struct judge *judge, const struct reference *referen
     }
 }
 
+/* To mend such a reference would be to send it after the object that should come back. */
+static bool awaits_stray(const struct judge *judge, const struct problem *problem)
+{
+    if (problem->type != &WRONG_NAMESPACE ||
+        !text_equal(problem->reference->namespace, judge->inventory->home))
+        return false;
+    FOR_EACH (target, &problem->elsewhere)
+        if (!map_has(&judge->blamed, address_key(judge->arena, *target)))
+            return false;
+    return true;
+}
+
 void judge_references(const struct inventory *inventory, struct problems *problems)
 {
     struct judge judge = {inventory, inventory->arena, .problems = problems};
@@ -382,4 +414,9 @@ void judge_references(const struct inventory *inventory, struct problems *proble
     FOR_EACH (object, &inventory->objects)
         FOR_EACH (reference, &(*object)->references)
             judge_reference(&judge, *reference);
+    size_t kept = 0;
+    FOR_EACH (problem, problems)
+        if (!awaits_stray(&judge, problem))
+            problems->items[kept++] = *problem;
+    problems->count = kept;
 }

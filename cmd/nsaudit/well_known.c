@@ -73,6 +73,12 @@ bool looks_like_namespace(const char *name)
            (text_contains(name, "-") && !text_starts_with(name, "xn--"));
 }
 
+bool serves_outside_names(const char *name)
+{
+    return TEXT_IS(name, "Ingress", "Gateway", "Route", "VirtualService", "ServiceEntry", "ingress",
+                   "route");
+}
+
 bool selects_control_plane(const struct reference *reference)
 {
     if (!strings_contain(&reference->namespaces, KUBE_SYSTEM) &&

@@ -115,7 +115,7 @@ static void word_pinned(const struct words *words)
     add_detail(words, SAY(words, "The reference is %s of %s.", words->reference->site.field,
                           object_name(words, from)));
 
-    const char *namespace = text_or(problem->namespace, really_in(words));
+    const char *namespace = text_or(problem->namespace, SAY(words, "one of %s", really_in(words)));
     if (words->inventory->is_live)
         words->finding->advice =
             SAY(words, "Create it again in %s; an object cannot move.", namespace);

@@ -89,6 +89,19 @@ setup() {
     assert_finding bad-input error "service.yaml:5" "unrendered Helm template"
 }
 
+@test "a chart or kustomization that is given to -f gets the right flag" {
+    make_chart chart
+    capture kubectl-nsaudit -f chart
+    assert_status 2
+    assert_stderr "chart is a chart, so give it with --chart"
+
+    mkdir base
+    echo 'resources: []' >base/kustomization.yaml
+    capture kubectl-nsaudit -f base
+    assert_status 2
+    assert_stderr "give it with -k"
+}
+
 @test "flags that contradict each other are refused" {
     manifest_yaml default >app.yaml
     local flags

@@ -25,6 +25,9 @@ static const char *const legitimate[] = {
     SVC CONFIG(AT_HOME, "README.md: see web.default.svc, a: \"# web.default.svc\\nb: 1\""),
     SVC WORKLOAD("app", AT_HOME, "env: [{name: NO_PROXY, value: web.other.svc}], image: other/web", ""),
     SVC WORKLOAD("app", AT_HOME, "args: [--leader-election-namespace=kube-system, --dir=other/web]", ""),
+    SVC WORKLOAD("app", AT_HOME, "env: [{name: DD_SERVICE, value: web.eu-west}, {name: A_SECRET, value: other/web}]", ""),
+    SVC CORE("Ingress", "web", AT_HOME, "spec: {rules: [{host: web.monitoring}], tls: [{hosts: [web.monitoring]}]}"),
+    SVC CUSTOM("Dashboard", AT_HOME, "ingress: {hostname: web.monitoring}"),
     SVC CORE("Secret", "url", AT_HOME, "stringData: {url: web.other.svc}"),
     CORE("Service", "web", AT_HOME, "spec: {externalName: web.other.svc}") CONFIG(AT_HOME, "a: web.other.svc"),
     WORKLOAD("app", AT_HOME, "", "") CORE("Service", "etcd", "kube-system", "spec: {selector: {component: etcd}}"),
@@ -50,6 +53,10 @@ static const struct {
     {SA BINDING("{kind: ServiceAccount, name: app}"), "warning empty-namespace ClusterRoleBinding subjects[0].namespace"},
     {SVC CONFIG(AT_HOME, "a: web..svc"), "error empty-namespace ConfigMap data.a"},
     {SVC CONFIG(AT_HOME, "a: 'http://web.web:80'"), "error wrong-namespace ConfigMap data.a"},
+    {SVC CONFIG(AT_HOME, "a: 'host: web.web-system'"), "error wrong-namespace ConfigMap data.a"},
+    {SVC CONFIG(AT_HOME, "PEER_HOSTS: 'web,web.default'"), "error wrong-namespace ConfigMap data.PEER_HOSTS"},
+    {SVC WORKLOAD("app", AT_HOME, "env: [{name: PUBLISH_SERVICE, value: other/web}]", ""),
+     "warning suspect-reference Deployment spec.template.spec.containers[0].env[0].value"},
     {SA CONFIG("other", ""), "warning foreign-namespace ConfigMap metadata.namespace"},
     {SVC WEBHOOK("web", "'${NAMESPACE}'"), "warning suspect-reference " HOOK_FIELD},
     {SA BINDING(SUBJECT("app", HOME) ", " SUBJECT("app", "other")), "warning suspect-reference ClusterRoleBinding subjects[1].namespace"},
@@ -134,6 +141,40 @@ Test(verdict, the_home_namespace_is_inferred)
     struct arena *arena = arena_new();
     FOR_EACH_IN (row, cases)
         cr_expect_str_eq(inventory_from(arena, row->yaml, NULL)->home, row->home);
+    arena_free(arena);
+}
+
+Test(verdict, a_guess_that_nothing_supports_makes_no_error)
+{
+    struct arena *arena = arena_new();
+    const char *examples = SA BINDING(SUBJECT("app", "default")) WORKLOAD("game", "game", "", "");
+    const struct {
+        const char *yaml;
+        enum severity severity;
+    } cases[] = {
+        {examples, SEVERITY_WARNING},
+        {from_chart(arena, examples), SEVERITY_ERROR},
+        {text_format(arena, "%s%s", examples, SVC WEBHOOK("web", "game")), SEVERITY_ERROR},
+    };
+    FOR_EACH_IN (row, cases) {
+        struct problems problems = problems_find(inventory_from(arena, row->yaml, NULL));
+        cr_assert_eq(problems.count, 1, "%s", row->yaml);
+        cr_expect_eq(problems.items[0].finding.severity, row->severity, "%s", row->yaml);
+    }
+    arena_free(arena);
+}
+
+Test(verdict, a_reference_to_home_is_not_sent_after_a_stray)
+{
+    struct arena *arena = arena_new();
+    const char *yaml = from_chart(
+        arena,
+        CUSTOM("PodMonitor", AT_HOME,
+               "selector: {matchLabels: {app: db}}, namespaceSelector: {matchNames: [home]}")
+            WORKLOAD("db", "away", "", "imagePullSecrets: [{name: outside}]") FRONT("db", AT_HOME));
+    cr_expect_str_eq(verdicts_on(arena, yaml),
+                     "error pinned-namespace Deployment metadata.namespace");
+    cr_expect_str_eq(mend(arena, yaml).sources.items[0]->text, yaml);
     arena_free(arena);
 }
 
