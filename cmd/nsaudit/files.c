@@ -26,18 +26,18 @@ static const char *rendering_hint(struct arena *arena, const struct strings *pat
 static bool read_input(const struct audit *audit, const char *home, struct documents *documents,
                        struct error *err)
 {
-    static const char *const skip[] = {SKIP_SCHEMAS, SKIP_MANAGED_FIELDS, NULL};
     struct arena *arena = audit->run->arena;
     const struct audit_options *options = audit->options;
     if (options->files.count)
-        return manifests_read(arena, &options->files,
-                              &(struct manifest_options){skip, options->recursive, http_download},
-                              documents, err);
+        return manifests_read(
+            arena, &options->files,
+            &(struct manifest_options){UNREAD_FIELDS, options->recursive, http_download}, documents,
+            err);
     const struct source *source = options->chart
                                       ? render_chart(arena, options->chart, options->release, home,
                                                      &audit->run->passed_on, err)
                                       : render_kustomization(arena, options->kustomization, err);
-    return source && manifests_parse(arena, source, skip, documents, err);
+    return source && manifests_parse(arena, source, UNREAD_FIELDS, documents, err);
 }
 
 /*
@@ -209,6 +209,15 @@ static bool holds_stdin(const struct documents *documents)
     return false;
 }
 
+static const char *why_empty(const struct audit_options *options)
+{
+    FOR_EACH (path, &options->files)
+        if (file_is_directory(*path) && !options->recursive)
+            return "-R also reads the directories in a directory";
+    return options->files.count ? "did the command that writes it fail?"
+                                : "do its values turn everything off?";
+}
+
 void audit_files(struct audit *audit)
 {
     struct run *run = audit->run;
@@ -222,9 +231,7 @@ void audit_files(struct audit *audit)
     } else if (strings_contain(&audit->options->files, "-") && !holds_stdin(&documents)) {
         run_fail(run, &BAD_INPUT, "stdin holds no objects; did the command before it fail?");
     } else if (!documents.count) {
-        run_fail(run, &BAD_INPUT, "the input holds no objects; %s",
-                 audit->options->files.count ? "-R also reads the directories in a directory"
-                                             : "do its values turn everything off?");
+        run_fail(run, &BAD_INPUT, "the input holds no objects; %s", why_empty(audit->options));
     } else if (audit->options->fix) {
         mend(audit, &documents);
     } else {

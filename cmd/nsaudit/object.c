@@ -4,6 +4,8 @@
 #include "cmd/nsaudit/references.h"
 #include "common/kube/resource.h"
 
+const char *const UNREAD_FIELDS[] = {SKIP_SCHEMAS, SKIP_MANAGED_FIELDS, NULL};
+
 bool object_is(const struct object *object, const char *kind)
 {
     return text_equal(object->id.kind, kind);

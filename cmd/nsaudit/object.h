@@ -82,6 +82,9 @@ struct object {
     struct references users;   /* every reference that finds it */
 };
 
+/* For `skip`: the large parts of an object, which hold no reference. */
+extern const char *const UNREAD_FIELDS[];
+
 /* Copies what it needs. Items of a list lack a kind, so it is given in `id`. */
 struct object *object_read_identity(struct arena *arena, struct object_ref id,
                                     const struct value *body);

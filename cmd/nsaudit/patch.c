@@ -64,13 +64,12 @@ static bool holds_all(struct arena *arena, const struct value *object,
 
 const char *patch_apply(struct arena *arena, struct client *client, struct patch *patch)
 {
-    static const char *const skip[] = {SKIP_SCHEMAS, SKIP_MANAGED_FIELDS, NULL};
     const struct object *object = patch->object;
     const struct value *operations = patch_operations(arena, patch);
     struct kube_request read = {
         .path = object_path(arena, object->resource, object->id.namespace, object->id.name, NULL),
-        .skip = skip};
-    struct kube_request write = {"PATCH", read.path, operations, JSON_PATCH, .skip = skip};
+        .skip = UNREAD_FIELDS};
+    struct kube_request write = {"PATCH", read.path, operations, JSON_PATCH, .skip = UNREAD_FIELDS};
     struct kube_reply reply = kube_fetch(arena, client, &write);
     patch->applied = kube_ok(&reply);
     if (patch->applied)

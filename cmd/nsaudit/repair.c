@@ -186,6 +186,8 @@ const char *repair_plan(const struct inventory *inventory, const struct problem 
 {
     if (!problem->namespace || problem->doubt)
         return "There is no single right namespace to put in.";
+    if (!is_dns_label(problem->namespace))
+        return "The target's own namespace is not a valid name; mend that first.";
     if (problem_is_placement(problem))
         return plan_move(inventory, problem, changes);
     if (!has_trait(problem->reference, MENDABLE))

@@ -21,9 +21,8 @@ struct round {
 bool sources_parse(struct arena *arena, const struct sources *sources, struct documents *documents,
                    struct error *err)
 {
-    static const char *const skip[] = {SKIP_SCHEMAS, SKIP_MANAGED_FIELDS, NULL};
     FOR_EACH (source, sources)
-        if (!manifests_parse(arena, *source, skip, documents, err))
+        if (!manifests_parse(arena, *source, UNREAD_FIELDS, documents, err))
             return false;
     return true;
 }
@@ -78,7 +77,7 @@ static const char *text_obstacle(const struct round *round, const struct map *wi
     if (text_equal(source->name, round->rewrite->read_only))
         return "With --in-place, stdin is only read.";
     if (!site_find(change->site, source, &offset))
-        return "The name is written with escapes, or across lines.";
+        return "The name is written with escapes or across lines, or its key has no colon.";
     if (changes_other_fields(round, wishes, change))
         return "A YAML alias shares the value with a field that must not change.";
     return NULL;

@@ -117,6 +117,15 @@ static struct stretch written_text(const struct span *span, const char *text)
     return (struct stretch){at, end - at};
 }
 
+/* A key can stand without its colon, and what is written after it then joins the key. */
+static bool can_take_value(const struct span *span, const char *text)
+{
+    size_t at = span->start;
+    while (at && text[at - 1] == ' ')
+        at--;
+    return span->style != STYLE_BLOCK && (span->start < span->end || (at && text[at - 1] == ':'));
+}
+
 static const char *next_match(const char *at, const char *end, const char *phrase, size_t length)
 {
     for (; (at = memchr(at, *phrase, (size_t)(end - at))); at++)
@@ -131,13 +140,14 @@ static const char *next_match(const char *at, const char *end, const char *phras
  */
 bool site_find(const struct site *site, const struct source *source, size_t *offset)
 {
-    if (!site->text || !site->span)
+    if (!site->text || !site->span ||
+        memchr(site->text + site->namespace.start, '\n', site->namespace.length))
         return false;
     struct stretch written = written_text(site->span, source->text);
     size_t length = site->phrase.length;
     if (!length) {
         *offset = written.start;
-        return site->span->style != STYLE_BLOCK;
+        return can_take_value(site->span, source->text);
     }
     const char *phrase = site->text + site->phrase.start, *found = NULL;
     const char *read = site->text, *read_end = read + strlen(read);

@@ -11,6 +11,8 @@
 #include <string.h>
 
 static const char OTHER_DOMAIN[] = "The domain may be outside this cluster.";
+static const char FILLED_IN_LATER[] =
+    "The namespace looks like a variable that is filled in later.";
 static const char NOT_CONVERTED[] =
     "The CRD serves only its stored version, so nothing is converted yet.";
 
@@ -127,12 +129,11 @@ static void suspect(struct judge *judge, const struct reference *reference,
 }
 
 /* Nothing fills in what Helm has rendered, nor a template in a chart's crds/. */
-static bool is_filled_in_later(const struct reference *reference)
+static bool is_filled_in_later(const struct object *object, const char *namespace)
 {
-    const char *namespace = text_or(reference->namespace, "");
-    if (reference->from->install || !strpbrk(namespace, "${"))
+    if (object->install || !looks_like_placeholder(namespace))
         return false;
-    return !text_contains(namespace, "{{") || !object_is_from_crds_file(reference->from);
+    return !text_contains(namespace, "{{") || !object_is_from_crds_file(object);
 }
 
 static const char *doubt_about(const struct judge *judge, const struct reference *reference,
@@ -142,8 +143,8 @@ static const char *doubt_about(const struct judge *judge, const struct reference
         return "The kind of the target is a guess.";
     if (has_trait(reference, OPTIONAL))
         return "The reference is optional.";
-    if (is_filled_in_later(reference))
-        return "The namespace looks like a variable that is filled in later.";
+    if (is_filled_in_later(reference->from, reference->namespace))
+        return FILLED_IN_LATER;
     if (may_leave_cluster(judge, reference))
         return OTHER_DOMAIN;
     if (would_call_itself(reference, targets) &&
@@ -153,6 +154,8 @@ static const char *doubt_about(const struct judge *judge, const struct reference
         if (!reference->from->install && !judge->guess_has_support &&
             depends_on_guess(judge, reference, *target))
             return "One end has no namespace, and was placed by a guess; -n settles it.";
+        if (is_filled_in_later(*target, (*target)->id.namespace))
+            return FILLED_IN_LATER;
         if ((*target)->is_copied)
             return "The target asks to be copied into other namespaces.";
         if (reference->name && has_trait(reference, ONE_OF_MANY | IN_TEXT) &&

@@ -1,6 +1,7 @@
 #include "cmd/nsaudit/well_known.h"
 
 #include <ctype.h>
+#include <string.h>
 
 const struct well_known *well_known_find(const char *kind, const char *name)
 {
@@ -71,6 +72,12 @@ bool looks_like_namespace(const char *name)
 {
     return TEXT_IS(name, "default", "kube-public", "monitoring") ||
            (text_contains(name, "-") && !text_starts_with(name, "xn--"));
+}
+
+bool looks_like_placeholder(const char *name)
+{
+    return !text_is_empty(name) &&
+           (strpbrk(name, "${<%_") || !name[strspn(name, "ABCDEFGHIJKLMNOPQRSTUVWXYZ-")]);
 }
 
 bool serves_outside_names(const char *name)

@@ -23,6 +23,8 @@ bool kind_is_cluster_wide(const char *kind);
 bool group_is_built_in(const char *group);
 /* Whether the second part of "a.b" is a namespace: a usual one, or one that no domain can be. */
 bool looks_like_namespace(const char *name);
+/* Whether it is there for a script to replace, as "${NS}", "<namespace>" and "CHANGE-ME" are. */
+bool looks_like_placeholder(const char *name);
 /* Whether the hosts in this kind, or under this key, are those that clients outside ask for. */
 bool serves_outside_names(const char *name);
 /* Whether it looks for the pods or Services of the control plane, which no chart ships. */

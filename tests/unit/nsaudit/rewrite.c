@@ -58,6 +58,14 @@ Test(rewrite, the_new_value_is_a_string)
     arena_free(arena);
 }
 
+Test(rewrite, an_empty_value_in_flow_style_is_filled_in)
+{
+    struct arena *arena = arena_new();
+    const char *mended = mended_text(arena, SVC WEBHOOK("web", ""));
+    cr_expect_str_eq(verdicts_on(arena, mended), "");
+    arena_free(arena);
+}
+
 Test(rewrite, what_is_not_safe_is_left_with_its_reason)
 {
     static const struct {
@@ -65,6 +73,11 @@ Test(rewrite, what_is_not_safe_is_left_with_its_reason)
     } cases[] = {
         {SVC BLOCK_API "    namespace: &n away\n  other: *n\n", "alias"},
         {SVC BLOCK_CONFIG "  a: \"web.\\x61way.svc\"\n", "escapes"},
+        {SVC BLOCK_API "    namespace: >\n      away\n    port: 443\n", "across lines"},
+        {SVC BLOCK_API "    ? namespace\n    port: 443\n", "no colon"},
+        {SVC CORE("APIService", "a", AT_HOME, "spec: {service: {name: web, namespace}}"),
+         "no colon"},
+        {SERVICE("web", "'a, port: 1'") WEBHOOK("web", "away"), "not a valid name"},
         {SVC SERVICE("web", "other") WEBHOOK("web", "away"), "no single right namespace"},
         {SVC WORKLOAD("app", AT_HOME, "args: [--publish-service=away/web]", ""), "never rewritten"},
         {CORE("PersistentVolumeClaim", "data", "away", "")
