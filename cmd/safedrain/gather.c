@@ -376,8 +376,7 @@ static bool check_answers(struct run *run, const struct survey *survey)
         const struct reading *reading = entry->value;
         enum admission_outcome outcome =
             admission_classify(run->arena, reading->status, reading->failure).outcome;
-        if (outcome == ADMISSION_NO_ANSWER ||
-            (reading->status == 401 && outcome == ADMISSION_OTHER))
+        if (outcome == ADMISSION_NO_ANSWER || reading->status == 401)
             return run_fail_request(run, reading->status, reading->failure, "plan the drain");
     }
     return true;

@@ -64,7 +64,11 @@ struct kube_reply kube_reply_from(struct arena *arena, const struct http_reply *
     reply.body = json_parse(arena, http->body, http->length, &(struct read_options){skip}, &err);
     if (succeeded && reply.body)
         return reply;
-    if (http->status == 401) {
+    /* A webhook may deny with any code, and its 401 is not about our credentials. */
+    if (http->status == 401 &&
+        text_starts_with(value_text(reply.body, "message"), "admission webhook \""))
+        reply.status = 403;
+    if (reply.status == 401) {
         reply.message = "the server rejected the credentials (Unauthorized); log in again";
     } else if (!succeeded && reply_is_from_kubernetes(http)) {
         reply.reason = value_text(reply.body, "reason");

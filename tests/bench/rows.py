@@ -154,10 +154,17 @@ def impact(directory, scaled):
 
 def scan(directory, scaled):
     kinds, each = scaled(300), 167
+
+    def held(kind, name):
+        """A finalizer makes the scan look for each type's operator."""
+        body = resource(kind, name)
+        body["metadata"]["finalizers"] = [f"{GROUP}/cleanup"]
+        return body
+
     with Scene(directory, "--bare") as scene:
         scene.create_crds(kinds)
         for kind in range(kinds):
-            scene.create_all(resources_path(kind), (resource(kind, f"r{n}") for n in range(each)))
+            scene.create_all(resources_path(kind), (held(kind, f"r{n}") for n in range(each)))
         compare_near_and_far(scene, f"crdorphans `scan`, {kinds} CRDs, {kinds * each:,} objects",
                              ["crdorphans", "scan"],
                              ["get", ",".join(map(crd_name, range(kinds))), "-A"], runs=1)
