@@ -129,7 +129,7 @@ Test(net, a_reply_from_something_else_has_no_status)
         {200, "{\"items\": [", 0, "the JSON ends too early"},
         {302, "", 0, "redirects"},
         {401, "", 401, "log in again"},
-        {401, STATUS("admission webhook \"a.b\" denied the request: who?"), 403, "who?"},
+        {401, STATUS("admission webhook \\\"a.b\\\" denied the request: who?"), 403, "who?"},
         {429, "", 429, "limits the rate"},
     };
     FOR_EACH_IN (row, cases) {
