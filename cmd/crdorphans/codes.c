@@ -150,6 +150,13 @@ const struct finding_type CLAIM_LOST = {
     .meaning = "A claim would be deleted. Its volume is retained, but must be bound again by hand.",
     .remedy = "Keep the claim, or plan to bind the volume again.",
 };
+const struct finding_type API_VERSION_CHANGED = {
+    "api-version-changed",
+    SEVERITY_ERROR,
+    .meaning = "An upgrade changes the apiVersion of a custom resource, which makes the first "
+               "releases of Helm 4 delete it.",
+    .remedy = "Upgrade with Helm 3, or with 4.2 or later, and allow this code.",
+};
 const struct finding_type DELETE_HOOK = {
     "delete-hook",
     SEVERITY_WARNING,
@@ -297,6 +304,7 @@ const struct finding_type *const finding_types[] = {
     &NOT_LISTED,
     &API_UNAVAILABLE,
     &RELEASE_UNREADABLE,
+    &OPERATOR_RUNNING,
     &CRD_TERMINATING,
     &RESOURCE_TERMINATING,
     &FINALIZER_UNATTENDED,
@@ -317,6 +325,7 @@ const struct finding_type *const finding_types[] = {
     &VOLUME_LOST,
     &VOLUME_AT_RISK,
     &CLAIM_LOST,
+    &API_VERSION_CHANGED,
     &DELETE_HOOK,
     &CRD_GUARDED,
     &GUARD_UNAVAILABLE,
@@ -325,7 +334,6 @@ const struct finding_type *const finding_types[] = {
     &KEEP_IS_TEMPORARY,
     &RELEASE_PENDING,
     &OWNED_ELSEWHERE,
-    &OPERATOR_RUNNING,
     &OPERATOR_UNKNOWN,
     &OPERATOR_MAY_RETURN,
     &RIGHT_MISSING,

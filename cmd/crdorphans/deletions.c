@@ -85,7 +85,7 @@ static const char *last_source(struct arena *arena, const char *text, size_t fro
     return source;
 }
 
-/* Sorts the live objects of a rendered chart into those in its manifest, and those beside it. */
+/* By live UID: each object of a rendered chart's manifest, and why any other is beside it. */
 static void sort_rendered(struct forecast *forecast, const struct documents *rendered,
                           const char *namespace, struct map *in_manifest, struct map *beside)
 {
@@ -104,12 +104,61 @@ static void sort_rendered(struct forecast *forecast, const struct documents *ren
                     : object_annotation(document->object, "helm.sh/hook") ? is_hook
                                                                           : NULL;
         if (live)
-            map_set(forecast->arena, why ? beside : in_manifest, live->uid, why);
+            map_set(forecast->arena, why ? beside : in_manifest, live->uid,
+                    why ? (void *)why : document->object);
     }
 }
 
+/* The StatefulSet's controller deletes these claims with their pods, though nothing owns them yet.
+ */
+static void follow_scaling(struct forecast *forecast, const struct object *set,
+                           const struct value *stored, const struct value *rendered)
+{
+    /* A count that leaves the chart falls back to 1; one that was never there is left alone. */
+    int64_t replicas =
+        value_int(rendered, "spec.replicas", value_int(stored, "spec.replicas", -1) < 0 ? -1 : 1);
+    int64_t start = value_int(rendered, "spec.ordinals.start", 0), ordinal;
+    const char *policy =
+        value_text(rendered, "spec.persistentVolumeClaimRetentionPolicy.whenScaled");
+    if (replicas < 0 || start < 0 || !text_equal(policy, "Delete"))
+        return;
+    FOR_EACH (item, &set->dependents) {
+        const struct object *pod = *item;
+        const char *dash = strrchr(pod->name, '-');
+        if (!object_is(pod, &PODS) || !dash || !text_to_int(dash + 1, &ordinal) ||
+            (ordinal >= start && ordinal - start < replicas))
+            continue;
+        FOR_EACH_ITEM (template, value_at(rendered, "spec.volumeClaimTemplates")) {
+            const char *name =
+                text_format(forecast->arena, "%s-%s",
+                            text_or(value_text(template, "metadata.name"), ""), pod->name);
+            forecast_delete(
+                forecast, inventory_find(forecast->inventory, &VOLUME_CLAIMS, set->namespace, name),
+                "its StatefulSet is scaled down, with whenScaled: Delete");
+        }
+    }
+}
+
+/* Only some versions of Helm do this, so it has a code that can be allowed on its own. */
+static void judge_version(struct arena *arena, const struct object *live,
+                          const struct value *stored, const struct value *rendered,
+                          struct findings *findings)
+{
+    const char *from = value_text(stored, "apiVersion"), *to = value_text(rendered, "apiVersion");
+    if (!live->kind->crd || live->marked_keep || text_equal(from, to))
+        return;
+    struct finding *finding =
+        finding_add(arena, findings, &API_VERSION_CHANGED, object_ref(arena, live),
+                    "The chart moves this custom resource from %s to %s. The first releases of "
+                    "Helm 4 take that for a removal, and delete it.",
+                    from, to);
+    finding->cause = finding->message;
+    finding->advice =
+        "Upgrade with Helm 3, or with 4.2 or later, and pass --allow api-version-changed.";
+}
+
 void deletions_of_upgrade(struct forecast *forecast, const struct helm_release *release,
-                          const struct documents *rendered)
+                          const struct documents *rendered, struct findings *findings)
 {
     struct map in_manifest = {0}, beside = {0};
     sort_rendered(forecast, rendered, release->namespace, &in_manifest, &beside);
@@ -117,9 +166,14 @@ void deletions_of_upgrade(struct forecast *forecast, const struct helm_release *
         follow_hook(forecast, document, release->namespace, "-upgrade");
     FOR_EACH (document, &release->objects) {
         const struct object *live = find_live(forecast, document, release->namespace);
-        if (!live || map_has(&in_manifest, live->uid))
+        if (!live)
             continue;
-        if (live->marked_keep)
+        const struct value *successor = map_get(&in_manifest, live->uid);
+        if (successor && object_is(live, &STATEFUL_SETS))
+            follow_scaling(forecast, live, document->object, successor);
+        else if (successor)
+            judge_version(forecast->arena, live, document->object, successor, findings);
+        else if (live->marked_keep)
             forecast_keep(forecast, live, "the live object is marked keep");
         else
             forecast_delete(forecast, live,

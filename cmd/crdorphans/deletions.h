@@ -12,7 +12,7 @@ void deletions_of_uninstall(struct forecast *forecast, const struct helm_release
                             const struct strings *to_be_kept);
 /* Upgrade goes by the live annotation alone. `rendered` is the output of `helm template`. */
 void deletions_of_upgrade(struct forecast *forecast, const struct helm_release *release,
-                          const struct documents *rendered);
+                          const struct documents *rendered, struct findings *findings);
 
 /* Warns of each hook that `helm uninstall` would run. */
 void deletions_judge_hooks(struct arena *arena, const struct helm_release *release,

@@ -8,6 +8,7 @@
 #include "cmd/crdorphans/losses.h"
 #include "cmd/crdorphans/releases.h"
 #include "cmd/crdorphans/tree.h"
+#include "common/base/escape.h"
 #include "common/net/download.h"
 
 struct impact_options {
@@ -81,10 +82,27 @@ static void start_forecast(struct cluster *cluster, struct forecast *forecast,
     if (!named->release || (named->revision && revision_is_uninstalled(named->revision)))
         return;
     if (options->upgrade_to) {
-        deletions_of_upgrade(forecast, named->release, &options->rendered);
+        deletions_of_upgrade(forecast, named->release, &options->rendered, &cluster->findings);
     } else {
         deletions_of_uninstall(forecast, named->release, NULL);
         deletions_judge_hooks(cluster->arena, named->release, &cluster->findings);
+    }
+}
+
+static void note_guarded(struct cluster *cluster, const struct object *crd)
+{
+    struct arena *arena = cluster->arena;
+    const struct impact_options *options = cluster->run->options;
+    bool uninstalls = options->release && !options->upgrade_to;
+    struct finding *finding = finding_add(
+        arena, &cluster->findings, &CRD_GUARDED, crd_ref(arena, crd->name),
+        "The guard refuses this deletion for as long as it stands.%s",
+        uninstalls ? " Helm would delete all else, fail, and be stuck until a helm rollback." : "");
+    finding->cause = "guarded";
+    if (uninstalls && !options->manifest) {
+        finding->advice = "Mark it as kept first, or unprotect it if it should go.";
+        finding->command = shell_command(arena, "kubectl crdorphans protect --release %s -n %s",
+                                         options->release, cluster->client->connection->namespace);
     }
 }
 
@@ -100,11 +118,7 @@ static void check_doomed_crds(struct cluster *cluster, const struct forecast *fo
             continue;
         census_check_served(cluster, forecast->inventory, crd->name);
         if (guard_covers(&guard, crd->name) && !crd->deleted_at)
-            finding_add(cluster->arena, &cluster->findings, &CRD_GUARDED,
-                        crd_ref(cluster->arena, crd->name),
-                        "The guard refuses this deletion for as long as it stands; Helm would "
-                        "still delete all else, and then fail.")
-                ->cause = "guarded";
+            note_guarded(cluster, crd);
     }
 }
 
@@ -126,7 +140,7 @@ static void show(struct cluster *cluster, const struct forecast *forecast)
     if (!cluster_report(cluster) || is_dot)
         return;
     if (report->findings.count)
-        report_say(report, YELLOW, "Nothing here stops the deletion, but read the above first.");
+        report_say(report, YELLOW, "Nothing above is an error, but read it before you go on.");
     else if (forecast_tally(cluster->arena, forecast, FATE_DELETED).count)
         report_say(report, GREEN, "No custom resource and no volume would be lost.");
     else

@@ -64,17 +64,19 @@ static void judge_volume(struct arena *arena, const struct outcome *outcome,
                               "This claim would be deleted. Its volume %s (%s) is retained, but "
                               "would have to be bound again by hand.",
                               object->name, size);
-    } else if (outcome->fate == FATE_AT_RISK) {
+    } else if (outcome->fate == FATE_AT_RISK && outcome->operated) {
+        /* The loss of the operator's resource is the error. */
         finding = finding_add(arena, findings, &VOLUME_AT_RISK, ref,
                               "If the operator deletes the claim %s, this volume (%s) goes too.",
                               object->volume->claim, size);
-    } else if (outcome->fate == FATE_DELETED && through_claim) {
+    } else if (outcome->fate >= FATE_AT_RISK && through_claim) {
         finding = finding_add(arena, findings, &VOLUME_LOST, ref,
-                              "This volume (%s) and its data would be deleted with the claim %s.",
-                              size, object->volume->claim);
-    } else if (outcome->fate == FATE_DELETED) {
-        finding = finding_add(arena, findings, &VOLUME_LOST, ref,
-                              "This volume (%s) would itself be deleted.", size);
+                              "This volume (%s) and its data %s be deleted with the claim %s.",
+                              size, certainty(outcome->fate), object->volume->claim);
+    } else if (outcome->fate >= FATE_AT_RISK) {
+        finding =
+            finding_add(arena, findings, &VOLUME_LOST, ref,
+                        "This volume (%s) %s itself be deleted.", size, certainty(outcome->fate));
         finding->advice = "Take it out of the deletion, or pass --allow volume-lost if it may go.";
     }
     if (finding)

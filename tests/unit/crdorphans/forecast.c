@@ -88,6 +88,10 @@ Test(forecast, only_what_loses_data_is_an_error)
          "ConfigMap/a: {}, ConfigMap/b: {metadata: {deletionTimestamp: '2020-01-01T00:00:00Z'}}, "
          "W/w: {owners: [ConfigMap/a, ConfigMap/b]}",
          "resource-lost"},
+        {"a",
+         "ConfigMap/a: {}, ConfigMap/b: {metadata: {deletionTimestamp: "
+         "'2020-01-01T00:00:00Z'}}, " CLAIM("owners: [ConfigMap/a, ConfigMap/b]") VOLUME("Delete"),
+         "volume-lost"},
         {"ws.x.io", "ConfigMap/c: {}", ""},
         {"ws.x.io", "W/a: {}, W/b: {}", "resource-lost"},
     };

@@ -36,7 +36,7 @@ Test(helm_rules, uninstall_reads_the_manifest_and_upgrade_the_live_object)
         struct documents rendered = documents_of(row->rendered);
         struct forecast uninstall = {scratch(), inventory}, upgrade = uninstall;
         deletions_of_uninstall(&uninstall, &release, NULL);
-        deletions_of_upgrade(&upgrade, &release, &rendered);
+        deletions_of_upgrade(&upgrade, &release, &rendered, &(struct findings){0});
         expect_text(row->stored, text_after(fates_of(&uninstall), "="), row->on_uninstall);
         expect_text(row->rendered, text_after(fates_of(&upgrade), "="), row->on_upgrade);
     }
@@ -54,8 +54,61 @@ Test(helm_rules, an_upgrade_deletes_its_own_hooks)
         struct documents rendered = documents_of(text_format(
             scratch(), "apiVersion: x.io/v1\nkind: W\nmetadata: {name: w, annotations: {%s}}",
             (*row)[0]));
-        deletions_of_upgrade(&forecast, &(struct helm_release){.namespace = "ns"}, &rendered);
+        deletions_of_upgrade(&forecast, &(struct helm_release){.namespace = "ns"}, &rendered,
+                             &(struct findings){0});
         expect_text((*row)[0], fates_of(&forecast), (*row)[1]);
+    }
+}
+
+Test(helm_rules, an_upgrade_that_scales_down_may_take_claims)
+{
+    static const char set[] =
+        "{apiVersion: apps/v1, kind: StatefulSet, metadata: {name: s}, spec: {%s"
+        "volumeClaimTemplates: [{metadata: {name: d}}], "
+        "persistentVolumeClaimRetentionPolicy: {whenScaled: %s}}}";
+    static const struct {
+        const char *stored, *rendered, *policy, *fates;
+    } cases[] = {
+        {"replicas: 2, ", "replicas: 1, ", "Delete", "d-s-1=deleted"},
+        {"replicas: 2, ", "replicas: 0, ", "Delete", "d-s-0=deleted d-s-1=deleted"},
+        {"replicas: 2, ", "replicas: 2, ordinals: {start: 1}, ", "Delete", "d-s-0=deleted"},
+        {"replicas: 2, ", "", "Delete", "d-s-1=deleted"},
+        {"replicas: 2, ", "replicas: 2, ", "Delete", ""},
+        {"replicas: 2, ", "replicas: 1, ", "Retain", ""},
+        {"", "", "Delete", ""},
+    };
+    FOR_EACH_IN (row, cases) {
+        struct forecast forecast = {
+            scratch(),
+            inventory_of("StatefulSet/s: {}, Pod/s-0: {owners: [StatefulSet/s]}, "
+                         "Pod/s-1: {owners: [StatefulSet/s]}, PersistentVolumeClaim/d-s-0: {}, "
+                         "PersistentVolumeClaim/d-s-1: {}, PersistentVolumeClaim/d-s-7: {}")};
+        struct helm_release release = {
+            .namespace = "ns",
+            .objects = documents_of(text_format(scratch(), set, row->stored, row->policy))};
+        struct documents rendered =
+            documents_of(text_format(scratch(), set, row->rendered, row->policy));
+        deletions_of_upgrade(&forecast, &release, &rendered, &(struct findings){0});
+        expect_text(row->rendered, fates_of(&forecast), row->fates);
+    }
+}
+
+Test(helm_rules, a_new_api_version_endangers_a_resource_that_is_not_kept)
+{
+    static const char resource[] = "{apiVersion: x.io/%s, kind: W, metadata: {name: w}}";
+    static const char *const cases[][3] = {
+        {"v1", "W/w: {}", ""},
+        {"v2", "W/w: {}", "api-version-changed"},
+        {"v2", "W/w: {metadata: {annotations: {helm.sh/resource-policy: keep}}}", ""},
+    };
+    FOR_EACH_IN (row, cases) {
+        struct forecast forecast = {scratch(), inventory_of((*row)[1])};
+        struct helm_release release = {
+            .namespace = "ns", .objects = documents_of(text_format(scratch(), resource, "v1"))};
+        struct documents rendered = documents_of(text_format(scratch(), resource, (*row)[0]));
+        struct findings findings = {0};
+        deletions_of_upgrade(&forecast, &release, &rendered, &findings);
+        expect_text((*row)[1], findings.count ? findings.items[0].type->code : "", (*row)[2]);
     }
 }
 
