@@ -298,5 +298,9 @@ void rescue_conclude(struct rescue *rescue)
                text_count(arena, rescue->backup->dependents.count, "dependent"));
     report_say(report, PLAIN,
                "What was created again has a new UID, creation time and generation.");
+    if (crds)
+        report_say(report, YELLOW,
+                   "Any resource without a finalizer that went before the rescue is not in the "
+                   "backup; apply it again from its source.");
     advise(rescue);
 }

@@ -139,17 +139,18 @@ static void report_hook(struct rescue *rescue, const struct webhook_config *conf
                         const struct webhook *hook, const char *problem)
 {
     struct arena *arena = rescue->arena;
+    /* Hooks of different configurations may share a name. */
+    const char *command = webhook_fail_open_command(arena, config, hook);
     FOR_EACH (earlier, &rescue->cluster->findings)
-        if (earlier->type == &WEBHOOK_IN_THE_WAY && text_equal(earlier->cause, hook->name))
+        if (text_equal(earlier->command, command))
             return;
     struct finding *finding = finding_add(
         arena, &rescue->cluster->findings, &WEBHOOK_IN_THE_WAY, webhook_config_ref(arena, config),
         "The hook %s is down, and would refuse the rescue's writes.", hook->name);
     VEC_ADD(arena, &finding->details, text_copy(arena, problem));
-    finding->cause = hook->name;
     finding->advice = "Do not start the operator to bring it back. Let the hook fail open, and set "
                       "it to Fail again after the rescue.";
-    finding->command = webhook_fail_open_command(arena, config, hook);
+    finding->command = command;
 }
 
 struct probe {
@@ -171,7 +172,7 @@ static void judge_probe(void *context, const struct kube_reply *reply)
     struct admission admission = admission_classify(arena, reply->status, message);
     FOR_EACH (config, &rescue->backends.configs) {
         FOR_EACH (hook, &config->hooks) {
-            if (admission.outcome == ADMISSION_WEBHOOK_FAILED &&
+            if (admission.outcome == ADMISSION_WEBHOOK_FAILED && !hook->fails_open &&
                 text_equal(hook->name, admission.name)) {
                 report_hook(rescue, config, hook, admission.detail);
                 return;
@@ -291,7 +292,15 @@ static bool selects_an_original(struct rescue *rescue, const struct webhook *hoo
     return false;
 }
 
-/* A terminating CRD refuses a create before any webhook is asked, so no dry run can tell. */
+static bool has_met_dead_hook(const struct rescue *rescue)
+{
+    FOR_EACH (finding, &rescue->cluster->findings)
+        if (finding->type == &WEBHOOK_IN_THE_WAY)
+            return true;
+    return false;
+}
+
+/* A dry run ends at the first dead hook, and under a terminating CRD before any is asked. */
 static void check_hooks_on_create(struct rescue *rescue, const struct target *target)
 {
     struct admission_request create = {"CREATE", &target->crd.resource,
@@ -334,9 +343,10 @@ void rescue_check(struct rescue *rescue)
     backends_load_webhooks(&rescue->backends);
     probe_writes(rescue);
     FOR_EACH (target, &rescue->targets) {
-        if (target->original && target->original->seen == SEEN_ALIVE)
+        bool is_alive = target->original && target->original->seen == SEEN_ALIVE;
+        if (is_alive)
             rescue_prove(rescue, target);
-        else if (target->original)
+        if (target->original && (!is_alive || has_met_dead_hook(rescue)))
             check_hooks_on_create(rescue, target);
     }
 }

@@ -226,6 +226,20 @@ static bool is_in_terminating_namespace(const struct rescue *rescue,
     return !namespace || namespace->deleted_at;
 }
 
+/*
+ * A resource without a finalizer went as soon as its CRD was deleted. What it owned may still be
+ * there, as a claim is until its pod has ended, and then its volume can be saved.
+ */
+static void add_lost_owners(const struct rescue *rescue, const struct resource *type,
+                            struct map *uids)
+{
+    FOR_EACH (entry, &rescue->inventory->by_uid)
+        FOR_EACH (owner, &((const struct object *)entry->value)->owners)
+            if (owner->state == OWNER_ABSENT && text_equal_ignoring_case(owner->kind, type->kind) &&
+                text_equal(api_version_group(rescue->arena, owner->api_version), type->group))
+                map_add_key(rescue->arena, uids, owner->uid);
+}
+
 /* The UIDs that are about to stop existing, or may. */
 static struct map rescued_uids(struct rescue *rescue)
 {
@@ -242,6 +256,8 @@ static struct map rescued_uids(struct rescue *rescue)
     FOR_EACH (target, &rescue->targets)
         if (!target->original || target->original->seen == SEEN_ABSENT)
             add_stray_owners(rescue, target->name, &uids);
+        else if (target->original->seen == SEEN_TERMINATING)
+            add_lost_owners(rescue, &target->crd.resource, &uids);
     return uids;
 }
 

@@ -141,6 +141,19 @@ count_druids() {
     assert_no_writes full
 }
 
+@test "the commands that it prints get it past two dead hooks with one name" {
+    make_druid_crd
+    make_druid main
+    delete_druids
+    make_hook mutating checks absent /allow
+    make_hook validating checks absent /allow
+    eventually dry_run_says "$(resource_path Druid)" "$(resource_json Druid other)" "failed calling"
+    rescue "druids.$GROUP" --dry-run -o json
+    assert_json '[.findings[] | select(.code == "webhook-in-the-way")] | length == 2'
+    eval "$(jq -r '.findings[] | select(.code == "webhook-in-the-way") | .fix' <<<"$output")"
+    eventually kubectl-crdorphans rescue "druids.$GROUP" --dry-run
+}
+
 @test "a schema that is stricter than a resource stops it with nothing lost, and an edit is kept" {
     make_druid_crd
     make_database
@@ -169,13 +182,17 @@ count_druids() {
     exists_with backup.json.2 3
 }
 
-@test "a conversion webhook that went with the operator does not stop it" {
+@test "a dead conversion webhook does not stop it, and the volume of a lost resource is retained" {
     spare_the_collector
     make_druid_crd "$(converted_by absent)"
     make_database
+    make_resource Druid unheld
+    make_claim left Delete "$(owned_by "$(druid unheld)") | .metadata.finalizers = [\"example.com/hold\"]"
     delete_druid_crd
     RESCUE_TIMEOUT=10s rescue "druids.$GROUP"
     assert_status 0
+    assert_stdout "without a finalizer"
+    holds "persistentvolumes/$ID-left" '.spec.persistentVolumeReclaimPolicy == "Retain"'
     database_is_intact
     holds "$(druid_crd)" '.spec.conversion.strategy == "Webhook"'
 }
