@@ -94,8 +94,10 @@ static void plan_kept_objects(struct handover *handover, const struct forecast *
 {
     FOR_EACH (root, &forecast->roots) {
         const struct object *object = (*root)->object;
-        if ((*root)->fate == FATE_STAYS && !object_is(object, &CRDS) &&
-            (!object->namespace || text_equal(object->namespace, handover->options->to_namespace)))
+        /* What is in the release's own namespace is made anew in the next one. */
+        bool moves = text_equal(object->namespace, handover->namespace) &&
+                     !text_equal(object->namespace, handover->options->to_namespace);
+        if ((*root)->fate == FATE_STAYS && !object_is(object, &CRDS) && !moves)
             add_transfer(handover, &object->kind->resource, object->namespace, object->name);
     }
 }

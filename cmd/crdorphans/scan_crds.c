@@ -87,8 +87,19 @@ static void judge_stored_versions(struct scan *scan, const struct crd *crd)
         "Resources may still be stored as %s, so an upgrade that drops that version is refused.",
         strings_join(arena, &old, " or "));
     finding->field = "status.storedVersions";
-    finding->advice = text_format(
-        arena, "Rewrite every resource, and only then trim the list to %s.", crd->storage_version);
+    const char *trim = shell_command(
+        arena, "kubectl patch crd %s --subresource=status --type=merge -p %s", crd->name,
+        text_format(arena, "{\"status\":{\"storedVersions\":[\"%s\"]}}", crd->storage_version));
+    const struct kind *kind = map_get(&scan->inventory->kinds_by_crd, crd->name);
+    if (!scan->namespace && kind && kind->listed && !kind->objects.count) {
+        finding->advice = "It has no resources, so the list can be trimmed at once.";
+        finding->command = trim;
+        return;
+    }
+    VEC_ADD(arena, &finding->details,
+            text_format(arena, "to trim the list: %s",
+                        report_command(&scan->cluster->run->report, trim)));
+    finding->advice = "Rewrite every resource, and trim the list only if that gives no error.";
     finding->command =
         shell_command(arena, "kubectl get %s -A -o json | kubectl replace -f -", crd->name);
 }

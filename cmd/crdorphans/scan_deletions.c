@@ -128,6 +128,23 @@ struct sample {
     const struct kube_reply *reply;
 };
 
+static void urge_to_stop(struct scan *scan, const struct runner *runner)
+{
+    const char *command = runner_stop_command(scan->arena, runner);
+    FOR_EACH (earlier, scan->findings)
+        if (text_equal(earlier->command, command))
+            return;
+    struct finding *finding =
+        finding_add(scan->arena, scan->findings, &OPERATOR_RUNNING, runner->ref,
+                    "This looks like the operator of a terminating CRD, and it is not stopped. It "
+                    "can finish the deletion at any moment.");
+    if (runner->reconciler)
+        VEC_ADD(scan->arena, &finding->details,
+                text_format(scan->arena, "suspend %s too, or it starts again", runner->reconciler));
+    finding->advice = "Unless the deletion is meant, stop it now, and then run the rescue.";
+    finding->command = command;
+}
+
 static void judge_finalizer(struct scan *scan, const struct workforce *workforce,
                             const struct sample *sample)
 {
@@ -139,9 +156,14 @@ static void judge_finalizer(struct scan *scan, const struct workforce *workforce
                   value_at(sample->reply->body, "metadata.managedFields"));
     struct forecast operands = forecast_of_crd(scan, crd);
     struct operators operators = operators_of(workforce, &crd->crd.resource, &finalized, &operands);
-    FOR_EACH (runner, &operators.named)
-        if ((*runner)->pods)
-            return;
+    bool is_attended = false;
+    FOR_EACH (runner, &operators.named) {
+        is_attended |= (*runner)->pods > 0;
+        if (crd->crd.deleted_at && runner_is_up(*runner))
+            urge_to_stop(scan, *runner);
+    }
+    if (is_attended)
+        return;
     bool is_unknown = operators.possible.count && !operators.named.count;
     if (is_unknown && !held->deleted_at)
         return;

@@ -38,12 +38,14 @@ setup() {
 
 @test "after handover, uninstall here and install there both succeed" {
     make_namespace "$ID-new"
+    make_namespace "$ID-shared"
+    install_operator --set "keptIn=$ID-shared"
     crdorphans handover --release op --to "$ID-new/op" --yes
     assert_status 0
     assert_stdout "helm uninstall op -n $NS"
 
     uninstall_operator
-    NS=$ID-new install_operator
+    NS=$ID-new install_operator --set "keptIn=$ID-shared"
     operator_returns
     database_is_intact
 }
@@ -76,6 +78,8 @@ setup() {
     eventually is_available deployments/druid-operator
     delete_druid_crd
     use_account rescuer
+    crdorphans scan "druids.$GROUP"
+    assert_finding operator-running error "stop it now" "kubectl scale deployment/druid-operator"
     rescue "druids.$GROUP" -o json
     assert_status 1
     assert_finding operator-running error "kubectl scale deployment/druid-operator -n $NS --replicas=0"

@@ -3,3 +3,4 @@ crd: true
 keep: ""
 hook: false
 resource: false
+keptIn: ""

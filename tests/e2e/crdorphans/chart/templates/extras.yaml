@@ -13,3 +13,12 @@ metadata:
   name: charted
 spec: {}
 {{- end }}
+{{- with .Values.keptIn }}
+---
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: kept
+  namespace: {{ . }}
+  annotations: {helm.sh/resource-policy: keep}
+{{- end }}
