@@ -113,14 +113,15 @@ static bool is_in_secret(const struct value *stored)
     return text_equal(value_text(stored, "kind"), "Secret") || value_get(stored, "type");
 }
 
-static struct value *read_record(struct arena *arena, const struct value *stored, bool positions,
-                                 struct buf *json, struct error *err)
+static struct value *read_record(struct arena *arena, const struct value *stored, struct buf *json,
+                                 struct error *err)
 {
     static const char *const unused[] = {"chart.templates", "chart.values", "chart.schema", NULL};
     if (!helm_record_unpack(arena, value_text(stored, "data.release"), is_in_secret(stored), json,
                             err))
         return NULL;
-    struct read_options options = {.skip = unused, .positions = positions};
+    /* With positions, the last of a repeated key counts, as it does for Helm. */
+    struct read_options options = {.skip = unused, .positions = true};
     struct value *record = json_parse(arena, buf_text(json), json->length, &options, err);
     const struct value *manifest = value_get(record, "manifest");
     if (record && (!value_text(record, "name") || (manifest && manifest->type != VALUE_STRING))) {
@@ -200,7 +201,7 @@ struct helm_release *helm_release_decode(struct arena *arena, const struct value
     struct buf json;
     struct helm_release *release = NEW(arena, struct helm_release);
     release->namespace = value_text_copy(arena, stored, "metadata.namespace");
-    const struct value *record = read_record(scratch, stored, false, &json, err);
+    const struct value *record = read_record(scratch, stored, &json, err);
     if (!record || !read_release(arena, record, parts, skip, release, err)) {
         error_prefix(err, "Helm's record %s cannot be read",
                      text_or(value_text(stored, "metadata.name"), "of the release"));
@@ -234,7 +235,7 @@ const char *helm_release_with_manifest(struct arena *arena, const struct value *
                                        const char *manifest, struct error *err)
 {
     struct buf json, changed = buf_new(arena);
-    const struct value *record = read_record(arena, stored, true, &json, err);
+    const struct value *record = read_record(arena, stored, &json, err);
     const struct value *old = value_get(record, "manifest");
     if (!old) {
         if (record)

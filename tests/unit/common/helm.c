@@ -60,6 +60,15 @@ Test(helm, a_new_manifest_changes_no_other_byte)
     expect_text("record", buf_text(&json), RECORD("new\\n"));
 }
 
+Test(helm, the_last_of_two_manifests_counts)
+{
+    struct error err;
+    const char *json = "{\"name\": \"r\", \"manifest\": \"first\", \"manifest\": \"last\"}";
+    const struct helm_release *release =
+        helm_release_decode(scratch(), stored_as("ConfigMap", packed(json, false)), 0, NULL, &err);
+    expect_text("manifest", release->manifest, "last");
+}
+
 Test(helm, a_bad_record_is_refused_with_its_cause)
 {
     const char *const cases[][2] = {
