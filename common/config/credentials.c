@@ -64,10 +64,15 @@ static const char *authorization(struct arena *arena, const struct identity *ide
     return text_format(arena, "Basic %s", base64_encode(arena, pair, strlen(pair)));
 }
 
+bool credentials_are_current(const struct credentials *credentials)
+{
+    return clock_wall() < credentials->renew_at;
+}
+
 bool credentials_update(struct credentials *credentials, millis deadline, struct error *err)
 {
     const struct identity *identity = &credentials->connection->identity;
-    if (clock_wall() < credentials->renew_at)
+    if (credentials_are_current(credentials))
         return true;
 
     struct arena *arena = arena_new();

@@ -17,6 +17,7 @@ struct credentials {
 
 /* Call before each request. May run an exec plugin, which is ended at `deadline`. */
 bool credentials_update(struct credentials *credentials, millis deadline, struct error *err);
+bool credentials_are_current(const struct credentials *credentials);
 /*
  * After a 401 for `generation`: says whether another try could carry other credentials. Requests
  * that fail together share one renewal.

@@ -1,13 +1,15 @@
 #include "common/kube/list.h"
 
 #include "common/base/escape.h"
+#include "common/data/json.h"
 
 #define ACCEPT_METADATA_LIST                                                                       \
     "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json"
 
 enum {
     DEFAULT_PAGE_SIZE = 500,
-    MAX_RESTARTS = 5
+    MAX_RESTARTS = 5,
+    LONGEST_HEAD = 4096
 };
 
 static void add_parameter(struct buf *parameters, const char *name, const char *value)
@@ -42,9 +44,20 @@ const char *const *query_skip(const struct query *query)
     return query->skip ? query->skip : usual;
 }
 
-static void on_page(void *context, const struct kube_reply *reply);
+const char *list_leading_token(struct arena *arena, const char *body)
+{
+    const char *head = text_copy_bytes(arena, body, strnlen(body, LONGEST_HEAD));
+    /* If these items are not the list's own, what is left does not parse. */
+    const char *closed = text_format(arena, "%s}", text_before(arena, head, ",\"items\":"));
+    struct error ignored;
+    const struct value *list = json_parse(arena, closed, strlen(closed), NULL, &ignored);
+    return text_or(value_text(list, "metadata.continue"), NULL);
+}
 
-static void request_page(struct listing *listing, const char *token)
+static void on_page(void *context, const struct kube_reply *reply);
+static void ask_ahead(void *context, const struct http_reply *reply);
+
+static struct kube_call *request_page(struct listing *listing, const char *token)
 {
     const struct query *query = &listing->query;
     struct arena *scratch = arena_new();
@@ -59,9 +72,22 @@ static void request_page(struct listing *listing, const char *token)
         .skip = query_skip(query),
         /* Listing a deprecated type is our choice, and nothing that the user can act on. */
         .keep_warnings = true,
+        .on_arrival = ask_ahead,
     };
-    listing->call = kube_send(listing->client, &request, on_page, listing);
+    struct kube_call *call = kube_send(listing->client, &request, on_page, listing);
     arena_free(scratch);
+    return call;
+}
+
+/* So that the server writes the next page while we read this one. */
+static void ask_ahead(void *context, const struct http_reply *reply)
+{
+    struct listing *listing = context;
+    const char *token = reply->status == 200 ? list_leading_token(reply->arena, reply->body) : NULL;
+    if (!token)
+        return;
+    listing->next_call = request_page(listing, token);
+    kube_hurry(listing->next_call);
 }
 
 void list_cancel(struct listing *listing)
@@ -103,11 +129,12 @@ static bool is_list(const struct value *body)
 static void on_page(void *context, const struct kube_reply *reply)
 {
     struct listing *listing = context;
-    listing->call = NULL;
+    listing->call = listing->next_call;
+    listing->next_call = NULL;
     if (reply->status == 410 && listing->restarts++ < MAX_RESTARTS) {
         if (listing->on_restart)
             listing->on_restart(listing->context);
-        request_page(listing, NULL);
+        listing->call = request_page(listing, NULL);
         return;
     }
     if (!kube_ok(reply) || !is_list(reply->body)) {
@@ -117,8 +144,8 @@ static void on_page(void *context, const struct kube_reply *reply)
     const char *token = text_or(value_text(reply->body, "metadata.continue"), NULL);
     if (token && !listing->on_restart && !listing->seen_arena)
         listing->seen_arena = arena_new();
-    if (token)
-        request_page(listing, token);
+    if (token && !listing->call)
+        listing->call = request_page(listing, token);
     FOR_EACH_ITEM (item, value_get(reply->body, "items")) {
         if (is_new(listing, item)) {
             listing->count++;
@@ -138,6 +165,6 @@ struct listing *list_start(struct arena *arena, struct client *client, const str
     listing->query = *query;
     listing->on_item = on_item;
     listing->context = context;
-    request_page(listing, NULL);
+    listing->call = request_page(listing, NULL);
     return listing;
 }

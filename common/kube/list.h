@@ -36,7 +36,7 @@ struct listing {
     struct query query;
     item_callback *on_item;
     void *context;
-    struct kube_call *call;
+    struct kube_call *call, *next_call;
     struct map seen;
     unsigned restarts;
 };
@@ -49,3 +49,5 @@ void list_cancel(struct listing *listing);
 /* The collection's path with the query's selectors, and then `parameters`. */
 const char *query_path(struct arena *arena, const struct query *query, const char *parameters);
 const char *const *query_skip(const struct query *query);
+/* The token of the next page, if it stands before the items; the rest of `body` is not read. */
+const char *list_leading_token(struct arena *arena, const char *body);

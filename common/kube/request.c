@@ -9,7 +9,7 @@
 
 struct kube_call {
     struct client *client;
-    struct kube_request request; /* only its flags and `skip` are kept alive */
+    struct kube_request request; /* only its flags, `skip` and `on_arrival` are kept alive */
     bool is_text;
     kube_callback *callback;
     void *context;
@@ -110,6 +110,8 @@ static void deliver(struct kube_call *call, const struct kube_reply *reply)
 static void on_reply(void *context, const struct http_reply *http)
 {
     struct kube_call *call = context;
+    if (call->request.on_arrival)
+        call->request.on_arrival(call->context, http);
     struct kube_reply reply = kube_reply_from(call->reply_arena ? call->reply_arena : http->arena,
                                               http, call->request.skip, call->is_text);
     deliver(call, &reply);
@@ -157,6 +159,12 @@ struct kube_call *kube_send(struct client *client, const struct kube_request *re
     call->http = http_send(client, &http);
     arena_free(scratch);
     return call;
+}
+
+void kube_hurry(struct kube_call *call)
+{
+    if (call->http)
+        http_hurry(call->http);
 }
 
 void kube_cancel(struct kube_call *call)

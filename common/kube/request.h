@@ -21,6 +21,8 @@ struct kube_request {
     const char *const *skip;  /* as in read_options; must outlive the request */
     bool no_retry;            /* a 429 or 5xx from Kubernetes itself is the answer */
     bool keep_warnings;       /* do not print the server's warnings; the caller looks at them */
+    /* Optional; sees the reply before it is parsed, and must not cancel the call. */
+    void (*on_arrival)(void *context, const struct http_reply *reply);
 };
 
 struct kube_reply {
@@ -51,6 +53,8 @@ struct kube_call;
 /* Returns at once. The handle is valid until the callback runs, which it does exactly once. */
 struct kube_call *kube_send(struct client *client, const struct kube_request *request,
                             kube_callback *callback, void *context);
+/* As http_hurry. */
+void kube_hurry(struct kube_call *call);
 /* The callback will not run. Accepts NULL. */
 void kube_cancel(struct kube_call *call);
 

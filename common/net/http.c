@@ -107,6 +107,17 @@ static millis start_calls(struct client *client)
     return due;
 }
 
+void http_hurry(struct http_call *call)
+{
+    const struct client *client = call->client;
+    if (client_is_stopped(client) || !credentials_are_current(&client->credentials) ||
+        client->state->in_flight >= MAX_IN_FLIGHT || !TAILQ_EMPTY(&client->state->resting))
+        return;
+    int running;
+    call_start(call);
+    curl_multi_perform(pool(), &running);
+}
+
 static millis allowed_silence(const struct http_call *call)
 {
     if (call->request.longest_silence)
@@ -129,14 +140,12 @@ static void ping_if_quiet(struct client *client)
     call_start(state->ping);
 }
 
-static void attend_active(struct client *client)
+static void attend(struct http_call *call)
 {
-    struct client_state *state = client->state;
-    FOR_EACH_CALL (call, &state->active) {
-        state->heard_at = MAX(state->heard_at, call->attempt->heard_at);
-        if (call_is_stream(call) && call->attempt->status == 200)
-            call_deliver_lines(call);
-    }
+    struct client_state *state = call->client->state;
+    state->heard_at = MAX(state->heard_at, call->attempt->heard_at);
+    if (call_is_stream(call) && call->attempt->status == 200)
+        call_deliver_lines(call);
 }
 
 static void end_silent_calls(struct client *client)
@@ -168,7 +177,9 @@ static void settle_finished(void)
     for (const CURLMsg *message; (message = curl_multi_info_read(pool(), &left));) {
         char *call = NULL;
         curl_easy_getinfo(message->easy_handle, CURLINFO_PRIVATE, &call);
-        call_settle((struct http_call *)call, message->data.result);
+        CURLcode result = message->data.result;
+        attend((struct http_call *)call); /* http_hurry may have read more of it */
+        call_settle((struct http_call *)call, result);
     }
 }
 
@@ -207,7 +218,8 @@ void loop_step(millis until)
     curl_multi_perform(pool(), &running);
 
     for (struct client *client = loop.clients; client; client = client->state->next)
-        attend_active(client);
+        FOR_EACH_CALL (call, &client->state->active)
+            attend(call);
     settle_finished();
     for (struct client *client = loop.clients; client; client = client->state->next)
         end_silent_calls(client);

@@ -64,6 +64,8 @@ bool client_is_stopped(const struct client *client);
 
 /* Copies the request. on_reply is called exactly once, unless the call is cancelled first. */
 struct http_call *http_send(struct client *client, const struct http_request *request);
+/* For on_reply: the new call leaves now, in the place of the finished one, if nothing holds it. */
+void http_hurry(struct http_call *call);
 /* Accepts NULL. */
 void http_cancel(struct http_call *call);
 /* Drops every connection. Streams end; other requests are sent again. */
