@@ -234,11 +234,14 @@ static void note_record(const struct record_change *change)
                               "marked alone, so an uninstall would try to delete it.",
                               release, strings_summary(arena, &change->unmarked, 3));
     } else {
-        finding = finding_add(arena, &cluster->findings, &KEEP_IS_TEMPORARY,
-                              revision_ref(arena, change->revision),
-                              "The next upgrade of the release %s drops this keep, unless the "
-                              "chart has it.",
-                              release);
+        finding = finding_add(
+            arena, &cluster->findings, &KEEP_IS_TEMPORARY, revision_ref(arena, change->revision),
+            "The next upgrade of the release %s drops this keep, unless the "
+            "chart has it.%s",
+            release,
+            change->protection->guard.is_supported
+                ? " An uninstall then fails halfway, at the guard, until protect is run again."
+                : "");
         finding->cause = "temporary";
     }
     finding->advice = "Give each CRD in the chart the annotation \"" KEEP_ANNOTATION ": keep\".";

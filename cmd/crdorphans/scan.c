@@ -29,6 +29,36 @@ const char *scan_age(const struct scan *scan, millis since)
     return duration_format(scan->arena, MAX(scan->now - since, 0) / SECOND * SECOND);
 }
 
+static bool awaits_rescue(const struct scan *scan)
+{
+    FOR_EACH (finding, scan->findings)
+        if (finding->type == &RESOURCE_TERMINATING || finding->type == &RESCUE_UNFINISHED)
+            return true;
+    /* Also those that the scan does not cover: they may have the same operator. */
+    const struct kind *crds = inventory_kind(scan->inventory, CRDS.group, CRDS.kind);
+    for (size_t i = 0; crds && i < crds->objects.count; i++)
+        if (crds->objects.items[i]->deleted_at)
+            return true;
+    return false;
+}
+
+/* The cure for each of these is to start an operator, which is what must not happen yet. */
+static void advise_rescue_first(struct scan *scan)
+{
+    static const struct finding_type *const types[] = {
+        &FINALIZER_UNATTENDED,   &CONVERSION_WEBHOOK_DOWN, &ADMISSION_WEBHOOK_DOWN,
+        &APISERVICE_UNAVAILABLE, &API_UNAVAILABLE,
+    };
+    FOR_EACH (finding, scan->findings)
+        FOR_EACH_IN (type, types)
+            if (finding->type == *type)
+                finding->advice = text_format(
+                    scan->arena,
+                    "First rescue what is terminating and should live, because an operator that "
+                    "comes back finishes its deletions. After that: %s",
+                    finding->advice);
+}
+
 /* Among errors, what is being deleted right now comes first. */
 static void put_worst_first(struct scan *scan)
 {
@@ -136,6 +166,8 @@ static void scan_cluster(struct cluster *cluster)
         cluster->findings.count = 0;
         return;
     }
+    if (awaits_rescue(&scan))
+        advise_rescue_first(&scan);
     put_worst_first(&scan);
     cluster_report(cluster);
     summarize(&scan);

@@ -130,7 +130,17 @@ static void judge_holding(struct scan *scan, const struct definition *crd,
     const char *release = revision_key(arena, revision);
     struct object_ref ref = crd_ref(arena, crd->crd.name);
     struct finding *finding;
-    if (guard_covers(guard, crd->crd.name)) {
+    if (guard_covers(guard, crd->crd.name) && text_equal(revision->status, "uninstalling")) {
+        finding = finding_add(
+            arena, scan->findings, &GUARD_WITHOUT_KEEP, ref,
+            "The uninstall of the Helm release %s stops at the guard, which saves this CRD.",
+            release);
+        finding->advice =
+            text_format(arena,
+                        "To have the release back, roll it back to revision %lld. To finish "
+                        "without the CRD's deletion, mark it as kept and uninstall again.",
+                        (long long)revision->number);
+    } else if (guard_covers(guard, crd->crd.name)) {
         finding = finding_add(arena, scan->findings, &GUARD_WITHOUT_KEEP, ref,
                               "This CRD is guarded, but the Helm release %s does not mark it keep. "
                               "An uninstall would delete the operator, fail at the guard, and be "

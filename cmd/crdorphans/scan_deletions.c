@@ -183,10 +183,8 @@ static void judge_finalizer(struct scan *scan, const struct workforce *workforce
                 text_format(arena, "%s has been terminating for %s",
                             object_ref_format(arena, object_ref(arena, held)),
                             scan_age(scan, held->deleted_at)));
-    finding->advice = held->deleted_at
-                          ? "Rescue what should live before you start the operator, and do not "
-                            "strip the finalizer: that deletes all that the resource owns."
-                          : "Start the operator, unless it runs outside the cluster.";
+    finding->advice = "Start the operator, unless it runs outside the cluster. Do not strip the "
+                      "finalizer of a terminating resource: that deletes all that it owns.";
 }
 
 void scan_finalizers(struct scan *scan)

@@ -58,7 +58,7 @@ setup() {
     assert_status 1
     assert_finding crd-terminating error "Do not start the operator" "1 StatefulSet" "100Gi" \
         "Helm release $NS/op" "kubectl crdorphans rescue druids.$GROUP"
-    assert_finding finalizer-unattended warning "$FINALIZER"
+    assert_finding finalizer-unattended warning "$FINALIZER" "First rescue"
 
     rescue "druids.$GROUP"
     assert_status 0

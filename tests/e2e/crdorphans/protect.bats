@@ -121,6 +121,12 @@ helm_record() {
     helm rollback op 1 -n "$NS"
     crdorphans scan "druids.$GROUP"
     refute_finding guard-without-keep
+
+    install_operator
+    refute helm uninstall op -n "$NS"
+    crdorphans scan "druids.$GROUP"
+    assert_finding guard-without-keep warning "stops at the guard" "revision 4"
+    crdorphans protect --release op --yes
     helm uninstall op -n "$NS"
     is_alive "$(druid_crd)"
 }

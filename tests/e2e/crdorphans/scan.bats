@@ -29,8 +29,13 @@ load helpers
     assert_status 1
     assert_finding conversion-webhook-down error "has no ready endpoint" "Never set"
     assert_finding admission-webhook-down error "$NS/absent does not exist"
-    assert_finding stored-versions-stale warning v1
+    assert_finding stored-versions-stale warning v1 "kubectl patch crd"
     assert_json '.scanned.resources == 1'
+
+    api DELETE "$(druid_crd)" >/dev/null
+    crdorphans scan "druids.$GROUP"
+    assert_finding conversion-webhook-down error "First rescue"
+    assert_finding admission-webhook-down error "First rescue"
 }
 
 @test "an unserved owner and a stuck namespace are found" {
