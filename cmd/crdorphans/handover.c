@@ -42,26 +42,13 @@ static void add_transfer(struct handover *handover, const struct resource *resou
                           .context = handover->options});
 }
 
-/* After an uninstall or a rescue there is no record, and only annotations show what was its own. */
 static bool choose_crds(struct handover *handover)
 {
-    struct cluster *cluster = handover->cluster;
     struct protection *protection = &handover->protection;
-    if (!release_load(cluster, handover->options->release, AS_UNINSTALL_DOES, true,
-                      &handover->named))
-        return false;
-    if (handover->named.release)
-        protection_choose_release(protection, handover->named.release);
-    FOR_EACH (crd, &protection->catalogue->all)
-        if (text_equal(definition_release(cluster->arena, *crd), handover->from))
-            protection_choose(protection, *crd);
-    if (protection->crds.count)
-        return true;
-    if (handover->named.is_absent)
-        return release_load(cluster, handover->options->release, AS_UNINSTALL_DOES, false,
-                            &handover->named);
-    return run_fail(cluster->run, &USAGE, "the release %s has no CRDs to hand over",
-                    handover->from);
+    return protection_choose_release(protection, handover->options->release, &handover->named) &&
+           (protection->crds.count ||
+            run_fail(handover->cluster->run, &USAGE, "the release %s has no CRDs to hand over",
+                     handover->from));
 }
 
 static bool is_in_manifest(const struct handover *handover, const char *crd)

@@ -38,12 +38,8 @@ static bool choose(struct protection *protection)
             strings_add_once(cluster->arena, &protection->names, protection->guard.crds.items[i]);
     }
     struct named_release named;
-    if (!options->release)
-        return choose_named(protection);
-    if (!release_load(cluster, options->release, AS_UNINSTALL_DOES, false, &named))
-        return false;
-    protection_choose_release(protection, named.release);
-    return true;
+    return options->release ? protection_choose_release(protection, options->release, &named)
+                            : choose_named(protection);
 }
 
 static void conclude(struct protection *protection)

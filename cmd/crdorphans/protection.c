@@ -43,7 +43,7 @@ void protection_choose(struct protection *protection, struct definition *crd)
     strings_add_once(protection->cluster->arena, &protection->names, crd->crd.name);
 }
 
-void protection_choose_release(struct protection *protection, const struct helm_release *release)
+static void choose_recorded(struct protection *protection, const struct helm_release *release)
 {
     const struct documents *parts[] = {&release->objects, &release->crds};
     FOR_EACH_IN (part, parts) {
@@ -54,6 +54,22 @@ void protection_choose_release(struct protection *protection, const struct helm_
                 protection_choose(protection, crd);
         }
     }
+}
+
+bool protection_choose_release(struct protection *protection, const char *name,
+                               struct named_release *named)
+{
+    struct cluster *cluster = protection->cluster;
+    if (!release_load(cluster, name, AS_UNINSTALL_DOES, true, named))
+        return false;
+    if (named->release)
+        choose_recorded(protection, named->release);
+    const char *key = object_key(cluster->arena, cluster->client->connection->namespace, name);
+    FOR_EACH (crd, &protection->catalogue->all)
+        if (text_equal(definition_release(cluster->arena, *crd), key))
+            protection_choose(protection, *crd);
+    return protection->crds.count || !named->is_absent ||
+           release_load(cluster, name, AS_UNINSTALL_DOES, false, named);
 }
 
 static struct marking marking_for(const struct protection *protection, const struct definition *crd)

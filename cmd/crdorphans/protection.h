@@ -20,8 +20,12 @@ struct protection {
 /* Reads the CRDs and the guard. Each of these reports its own failure. */
 bool protection_open(struct protection *protection);
 void protection_choose(struct protection *protection, struct definition *crd);
-/* Chooses the live CRDs of the manifest and of crds/. */
-void protection_choose_release(struct protection *protection, const struct helm_release *release);
+/*
+ * The CRDs in the release's latest record, and those whose annotations name it. Only these show
+ * what is its own after an uninstall, or after a failed upgrade to a chart without them.
+ */
+bool protection_choose_release(struct protection *protection, const char *name,
+                               struct named_release *named);
 /* Reads who holds the chosen CRDs, adds findings for what it cannot cover, and plans the rest. */
 void protection_plan(struct protection *protection, struct plan *plan);
 /* Returns once the server behaves as planned. */

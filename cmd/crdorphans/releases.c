@@ -129,7 +129,7 @@ bool release_load(struct cluster *cluster, const char *name, enum revision_choic
     int status;
     const struct helm_history *history =
         helm_history_load(arena, cluster->client, namespace, name, &status, &err);
-    named->is_absent = !history && status == 404;
+    *named = (struct named_release){.is_absent = !history && status == 404};
     if (named->is_absent)
         return absence_is_allowed || run_fail(cluster->run, &USAGE, "%s", err.message);
     if (!history)

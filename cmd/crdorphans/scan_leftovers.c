@@ -167,7 +167,8 @@ static void judge_api_service(void *context, const struct value *item)
                     "This API is not available, so no namespace can finish its deletion.");
     VEC_ADD(scan->arena, &finding->details, condition_line(scan->arena, available));
     finding->advice = "Bring its Service back. Only if its server is gone for good, delete it.";
-    finding->command = object_ref_command(scan->arena, "delete", ref);
+    bool is_gone = text_equal(value_text(available, "reason"), "ServiceNotFound");
+    finding->command = object_ref_command(scan->arena, is_gone ? "delete" : "describe", ref);
 }
 
 void scan_api_services(struct scan *scan)

@@ -129,6 +129,10 @@ helm_record() {
     crdorphans protect --release op --yes
     helm uninstall op -n "$NS"
     is_alive "$(druid_crd)"
+    crdorphans unprotect --release op --yes
+    assert_stdout "No longer protected: druids.$GROUP"
+    crdorphans protect --release po --yes
+    assert_status 2
 }
 
 # bats test_tags=helm
