@@ -50,6 +50,7 @@ static bool toggle(struct drain *drain, struct target *target, enum cordon_state
         if (reply.status != 409)
             break;
     }
+    target->deleted = text_equal(value_text(reply.body, "reason"), "NotFound");
     return run_fail_request(drain->run, reply.status, reply.message, doing);
 }
 

@@ -12,7 +12,7 @@ struct target {
     bool has_record;    /* of debts, even a stale one */
     bool is_in_arrears; /* a replacement that an earlier run owes has not come */
     bool is_clear;      /* nothing is known against it */
-    bool drained;
+    bool drained, deleted;
 };
 
 struct drain {

@@ -141,8 +141,11 @@ millis live_lag(const struct live *live)
     return lag;
 }
 
-bool check_still_cordoned(struct drain *drain, struct target *target, const struct value *node)
+/* Reports, and returns false, if `node` is schedulable again. Accepts NULL. */
+static bool check_still_cordoned(struct drain *drain, struct target *target,
+                                 const struct value *node)
 {
+    target->deleted = !node;
     if (!node || value_is_true(node, "spec.unschedulable"))
         return true;
     target->cordon = CORDON_NONE;

@@ -37,6 +37,3 @@ struct pods live_pods(struct arena *arena, const struct live *live);
 const struct value *live_node(const struct live *live, const char *name);
 /* Of struct budget. They are followed from the first call on, and may never load. */
 const struct mirror *live_budgets(struct live *live, const char *namespace);
-
-/* Reports, and returns false, if `node` is schedulable again. Accepts NULL. */
-bool check_still_cordoned(struct drain *drain, struct target *target, const struct value *node);

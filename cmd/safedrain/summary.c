@@ -135,12 +135,18 @@ static void report_node(struct drain *drain, struct findings *findings, const st
     struct arena *arena = drain->arena;
     struct finding *finding =
         finding_add(arena, findings, &NODE_NOT_DRAINED, object_ref_of(arena, &NODES, target->node),
-                    "The node is not drained, and %s.", states[target->cordon]);
+                    "The node is not drained, and %s.",
+                    target->deleted ? "has been deleted" : states[target->cordon]);
     FOR_EACH (plan, &drain->plans)
         FOR_EACH (move, &(*plan)->moves)
             if (text_equal((*move)->resident.pod->node, target->name))
                 add_loose_ends(arena, finding, *move);
     finding->cause = finding->details.count ? NULL : finding->message;
+    if (target->deleted) {
+        finding->advice = "It can be neither drained again nor uncordoned. See what is down:";
+        finding->command = "kubectl get deployments,statefulsets -A";
+        return;
+    }
     if (finding->details.count || target->cordon == CORDON_OURS || target->cordon == CORDON_UNSURE)
         VEC_ADD(
             arena, &finding->details,
@@ -209,7 +215,7 @@ void summary_put_fields(const struct drain *drain)
     FOR_EACH (target, &drain->targets) {
         struct value *item = value_put(arena, nodes, NULL, VALUE_OBJECT);
         value_put_text(arena, item, "name", target->name);
-        if (target->cordon != CORDON_UNSURE)
+        if (target->cordon != CORDON_UNSURE && !target->deleted)
             value_put_bool(arena, item, "cordoned", target->cordon != CORDON_NONE);
         value_put_bool(arena, item, "drained", target->drained);
     }

@@ -80,6 +80,19 @@ load helpers
     holds pods/db-0 ".spec.nodeName == \"$NODE\" and .metadata.deletionTimestamp == null"
 }
 
+@test "a node that is deleted midway is not called cordoned" {
+    deploy web
+    add_spare "$(steered start never)"
+    start_drain
+    eventually has_said " evicted"
+    api DELETE "nodes/$NODE" >/dev/null
+    consistently 1 is_running
+    kill -TERM "$SPAWNED"
+    finish
+    assert_told node-not-drained warning "has been deleted" "is still owed"
+    refute_stderr --undo
+}
+
 @test "12: a pod that arrives during the drain is found, and judged like the rest" {
     run_pod slow "$(steered stop never)"
     start_drain --force
