@@ -51,6 +51,11 @@ void amounts_add(struct arena *arena, struct amounts *sum, const struct amounts 
     }
 }
 
+void amounts_count(struct arena *arena, struct amounts *sum, const char *resource, int64_t units)
+{
+    *slot(arena, sum, resource) += MIN(MAX(units, 0), INT32_MAX) * 1000;
+}
+
 static void raise_to(struct arena *arena, struct amounts *amounts, struct amounts floor)
 {
     FOR_EACH (amount, &floor) {
@@ -124,7 +129,7 @@ struct amounts pod_requests(struct arena *arena, const struct value *pod)
         if (!find(&own, limit->resource))
             VEC_ADD(scratch, &own, *limit);
     overwrite(scratch, &own, value_at(pod, "spec.resources.requests"));
-    *slot(scratch, &own, "pods") = 1000;
+    amounts_count(scratch, &own, "pods", 1);
     struct amounts total = with_overhead(arena, scratch, pod, &own);
     arena_free(scratch);
     return total;

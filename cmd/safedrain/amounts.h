@@ -17,6 +17,7 @@ struct amounts amounts_from(struct arena *arena, const struct value *mapping);
 /* 0 for a resource that is not named. */
 int64_t amounts_get(const struct amounts *amounts, const char *resource);
 void amounts_add(struct arena *arena, struct amounts *sum, const struct amounts *more);
+void amounts_count(struct arena *arena, struct amounts *sum, const char *resource, int64_t units);
 /* "1500m", "2Gi": without the resource's name. */
 const char *amount_format(struct arena *arena, const char *resource, int64_t thousandths);
 

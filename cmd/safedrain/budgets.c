@@ -59,8 +59,7 @@ static void advise(struct arena *arena, struct finding *finding, const struct bu
             shell_command(arena, "kubectl get pods -o wide -n %s -l %s", budget->namespace,
                           selector_format(arena, &budget->selector));
     } else {
-        finding->advice = "Unless an operator opens it, add a replica, relax the budget, or move "
-                          "a Deployment with --surge.";
+        finding->advice = "Unless an operator opens it, add a replica or relax the budget.";
     }
 }
 

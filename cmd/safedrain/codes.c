@@ -110,7 +110,7 @@ const struct finding_type PREEMPTION = {
 const struct finding_type PLACEMENT_UNCERTAIN = {
     "placement-uncertain",
     SEVERITY_WARNING,
-    .meaning = "The forecast found no place for the replacement, but cannot rule one out.",
+    .meaning = "The forecast can neither promise the replacement a place nor rule one out.",
     .remedy = "Add capacity, or go on: the drain stops if the replacement does not start.",
 };
 const struct finding_type POD_MAY_RETURN = {
@@ -122,8 +122,8 @@ const struct finding_type POD_MAY_RETURN = {
 const struct finding_type VOLUME_SHARED = {
     "volume-shared",
     SEVERITY_WARNING,
-    .meaning = "Another pod keeps the pod's ReadWriteOnce volume on the node, so its replacement "
-               "may not start.",
+    .meaning = "Another pod keeps the pod's ReadWriteOnce volume on the node, or may take it "
+               "elsewhere, so its replacement may not start.",
     .remedy = "Move them together, with --like-kubectl and --pod-selector.",
 };
 const struct finding_type HOSTPATH_DATA = {

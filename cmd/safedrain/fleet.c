@@ -102,8 +102,21 @@ void fleet_add_node(struct fleet *fleet, const struct value *node)
                     (struct taint){text_or(value_text_copy(arena, taint, "key"), ""),
                                    value_text_copy(arena, taint, "value"),
                                    value_text_copy(arena, taint, "effect")});
+    FOR_EACH_ITEM (volume, value_at(node, "status.volumesAttached")) {
+        const char *id = text_after(value_text(volume, "name"), "kubernetes.io/csi/");
+        if (id)
+            amounts_count(arena, &host->disks, text_before(arena, id, "^"), 1);
+    }
     fleet->autoscaled |= object_label(node, KARPENTER_POOL_LABEL) != NULL;
     VEC_ADD(arena, &fleet->hosts, host);
+}
+
+void fleet_add_csi_node(struct fleet *fleet, const struct value *csi_node)
+{
+    struct host *host = host_named(fleet, text_or(value_text(csi_node, "metadata.name"), ""));
+    FOR_EACH_ITEM (driver, value_at(csi_node, "spec.drivers"))
+        amounts_count(fleet->arena, &host->disk_limits, text_or(value_text(driver, "name"), ""),
+                      value_int(driver, "allocatable.count", 0));
 }
 
 void fleet_add_pod(struct fleet *fleet, const struct value *pod)

@@ -26,6 +26,7 @@ struct occupant {
     const char *namespace, *name;
     struct labels labels;
     struct amounts requests;
+    struct amounts disks; /* by CSI driver; only those that are yet to be attached */
     struct {
         VEC(struct host_port);
     } ports;
@@ -43,6 +44,7 @@ struct host {
     const char *name;
     struct labels labels;
     struct amounts allocatable;
+    struct amounts disks, disk_limits; /* by CSI driver */
     struct {
         VEC(struct taint);
     } taints; /* those that keep pods away */
@@ -64,6 +66,7 @@ struct fleet {
 
 /* Objects may come in any order. */
 void fleet_add_node(struct fleet *fleet, const struct value *node);
+void fleet_add_csi_node(struct fleet *fleet, const struct value *csi_node);
 void fleet_add_pod(struct fleet *fleet, const struct value *pod);
 void fleet_add_namespace(struct fleet *fleet, const struct value *namespace);
 /* NULL if it is not there. */

@@ -1,15 +1,31 @@
 #include "cmd/safedrain/forecast.h"
 
 #include "cmd/safedrain/totals.h"
+#include "common/kube/resource.h"
 
 enum {
-    VICTIMS_SHOWN = 4
+    PODS_SHOWN = 4
 };
+
+/* Replacements that stand on the fleet's hosts for a trial, in the order in which they came. */
+struct packing {
+    struct arena *arena;
+    struct fleet *fleet;
+    struct hosts taken;
+};
+
+static struct outlook outlook_of(const struct fleet *fleet, const struct candidate *candidate,
+                                 bool preempts)
+{
+    return (struct outlook){fleet, &candidate->needs, candidate->workload, candidate->kept,
+                            preempts};
+}
 
 struct outlook candidate_best_case(const struct fleet *fleet, const struct candidate *candidate)
 {
-    return (struct outlook){fleet, &candidate->needs, candidate->workload, .preempts = true,
-                            .hopeful = true};
+    struct outlook outlook = outlook_of(fleet, candidate, true);
+    outlook.hopeful = true;
+    return outlook;
 }
 
 /* What ties it to a drained node, or NULL. A pool that is drained whole is a lack of room. */
@@ -95,26 +111,43 @@ static const char *name_victims(struct arena *arena, const struct candidate *can
     struct strings victims = {0};
     FOR_EACH (other, &host->occupants)
         if ((*other)->priority < candidate->needs.pod.priority && !(*other)->terminating)
-            VEC_ADD(arena, &victims,
-                    text_format(arena, "%s/%s", (*other)->namespace, (*other)->name));
+            VEC_ADD(arena, &victims, object_key(arena, (*other)->namespace, (*other)->name));
     return text_format(arena, "on %s, some of %s", host->name,
-                       strings_summary(arena, &victims, VICTIMS_SHOWN));
+                       strings_summary(arena, &victims, PODS_SHOWN));
 }
 
-static bool place(struct arena *arena, struct fleet *fleet, struct candidate *candidate,
-                  bool preempts)
+/* The host that it takes, or NULL. */
+static const struct host *place(struct packing *packing, struct candidate *candidate, bool preempts)
 {
-    struct outlook outlook = {fleet, &candidate->needs, candidate->workload, .preempts = preempts};
+    struct outlook outlook = outlook_of(packing->fleet, candidate, preempts);
     struct host *host = choose_host(&outlook);
-    if (!host)
-        return false;
-    if (preempts) {
-        candidate->prospect = PROSPECT_PREEMPTS;
-        candidate->reason = name_victims(arena, candidate, host);
+    if (host) {
+        VEC_ADD(packing->fleet->arena, &host->occupants, &candidate->needs.pod);
+        VEC_ADD(packing->arena, &packing->taken, host);
+        candidate->destination = text_or(candidate->destination, host->name);
     }
-    candidate->destination = host->name;
-    VEC_ADD(fleet->arena, &host->occupants, &candidate->needs.pod);
-    return true;
+    return host;
+}
+
+/* Returns those that find no host. One can open a node to another, by affinity or a spread. */
+static struct candidates place_all(struct packing *packing, struct candidates queue)
+{
+    for (;;) {
+        struct candidates left = {0};
+        FOR_EACH (candidate, &queue)
+            if (!place(packing, *candidate, false))
+                VEC_ADD(packing->arena, &left, *candidate);
+        if (left.count == queue.count)
+            return left;
+        queue = left;
+    }
+}
+
+/* Takes back all but the first `count`. */
+static void unpack(struct packing *packing, size_t count)
+{
+    while (packing->taken.count > count)
+        packing->taken.items[--packing->taken.count]->occupants.count--;
 }
 
 static int hardest_first(const void *a, const void *b)
@@ -133,34 +166,73 @@ static int hardest_first(const void *a, const void *b)
     return text_compare(left->needs.pod.name, right->needs.pod.name);
 }
 
-static void pack(struct arena *arena, struct fleet *fleet, const struct candidates *candidates)
+static void doubt(const struct packing *packing, struct candidate *candidate,
+                  enum prospect prospect)
 {
-    struct candidates queue = {0};
-    FOR_EACH (candidate, candidates)
-        if ((*candidate)->prospect == PROSPECT_FITS)
-            VEC_ADD(arena, &queue, *candidate);
-    VEC_SORT(&queue, hardest_first);
-
-    /* One that is placed can open a node to another, by affinity or by evening out a spread. */
-    for (bool placed = true; placed;) {
-        placed = false;
-        FOR_EACH (candidate, &queue)
-            placed |= !(*candidate)->destination && place(arena, fleet, *candidate, false);
-    }
-    FOR_EACH (each, &queue) {
-        struct candidate *candidate = *each;
-        if (candidate->destination || place(arena, fleet, candidate, true))
-            continue;
-        struct outlook outlook = {fleet, &candidate->needs, candidate->workload};
-        candidate->prospect = PROSPECT_DOUBTFUL;
-        candidate->reason = placement_explain(arena, &outlook, &candidate->details);
-    }
+    struct arena *arena = packing->arena;
+    struct outlook outlook = outlook_of(packing->fleet, candidate, false);
+    candidate->prospect = prospect;
+    candidate->reason = placement_explain(arena, &outlook, &candidate->details);
+    struct strings leaving = {0};
+    FOR_EACH (host, &candidate->open)
+        FOR_EACH (other, &(*host)->occupants)
+            if ((*other)->terminating)
+                VEC_ADD(arena, &leaving, object_key(arena, (*other)->namespace, (*other)->name));
+    if (leaving.count)
+        VEC_ADD(arena, &candidate->details,
+                text_format(arena, "still terminating there: %s",
+                            strings_summary(arena, &leaving, PODS_SHOWN)));
 }
 
-void forecast(struct arena *arena, struct fleet *fleet, const struct candidates *candidates)
+/* Returns whether all fit as they are. */
+static bool pack_at_best(struct packing *packing, const struct candidates *queue)
+{
+    struct candidates left = place_all(packing, *queue);
+    FOR_EACH (candidate, &left) {
+        const struct host *host = place(packing, *candidate, true);
+        if (host) {
+            (*candidate)->prospect = PROSPECT_PREEMPTS;
+            (*candidate)->reason = name_victims(packing->arena, *candidate, host);
+        } else {
+            doubt(packing, *candidate, PROSPECT_DOUBTFUL);
+        }
+    }
+    return !left.count;
+}
+
+/* The scheduler takes pods as they come, and may give a small one the only node for a large one. */
+static void pack_at_worst(struct packing *packing, const struct candidates *queue)
+{
+    struct candidates reversed = {0};
+    for (size_t i = queue->count; i > 0; i--)
+        VEC_ADD(packing->arena, &reversed, queue->items[i - 1]);
+    struct candidates left = place_all(packing, reversed);
+    FOR_EACH (candidate, &left)
+        doubt(packing, *candidate, PROSPECT_CROWDED);
+}
+
+void forecast(struct arena *arena, struct fleet *fleet, const struct candidates *candidates,
+              const struct candidates *rivals)
 {
     FOR_EACH (candidate, candidates)
         judge_alone(arena, fleet, *candidate);
     totals_check(arena, fleet, candidates);
-    pack(arena, fleet, candidates);
+
+    struct candidates queue = {0};
+    FOR_EACH (candidate, candidates)
+        if ((*candidate)->prospect == PROSPECT_FITS)
+            VEC_ADD(arena, &queue, *candidate);
+    if (!queue.count)
+        return;
+    VEC_SORT(&queue, hardest_first);
+    struct packing packing = {arena, fleet};
+    place_all(&packing, *rivals);
+    size_t placed_rivals = packing.taken.count;
+    /* Others cannot crowd a pod out of more nodes than there are of them. */
+    bool may_crowd = queue.items[0]->open.count < queue.count + placed_rivals;
+    if (pack_at_best(&packing, &queue) && may_crowd) {
+        unpack(&packing, placed_rivals);
+        pack_at_worst(&packing, &queue);
+    }
+    unpack(&packing, 0);
 }

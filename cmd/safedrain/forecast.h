@@ -1,7 +1,8 @@
 /*
  * Where the replacements can go, with all drained nodes closed. "No room" takes proof: that a pod
  * fits nowhere however the moves fall, or that several together need more than is open to them.
- * The rest are then packed one by one, and a packing that fails is only a doubt.
+ * The rest are then packed one by one, in the best order and in the worst, and a packing that
+ * fails is only a doubt.
  */
 #pragma once
 
@@ -10,6 +11,7 @@
 enum prospect {
     PROSPECT_FITS,
     PROSPECT_PREEMPTS,
+    PROSPECT_CROWDED, /* it fits, unless others come first */
     PROSPECT_DOUBTFUL,
     PROSPECT_UNKNOWN,
     PROSPECT_NO_ROOM,
@@ -18,8 +20,9 @@ enum prospect {
 
 struct candidate {
     struct needs needs;
-    const void *workload; /* as in occupant.leaves_with */
-    const void *origin;   /* candidates with the same one differ only in their volumes */
+    const void *workload;        /* as in occupant.leaves_with */
+    const void *origin;          /* candidates with the same one differ only in their volumes */
+    const struct occupant *kept; /* as in outlook.kept */
 
     enum prospect prospect;
     const char *reason; /* unless it fits */
@@ -32,6 +35,7 @@ struct candidates {
     VEC(struct candidate *);
 };
 
-/* Fills in each candidate's results, and adds those that it places to the fleet. */
-void forecast(struct arena *arena, struct fleet *fleet, const struct candidates *candidates);
+/* Fills in each candidate's results. `rivals` are not awaited, but take their room first. */
+void forecast(struct arena *arena, struct fleet *fleet, const struct candidates *candidates,
+              const struct candidates *rivals);
 struct outlook candidate_best_case(const struct fleet *fleet, const struct candidate *candidate);

@@ -55,12 +55,12 @@ static void get_into(struct client *client, struct reading *reading,
     kube_send(client, &request, on_object, reading);
 }
 
-void gather_object(struct client *client, struct survey *survey, const struct resource *resource,
-                   const char *namespace, const char *name)
+static void get_once(const struct gatherer *gatherer, const struct resource *resource,
+                     const char *namespace, const char *name)
 {
-    struct reading *reading = survey_open(survey, subject_of(resource, namespace, name));
+    struct reading *reading = survey_open(gatherer->survey, subject_of(resource, namespace, name));
     if (reading)
-        get_into(client, reading, resource, namespace, name);
+        get_into(gatherer->client, reading, resource, namespace, name);
 }
 
 static void keep_item(void *context, const struct value *item)
@@ -82,6 +82,11 @@ static void keep_pod(void *context, const struct value *item)
 static void keep_node(void *context, const struct value *item)
 {
     fleet_add_node(&((struct intake *)context)->survey->fleet, item);
+}
+
+static void keep_csi_node(void *context, const struct value *item)
+{
+    fleet_add_csi_node(&((struct intake *)context)->survey->fleet, item);
 }
 
 static void keep_namespace(void *context, const struct value *item)
@@ -232,12 +237,11 @@ static void get_owner(const struct gatherer *gatherer, const struct owner_ref *o
     }
 }
 
-static void discover_if_needed(struct gatherer *gatherer)
+static void discover_if_unusual(struct gatherer *gatherer, const struct owner_ref *owner)
 {
-    FOR_EACH (resident, &gatherer->survey->residents)
-        FOR_EACH (owner, &resident->pod->owners)
-            if (!gatherer->discovery && !usual_resource(owner))
-                gatherer->discovery = discovery_start(gatherer->survey->arena, gatherer->client);
+    if (gatherer->discovery || usual_resource(owner))
+        return;
+    gatherer->discovery = discovery_start(gatherer->survey->arena, gatherer->client);
     kube_wait(gatherer->client);
 }
 
@@ -245,9 +249,7 @@ void gather_owners(struct client *client, const struct plan *plan)
 {
     struct gatherer gatherer = {client, plan->options, plan->survey};
     FOR_EACH (family, &plan->families)
-        if (!gatherer.discovery && !usual_resource((*family)->owner.ref))
-            gatherer.discovery = discovery_start(plan->arena, client);
-    kube_wait(client);
+        discover_if_unusual(&gatherer, (*family)->owner.ref);
     FOR_EACH (family, &plan->families)
         get_owner(&gatherer, (*family)->owner.ref, (*family)->ref.namespace);
     kube_wait(client);
@@ -261,7 +263,7 @@ static void read_what_pod_names(const struct gatherer *gatherer, const struct re
         get_owner(gatherer, owner, pod->namespace);
     struct strings claims = pod_claims(survey->arena, resident->object, true);
     FOR_EACH (claim, &claims)
-        gather_object(gatherer->client, survey, &VOLUME_CLAIMS, pod->namespace, *claim);
+        get_once(gatherer, &VOLUME_CLAIMS, pod->namespace, *claim);
 
     const struct resource *listed[] = {&DISRUPTION_BUDGETS, &RESOURCE_QUOTAS, &SERVICES,
                                        &NETWORK_POLICIES};
@@ -311,16 +313,19 @@ static void read_what_those_name(const struct gatherer *gatherer, const struct r
     struct survey *survey = gatherer->survey;
     struct owner deployment = survey_deployment(survey, pod);
     if (deployment.ref)
-        gather_object(gatherer->client, survey, &DEPLOYMENTS, pod->namespace, deployment.ref->name);
-    if (!may_be_replaced(gatherer, pod))
+        get_once(gatherer, &DEPLOYMENTS, pod->namespace, deployment.ref->name);
+    if (gatherer->options->like_kubectl)
         return;
     struct strings claims = pod_claims(survey->arena, resident->object, false);
     FOR_EACH (claim, &claims) {
         const char *volume = survey_volume_name(survey, pod->namespace, *claim);
-        if (volume)
-            gather_object(gatherer->client, survey, &VOLUMES, NULL, volume);
+        if (!volume)
+            continue;
+        get_once(gatherer, &VOLUMES, NULL, volume);
+        list_once(gatherer, (struct query){&CSI_NODES}, keep_csi_node);
     }
-    try_replacement(gatherer, resident);
+    if (may_be_replaced(gatherer, pod))
+        try_replacement(gatherer, resident);
 }
 
 static void read_webhook_services(const struct gatherer *gatherer, const struct resource *resource)
@@ -331,8 +336,8 @@ static void read_webhook_services(const struct gatherer *gatherer, const struct 
             const char *namespace = value_text(hook, "clientConfig.service.namespace");
             FOR_EACH (resident, &gatherer->survey->residents) {
                 if (text_equal(resident->pod->namespace, namespace)) {
-                    gather_object(gatherer->client, gatherer->survey, &SERVICES, namespace,
-                                  value_text(hook, "clientConfig.service.name"));
+                    get_once(gatherer, &SERVICES, namespace,
+                             value_text(hook, "clientConfig.service.name"));
                     break;
                 }
             }
@@ -346,8 +351,7 @@ static void read_cluster_settings(const struct gatherer *gatherer)
     list_once(gatherer, (struct query){&NAMESPACES, .metadata_only = true}, keep_namespace);
     list_once(gatherer, (struct query){&MUTATING_WEBHOOKS}, keep_item);
     list_once(gatherer, (struct query){&VALIDATING_WEBHOOKS}, keep_item);
-    gather_object(gatherer->client, gatherer->survey, &CONFIG_MAPS, "kube-system",
-                  AUTOSCALER_STATUS);
+    get_once(gatherer, &CONFIG_MAPS, "kube-system", AUTOSCALER_STATUS);
 }
 
 static void read_all_pods(const struct gatherer *gatherer)
@@ -386,10 +390,11 @@ bool gather_surroundings(struct run *run, struct client *client, struct survey *
 {
     struct gatherer gatherer = {client, run->options, survey};
     bool forecasts = false;
-    FOR_EACH (resident, &survey->residents)
+    FOR_EACH (resident, &survey->residents) {
         forecasts |= may_be_replaced(&gatherer, resident->pod);
-
-    discover_if_needed(&gatherer);
+        FOR_EACH (owner, &resident->pod->owners)
+            discover_if_unusual(&gatherer, owner);
+    }
     if (forecasts)
         read_cluster_settings(&gatherer);
     FOR_EACH (resident, &survey->residents)

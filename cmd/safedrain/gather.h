@@ -14,7 +14,3 @@ bool gather_surroundings(struct run *run, struct client *client, struct survey *
 
 /* Reads just the owners of the plan's families into its survey, failures included. */
 void gather_owners(struct client *client, const struct plan *plan);
-
-/* Starts to get one object into the survey, unless it is there; see kube_wait. */
-void gather_object(struct client *client, struct survey *survey, const struct resource *resource,
-                   const char *namespace, const char *name);

@@ -108,6 +108,12 @@ void needs_add_volume(struct arena *arena, struct needs *needs, const struct val
             node_rule_from(arena, value_at(volume, "spec.nodeAffinity.required")));
     VEC_LAST(&needs->volumes)->volume = name;
     VEC_LAST(&needs->volumes)->is_local_disk = value_at(volume, "spec.local") != NULL;
+    /* One that many nodes can use may be attached already. */
+    const char *driver = value_text(volume, "spec.csi.driver");
+    const struct value *modes = value_at(volume, "spec.accessModes");
+    if (driver && !value_has_string(modes, "ReadWriteMany") &&
+        !value_has_string(modes, "ReadOnlyMany"))
+        amounts_count(arena, &needs->pod.disks, driver, 1);
     FOR_EACH_IN (row, zone_labels) {
         const char *zones =
             text_or(object_label(volume, row->label), object_label(volume, row->old_label));
@@ -175,6 +181,7 @@ static bool selects_a_machine(const struct selector *selector)
     FOR_EACH (requirement, selector) {
         const char *last = text_or(strrchr(requirement->key, '/'), requirement->key);
         if (requirement->operation == SELECT_IN &&
+            !text_starts_with(requirement->key, "node-role.kubernetes.io/") &&
             TEXT_IS(last, "/hostname", "/node", "/nodename", "/nodeid", "metadata.name"))
             return true;
     }

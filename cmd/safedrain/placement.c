@@ -15,13 +15,14 @@ enum obstacle {
     VOLUME,
     RULE,
     PORT,
+    DISK_LIMIT,
     SHORTAGE,
     NO_OBSTACLE
 };
 
 struct verdict {
     enum obstacle obstacle;
-    const char *subject; /* the taint, volume, rule or resource */
+    const char *subject; /* the taint, volume, rule, driver or resource */
     int64_t number;      /* the port, or what is free */
 };
 
@@ -50,6 +51,20 @@ static int64_t taken_port(const struct outlook *outlook, const struct host *host
     return 0;
 }
 
+/* A CSI driver that can attach no more, or NULL. Never proof: volumes also detach. */
+static const char *full_driver(const struct outlook *outlook, const struct host *host)
+{
+    FOR_EACH (wanted, &outlook->needs->pod.disks) {
+        int64_t limit = amounts_get(&host->disk_limits, wanted->resource);
+        int64_t used = amounts_get(&host->disks, wanted->resource);
+        FOR_EACH (other, &host->occupants)
+            used += amounts_get(&(*other)->disks, wanted->resource);
+        if (limit && used + wanted->thousandths > limit && !outlook->hopeful)
+            return wanted->resource;
+    }
+    return NULL;
+}
+
 static struct verdict judge(const struct outlook *outlook, const struct topology *topology,
                             const struct host *host)
 {
@@ -70,6 +85,9 @@ static struct verdict judge(const struct outlook *outlook, const struct topology
     int64_t port = taken_port(outlook, host);
     if (port)
         return (struct verdict){PORT, .number = port};
+    const char *driver = full_driver(outlook, host);
+    if (driver)
+        return (struct verdict){DISK_LIMIT, driver};
     FOR_EACH (request, &needs->pod.requests) {
         int64_t room = placement_free(outlook, host, request->resource);
         if (request->thousandths > room)
@@ -90,6 +108,17 @@ struct hosts placement_open_hosts(struct arena *arena, const struct outlook *out
     return open;
 }
 
+bool placement_is_possible(const struct outlook *outlook)
+{
+    struct arena *scratch = arena_new();
+    const struct topology *topology = topology_new(scratch, outlook);
+    bool found = false;
+    FOR_EACH (host, &outlook->fleet->hosts)
+        found = found || judge(outlook, topology, *host).obstacle == NO_OBSTACLE;
+    arena_free(scratch);
+    return found;
+}
+
 static const char *describe(struct arena *arena, struct verdict verdict)
 {
     switch (verdict.obstacle) {
@@ -103,6 +132,8 @@ static const char *describe(struct arena *arena, struct verdict verdict)
         return text_format(arena, "closed by %s", verdict.subject);
     case PORT:
         return text_format(arena, "host port %d is taken", (int)verdict.number);
+    case DISK_LIMIT:
+        return text_format(arena, "at its limit of %s volumes", verdict.subject);
     case SHORTAGE:
         if (text_equal(verdict.subject, "pods"))
             return "at its limit of pods";
@@ -125,6 +156,8 @@ static const char *summarise(struct arena *arena, const struct needs *needs, str
             best.subject, amount_format(arena, best.subject, best.number));
     case PORT:
         return text_format(arena, "its host port %d is taken", (int)best.number);
+    case DISK_LIMIT:
+        return text_format(arena, "the best node is at its limit of %s volumes", best.subject);
     case RULE:
         return text_format(arena, "%s leaves none", best.subject);
     case VOLUME:

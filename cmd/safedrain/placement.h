@@ -4,6 +4,7 @@
 #include "cmd/safedrain/topology.h"
 
 struct hosts placement_open_hosts(struct arena *arena, const struct outlook *outlook);
+bool placement_is_possible(const struct outlook *outlook);
 /* What is left of `resource`; never negative. */
 int64_t placement_free(const struct outlook *outlook, const struct host *host,
                        const char *resource);

@@ -91,6 +91,40 @@ static void add_volumes(struct plan *plan, const struct move *move, struct needs
         else if (name && reading->object)
             needs_add_volume(plan->arena, needs, reading->object);
     }
+    const struct reading *limits = survey_get(plan->survey, subject_of(&CSI_NODES, NULL, NULL));
+    if (needs->pod.disks.count && limits->failure)
+        plan_report_unchecked(plan, limits, "how many more volumes each node can attach");
+}
+
+static struct candidate *new_candidate(struct plan *plan, const struct move *move,
+                                       const struct value *admitted)
+{
+    struct candidate *candidate = NEW(plan->arena, struct candidate);
+    candidate->needs = needs_from(plan->arena, admitted);
+    candidate->needs.pod.name = move->resident.pod->name;
+    candidate->workload = move->family;
+    add_volumes(plan, move, &candidate->needs);
+    return candidate;
+}
+
+/* A pod that is not Ready goes first, and its replacement takes room although nobody awaits it. */
+static struct candidates find_rivals(struct plan *plan)
+{
+    struct candidates rivals = {0};
+    struct arena *scratch = arena_new();
+    FOR_EACH (each, &plan->moves) {
+        const struct move *move = *each;
+        const struct pod *pod = move->resident.pod;
+        if (move->fate != FATE_REMOVE || pod->ready || pod->deleted_at || !move->family->owner.ref)
+            continue;
+        struct replacement replacement = replacement_for(scratch, plan->survey, &move->resident);
+        const struct value *admitted =
+            replacement_admitted(scratch, plan->survey, &move->resident, &replacement);
+        VEC_ADD(plan->arena, &rivals, new_candidate(plan, move, admitted));
+        arena_reset(scratch);
+    }
+    arena_free(scratch);
+    return rivals;
 }
 
 static void judge_creation(struct plan *plan, struct move *move)
@@ -103,13 +137,9 @@ static void judge_creation(struct plan *plan, struct move *move)
     check_admission(plan, move, trial, replacement.from_template);
     check_quotas(plan, move, trial, admitted);
 
-    struct candidate *candidate = move->candidate = NEW(plan->arena, struct candidate);
-    candidate->needs = needs_from(plan->arena, admitted);
-    candidate->needs.pod.name = move->resident.pod->name;
-    candidate->workload = move->family;
-    candidate->origin = replacement.from_template ? (const void *)trial : move;
-    add_volumes(plan, move, &candidate->needs);
-    move->may_return |= needs_tolerate_cordon(&candidate->needs);
+    move->candidate = new_candidate(plan, move, admitted);
+    move->candidate->origin = replacement.from_template ? (const void *)trial : move;
+    move->may_return |= needs_tolerate_cordon(&move->candidate->needs);
     arena_free(scratch);
 }
 
@@ -140,6 +170,11 @@ static void report_no_room(struct plan *plan, struct move *move)
             "Make room first, or go on: each replica that finds no node stays down.");
         keep_hope(move);
     }
+    if (finding->command && surge_makes_room(plan, move)) {
+        finding->advice = "The spread allows a replacement while the old pod runs, so start that "
+                          "first; or go on with --allow no-room.";
+        finding->command = drain_command_with(plan->arena, plan->options, "--surge");
+    }
 }
 
 static void report_pin(struct plan *plan, struct move *move, const char *reason)
@@ -147,12 +182,29 @@ static void report_pin(struct plan *plan, struct move *move, const char *reason)
     bool by_name = move->candidate->needs.node_name != NULL;
     struct finding *finding = plan_report(
         plan, move, &POD_PINNED, "It is pinned: %s, so %s.", reason,
-        by_name ? "it would come straight back" : "it stays down until the node returns");
+        move->may_return ? "it would come straight back" : "it stays down until the node returns");
     plan_offer_to_go_without(plan, move, finding, "To accept that it is down meanwhile:");
-    if (by_name && !plan_allows(plan, &POD_PINNED)) {
-        finding->advice = "Remove nodeName, or leave the pod out with --pod-selector.";
+    if (move->may_return && !plan_allows(plan, &POD_PINNED)) {
+        finding->advice =
+            by_name ? "Remove nodeName, or leave the pod out with --pod-selector."
+                    : "It tolerates the cordon. Unpin it, or leave it out with --pod-selector.";
         finding->command = object_ref_command(plan->arena, "edit", move->family->ref);
     }
+}
+
+static void report_doubt(struct plan *plan, struct move *move)
+{
+    const struct candidate *candidate = move->candidate;
+    bool is_crowded = candidate->prospect == PROSPECT_CROWDED;
+    struct finding *finding = plan_report(
+        plan, move, &PLACEMENT_UNCERTAIN, "Its replacement may find no node %s: %s.",
+        is_crowded ? "if others are placed first" : "when its turn comes", candidate->reason);
+    finding->details = candidate->details;
+    if (is_crowded)
+        finding->advice = "Add capacity, or move it first, in a drain with --pod-selector.";
+    else if (candidate->needs.affinity.count && move->family->moves.count > 1)
+        finding->advice = "If its replicas must run together, move them at once, with "
+                          "--like-kubectl and --pod-selector.";
 }
 
 static void report_prospect(struct plan *plan, struct move *move)
@@ -171,11 +223,9 @@ static void report_prospect(struct plan *plan, struct move *move)
                     "budgets: %s.",
                     candidate->reason);
         break;
+    case PROSPECT_CROWDED:
     case PROSPECT_DOUBTFUL:
-        plan_report(plan, move, &PLACEMENT_UNCERTAIN,
-                    "Its replacement may find no node once the others are placed: %s.",
-                    candidate->reason)
-            ->details = candidate->details;
+        report_doubt(plan, move);
         break;
     case PROSPECT_UNKNOWN:
         plan_report(plan, move, &PLACEMENT_UNCERTAIN,
@@ -210,10 +260,14 @@ void prospects_judge(struct plan *plan)
             surge_judge(plan, move);
         VEC_ADD(plan->arena, &candidates, move->candidate);
     }
-    if (survey->fleet_failure && candidates.count)
+    if (!candidates.count)
+        return;
+    if (survey->fleet_failure) {
         plan_report_unchecked(plan, survey->fleet_failure, "where the replacements can go");
-    else
-        forecast(plan->arena, &survey->fleet, &candidates);
+    } else {
+        struct candidates rivals = find_rivals(plan);
+        forecast(plan->arena, &survey->fleet, &candidates, &rivals);
+    }
 
     FOR_EACH (move, &plan->moves) {
         struct candidate *candidate = (*move)->candidate;

@@ -59,6 +59,16 @@ static const struct value *find_template(const struct survey *survey, const stru
     return value_at(*owner, "spec.template");
 }
 
+/* A Job's template cannot change, and a Deployment makes a new ReplicaSet for each. */
+static bool has_current_template(const struct pod *pod, const struct value *owner)
+{
+    const char *revision = labels_get(&pod->labels, "controller-revision-hash");
+    if (revision)
+        return text_equal(revision, value_text(owner, "status.updateRevision"));
+    return labels_get(&pod->labels, HASH_LABEL) ||
+           owner_is(owner_refs_controller(&pod->owners), "Job", "batch");
+}
+
 struct replacement replacement_for(struct arena *arena, const struct survey *survey,
                                    const struct resident *resident)
 {
@@ -89,7 +99,8 @@ struct replacement replacement_for(struct arena *arena, const struct survey *sur
         add_claims(arena, spec, owner, resident->object);
         add_controller_labels(arena, pod, resident->object);
     }
-    return (struct replacement){template ? controller->uid : old->uid, template != NULL, pod};
+    return (struct replacement){template ? controller->uid : old->uid, template != NULL,
+                                template && has_current_template(old, owner), pod};
 }
 
 const struct value *replacement_admitted(struct arena *arena, const struct survey *survey,
@@ -102,6 +113,11 @@ const struct value *replacement_admitted(struct arena *arena, const struct surve
 
     struct value *pod = value_copy(arena, replacement->pod), *spec = value_get(pod, "spec");
     const struct value *old = value_get(resident->object, "spec");
+    /* Admission adds default requests, sidecars and the selectors of a RuntimeClass. */
+    static const char *const completed[] = {"containers", "initContainers", "nodeSelector"};
+    FOR_EACH_IN (field, completed)
+        if (replacement->is_unchanged)
+            value_put_copy(arena, spec, *field, value_get(old, *field));
     static const char *const inherited[] = {"priority", "preemptionPolicy", "overhead"};
     FOR_EACH_IN (field, inherited)
         value_put_copy(arena, spec, *field, value_get(old, *field));

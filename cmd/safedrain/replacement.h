@@ -7,6 +7,7 @@ struct replacement {
     /* The same for pods that come from one template, so that one dry run serves them all. */
     const char *origin;
     bool from_template; /* otherwise it is a copy of the old pod, and only a guess */
+    bool is_unchanged;  /* the old pod came from the same template */
     struct value *pod;  /* ready to be posted */
 };
 

@@ -2,6 +2,7 @@
 
 #include "cmd/safedrain/codes.h"
 #include "cmd/safedrain/stuck.h"
+#include "cmd/safedrain/surge.h"
 #include "common/base/escape.h"
 
 enum {
@@ -80,13 +81,28 @@ static bool is_written(const struct value *pod, const char *volume)
     return false;
 }
 
+/* A pod's volume, or the PersistentVolume behind it if that lets the pod go without its data. */
+static const struct value *source_of(const struct plan *plan, const struct move *move,
+                                     const struct value *volume)
+{
+    const char *claim = value_text(volume, "persistentVolumeClaim.claimName");
+    const char *name =
+        claim ? survey_volume_name(plan->survey, move->resident.pod->namespace, claim) : NULL;
+    if (!name)
+        return volume;
+    const struct value *spec =
+        value_get(survey_get(plan->survey, subject_of(&VOLUMES, NULL, name))->object, "spec");
+    return value_get(spec, "nodeAffinity") ? NULL : spec;
+}
+
 static void check_host_paths(struct plan *plan, struct move *move)
 {
     struct strings paths = {0};
     FOR_EACH_ITEM (volume, value_at(move->resident.object, "spec.volumes")) {
-        const char *path = value_text(volume, "hostPath.path");
+        const struct value *source = source_of(plan, move, volume);
+        const char *path = value_text(source, "hostPath.path");
         bool holds_data =
-            !TEXT_IS(value_text(volume, "hostPath.type"), "Socket", "CharDevice", "BlockDevice");
+            !TEXT_IS(value_text(source, "hostPath.type"), "Socket", "CharDevice", "BlockDevice");
         if (path && holds_data && is_written(move->resident.object, value_text(volume, "name")))
             VEC_ADD(plan->arena, &paths, path);
     }
@@ -96,18 +112,30 @@ static void check_host_paths(struct plan *plan, struct move *move)
                     strings_join(plan->arena, &paths, ", "));
 }
 
-/* One that is still on the node when the replacement of `move` wants the claim; or NULL. */
-static const struct pod *find_sharer(struct plan *plan, const struct move *move, const char *claim)
+/* It is still on the node when the replacement of `move` starts. */
+static bool lags_behind(const struct move *other, const struct move *move)
+{
+    return other->family == move->family || other->fate == FATE_STAY;
+}
+
+static bool follows_other_pods(const struct move *move)
+{
+    return move->candidate && move->candidate->needs.affinity.count;
+}
+
+/* One that may hold the claim on another node than the replacement of `move`; or NULL. */
+static const struct move *find_sharer(struct plan *plan, const struct move *move, const char *claim)
 {
     FOR_EACH (each, &plan->moves) {
         const struct move *other = *each;
         const struct pod *pod = other->resident.pod;
-        if (other != move && (other->family == move->family || other->fate == FATE_STAY) &&
-            !pod->finished && !pod->deleted_at &&
-            text_equal(pod->namespace, move->resident.pod->namespace) &&
+        bool may_part =
+            move_is_awaited(other) && !follows_other_pods(other) && !follows_other_pods(move);
+        if (other != move && (lags_behind(other, move) || may_part) && !pod->finished &&
+            !pod->deleted_at && text_equal(pod->namespace, move->resident.pod->namespace) &&
             value_find(value_at(other->resident.object, "spec.volumes"),
                        "persistentVolumeClaim.claimName", claim))
-            return pod;
+            return other;
     }
     return NULL;
 }
@@ -123,16 +151,19 @@ static void check_shared_claims(struct plan *plan, struct move *move)
         if (move->fate != FATE_MOVE || value_count(modes) != 1 ||
             !value_has_string(modes, "ReadWriteOnce"))
             continue;
-        const struct pod *sharer = find_sharer(plan, move, *claim);
+        const struct move *sharer = find_sharer(plan, move, *claim);
         if (!sharer)
             continue;
-        struct finding *finding =
-            plan_report(plan, move, &VOLUME_SHARED,
-                        "It shares the ReadWriteOnce claim %s with %s, which keeps the volume on "
-                        "the node, so its replacement may not start.",
-                        *claim, sharer->name);
-        finding->cause = object_key(plan->arena, sharer->namespace, *claim);
-        finding->advice = "Move them together, with --like-kubectl and --pod-selector.";
+        bool lags = lags_behind(sharer, move);
+        struct finding *finding = plan_report(
+            plan, move, &VOLUME_SHARED,
+            "It shares the ReadWriteOnce claim %s with %s, which %s, so its replacement may not "
+            "start.",
+            *claim, sharer->resident.pod->name,
+            lags ? "keeps the volume on the node" : "may take the volume to another node");
+        finding->cause = object_key(plan->arena, move->resident.pod->namespace, *claim);
+        finding->advice = lags ? "Move them together, with --like-kubectl and --pod-selector."
+                               : "Keep them together, with a required pod affinity.";
     }
 }
 
@@ -162,7 +193,7 @@ static void check_gap(struct plan *plan, struct move *move)
     struct finding *finding =
         plan_report(plan, move, &SINGLE_REPLICA,
                     "It is the only replica, so nothing serves until its replacement is Ready.");
-    if (family->max_surge && !plan->options->surge)
+    if (surge_is_possible(plan, move))
         finding->command = drain_command_with(plan->arena, plan->options, "--surge");
     finding->cause = finding->command ? "could surge" : "cannot surge";
 }
@@ -170,9 +201,16 @@ static void check_gap(struct plan *plan, struct move *move)
 static void check_budget(struct plan *plan, const struct move *move, struct map *named)
 {
     const struct budget *budget = move->budget;
-    if (budget && move->fate != FATE_SURGE && !budget_admits(budget, move->resident.pod) &&
-        map_add_key(plan->arena, named, object_key(plan->arena, budget->namespace, budget->name)))
+    if (!budget || move->fate == FATE_SURGE || budget_admits(budget, move->resident.pod) ||
+        !map_add_key(plan->arena, named, object_key(plan->arena, budget->namespace, budget->name)))
+        return;
+    struct finding *finding =
         budget_report(plan->arena, &plan->findings, &BUDGET_CLOSED, budget, move->resident.pod);
+    bool needs_one_more = !budget->sync_failure && budget->healthy == budget->needed &&
+                          budget->expected && budget->healthy >= budget->expected;
+    if (needs_one_more && move->fate == FATE_MOVE && surge_is_possible(plan, move))
+        finding->advice =
+            "Start the replacement first, with --surge; or add a replica, or relax the budget.";
 }
 
 static void check_health(struct plan *plan, const struct family *family)

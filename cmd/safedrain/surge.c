@@ -61,7 +61,8 @@ static const char *selector_obstacle(struct plan *plan, const struct move *move)
     FOR_EACH_IN (resource, selecting) {
         const struct reading *reading =
             survey_get(plan->survey, subject_of(*resource, pod->namespace, NULL));
-        if (reading->failure)
+        /* Without the flag, not all of them are read. */
+        if (reading->failure && plan->options->surge)
             return unreadable(plan->arena, reading);
         FOR_EACH (item, &reading->items) {
             const struct value *spec = value_get(*item, "spec"), *own = value_get(spec, "selector");
@@ -76,31 +77,37 @@ static const char *selector_obstacle(struct plan *plan, const struct move *move)
     return NULL;
 }
 
-static const char *placement_obstacle(struct plan *plan, const struct move *move)
+static struct outlook beside_old_pod(const struct plan *plan, const struct move *move)
 {
     const struct fleet *fleet = &plan->survey->fleet;
     const struct pod *pod = move->resident.pod;
-    if (plan->survey->fleet_failure || move->candidate->needs.unknown)
-        return NULL;
-    struct arena *scratch = arena_new();
-    struct outlook after = candidate_best_case(fleet, move->candidate), beside = after;
-    beside.kept = fleet_find_pod(fleet, pod->node, pod->namespace, pod->name);
-    bool is_in_the_way = !placement_open_hosts(scratch, &beside).count &&
-                         placement_open_hosts(scratch, &after).count;
-    arena_free(scratch);
-    struct strings details = {0};
-    return is_in_the_way ? text_format(plan->arena, "no node is open while the old pod runs (%s)",
-                                       placement_explain(plan->arena, &beside, &details))
-                         : NULL;
+    struct outlook outlook = candidate_best_case(fleet, move->candidate);
+    outlook.kept = fleet_find_pod(fleet, pod->node, pod->namespace, pod->name);
+    return outlook;
 }
 
-static const char *find_obstacle(struct plan *plan, const struct move *move,
-                                 struct owner replica_set)
+static const char *placement_obstacle(struct plan *plan, const struct move *move)
 {
+    if (plan->survey->fleet_failure || move->candidate->needs.unknown)
+        return NULL;
+    struct outlook beside = beside_old_pod(plan, move);
+    struct outlook after = candidate_best_case(beside.fleet, move->candidate);
+    if (placement_is_possible(&beside) || !placement_is_possible(&after))
+        return NULL;
+    struct strings details = {0};
+    return text_format(plan->arena, "no node is open while the old pod runs (%s)",
+                       placement_explain(plan->arena, &beside, &details));
+}
+
+static const char *find_obstacle(struct plan *plan, const struct move *move)
+{
+    const struct pod *pod = move->resident.pod;
     const struct family *family = move->family;
+    const struct owner_ref *controller = owner_refs_controller(&pod->owners);
+    struct owner replica_set =
+        controller ? survey_owner(plan->survey, controller, pod->namespace) : (struct owner){0};
     if (owner_is(family->owner.ref, "ReplicaSet", "apps") &&
-        (replica_set.standing == OWNER_UNKNOWN ||
-         survey_deployment(plan->survey, move->resident.pod).ref))
+        (replica_set.standing == OWNER_UNKNOWN || survey_deployment(plan->survey, pod).ref))
         return "its ReplicaSet or Deployment could not be read";
     if (family->stateful)
         return "a StatefulSet's new pod needs the old one's name";
@@ -119,9 +126,7 @@ void surge_judge(struct plan *plan, struct move *move)
     const struct pod *pod = move->resident.pod;
     const struct family *family = move->family;
     const struct owner_ref *controller = owner_refs_controller(&pod->owners);
-    struct owner replica_set =
-        controller ? survey_owner(plan->survey, controller, pod->namespace) : (struct owner){0};
-    const char *obstacle = find_obstacle(plan, move, replica_set);
+    const char *obstacle = find_obstacle(plan, move);
     if (obstacle || !controller) {
         struct finding *finding =
             plan_report(plan, move, &SURGE_UNSAFE, "It cannot surge, and is simply evicted: %s.",
@@ -141,6 +146,19 @@ void surge_judge(struct plan *plan, struct move *move)
     };
     move->surge = record;
     move->fate = FATE_SURGE;
+    move->candidate->kept = beside_old_pod(plan, move).kept;
+}
+
+bool surge_is_possible(struct plan *plan, const struct move *move)
+{
+    return !plan->options->surge && move->candidate && !find_obstacle(plan, move);
+}
+
+bool surge_makes_room(struct plan *plan, const struct move *move)
+{
+    struct outlook beside = beside_old_pod(plan, move);
+    return !move->candidate->open.count && placement_is_possible(&beside) &&
+           surge_is_possible(plan, move);
 }
 
 const char *surge_revert_obstacle(const struct surge_record *record,

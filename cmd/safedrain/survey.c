@@ -3,6 +3,7 @@
 #include "common/kube/admission.h"
 #include "common/kube/pod.h"
 
+const struct resource CSI_NODES = {"storage.k8s.io", "v1", "csinodes", "CSINode", false};
 const struct resource NETWORK_POLICIES = {"networking.k8s.io", "v1", "networkpolicies",
                                           "NetworkPolicy", true};
 const struct resource VOLUME_ATTACHMENTS = {"storage.k8s.io", "v1", "volumeattachments",

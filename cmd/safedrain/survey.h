@@ -4,7 +4,7 @@
 #include "cmd/safedrain/fleet.h"
 #include "cmd/safedrain/pods.h"
 
-extern const struct resource NETWORK_POLICIES, VOLUME_ATTACHMENTS;
+extern const struct resource CSI_NODES, NETWORK_POLICIES, VOLUME_ATTACHMENTS;
 
 struct objects {
     VEC(struct value *);
@@ -54,7 +54,7 @@ struct subject {
 
 struct subject subject_of(const struct resource *resource, const char *namespace, const char *name);
 struct subject owner_subject(const struct owner_ref *owner, const char *namespace);
-/* The dry run of a replacement; see replacement_origin. */
+/* The dry run of a replacement; see replacement.origin. */
 struct subject trial_subject(const char *origin);
 
 /* A new, empty reading; or NULL if the subject has one. */

@@ -1,5 +1,7 @@
 #include "cmd/safedrain/topology.h"
 
+#include "cmd/safedrain/records.h"
+
 /* A set of values of one topology key, such as some zones. */
 struct domains {
     const char *key, *rule;
@@ -40,6 +42,8 @@ static bool stays(const struct outlook *outlook, const struct occupant *occupant
 bool outlook_counts(const struct outlook *outlook, const struct occupant *occupant)
 {
     const struct needs *needs = outlook->needs;
+    if (occupant->terminating && !occupant->leaves_with)
+        return !outlook->hopeful;
     return stays(outlook, occupant) &&
            !(outlook->preempts && needs->may_preempt && occupant->priority < needs->pod.priority);
 }
@@ -115,6 +119,13 @@ static bool attracts(const struct outlook *outlook, const struct occupant *other
     return true;
 }
 
+/* Replicas move in turn, so the first replacement meets the other old pods. */
+static bool moves_later(const struct outlook *outlook, const struct occupant *other)
+{
+    return !outlook->hopeful && other->leaves_with == outlook->workload && !other->terminating &&
+           !text_equal(other->name, outlook->needs->pod.name);
+}
+
 static void find_attraction(struct topology *topology)
 {
     const struct outlook *outlook = &topology->outlook;
@@ -127,7 +138,7 @@ static void find_attraction(struct topology *topology)
         FOR_EACH (other, &(*host)->occupants) {
             if (!attracts(outlook, *other))
                 continue;
-            if (!stays(outlook, *other)) {
+            if (!stays(outlook, *other) && !moves_later(outlook, *other)) {
                 topology->any_domain_will_do |= outlook->hopeful;
                 continue;
             }
@@ -170,9 +181,19 @@ static struct tally *tally_of(struct arena *arena, struct skew *skew, const stru
     return tally;
 }
 
+/* A surge takes the hash off the old pod, which a spread that selects on it then cannot see. */
+static struct outlook as_seen_by(const struct spread *spread, struct outlook outlook)
+{
+    FOR_EACH (requirement, &spread->selector)
+        if (text_equal(requirement->key, HASH_LABEL))
+            outlook.kept = NULL;
+    return outlook;
+}
+
 /*
  * The hopeful minimum is that which the workload's last replacement can meet at best: its own old
- * pods are gone by then, those of other workloads may not be, and any replacement may have come.
+ * pods are gone by then unless they surge, those of other workloads may not be, and any
+ * replacement may have come.
  */
 static struct skew measure_skew(struct arena *arena, const struct outlook *outlook,
                                 const struct spread *spread)
@@ -194,9 +215,9 @@ static struct skew measure_skew(struct arena *arena, const struct outlook *outlo
         FOR_EACH (other, &(*host)->occupants) {
             if (!is_spread_over(needs, spread, *other))
                 continue;
+            bool may_linger = outlook->kept || (*other)->leaves_with != outlook->workload;
             tally->pods += outlook_counts(outlook, *other);
-            tally->may_have += stays(outlook, *other) ||
-                               (outlook->hopeful && (*other)->leaves_with != outlook->workload);
+            tally->may_have += stays(outlook, *other) || (outlook->hopeful && may_linger);
             arrivals += (*other)->leaves_with != NULL;
         }
     }
@@ -223,8 +244,10 @@ struct topology *topology_new(struct arena *arena, const struct outlook *outlook
                 note_repulsion(topology, *host, *other);
     if (needs->affinity.count)
         find_attraction(topology);
-    FOR_EACH (spread, &needs->spreads)
-        VEC_ADD(arena, &topology->skews, measure_skew(arena, outlook, spread));
+    FOR_EACH (spread, &needs->spreads) {
+        struct outlook seen = as_seen_by(spread, *outlook);
+        VEC_ADD(arena, &topology->skews, measure_skew(arena, &seen, spread));
+    }
     return topology;
 }
 

@@ -3,14 +3,17 @@
 
 #include "cmd/safedrain/needs.h"
 
-/* The cluster that one new pod would meet. Pods that leave or terminate are taken as gone. */
+/* The cluster that one new pod would meet. Pods that the drain moves are taken as gone. */
 struct outlook {
     const struct fleet *fleet;
     const struct needs *needs;
     const void *workload;        /* as in occupant.leaves_with */
     const struct occupant *kept; /* in a surge, the old pod is still there */
     bool preempts;               /* pods of a lower priority give way */
-    /* Other moves may help, in whatever order they come. What fails even so cannot succeed. */
+    /*
+     * Terminating pods are gone, and other moves may help, in whatever order they come. What fails
+     * even so cannot succeed.
+     */
     bool hopeful;
 };
 

@@ -66,7 +66,7 @@ static int64_t *measure_room(struct arena *scratch, const struct fleet *fleet,
     FOR_EACH (member, &group->members)
         if ((*member)->needs.may_preempt)
             strongest.pod.priority = MAX(strongest.pod.priority, (*member)->needs.pod.priority);
-    struct outlook outlook = {fleet, &strongest, .preempts = true};
+    struct outlook outlook = {fleet, &strongest, .preempts = true, .hopeful = true};
     int64_t *room = NEW_ARRAY(scratch, int64_t, group->hosts.count);
     for (size_t i = 0; i < group->hosts.count; i++)
         room[i] = placement_free(&outlook, group->hosts.items[i], resource);

@@ -1,6 +1,7 @@
 #include "cmd/safedrain/webhooks.h"
 
 #include "cmd/safedrain/codes.h"
+#include "cmd/safedrain/surge.h"
 #include "common/kube/webhook.h"
 
 static bool surely_guards(const struct plan *plan, const struct webhook *hook,
@@ -26,7 +27,7 @@ static void check_deadlock(struct plan *plan, struct move *move, const struct we
                     "could ever be created.",
                     hook->name);
     plan_offer_to_go_without(plan, move, finding, "Add a replica first, or go on without the pod.");
-    if (finding->command && !plan->options->surge && family->max_surge) {
+    if (finding->command && surge_is_possible(plan, move)) {
         finding->advice = "Start the replacement first.";
         finding->command = drain_command_with(plan->arena, plan->options, "--surge");
     }

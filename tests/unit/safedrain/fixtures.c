@@ -26,6 +26,8 @@ static void add_object(struct survey *survey, struct value *object)
         fleet_add_node(&survey->fleet, object);
         if (text_equal(name, "a"))
             VEC_ADD(scratch(), &survey->nodes, object);
+    } else if (text_equal(kind, "CSINode")) {
+        fleet_add_csi_node(&survey->fleet, object);
     } else if (text_equal(kind, "Pod")) {
         survey_add_pod(survey, object);
         if (text_equal(value_text(object, "spec.nodeName"), "a"))
@@ -53,6 +55,7 @@ struct plan *plan_of(const char *yaml, const struct drain_options *options)
     const struct resource *lists[] = {&DISRUPTION_BUDGETS, &SERVICES, &NETWORK_POLICIES};
     FOR_EACH_IN (list, lists)
         survey_open(survey, subject_of(*list, "ns", NULL));
+    survey_open(survey, subject_of(&CSI_NODES, NULL, NULL));
     FOR_EACH (resident, &survey->residents) {
         FOR_EACH (owner, &resident->pod->owners)
             survey_open(survey, owner_subject(owner, "ns"));

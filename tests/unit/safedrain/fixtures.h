@@ -30,6 +30,32 @@
 #define APP(app, spec) SET(app, spec) MEMBER(app, app "-1", "a")
 #define CPU(amount) "containers: [{resources: {requests: {cpu: " amount "}}}]"
 
+/* A Deployment that can surge. Its pod on "a" was admitted as `admitted`. */
+#define HASHED(app) "labels: {app: " app ", pod-template-hash: h}"
+#define REPLICA(app, name, node, spec)                                                             \
+    POD(name, node, HASHED(app) ", " OWNER("apps/v1", "ReplicaSet", app "-h", "true"), spec)
+#define DEPLOYMENT(app, replicas, spec, admitted)                                                  \
+    OBJECT("apps/v1", "Deployment", app,                                                           \
+           "spec: {replicas: " replicas                                                            \
+           ", strategy: {rollingUpdate: {maxSurge: 1}}}, status: {readyReplicas: " replicas "}")   \
+    "- {apiVersion: apps/v1, kind: ReplicaSet, metadata: {name: " app "-h, uid: " app              \
+    "-h, namespace: ns, " OWNER(                                                                   \
+        "apps/v1", "Deployment", app,                                                              \
+        "true") "}, spec: {replicas: " replicas                                                    \
+                ", selector: {matchLabels: {pod-template-hash: h}}, template: {metadata: "         \
+                "{" HASHED(app) "}, spec: {" spec "}}}}\n" REPLICA(app, app "-1", "a", admitted)
+
+/* The claim "disk" and its volume, and a pod on "a" that writes to it. */
+#define DISK(mode, source)                                                                         \
+    OBJECT("v1", "PersistentVolumeClaim", "disk",                                                  \
+           "spec: {volumeName: pv, accessModes: [" mode "]}")                                      \
+    "- {apiVersion: v1, kind: PersistentVolume, metadata: {name: pv}, spec: {accessModes: [" mode  \
+    "], " source "}}\n"
+#define MOUNT                                                                                      \
+    "volumes: [{name: v, persistentVolumeClaim: {claimName: disk}}], containers: [{volumeMounts: " \
+    "[{name: v}]}]"
+#define WRITER(app, name) POD(name, "a", OWNER("apps/v1", "ReplicaSet", app, "true"), MOUNT)
+
 struct value *parse(const char *yaml);
 /* `options` may be NULL. What the YAML lacks does not exist, and admission passes everything. */
 struct plan *plan_of(const char *yaml, const struct drain_options *options);

@@ -15,6 +15,16 @@
 #define B(cpu) NODE("b", cpu, "zone: two", "")
 #define C(cpu) NODE("c", cpu, "zone: three", "")
 #define TAINTED(effect) NODE("b", "8", "", "taints: [{key: gpu, value: big, effect: " effect "}]")
+#define UNREADY(app, spec)                                                                         \
+    SET(app, spec)                                                                                 \
+    POD_WITH(app "-1", "a", OWNER("apps/v1", "ReplicaSet", app, "true"), "", "phase: Running")
+#define ATTACHING(limit)                                                                           \
+    "- {kind: Node, metadata: {name: b}, status: {allocatable: {pods: 10}, volumesAttached: "      \
+    "[{name: kubernetes.io/csi/d^1}]}}\n"                                                          \
+    "- {kind: CSINode, metadata: {name: b}, spec: {drivers: [{name: d, allocatable: "              \
+    "{count: " limit "}}]}}\n"
+#define ROLE "node-role.kubernetes.io/node: 'true'"
+#define DOUBTED "warning placement-uncertain web-1"
 #define REFUSED "error no-room web-1"
 #define BOTH_REFUSED REFUSED "; error no-room web-2"
 
@@ -29,8 +39,20 @@ Test(forecast, refuses_only_on_proof)
          "needs 3001m cpu; the best node has 3"},
         {"the best node is named", A B("1") C("2") APP("web", CPU("3")), REFUSED, "best node has 2"},
         {"others take room", A B("3") POD("x", "b", "", CPU("1")) APP("web", CPU("3")), REFUSED},
-        {"terminating pods will go", A B("3") APP("web", CPU("3"))
-         POD("x", "b", "deletionTimestamp: '2020-01-01T00:00:00Z'", CPU("1")), ""},
+        {"a terminating pod holds its room, but will go", A B("3") APP("web", CPU("3"))
+         POD("x", "b", "deletionTimestamp: '2020-01-01T00:00:00Z'", CPU("1")), DOUBTED},
+        {"one that is not Ready takes room too", A B("4") APP("web", CPU("3")) UNREADY("x", CPU("2")),
+         "warning replacement-not-awaited x-1; " DOUBTED, "best node has 2"},
+        {"but no more than it needs", A B("5") APP("web", CPU("3")) UNREADY("x", CPU("2")),
+         "warning replacement-not-awaited x-1"},
+        {"a small pod may take the only large node", A B("4") C("2") APP("web", CPU("4")) APP("x", CPU("1"))
+         POD("y", "c", "", CPU("500m")), DOUBTED, "if others are placed first"},
+        {"any order fits", A B("5") C("2") APP("web", CPU("4")) APP("x", CPU("1")), ""},
+        {"what admission gave the old pod", A B("1") DEPLOYMENT("web", "2", "", CPU("2")), REFUSED},
+        {"no more volumes", A ATTACHING("1") SET("web", "") WRITER("web", "web-1")
+         DISK("ReadWriteOnce", "csi: {driver: d}"), DOUBTED, "limit of d volumes"},
+        {"one more volume", A ATTACHING("2") SET("web", "") WRITER("web", "web-1")
+         DISK("ReadWriteOnce", "csi: {driver: d}"), ""},
         {"finished pods take none", A B("3") APP("web", CPU("3"))
          POD_WITH("x", "b", "", CPU("1"), "phase: Succeeded"), ""},
         {"a resource that no node has", A B("3")
@@ -47,6 +69,10 @@ Test(forecast, refuses_only_on_proof)
          APP("web", "nodeSelector: {zone: one}"), "warning no-room web-1"},
         {"but not bring a machine", A NODE("b", "8", "karpenter.sh/nodepool: x", "")
          APP("web", "nodeSelector: {kubernetes.io/hostname: a}"), "error pod-pinned web-1"},
+        {"a role is no machine", NODE("a", "8", ROLE, "") NODE("b", "8", "karpenter.sh/nodepool: x", "")
+         APP("web", "nodeSelector: {" ROLE "}"), "warning no-room web-1"},
+        {"pinned and tolerant", A B("8") APP("web", "nodeSelector: {zone: one}, tolerations: [{operator: Exists}]"),
+         "error pod-pinned web-1", "come straight back"},
         {"terms are alternatives", A NODE("b", "8", "size: '9'", "")
          APP("web", "affinity: {nodeAffinity: {" REQUIRED ": {nodeSelectorTerms: ["
              "{matchFields: [{key: metadata.name, operator: In, values: [a]}]},"
@@ -65,6 +91,10 @@ Test(forecast, refuses_only_on_proof)
         {"no key, no repulsion", A B("8") MEMBER("web", "web-2", "b") APP("web", APART("web", "rack")), ""},
         {"affinity with nobody", A B("8") APP("web", BESIDE("db")), REFUSED, "pod affinity"},
         {"affinity with itself", A B("8") APP("web", BESIDE("web")), ""},
+        {"the second replica holds the first back", A B("8") APP("web", BESIDE("web"))
+         MEMBER("web", "web-2", "a"), DOUBTED "; warning placement-uncertain web-2", "pod affinity"},
+        {"in a zone that has another node", A NODE("b", "8", "zone: one", "") APP("web", BESIDE("web"))
+         MEMBER("web", "web-2", "a"), ""},
         {"affinity with one that moves", A B("8") APP("web", BESIDE("zdb")) APP("zdb", ""), ""},
         {"the drained zone counts", A B("8") APP("web", SPREAD("")) MEMBER("web", "web-2", "b"), REFUSED},
         {"unless taints are honoured", A B("8") APP("web", SPREAD("nodeTaintsPolicy: Honor"))
@@ -90,6 +120,48 @@ Test(forecast, refuses_only_on_proof)
         if (row->words)
             expect_part(row->name, messages_of(plan), row->words);
     }
+}
+
+#define SPREAD_OUT(rest)                                                                           \
+    A B("8") DEPLOYMENT("web", "2", SPREAD(rest), "") REPLICA("web", "web-2", "b", "")
+#define ALONE(spec) A B("8") DEPLOYMENT("web", "1", spec, spec)
+
+Test(forecast, surge_is_offered_where_it_helps)
+{
+    /* clang-format off */
+    static const struct {
+        const char *name, *cluster, *command, *verdicts_with_surge;
+    } cases[] = {
+        {"one replica", ALONE(""), "kubectl safedrain a --surge", ""},
+        {"a disk for one node", ALONE(MOUNT) DISK("ReadWriteOnce", ""), NULL,
+         "warning surge-unsafe web-1; warning single-replica web-1"},
+        {"a disk for many", ALONE(MOUNT) DISK("ReadWriteMany", ""), "kubectl safedrain a --surge", ""},
+        {"the old pod holds up a spread", SPREAD_OUT(""), "kubectl safedrain a --surge", ""},
+        {"unless that selects on the hash", SPREAD_OUT("matchLabelKeys: [pod-template-hash]"),
+         "kubectl safedrain a --allow no-room", REFUSED},
+    };
+    /* clang-format on */
+    FOR_EACH_IN (row, cases) {
+        const struct plan *plan = plan_of(row->cluster, NULL);
+        cr_assert_eq(plan->findings.count, 1, "%s: %s", row->name, verdicts_of(plan));
+        expect_text(row->name, plan->findings.items->command, row->command);
+        plan = plan_of(row->cluster, &(struct drain_options){.surge = true});
+        expect_text(row->name, verdicts_of(plan), row->verdicts_with_surge);
+    }
+}
+
+#define CLOSED_BUDGET                                                                              \
+    OBJECT(                                                                                        \
+        "policy/v1", "PodDisruptionBudget", "all",                                                 \
+        "spec: {selector: {}}, status: {currentHealthy: 1, desiredHealthy: 1, expectedPods: 1}")
+
+Test(forecast, a_closed_budget_offers_surge_only_where_it_applies)
+{
+    const struct plan *plan = plan_of(ALONE("") CLOSED_BUDGET, NULL);
+    expect_part("no disk", VEC_LAST(&plan->findings)->advice, "--surge");
+    plan = plan_of(ALONE(MOUNT) DISK("ReadWriteOnce", "") CLOSED_BUDGET, NULL);
+    expect_text("a disk", VEC_LAST(&plan->findings)->advice,
+                "Unless an operator opens it, add a replica or relax the budget.");
 }
 
 Test(forecast, a_volume_keeps_a_pod_in_its_zones)

@@ -16,9 +16,6 @@
     POD_WITH("p", "a", NOTED(annotation, value) "," OWNER("x/v1", "X", "o", "true"), "",           \
              READY ", startTime: '1972-09-26T23:00:00Z'")                                          \
     OBJECT("x/v1", "X", "o", "")
-#define SHARER(name)                                                                               \
-    POD(name, "a", OWNER("apps/v1", "ReplicaSet", "web", "true"),                                  \
-        "volumes: [{persistentVolumeClaim: {claimName: disk}}]")
 #define LOST "error pod-not-recreated p"
 
 Test(plan, each_pod_gets_its_fate)
@@ -52,10 +49,15 @@ Test(plan, each_pod_gets_its_fate)
         {"its last retry", JOB("", "failed: 6"), FATE_REMOVE, "warning job-would-fail p"},
         {"evictions ignored", JOB("backoffLimit: 0, " POLICY("Ignore"), ""), FATE_MOVE, ""},
         {"evictions fatal", JOB(POLICY("FailJob"), ""), FATE_REMOVE, "warning job-would-fail p"},
-        {"a shared disk", SET("web", "") SHARER("web-1") SHARER("web-2")
-         OBJECT("v1", "PersistentVolumeClaim", "disk", "spec: {accessModes: [ReadWriteOnce]}"), FATE_MOVE,
-         "warning volume-shared web-1; warning volume-shared web-2"},
-        {"a claim that is being deleted", SET("web", "") SHARER("web-1")
+        {"a shared disk", SET("web", "") WRITER("web", "web-1") WRITER("web", "web-2")
+         DISK("ReadWriteOnce", ""), FATE_MOVE, "warning volume-shared web-1; warning volume-shared web-2"},
+        {"two workloads on one disk", SET("web", "") SET("x", "") WRITER("web", "web-1") WRITER("x", "x-1")
+         DISK("ReadWriteOnce", ""), FATE_MOVE, "warning volume-shared web-1; warning volume-shared x-1"},
+        {"or on a file server", SET("web", "") SET("x", "") WRITER("web", "web-1") WRITER("x", "x-1")
+         DISK("ReadWriteMany", ""), FATE_MOVE, ""},
+        {"a hostPath behind a claim", SET("web", "") WRITER("web", "web-1")
+         DISK("ReadWriteOnce", "hostPath: {path: /data}"), FATE_MOVE, "warning hostpath-data web-1"},
+        {"a claim that is being deleted", SET("web", "") WRITER("web", "web-1")
          "- {apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: disk, namespace: ns,"
          " deletionTimestamp: '1972-09-26T23:00:00Z'}}\n", FATE_MOVE, "error claim-deleted web-1"},
         {"a budget without a selector", APP("web", "")
