@@ -4,6 +4,7 @@
 #include "common/base/escape.h"
 #include "common/base/signals.h"
 #include "common/cli/progress.h"
+#include "common/kube/crd.h"
 
 enum {
     /* Pages of one type come one after another, and metadata is small. */
@@ -85,16 +86,18 @@ static void note_stale_apis(struct cluster *cluster, struct inventory *inventory
 }
 
 /*
- * A 404 means that the CRD has changed since discovery. If it is gone, there are no objects left to
- * miss; if it was replaced, it is served again in a moment.
+ * A 404 means that the CRD has changed since discovery. If it is gone or serves no version, a later
+ * discovery would not have shown it. Otherwise it is served again in a moment.
  */
 static bool has_vanished(struct cluster *cluster, struct count *count)
 {
-    const char *name = resource_name(cluster->arena, &count->kind->resource);
+    struct kind *kind = count->kind;
+    const char *name = resource_name(cluster->arena, &kind->resource);
     for (unsigned tries = 0; count->listing->status == 404 && tries < MOST_RELISTS; tries++) {
-        struct kube_reply reply =
-            cluster_get(cluster->arena, cluster, &CRDS, NULL, name, ACCEPT_METADATA);
-        if (reply_says_absent(&reply))
+        struct kube_reply reply = cluster_get(cluster->arena, cluster, &CRDS, NULL, name, NULL);
+        if (kube_ok(&reply))
+            kind->versions = crd_from(cluster->arena, reply.body).served_versions;
+        if (reply_says_absent(&reply) || !kind->versions.count)
             return true;
         loop_sleep(clock_now() + backoff(tries));
         count->versions_tried = 0;
@@ -146,7 +149,7 @@ void census_check_served(struct cluster *cluster, const struct inventory *invent
 {
     struct arena *arena = cluster->arena;
     const struct kind *kind = map_get(&inventory->kinds_by_crd, crd_name);
-    if (kind && is_collected(&kind->resource))
+    if (kind && kind->versions.count && is_collected(&kind->resource))
         return;
     struct kube_reply reply = cluster_get(arena, cluster, &CRDS, NULL, crd_name, NULL);
     /* A CRD whose names were never accepted has never had a resource. */

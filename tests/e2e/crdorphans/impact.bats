@@ -73,11 +73,24 @@ assert_fate() {
     assert_finding not-listed error persistentvolumes
 }
 
-@test "a CRD with no served version may still have resources" {
+@test "a CRD with no served version may still have resources, also if that happens midway" {
     make_druid_crd
     make_druid main
+    make_crd Other
+    use_proxy "503 match=GET./apis/$GROUP/v1/druids times=always"
+    spawn kubectl-crdorphans impact "druids.$GROUP"
+    local doomed=$SPAWNED
+    spawn kubectl-crdorphans impact "others.$GROUP"
+    eventually has_said "still trying" "$doomed"
+    eventually has_said "still trying"
     api PATCH "$(druid_crd)" '[{"op": "replace", "path": "/spec/versions/0/served", "value": false}]' >/dev/null
     eventually is_gone "$(druid)"
+    clear_faults
+    finish
+    assert_status 0
+    finish "$doomed"
+    assert_status 2
+    assert_finding not-listed error "druids.$GROUP" "No version"
     crdorphans impact "druids.$GROUP"
     assert_status 2
     assert_finding not-listed error "druids.$GROUP"
