@@ -137,9 +137,9 @@ static void conclude(struct handover *handover)
     report_say(&cluster->run->report, GREEN, "Protected, and handed over to %s: %s.", options->to,
                strings_summary(arena, &handover->protection.names, 3));
     if (handover->named.revision)
-        plan_next(
-            cluster, "Uninstall the old release. It leaves the CRDs behind.",
-            shell_command(arena, "helm uninstall %s -n %s", options->release, handover->namespace));
+        plan_next(cluster, "Uninstall the old release. It leaves the CRDs behind.",
+                  shell_command(arena, "helm uninstall %s -n %s", options->release,
+                                handover->named.revision->namespace));
     plan_next(cluster,
               text_format(arena, "Install the chart as the release %s in the namespace %s.",
                           options->to_name, options->to_namespace),
@@ -162,6 +162,11 @@ static void hand_over(struct cluster *cluster)
     }
     if (!protection_open(&handover.protection) || !choose_crds(&handover))
         return;
+    /* Flux can store a release's record outside the release's namespace. */
+    if (handover.named.release) {
+        handover.namespace = handover.named.release->namespace;
+        handover.from = object_key(arena, handover.namespace, options->release);
+    }
     value_put_strings(arena, cluster->run->report.fields, "crds", &handover.protection.names);
     FOR_EACH (crd, &handover.protection.crds)
         plan_crd(&handover, *crd);

@@ -152,3 +152,15 @@ helm_record() {
     assert_finding release-pending
     assert_equal "$(field "$record" .metadata.resourceVersion)" "$before"
 }
+
+# bats test_tags=helm
+@test "handover knows a release whose record is stored in another namespace, as Flux can" {
+    install_operator
+    local record=secrets/sh.helm.release.v1.op.v1
+    make_namespace "$NS-flux"
+    create "namespaces/$NS-flux/secrets" "$(field "$record" '.metadata |= {name, labels}')"
+    api DELETE "$record" >/dev/null
+    crdorphans handover --release op -n "$NS-flux" --to "$NS/next" --dry-run
+    assert_status 0
+    assert_stdout "make $NS/next the owner of"
+}
