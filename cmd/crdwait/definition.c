@@ -91,9 +91,7 @@ static void judge_missing(struct judging *judging, struct verdict *verdict)
                     target->stands_for_sweep ? "CRD matches " : "such CRD",
                     target->stands_for_sweep ? target->name : "", facts->description,
                     nearest ? text_format(arena, "; did you mean '%s'?", nearest) : ".");
-    const char *file = target->wish->definition ? target->wish->definition->source->name : NULL;
-    if (file && !text_equal(file, "stdin"))
-        finding->command = shell_command(arena, "kubectl apply --server-side -f %s", file);
+    finding->command = target->wish->apply;
     if (!target->wish->definition && target->wish->samples.count)
         finding->location = target->wish->samples.items[0].location;
     const char *hint = target->wish->typed ? flag_meant(judging, target->wish->typed) : NULL;

@@ -19,7 +19,8 @@ static const struct option options_table[] = {
      "CRDs, objects or an install; a directory, URL or -", .completes = COMPLETE_FILES},
     {"recursive", 'R', OPTION_BOOL, FIELD(recursive), NULL, "Read subdirectories too"},
     {"selector", 'l', OPTION_TEXT, FIELD(selector), "SELECTOR", "The CRDs with these labels"},
-    {"group", 0, OPTION_CSV, FIELD(groups), "GROUP", "The CRDs of this API group"},
+    {"group", 0, OPTION_CSV, FIELD(groups), "GROUP", "The CRDs of this API group",
+     .completes = COMPLETE_GROUPS},
     {"all", 0, OPTION_BOOL, FIELD(all), NULL, "Every CRD"},
     {"for", 0, OPTION_TEXT, FIELD(stage), "STAGE", "What to wait for",
      .initial = "ready", .choices = stage_names},
@@ -104,7 +105,7 @@ static bool read_wishes(struct run *run, const struct options *options, struct w
     struct error err;
     while (!text_equal(stage_names[wishes->stage], options->stage))
         wishes->stage++;
-    wishes->namespace_given = !text_is_empty(run->connection_flags.namespace);
+    wishes->given_namespace = text_or(run->connection_flags.namespace, NULL);
     wishes->required_webhooks = options->required_webhooks;
     wishes->allowed = run->flags.allow;
     if (!check_options(run, options, wishes->stage) || !read_sweep(run, options, wishes) ||

@@ -106,7 +106,7 @@ static const struct metadata *namespace_that_matches(struct planner *planner,
                                                      const struct webhook *webhook)
 {
     const struct metadata *first = NULL;
-    if (planner->facts->wishes->namespace_given || !webhook->namespace_selector.count ||
+    if (planner->facts->wishes->given_namespace || !webhook->namespace_selector.count ||
         !webhook_names(webhook, planner->target))
         return NULL;
     FOR_EACH (entry, &ask_namespace(planner->facts, NULL)->objects) {

@@ -2,6 +2,7 @@
 #include "cmd/crdwait/verdict.h"
 
 #include "common/base/escape.h"
+#include "common/base/suggest.h"
 #include "common/cli/report.h"
 #include "common/kube/access.h"
 
@@ -109,6 +110,22 @@ static void quote_reply(const struct reading *reading, struct finding *finding)
     VEC_ADD(arena, &finding->details, text_format(arena, QUOTED "%s", reading->reply->message));
 }
 
+static void judge_missing_namespace(const struct reading *reading)
+{
+    struct arena *arena = reading->judging->arena;
+    const char *name = reading->probe->situation.namespace;
+    const struct collection *all =
+        facts_ask(reading->judging->facts, (struct query){&NAMESPACES, .metadata_only = true});
+    struct strings others = {0};
+    FOR_EACH (entry, &all->objects)
+        if (!text_equal(entry->key, name))
+            VEC_ADD(arena, &others, entry->key);
+    add_once(reading, &NAMESPACE_MISSING,
+             text_format(arena, "Namespace %s does not exist%s", name,
+                         text_or(did_you_mean(arena, name, &others), ".")),
+             shell_command(arena, "kubectl create namespace %s", name));
+}
+
 static void judge_quota(const struct reading *reading)
 {
     struct arena *arena = reading->judging->arena;
@@ -181,9 +198,7 @@ static void judge_obstacle(const struct reading *reading)
                             text_starts_with(admission->detail, "failed to configure");
     switch (is_broken_policy ? ADMISSION_OTHER : admission->outcome) {
     case ADMISSION_NAMESPACE_MISSING:
-        add_once(reading, &NAMESPACE_MISSING,
-                 text_format(arena, "Namespace %s does not exist.", situation->namespace),
-                 shell_command(arena, "kubectl create namespace %s", situation->namespace));
+        judge_missing_namespace(reading);
         break;
     case ADMISSION_NAMESPACE_TERMINATING:
         add_once(reading, &NAMESPACE_TERMINATING,

@@ -48,10 +48,12 @@ static void judge_file(struct judging *judging, struct verdict *verdict)
         finding->field = text_copy(judging->arena, target->definition->difference);
         finding->location = document_location(file, NULL);
         finding->cause = file->source->name;
-        finding->advice = "Apply it. Helm does not upgrade a CRD that is under crds/.";
-        if (!text_equal(file->source->name, "stdin"))
-            finding->command = shell_command(judging->arena, "kubectl apply --server-side -f %s",
-                                             file->source->name);
+        finding->advice = "If the file is the newer one, apply it; that takes its fields over from "
+                          "whoever set them. Helm does not upgrade a CRD that is under crds/.";
+        /* Whoever created the CRD owns spec.versions, so a plain apply would conflict. */
+        if (target->wish->apply)
+            finding->command =
+                text_format(judging->arena, "%s --force-conflicts", target->wish->apply);
     }
 }
 

@@ -1,5 +1,6 @@
 #include "cmd/crdwait/wishes.h"
 
+#include "common/base/escape.h"
 #include "common/kube/discovery.h"
 #include "common/kube/workload.h"
 
@@ -45,8 +46,26 @@ static bool refuse(struct arena *arena, const struct document *document, const c
                      problem);
 }
 
+/* A pipe cannot be read again, and kubectl refuses -n if an object names another namespace. */
+static const char *apply_command(struct arena *arena, const struct documents *documents,
+                                 const struct source *file, const char *namespace)
+{
+    if (text_equal(file->name, "stdin") || text_starts_with(file->name, "/dev/fd/") ||
+        text_starts_with(file->name, "/proc/") || text_equal(file->name, "/dev/stdin"))
+        return NULL;
+    if (!namespace)
+        return shell_command(arena, "kubectl apply --server-side -f %s", file->name);
+    FOR_EACH (document, documents) {
+        const char *own = text_or(value_text(document->object, "metadata.namespace"), namespace);
+        if (document->source == file && !text_equal(own, namespace))
+            return NULL;
+    }
+    return shell_command(arena, "kubectl apply --server-side -f %s -n %s", file->name, namespace);
+}
+
 static bool add_definition(struct arena *arena, struct wishes *wishes,
-                           const struct document *document, struct error *err)
+                           const struct documents *documents, const struct document *document,
+                           struct error *err)
 {
     struct crd crd = crd_from(arena, document->object);
     if (!text_equal(value_text(document->object, "apiVersion"), "apiextensions.k8s.io/v1"))
@@ -66,6 +85,7 @@ static bool add_definition(struct arena *arena, struct wishes *wishes,
     }
     wish->definition = document;
     wish->crd_name = crd.name;
+    wish->apply = apply_command(arena, documents, document->source, wishes->given_namespace);
     return true;
 }
 
@@ -116,7 +136,7 @@ bool wishes_add_documents(struct arena *arena, struct wishes *wishes,
         if (must_be_denied || !is_builtin_group(group))
             added = add_sample(arena, wishes, document, must_be_denied, err);
         else if (document_is(document, &CRDS))
-            added = add_definition(arena, wishes, document, err);
+            added = add_definition(arena, wishes, documents, document, err);
         else if (document_is(document, &MUTATING_WEBHOOKS) ||
                  document_is(document, &VALIDATING_WEBHOOKS))
             add_config(arena, wishes, document);

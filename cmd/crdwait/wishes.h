@@ -29,6 +29,7 @@ struct wish {
     const char *group, *kind; /* from a file */
     const struct document *definition;
     const char *crd_name; /* of `definition` */
+    const char *apply;    /* a command that applies its file, or NULL if there is none */
     struct {
         VEC(struct sample);
     } samples;
@@ -54,7 +55,7 @@ struct wishes {
     struct selector selector;
     struct strings groups;
 
-    bool namespace_given;
+    const char *given_namespace;      /* -n, or NULL */
     struct strings required_webhooks; /* "" stands for any */
     struct {
         VEC(struct named_workload);

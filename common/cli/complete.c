@@ -17,7 +17,7 @@ struct completer {
     struct run *run;
     const struct plugin *plugin;
     const struct command *command;
-    const char *kept;     /* the "a," of "a,b", which each candidate repeats */
+    const char *kept;     /* the "a," of "a,b" or the "node/" of "node/a", which is repeated */
     const char *typed;    /* what a candidate must start with */
     struct strings taken; /* given already, so not offered again */
 };
@@ -60,15 +60,23 @@ static enum directive offer_kind(const struct completer *completer, enum complet
     return OFFER_NO_FILES;
 }
 
+/* Completes only what follows the last `separator`. */
+static void keep_up_to(struct completer *completer, char separator)
+{
+    const char *last = strrchr(completer->typed, separator);
+    if (!last)
+        return;
+    completer->kept = text_copy_bytes(completer->run->arena, completer->typed,
+                                      (size_t)(last + 1 - completer->typed));
+    completer->typed = last + 1;
+}
+
 static enum directive offer_values(struct completer *completer, const struct option *option)
 {
     struct arena *arena = completer->run->arena;
-    const char *comma = option->kind == OPTION_CSV ? strrchr(completer->typed, ',') : NULL;
-    if (comma) {
-        completer->kept =
-            text_copy_bytes(arena, completer->typed, (size_t)(comma + 1 - completer->typed));
+    if (option->kind == OPTION_CSV) {
+        keep_up_to(completer, ',');
         completer->taken = strings_split(arena, completer->kept, ',');
-        completer->typed = comma + 1;
     }
     if (option->kind == OPTION_BOOL)
         offer_all(completer, strings_split(arena, "true,false", ','));
@@ -119,14 +127,17 @@ static enum directive offer_arguments(struct completer *completer, const struct 
 {
     if (call->line.past_dashes && call->command->passes_on)
         return OFFER_FILES;
-    if (!call->line.arguments.count && !call->line.past_dashes) {
+    bool asks_help = completer->plugin->commands[1] && call->line.arguments.count == 1 &&
+                     text_equal(call->line.arguments.items[0], "help");
+    if (asks_help || (!call->line.arguments.count && !call->line.past_dashes)) {
         for (const struct command *const *command = completer->plugin->commands; *command;
              command++)
             if ((*command)->name)
                 offer(completer, (*command)->name, (*command)->summary);
     }
     completer->taken = completer->run->arguments;
-    return offer_kind(completer, call->command->arguments);
+    keep_up_to(completer, '/');
+    return offer_kind(completer, asks_help ? COMPLETE_NOTHING : call->command->arguments);
 }
 
 void complete(struct run *run, const struct plugin *plugin, const struct strings *words)

@@ -1,5 +1,7 @@
 #include "common/cli/invocation.h"
 
+#include "common/base/suggest.h"
+
 static struct invocation parse_as(struct run *run, const struct command *command,
                                   const struct strings *words)
 {
@@ -40,6 +42,17 @@ static struct invocation parse_as_named(struct run *run, const struct plugin *pl
     return parse_as(run, plugin->commands[0], words);
 }
 
+/* The subcommand that the first word is a misspelling of, or NULL. */
+static const char *command_meant(struct arena *arena, const struct plugin *plugin,
+                                 const struct strings *words)
+{
+    struct strings names = {0};
+    for (const struct command *const *command = plugin->commands; *command; command++)
+        if ((*command)->name)
+            VEC_ADD(arena, &names, (*command)->name);
+    return words->count && *words->items[0] != '-' ? nearest_name(words->items[0], &names) : NULL;
+}
+
 struct invocation invocation_parse(struct run *run, const struct plugin *plugin,
                                    const struct strings *words)
 {
@@ -49,7 +62,11 @@ struct invocation invocation_parse(struct run *run, const struct plugin *plugin,
             VEC_ADD(run->arena, &accepting, plugin->commands[i]->name);
 
     struct invocation call = parse_as_named(run, plugin, words);
-    if (accepting.count && text_starts_with(call.mistake.message, "unknown flag"))
+    const char *meant = call.valid || call.named ? NULL : command_meant(run->arena, plugin, words);
+    if (meant)
+        error_format(&call.mistake, "there is no command '%s'; did you mean '%s'?", words->items[0],
+                     meant);
+    else if (accepting.count && text_starts_with(call.mistake.message, "unknown flag"))
         error_format(&call.mistake, "%s for %s; it goes with %s",
                      text_before(run->arena, call.mistake.message, ";"), call.command->name,
                      strings_join(run->arena, &accepting, ", "));

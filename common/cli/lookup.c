@@ -60,6 +60,14 @@ static struct strings object_names(struct run *run, const struct resource *resou
     return names.list;
 }
 
+static struct strings group_names(struct run *run)
+{
+    struct strings crds = object_names(run, &CRDS), groups = {0};
+    FOR_EACH (crd, &crds)
+        strings_add_once(run->arena, &groups, text_or(text_after(*crd, "."), *crd));
+    return groups;
+}
+
 static struct strings release_names(struct run *run)
 {
     struct strings names = {0};
@@ -102,6 +110,9 @@ struct strings lookup_names(struct run *run, enum completion kind)
         break;
     case COMPLETE_CRDS:
         names = object_names(run, &CRDS);
+        break;
+    case COMPLETE_GROUPS:
+        names = group_names(run);
         break;
     case COMPLETE_RELEASES:
         names = release_names(run);

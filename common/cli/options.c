@@ -2,6 +2,7 @@
 
 #include "common/base/suggest.h"
 
+#include <ctype.h>
 #include <string.h>
 
 struct parser {
@@ -29,16 +30,32 @@ static struct match find(const struct parser *parser, const char *name, char let
     return (struct match){0};
 }
 
-static bool unknown_flag(const struct parser *parser, const char *typed, struct error *err)
+/* The flag with this letter in either case, or NULL. */
+static const char *nearest_short_flag(const struct parser *parser, unsigned char letter)
 {
+    const struct option *option = find(parser, NULL, (char)tolower(letter)).option;
+    option = option ? option : find(parser, NULL, (char)toupper(letter)).option;
+    return option ? text_format(parser->arena, "-%c", option->letter) : NULL;
+}
+
+static const char *nearest_flag(const struct parser *parser, const char *name)
+{
+    if (strlen(name) <= 1)
+        return *name ? nearest_short_flag(parser, (unsigned char)*name) : NULL;
     struct strings names = {0};
     for (size_t i = 0; i < parser->group_count; i++)
         for (const struct option *option = parser->groups[i].options; option && option->name;
              option++)
             VEC_ADD(parser->arena, &names, option->name);
-    const char *nearest = nearest_name(typed + strspn(typed, "-"), &names);
+    const char *nearest = nearest_name(name, &names);
+    return nearest ? text_format(parser->arena, "--%s", nearest) : NULL;
+}
+
+static bool unknown_flag(const struct parser *parser, const char *typed, struct error *err)
+{
+    const char *nearest = nearest_flag(parser, typed + strspn(typed, "-"));
     if (nearest)
-        return error_set(err, "unknown flag %s; did you mean --%s?", typed, nearest);
+        return error_set(err, "unknown flag %s; did you mean %s?", typed, nearest);
     return error_set(err, "unknown flag %s; see --help", typed);
 }
 
@@ -50,9 +67,11 @@ static bool check_choice(struct arena *arena, const struct option *option, const
     struct strings choices = {0};
     for (const char *const *choice = option->choices; *choice; choice++)
         VEC_ADD(arena, &choices, *choice);
+    /* kubectl wait has taught its users "--for=condition=Established". */
+    const char *meant = text_or(text_after(value, "="), value);
     return error_set(err, "--%s takes one of %s, not '%s'%s", option->name,
                      strings_join(arena, &choices, ", "), value,
-                     did_you_mean(arena, value, &choices));
+                     did_you_mean(arena, meant, &choices));
 }
 
 static bool store_switch(const char *name, const char *value, bool *field, struct error *err)

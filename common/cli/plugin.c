@@ -17,8 +17,9 @@ static bool check_format(struct run *run, const struct command *command)
 {
     struct strings formats = command_formats(run->arena, command);
     return strings_contain(&formats, run->flags.output) ||
-           run_fail(run, &USAGE, "-o takes one of %s, not '%s'",
-                    strings_join(run->arena, &formats, ", "), run->flags.output);
+           run_fail(run, &USAGE, "-o takes one of %s, not '%s'%s",
+                    strings_join(run->arena, &formats, ", "), run->flags.output,
+                    did_you_mean(run->arena, run->flags.output, &formats));
 }
 
 static bool check_allowed_codes(struct run *run, const struct plugin *plugin)

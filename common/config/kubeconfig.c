@@ -136,7 +136,8 @@ struct strings kubeconfig_names(struct arena *arena, const struct map *entries)
 {
     struct strings names = {0};
     FOR_EACH (entry, entries)
-        VEC_ADD(arena, &names, entry->key);
+        if (*entry->key)
+            VEC_ADD(arena, &names, entry->key);
     return names;
 }
 

@@ -214,6 +214,8 @@ use_account_without_metrics() {
     capture kubectl-crdwait -f mine.json --timeout=0
     assert_status 1
     assert_finding namespace-missing error "$ID-new"
+    check -n "${NS}x"
+    assert_finding namespace-missing error "did you mean '$NS'?"
 
     echo '{"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": "'"$ID-new"'"}}' | cat - mine.json >app.json
     capture kubectl-crdwait -f app.json

@@ -28,6 +28,7 @@ write_contexts() {
 
 @test "subcommands, flags and values come from the tables" {
     offers 'protect :4' crdorphans -q pro
+    offers 'impact :4' crdorphans help imp
     offers '--upgrade-to :4' crdorphans -n ops impact --up
     offers ':4' crdorphans scan --up
     offers '--timeout :4' crdwait --tim
@@ -84,6 +85,9 @@ write_contexts() {
     looks_up "$ID-b :4" safedrain "$ID-a" --force "$ID"
     looks_up "${ID}s.$GROUP :4" crdwait "$ID"
     looks_up "${ID}s.$GROUP :4" crdorphans protect "$ID"
+    looks_up "node/$ID-a node/$ID-b :4" safedrain "node/$ID"
+    looks_up "crd/${ID}s.$GROUP :4" crdwait "crd/$ID"
+    looks_up "$GROUP :4" crdwait --group "$GROUP"
     looks_up "$NS $NS-other :4" nsaudit -n "$NS"
     looks_up 'db :4' crdorphans impact -n "$NS-other" --release ''
     looks_up ':4' nsaudit --release ''

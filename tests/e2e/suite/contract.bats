@@ -25,6 +25,7 @@ writing_to() { "${@:2}" >&"$1"; }
 
 @test "a mistake in the flags is exit 2, with the nearest name" {
     all_fail usage 'unknown flag --contxt; did you mean --context?' --contxt=prod
+    all_fail usage 'unknown flag -Z; see --help' -Z
     all_fail usage '--context needs a value' --context
     all_fail usage "there is no finding code 'nonsense'" --allow nonsense
     all_fail usage "--strict takes true or false, not 'maybe'" --strict=maybe
@@ -34,6 +35,9 @@ writing_to() { "${@:2}" >&"$1"; }
     capture kubectl-crdorphans --resume backup.json
     assert_status 2
     assert_stderr 'unknown flag --resume for scan; it goes with rescue'
+    capture kubectl-crdorphans imapct --release db
+    assert_status 2
+    assert_stderr "there is no command 'imapct'; did you mean 'impact'?"
 }
 
 @test "a kubeconfig that does not serve is exit 2" {

@@ -75,6 +75,7 @@ Test(connection, a_bad_file_is_named_without_its_secrets)
         {"secret", "f:1: the file must be a mapping"},
         {"kind: Pod", "f:1: its kind is 'Pod', not 'Config'"},
         {"contexts: [{name: a}, {name: b}]\ncurrent-context: prod", "in f; it has a, b"},
+        {"contexts: [{context: {}}]\ncurrent-context: prod", "in f; it has none"},
         {"", "no current context in f"},
         {"contexts: [{name: prod}]\ncurrent-context: prdo",
          "no context 'prdo' in f; did you mean 'prod'?"},

@@ -46,6 +46,11 @@ Test(options, take_kubectls_syntax)
         {"--namspace=secret", "unknown flag --namspace; did you mean --namespace?"},
         {"-namespace x", "unknown flag -namespace; did you mean --namespace?"},
         {"-z --other", "unknown flag -z; see --help"},
+        {"-r", "unknown flag -r; did you mean -R?"},
+        {"--n a", "unknown flag --n; did you mean -n?"},
+        {"---", "unknown flag ---; see --help"},
+        {"--dry-run=mode=Server", "--dry-run takes one of none, client, server, not 'mode=Server'; "
+                                  "did you mean 'server'?"},
         {"-n", "--namespace needs a value"},
         {"--timeout=30", "--timeout takes a duration with a unit, such as 30s or 5m, not '30'"},
         {"--recursive=no", "--recursive takes true or false, not 'no'"},
