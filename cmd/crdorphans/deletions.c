@@ -109,18 +109,26 @@ static void sort_rendered(struct forecast *forecast, const struct documents *ren
     }
 }
 
+/* A field that leaves the chart gets its default; one that was never there is left alone. */
+static bool is_charted(const struct value *stored, const struct value *rendered, const char *path)
+{
+    return value_at(stored, path) || value_at(rendered, path);
+}
+
 /* The StatefulSet's controller deletes these claims with their pods, though nothing owns them yet.
  */
 static void follow_scaling(struct forecast *forecast, const struct object *set,
                            const struct value *stored, const struct value *rendered)
 {
-    /* A count that leaves the chart falls back to 1; one that was never there is left alone. */
+    struct scaling scaling = *set->scaling;
+    if (is_charted(stored, rendered, FIRST_ORDINAL))
+        scaling.first_ordinal = value_int(rendered, FIRST_ORDINAL, 0);
+    if (is_charted(stored, rendered, WHEN_SCALED))
+        scaling.deletes_claims = text_equal(value_text(rendered, WHEN_SCALED), "Delete");
     int64_t replicas =
         value_int(rendered, "spec.replicas", value_int(stored, "spec.replicas", -1) < 0 ? -1 : 1);
-    int64_t start = value_int(rendered, "spec.ordinals.start", 0), ordinal;
-    const char *policy =
-        value_text(rendered, "spec.persistentVolumeClaimRetentionPolicy.whenScaled");
-    if (replicas < 0 || start < 0 || !text_equal(policy, "Delete"))
+    int64_t start = scaling.first_ordinal, ordinal;
+    if (replicas < 0 || start < 0 || !scaling.deletes_claims)
         return;
     FOR_EACH (item, &set->dependents) {
         const struct object *pod = *item;
@@ -157,13 +165,40 @@ static void judge_version(struct arena *arena, const struct object *live,
         "Upgrade with Helm 3, or with 4.2 or later, and pass --allow api-version-changed.";
 }
 
+static struct finding *warn_of_hook(struct arena *arena, const struct value *object,
+                                    const struct strings *events, struct findings *findings)
+{
+    return finding_add(arena, findings, &DELETE_HOOK, object_ref_of(arena, NULL, object),
+                       "Helm runs this %s hook, and a hook can delete anything; the forecast "
+                       "leaves it out.",
+                       strings_join(arena, events, " and "));
+}
+
+/* An upgrade runs the hooks of the new chart, not the stored ones. */
+static void judge_upgrade_hook(struct arena *arena, const struct value *object,
+                               struct findings *findings)
+{
+    const char *annotation = text_or(object_annotation(object, "helm.sh/hook"), "");
+    struct strings all = strings_split(arena, text_lower(arena, annotation), ','), events = {0};
+    FOR_EACH (item, &all) {
+        const char *event = text_trim(arena, *item);
+        if (TEXT_IS(event, "pre-upgrade", "post-upgrade"))
+            VEC_ADD(arena, &events, event);
+    }
+    if (events.count)
+        warn_of_hook(arena, object, &events, findings)->advice =
+            "Read it in the rendered chart, or upgrade with --no-hooks.";
+}
+
 void deletions_of_upgrade(struct forecast *forecast, const struct helm_release *release,
                           const struct documents *rendered, struct findings *findings)
 {
     struct map in_manifest = {0}, beside = {0};
     sort_rendered(forecast, rendered, release->namespace, &in_manifest, &beside);
-    FOR_EACH (document, rendered)
+    FOR_EACH (document, rendered) {
         follow_hook(forecast, document, release->namespace, "-upgrade");
+        judge_upgrade_hook(forecast->arena, document->object, findings);
+    }
     FOR_EACH (document, &release->objects) {
         const struct object *live = find_live(forecast, document, release->namespace);
         if (!live)
@@ -191,11 +226,7 @@ void deletions_judge_hooks(struct arena *arena, const struct helm_release *relea
                 VEC_ADD(arena, &events, *event);
         for (size_t i = 0; events.count && i < hook->objects.count; i++) {
             struct finding *finding =
-                finding_add(arena, findings, &DELETE_HOOK,
-                            object_ref_of(arena, NULL, hook->objects.items[i].object),
-                            "Helm runs this %s hook, and a hook can delete anything; the forecast "
-                            "leaves it out.",
-                            strings_join(arena, &events, " and "));
+                warn_of_hook(arena, hook->objects.items[i].object, &events, findings);
             finding->advice = "Read it, or uninstall with --no-hooks.";
             finding->command =
                 shell_command(arena, "helm get hooks %s -n %s", release->name, release->namespace);

@@ -123,6 +123,13 @@ static void read_mounts(struct arena *arena, struct object *object, const struct
     }
 }
 
+static void read_scaling(struct arena *arena, struct object *set, const struct value *item)
+{
+    set->scaling = NEW(arena, struct scaling);
+    *set->scaling = (struct scaling){value_int(item, FIRST_ORDINAL, 0),
+                                     text_equal(value_text(item, WHEN_SCALED), "Delete")};
+}
+
 static struct object *alias_of_kind(struct object *object, const struct kind *kind)
 {
     while (object && object->kind != kind)
@@ -158,6 +165,8 @@ void inventory_add(struct inventory *inventory, struct kind *kind, const struct 
     FOR_EACH_IN (mounter, mounters)
         if (kind_is(kind, mounter->resource))
             read_mounts(arena, object, item, mounter->volumes);
+    if (kind_is(kind, &STATEFUL_SETS))
+        read_scaling(arena, object, item);
     if (kind_is(kind, &VOLUME_CLAIMS))
         read_claim(inventory, object, item);
     if (kind_is(kind, &VOLUMES))

@@ -5,6 +5,8 @@
 #include "common/kube/resource.h"
 
 #define KEEP_ANNOTATION "helm.sh/resource-policy"
+#define FIRST_ORDINAL "spec.ordinals.start"
+#define WHEN_SCALED "spec.persistentVolumeClaimRetentionPolicy.whenScaled"
 
 struct objects {
     VEC(struct object *);
@@ -40,6 +42,11 @@ struct volume {
     int64_t size; /* as a quantity */
 };
 
+struct scaling {
+    int64_t first_ordinal;
+    bool deletes_claims; /* whenScaled: Delete */
+};
+
 struct object {
     struct kind *kind;
     const char *namespace, *name, *uid;
@@ -55,6 +62,7 @@ struct object {
     struct strings claim_keys; /* into claims_by_key: what a pod or workload mounts or templates */
     const char *volume_name;   /* of a claim */
     struct volume *volume;     /* of a PersistentVolume */
+    struct scaling *scaling;   /* of a StatefulSet */
 };
 
 /* Set `arena`, add the kinds and then the objects, and link them. */

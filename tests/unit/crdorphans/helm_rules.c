@@ -42,52 +42,58 @@ Test(helm_rules, uninstall_reads_the_manifest_and_upgrade_the_live_object)
     }
 }
 
-Test(helm_rules, an_upgrade_deletes_its_own_hooks)
+Test(helm_rules, an_upgrade_lists_and_deletes_its_own_hooks)
 {
-    static const char *const cases[][2] = {
-        {"helm.sh/hook: 'post-install,post-upgrade', helm.sh/resource-policy: keep", "w=deleted"},
-        {"helm.sh/hook: post-install", ""},
-        {"helm.sh/hook: pre-upgrade, helm.sh/hook-delete-policy: hook-failed", ""},
+    static const char *const cases[][3] = {
+        {"helm.sh/hook: 'post-install, Post-Upgrade', helm.sh/resource-policy: keep", "w=deleted",
+         "post-upgrade"},
+        {"helm.sh/hook: post-install", "", NULL},
+        {"helm.sh/hook: pre-upgrade, helm.sh/hook-delete-policy: hook-failed", "", "pre-upgrade"},
     };
     FOR_EACH_IN (row, cases) {
         struct forecast forecast = {scratch(), inventory_of("W/w: {}")};
         struct documents rendered = documents_of(text_format(
             scratch(), "apiVersion: x.io/v1\nkind: W\nmetadata: {name: w, annotations: {%s}}",
             (*row)[0]));
+        struct findings findings = {0};
         deletions_of_upgrade(&forecast, &(struct helm_release){.namespace = "ns"}, &rendered,
-                             &(struct findings){0});
+                             &findings);
         expect_text((*row)[0], fates_of(&forecast), (*row)[1]);
+        const char *message = findings.count ? findings.items[0].message : "";
+        expect_text((*row)[0], text_between(scratch(), message, "this ", " hook"), (*row)[2]);
     }
 }
 
+#define SCALED(policy) "persistentVolumeClaimRetentionPolicy: {whenScaled: " policy "}, "
+
 Test(helm_rules, an_upgrade_that_scales_down_may_take_claims)
 {
-    static const char set[] =
-        "{apiVersion: apps/v1, kind: StatefulSet, metadata: {name: s}, spec: {%s"
-        "volumeClaimTemplates: [{metadata: {name: d}}], "
-        "persistentVolumeClaimRetentionPolicy: {whenScaled: %s}}}";
+    static const char set[] = "{apiVersion: apps/v1, kind: StatefulSet, metadata: {name: s}, "
+                              "spec: {volumeClaimTemplates: [{metadata: {name: d}}], %s}}";
+    static const char cluster[] =
+        "StatefulSet/s: {spec: {%s}}, Pod/s-0: {owners: [StatefulSet/s]}, "
+        "Pod/s-1: {owners: [StatefulSet/s]}, PersistentVolumeClaim/d-s-0: {}, "
+        "PersistentVolumeClaim/d-s-1: {}, PersistentVolumeClaim/d-s-7: {}";
     static const struct {
-        const char *stored, *rendered, *policy, *fates;
+        const char *stored, *live, *rendered, *fates;
     } cases[] = {
-        {"replicas: 2, ", "replicas: 1, ", "Delete", "d-s-1=deleted"},
-        {"replicas: 2, ", "replicas: 0, ", "Delete", "d-s-0=deleted d-s-1=deleted"},
-        {"replicas: 2, ", "replicas: 2, ordinals: {start: 1}, ", "Delete", "d-s-0=deleted"},
-        {"replicas: 2, ", "", "Delete", "d-s-1=deleted"},
-        {"replicas: 2, ", "replicas: 2, ", "Delete", ""},
-        {"replicas: 2, ", "replicas: 1, ", "Retain", ""},
-        {"", "", "Delete", ""},
+        {"replicas: 2", "", SCALED("Delete") "replicas: 1", "d-s-1=deleted"},
+        {"replicas: 2", "", SCALED("Delete") "replicas: 0", "d-s-0=deleted d-s-1=deleted"},
+        {"replicas: 2", "", SCALED("Delete") "replicas: 2, ordinals: {start: 1}", "d-s-0=deleted"},
+        {"replicas: 2", "", SCALED("Delete"), "d-s-1=deleted"},
+        {"replicas: 2", "", SCALED("Delete") "replicas: 2", ""},
+        {"", "", SCALED("Delete"), ""},
+        {"replicas: 2", SCALED("Delete"), "replicas: 1", "d-s-1=deleted"},
+        {"replicas: 2", SCALED("Delete") "ordinals: {start: 1}", "replicas: 1", "d-s-0=deleted"},
+        {"replicas: 2", SCALED("Delete"), SCALED("Retain") "replicas: 1", ""},
+        {SCALED("Delete") "replicas: 2", SCALED("Delete"), "replicas: 1", ""},
     };
     FOR_EACH_IN (row, cases) {
-        struct forecast forecast = {
-            scratch(),
-            inventory_of("StatefulSet/s: {}, Pod/s-0: {owners: [StatefulSet/s]}, "
-                         "Pod/s-1: {owners: [StatefulSet/s]}, PersistentVolumeClaim/d-s-0: {}, "
-                         "PersistentVolumeClaim/d-s-1: {}, PersistentVolumeClaim/d-s-7: {}")};
+        struct forecast forecast = {scratch(),
+                                    inventory_of(text_format(scratch(), cluster, row->live))};
         struct helm_release release = {
-            .namespace = "ns",
-            .objects = documents_of(text_format(scratch(), set, row->stored, row->policy))};
-        struct documents rendered =
-            documents_of(text_format(scratch(), set, row->rendered, row->policy));
+            .namespace = "ns", .objects = documents_of(text_format(scratch(), set, row->stored))};
+        struct documents rendered = documents_of(text_format(scratch(), set, row->rendered));
         deletions_of_upgrade(&forecast, &release, &rendered, &(struct findings){0});
         expect_text(row->rendered, fates_of(&forecast), row->fates);
     }
