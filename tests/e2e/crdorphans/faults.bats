@@ -92,11 +92,15 @@ load helpers
 @test "a healthy cluster, a restart of the API server, --all, and an aggregated API that is down" {
     use_private_cluster --bare
     make_druid_crd
-    make_crd Unused
+    make_crd Unused '.spec.versions += [.spec.versions[0] + {name: "v2", storage: false}]'
+    api PATCH "crds/unuseds.$GROUP/status" '{"status": {"storedVersions": ["v2", "v1"]}}' >/dev/null
     make_druid main
-    crdorphans
+    crdorphans -o json
     assert_status 0
     assert_finding crd-unused note "unuseds.$GROUP"
+    assert_finding stored-versions-stale warning "no resources"
+    eval "$(jq -r '.findings[] | select(.code == "stored-versions-stale") | .fix' <<<"$output")"
+    holds "crds/unuseds.$GROUP" '.status.storedVersions == ["v1"]'
 
     make_crd Application '.metadata.name = "applications.argoproj.io" | .spec.group = "argoproj.io"'
     GROUP=argoproj.io make_resource Application shop \
@@ -140,5 +144,10 @@ load helpers
     assert_status 2
     assert_finding api-unavailable error down.example.com
     crdorphans
-    assert_finding apiservice-unavailable error ServiceNotFound
+    assert_finding apiservice-unavailable error ServiceNotFound "kubectl delete"
+
+    make_service absent '.spec.ports[0].port = 443'
+    eventually holds "$services/v1.down.example.com" '.status.conditions[0].reason != "ServiceNotFound"'
+    crdorphans
+    assert_finding apiservice-unavailable error "kubectl describe"
 }
