@@ -186,7 +186,10 @@ static bool read_backup(struct backup *backup, struct value *document, struct er
     const char *sum = value_text(record, "sha256");
     value_remove(record, "sha256");
     if (!text_equal(sum, backup_checksum(backup->arena, document)))
-        return error_set(err, "it is damaged or was edited: its checksum does not match");
+        return error_set(
+            err,
+            "its checksum does not match, so it is damaged, was edited, or went through a tool "
+            "that sorts keys or rewrites numbers, as jq can; use the file as the rescue wrote it");
     backup->id = value_text(record, "id");
     backup->revision = value_int(record, "revision", 0);
     backup->created_at = value_text(record, "createdAt");

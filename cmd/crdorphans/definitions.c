@@ -145,17 +145,18 @@ const char *definition_release(struct arena *arena, const struct definition *def
     return name ? object_key(arena, namespace, name) : NULL;
 }
 
-void definition_judge_rescue(struct arena *arena, const struct definition *definition,
-                             struct findings *findings)
+void rescue_mark_judge(struct arena *arena, const char *crd, const char *mark,
+                       struct findings *findings)
 {
-    const char *backup = text_after(object_annotation(definition->object, RESCUE_ANNOTATION), " ");
+    const char *backup = text_after(mark, " ");
     if (!backup)
         return;
     struct finding *finding =
-        finding_add(arena, findings, &RESCUE_UNFINISHED, crd_ref(arena, definition->crd.name),
+        finding_add(arena, findings, &RESCUE_UNFINISHED, crd_ref(arena, crd),
                     "A rescue of this CRD has not ended, and only its backup knows who owned what. "
                     "Keep the operator stopped.");
-    finding->advice = "Finish it where the backup is. If that is lost, start anew with --allow "
-                      "rescue-unfinished.";
+    finding->advice =
+        "Unless it still runs, finish it where the backup is. If that is lost, pass --allow "
+        "rescue-unfinished.";
     finding->command = shell_command(arena, "kubectl crdorphans rescue --resume %s", backup);
 }

@@ -51,6 +51,6 @@ void definitions_add_once(struct arena *arena, struct definitions *definitions,
 struct object_ref crd_ref(struct arena *arena, const char *name);
 /* "NAMESPACE/NAME" of the Helm release that its annotations name, or NULL. */
 const char *definition_release(struct arena *arena, const struct definition *definition);
-/* Adds a finding if a rescue of the CRD has not ended. */
-void definition_judge_rescue(struct arena *arena, const struct definition *definition,
-                             struct findings *findings);
+/* Adds a finding if there is a `mark`, the RESCUE_ANNOTATION of a rescue that has not ended. */
+void rescue_mark_judge(struct arena *arena, const char *crd, const char *mark,
+                       struct findings *findings);

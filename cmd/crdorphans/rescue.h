@@ -40,6 +40,7 @@ struct target {
     bool was_missing;          /* when the rescue began, so its resources could not be seen */
     struct original *original; /* NULL while such a CRD is still missing */
     struct crd crd;            /* the live one, or else the original */
+    const char *mark;          /* RESCUE_ANNOTATION, as it was surveyed */
 };
 
 struct rescue {
@@ -76,6 +77,9 @@ struct original *rescue_owner(const struct rescue *rescue, const struct dependen
 /* The record of a dependent that is itself being rescued, or NULL. */
 struct original *rescue_original_of(const struct rescue *rescue, const struct dependent *dependent);
 
+/* Whether this value of RESCUE_ANNOTATION, which may be NULL, is another rescue's. */
+bool rescue_is_rival(const struct rescue *rescue, const char *mark);
+
 /* rescue_set.c: names the CRDs of a new rescue in its backup. */
 bool rescue_choose(struct rescue *rescue);
 
@@ -94,6 +98,7 @@ bool rescue_readopt(struct rescue *rescue);
 bool rescue_restore_managers(struct rescue *rescue);
 
 /* rescue_revival.c */
+struct value *release_patch(struct arena *arena);
 bool rescue_mark(struct rescue *rescue);
 bool rescue_swap(struct rescue *rescue);
 bool rescue_settle(struct rescue *rescue);

@@ -298,9 +298,9 @@ void rescue_conclude(struct rescue *rescue)
                text_count(arena, rescue->backup->dependents.count, "dependent"));
     report_say(report, PLAIN,
                "What was created again has a new UID, creation time and generation.");
-    if (crds)
-        report_say(report, YELLOW,
-                   "Any resource without a finalizer that went before the rescue is not in the "
-                   "backup; apply it again from its source.");
+    report_say(report, YELLOW,
+               "What went before the rescue is not in the backup, such as %swhat a deletion "
+               "with --cascade=foreground took. Apply that again from its source.",
+               crds ? "a resource without a finalizer, or " : "");
     advise(rescue);
 }

@@ -157,7 +157,27 @@ struct probe {
     struct rescue *rescue;
     struct object_ref object;
     const char *verb;
+    const char *field; /* that a patch sets */
+    const struct value *patch;
 };
+
+/* A mutating webhook can undo a patch, which the server then reports as a success. */
+static void judge_effect(const struct probe *probe, const struct value *result)
+{
+    const struct value *wanted = value_at(probe->patch, probe->field);
+    const struct value *got = value_at(result, probe->field);
+    if (got ? value_equal(got, wanted) : !value_count(wanted))
+        return;
+    struct rescue *rescue = probe->rescue;
+    struct finding *finding =
+        finding_add(rescue->arena, &rescue->cluster->findings, &WRITE_REFUSED, probe->object,
+                    "In a dry run, a mutating webhook or policy undid the rescue's change to %s.",
+                    probe->field);
+    finding->field = probe->field;
+    finding->cause = probe->field;
+    finding->advice = "Find it, and exempt this object from it until the rescue has ended.";
+    finding->command = "kubectl get mutatingwebhookconfigurations";
+}
 
 static void judge_probe(void *context, const struct kube_reply *reply)
 {
@@ -165,6 +185,8 @@ static void judge_probe(void *context, const struct kube_reply *reply)
     struct rescue *rescue = probe->rescue;
     struct arena *arena = rescue->arena;
     bool creates = text_equal(probe->verb, "create");
+    if (kube_ok(reply) && probe->field)
+        judge_effect(probe, reply->body);
     if (kube_ok(reply) || (creates ? text_equal(reply->reason, "AlreadyExists")
                                    : reply_says_absent(reply) || reply->status == 409))
         return;
@@ -196,23 +218,25 @@ static void judge_probe(void *context, const struct kube_reply *reply)
                           : "Remove the cause that the server names.";
 }
 
-static void probe(struct rescue *rescue, const struct object_id *id, const char *verb,
-                  struct kube_request request)
+static struct probe *probe(struct rescue *rescue, const struct object_id *id, const char *verb,
+                           struct kube_request request)
 {
     struct probe *probe = NEW(rescue->arena, struct probe);
-    *probe = (struct probe){rescue, object_id_ref(rescue->arena, id), verb};
+    *probe = (struct probe){rescue, object_id_ref(rescue->arena, id), verb, .patch = request.body};
     if (!request.path)
         request.path = object_path(rescue->arena, &id->type, id->namespace, id->name, DRY_RUN);
     request.keep_warnings = true;
     kube_send(rescue->cluster->client, &request, judge_probe, probe);
+    return probe;
 }
 
 static void probe_patch(struct rescue *rescue, const struct object_id *id,
-                        const struct value *patch)
+                        const struct value *patch, const char *field)
 {
-    probe(rescue, id, "change",
-          (struct kube_request){"PATCH", .body = patch, .content_type = MERGE_PATCH,
-                                .accept = ACCEPT_METADATA});
+    const char *accept = text_starts_with(field, "spec.") ? NULL : ACCEPT_METADATA;
+    struct kube_request request = {"PATCH", .body = patch, .content_type = MERGE_PATCH,
+                                   .accept = accept};
+    probe(rescue, id, "change", request)->field = field;
 }
 
 static void probe_create(struct rescue *rescue, const struct original *original)
@@ -244,7 +268,8 @@ static void probe_dependent(struct rescue *rescue, const struct dependent *depen
     struct value *recorded = metadata_patch(arena, "ownerReferences", dependent->owners);
     probe_patch(rescue, &dependent->id,
                 metadata_patch(arena, "ownerReferences",
-                               owners_detached(arena, recorded, &dependent->detached)));
+                               owners_detached(arena, recorded, &dependent->detached)),
+                "metadata.ownerReferences");
 }
 
 static void probe_writes(struct rescue *rescue)
@@ -254,8 +279,10 @@ static void probe_writes(struct rescue *rescue)
         const struct original *original = entry->value;
         if (original->is_left_out)
             continue;
-        if (original->seen != SEEN_ABSENT)
-            probe_patch(rescue, &original->id, value_new(arena, VALUE_OBJECT));
+        if (original->seen == SEEN_TERMINATING)
+            probe_patch(rescue, &original->id, release_patch(arena), "metadata.finalizers");
+        else if (original->seen == SEEN_ALIVE)
+            probe_patch(rescue, &original->id, value_new(arena, VALUE_OBJECT), NULL);
         if (original_is_crd(original) && original->seen != SEEN_ALIVE)
             probe_create(rescue, original);
         if (!original_is_crd(original) && original->seen == SEEN_TERMINATING)
@@ -266,7 +293,8 @@ static void probe_writes(struct rescue *rescue)
     FOR_EACH (entry, &rescue->backup->dependents)
         probe_dependent(rescue, entry->value);
     FOR_EACH (entry, &rescue->backup->volumes)
-        probe_patch(rescue, &(struct object_id){VOLUMES, .name = entry->key}, retain_patch(arena));
+        probe_patch(rescue, &(struct object_id){VOLUMES, .name = entry->key}, retain_patch(arena),
+                    "spec.persistentVolumeReclaimPolicy");
     kube_wait(rescue->cluster->client);
 }
 
@@ -335,6 +363,10 @@ static void check_namespaces(struct rescue *rescue)
 
 void rescue_check(struct rescue *rescue)
 {
+    FOR_EACH (target, &rescue->targets)
+        if (rescue_is_rival(rescue, target->mark))
+            rescue_mark_judge(rescue->arena, target->name, target->mark,
+                              &rescue->cluster->findings);
     check_operators(rescue);
     check_namespaces(rescue);
     if (!check_rights(rescue))

@@ -24,13 +24,27 @@ static const char *marker(const struct rescue *rescue)
     return text;
 }
 
-/* `context` is the marker, or NULL to remove it. */
+struct marking {
+    struct rescue *rescue;
+    const struct target *target;
+    const char *text; /* NULL removes the mark */
+    bool has_rival;
+};
+
+/* The mark is a lock: another rescue's is taken over only if the checks have seen and passed it. */
 static struct value *change_marker(struct arena *arena, const struct value *live, void *context)
 {
-    if (text_equal(object_annotation(live, RESCUE_ANNOTATION), context))
+    struct marking *marking = context;
+    const struct target *target = marking->target;
+    const char *mark = object_annotation(live, RESCUE_ANNOTATION);
+    struct rescue *rescue = marking->rescue;
+    marking->has_rival = rescue_is_rival(rescue, mark) && !text_equal(mark, target->mark);
+    if (marking->has_rival)
+        rescue_mark_judge(rescue->arena, target->name, mark, &rescue->cluster->findings);
+    if (marking->has_rival || text_equal(mark, marking->text))
         return NULL;
     struct value *patch = value_new(arena, VALUE_OBJECT);
-    patch_annotation(arena, patch, RESCUE_ANNOTATION, context);
+    patch_annotation(arena, patch, RESCUE_ANNOTATION, marking->text);
     return patch;
 }
 
@@ -38,11 +52,14 @@ static bool set_markers(struct rescue *rescue, const char *text)
 {
     FOR_EACH (target, &rescue->targets) {
         struct object_id id = {CRDS, .name = target->name};
-        struct edit edit = rescue_edit(&id, text_copy(rescue->arena, text), change_marker);
+        struct marking marking = {rescue, target, text};
+        struct edit edit = rescue_edit(&id, &marking, change_marker);
         edit.metadata_only = true;
         struct failure failure;
         if (!edit_apply(rescue->cluster, &edit, &failure))
             return rescue_stop(rescue, "annotate", crd_ref(rescue->arena, target->name), &failure);
+        if (marking.has_rival)
+            return false;
     }
     return true;
 }
@@ -57,6 +74,11 @@ bool rescue_unmark(struct rescue *rescue)
     return set_markers(rescue, NULL);
 }
 
+struct value *release_patch(struct arena *arena)
+{
+    return metadata_patch(arena, "finalizers", value_new(arena, VALUE_ARRAY));
+}
+
 /* The patch is for this very revision of the object, so the backup misses no change to it. */
 static struct value *change_to_released(struct arena *arena, const struct value *live,
                                         void *context)
@@ -69,8 +91,7 @@ static struct value *change_to_released(struct arena *arena, const struct value 
     struct resource type = revival->original->id.type;
     record_original(rescue->backup, &type, live, rescue->inventory);
     revival->is_unsaved = !rescue_save(rescue);
-    return revival->is_unsaved ? NULL
-                               : metadata_patch(arena, "finalizers", value_new(arena, VALUE_ARRAY));
+    return revival->is_unsaved ? NULL : release_patch(arena);
 }
 
 /* One that is created with a dead owner is collected at once, and the inventory is not fresh. */
@@ -93,14 +114,18 @@ static bool drop_dead_owners(struct arena *arena, struct rescue *rescue, struct 
     return true;
 }
 
+static bool meets_old_self(const struct kube_reply *reply)
+{
+    return text_contains(reply->message, "object is being deleted");
+}
+
 /* A quota, and a server's idea of its CRDs, take a moment to catch up with a deletion. */
 static bool create_may_pass(struct arena *arena, const struct kube_reply *reply)
 {
     enum admission_outcome outcome =
         admission_classify(arena, reply->status, reply->message).outcome;
     return outcome == ADMISSION_QUOTA_EXCEEDED || outcome == ADMISSION_CRD_TERMINATING ||
-           outcome == ADMISSION_NOT_SERVED || reply->status >= 500 ||
-           text_contains(reply->message, "object is being deleted");
+           outcome == ADMISSION_NOT_SERVED || reply->status >= 500 || meets_old_self(reply);
 }
 
 static bool create(struct rescue *rescue, const struct original *original, struct failure *failure)
@@ -120,7 +145,8 @@ static bool create(struct rescue *rescue, const struct original *original, struc
         if (kube_ok(&reply))
             break;
         if (!create_may_pass(scratch, &reply) || clock_now() >= deadline || signal_received()) {
-            done = text_equal(reply.reason, "AlreadyExists") || failure_from(failure, &reply);
+            done = (text_equal(reply.reason, "AlreadyExists") && !meets_old_self(&reply)) ||
+                   failure_from(failure, &reply);
             break;
         }
         loop_sleep(clock_now() + backoff(tries));

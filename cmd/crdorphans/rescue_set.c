@@ -85,10 +85,11 @@ bool rescue_choose(struct rescue *rescue)
             strings_add_once(rescue->arena, &rescue->backup->missing_crds, *typed);
     }
     widen(rescue, &set);
+    /* Two rescues at once then mark the CRDs in one order, so that one of them gets all. */
+    strings_sort(&rescue->backup->crds);
 
     bool narrows = cluster->run->connection_flags.namespace || rescue->options->names.count;
     FOR_EACH (crd, &set) {
-        definition_judge_rescue(rescue->arena, *crd, &cluster->findings);
         if (narrows && (*crd)->crd.deleted_at)
             finding_add(rescue->arena, &cluster->findings, &RESCUE_WIDENED,
                         crd_ref(rescue->arena, (*crd)->crd.name),

@@ -182,6 +182,11 @@ static const char *current_name(const struct rescue *rescue, const char *name)
     return name;
 }
 
+bool rescue_is_rival(const struct rescue *rescue, const char *mark)
+{
+    return mark && !text_starts_with(mark, rescue->backup->id);
+}
+
 static bool survey_crd(struct rescue *rescue, struct target *target)
 {
     struct arena *arena = rescue->arena;
@@ -201,9 +206,9 @@ static bool survey_crd(struct rescue *rescue, struct target *target)
 
     target->crd = crd_from(arena, reply.body);
     /* A new rescue, if it is allowed to, also takes over the mark of one whose backup is lost. */
-    const char *mark = object_annotation(reply.body, RESCUE_ANNOTATION);
+    target->mark = object_annotation(reply.body, RESCUE_ANNOTATION);
     rescue->has_work |=
-        mark && (!rescue->options->resume || text_starts_with(mark, rescue->backup->id));
+        target->mark && !(rescue->options->resume && rescue_is_rival(rescue, target->mark));
     note_work(rescue, target->original, reply.body);
     if (!target->original || target->crd.deleted_at)
         target->original = record_original(rescue->backup, &CRDS, reply.body, rescue->inventory);

@@ -93,7 +93,8 @@ void scan_deletions(struct scan *scan)
 {
     FOR_EACH (item, &scan->crds) {
         const struct definition *crd = *item;
-        definition_judge_rescue(scan->arena, crd, scan->findings);
+        rescue_mark_judge(scan->arena, crd->crd.name,
+                          object_annotation(crd->object, RESCUE_ANNOTATION), scan->findings);
         if (crd->crd.deleted_at || scan->is_narrowed)
             census_check_served(scan->cluster, scan->inventory, crd->crd.name);
         if (crd->crd.deleted_at) {

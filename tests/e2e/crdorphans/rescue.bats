@@ -76,7 +76,11 @@ count_druids() {
         "used": {"count/druids.'"$GROUP"'": '"$1"'}}}' >/dev/null
 }
 
-@test "a quota that the old resource fills stops it, unless that is allowed" {
+mark_as_rival() {
+    api PATCH "$(druid_crd)" '{"metadata": {"annotations": {"kubectl-crdorphans.rescue": "0 /rival.json"}}}' >/dev/null
+}
+
+@test "a quota that the old resource fills stops it unless allowed, and a rival's mark stays" {
     make_druid_crd
     make_druid main
     make_config_map owned "$(owned_by "$(druid)")"
@@ -93,9 +97,12 @@ count_druids() {
 
     spawn kubectl-crdorphans rescue "druids.$GROUP" --yes --timeout 20s --allow quota-exceeded
     eventually is_let_go "$old"
+    mark_as_rival
     count_druids 0
     finish
-    assert_status 0
+    assert_status 1
+    assert_finding rescue-unfinished error "--resume /rival.json"
+    holds "$(druid_crd)" '.metadata.annotations["kubectl-crdorphans.rescue"] == "0 /rival.json"'
     is_alive "$(druid)"
     is_owned_by configmaps/owned "$(druid)"
 }
@@ -154,6 +161,27 @@ count_druids() {
     eventually kubectl-crdorphans rescue "druids.$GROUP" --dry-run
 }
 
+@test "a hook that would refuse or undo the removal of a finalizer stops it before the first write" {
+    make_druid_crd
+    make_druid main
+    delete_druids
+    make_webhook hook
+    route_webhook hook /guard require metadata.finalizers
+    make_hook mutating guard hook /guard
+    eventually dry_run_says "$(resource_path Druid)" "$(resource_json Druid other)" "is required"
+    use_account full
+    rescue "druids.$GROUP"
+    assert_status 1
+    assert_finding write-refused error "finalizers is required"
+
+    route_webhook hook /guard default metadata.finalizers "[\"$FINALIZER\"]"
+    rescue "druids.$GROUP"
+    assert_status 1
+    assert_finding write-refused error undid metadata.finalizers
+    assert_no_writes full
+    is_terminating "$(druid)"
+}
+
 @test "a schema that is stricter than a resource stops it with nothing lost, and an edit is kept" {
     make_druid_crd
     make_database
@@ -173,9 +201,13 @@ count_druids() {
     assert_finding rescue-unfinished error
 
     api PATCH "$(druid)" '{"spec": {"nodes": 3}}' >/dev/null
-    RESCUE_TIMEOUT=5s rescue --resume backup.json
+    mark_as_rival
+    rescue --resume backup.json
+    assert_finding rescue-unfinished error "--resume /rival.json"
+    RESCUE_TIMEOUT=5s rescue --resume backup.json --allow rescue-unfinished
     assert_status 0
     database_is_intact
+    holds "$(druid_crd)" '.metadata.annotations == null'
     holds "$(druid)" '.spec.nodes == 3'
     exists_with() { jq -e ".items[1].spec.nodes == $2" "$1"; }
     exists_with backup.json 1

@@ -44,6 +44,9 @@ Test(backup, an_editor_may_save_it_but_not_change_it)
         parse(text_format(scratch(), "\xEF\xBB\xBF%s", replaced(version_1(), "\n", "\r\n")), &err));
     const char *const cases[][2] = {
         {replaced(version_1(), "Ready", "Reedy"), "checksum"},
+        {replaced(replaced(version_1(), "\"apiVersion\": \"v1\",", ""), "\"List\",",
+                  "\"List\", \"apiVersion\": \"v1\","),
+         "sorts keys"},
         {replaced(version_1(), "\"formatVersion\": 1", "\"formatVersion\": 2"),
          "upgrade the plugin"},
         {text_copy_bytes(scratch(), version_1(), 900), "damaged"},
