@@ -229,6 +229,7 @@ void census_match(struct plan *plan, struct family *family, millis now)
     correct_guess(plan, family, now);
 
     bool is_whole = census_count(plan, family, NULL, now).down <= 0;
+    family->whole_since = !is_whole ? 0 : family->whole_since ? family->whole_since : now;
     FOR_EACH (each, &family->moves) {
         struct move *move = *each;
         if (move->successor_uid || !move_is_awaited(move) || !has_begun(move))

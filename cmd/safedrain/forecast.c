@@ -225,6 +225,8 @@ void forecast(struct arena *arena, struct fleet *fleet, const struct candidates 
     if (!queue.count)
         return;
     VEC_SORT(&queue, hardest_first);
+    for (size_t i = 0; i < queue.count; i++)
+        queue.items[i]->rank = i + 1;
     struct packing packing = {arena, fleet};
     place_all(&packing, *rivals);
     size_t placed_rivals = packing.taken.count;

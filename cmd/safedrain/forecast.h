@@ -29,6 +29,7 @@ struct candidate {
     struct strings details;
     const char *destination; /* one node that it could take */
     struct hosts open;       /* all that it could hope for */
+    size_t rank;             /* from 1, the hardest to place; 0 if it was not packed */
 };
 
 struct candidates {

@@ -69,6 +69,15 @@ static void note_departure(struct errand *errand)
     errand_enter(errand, STAGE_REPLACING);
 }
 
+/* Its ReplicaSet has taken the pod back, and deletes the replacement. */
+static void note_revert(struct errand *errand)
+{
+    errand->move->released = false;
+    errand->move->family->stopped = true;
+    setback_reverted(errand);
+    abandon(errand);
+}
+
 /* Takes in what has happened to the pod, by our doing or not. */
 static void observe(struct errand *errand)
 {
@@ -76,6 +85,7 @@ static void observe(struct errand *errand)
     const struct pod *pod = move->live;
     if (move->stage >= STAGE_REPLACING)
         return;
+    errand->saw_surge |= move->released && pod && pod->surge;
     if (!pod) {
         note_departure(errand);
     } else if (pod_is_past_waiting(pod, errand->crew->mover->drain->options->skip_wait_seconds,
@@ -85,6 +95,8 @@ static void observe(struct errand *errand)
         move->down_at = move->down_at ? move->down_at : errand->crew->mover->now;
         if ((move->stage != STAGE_WAITING || move->fate == FATE_OUTWAIT) && !errand->call)
             errand_enter(errand, STAGE_LEAVING);
+    } else if (errand->saw_surge && !pod->surge && move->stage < STAGE_EVICTING) {
+        note_revert(errand);
     } else if (pod->finished && move->fate == FATE_OUTWAIT) {
         errand_enter(errand, STAGE_DONE);
     } else if (pod->succeeded && move->fate == FATE_MOVE &&
@@ -136,8 +148,8 @@ static void try_eviction(struct errand *errand)
     if (move->denied && !errand->told_denied)
         setback_denied(errand);
     errand->told_denied |= move->denied;
-    /* While our own replacements start, a closed budget is no news. */
-    if (is_blocked && mover->now - move->since >= SECOND / 2 &&
+    /* A closed budget is no news until it has had time to count our own replacements. */
+    if (is_blocked && mover->now - MAX(move->since, move->family->whole_since) >= SECOND / 2 &&
         !census_count(mover->plan, move->family, move, mover->now).outstanding)
         setback_blocked(errand);
     if (mover->now < errand->retry_at && !(is_blocked && budget_has_opened(errand)))

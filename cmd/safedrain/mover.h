@@ -29,6 +29,7 @@ struct errand {
     unsigned failures;
     uint64_t budget_changes; /* as of the last attempt */
     bool announced, refused, told_denied, told_overdue, must_revert;
+    bool saw_surge; /* the watch has shown it open */
     enum clearance clearance;
     const char *answer, *budget; /* from the last eviction that did not pass */
     const char *last_event;

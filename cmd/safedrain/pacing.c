@@ -4,6 +4,12 @@
 
 /* Time for a Ready replacement to reach the Service's endpoints and the proxies. */
 #define ENDPOINT_LAG SECOND
+/* Time for an eviction to show in another drain's watch. */
+#define SLOT (3 * SECOND / 10)
+
+enum {
+    SLOTS = 8
+};
 
 /* A pod of it is yet to be created, or to come up. */
 static bool is_in_transit(const struct family *family)
@@ -58,6 +64,24 @@ static enum clearance check_webhooks(const struct plan *plan, const struct move 
     return CLEAR;
 }
 
+/* Where room is tight, the hardest to place go first. A webhook's pods wait for none of them. */
+static bool must_give_way(const struct plan *plan, const struct family *own)
+{
+    FOR_EACH (each, &plan->families) {
+        const struct family *other = *each;
+        if (other->is_crowded && other->rank < own->rank && !own->webhook &&
+            (is_in_transit(other) || is_next_in_line(other)))
+            return true;
+    }
+    return false;
+}
+
+static enum clearance check_other_families(const struct plan *plan, const struct move *move,
+                                           millis now)
+{
+    return must_give_way(plan, move->family) ? WAIT_FOR_TURN : check_webhooks(plan, move, now);
+}
+
 static bool lower_ordinals_are_up(const struct move *move, millis now)
 {
     const struct family *family = move->family;
@@ -76,6 +100,23 @@ static int64_t most_down(const struct move *move)
     return family->ordered ? 1 : MAX(MIN(allowed, family->desired - 1), 1);
 }
 
+/*
+ * Drains of other nodes see a StatefulSet become whole at the same instant, and without a budget
+ * each would take a member. So each waits for a slot, by the ordinal that it would take next.
+ */
+static bool is_before_slot(const struct family *family, millis now)
+{
+    FOR_EACH (each, &family->moves) {
+        const struct move *next = *each;
+        if (!family->stateful || next->budget || next->stage != STAGE_WAITING || !move_evicts(next))
+            continue;
+        int64_t above =
+            family->first_ordinal + family->desired - 1 - pod_ordinal(next->resident.pod);
+        return family->whole_since && now < family->whole_since + above % SLOTS * SLOT;
+    }
+    return false;
+}
+
 enum clearance pacing_may_evict(const struct plan *plan, const struct move *move, millis now)
 {
     const struct family *family = move->family;
@@ -84,7 +125,7 @@ enum clearance pacing_may_evict(const struct plan *plan, const struct move *move
     if (plan->options->like_kubectl || move->live->deleted_at ||
         (!move->live->ready && !move->resident.pod->ready))
         return CLEAR;
-    enum clearance clearance = check_webhooks(plan, move, now);
+    enum clearance clearance = check_other_families(plan, move, now);
     if (clearance != CLEAR || !family->owner.ref || family->habit == HABIT_RUNS_TO_THE_END)
         return clearance;
 
@@ -99,6 +140,8 @@ enum clearance pacing_may_evict(const struct plan *plan, const struct move *move
         return CLEAR;
     if (family->ordered && move_is_awaited(move) && !lower_ordinals_are_up(move, now))
         return WAIT_FOR_ORDER;
+    if (is_before_slot(family, now))
+        return WAIT_FOR_TURN;
     /* A budget's own verdict takes an attempt, but it knows nothing of minReadySeconds. */
     bool is_up_to_others = move->budget ? !count.warming : plan_allows(plan, &WORKLOAD_DEGRADED);
     return !is_short || is_up_to_others ? CLEAR : WAIT_FOR_SIBLINGS;
@@ -108,5 +151,5 @@ enum clearance pacing_may_surge(const struct plan *plan, const struct move *move
 {
     if (census_count(plan, move->family, move, now).surging >= MAX(move->family->max_surge, 1))
         return WAIT_FOR_TURN;
-    return check_webhooks(plan, move, now);
+    return check_other_families(plan, move, now);
 }

@@ -71,6 +71,8 @@ struct family {
     bool stateful, ordered;
     const char *webhook; /* one on pod creation that it serves, or NULL */
     bool webhook_is_required;
+    size_t rank;        /* that of its candidate that is hardest to place, or 0 */
+    bool is_crowded;    /* easier pods could take the room that it needs */
     struct moves moves; /* in the order in which they go */
 
     struct pods members; /* as they are now, until the loop steps */
@@ -79,6 +81,7 @@ struct family {
     bool is_guessed;           /* `desired` is only a head count */
     millis counted_at, outage; /* the time with no pod serving */
     bool was_out;
+    millis whole_since; /* 0 while a pod is down */
 };
 
 struct plan {

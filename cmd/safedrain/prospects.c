@@ -201,7 +201,8 @@ static void report_doubt(struct plan *plan, struct move *move)
         is_crowded ? "if others are placed first" : "when its turn comes", candidate->reason);
     finding->details = candidate->details;
     if (is_crowded)
-        finding->advice = "Add capacity, or move it first, in a drain with --pod-selector.";
+        finding->advice =
+            "The drain moves it before pods that are easier to place. To be sure, add capacity.";
     else if (candidate->needs.affinity.count && move->family->moves.count > 1)
         finding->advice = "If its replicas must run together, move them at once, with "
                           "--like-kubectl and --pod-selector.";
@@ -241,6 +242,13 @@ static void report_prospect(struct plan *plan, struct move *move)
             ->command = object_ref_command(plan->arena, "edit", move->family->ref);
 }
 
+static void rank_family(struct family *family, const struct candidate *candidate)
+{
+    family->is_crowded |= candidate->prospect == PROSPECT_CROWDED;
+    if (candidate->rank && (!family->rank || candidate->rank < family->rank))
+        family->rank = candidate->rank;
+}
+
 void prospects_judge(struct plan *plan)
 {
     struct survey *survey = plan->survey;
@@ -276,7 +284,9 @@ void prospects_judge(struct plan *plan)
             candidate->prospect = PROSPECT_PINNED;
             candidate->reason = "its template sets nodeName";
         }
-        if (candidate)
+        if (candidate) {
+            rank_family((*move)->family, candidate);
             report_prospect(plan, *move);
+        }
     }
 }

@@ -48,6 +48,12 @@ void setback_denied(struct errand *errand)
         "An operator may be moving the pod itself. The drain keeps trying until the pod is gone.";
 }
 
+void setback_reverted(struct errand *errand)
+{
+    report(errand, &EVICTION_FAILED, "It was not evicted, since someone else reverted its surge.")
+        ->advice = "Find out who did, before you drain the node again.";
+}
+
 static void report_lingering(struct errand *errand, const struct finding_type *type)
 {
     struct mover *mover = errand->crew->mover;
@@ -93,7 +99,11 @@ const char *setback_explain_shortage(const struct crew *crew, const char **comma
     const struct pod *laggard = census_laggard(mover->plan, crew->family, mover->now);
     if (!laggard || crew->creation_failure) {
         *command = object_ref_command(arena, "describe", crew->family->ref);
-        return text_or(crew->creation_failure, "no new pod has been created");
+        return text_or(crew->creation_failure,
+                       crew->family->habit == HABIT_RUNS_TO_THE_END
+                           ? "no new pod has been created; a Job first waits 10s, doubled for each "
+                             "further pod that failed or was evicted"
+                           : "no new pod has been created");
     }
     *command = laggard->crashed ? shell_command(arena, "kubectl logs %s -n %s --all-containers",
                                                 laggard->name, laggard->namespace)

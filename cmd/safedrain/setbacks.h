@@ -6,6 +6,7 @@
 /* Delays, each told once. */
 void setback_blocked(struct errand *errand);
 void setback_denied(struct errand *errand);
+void setback_reverted(struct errand *errand);
 void setback_overdue(struct errand *errand);
 /* Says why the move, in whatever stage it is, has not ended well. */
 void setback_failed(struct errand *errand);

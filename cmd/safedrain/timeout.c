@@ -8,10 +8,12 @@ enum activity {
 
 static enum activity activity_of(const struct errand *errand)
 {
-    if (errand->move->stage >= STAGE_DONE)
+    enum stage stage = errand->move->stage;
+    if (stage >= STAGE_DONE)
         return FINISHED;
-    return errand->move->stage == STAGE_WAITING && errand->clearance == WAIT_FOR_TURN ? QUEUED
-                                                                                      : UNDER_WAY;
+    /* A budget that is closed for a moment turns all replicas away, and they then queue again. */
+    bool is_idle = stage == STAGE_WAITING || stage == STAGE_BLOCKED;
+    return is_idle && errand->clearance == WAIT_FOR_TURN ? QUEUED : UNDER_WAY;
 }
 
 void timeout_settle(struct mover *mover, millis elapsed)
@@ -29,15 +31,15 @@ void timeout_settle(struct mover *mover, millis elapsed)
             any_is_under_way |= *activity == UNDER_WAY;
         }
     }
-    if (!any_is_under_way)
-        return;
 
     millis least = NEVER;
     for (size_t i = 0; i < drain->targets.count; i++) {
-        targets[i].queued_for += activities[i] == QUEUED ? elapsed : 0;
+        targets[i].queued_for += activities[i] == QUEUED && any_is_under_way ? elapsed : 0;
         if (activities[i] != FINISHED)
             least = MIN(least, targets[i].queued_for);
     }
+    if (least == NEVER)
+        return;
     drain->deadline = MAX(drain->deadline, drain->started_at + drain->options->timeout + least);
     drain->client->deadline = drain->deadline;
 }

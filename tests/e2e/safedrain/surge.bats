@@ -89,6 +89,20 @@ killed_after_write() {
     holds "nodes/$NODE" '.metadata.annotations["safedrain.cordon"] == null'
 }
 
+@test "a drain stops when someone else reverts its surge, though the cordon stays" {
+    deploy web
+    add_spare "$(steered start never)"
+    set_cordon true
+    start_drain --surge
+    eventually has_said "surging: the new pod"
+    drain --undo
+    finish
+    assert_not_drained
+    assert_told eviction-failed error "someone else reverted its surge"
+    refute_stderr "surge is open"
+    eventually runs_on web "$NODE"
+}
+
 @test "after a rollout --undo leaves the serving pod alone, and a drain finishes" {
     open_surge
     api PATCH deployments/web '{"spec": {"strategy": {"rollingUpdate": {"maxUnavailable": 1}},

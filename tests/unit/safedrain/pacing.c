@@ -102,6 +102,54 @@ Test(pacing, a_pod_that_falters_meanwhile_keeps_its_turn)
     expect_text("election", first_wave(plan, SECOND), "");
 }
 
+Test(pacing, two_drains_take_members_of_a_stateful_set_at_different_times)
+{
+    static const struct {
+        const char *cluster, *member;
+        millis slot;
+    } cases[] = {
+        {PARALLEL UP("db-0", "b") UP("db-1", "a") UP("db-2", "b"), "db-1", 300},
+        {PARALLEL UP("db-0", "a") UP("db-1", "b") UP("db-2", "b"), "db-0", 600},
+    };
+    FOR_EACH_IN (row, cases) {
+        struct plan *plan = plan_of(row->cluster, NULL);
+        look(plan, row->cluster, SECOND);
+        look(plan, UP("db-0", "a") UP("db-1", "a") DOWN("db-2", "b"), 2 * SECOND);
+        look(plan, row->cluster, MINUTE);
+        expect_text("early", first_wave(plan, MINUTE + row->slot - 1), "");
+        expect_text("in its slot", first_wave(plan, MINUTE + row->slot), row->member);
+    }
+}
+
+#define TIGHT(cpu)                                                                                 \
+    NODE("a", "8", "", "")                                                                         \
+    NODE("b", cpu, "", "")                                                                         \
+    NODE("c", "2", "", "")                                                                         \
+    APP("small", CPU("1"))                                                                         \
+    APP("web", CPU("4")) POD("y", "c", "", CPU("500m")) MEMBER("small", "small-2", "c")            \
+        MEMBER("web", "web-2", "c")
+
+Test(pacing, a_pod_that_others_could_crowd_out_goes_first)
+{
+    struct plan *plan = plan_of(TIGHT("5"), NULL);
+    look(plan, TIGHT("5"), SECOND);
+    expect_text("any order fits", first_wave(plan, SECOND), "small-1 web-1");
+
+    static const struct {
+        enum stage stage;
+        const char *wave;
+    } cases[] = {
+        {STAGE_WAITING, "web-1"},   {STAGE_REPLACING, ""},     {STAGE_DONE, "small-1"},
+        {STAGE_BLOCKED, "small-1"}, {STAGE_FAILED, "small-1"},
+    };
+    FOR_EACH_IN (row, cases) {
+        plan = plan_of(TIGHT("4"), NULL);
+        look(plan, TIGHT("4"), SECOND);
+        plan->moves.items[1]->stage = row->stage;
+        expect_text("the large one's stage", first_wave(plan, SECOND), row->wave);
+    }
+}
+
 #define UNPLACED                                                                                   \
     POD_WITH("new", "''", OWNER("apps/v1", "ReplicaSet", "web", "true"), "",                       \
              "conditions: [{type: PodScheduled, status: 'False'}]")

@@ -9,12 +9,13 @@ Test(timeout, each_node_has_its_own)
         enum stage stages[2];
         millis deadline;
     } rows[] = {
-        {"side by side", {STAGE_LEAVING, STAGE_BLOCKED}, 60 * SECOND},
+        {"side by side", {STAGE_LEAVING, STAGE_EVICTING}, 60 * SECOND},
         {"the first has the least left", {STAGE_REPLACING, STAGE_WAITING}, 60 * SECOND},
         {"neither moves", {STAGE_WAITING, STAGE_WAITING}, 60 * SECOND},
         {"they take turns", {STAGE_WAITING, STAGE_LEAVING}, 70 * SECOND},
-        {"the first again", {STAGE_LEAVING, STAGE_WAITING}, 70 * SECOND},
-        {"the second has its rest", {STAGE_DONE, STAGE_LEAVING}, 80 * SECOND},
+        {"the first again, under a budget", {STAGE_LEAVING, STAGE_BLOCKED}, 70 * SECOND},
+        {"the second has its rest", {STAGE_DONE, STAGE_WAITING}, 80 * SECOND},
+        {"also once it moves", {STAGE_DONE, STAGE_LEAVING}, 80 * SECOND},
         {"and so has the verification", {STAGE_DONE, STAGE_DONE}, 80 * SECOND},
     };
     struct drain drain = {.client = &(struct client){0},
