@@ -124,6 +124,8 @@ static size_t find_unquoted(const char *text, const char *const *markers)
 const char *carry_flags(struct arena *arena, const char *command,
                         const struct connection_flags *flags, const char *context)
 {
+    /* The other flags were meant for one cluster, and would override another context. */
+    const struct connection_flags elsewhere = {.kubeconfig = flags->kubeconfig};
     struct buf carried = buf_new(arena);
     while (*command) {
         size_t length = find_unquoted(command, CHOICES(" -- ", " &", " |", " >", ";"));
@@ -133,7 +135,8 @@ const char *carry_flags(struct arena *arena, const char *command,
             simple, CHOICES(" --context ", " --context=", " --kube-context ", " --kube-context="))];
         buf_add(&carried, simple);
         if (is_helm || text_starts_with(simple, "kubectl "))
-            add_flags(&carried, is_helm, flags, has_context ? NULL : context);
+            add_flags(&carried, is_helm, has_context ? &elsewhere : flags,
+                      has_context ? NULL : context);
         command += length;
         length = strspn(command, " &|>;-");
         buf_add_bytes(&carried, command, length);

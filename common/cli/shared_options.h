@@ -17,6 +17,7 @@ extern const struct option connection_options[]; /* into struct connection_flags
 /*
  * Adds the user's connection flags to each kubectl and helm in a suggested command, so that it
  * reaches the same cluster when it is pasted. `context` may be NULL. Secrets are never added.
+ * A command that names a context of its own gets only the kubeconfig.
  */
 const char *carry_flags(struct arena *arena, const char *command,
                         const struct connection_flags *flags, const char *context);

@@ -34,6 +34,13 @@ setup() {
         "kubectl crdwait widgets.$GROUP --context user"
 }
 
+@test "the command that leads to another context leaves this one's --cluster behind" {
+    eventually exists "/apis/$GROUP/v1"
+    check --search-contexts --cluster meta --kubeconfig "$KUBECONFIG" -o json
+    assert_json ".findings[0].fix ==
+        \"kubectl crdwait widgets.$GROUP --context user --kubeconfig $KUBECONFIG\""
+}
+
 @test "--search-contexts finds a group, and claims nothing about labels" {
     eventually exists "/apis/$GROUP/v1"
     capture kubectl-crdwait --group "$GROUP" --search-contexts --timeout=0

@@ -70,7 +70,7 @@ Test(options, a_suggested_command_reaches_the_same_cluster_without_secrets)
         {"kubectl a >f && kubectl b -- c", "kubectl a --context 'my prod' --as bob >f && kubectl b "
                                            "--context 'my prod' --as bob -- c"},
         {"kubectl a 'b'\\'' | c'", "kubectl a 'b'\\'' | c' --context 'my prod' --as bob"},
-        {"kubectl a --context dev", "kubectl a --context dev --as bob"},
+        {"kubectl a --context dev", "kubectl a --context dev"},
         {"kubectl a my-context -n b", "kubectl a my-context -n b --context 'my prod' --as bob"},
         {"kubectl a ' --context b'", "kubectl a ' --context b' --context 'my prod' --as bob"},
         {"kubectl a $'\\' | b'; ls", "kubectl a $'\\' | b' --context 'my prod' --as bob; ls"},
