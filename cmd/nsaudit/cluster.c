@@ -63,6 +63,8 @@ static struct patches plan_patches(struct audit *audit, const struct inventory *
         const char *refusal = repair_plan(inventory, problem, &changes);
         if (repair_may_trust_stranger(inventory, problem))
             leave_to_user(arena, problem);
+        else if (!problem_is_placement(problem) && !repair_live_obstacle(problem->object))
+            problem->finding.command = object_ref_command(arena, "edit", problem->object->id);
         if (!refusal) {
             patches_add(arena, &patches, changes.items[0]);
             problem->finding.command = fix_command(audit, scope);

@@ -163,16 +163,27 @@ static bool fits_group(const struct reference *reference, const struct object *o
     return !reference->group || text_equal(reference->group, object->group);
 }
 
-struct objects inventory_candidates(const struct inventory *inventory,
-                                    const struct reference *reference)
+const struct objects *inventory_candidates(const struct inventory *inventory,
+                                           const struct reference *reference)
 {
-    if (reference->selector)
-        return selected_by(inventory, reference, NULL);
-    struct objects candidates = {0};
+    struct arena *arena = inventory->arena;
+    const char *key = reference->selector ? key_of(arena, "selector", reference->kind,
+                                                   selector_format(arena, reference->selector))
+                                          : key_of(arena, reference->kind,
+                                                   text_or(reference->group, "*"), reference->name);
+    struct objects *candidates = map_get(inventory->candidates, key);
+    if (candidates)
+        return candidates;
+    candidates = NEW(arena, struct objects);
+    map_set(arena, inventory->candidates, key, candidates);
+    if (reference->selector) {
+        *candidates = selected_by(inventory, reference, NULL);
+        return candidates;
+    }
     const struct objects *named = inventory_named(inventory, reference->kind, reference->name);
     FOR_EACH (object, named)
         if (fits_group(reference, *object))
-            VEC_ADD(inventory->arena, &candidates, *object);
+            VEC_ADD(arena, candidates, *object);
     return candidates;
 }
 
@@ -234,6 +245,8 @@ void inventory_link(struct inventory *inventory)
 {
     inventory->by_name = inventory->by_place = inventory->by_label = (struct map){0};
     inventory->by_namespace = (struct map){0};
+    inventory->candidates = NEW(inventory->arena, struct map);
+    inventory->crowds = NEW(inventory->arena, struct map);
     if (inventory->home)
         map_add_key(inventory->arena, &inventory->namespaces, inventory->home);
     FOR_EACH (object, &inventory->objects)

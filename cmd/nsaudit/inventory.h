@@ -16,6 +16,9 @@ struct inventory {
     struct map listed;
     struct map by_name, by_place, by_label, by_namespace; /* each to `struct objects` */
     struct map namespaces; /* every name that is known to be a namespace */
+
+    /* Filled on demand, since many references ask the same; emptied by inventory_link. */
+    struct map *candidates, *crowds;
 };
 
 /* `home` may be NULL, and is then inferred. The result is linked. */
@@ -32,8 +35,8 @@ const struct objects *inventory_in(const struct inventory *inventory, const char
 struct object *inventory_find(const struct inventory *inventory, const char *kind,
                               const char *namespace, const char *name);
 /* What the reference would find if it looked in every namespace. */
-struct objects inventory_candidates(const struct inventory *inventory,
-                                    const struct reference *reference);
+const struct objects *inventory_candidates(const struct inventory *inventory,
+                                           const struct reference *reference);
 /* Whether an object that is not here does not exist. That always holds for files. */
 bool inventory_has_listed(const struct inventory *inventory, const char *kind,
                           const char *namespace);

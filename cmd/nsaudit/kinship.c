@@ -63,10 +63,71 @@ bool is_related(const struct inventory *inventory, const struct reference *refer
                               : is_related_in_files(inventory, reference, target);
 }
 
+/* Samples of the namesakes of one reference. */
+struct crowd {
+    struct map by_sort, by_install, by_namespace;
+};
+
+/* All that the judges ask of a namesake, apart from its install and its namespace. */
+static const char *sort_of(struct arena *arena, const struct object *object)
+{
+    return text_format(arena, "%d%d%d%d%d%d", object->install != NULL, object->in_scope,
+                       object->is_alias, object->is_copied, is_in_use(object),
+                       serves_workload(object));
+}
+
+static const struct crowd *crowd_of(const struct inventory *inventory, const struct objects *all)
+{
+    struct arena *arena = inventory->arena;
+    const char *key = address_key(arena, all);
+    struct crowd *crowd = map_get(inventory->crowds, key);
+    if (crowd)
+        return crowd;
+    crowd = NEW(arena, struct crowd);
+    map_set(arena, inventory->crowds, key, crowd);
+    FOR_EACH (each, all) {
+        struct object *object = *each;
+        samples_add(arena, &crowd->by_sort, sort_of(arena, object), object);
+        if (object->install)
+            samples_add(arena, &crowd->by_install, object->install, object);
+        if (object->id.namespace)
+            samples_add(arena, &crowd->by_namespace, object->id.namespace, object);
+    }
+    return crowd;
+}
+
+static void add_missing(struct arena *arena, struct objects *list, struct objects more)
+{
+    FOR_EACH (object, &more) {
+        bool is_there = false;
+        FOR_EACH (other, list)
+            is_there |= *other == *object;
+        if (!is_there)
+            VEC_ADD(arena, list, *object);
+    }
+}
+
+static struct objects sample_namesakes(const struct inventory *inventory,
+                                       const struct reference *reference)
+{
+    const struct objects *all = inventory_candidates(inventory, reference);
+    if (all->count <= SAMPLE_SIZE)
+        return *all;
+    struct arena *arena = inventory->arena;
+    const struct crowd *crowd = crowd_of(inventory, all);
+    struct objects sample = {0};
+    add_missing(arena, &sample, samples_get(&crowd->by_install, reference->from->install));
+    add_missing(arena, &sample, samples_get(&crowd->by_namespace, reference->from->id.namespace));
+    add_missing(arena, &sample, samples_get(&crowd->by_namespace, inventory->home));
+    FOR_EACH (sort, &crowd->by_sort)
+        add_missing(arena, &sample, samples_get(&crowd->by_sort, sort->key));
+    return sample;
+}
+
 struct objects namesakes_anywhere(const struct inventory *inventory,
                                   const struct reference *reference)
 {
-    struct objects all = inventory_candidates(inventory, reference), kept = {0};
+    struct objects all = sample_namesakes(inventory, reference), kept = {0};
     FOR_EACH (each, &all) {
         struct object *object = *each;
         /* An alias is named after what it stands for, which is elsewhere by design. */
@@ -85,14 +146,6 @@ struct objects namesakes_in_scope(const struct inventory *inventory,
         if (reference->from->in_scope || (*object)->in_scope)
             VEC_ADD(inventory->arena, &kept, *object);
     return kept;
-}
-
-const char *only_namespace(const struct objects *objects)
-{
-    FOR_EACH (object, objects)
-        if (!text_equal((*object)->id.namespace, objects->items[0]->id.namespace))
-            return NULL;
-    return objects->count ? objects->items[0]->id.namespace : NULL;
 }
 
 static bool share_application(const struct object *a, const struct object *b)
@@ -149,11 +202,33 @@ bool would_call_itself(const struct reference *reference, const struct objects *
     return false;
 }
 
+bool may_be_misplaced(const struct inventory *inventory, const struct objects *targets)
+{
+    FOR_EACH (target, targets) {
+        if (!object_is(*target, "Service") || is_at_home(inventory, *target))
+            continue;
+        FOR_EACH (reference, &(*target)->references)
+            if ((*reference)->selector && !(*reference)->targets.count)
+                return true;
+    }
+    return false;
+}
+
+bool targets_have_twin(const struct inventory *inventory, const struct reference *reference,
+                       const struct objects *targets)
+{
+    const struct object *from = reference->from;
+    FOR_EACH (target, targets)
+        if (!inventory_find(inventory, from->id.kind, (*target)->id.namespace, from->id.name))
+            return false;
+    return text_equal(reference->namespace, from->id.namespace);
+}
+
 /* A Service for pods that the input does not have is where it must be. */
 static bool fronts_other_pods(const struct inventory *inventory, const struct object *object)
 {
     FOR_EACH (reference, &object->references)
-        if ((*reference)->selector && !inventory_candidates(inventory, *reference).count)
+        if ((*reference)->selector && !inventory_candidates(inventory, *reference)->count)
             return true;
     return false;
 }

@@ -58,6 +58,8 @@ static bool check_usage(const struct audit *audit, int inputs)
     } mistakes[] = {
         {run->arguments.count > 0, "there are no arguments; name files with -f, a chart with "
                                    "--chart, or a namespace with -n"},
+        {has_files && options->chart,
+         "-f names manifests; Helm's flags follow '--', as in '--chart CHART -- -f values.yaml'"},
         {inputs > 1, "give only one of -f, --chart and -k"},
         {audit->namespace && !is_dns_label(audit->namespace),
          "-n takes the name of a namespace: lower-case letters, digits and '-'"},
@@ -118,6 +120,7 @@ static void run_audit(struct run *run)
 
 static const struct example examples[] = {
     {"Can this chart be installed in any namespace?", "kubectl nsaudit --chart ./chart"},
+    {"Audit it with your values", "kubectl nsaudit --chart ./chart -n edge -- -f values.yaml"},
     {"Mend manifests for the namespace edge",
      "kubectl nsaudit -f deploy/ -n edge --fix --in-place"},
     {"Audit a live release, and mend it", "kubectl nsaudit -n edge --release yurt --fix"},

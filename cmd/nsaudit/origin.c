@@ -6,6 +6,7 @@
 #include "common/data/yaml.h"
 
 #include <ctype.h>
+#include <sys/stat.h>
 
 static const struct source *read_once(struct origin *origin, const char *path)
 {
@@ -107,6 +108,32 @@ static const char *find_literal(struct arena *arena, const struct source *source
     return found;
 }
 
+static const struct value *read_yaml(struct origin *origin, const char *path)
+{
+    struct error ignored;
+    uint32_t next_line;
+    const struct source *source = read_once(origin, path);
+    if (!source)
+        return NULL;
+    struct cursor cursor = cursor_over(source->name, source->text, source->length);
+    return yaml_read(origin->arena, &cursor, &(struct read_options){0}, &next_line, &ignored);
+}
+
+/* Helm names a subchart's files after its alias, but its directory has its real name. */
+static const char *path_in_chart(struct origin *origin, const char *chart, const char *file)
+{
+    struct arena *arena = origin->arena;
+    const char *path = path_join(arena, chart, file);
+    if (file_exists(path) || !text_starts_with(file, "charts/"))
+        return path;
+    const char *rest = text_after(file, "/"), *alias = text_before(arena, rest, "/");
+    const struct value *dependencies =
+        value_get(read_yaml(origin, path_join(arena, chart, "Chart.yaml")), "dependencies");
+    const char *name = text_or(value_text(value_find(dependencies, "alias", alias), "name"), alias);
+    return path_in_chart(origin, path_join(arena, chart, text_format(arena, "charts/%s", name)),
+                         text_or(text_after(rest, "/"), ""));
+}
+
 static void locate_in_chart(struct origin *origin, const struct inventory *inventory,
                             struct problem *problem, size_t offset)
 {
@@ -114,7 +141,7 @@ static void locate_in_chart(struct origin *origin, const struct inventory *inven
     const char *template = problem->object->template;
     struct finding *finding = &problem->finding;
     finding->location = (struct location){text_or(template, origin->chart)};
-    const char *path = path_join(arena, origin->chart, text_or(text_after(template, "/"), ""));
+    const char *path = path_in_chart(origin, origin->chart, text_or(text_after(template, "/"), ""));
     if (!text_contains(template, "/") || !file_exists(path))
         return;
     finding->location.file = path;
@@ -137,6 +164,27 @@ static void locate_in_chart(struct origin *origin, const struct inventory *inven
                             location_format(arena, location_in(source, at))));
 }
 
+/* "base", not "overlay/../base", which matches no file of a pull request. */
+static const char *resource_path(struct arena *arena, const char *directory, const char *entry)
+{
+    const char *literal = path_join(arena, directory, entry);
+    struct strings parts = strings_split(arena, literal, '/'), kept = {0};
+    FOR_EACH (part, &parts) {
+        if (text_equal(*part, "..") && kept.count && !text_equal(*VEC_LAST(&kept), ".."))
+            kept.count--;
+        else if (!TEXT_IS(*part, "", "."))
+            VEC_ADD(arena, &kept, *part);
+    }
+    const char *plain =
+        text_format(arena, "%s%s", *literal == '/' ? "/" : "", strings_join(arena, &kept, "/"));
+    /* Through a symbolic link, ".." leads somewhere else. */
+    struct stat a, b;
+    return stat(literal, &a) == 0 && stat(plain, &b) == 0 && a.st_dev == b.st_dev &&
+                   a.st_ino == b.st_ino
+               ? plain
+               : literal;
+}
+
 /* Kustomize has read these already, so they hold no cycle. */
 static void read_resources(struct origin *origin, const char *directory)
 {
@@ -144,17 +192,12 @@ static void read_resources(struct origin *origin, const char *directory)
     static const char *const lists[] = {"resources", "bases", "components"};
     struct arena *arena = origin->arena;
     struct error ignored;
-    uint32_t next_line;
-    const struct source *source =
-        read_once(origin, text_or(kustomization_file(arena, directory), directory));
-    if (!source)
-        return;
-    struct cursor cursor = cursor_over(source->name, source->text, source->length);
+    const struct source *source;
     const struct value *root =
-        yaml_read(arena, &cursor, &(struct read_options){0}, &next_line, &ignored);
+        read_yaml(origin, text_or(kustomization_file(arena, directory), directory));
     FOR_EACH_IN (list, lists) {
         FOR_EACH_ITEM (entry, value_get(root, *list)) {
-            const char *path = path_join(arena, directory, text_or(value_scalar(entry), "-"));
+            const char *path = resource_path(arena, directory, text_or(value_scalar(entry), "-"));
             if (file_is_directory(path))
                 read_resources(origin, path);
             else if ((source = read_once(origin, path)))

@@ -54,8 +54,8 @@ static void gather_members(struct move *move)
 
 static bool would_find_target(const struct move *move, const struct reference *reference)
 {
-    struct objects candidates = inventory_candidates(move->inventory, reference);
-    FOR_EACH (candidate, &candidates)
+    const struct objects *candidates = inventory_candidates(move->inventory, reference);
+    FOR_EACH (candidate, candidates)
         if (text_equal((*candidate)->id.namespace, move->problem->namespace))
             return true;
     return kind_is_cluster_wide(reference->kind) ||
@@ -159,7 +159,7 @@ static const char *plan_move(const struct inventory *inventory, const struct pro
     return NULL;
 }
 
-static const char *live_obstacle(const struct object *object)
+const char *repair_live_obstacle(const struct object *object)
 {
     if (object->has_owner)
         return "It has an owner, which would undo the change; mend the owner.";
@@ -168,14 +168,24 @@ static const char *live_obstacle(const struct object *object)
     return NULL;
 }
 
+/* A tenant's binding to its own account, which may come later; the next tenant has the same labels.
+ */
+static bool would_grant_to_neighbour(const struct problem *problem)
+{
+    return has_trait(problem->reference, GRANTS) &&
+           text_equal(problem->reference->namespace, problem->object->id.namespace) &&
+           !same_install(problem->object, problem->elsewhere.items[0]);
+}
+
 /* Anyone can name an account, but only an operator's own Service has the operator's name. */
 bool repair_may_trust_stranger(const struct inventory *inventory, const struct problem *problem)
 {
     const struct reference *reference = problem->reference;
     if (!inventory->is_live || !problem->namespace || !problem->elsewhere.count ||
-        problem_is_placement(problem) ||
-        shares_more_than_name(problem->object, &problem->elsewhere))
+        problem_is_placement(problem))
         return false;
+    if (shares_more_than_name(problem->object, &problem->elsewhere))
+        return would_grant_to_neighbour(problem);
     return text_equal(reference->kind, "ServiceAccount") ||
            (has_trait(reference, CALLED | INJECTS_CA) &&
             is_generic_name(inventory->arena, reference->name));
@@ -194,10 +204,13 @@ const char *repair_plan(const struct inventory *inventory, const struct problem 
         return "A field of this kind is never rewritten.";
     if (!problem->site->text)
         return "The field is absent, and only what is written is changed.";
-    if (inventory->is_live && live_obstacle(problem->object))
-        return live_obstacle(problem->object);
+    if (inventory->is_live && repair_live_obstacle(problem->object))
+        return repair_live_obstacle(problem->object);
     if (repair_may_trust_stranger(inventory, problem))
-        return "Only the name ties the two together, so the target may be someone else's.";
+        return "Only the name or a common label ties the two together, so the target may be "
+               "someone else's.";
+    if (!inventory->is_live && may_be_misplaced(inventory, &problem->elsewhere))
+        return "That Service selects none of the input's pods, so it may be what is misplaced.";
     if (would_call_itself(problem->reference, &problem->elsewhere))
         return "The pods would then call their own Service, which is a loop if they forward to it.";
     VEC_ADD(

@@ -19,6 +19,8 @@ const char *repair_plan(const struct inventory *inventory, const struct problem 
                         struct changes *changes);
 /* Whether mending a live object could give rights or trust to something that only shares a name. */
 bool repair_may_trust_stranger(const struct inventory *inventory, const struct problem *problem);
+/* Why a live object is not to be changed at all, or NULL. */
+const char *repair_live_obstacle(const struct object *object);
 /* "kube-system -> edge", or the names that hold them. */
 const char *change_describe(struct arena *arena, const struct change *change);
 /* Adds it to the "fixes" of -o json. */

@@ -290,6 +290,25 @@ static bool report_gaps(struct survey *survey)
     return true;
 }
 
+/* Even --allow not-checked must not pass an audit that has read nothing of its scope. */
+static bool check_something_read(const struct survey *survey)
+{
+    const struct listing *failed = NULL;
+    FOR_EACH (object, &survey->inventory->objects)
+        if ((*object)->in_scope)
+            return true;
+    FOR_EACH (entry, &survey->asked) {
+        const struct errand *errand = entry->value;
+        if (!errand->query.resource->namespaced)
+            continue;
+        if (!errand->listing->failure)
+            return true;
+        failed = errand->listing;
+    }
+    return !failed ||
+           run_fail_request(survey->run, failed->status, failed->failure, "list anything to audit");
+}
+
 struct names {
     struct arena *arena;
     struct strings list;
@@ -344,7 +363,7 @@ struct inventory *survey_cluster(struct run *run, struct client *client, struct 
     list_referrers(&survey);
     list_targets(&survey, true);
     list_targets(&survey, false);
-    if (!report_gaps(&survey))
+    if (!report_gaps(&survey) || !check_something_read(&survey))
         return NULL;
     inventory_link(inventory);
     return inventory;

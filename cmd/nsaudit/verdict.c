@@ -7,9 +7,11 @@
 #include "cmd/nsaudit/codes.h"
 #include "cmd/nsaudit/kinship.h"
 #include "cmd/nsaudit/well_known.h"
+#include "common/kube/resource.h"
 
 #include <string.h>
 
+static const char ANY_INSTALL[] = "/";
 static const char OTHER_DOMAIN[] = "The domain may be outside this cluster.";
 static const char FILLED_IN_LATER[] =
     "The namespace looks like a variable that is filled in later.";
@@ -19,11 +21,13 @@ static const char NOT_CONVERTED[] =
 struct judge {
     const struct inventory *inventory;
     struct arena *arena;
-    struct map served;  /* by purpose_of: what some sound reference already achieves */
-    struct map blamed;  /* objects whose placement has been reported */
-    struct map domains; /* of the host names that resolve */
-    struct objects services, workloads; /* the latter run as the default account */
-    struct objects prefixed;            /* whose names start with their release's */
+    struct map served;           /* by purpose_of: what some sound reference already achieves */
+    struct map blamed;           /* objects whose placement has been reported */
+    struct map domains;          /* of the host names that resolve */
+    struct map services;         /* samples, by install; under ANY_INSTALL, of all */
+    struct map webhook_installs; /* those of these keys that have a Service for webhooks */
+    struct map prefixed;         /* samples, by kind and name_after_release */
+    struct map running, running_as_default; /* samples of workloads, by namespace */
     bool guess_has_support; /* something finds an object where an inferred home has put it */
     struct problems *problems;
 };
@@ -88,14 +92,34 @@ static bool depends_on_guess(const struct judge *judge, const struct reference *
            (reference->implicit && is_placed_by_guess(judge, reference->from));
 }
 
+static void note_service(struct judge *judge, const char *install, struct object *service)
+{
+    samples_add(judge->arena, &judge->services, install, service);
+    if (text_contains(service->id.name, "webhook"))
+        map_add_key(judge->arena, &judge->webhook_installs, install);
+}
+
+static void take_samples(struct judge *judge, struct object *object)
+{
+    struct arena *arena = judge->arena;
+    const char *namespace = object->id.namespace, *stem = name_after_release(object);
+    if (!namespace)
+        return;
+    if (object_is(object, "Service"))
+        note_service(judge, ANY_INSTALL, object);
+    if (object_is(object, "Service") && object->install)
+        note_service(judge, object->install, object);
+    if (stem)
+        samples_add(arena, &judge->prefixed, object_key(arena, object->id.kind, stem + 1), object);
+    if (object->runs_pods)
+        samples_add(arena, &judge->running, namespace, object);
+    if (object->uses_default_account)
+        samples_add(arena, &judge->running_as_default, namespace, object);
+}
+
 static void take_stock(struct judge *judge, struct object *object)
 {
-    if (object_is(object, "Service"))
-        VEC_ADD(judge->arena, &judge->services, object);
-    if (name_after_release(object) && object->id.namespace)
-        VEC_ADD(judge->arena, &judge->prefixed, object);
-    if (object->uses_default_account)
-        VEC_ADD(judge->arena, &judge->workloads, object);
+    take_samples(judge, object);
     FOR_EACH (each, &object->references) {
         const struct reference *reference = *each;
         const char *domain = reference->targets.count ? domain_of(judge, reference) : NULL;
@@ -203,6 +227,9 @@ static bool judge_namesakes(struct judge *judge, const struct reference *referen
         if (!doubt && related.count > 1 && has_trait(reference, GRANTS))
             doubt = "Several namespaces have an account of that name.";
     }
+    if (!doubt && !siblings.count && !reference->implicit &&
+        targets_have_twin(judge->inventory, reference, &related))
+        doubt = "That namespace has its own copy of this object, so it may be another install.";
     if (related.count && !doubt)
         report_broken(judge, reference, related);
     else if (related.count && reference->kind)
@@ -218,40 +245,27 @@ static bool judge_namesakes(struct judge *judge, const struct reference *referen
 static struct objects renamed(const struct judge *judge, const struct reference *reference)
 {
     struct objects found = {0};
-    FOR_EACH (each, &judge->prefixed) {
-        const char *stem = name_after_release(*each);
-        if (object_is(*each, reference->kind) &&
-            !text_equal((*each)->id.namespace, reference->namespace) &&
-            (text_equal(reference->name, stem + 1) || text_ends_with(reference->name, stem)))
-            VEC_ADD(judge->arena, &found, *each);
+    for (const char *stem = reference->name; stem && reference->kind;
+         stem = text_after(stem, "-")) {
+        struct objects sample =
+            samples_get(&judge->prefixed, object_key(judge->arena, reference->kind, stem));
+        FOR_EACH (object, &sample)
+            if (!text_equal((*object)->id.namespace, reference->namespace))
+                VEC_ADD(judge->arena, &found, *object);
     }
     return found;
-}
-
-static bool holds_workloads(const struct judge *judge, const char *namespace)
-{
-    const struct objects *there = inventory_in(judge->inventory, namespace);
-    FOR_EACH (object, there)
-        if ((*object)->runs_pods)
-            return true;
-    return false;
 }
 
 static void judge_missing_service(struct judge *judge, const struct reference *reference)
 {
     struct problem *problem = report(judge, &MISSING_SERVICE, reference);
-    bool serves_webhooks = false;
-    FOR_EACH (service, &judge->services) {
-        if (reference->from->install && !same_install(reference->from, *service))
-            continue;
-        VEC_ADD(judge->arena, &problem->elsewhere, *service);
-        serves_webhooks |= text_contains((*service)->id.name, "webhook");
-    }
+    const char *install = text_or(reference->from->install, ANY_INSTALL);
+    problem->elsewhere = samples_get(&judge->services, install);
     if (may_leave_cluster(judge, reference))
         problem->doubt = OTHER_DOMAIN;
     else if (!problem->elsewhere.count)
         problem->doubt = "The input has no Service, so another install may bring this one.";
-    else if (has_trait(reference, DORMANT) && !serves_webhooks)
+    else if (has_trait(reference, DORMANT) && !map_has(&judge->webhook_installs, install))
         problem->doubt = NOT_CONVERTED;
 }
 
@@ -260,7 +274,7 @@ static void judge_unshipped(struct judge *judge, const struct reference *referen
     bool foreign =
         !reference->implicit && !text_equal(reference->namespace, judge->inventory->home);
     struct objects similar = foreign ? renamed(judge, reference) : (struct objects){0};
-    if (foreign && has_trait(reference, CALLED) && !holds_workloads(judge, reference->namespace))
+    if (foreign && has_trait(reference, CALLED) && !map_has(&judge->running, reference->namespace))
         judge_missing_service(judge, reference);
     else if (similar.count && has_trait(reference, INJECTS_CA) && similar.items[0]->install)
         report(judge, &WRONG_NAMESPACE, reference)->elsewhere = similar;
@@ -289,19 +303,13 @@ static void judge_missing(struct judge *judge, const struct reference *reference
 /* Every namespace has this account, so only the workloads can show that the wrong one is bound. */
 static void judge_default_account(struct judge *judge, const struct reference *reference)
 {
-    struct objects users = {0};
+    const char *home = judge->inventory->home;
     if (judge->inventory->is_live || !has_trait(reference, GRANTS) ||
-        text_equal(reference->namespace, judge->inventory->home))
+        text_equal(reference->namespace, home) ||
+        map_has(&judge->running_as_default, reference->namespace))
         return;
-    FOR_EACH (each, &judge->workloads) {
-        const char *namespace = (*each)->id.namespace;
-        if (text_equal(namespace, reference->namespace))
-            return;
-        if (is_at_home(judge->inventory, *each) &&
-            !map_has(&judge->served, purpose_of(judge, reference, namespace)))
-            VEC_ADD(judge->arena, &users, *each);
-    }
-    if (users.count)
+    struct objects users = samples_get(&judge->running_as_default, home);
+    if (users.count && !map_has(&judge->served, purpose_of(judge, reference, home)))
         suspect(judge, reference, users, "Only pods in the other namespace run as 'default'.");
 }
 

@@ -1,6 +1,7 @@
 #include "cmd/nsaudit/wording.h"
 
 #include "cmd/nsaudit/codes.h"
+#include "cmd/nsaudit/sample.h"
 
 enum {
     NAMES_SHOWN = 4
@@ -36,14 +37,21 @@ static const char *looks_in(const struct words *words)
     return strings_summary(words->arena, &words->reference->namespaces, NAMES_SHOWN);
 }
 
+/* What may be only a sample cannot be counted. */
+static const char *summary_of_elsewhere(const struct words *words, struct strings names)
+{
+    if (words->problem->elsewhere.count < SAMPLE_SIZE || names.count <= NAMES_SHOWN)
+        return strings_summary(words->arena, &names, NAMES_SHOWN);
+    names.count = NAMES_SHOWN;
+    return SAY(words, "%s and more", strings_join(words->arena, &names, ", "));
+}
+
 static const char *really_in(const struct words *words)
 {
-    struct map seen = {0};
     struct strings namespaces = {0};
     FOR_EACH (object, &words->problem->elsewhere)
-        if (map_add_key(words->arena, &seen, (*object)->id.namespace))
-            VEC_ADD(words->arena, &namespaces, (*object)->id.namespace);
-    return strings_summary(words->arena, &namespaces, NAMES_SHOWN);
+        strings_add_once(words->arena, &namespaces, (*object)->id.namespace);
+    return summary_of_elsewhere(words, namespaces);
 }
 
 static const char *elsewhere_names(const struct words *words)
@@ -51,7 +59,7 @@ static const char *elsewhere_names(const struct words *words)
     struct strings names = {0};
     FOR_EACH (object, &words->problem->elsewhere)
         VEC_ADD(words->arena, &names, object_ref_format(words->arena, (*object)->id));
-    return strings_summary(words->arena, &names, NAMES_SHOWN);
+    return summary_of_elsewhere(words, names);
 }
 
 static void add_detail(const struct words *words, const char *detail)
@@ -116,7 +124,11 @@ static void word_pinned(const struct words *words)
                           object_name(words, from)));
 
     const char *namespace = text_or(problem->namespace, SAY(words, "one of %s", really_in(words)));
-    if (words->inventory->is_live)
+    if (words->inventory->is_live && object->is_helm_managed)
+        words->finding->advice =
+            SAY(words, "Put it in %s in the chart or its values, and upgrade release %s.",
+                namespace, object->install);
+    else if (words->inventory->is_live)
         words->finding->advice =
             SAY(words, "Create it again in %s; an object cannot move.", namespace);
     else if (is_template(object) && text_equal(namespace, words->inventory->home))

@@ -240,7 +240,7 @@ END
     capture kubectl-nsaudit -k overlay
     assert_status 1
     assert_stderr "Using namespace edge"
-    assert_finding wrong-namespace error "base/app.yaml:9:8" "db.edge.svc"
+    assert_finding wrong-namespace error "at base/app.yaml:9:8" "db.edge.svc"
 }
 
 @test "the corpus: every labelled fault is an error, and nothing else is" {

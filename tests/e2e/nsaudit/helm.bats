@@ -52,6 +52,13 @@ load helpers
 
     capture kubectl-nsaudit --chart chart -n shop -- --set accountNamespace=
     assert_finding empty-namespace error
+
+    mkdir -p parent/charts
+    mv chart parent/charts/edge
+    printf 'apiVersion: v2\nname: parent\nversion: 1.0.0\n%s\n' \
+        'dependencies: [{name: edge, version: 1.0.0, alias: site}]' >parent/Chart.yaml
+    capture kubectl-nsaudit --chart parent -n shop
+    assert_finding wrong-namespace error "parent/charts/edge/values.yaml:1:19"
 }
 
 @test "a chart that does not render is exit 2" {

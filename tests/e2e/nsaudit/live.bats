@@ -104,7 +104,8 @@ write_as() {
     assert_status 1
     assert_json '[.fixes[] | select(.applied) | .object.kind] | sort
         == ["APIService", "ValidatingWebhookConfiguration"]'
-    assert_finding missing-service error nowhere "does not exist"
+    assert_finding missing-service error nowhere "does not exist" \
+        "kubectl edit mutatingwebhookconfiguration/"
 }
 
 @test "a write into another namespace and a namesake in kube-system are warnings" {
@@ -139,6 +140,11 @@ write_as() {
     capture kubectl-nsaudit --allow not-checked
     assert_status 0
     assert_stdout "Checked only in part"
+
+    make_namespace "$NS-other"
+    capture kubectl-nsaudit -n "$NS-other" --allow not-checked
+    assert_status 2
+    assert_stderr "cannot list anything to audit"
 }
 
 @test "a custom type that may not be listed is exit 2 only if a reference looks for it" {

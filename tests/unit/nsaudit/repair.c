@@ -21,6 +21,9 @@ Test(repair, a_live_patch_trusts_no_stranger)
          false},
         {RBAC("RoleBinding", HOME, "subjects: [" SUBJECT("app", "old") "]") ACCOUNT("app", HOME),
          true},
+        {CORE("RoleBinding", LABELLED("rights", NAME), "tenant",
+              "subjects: [" SUBJECT("app", "tenant") "]") ACCOUNT(LABELLED("app", NAME), HOME),
+         false},
         {WEBHOOK("webhook-service", "old") SERVICE("webhook-service", HOME), false},
         {WEBHOOK("edge-webhook-service", "old") SERVICE("edge-webhook-service", HOME), true},
     };
@@ -37,5 +40,22 @@ Test(repair, a_live_patch_trusts_no_stranger)
         cr_expect(row->is_patched ? !refusal : text_contains(refusal, "Only the name"), "%s",
                   row->yaml);
     }
+    arena_free(arena);
+}
+
+Test(repair, a_live_copy_of_another_install_is_not_pointed_at_it)
+{
+    struct arena *arena = arena_new();
+    struct inventory *inventory = inventory_from(
+        arena,
+        RBAC("RoleBinding", "tenant", "subjects: [" SUBJECT("app", "tenant") "]")
+            RBAC("RoleBinding", HOME, "subjects: [" SUBJECT("app", HOME) "]") ACCOUNT("app", HOME),
+        HOME);
+    inventory->is_live = true;
+    inventory_set_listed(inventory, "ServiceAccount", NULL);
+    struct problems problems = problems_find(inventory);
+    cr_assert_eq(problems.count, 1);
+    cr_expect_eq(problems.items[0].finding.severity, SEVERITY_WARNING);
+    cr_expect(text_contains(problems.items[0].doubt, "its own copy"));
     arena_free(arena);
 }

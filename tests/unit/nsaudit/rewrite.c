@@ -104,6 +104,10 @@ Test(rewrite, what_is_not_safe_is_left_with_its_reason)
         {CORE("Service", "web", AT_HOME, "spec: {selector: {app: web}}")
              WORKLOAD("web", AT_HOME, "args: [--to=web.away.svc]", ""),
          "their own Service"},
+        {CORE("Service", "web, labels: {app: web}", "away", "spec: {selector: {app: web}}")
+             CUSTOM("ServiceMonitor", AT_HOME,
+                    "selector: {matchLabels: {app: web}}, namespaceSelector: {matchNames: [home]}"),
+         "may be what is misplaced"},
     };
     struct arena *arena = arena_new();
     FOR_EACH_IN (row, cases) {

@@ -88,6 +88,9 @@ static const struct {
     /* A workload with a Secret of its own, which the files do not hold. */
     {WORKLOAD("web", AT_HOME, "", MOUNTS_KEY) SECRET("key", AT_HOME) WORKLOAD("billing", "billing", "", MOUNTS_KEY),
      "warning suspect-reference Deployment spec.template.spec.volumes[0].secret.secretName; warning foreign-namespace Deployment metadata.namespace"},
+    /* Another tenant's account must not get these rights. */
+    {SA RBAC("RoleBinding", AT_HOME, "subjects: [" SUBJECT("app", HOME) "]") RBAC("RoleBinding", "tenant", "subjects: [" SUBJECT("app", "tenant") "]"),
+     "warning suspect-reference RoleBinding subjects[0].namespace"},
     /* The Service must stay with the pods that it selects. */
     {CORE("Service", "cni, labels: {app: cni}", "kube-system", "spec: {selector: {app: cni}}") CUSTOM("ServiceMonitor", AT_HOME, "selector: {matchLabels: {app: cni}}"),
      "error pinned-namespace ServiceMonitor metadata.namespace"},
@@ -194,5 +197,35 @@ Test(verdict, a_source_comment_under_crds_covers_the_documents_after_it)
     cr_expect_str_eq(inventory->objects.items[2]->template, "a/templates/crds/one.yaml");
     cr_expect_not(object_is_under_crds(inventory->objects.items[2]));
     cr_expect_null(inventory->objects.items[3]->template);
+    arena_free(arena);
+}
+
+Test(verdict, a_crowd_of_namesakes_is_sampled_without_changing_the_verdict)
+{
+    static const struct {
+        const char *others, *namespace;
+    } cases[] = {
+        {"", NULL},
+        {SERVICE("web", "unused"), "unused"},
+        {SERVICE("web", HOME) CONFIG(HOME, "a: web.home.svc"), HOME},
+        {SERVICE("web", "unused") SERVICE("web", "idle"), NULL},
+    };
+    struct arena *arena = arena_new();
+    struct buf crowd = buf_new(arena);
+    for (int i = 0; i < 100; i++)
+        buf_add(&crowd, replace_all(arena, SERVICE("web", "team") CONFIG("team", "a: web.team.svc"),
+                                    "team", text_format(arena, "team%d", i)));
+    FOR_EACH_IN (row, cases) {
+        const char *yaml = text_format(arena, "%s%s%s", buf_text(&crowd), row->others,
+                                       CONFIG("client", "a: web.gone.svc"));
+        struct problems problems = problems_find(inventory_from(arena, yaml, HOME));
+        const struct problem *problem = &problems.items[0];
+        cr_expect_str_eq(problem->object->id.namespace, "client");
+        cr_expect_eq(problem->finding.severity, *row->others ? SEVERITY_ERROR : SEVERITY_WARNING);
+        cr_expect(problem->namespace == row->namespace ||
+                      text_equal(problem->namespace, row->namespace),
+                  "%s", row->others);
+        cr_expect_lt(problem->elsewhere.count, 20);
+    }
     arena_free(arena);
 }
