@@ -121,13 +121,10 @@ Test(pacing, two_drains_take_members_of_a_stateful_set_at_different_times)
     }
 }
 
-#define TIGHT(cpu)                                                                                 \
-    NODE("a", "8", "", "")                                                                         \
-    NODE("b", cpu, "", "")                                                                         \
-    NODE("c", "2", "", "")                                                                         \
-    APP("small", CPU("1"))                                                                         \
-    APP("web", CPU("4")) POD("y", "c", "", CPU("500m")) MEMBER("small", "small-2", "c")            \
-        MEMBER("web", "web-2", "c")
+#define PAIR(app, cpu) APP(app, CPU(cpu)) MEMBER(app, app "-2", "c")
+#define NEARLY_FULL NODE("c", "2", "", "") POD("y", "c", "", CPU("500m"))
+#define SPARES(cpu) NODE("b", cpu, "", "") NEARLY_FULL
+#define TIGHT(cpu) NODE("a", "8", "", "") SPARES(cpu) PAIR("small", "1") PAIR("web", "4")
 
 Test(pacing, a_pod_that_others_could_crowd_out_goes_first)
 {
