@@ -34,7 +34,8 @@ struct original {
         SEEN_ALIVE
     } seen;
     const char *live_uid;
-    bool is_left_out; /* its namespace is terminating */
+    bool is_left_out;   /* its namespace is terminating */
+    bool awaits_status; /* the server refused it, so a resume must try again */
 };
 
 /* An object that an original owns. */

@@ -281,6 +281,12 @@ const struct finding_type NOT_RESCUED = {
     .meaning = "Something that the rescue covers is gone, or is still being deleted.",
     .remedy = "See the finding's cause.",
 };
+const struct finding_type STATUS_REFUSED = {
+    "status-refused",
+    SEVERITY_ERROR,
+    .meaning = "A resource lives again, but the server refuses its old status.",
+    .remedy = "Relax the schema or write a status by hand, and resume.",
+};
 const struct finding_type NOT_RESTORED = {
     "not-restored",
     SEVERITY_WARNING,
@@ -344,6 +350,7 @@ const struct finding_type *const finding_types[] = {
     &RESCUE_WIDENED,
     &RESCUE_STOPPED,
     &NOT_RESCUED,
+    &STATUS_REFUSED,
     &NOT_RESTORED,
     &OLD_UID_IN_USE,
     &VOLUME_RETAINED,

@@ -167,6 +167,7 @@ bool rescue_verify(struct rescue *rescue)
         const struct original *original = entry->value;
         could_read = could_read && read_again(rescue, scratch, &original->id, &reply);
         is_whole &= could_read && judge_original(rescue, scratch, original, &reply);
+        is_whole &= !original->awaits_status;
     }
     FOR_EACH (entry, &rescue->backup->dependents) {
         const struct dependent *dependent = entry->value;

@@ -185,6 +185,9 @@ bool rescue_readopt(struct rescue *rescue)
 static struct value *change_managers(struct arena *arena, const struct value *live, void *context)
 {
     const struct link *link = context;
+    /* The rescue's name among the managers is what lets a resume write the status. */
+    if (link->original && link->original->awaits_status)
+        return NULL;
     const struct value *entries =
         managers_restored(arena, live, link->original, link->dependent, &link->rescue->successors);
     return entries ? metadata_patch(arena, "managedFields", entries) : NULL;

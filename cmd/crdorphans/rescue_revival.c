@@ -1,4 +1,5 @@
 /* The steps that let terminating CRDs and resources go, and create them again. */
+#include "cmd/crdorphans/codes.h"
 #include "cmd/crdorphans/rescue.h"
 #include "common/base/signals.h"
 #include "common/cli/progress.h"
@@ -297,6 +298,23 @@ static struct value *change_status(struct arena *arena, const struct value *live
     return object;
 }
 
+/* No dry run can foresee this, and it is no reason to leave the rest undone. */
+static void note_refused_status(struct rescue *rescue, struct original *original,
+                                const struct failure *failure)
+{
+    struct cluster *cluster = rescue->cluster;
+    struct finding *finding = finding_add(
+        rescue->arena, &cluster->findings, &STATUS_REFUSED,
+        object_id_ref(rescue->arena, &original->id),
+        "It lives again, but without its status, where an operator may keep what it has made.");
+    VEC_ADD(rescue->arena, &finding->details, text_copy(rescue->arena, failure->err.message));
+    finding->cause = original->id.type.kind;
+    finding->advice = "Relax the schema, or write a status with kubectl edit --subresource=status, "
+                      "and resume. To do without it, resume with --allow status-refused.";
+    report_weigh(&cluster->run->report, &cluster->findings);
+    original->awaits_status = finding->severity == SEVERITY_ERROR;
+}
+
 static bool restore_status(struct rescue *rescue, const struct target *target,
                            struct original *original)
 {
@@ -310,10 +328,13 @@ static bool restore_status(struct rescue *rescue, const struct target *target,
     edit.suffix = "/status" AS_RESCUE;
     edit.replaces = true;
     struct failure failure;
-    /* A status that the schema no longer takes is no reason to leave the rest undone. */
-    return edit_apply(rescue->cluster, &edit, &failure) || failure.status == 422 ||
-           rescue_stop(rescue, "restore the status of", object_id_ref(rescue->arena, &original->id),
-                       &failure);
+    if (edit_apply(rescue->cluster, &edit, &failure))
+        return true;
+    if (failure.status != 422)
+        return rescue_stop(rescue, "restore the status of",
+                           object_id_ref(rescue->arena, &original->id), &failure);
+    note_refused_status(rescue, original, &failure);
+    return true;
 }
 
 bool rescue_recreate(struct rescue *rescue)

@@ -214,6 +214,30 @@ mark_as_rival() {
     exists_with backup.json.2 3
 }
 
+@test "a status that the schema refuses leaves it unfinished, until the schema is relaxed" {
+    local properties=/spec/versions/0/schema/openAPIV3Schema/properties
+    make_druid_crd
+    make_druid main
+    make_config_map owned "$(owned_by "$(druid)")"
+    api PATCH "$(druid)/status" '{"status": {"disk": "vol-7"}}' >/dev/null
+    api PATCH "$(druid_crd)" '[{"op": "add", "path": "'$properties'", "value": {"status":
+        {"type": "object", "properties": {"disk": {"type": "string", "maxLength": 1}}}}}]' >/dev/null
+    takes_status() { [[ $(api_status PATCH "$(druid)/status?dryRun=All" '{"status": {"disk": "xx"}}') == 200 ]]; }
+    eventually refute takes_status
+    delete_druids
+    RESCUE_TIMEOUT=2s rescue "druids.$GROUP" --backup backup.json
+    assert_status 1
+    assert_finding status-refused error status.disk
+    assert_finding rescue-stopped error "--resume backup.json"
+    is_owned_by configmaps/owned "$(druid)"
+
+    api PATCH "$(druid_crd)" '[{"op": "remove", "path": "'$properties'"}]' >/dev/null
+    eventually takes_status
+    rescue --resume backup.json
+    assert_status 0
+    holds "$(druid)" '.status.disk == "vol-7" and all(.metadata.managedFields[]; .manager | contains("rescue") | not)'
+}
+
 @test "a dead conversion webhook does not stop it, and the volume of a lost resource is retained" {
     spare_the_collector
     make_druid_crd "$(converted_by absent)"
