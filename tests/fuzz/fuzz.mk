@@ -4,8 +4,10 @@ FUZZERS ?= $(basename $(notdir $(wildcard tests/fuzz/*.c)))
 FUZZ_SECONDS ?= 300
 FUZZ_CC ?= clang
 
-# One archive of common/ and all plugins, so that a target links just what it uses.
-FUZZED_SOURCES = $(filter-out %/main.c,$(SOURCES))
+# A target links the plugin whose headers it includes, if any.
+fuzzed_plugin = $(firstword $(shell sed -n 's|^.include "cmd/\([a-z]*\)/.*|\1|p' tests/fuzz/$(1).c))
+fuzzed_sources = tests/fuzz/$(1).c \
+	$(filter-out %/main.c,$(foreach name,$(call fuzzed_plugin,$(1)),$(call plugin_sources,$(name))))
 
 .PHONY: fuzz
 
@@ -13,9 +15,10 @@ $(BUILD)/fuzz/obj/%.o: %.c VERSION
 	@mkdir -p $(@D)
 	$(FUZZ_CC) $(LANGUAGE) $(SANITIZERS) -fsanitize=fuzzer-no-link -MMD -MP -c $< -o $@
 
-$(BUILD)/fuzz/libcommon.a: $(call objects,$(BUILD)/fuzz,$(FUZZED_SOURCES))
+$(BUILD)/fuzz/libcommon.a: $(call objects,$(BUILD)/fuzz,$(COMMON_SOURCES))
 
-$(BUILD)/fuzz/bin/%: $(BUILD)/fuzz/obj/tests/fuzz/%.o $(BUILD)/fuzz/libcommon.a
+$(BUILD)/fuzz/bin/%: $$(call objects,$(BUILD)/fuzz,$$(call fuzzed_sources,$$*)) \
+		$(BUILD)/fuzz/libcommon.a
 	@mkdir -p $(@D)
 	$(FUZZ_CC) $(SANITIZERS) -fsanitize=fuzzer $^ $(LIBRARY_LIBS) -o $@
 
