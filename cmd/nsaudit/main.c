@@ -136,7 +136,7 @@ static const struct command command = {
     .options = option_table,
     .options_size = sizeof(struct audit_options),
     .formats = CHOICES("sarif", "github"),
-    .passes_on = true,
+    .passes_on = "Helm",
     .run = run_audit,
 };
 

@@ -10,7 +10,7 @@ enum {
 };
 
 struct fold {
-    const struct finding *first;
+    const struct finding *first, *last;
     struct strings others;
 };
 
@@ -69,6 +69,16 @@ static void print_fold(struct arena *arena, FILE *stream, const struct fold *fol
     print_fix(stream, finding);
 }
 
+/* Another field of the object that was just named needs only its path. */
+static void fold_add(struct arena *arena, struct fold *fold, const struct finding *finding)
+{
+    const char *object = object_ref_format(arena, finding->object);
+    bool is_same =
+        finding->field && text_equal(object, object_ref_format(arena, fold->last->object));
+    VEC_ADD(arena, &fold->others, is_same ? text_format(arena, "its %s", finding->field) : object);
+    fold->last = finding;
+}
+
 static void print_severity(struct arena *arena, FILE *stream, const struct findings *findings,
                            enum severity severity)
 {
@@ -82,11 +92,11 @@ static void print_severity(struct arena *arena, FILE *stream, const struct findi
                               : text_format(arena, "%zu", folds.count);
         struct fold *fold = map_get(&folds, key);
         if (fold) {
-            VEC_ADD(arena, &fold->others, object_ref_format(arena, finding->object));
+            fold_add(arena, fold, finding);
             continue;
         }
         fold = NEW(arena, struct fold);
-        fold->first = finding;
+        fold->first = fold->last = finding;
         map_set(arena, &folds, key, fold);
     }
     FOR_EACH (entry, &folds)

@@ -17,7 +17,7 @@ struct command {
     size_t options_size;        /* of the struct behind run->options */
     const char *const *formats; /* for -o, beside text and json */
     enum completion arguments;
-    bool passes_on; /* words after "--" are for another program, and are not arguments */
+    const char *passes_on; /* the program that the words after "--" are for, if any */
     void (*run)(struct run *run);
 };
 

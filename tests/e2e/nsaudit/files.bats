@@ -113,6 +113,10 @@ setup() {
         assert_status 2
         assert_finding usage
     done
+    capture kubectl-nsaudit --chart . --set a=b
+    assert_stderr "flags for Helm follow '--'"
+    capture kubectl-nsaudit --chart . -f app.yaml
+    assert_stderr "Helm's flags follow '--'"
 }
 
 @test "notes are counted, and shown on request" {
