@@ -64,7 +64,10 @@ bool protection_choose_release(struct protection *protection, const char *name,
         return false;
     if (named->release)
         choose_recorded(protection, named->release);
-    const char *key = object_key(cluster->arena, cluster->client->connection->namespace, name);
+    /* Annotations name the release's own namespace, which with Flux may not hold its record. */
+    const char *namespace =
+        named->release ? named->release->namespace : cluster->client->connection->namespace;
+    const char *key = object_key(cluster->arena, namespace, name);
     FOR_EACH (crd, &protection->catalogue->all)
         if (text_equal(definition_release(cluster->arena, *crd), key))
             protection_choose(protection, *crd);

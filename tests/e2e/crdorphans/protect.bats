@@ -155,11 +155,12 @@ helm_record() {
 
 # bats test_tags=helm
 @test "handover knows a release whose record is stored in another namespace, as Flux can" {
-    install_operator
-    local record=secrets/sh.helm.release.v1.op.v1
+    install_operator --set keep=keep
+    install_operator --set crd=false # so that only its annotations tie the CRD to the release
+    local record=secrets/sh.helm.release.v1.op.v2
     make_namespace "$NS-flux"
     create "namespaces/$NS-flux/secrets" "$(field "$record" '.metadata |= {name, labels}')"
-    api DELETE "$record" >/dev/null
+    api DELETE "secrets?labelSelector=owner=helm" >/dev/null
     crdorphans handover --release op -n "$NS-flux" --to "$NS/next" --dry-run
     assert_status 0
     assert_stdout "make $NS/next the owner of"
