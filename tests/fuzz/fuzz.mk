@@ -9,7 +9,7 @@ fuzzed_plugin = $(firstword $(shell sed -n 's|^.include "cmd/\([a-z]*\)/.*|\1|p'
 fuzzed_sources = tests/fuzz/$(1).c \
 	$(filter-out %/main.c,$(foreach name,$(call fuzzed_plugin,$(1)),$(call plugin_sources,$(name))))
 
-.PHONY: fuzz
+.PHONY: fuzzers fuzz
 
 $(BUILD)/fuzz/obj/%.o: %.c VERSION
 	@mkdir -p $(@D)
@@ -22,9 +22,11 @@ $(BUILD)/fuzz/bin/%: $$(call objects,$(BUILD)/fuzz,$$(call fuzzed_sources,$$*)) 
 	@mkdir -p $(@D)
 	$(FUZZ_CC) $(SANITIZERS) -fsanitize=fuzzer $^ $(LIBRARY_LIBS) -o $@
 
-fuzz:
+fuzzers:
 	@scripts/install-packages build fuzz
 	@$(MAKE) -s -j$(JOBS) $(FUZZERS:%=$(BUILD)/fuzz/bin/%)
+
+fuzz: fuzzers
 	@tests/fuzz/run $(BUILD)/fuzz $(FUZZ_SECONDS) $(FUZZERS)
 
 -include $(LINTED_C:%.c=$(BUILD)/fuzz/obj/%.d)
