@@ -21,8 +21,9 @@ struct http_call *http_send(struct client *client, const struct http_request *re
     return &open_call;
 }
 
-void http_hurry(UNUSED struct http_call *call)
+void http_hurry(struct http_call *call)
 {
+    assert(call == &open_call);
 }
 
 void http_cancel(struct http_call *call)
