@@ -3,6 +3,7 @@
 #include "cmd/crdorphans/codes.h"
 #include "common/base/escape.h"
 #include "common/base/signals.h"
+#include "common/base/suggest.h"
 #include "common/cli/progress.h"
 #include "common/kube/crd.h"
 
@@ -159,4 +160,18 @@ void census_check_served(struct cluster *cluster, const struct inventory *invent
     finding_add(arena, &cluster->findings, &NOT_LISTED, resource_ref(arena, &CRDS, NULL, crd_name),
                 "No version of this CRD is served, so it may have resources that cannot be listed.")
         ->advice = "Set served: true on its storage version, and run the command again.";
+}
+
+bool census_check_namespace(struct cluster *cluster, const struct inventory *inventory)
+{
+    const char *typed = cluster->run->connection_flags.namespace;
+    const struct kind *namespaces = inventory_kind(inventory, "", NAMESPACES.kind);
+    if (text_is_empty(typed) || !namespaces || !namespaces->listed ||
+        inventory_find(inventory, &NAMESPACES, NULL, typed))
+        return true;
+    struct strings names = {0};
+    FOR_EACH (namespace, &namespaces->objects)
+        VEC_ADD(cluster->arena, &names, (*namespace)->name);
+    return run_fail(cluster->run, &USAGE, "there is no namespace '%s'%s", typed,
+                    did_you_mean(cluster->arena, typed, &names));
 }

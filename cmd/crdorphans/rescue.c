@@ -1,6 +1,7 @@
 /* The rescue command: look, check, ask, back up, and take the steps. See rescue.h. */
 #include "cmd/crdorphans/rescue.h"
 
+#include "cmd/crdorphans/census.h"
 #include "cmd/crdorphans/codes.h"
 #include "cmd/crdorphans/commands.h"
 #include "cmd/crdorphans/receipt.h"
@@ -216,6 +217,8 @@ static void report_no_work(struct rescue *rescue, const char *receipt)
 static bool check_names(struct rescue *rescue)
 {
     const char *namespace = rescue->cluster->run->connection_flags.namespace;
+    if (!census_check_namespace(rescue->cluster, rescue->inventory))
+        return false;
     FOR_EACH (name, &rescue->options->names) {
         bool exists = false;
         FOR_EACH (target, &rescue->targets) {
@@ -229,9 +232,7 @@ static bool check_names(struct rescue *rescue)
             return run_fail(rescue->cluster->run, &USAGE, "--name: there is no resource '%s'%s%s",
                             *name, namespace ? " in the namespace " : "", text_or(namespace, ""));
     }
-    return !namespace || !inventory_find(rescue->inventory, &NAMESPACES, NULL, "kube-system") ||
-           inventory_find(rescue->inventory, &NAMESPACES, NULL, namespace) ||
-           run_fail(rescue->cluster->run, &USAGE, "there is no namespace '%s'", namespace);
+    return true;
 }
 
 static bool is_clear_to_start(struct rescue *rescue)

@@ -111,19 +111,6 @@ static bool choose_crds(struct scan *scan, const struct catalogue *catalogue)
     return catalogue_choose(scan->cluster, catalogue, &scan->crds);
 }
 
-static bool check_namespace(const struct scan *scan)
-{
-    const struct kind *namespaces = inventory_kind(scan->inventory, "", NAMESPACES.kind);
-    if (!scan->namespace || !namespaces || !namespaces->listed ||
-        inventory_find(scan->inventory, &NAMESPACES, NULL, scan->namespace))
-        return true;
-    struct strings names = {0};
-    FOR_EACH (namespace, &namespaces->objects)
-        VEC_ADD(scan->arena, &names, (*namespace)->name);
-    return run_fail(scan->cluster->run, &USAGE, "there is no namespace '%s'%s", scan->namespace,
-                    did_you_mean(scan->arena, scan->namespace, &names));
-}
-
 /* The CRDs are read beside everything else, unless a mistyped name could spare all that. */
 static bool take_stock(struct scan *scan)
 {
@@ -152,7 +139,7 @@ static void scan_cluster(struct cluster *cluster)
         .is_narrowed = run->arguments.count > 0,
         .backends = {cluster},
     };
-    if (!take_stock(&scan) || !check_namespace(&scan))
+    if (!take_stock(&scan) || !census_check_namespace(cluster, scan.inventory))
         return;
     scan_deletions(&scan);
     scan_finalizers(&scan);

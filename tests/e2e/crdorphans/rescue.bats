@@ -116,6 +116,9 @@ mark_as_rival() {
     crd=$(uid_of "$(druid_crd)")
     rescue "druids.$GROUP" -n "$NS" --name mian
     assert_status 2
+    rescue "druids.$GROUP" -n "${NS}x"
+    assert_status 2
+    assert_stderr "did you mean '$NS'"
     RESCUE_TIMEOUT=2s rescue "druids.$GROUP" -n "$NS" --name main
     assert_status 0
     assert_finding resource-terminating warning theirs
