@@ -71,8 +71,8 @@ struct invocation invocation_parse(struct run *run, const struct plugin *plugin,
                      text_before(run->arena, call.mistake.message, ";"), call.command->name,
                      strings_join(run->arena, &accepting, ", "));
     else if (call.command->passes_on && text_ends_with(call.mistake.message, "; see --help"))
-        error_format(&call.mistake, "%s; flags for %s follow '--'",
-                     text_before(run->arena, call.mistake.message, ";"), call.command->passes_on);
+        error_format(&call.mistake, "%s. %s's flags follow '--'",
+                     text_copy(run->arena, call.mistake.message), call.command->passes_on);
     return call;
 }
 

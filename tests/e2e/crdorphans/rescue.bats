@@ -70,22 +70,23 @@ apply_as_gitops() {
 
 is_let_go() { holds "$(resource_path Druid)" "all(.items[]; .metadata.uid != \"$1\")"; }
 
-# The quota controller can take minutes to learn of a new type, so count for it.
-count_druids() {
-    api PATCH resourcequotas/one/status '{"status": {"hard": {"count/druids.'"$GROUP"'": 1},
-        "used": {"count/druids.'"$GROUP"'": '"$1"'}}}' >/dev/null
+# The quota controller can take minutes to learn of a new type, so write its status too.
+allow_druids() {
+    local key=\"count/druids.$GROUP\"
+    api PATCH resourcequotas/one "{\"spec\": {\"hard\": {$key: $1}}}" >/dev/null &&
+        api PATCH resourcequotas/one/status "{\"status\": {\"hard\": {$key: $1}, \"used\": {$key: 0}}}" >/dev/null
 }
 
 mark_as_rival() {
     api PATCH "$(druid_crd)" '{"metadata": {"annotations": {"kubectl-crdorphans.rescue": "0 /rival.json"}}}' >/dev/null
 }
 
-@test "a quota that the old resource fills stops it unless allowed, and a rival's mark stays" {
+@test "a full quota stops it unless allowed, and a rival's mark stays" {
     make_druid_crd
     make_druid main
     make_config_map owned "$(owned_by "$(druid)")"
-    create resourcequotas '{"metadata": {"name": "one"}, "spec": {"hard": {"count/druids.'"$GROUP"'": 1}}}'
-    count_druids 1
+    create resourcequotas '{"metadata": {"name": "one"}}'
+    allow_druids 0
     eventually dry_run_says "$(resource_path Druid)" "$(resource_json Druid other)" "exceeded quota"
     delete_druids
     local old
@@ -98,7 +99,7 @@ mark_as_rival() {
     spawn kubectl-crdorphans rescue "druids.$GROUP" --yes --timeout 20s --allow quota-exceeded
     eventually is_let_go "$old"
     mark_as_rival
-    count_druids 0
+    allow_druids 1
     finish
     assert_status 1
     assert_finding rescue-unfinished error "--resume /rival.json"

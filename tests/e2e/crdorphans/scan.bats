@@ -46,7 +46,8 @@ load helpers
     refute_said $'\e'
 
     api DELETE "namespaces/$NS" >/dev/null
-    eventually has_condition "namespaces/$NS" NamespaceFinalizersRemaining
+    # The controller goes through the types of every other case.
+    eventually -t 400 has_condition "namespaces/$NS" NamespaceFinalizersRemaining
     crdorphans -n "$NS"
     assert_finding namespace-stuck "" example.com/hold
 }

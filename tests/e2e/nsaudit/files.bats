@@ -114,7 +114,7 @@ setup() {
         assert_finding usage
     done
     capture kubectl-nsaudit --chart . --set a=b
-    assert_stderr "flags for Helm follow '--'"
+    assert_stderr "Helm's flags follow '--'"
     capture kubectl-nsaudit --chart . -f app.yaml
     assert_stderr "Helm's flags follow '--'"
 }

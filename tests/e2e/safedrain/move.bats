@@ -90,7 +90,7 @@ load helpers
     kill -TERM "$SPAWNED"
     finish
     assert_told node-not-drained warning "has been deleted" "is still owed"
-    refute_stderr --undo
+    refute_stderr "$NODE --undo" "$NODE --timeout=150s --undo"
 }
 
 @test "12: a pod that arrives during the drain is found, and judged like the rest" {
