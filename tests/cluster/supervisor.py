@@ -115,7 +115,7 @@ class Supervisor:
 
     def start(self, name):
         # A bare environment keeps out the user's proxies, kubeconfig and ETCD_* settings.
-        environment = {"PATH": os.environ["PATH"], "HOME": self.directory, "GOGC": "200"}
+        environment = {"PATH": os.environ["PATH"], "HOME": self.directory, "GOGC": "400"}
         if os.uname().machine == "aarch64":
             environment["ETCD_UNSUPPORTED_ARCH"] = "arm64"
         with open(f"logs/{name}.log", "a") as log:

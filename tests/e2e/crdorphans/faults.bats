@@ -127,7 +127,7 @@ load helpers
         refuses_deletion "crds/unuseds.$GROUP"
         crdorphans unprotect --all --yes
         assert_status 0
-        holds /apis/admissionregistration.k8s.io/v1/validatingadmissionpolicies '.items == []'
+        holds /apis/admissionregistration.k8s.io/v1/validatingadmissionpolicies '.items | length == 0'
     else
         crdorphans protect --all --yes
         assert_status 1

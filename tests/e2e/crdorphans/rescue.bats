@@ -231,7 +231,7 @@ mark_as_rival() {
     delete_druids
     RESCUE_TIMEOUT=2s rescue "druids.$GROUP" --backup backup.json
     assert_status 1
-    assert_finding status-refused error status.disk
+    assert_finding status-refused error "disk: Too long"
     assert_finding rescue-stopped error "--resume backup.json"
     is_owned_by configmaps/owned "$(druid)"
 

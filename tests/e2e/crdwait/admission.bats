@@ -410,6 +410,7 @@ use_account_without_metrics() {
     resource_json Gadget g '.spec = {size: null, unknown: null}' >gadget.json
     capture kubectl-crdwait -f gadget.json
     assert_status 0
+    need_kubernetes 1.34 # for its kubectl; that of 1.30 sends the key
     kubectl apply -f gadget.json
 }
 

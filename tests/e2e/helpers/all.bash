@@ -18,11 +18,19 @@ teardown() { end_test; }
 begin_test() {
     local directory=${BATS_TEST_TMPDIR:-$BATS_FILE_TMPDIR}
     cd "$directory" || return
+    trace_only_the_case
     mkdir -p home
     export HOME=$directory/home KUBECACHEDIR=$directory/home/.kube/cache
     export ASAN_OPTIONS=${ASAN_OPTIONS:-}:log_path=$directory/sanitizer-report
     unset KUBERC XDG_CACHE_HOME XDG_CONFIG_HOME XDG_DATA_HOME XDG_STATE_HOME
     scene ""
+}
+
+# bats notes its place before every command, which in the helpers takes a tenth of the suite's time.
+trace_only_the_case() {
+    [[ ${BATS_TEST_NAME:-} ]] || return 0
+    declare -ft "${BATS_TEST_NAME?}"
+    set +o functrace
 }
 
 # Runs what was deferred. An AddressSanitizer report fails the case, whoever ignored its status.

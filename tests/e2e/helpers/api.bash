@@ -8,7 +8,7 @@ fail() {
 
 # eventually [-t SECONDS] COMMAND...: repeats it until it succeeds, for 90 s unless told.
 eventually() {
-    local limit=${EVENTUALLY_SECONDS:-90} pauses=(0.05 0.1 0.1 0.2 0.2 0.3) attempt=0 said
+    local limit=${EVENTUALLY_SECONDS:-90} pauses=(0.1 0.1 0.2 0.3 0.5 0.5 0.5) attempt=0 said
     if [[ $1 == -t ]]; then
         limit=$2
         shift 2
@@ -16,7 +16,7 @@ eventually() {
     local deadline=$((SECONDS + limit))
     until said=$("$@" 2>&1); do
         ((SECONDS < deadline)) || fail "still failing after $limit s: $*" "$said" || return
-        sleep "${pauses[attempt++]:-0.5}"
+        sleep "${pauses[attempt++]:-1}"
     done
 }
 
