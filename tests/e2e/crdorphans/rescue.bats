@@ -219,6 +219,7 @@ mark_as_rival() {
 }
 
 @test "a status that the schema refuses leaves it unfinished, until the schema is relaxed" {
+    need_kubernetes 1.30 # an older server refuses any change to it, so the rescue never starts
     local properties=/spec/versions/0/schema/openAPIV3Schema/properties
     make_druid_crd
     make_druid main
