@@ -128,6 +128,8 @@ void fleet_add_pod(struct fleet *fleet, const struct value *pod)
     struct occupant *occupant = NEW(fleet->arena, struct occupant);
     *occupant = occupant_from(fleet->arena, pod);
     VEC_ADD(fleet->arena, &host->occupants, occupant);
+    host->own_count++;
+    amounts_add(fleet->arena, &host->requested, &occupant->requests);
 }
 
 void fleet_add_namespace(struct fleet *fleet, const struct value *namespace)

@@ -52,6 +52,8 @@ struct host {
     struct {
         VEC(struct occupant *);
     } occupants;
+    size_t own_count;         /* the first occupants are its own; a forecast adds the others */
+    struct amounts requested; /* by all of its own */
 };
 
 struct fleet {

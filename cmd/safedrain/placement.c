@@ -28,10 +28,16 @@ struct verdict {
 
 int64_t placement_free(const struct outlook *outlook, const struct host *host, const char *resource)
 {
-    int64_t used = 0;
-    FOR_EACH (other, &host->occupants)
-        if (outlook_counts(outlook, *other))
-            used = quantity_add(used, amounts_get(&(*other)->requests, resource));
+    /* This runs for each pod and node, so start from the sum and look only at the exceptions. */
+    int64_t used = amounts_get(&host->requested, resource);
+    for (size_t i = 0; i < host->occupants.count; i++) {
+        const struct occupant *other = host->occupants.items[i];
+        bool is_own = i < host->own_count;
+        if (outlook_counts(outlook, other) != is_own) {
+            int64_t amount = MAX(amounts_get(&other->requests, resource), 0);
+            used = is_own ? MAX(used - amount, 0) : quantity_add(used, amount);
+        }
+    }
     return MAX(amounts_get(&host->allocatable, resource) - used, 0);
 }
 
