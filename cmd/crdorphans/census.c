@@ -126,8 +126,9 @@ struct inventory *census_take(struct cluster *cluster, const char *namespace)
     FOR_EACH (entry, &inventory->kinds)
         if (is_collected(&((struct kind *)entry->value)->resource))
             VEC_ADD(arena, &counts, (struct count){cluster, inventory, entry->value, namespace});
-    FOR_EACH (count, &counts)
-        list_next_version(count);
+    /* Discovery names custom resources last, and theirs tend to be the lists of many pages. */
+    for (size_t i = counts.count; i > 0; i--)
+        list_next_version(&counts.items[i - 1]);
     kube_wait(cluster->client);
     progress_end();
 
