@@ -103,8 +103,8 @@ load helpers
     holds "crds/unuseds.$GROUP" '.status.storedVersions == ["v1"]'
 
     make_crd Application '.metadata.name = "applications.argoproj.io" | .spec.group = "argoproj.io"'
-    GROUP=argoproj.io make_resource Application shop \
-        ".status.resources = [{kind: \"CustomResourceDefinition\", name: \"unuseds.$GROUP\"}]"
+    local listed="[{kind: \"CustomResourceDefinition\", name: \"unuseds.$GROUP\"}]"
+    GROUP=argoproj.io make_resource Application shop ".status.resources = $listed"
     crdorphans
     assert_finding crd-unused note "unuseds.$GROUP" "Argo CD Application $NS/shop"
 

@@ -13,9 +13,11 @@ uid_of() { field "$1" .metadata.uid; }
 # make_druid_crd [JQ]: the chart's CRD, without Helm.
 make_druid_crd() { make_crd Druid ".spec.versions[0].subresources.status = {} | ${1:-.}"; }
 
-# install_operator [HELM_ARGUMENT]...: the release `op` in NS.
+# install_operator [HELM_ARGUMENT]...: the release `op` in NS. To validate it, the server would have
+# to build its OpenAPI document again after every case's CRDs.
 install_operator() {
-    helm upgrade --install op "$CHART" -n "$NS" --set "group=$GROUP" "$@" >/dev/null &&
+    helm upgrade --install op "$CHART" -n "$NS" --set "group=$GROUP" --disable-openapi-validation \
+        "$@" >/dev/null &&
         eventually has_condition "$(druid_crd)" Established
 }
 

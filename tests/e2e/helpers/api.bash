@@ -25,7 +25,7 @@ consistently() {
     local deadline=$((SECONDS + $1)) said
     while said=$("${@:2}" 2>&1); do
         ((SECONDS <= deadline)) || return 0
-        sleep 0.5
+        if ((deadline - SECONDS > 10)); then sleep 5; else sleep 0.5; fi
     done
     fail "stopped holding within $1 s: ${*:2}" "$said"
 }
