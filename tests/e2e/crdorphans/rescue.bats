@@ -258,8 +258,17 @@ mark_as_rival() {
     holds "$(druid_crd)" '.spec.conversion.strategy == "Webhook"'
 }
 
+# Until it knows a type, it keeps asking for owners of that type, and believes a 404.
+await_collector() {
+    make_resource Druid canary &&
+        make_config_map canary "$(owned_by "$(druid canary)")" &&
+        api DELETE "$(druid canary)" >/dev/null &&
+        eventually -t 400 is_gone configmaps/canary
+}
+
 @test "a CRD that someone has stripped is rescued in two runs, around its installation" {
     make_druid_crd
+    await_collector
     make_database
     make_druid lone
     delete_druid_crd

@@ -29,8 +29,10 @@ open_terminal() {
     TERMINAL=$(mktemp -u "$BATS_TEST_TMPDIR/tmux-XXX")
     echo 'set -g remain-on-exit on' >tmux.conf
     defer tmux -S "$TERMINAL" kill-server
+    # tmux can lose the last output of a program that ends at once.
+    # shellcheck disable=SC2016 # The inner shell expands it.
     LC_ALL=C.UTF-8 tmux -S "$TERMINAL" -f tmux.conf new-session -d -x "$1" -y 100 -- \
-        env "${@:2}" 3>&-
+        bash -c 'trap : INT; env "$@"; status=$?; sleep 1; exit $status' bash "${@:2}" 3>&-
 }
 
 screen() { tmux -S "$TERMINAL" capture-pane -p -S -; }
