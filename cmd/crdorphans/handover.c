@@ -20,13 +20,26 @@ struct handover_options {
 struct handover {
     struct cluster *cluster;
     struct handover_options *options;
-    const char *namespace, *from; /* `from` is NAMESPACE/NAME */
     struct named_release named;
     struct protection protection;
     struct edits {
         VEC(struct edit);
     } transfers;
 };
+
+/* Flux can store a release's record outside the release's namespace. */
+static const char *old_namespace(const struct handover *handover)
+{
+    const struct helm_release *release = handover->named.release;
+    return release ? release->namespace : handover->cluster->client->connection->namespace;
+}
+
+/* NAMESPACE/NAME */
+static const char *old_release(const struct handover *handover)
+{
+    return object_key(handover->cluster->arena, old_namespace(handover),
+                      handover->options->release);
+}
 
 static struct value *change_owner(struct arena *arena, const struct value *live, void *context)
 {
@@ -48,7 +61,7 @@ static bool choose_crds(struct handover *handover)
     return protection_choose_release(protection, handover->options->release, &handover->named) &&
            (protection->crds.count ||
             run_fail(handover->cluster->run, &USAGE, "the release %s has no CRDs to hand over",
-                     handover->from));
+                     old_release(handover)));
 }
 
 static bool is_in_manifest(const struct handover *handover, const char *crd)
@@ -64,14 +77,15 @@ static void plan_crd(struct handover *handover, const struct definition *crd)
 {
     struct arena *arena = handover->cluster->arena;
     const char *owner = definition_release(arena, crd), *name = crd->crd.name;
-    bool is_ours = text_equal(owner, handover->from);
+    bool is_ours = text_equal(owner, old_release(handover));
     /* Helm installs over a CRD in crds/ without asking whose it is. */
     if ((!is_ours && !is_in_manifest(handover, name)) ||
         !change_owner(arena, crd->object, handover->options))
         return;
     if (owner && !is_ours && !text_equal(owner, handover->options->to))
         finding_add(arena, &handover->cluster->findings, &OWNED_ELSEWHERE, crd_ref(arena, name),
-                    "This CRD belongs to the release %s, and not to %s.", owner, handover->from)
+                    "This CRD belongs to the release %s, and not to %s.", owner,
+                    old_release(handover))
             ->advice = "Pass --allow owned-elsewhere to take it from that release.";
     add_transfer(handover, &CRDS, NULL, name);
 }
@@ -82,7 +96,7 @@ static void plan_kept_objects(struct handover *handover, const struct forecast *
     FOR_EACH (root, &forecast->roots) {
         const struct object *object = (*root)->object;
         /* What is in the release's own namespace is made anew in the next one. */
-        bool moves = text_equal(object->namespace, handover->namespace) &&
+        bool moves = text_equal(object->namespace, old_namespace(handover)) &&
                      !text_equal(object->namespace, handover->options->to_namespace);
         if ((*root)->fate == FATE_STAYS && !object_is(object, &CRDS) && !moves)
             add_transfer(handover, &object->kind->resource, object->namespace, object->name);
@@ -153,19 +167,12 @@ static void hand_over(struct cluster *cluster)
 {
     struct arena *arena = cluster->arena;
     struct handover_options *options = cluster->run->options;
-    struct handover handover = {cluster, options, cluster->client->connection->namespace,
-                                .protection = {cluster, false, options->timeout}};
-    handover.from = object_key(arena, handover.namespace, options->release);
-    if (text_equal(handover.from, options->to)) {
-        run_fail(cluster->run, &USAGE, "--to names the release itself; protect is enough for that");
-        return;
-    }
+    struct handover handover = {cluster, options, .protection = {cluster, false, options->timeout}};
     if (!protection_open(&handover.protection) || !choose_crds(&handover))
         return;
-    /* Flux can store a release's record outside the release's namespace. */
-    if (handover.named.release) {
-        handover.namespace = handover.named.release->namespace;
-        handover.from = object_key(arena, handover.namespace, options->release);
+    if (text_equal(old_release(&handover), options->to)) {
+        run_fail(cluster->run, &USAGE, "--to names the release itself; protect is enough for that");
+        return;
     }
     value_put_strings(arena, cluster->run->report.fields, "crds", &handover.protection.names);
     FOR_EACH (crd, &handover.protection.crds)

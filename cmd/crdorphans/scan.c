@@ -4,7 +4,6 @@
 #include "cmd/crdorphans/census.h"
 #include "cmd/crdorphans/codes.h"
 #include "cmd/crdorphans/commands.h"
-#include "common/base/suggest.h"
 
 const struct objects *scan_resources(const struct scan *scan, const struct definition *crd)
 {
@@ -99,15 +98,13 @@ static void summarize(struct scan *scan)
 static bool choose_crds(struct scan *scan, const struct catalogue *catalogue)
 {
     struct run *run = scan->cluster->run;
-    struct strings commands =
-        strings_split(scan->arena, "scan,impact,protect,unprotect,handover,rescue", ',');
     const char *first = run->arguments.items[0];
     struct error ignored;
     bool ambiguous;
-    if (nearest_name(first, &commands) &&
+    if (run->command_meant &&
         !catalogue_find(catalogue, scan->cluster->discovery, first, &ambiguous, &ignored))
         return run_fail(run, &USAGE, "there is no CRD '%s'; did you mean the command '%s'?", first,
-                        nearest_name(first, &commands));
+                        run->command_meant);
     return catalogue_choose(scan->cluster, catalogue, &scan->crds);
 }
 

@@ -53,6 +53,19 @@ static const char *command_meant(struct arena *arena, const struct plugin *plugi
     return words->count && *words->items[0] != '-' ? nearest_name(words->items[0], &names) : NULL;
 }
 
+/* The parser knows one command's flags; the mistake may be the command, or where the flag went. */
+static void explain_mistake(struct arena *arena, struct invocation *call,
+                            const struct strings *accepting)
+{
+    const char *flag = call->line.unknown_flag;
+    if (flag && accepting->count)
+        error_format(&call->mistake, "unknown flag %s for %s; it goes with %s", flag,
+                     call->command->name, strings_join(arena, accepting, ", "));
+    else if (flag && call->command->passes_on && !call->line.flag_meant)
+        error_format(&call->mistake, "unknown flag %s; see --help. %s's flags follow '--'", flag,
+                     call->command->passes_on);
+}
+
 struct invocation invocation_parse(struct run *run, const struct plugin *plugin,
                                    const struct strings *words)
 {
@@ -62,17 +75,14 @@ struct invocation invocation_parse(struct run *run, const struct plugin *plugin,
             VEC_ADD(run->arena, &accepting, plugin->commands[i]->name);
 
     struct invocation call = parse_as_named(run, plugin, words);
-    const char *meant = call.valid || call.named ? NULL : command_meant(run->arena, plugin, words);
-    if (meant)
+    /* After an unknown flag, a word that looks like an argument may be its value. */
+    const struct strings *leading = call.valid ? &run->arguments : words;
+    run->command_meant = call.named ? NULL : command_meant(run->arena, plugin, leading);
+    if (!call.valid && run->command_meant)
         error_format(&call.mistake, "there is no command '%s'; did you mean '%s'?", words->items[0],
-                     meant);
-    else if (accepting.count && text_starts_with(call.mistake.message, "unknown flag"))
-        error_format(&call.mistake, "%s for %s; it goes with %s",
-                     text_before(run->arena, call.mistake.message, ";"), call.command->name,
-                     strings_join(run->arena, &accepting, ", "));
-    else if (call.command->passes_on && text_ends_with(call.mistake.message, "; see --help"))
-        error_format(&call.mistake, "%s. %s's flags follow '--'",
-                     text_copy(run->arena, call.mistake.message), call.command->passes_on);
+                     run->command_meant);
+    else if (!call.valid)
+        explain_mistake(run->arena, &call, &accepting);
     return call;
 }
 

@@ -12,6 +12,7 @@ struct parser {
     const struct strings *words;
     struct command_line *line;
     size_t next;
+    bool has_erred;
 };
 
 struct match {
@@ -54,6 +55,10 @@ static const char *nearest_flag(const struct parser *parser, const char *name)
 static bool unknown_flag(const struct parser *parser, const char *typed, struct error *err)
 {
     const char *nearest = nearest_flag(parser, typed + strspn(typed, "-"));
+    if (!parser->has_erred) {
+        parser->line->unknown_flag = typed;
+        parser->line->flag_meant = nearest;
+    }
     if (nearest)
         return error_set(err, "unknown flag %s; did you mean %s?", typed, nearest);
     return error_set(err, "unknown flag %s; see --help", typed);
@@ -183,21 +188,20 @@ static void store_defaults(const struct parser *parser)
 bool options_parse(struct arena *arena, const struct option_group *groups, size_t group_count,
                    const struct strings *words, struct command_line *line, struct error *err)
 {
-    struct parser parser = {arena, groups, group_count, words, line, 0};
+    struct parser parser = {arena, groups, group_count, words, line};
     struct error later_mistake;
-    bool valid = true;
     store_defaults(&parser);
     while (parser.next < words->count) {
         const char *word = words->items[parser.next++];
+        struct error *mistake = parser.has_erred ? &later_mistake : err;
         if (line->past_dashes)
             VEC_ADD(arena, &line->passed_on, word);
         else if (text_equal(word, "--"))
             line->past_dashes = true;
         else if (word[0] != '-' || !word[1])
             VEC_ADD(arena, &line->arguments, word);
-        else
-            valid &= (word[1] == '-' ? parse_long : parse_short)(&parser, word,
-                                                                 valid ? err : &later_mistake);
+        else if (!(word[1] == '-' ? parse_long : parse_short)(&parser, word, mistake))
+            parser.has_erred = true;
     }
-    return valid;
+    return !parser.has_erred;
 }

@@ -58,6 +58,8 @@ struct command_line {
     struct strings passed_on; /* what follows "--" */
     bool past_dashes;
     const struct option *awaiting; /* the last word is this flag, and lacks its value */
+    const char *unknown_flag;      /* if that is the first mistake */
+    const char *flag_meant;        /* the known flag that it resembles, or NULL */
 };
 
 /* The first group that has a name wins. It goes on after a mistake, so that -o still counts. */

@@ -8,6 +8,7 @@ struct run {
     struct arena *arena; /* lasts as long as the run */
     void *options;       /* the command's own struct, filled from its table */
     struct strings arguments, passed_on;
+    const char *command_meant; /* the subcommand that the first argument resembles, or NULL */
     struct general_flags flags;
     struct connection_flags connection_flags;
     bool stdin_is_taken; /* set it before connecting if "-f -" reads stdin */

@@ -2,6 +2,7 @@
 
 #include "common/base/log.h"
 #include "common/data/json.h"
+#include "common/kube/admission.h"
 #include "common/net/retry.h"
 #include "common/net/timer.h"
 
@@ -66,7 +67,8 @@ struct kube_reply kube_reply_from(struct arena *arena, const struct http_reply *
         return reply;
     /* A webhook may deny with any code, and its 401 is not about our credentials. */
     if (http->status == 401 &&
-        text_starts_with(value_text(reply.body, "message"), "admission webhook \""))
+        admission_classify(arena, 401, value_text(reply.body, "message")).outcome ==
+            ADMISSION_DENIED)
         reply.status = 403;
     if (reply.status == 401) {
         reply.message = "the server rejected the credentials (Unauthorized); log in again";

@@ -164,4 +164,7 @@ helm_record() {
     crdorphans handover --release op -n "$NS-flux" --to "$NS/next" --dry-run
     assert_status 0
     assert_stdout "make $NS/next the owner of"
+    crdorphans handover --release op -n "$NS-flux" --to "$NS/op" --dry-run
+    assert_status 2
+    assert_stderr "names the release itself"
 }
