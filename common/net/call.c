@@ -56,7 +56,10 @@ static void move(struct http_call *call, struct calls *list)
         curl_multi_add_handle(pool(), call->attempt->handle);
         state->in_flight += !call_is_stream(call);
     }
-    if (list)
+    /* A retry goes first, or it would use up its patience behind calls that have not failed yet. */
+    if (list == &state->queued && call->tries)
+        TAILQ_INSERT_HEAD(list, call, link);
+    else if (list)
         TAILQ_INSERT_TAIL(list, call, link);
     call->list = list;
 }
@@ -178,6 +181,9 @@ void call_settle(struct http_call *call, CURLcode code)
            (int)(clock_now() - attempt->started_at), reply.failure ? ": " : "",
            text_or(reply.failure, ""));
 
+    struct client_state *state = call->client->state;
+    if (!call_is_stream(call))
+        state->window = window_after(state->window, &reply, code == CURLE_OPERATION_TIMEDOUT);
     call->repeated |= attempt->sends > 1;
     call->rest_until = call->cancelled ? 0 : next_try(call, &reply);
     if (!call->rest_until) {
@@ -187,7 +193,7 @@ void call_settle(struct http_call *call, CURLcode code)
     log_at(LOG_RETRIES, "retrying %s %s after %s", call->request.method, call->request.path,
            text_or(reply.failure, text_format(reply.arena, "HTTP %d", reply.status)));
     call->repeated |= reply.status ? reply.status >= 500 : attempt->sends > 0;
-    drop_attempt(call, &call->client->state->resting);
+    drop_attempt(call, &state->resting);
 }
 
 void call_start(struct http_call *call)

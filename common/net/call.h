@@ -40,7 +40,7 @@ struct client_state {
     struct arena *arena;
     struct transport transport;
     struct calls queued, active, resting;
-    size_t in_flight; /* streams aside */
+    size_t in_flight, window; /* how many are active and how many may be, streams aside */
     millis heard_at, refused_at, outage_since;
     struct http_call *ping;
     struct client *next;

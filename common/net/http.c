@@ -3,11 +3,8 @@
 
 #include "common/base/signals.h"
 #include "common/net/call.h"
+#include "common/net/retry.h"
 #include "common/net/timer.h"
-
-enum {
-    MAX_IN_FLIGHT = 32
-};
 
 #define PING_AFTER (5 * SECOND)
 #define PING_TIMEOUT (5 * SECOND)
@@ -25,6 +22,7 @@ struct client *client_new(const struct connection *connection)
     struct arena *arena = arena_new();
     struct client_state *state = NEW(arena, struct client_state);
     state->arena = arena;
+    state->window = WIDEST_WINDOW;
     state->next = loop.clients;
     transport_init(arena, connection, &state->transport);
     TAILQ_INIT(&state->queued);
@@ -92,7 +90,7 @@ static millis start_calls(struct client *client)
         return fail_all(&state->queued, err.message, false) ? now : due;
 
     /* Resting calls keep their place, so that a struggling server is not handed the whole queue. */
-    size_t room = MAX_IN_FLIGHT;
+    size_t room = state->window;
     for (struct http_call *call = TAILQ_FIRST(&state->resting); call && room > 1;
          call = TAILQ_NEXT(call, link))
         room--;
@@ -111,7 +109,7 @@ void http_hurry(struct http_call *call)
 {
     const struct client *client = call->client;
     if (client_is_stopped(client) || !credentials_are_current(&client->credentials) ||
-        client->state->in_flight >= MAX_IN_FLIGHT || !TAILQ_EMPTY(&client->state->resting))
+        client->state->in_flight >= client->state->window || !TAILQ_EMPTY(&client->state->resting))
         return;
     int running;
     call_start(call);

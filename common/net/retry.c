@@ -13,13 +13,18 @@ static bool is_from_webhook(const struct http_reply *reply)
            text_contains(reply->body, "conversion webhook ");
 }
 
+static bool is_status_object(const struct http_reply *reply)
+{
+    return *reply->body == '{' && text_contains(reply->body, "\"Status\"");
+}
+
 bool reply_is_from_kubernetes(const struct http_reply *reply)
 {
     /* A few errors are plain text: an unknown group, a dead aggregated API, load shedding. */
     if (text_starts_with(reply->body, "404 page not found") || is_from_dead_aggregated_api(reply) ||
         text_starts_with(reply->body, "Too many requests"))
         return true;
-    return *reply->body == '{' && text_contains(reply->body, "\"Status\"");
+    return is_status_object(reply);
 }
 
 enum retry retry_judge(const struct http_request *request, const struct http_reply *reply,
@@ -43,4 +48,16 @@ enum retry retry_judge(const struct http_request *request, const struct http_rep
     if (reply->status == 503 && !is_from_dead_aggregated_api(reply))
         return RETRY_PATIENTLY;
     return RETRY_BRIEFLY;
+}
+
+/*
+ * As in TCP: halve it under overload, and widen it with each answer. Requests that we keep in a
+ * busy server's queue only time out there, and the same one can lose again and again.
+ */
+size_t window_after(size_t window, const struct http_reply *reply, bool went_silent)
+{
+    /* A 429 with a Status is about one thing: a budget, a webhook, or a type's cold cache. */
+    if (went_silent || (reply->status == 429 && !is_status_object(reply)))
+        return MAX(window / 2, NARROWEST_WINDOW);
+    return reply->status ? MIN(window + 1, WIDEST_WINDOW) : window;
 }

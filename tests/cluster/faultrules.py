@@ -6,7 +6,7 @@ import re
 import time
 
 FAULTS = ("reset", "cut", "lost-reply", "silence", "stall", "html", "gone", "expired", "redirect",
-          "latency", "hold")
+          "latency", "hold", "shed")
 SETTINGS = ("on", "match", "at", "times", "for", "chance", "retry-after", "seconds", "to")
 
 # Patterns for `METHOD /path?query`.

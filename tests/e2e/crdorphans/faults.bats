@@ -12,6 +12,13 @@ load helpers
     assert_fired 429
 }
 
+@test "a server that sheds load is sent few requests at once" {
+    use_proxy 'shed match=limit= times=32' 'silence match=limit= times=always'
+    spawn kubectl-crdorphans
+    eventually assert_fired silence 4
+    consistently 2 refute assert_fired silence 12
+}
+
 @test "a list that keeps failing makes impact incomplete" {
     make_druid_crd
     use_proxy '500 match=GET./api/v1/persistentvolumeclaims times=always'

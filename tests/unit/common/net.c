@@ -113,6 +113,29 @@ Test(net, retries_what_may_pass)
     }
 }
 
+Test(net, overload_narrows_the_window_and_answers_widen_it)
+{
+    static const struct {
+        size_t before, after;
+        int status;
+        const char *body;
+        bool went_silent;
+    } cases[] = {
+        {32, 16, 429, "Too many requests, please try again later."},
+        {32, 16, 429, "<html>Slow down"},
+        {32, 16, 0, "", .went_silent = true},
+        {5, 4, 429, "Too many requests, please try again later."},
+        {8, 8, 0, ""},
+        {8, 9, 200, "{}"},
+        {8, 9, 429, STATUS("storage is (re)initializing")},
+        {32, 32, 200, "{}"},
+    };
+    FOR_EACH_IN (row, cases) {
+        struct http_reply reply = {.status = row->status, .body = row->body};
+        expect_number(row->body, window_after(row->before, &reply, row->went_silent), row->after);
+    }
+}
+
 Test(net, a_reply_from_something_else_has_no_status)
 {
     static const struct {
