@@ -42,8 +42,8 @@ class Scene:
         with subprocess.Popen([CLUSTER.with_name("faultproxy.py"), relay, "--relay", "--latency",
                                str(seconds)], env=direct, stdout=subprocess.DEVNULL) as proxy:
             try:
-                wait_until((relay / "urls").exists)
-                server = (relay / "urls").read_text().split()[0]
+                wait_until((relay / "addresses").exists)
+                server = (relay / "addresses").read_text().split()[0]
                 kubeconfig = Path(direct["KUBECONFIG"]).read_text()
                 (relay / "config").write_text(kubeconfig.replace(direct["CLUSTER_SERVER"], server))
                 self.environment = {**direct, "KUBECONFIG": str(relay / "config")}

@@ -283,6 +283,10 @@ class HttpLink(Link, Handler):
     def fault_html(self):
         self.reply(502, BAD_GATEWAY_PAGE, "text/html")
 
+    def fault_shed(self):
+        self.reply(429, "Too many requests, please try again later.\n",
+                   headers=[("Retry-After", "1")])
+
     def fault_expired(self):
         self.reply_status(401, "Unauthorized")
 
@@ -301,7 +305,7 @@ class HttpLink(Link, Handler):
 def parse_options():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("directory", type=Path,
-                        help="gets requests.log, faults.log, and `urls` once the proxy listens")
+                        help="gets requests.log, faults.log, and `addresses` once it listens")
     parser.add_argument("rules", nargs="*", metavar="RULE")
     parser.add_argument("--cluster", type=Path, default=os.environ.get("CLUSTER_DIR"))
     parser.add_argument("--server", default=os.environ.get("CLUSTER_SERVER"))
@@ -337,10 +341,10 @@ def main():
     for name in ("requests.log", "faults.log"):
         (options.directory / name).write_text("")
     host = f"[{options.listen}]" if ":" in options.listen else options.listen
-    urls = options.directory / "urls.partial"
-    urls.write_text(f"https://{host}:{server.server_address[1]}{options.prefix} "
-                    f"http://127.0.0.1:{control.server_address[1]}\n")
-    urls.rename(options.directory / "urls")
+    addresses = options.directory / "addresses.partial"
+    addresses.write_text(f"https://{host}:{server.server_address[1]}{options.prefix} "
+                         f"{control.server_address[1]}\n")
+    addresses.rename(options.directory / "addresses")
     print(f"fault proxy: FAULT_SEED={options.seed}, rules {options.rules}", flush=True)
     control.serve_forever()
 

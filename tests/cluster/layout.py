@@ -16,7 +16,7 @@ HERE = Path(__file__).resolve().parent
 # Below the range from which Linux picks clients' ports, so nobody takes the API server's port
 # while it restarts.
 FIRST_PORT = 21000
-PORTS = ("apiserver", "etcd", "etcd-peer", "webhook-control")
+PORTS = ("apiserver", "etcd", "etcd-peer", "webhook-control", "plain-http")
 SLOTS = range(16, 250)
 WEBHOOK_PORT = 29443
 
@@ -122,7 +122,8 @@ class Layout:
             "CLUSTER_ADMIN_TOKEN": self.tokens["admin"],
             "CLUSTER_SETUP_TOKEN": self.tokens["test-setup"],
             "CLUSTER_SERVICE_RANGE": self.service_range,
-            "WEBHOOK_CONTROL": f"http://127.0.0.1:{self.ports['webhook-control']}",
+            "CLUSTER_HTTP_PORT": self.ports["plain-http"],
+            "WEBHOOK_CONTROL_PORT": self.ports["webhook-control"],
             "WEBHOOK_PORT": WEBHOOK_PORT,
             "KUBECONFIG": self.directory / "kubeconfig",
             "KUBECACHEDIR": self.directory / "kubectl-cache",
@@ -176,6 +177,10 @@ class Layout:
                 "--flex-volume-plugin-dir=volume-plugins",
             ],
             "kube-scheduler": ["bin/kube-scheduler", *controller],
+            # Its own token is worthless, so a caller must still bring one.
+            "plain-http": ["bin/kubectl", "proxy", f"--port={self.ports['plain-http']}",
+                           f"--server={self.server}", "--certificate-authority=pki/ca.crt",
+                           "--token=none", "--kubeconfig=/dev/null"],
             "kubelet": [sys.executable, "-B", HERE / "kubelet.py", str(self.ports["apiserver"]),
                         "pki/ca.crt", "users/test-kubelet.token"],
             "webhook": [sys.executable, "-B", HERE / "webhook.py",

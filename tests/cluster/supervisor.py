@@ -56,11 +56,12 @@ class Supervisor:
         self.layout.write_files()
         self.control.bind(CONTROL_SOCKET)
         self.control.listen()
-        self.start("etcd")
-        self.start("webhook")
+        for name in ("etcd", "webhook", "plain-http"):
+            self.start(name)
         self.wait_for_port("etcd")
         self.start_apiserver()
         self.wait_for_port("webhook-control")
+        self.wait_for_port("plain-http")
         self.wait_for_api("/api/v1/namespaces/default")
         if bare:
             return

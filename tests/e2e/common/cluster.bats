@@ -100,6 +100,11 @@ has_no_processes() { assert_equal "$(cluster_processes "$1")" 0; }
     refute assert_no_writes writer
 }
 
+@test "cluster: its plain HTTP port lends nobody any rights" {
+    http_call "$CLUSTER_HTTP_PORT" GET /api/v1/namespaces ''
+    assert_equal "${http_code:?}" 401
+}
+
 @test "cluster: it survives an API server restart, and ends with its owner" {
     spawn sleep 600
     "$ROOT/tests/cluster/cluster" up owned --owner "$SPAWNED"
@@ -107,12 +112,12 @@ has_no_processes() { assert_equal "$(cluster_processes "$1")" 0; }
     source owned/env
     scene
     "$ROOT/tests/cluster/cluster" stop-apiserver owned
-    assert_equal "$(api_status GET /version)" 000
+    refute exists /version
     "$ROOT/tests/cluster/cluster" start-apiserver owned
     make_deployment web
     eventually is_available deployments/web
 
-    assert_equal "$(cluster_processes "$CLUSTER_DIR")" 7
+    assert_equal "$(cluster_processes "$CLUSTER_DIR")" 8
     kill -KILL "$SPAWNED"
     eventually has_no_processes "$CLUSTER_DIR"
     assert_equal "$(ls -A "$HOME")" ""
@@ -147,6 +152,7 @@ has_no_processes() { assert_equal "$(cluster_processes "$1")" 0; }
     refute assert_json '.findings[] | select(.code == "other")'
     refute eventually -t 0 false
     refute consistently 1 false
+    refute time_out_at never capture echo
     refute capture sh -c "exit $SANITIZER_EXIT"
 }
 

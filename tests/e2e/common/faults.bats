@@ -59,9 +59,8 @@ finish_following() {
     local fault
     for fault in 'html/HTTP 502' '503/HTTP 503' 'silence/no answer'; do
         use_proxy "${fault%/*} times=always"
-        capture probe list --timeout 3s
+        time_out_at "${fault#*/}" capture probe list
         assert_status 2
-        assert_said "${fault#*/}"
     done
 }
 

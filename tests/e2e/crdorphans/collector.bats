@@ -1,5 +1,6 @@
 # What only the garbage collector can prove. It learns of a new CRD late, so these cases let a CRD
-# age before they delete it, and wait a minute before they call anything a survivor.
+# age before they delete it, and wait a minute before they call anything a survivor. Each has a cluster
+# of its own, since the server cleans up only five CRDs at a time and other cases hold theirs.
 
 load ../helpers/all
 load helpers
@@ -66,6 +67,7 @@ nothing_is_lost() {
 }
 
 @test "a rescue that is killed after each of its writes, and resumed, loses nothing" {
+    use_private_cluster
     local n
     for ((n = 0; n <= KILL_POINTS; n++)); do mkdir "scene-$n"; done
     in_all_scenes set_scene
@@ -86,6 +88,7 @@ survivors_are() {
 }
 
 @test "in random owner graphs, exactly what impact foretold is deleted" {
+    use_private_cluster
     echo "GRAPH_SEED=${GRAPH_SEED:=1}"
     make_crd Root
     make_crd Other

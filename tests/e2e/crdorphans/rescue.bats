@@ -3,8 +3,11 @@ load helpers
 
 managers() { field "$1" '[.metadata.managedFields[] | [.manager, .operation, .subresource]] | sort'; }
 
+# To validate, kubectl would have the server build its OpenAPI document for every case's CRDs.
+apply() { kubectl apply --server-side --validate=false "$@"; }
+
 apply_as_gitops() {
-    kubectl apply --server-side --field-manager gitops -f - <<<"
+    apply --field-manager gitops -f - <<<"
         apiVersion: $GROUP/v1
         kind: Druid
         metadata: {name: big, labels: {tier: gold}, finalizers: [$FINALIZER]}
@@ -39,7 +42,7 @@ apply_as_gitops() {
     holds configmaps/shared '.metadata.ownerReferences | length == 2 and .[0].controller and .[0].blockOwnerDeletion'
     holds "$(druid_crd)" '.status.storedVersions == ["v2", "v1"] and .metadata.annotations == null'
     apply_as_gitops 2
-    kubectl apply --dry-run=server --server-side --force-conflicts -f backup.json
+    apply --dry-run=server --force-conflicts -f backup.json
 
     use_account again
     rescue --resume backup.json
@@ -258,12 +261,12 @@ mark_as_rival() {
     holds "$(druid_crd)" '.spec.conversion.strategy == "Webhook"'
 }
 
-# Until it knows a type, it keeps asking for owners of that type, and believes a 404.
+# Until it watches a type, it keeps asking for owners of that type, and believes a 404. Only its
+# watch tells it of a deletion that orphans.
 await_collector() {
     make_resource Druid canary &&
-        make_config_map canary "$(owned_by "$(druid canary)")" &&
-        api DELETE "$(druid canary)" >/dev/null &&
-        eventually -t 400 is_gone configmaps/canary
+        api DELETE "$(druid canary)?propagationPolicy=Orphan" >/dev/null &&
+        eventually -t 400 is_gone "$(druid canary)"
 }
 
 @test "a CRD that someone has stripped is rescued in two runs, around its installation" {

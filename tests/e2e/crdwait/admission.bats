@@ -283,7 +283,7 @@ use_account_without_metrics() {
     check --stable 3 --timeout=3m
     assert_status 0
     assert_equal "$(count_requests waiter '.verb == "patch"')" 3
-    check --stable 100000 --timeout=10s
+    time_out_at "of the 100000 passes" check --stable 100000
     assert_status 1
     assert_finding not-stable error "of the 100000 passes"
 }

@@ -259,10 +259,9 @@ api_service() {
 
 @test "the timeout gives each target's own state" {
     make_crd Widget
-    waiting_for crd-missing "widgets.$GROUP" "gizmos.$GROUP" --timeout=15s
-    finish
+    time_out_at "1 of 2 ready" check "gizmos.$GROUP"
     assert_status 1
-    assert_stdout "widgets.$GROUP: ready" "Timed out after 15s: 1 of 2 ready."
+    assert_stdout "widgets.$GROUP: ready" "Timed out after " "s: 1 of 2 ready."
     assert_finding crd-missing error "crd/gizmos.$GROUP"
     assert_equal "$(grep -c crd-missing <<<"${stderr:?}")" 1
 }

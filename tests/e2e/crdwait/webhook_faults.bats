@@ -154,7 +154,7 @@ setup() { begin_test && make_crd Widget; }
     route_webhook hook /slow allow
     hook_was_called hook
     route_webhook hook /slow sleep 60
-    check --timeout=12s
+    time_out_at "30s for validating webhook" check
     assert_status 1
     assert_finding dry-run-unanswered error "30s for validating webhook 'checks.$GROUP'"
 }

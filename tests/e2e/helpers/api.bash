@@ -30,9 +30,24 @@ consistently() {
     fail "stopped holding within $1 s: ${*:2}" "$said"
 }
 
-# Sets api_code and api_reply. A path that is not absolute is short for one in the case's namespace.
+# http_call PORT METHOD PATH BODY [HEADER...]: on loopback. Sets http_code and http_reply.
+# The shell speaks for itself, since starting curl for each call took a tenth of the tests' time.
+http_call() {
+    local LC_ALL=C socket head
+    http_code=000 http_reply=''
+    exec {socket}<>"/dev/tcp/127.0.0.1/$1" || return 0
+    printf -v head '%s\r\n' "$2 $3 HTTP/1.0" "Host: 127.0.0.1" "Content-Length: ${#4}" "${@:5}" ''
+    printf %s "$head$4" >&"$socket"
+    # In HTTP/1.0 the reply ends with the connection, which `read` calls a failure.
+    read -r -t 120 -N 100000000 -u "$socket" http_reply || true
+    exec {socket}>&-
+    if [[ $http_reply ]]; then http_code=${http_reply:9:3}; fi
+    http_reply=${http_reply#*$'\r\n\r\n'}
+}
+
+# Sets http_code and http_reply. A path that is not absolute is short for one in NS.
 api_call() {
-    local method=$1 path=$2 type=application/yaml upload=()
+    local method=$1 path=$2 body=${3:-} type=application/yaml
     case ${path%%[/?]*} in
     '') ;;
     nodes | namespaces | persistentvolumes) path=/api/v1/$path ;;
@@ -46,54 +61,46 @@ api_call() {
     endpointslices) path=/apis/discovery.k8s.io/v1/namespaces/$NS/$path ;;
     *) path=/api/v1/namespaces/$NS/$path ;;
     esac
-    case $method:${3:-} in
+    case $method:$body in
     PATCH:\[*) type=application/json-patch+json ;;
     PATCH:*) type=application/merge-patch+json ;;
     esac
-    if (($# > 2)); then upload=(--header "Content-Type: $type" --data-binary @-); fi
-    local text=${3:-}
-    if [[ $text == - ]]; then text=$(cat); fi
-    api_reply=$(curl --disable --silent --show-error --globoff --noproxy '*' --max-time 120 \
-        --cacert "$CLUSTER_CA" --capath "$CLUSTER_DIR/pki" --request "$method" "${upload[@]}" \
-        --header "Authorization: Bearer $CLUSTER_SETUP_TOKEN" --write-out '%{http_code}' \
-        --user-agent test-setup "$CLUSTER_SERVER$path" <<<"$text") || true
-    api_code=${api_reply: -3}
-    api_reply=${api_reply%???}
+    if [[ $body == - ]]; then body=$(cat); fi
+    http_call "$CLUSTER_HTTP_PORT" "$method" "$path" "$body" "User-Agent: test-setup" \
+        "Authorization: Bearer $CLUSTER_SETUP_TOKEN" ${body:+"Content-Type: $type"}
+}
+
+# api_succeeds METHOD PATH [BODY | -]: the same, and fails unless the reply is 2xx.
+api_succeeds() {
+    api_call "$@"
+    [[ $http_code == 2?? ]] || fail "$1 $2: $http_code $http_reply"
 }
 
 # api METHOD PATH [BODY | -]: prints the reply, and fails unless it is 2xx. BODY is JSON or YAML;
 # for PATCH it is a JSON merge patch, or a JSON patch if it is an array.
-api() {
-    api_call "$@"
-    [[ $api_code == 2?? ]] || fail "$1 $2: $api_code $api_reply" || return
-    printf '%s\n' "$api_reply"
-}
+api() { api_succeeds "$@" && printf '%s\n' "$http_reply"; }
 
-# api_status METHOD PATH [BODY | -]: prints only the HTTP status; 000 if there is no reply.
+# api_status METHOD PATH [BODY | -]: prints only the HTTP status.
 api_status() {
     api_call "$@"
-    echo "$api_code"
+    echo "$http_code"
 }
 
 # create PATH BODY [JQ_FILTER]: posts BODY, which the filter edits first if it is JSON.
 create() {
     local body=$2
     if [[ ${3:-} ]]; then body=$(jq -c "$3" <<<"$body") || return; fi
-    api POST "$1" "$body" >/dev/null
+    api_succeeds POST "$1" "$body"
 }
 
 # field PATH JQ_FILTER: prints part of a live object.
-field() {
-    local object
-    object=$(api GET "$1") && jq -rc "$2" <<<"$object"
-}
+field() { exists "$1" && jq -rc "$2" <<<"$http_reply"; }
 
 # holds PATH JQ_CONDITION: the live object meets it.
 holds() {
-    local object
-    object=$(api GET "$1") || return
-    jq -e "$2" <<<"$object" >/dev/null || fail "$1 does not meet: $2" \
-        "$(jq -c 'del(.. | .managedFields?)' <<<"$object" | cut -c 1-4000)"
+    exists "$1" || return
+    jq -e "$2" <<<"$http_reply" >/dev/null || fail "$1 does not meet: $2" \
+        "$(jq -c 'del(.. | .managedFields?)' <<<"$http_reply" | cut -c 1-4000)"
 }
 
 # has_condition PATH TYPE [STATUS]
@@ -101,15 +108,17 @@ has_condition() {
     holds "$1" "any(.status.conditions[]?; .type == \"$2\" and .status == \"${3:-True}\")"
 }
 
-exists() { api GET "$1" >/dev/null; }
+exists() { api_succeeds GET "$1"; }
 
 is_gone() {
     api_call GET "$1"
-    [[ $api_code == 404 ]] || fail "$1 is not gone: $api_code ${api_reply:0:4000}"
+    [[ $http_code == 404 ]] || fail "$1 is not gone: $http_code ${http_reply:0:4000}"
 }
 
-# control URL WORD...: gives a command to the test webhook or to a fault proxy.
+# control PORT WORD...: gives a command to the test webhook or to a fault proxy.
 control() {
-    printf '%s\n' "${@:2}" |
-        curl --disable --silent --show-error --fail-with-body --noproxy '*' --data-binary @- "$1" >&2
+    local lines
+    printf -v lines '%s\n' "${@:2}"
+    http_call "$1" POST / "$lines"
+    [[ $http_code == 200 ]] || fail "$http_code $http_reply"
 }

@@ -7,6 +7,17 @@ capture() {
     read_result "$files" "$result" "$*"
 }
 
+# time_out_at TEXT COMMAND...: COMMAND captures a run that must meet its timeout in the state that
+# TEXT names. A busy machine can take longer to get there, so the timeout grows until it has.
+time_out_at() {
+    local seconds
+    for seconds in 4 10 25 60; do
+        "${@:2}" "--timeout=${seconds}s" || return
+        if [[ $output$stderr == *"$1"* ]]; then return 0; fi
+    done
+    fail_with_result "it never said: $1"
+}
+
 # read_result FILE_PREFIX STATUS COMMAND
 read_result() {
     output=$(<"$1.stdout") stderr=$(<"$1.stderr") status=$2 last_command=$3

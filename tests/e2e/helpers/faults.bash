@@ -5,12 +5,12 @@
 start_proxy() {
     local name=${PROXY:-proxy} identity=$KUBECONFIG SPAWNED
     stop_proxy
-    rm -f "$name/urls"
+    rm -f "$name/addresses"
     spawn "$ROOT/tests/cluster/faultproxy.py" "$name" "$@"
     printf -v "proxy_pid_$name" %s "$SPAWNED"
-    eventually has_started_or_ended "$name/urls"
-    [[ -f $name/urls ]] || { finish && fail_with_result "the proxy did not start"; } || return
-    read -r PROXY_SERVER _ <"$name/urls"
+    eventually has_started_or_ended "$name/addresses"
+    [[ -f $name/addresses ]] || { finish && fail_with_result "the proxy did not start"; } || return
+    read -r PROXY_SERVER _ <"$name/addresses"
     # A client certificate ends at an HTTPS front end, so the administrator needs a token there.
     if [[ $identity == */admin.kubeconfig && " $* " != *" --relay "* ]]; then
         write_kubeconfig admin-token "token: $CLUSTER_ADMIN_TOKEN"
@@ -41,8 +41,8 @@ reset_connections() { control_proxy reset; }
 silence_connections() { control_proxy silence; }
 
 control_proxy() {
-    local url
-    read -r _ url <"${PROXY:-proxy}/urls" && control "$url" "$@"
+    local port
+    read -r _ port <"${PROXY:-proxy}/addresses" && control "$port" "$@"
 }
 
 # assert_fired FAULT [TIMES]: the proxy has injected it at least so often.

@@ -20,7 +20,7 @@ stop_webhook() { control_webhook stop "$1"; }
 # route_webhook SERVICE PATH STEP...: from now on, PATH behaves as these steps, in any spelling.
 route_webhook() { control_webhook route "$@"; }
 
-control_webhook() { control "$WEBHOOK_CONTROL" "$1" "$2.$NS" "${@:3}"; }
+control_webhook() { control "$WEBHOOK_CONTROL_PORT" "$1" "$2.$NS" "${@:3}"; }
 
 # webhook_requests SERVICE [JQ_CONDITION]: prints a JSON line for each request that it got.
 webhook_requests() { jq -c "select(${2:-true})" "$CLUSTER_DIR/webhooks/$1.$NS.log"; }
@@ -71,5 +71,5 @@ converted_by() {
 dry_run_says() {
     api_call POST "$1?dryRun=All" "$2"
     # shellcheck disable=SC2154 # api_call sets it.
-    [[ $api_reply == *"$3"* ]] || fail "the reply lacks: $3" "$api_reply"
+    [[ $http_reply == *"$3"* ]] || fail "the reply lacks: $3" "$http_reply"
 }

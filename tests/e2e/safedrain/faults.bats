@@ -76,7 +76,7 @@ plan_says() { drain --dry-run && assert_stderr "$1"; }
     deploy web
     add_spare
     use_proxy 'silence match=POST.*/eviction times=always'
-    drain --timeout=8s
+    time_out_at "had not answered" drain
     assert_not_drained
     assert_told eviction-failed error "had not answered"
     runs_on web "$NODE"

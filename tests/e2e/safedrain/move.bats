@@ -173,7 +173,7 @@ load helpers
     deploy other
     add_spare
     make_budget guard web '{"minAvailable": 1}'
-    drain --timeout=8s
+    time_out_at "waits for its budget" drain
     assert_not_drained
     assert_told budget-closed warning guard "needs 1 healthy pod and has 1" "kubectl edit"
     assert_told eviction-failed error "kubectl edit pdb/guard"
@@ -194,7 +194,7 @@ load helpers
     run_job report
     add_spare
     make_budget broken report '{"maxUnavailable": 1}'
-    drain --timeout=6s
+    time_out_at "waits for its budget" drain
     assert_not_drained
     assert_told budget-closed warning SyncFailed "scale subresource" minAvailable
     runs_on report "$NODE"

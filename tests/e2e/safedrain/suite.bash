@@ -1,3 +1,3 @@
 # Most cases wait for pods to start and stop.
 # shellcheck disable=SC2034 # tests/e2e/run reads it.
-jobs=8
+jobs=5
