@@ -27,10 +27,14 @@ static void take_stock(struct plan *plan, struct family *family)
         map_add_key(plan->arena, &family->known, pod->uid);
         /* A StatefulSet's pod has no successor until it is gone. */
         present += !pod->finished && !pod->surge && (!pod->deleted_at || family->stateful);
+        const struct move *move = map_get(&plan->by_uid, pod->uid);
+        family->served += pod->ready && !pod->deleted_at && (!move || move->family != family);
     }
     int64_t planned = 0;
-    FOR_EACH (move, &family->moves)
+    FOR_EACH (move, &family->moves) {
         planned += !(*move)->resident.pod->deleted_at;
+        family->served += (*move)->resident.pod->ready;
+    }
     family->is_guessed = family->desired < 0;
     if (family->is_guessed)
         family->desired = MAX(MAX(present, planned), 1);
@@ -116,10 +120,12 @@ struct headcount census_count(const struct plan *plan, const struct family *fami
             count.warming += pod->ready && !pod->deleted_at;
     }
     count.down -= count.available;
+    /* A pod that is not Ready may be a rollout's extra one, which leaves no gap to excuse. */
+    int64_t gaps = family->desired - family->served;
     FOR_EACH (move, &family->moves) {
         if (except && *move == except)
             continue;
-        count.down -= is_excused(*move);
+        count.down -= is_excused(*move) && ((*move)->resident.pod->ready || gaps-- > 0);
         count.outstanding += is_outstanding(*move);
         count.surging += is_surging(*move);
     }
@@ -137,9 +143,13 @@ static bool can_stand_in(const struct plan *plan, const struct family *family,
 static void keep_or_drop_successor(struct plan *plan, struct move *move, millis now)
 {
     struct family *family = move->family;
+    const struct pod *successor = NULL;
     FOR_EACH (pod, &family->members)
-        if (text_equal((*pod)->uid, move->successor_uid) && can_stand_in(plan, family, *pod, now))
-            return;
+        if (text_equal((*pod)->uid, move->successor_uid) && !(*pod)->deleted_at)
+            successor = *pod;
+    /* An owner that does not say how many pods it wants may have removed it for good. */
+    if (successor ? can_stand_in(plan, family, successor, now) : family->habit != HABIT_REPLICATES)
+        return;
     map_remove(&family->known, move->successor_uid);
     move->successor = move->successor_uid = move->destination = NULL;
     move->replaced_at = 0;
@@ -216,7 +226,7 @@ void census_match(struct plan *plan, struct family *family, millis now)
 {
     FOR_EACH (each, &family->moves) {
         struct move *move = *each;
-        if (move->successor_uid && family->habit == HABIT_REPLICATES)
+        if (move->successor_uid && family->habit != HABIT_RUNS_TO_THE_END)
             keep_or_drop_successor(plan, move, now);
         if (!move->successor_uid && move_is_awaited(move) && has_begun(move))
             find_successor(plan, move, now);

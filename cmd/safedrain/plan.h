@@ -77,6 +77,7 @@ struct family {
 
     struct pods members; /* as they are now, until the loop steps */
     struct map known;    /* the UIDs of pods that are nobody's replacement, or are taken */
+    int64_t served;      /* the pods that were Ready at the start */
     bool counted, stopped;
     bool is_guessed;           /* `desired` is only a head count */
     millis counted_at, outage; /* the time with no pod serving */

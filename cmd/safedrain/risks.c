@@ -221,7 +221,9 @@ static void check_health(struct plan *plan, const struct family *family)
     FOR_EACH (move, &family->moves) {
         const struct pod *pod = (*move)->resident.pod;
         down -= pod->deleted_at || pod->surge || (!pod->ready && !family->stateful);
-        if ((*move)->fate == FATE_MOVE && !pod->deleted_at && (!(*move)->budget || family->ordered))
+        const struct budget *budget = (*move)->budget;
+        bool is_guarded = budget && (ready != 1 || budget_keeps_one_of(budget, family->desired));
+        if ((*move)->fate == FATE_MOVE && !pod->deleted_at && (!is_guarded || family->ordered))
             first = first ? first : *move;
     }
     if (!first || (down < family->max_down && (ready != 1 || family->desired < 2)))

@@ -59,6 +59,11 @@ Test(pacing, no_more_go_down_than_the_workload_can_spare)
         {"but the last that serves", NODES_AB APP("web", "") WEB_DOWN("web-2", "a"), "web-2"},
         {"a lax budget does not take all", PARALLEL BUDGET("0") UP("db-0", "a") UP("db-1", "a") UP("db-2", "a"),
          "db-2 db-1"},
+        {"nor the last that serves", PARALLEL BUDGET("0") UP("db-0", "a") DOWN("db-1", "b"), ""},
+        {"a shared budget does not guard it", NODES_AB APP("web", "") BUDGET("1") WEB_DOWN("web-2", "b"), ""},
+        {"its own budget does", PARALLEL BUDGET("1") UP("db-0", "a") DOWN("db-1", "b"), "db-0"},
+        {"a rollout's extra pod frees no other", NODES_AB APP("web", "") WEB_DOWN("extra", "a")
+         MEMBER("web", "web-2", "a"), "extra web-1"},
         {"not available yet", DB("minReadySeconds: 100") UP("db-0", "a") UP("db-1", "b") UP("db-2", "b"), ""},
     };
     /* clang-format on */
@@ -90,6 +95,19 @@ Test(pacing, only_a_new_available_pod_elsewhere_is_a_replacement)
     look(plan, MEMBER("web", "web-2", "a") MEMBER("web", "back", "a"), SECOND);
     cr_expect_null(first->successor);
     cr_expect_not_null(census_returnee(plan, first->family));
+}
+
+Test(pacing, a_rollouts_unready_pod_does_not_excuse_one_that_served)
+{
+    const char *start = NODES_AB APP("web", "") MEMBER("web", "web-2", "b") WEB_DOWN("extra", "a");
+    struct plan *plan = plan_of(start, NULL);
+    look(plan, start, SECOND);
+    FOR_EACH (move, &plan->moves) {
+        (*move)->gone = true;
+        (*move)->stage = STAGE_REPLACING;
+    }
+    look(plan, MEMBER("web", "web-2", "b") WEB_DOWN("new", "b"), SECOND);
+    expect_number("replaced", plan->moves.items[0]->replaced_at, 0);
 }
 
 Test(pacing, a_pod_that_falters_meanwhile_keeps_its_turn)
@@ -201,4 +219,19 @@ Test(pacing, a_guessed_size_falls_once_nothing_is_coming)
     expect_text("one is missing", first_wave(plan, 2 * SECOND), "");
     look(plan, CUSTOM("p", "a") CUSTOM("q", "b"), MINUTE);
     expect_text("it was scaled down", first_wave(plan, MINUTE), "p");
+}
+
+Test(pacing, an_operators_replacement_may_be_removed_but_must_not_fail)
+{
+    const char *start = NODES_AB OBJECT("x/v1", "X", "o", "") CUSTOM("p", "a");
+    struct plan *plan = plan_of(start, NULL);
+    struct move *move = plan->moves.items[0];
+    look(plan, start, SECOND);
+    move->gone = true;
+    move->stage = STAGE_DONE;
+    look(plan, CUSTOM("q", "b"), SECOND);
+    look(plan, NODES_AB, SECOND);
+    expect_text("removed", move->successor, "q");
+    look(plan, POD_WITH("q", "b", OWNER("x/v1", "X", "o", "true"), "", "phase: Running"), SECOND);
+    expect_number("not Ready", move->replaced_at, 0);
 }
