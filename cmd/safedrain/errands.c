@@ -131,9 +131,11 @@ void errand_cancel(struct errand *errand)
     errand->call = NULL;
 }
 
+/* Without `completions` it works off a queue, and starts no pod once one has succeeded. */
 static bool job_is_over(const struct value *job)
 {
-    return object_condition_is_true(job, "Complete") || value_is_true(job, "spec.suspend");
+    return object_condition_is_true(job, "Complete") || value_is_true(job, "spec.suspend") ||
+           (!value_at(job, "spec.completions") && value_int(job, "status.succeeded", 0) > 0);
 }
 
 static void on_recheck(void *context, const struct kube_reply *reply)

@@ -435,3 +435,16 @@ load helpers
     assert_not_drained
     assert_told pod-stuck error example.com/backup
 }
+
+@test "a work queue's Job that has had a success makes no replacement, and none is awaited" {
+    run_job queue '.spec.parallelism = 1'
+    add_spare
+    set_cordon true
+    api PATCH jobs/queue '{"spec": {"parallelism": 3}}' >/dev/null
+    local spared="pods?fieldSelector=spec.nodeName=$SPARE,status.phase=Running"
+    eventually holds "$spared" '.items | length == 2'
+    steer "pods/$(field "$spared" '.items[0].metadata.name')" state Succeeded
+    eventually holds jobs/queue '.status.succeeded == 1'
+    drain
+    assert_drained
+}
