@@ -35,7 +35,11 @@ static struct kube_reply try_edit(struct arena *arena, struct cluster *cluster, 
         .keep_warnings = true,
     };
     struct kube_reply reply = kube_fetch(arena, cluster->client, &request);
-    edit->has_written |= kube_ok(&reply) || reply.repeated;
+    if (edit->must_hold && kube_ok(&reply) && edit->change(arena, reply.body, edit->context)) {
+        reply.status = 422;
+        reply.message = "a mutating webhook or policy undid the change; find it with kubectl get "
+                        "mutatingwebhookconfigurations, and exempt this object from it";
+    }
     return reply;
 }
 

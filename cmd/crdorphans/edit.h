@@ -18,11 +18,12 @@ struct edit {
     const char *suffix; /* of the write's path, as in object_path */
     bool metadata_only; /* so that a Secret's data is never even received */
     bool replaces;      /* `change` returns the whole object, and not a merge patch */
+    bool must_hold;     /* it fails if `change` still objects to what the server stored */
     /* NULL if `live` is as it should be. It runs again after a conflict. */
     struct value *(*change)(struct arena *arena, const struct value *live, void *context);
     void *context;
 
-    bool is_absent, has_written;
+    bool is_absent;
 };
 
 /* An absent object is no failure. Safe to repeat. */

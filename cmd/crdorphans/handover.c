@@ -51,8 +51,8 @@ static void add_transfer(struct handover *handover, const struct resource *resou
                          const char *namespace, const char *name)
 {
     VEC_ADD(handover->cluster->arena, &handover->transfers,
-            (struct edit){resource, namespace, name, .metadata_only = true, .change = change_owner,
-                          .context = handover->options});
+            (struct edit){resource, namespace, name, .metadata_only = true, .must_hold = true,
+                          .change = change_owner, .context = handover->options});
 }
 
 static bool choose_crds(struct handover *handover)

@@ -270,8 +270,8 @@ static bool apply_record(struct record_change *change)
 {
     struct cluster *cluster = change->protection->cluster;
     const struct helm_revision *revision = change->revision;
-    struct edit edit = {revision->storage, revision->namespace, revision->storage_name,
-                        .change = change_record, .context = change};
+    struct edit edit = {revision->storage, revision->namespace,     revision->storage_name,
+                        .must_hold = true, .change = change_record, .context = change};
     struct failure failure;
     const char *doing = text_format(cluster->arena, "change Helm's record of %s",
                                     revision_key(cluster->arena, revision));
@@ -298,6 +298,7 @@ static bool apply_marks(struct protection *protection)
                             NULL,
                             crd->crd.name,
                             .metadata_only = true,
+                            .must_hold = true,
                             .change = change_marks,
                             .context = &marking};
         struct failure failure;

@@ -35,11 +35,24 @@ bool rescue_retain(struct rescue *rescue)
         struct edit edit = rescue_edit(&id, NULL, change_policy);
         /* This change outlasts the rescue, so it has the plugin's usual name on it. */
         edit.suffix = NULL;
+        edit.must_hold = true;
         struct failure failure;
         if (!edit_apply(rescue->cluster, &edit, &failure))
             return rescue_stop(rescue, "retain", object_id_ref(rescue->arena, &id), &failure);
     }
     return true;
+}
+
+static struct value *owners_patch(struct arena *arena, const struct value *owners)
+{
+    return owners ? metadata_patch(arena, "ownerReferences", owners) : NULL;
+}
+
+static struct value *change_to_detached(struct arena *arena, const struct value *live,
+                                        void *context)
+{
+    const struct link *link = context;
+    return owners_patch(arena, owners_detached(arena, live, &link->dependent->detached));
 }
 
 /* A dependent that is itself rescued changes its UID, and may be invisible in between. */
@@ -54,20 +67,10 @@ static bool edit_dependent(struct rescue *rescue, const struct dependent *depend
         rescue_edit(link.original ? &link.original->id : &dependent->id, &link, change);
     edit.uid = link.original ? NULL : edit.uid;
     edit.metadata_only = true;
+    /* A webhook may pass a dry run, and still undo the write. */
+    edit.must_hold = change == change_to_detached;
     progress_headline("%s", dependent->id.name);
     return edit_apply(rescue->cluster, &edit, failure);
-}
-
-static struct value *owners_patch(struct arena *arena, const struct value *owners)
-{
-    return owners ? metadata_patch(arena, "ownerReferences", owners) : NULL;
-}
-
-static struct value *change_to_detached(struct arena *arena, const struct value *live,
-                                        void *context)
-{
-    const struct link *link = context;
-    return owners_patch(arena, owners_detached(arena, live, &link->dependent->detached));
 }
 
 bool rescue_detach(struct rescue *rescue)

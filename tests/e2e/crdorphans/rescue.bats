@@ -189,6 +189,48 @@ mark_as_rival() {
     is_terminating "$(druid)"
 }
 
+dry_run_keeps() { api PATCH "$1?dryRun=All" "$2" | grep -q "$3"; }
+
+@test "a hook that undoes the detaching or the policy Retain stops it, even if it spares dry runs" {
+    local volume=persistentvolumes/$ID-data hook
+    make_druid_crd
+    make_druid main
+    make_claim data Delete '.metadata.labels.druid_cr = "main"'
+    api PATCH "$volume" '{"metadata": {"labels": {"case": "'"$ID"'"}}}' >/dev/null
+    make_config_map owned "$(owned_by "$(druid)")"
+    delete_druids
+    make_webhook hook
+    route_webhook hook /owners default metadata.ownerReferences \
+        "$(field configmaps/owned '.metadata.ownerReferences | tojson')"
+    # A field that is spelled as a JSON pointer counts as absent, so it is overwritten.
+    route_webhook hook /policy default spec/persistentVolumeReclaimPolicy Delete
+    make_hook mutating owners hook /owners "$(on_core configmaps UPDATE)"
+    make_hook mutating policy hook /policy \
+        "$(on_core persistentvolumes UPDATE) | .objectSelector.matchLabels.case = \"$ID\""
+    eventually dry_run_keeps configmaps/owned '{"metadata": {"ownerReferences": null}}' Druid
+    eventually dry_run_keeps "$volume" '{"spec": {"persistentVolumeReclaimPolicy": "Retain"}}' '"Delete"'
+    rescue "druids.$GROUP" --dry-run
+    assert_status 1
+    assert_finding write-refused error undid metadata.ownerReferences
+    assert_finding write-refused error undid spec.persistentVolumeReclaimPolicy
+
+    need_kubernetes 1.30 # for matchConditions
+    for hook in owners policy; do
+        api PATCH "mutatingwebhookconfigurations/$ID-$hook" '[{"op": "add", "path": "/webhooks/0/matchConditions",
+            "value": [{"name": "real", "expression": "!request.dryRun"}]}]' >/dev/null
+    done
+    eventually kubectl-crdorphans rescue "druids.$GROUP" --dry-run
+    rescue "druids.$GROUP" --backup backup.json
+    assert_status 1
+    assert_finding write-refused error "Could not retain" undid
+    route_webhook hook /policy allow
+    rescue --resume backup.json
+    assert_status 1
+    assert_finding write-refused error "Could not detach" undid
+    is_terminating "$(druid)"
+    is_owned_by configmaps/owned "$(druid)"
+}
+
 @test "a schema that is stricter than a resource stops it with nothing lost, and an edit is kept" {
     make_druid_crd
     make_database
