@@ -182,8 +182,8 @@ void call_settle(struct http_call *call, CURLcode code)
            text_or(reply.failure, ""));
 
     struct client_state *state = call->client->state;
-    if (!call_is_stream(call))
-        state->window = window_after(state->window, &reply, code == CURLE_OPERATION_TIMEDOUT);
+    bool is_retrying = call->tries > 1 || !TAILQ_EMPTY(&state->resting);
+    state->window = window_after(state->window, &reply, is_retrying);
     call->repeated |= attempt->sends > 1;
     call->rest_until = call->cancelled ? 0 : next_try(call, &reply);
     if (!call->rest_until) {

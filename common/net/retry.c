@@ -51,13 +51,13 @@ enum retry retry_judge(const struct http_request *request, const struct http_rep
 }
 
 /*
- * As in TCP: halve it under overload, and widen it with each answer. Requests that we keep in a
- * busy server's queue only time out there, and the same one can lose again and again.
+ * As in TCP: halve it under overload, and widen it with each answer. Not while requests are being
+ * sent again, though: the same one could lose each time, and Retry-After grows to 32 s.
  */
-size_t window_after(size_t window, const struct http_reply *reply, bool went_silent)
+size_t window_after(size_t window, const struct http_reply *reply, bool is_retrying)
 {
     /* A 429 with a Status is about one thing: a budget, a webhook, or a type's cold cache. */
-    if (went_silent || (reply->status == 429 && !is_status_object(reply)))
-        return MAX(window / 2, NARROWEST_WINDOW);
-    return reply->status ? MIN(window + 1, WIDEST_WINDOW) : window;
+    if (reply->status == 429 && !is_status_object(reply))
+        return MAX(window / 2, 1);
+    return reply->status && !is_retrying ? MIN(window + 1, WIDEST_WINDOW) : window;
 }

@@ -4,7 +4,6 @@
 #include "common/net/http.h"
 
 enum {
-    NARROWEST_WINDOW = 4, /* so that one slow request does not hold up the rest */
     WIDEST_WINDOW = 32
 };
 
@@ -20,4 +19,4 @@ enum retry retry_judge(const struct http_request *request, const struct http_rep
 /* Whether an error's body came from Kubernetes, and not from a load balancer or a login portal. */
 bool reply_is_from_kubernetes(const struct http_reply *reply);
 /* How many requests may be in flight after this reply, if `window` could be before it. */
-size_t window_after(size_t window, const struct http_reply *reply, bool went_silent);
+size_t window_after(size_t window, const struct http_reply *reply, bool is_retrying);

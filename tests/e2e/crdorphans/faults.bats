@@ -15,8 +15,8 @@ load helpers
 @test "a server that sheds load is sent few requests at once" {
     use_proxy 'shed match=limit= times=32' 'silence match=limit= times=always'
     spawn kubectl-crdorphans
-    eventually assert_fired silence 4
-    consistently 2 refute assert_fired silence 12
+    eventually assert_fired silence
+    consistently 2 refute assert_fired silence 8
 }
 
 @test "a list that keeps failing makes impact incomplete" {

@@ -119,20 +119,21 @@ Test(net, overload_narrows_the_window_and_answers_widen_it)
         size_t before, after;
         int status;
         const char *body;
-        bool went_silent;
+        bool is_retrying;
     } cases[] = {
         {32, 16, 429, "Too many requests, please try again later."},
         {32, 16, 429, "<html>Slow down"},
-        {32, 16, 0, "", .went_silent = true},
-        {5, 4, 429, "Too many requests, please try again later."},
+        {1, 1, 429, "Too many requests, please try again later."},
         {8, 8, 0, ""},
         {8, 9, 200, "{}"},
+        {8, 8, 200, "{}", .is_retrying = true},
         {8, 9, 429, STATUS("storage is (re)initializing")},
         {32, 32, 200, "{}"},
     };
     FOR_EACH_IN (row, cases) {
         struct http_reply reply = {.status = row->status, .body = row->body};
-        expect_number(row->body, window_after(row->before, &reply, row->went_silent), row->after);
+        size_t after = window_after(row->before, &reply, row->is_retrying);
+        expect_number(row->body, (int64_t)after, (int64_t)row->after);
     }
 }
 
