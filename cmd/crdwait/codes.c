@@ -79,8 +79,9 @@ const struct finding_type NEVER_SEEN = {
 const struct finding_type WEBHOOK_MISSING = {
     "webhook-missing",
     SEVERITY_ERROR,
-    "A webhook that a flag or the manifest asks for is absent, or has no rules yet.",
-    "Start the operator that registers it, or apply its configuration.",
+    "A webhook that a flag or the manifest asks for is absent, has no rules yet, or would be "
+    "skipped.",
+    "Start the operator that registers it, apply its configuration, or meet its selectors.",
 };
 const struct finding_type WEBHOOK_STUB = {
     "webhook-stub",

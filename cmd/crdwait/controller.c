@@ -204,7 +204,10 @@ static void report_unavailable(struct judging *judging, struct verdict *verdict,
     verdict->controller.holds_the_wait = finding_blocks(judging->facts->wishes, finding);
 }
 
-/* A guess holds the wait only while none of its candidates is up. Otherwise all must be. */
+/*
+ * A guess holds the wait only while none of its candidates is up. Otherwise all must be, but for a
+ * manifest's DaemonSet for nodes that this cluster lacks, such as Windows ones.
+ */
 static void judge_candidates(struct judging *judging, struct verdict *verdict,
                              const struct candidates *candidates,
                              const struct collection **unreadable)
@@ -212,26 +215,28 @@ static void judge_candidates(struct judging *judging, struct verdict *verdict,
     struct arena *arena = judging->arena;
     struct controller *controller = &verdict->controller;
     bool guessed = text_equal(controller->source, "guess");
-    for (size_t i = 0; guessed && i < candidates->count; i++) {
-        const struct workload *workload =
-            find_live(judging, &candidates->items[i], false, unreadable);
+    FOR_EACH (named, candidates) {
+        const struct workload *workload = find_live(judging, named, !guessed, unreadable);
         if (workload && !workload->problem)
             VEC_ADD(arena, &controller->workloads, workload_ref(arena, workload));
     }
-    if (controller->workloads.count) {
+    bool any_is_up = controller->workloads.count > 0;
+    if (guessed && any_is_up) {
         *unreadable = NULL;
         return;
     }
     FOR_EACH (named, candidates) {
         const struct collection *hidden = NULL;
         const struct workload *workload = find_live(judging, named, !guessed, &hidden);
+        bool is_spare = any_is_up && text_equal(controller->source, "manifest") && workload &&
+                        workload->resource == &DAEMON_SETS && !workload->desired;
+        if (is_spare || (workload && !workload->problem))
+            continue;
         struct object_ref ref =
             workload ? workload_ref(arena, workload)
                      : resource_ref(arena, named->resource, named->namespace, named->name);
         VEC_ADD(arena, &controller->workloads, ref);
-        if (hidden)
-            *unreadable = hidden;
-        else if (!workload || workload->problem)
+        if (!hidden)
             report_unavailable(judging, verdict, ref, workload);
     }
 }

@@ -108,7 +108,10 @@ void report_hook_down(struct judging *judging, struct verdict *verdict, const st
                     text_starts_with(subject, "the ") ? text_after(subject, "the ") : subject,
                     wording->what, consequence);
     finding->cause = cause;
-    finding->advice = wording->advice;
+    finding->advice = hook->type == HOOK_CONVERSION && fault == &WEBHOOK_FAILING
+                          ? "Check its path and its log. If only a made-up object upsets it, pass "
+                            "a real one with -f, in another version than the stored one."
+                          : wording->advice;
     if (address)
         finding->command = object_ref_command(arena, "describe", hook->owner);
     if (address && address->service)

@@ -100,6 +100,23 @@ static bool was_passed(const struct grader *grader, const struct hook *hook,
            webhook_applies(hook->webhook, target, &probe->situation, reply->operation) == MATCH_YES;
 }
 
+/* A made-up object goes beside the user's to try conversion, and a hook may choke on it alone. */
+static bool is_excused(const struct grader *grader, const struct probe *probe,
+                       const struct admission *admission)
+{
+    struct judging *judging = grader->judging;
+    const struct probe_plan *plan = &grader->verdict->plan;
+    if (probe->kind != PROBE_MADE_UP || probe->sample ||
+        call_fault(judging, NULL, admission->detail) != &WEBHOOK_FAILING)
+        return false;
+    FOR_EACH (hook, &plan->hooks)
+        for (size_t i = 0; i < plan->count; i++)
+            if (plan->items[i].kind == PROBE_SAMPLE && is_blamed(judging->arena, hook, admission) &&
+                was_passed(grader, hook, &plan->items[i], &grader->proof->replies[i]))
+                return true;
+    return false;
+}
+
 static const char *why_unproved(const struct grader *grader, const struct hook *hook)
 {
     static const char *const by_outcome[] = {
@@ -212,8 +229,9 @@ void judge_hooks(struct judging *judging, struct verdict *verdict, const struct 
     struct grader grader = {judging, verdict, proof};
     for (size_t i = 0; i < verdict->plan.count; i++) {
         const struct admission *admission = &proof->replies[i].admission;
-        if (admission->outcome == ADMISSION_WEBHOOK_FAILED ||
-            admission->outcome == ADMISSION_CONVERSION_FAILED)
+        if ((admission->outcome == ADMISSION_WEBHOOK_FAILED ||
+             admission->outcome == ADMISSION_CONVERSION_FAILED) &&
+            !is_excused(&grader, &verdict->plan.items[i], admission))
             blame(&grader, admission);
     }
     bool dry_run_fails =

@@ -63,15 +63,18 @@ enum match webhook_applies(const struct webhook *webhook, const struct target *t
         enum match update = webhook_applies(webhook, target, situation, "UPDATE");
         return create == update ? create : MATCH_MAYBE;
     }
-    if (!find_rule(webhook, target, situation->version, operation) ||
-        !selector_matches(&webhook->object_selector, &situation->labels))
+    bool selects = selector_matches(&webhook->object_selector, &situation->labels);
+    /* One that fails closed and selects a label from elsewhere shows itself in the dry run. */
+    bool may_select = webhook->fails_open && situation->final_labels.count &&
+                      selector_matches(&webhook->object_selector, &situation->final_labels);
+    if (!find_rule(webhook, target, situation->version, operation) || !(selects || may_select))
         return MATCH_NO;
     enum match match = namespace_matches(&webhook->namespace_selector, situation);
     if (situation->future_labels.count)
         match = selector_matches(&webhook->namespace_selector, &situation->future_labels)
                     ? MAX(match, MATCH_MAYBE)
                     : MATCH_NO;
-    return webhook->has_conditions ? MIN(match, MATCH_MAYBE) : match;
+    return webhook->has_conditions || !selects ? MIN(match, MATCH_MAYBE) : match;
 }
 
 bool webhook_has_rule_for(const struct webhook *webhook, const struct target *target)

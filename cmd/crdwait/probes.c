@@ -71,7 +71,7 @@ static void add_probe(struct planner *planner, struct probe probe)
         buf_format(&planner->fingerprint, ",%s=%s", label->key, label->value);
 }
 
-static void add_first_probes(struct planner *planner)
+static void add_first_probes(struct planner *planner, const struct proof *last)
 {
     const struct target *target = planner->target;
     FOR_EACH (sample, &target->wish->samples) {
@@ -79,6 +79,8 @@ static void add_first_probes(struct planner *planner)
                               situation_in(planner, sample->version, sample->namespace), sample};
         probe.situation.labels =
             labels_from(planner->arena, value_at(sample->object, "metadata.labels"));
+        if (last && planner->plan.count < last->reply_count) /* samples come first in every plan */
+            probe.situation.final_labels = last->replies[planner->plan.count].labels;
         add_probe(planner, probe);
         planner->has_samples |= !sample->must_be_denied;
     }
@@ -207,7 +209,7 @@ static void probe_version(struct planner *planner, const char *version)
     FOR_EACH (probe, &planner->plan)
         is_probed |= text_equal(probe->situation.version, version) &&
                      !(probe->sample && probe->sample->must_be_denied);
-    situation.labels = (struct labels){0};
+    situation.labels = situation.final_labels = (struct labels){0};
     if (!is_probed)
         add_probe(planner, (struct probe){PROBE_MADE_UP, situation});
     /* A made-up object may be denied before it is converted; a stored one is converted to be read.
@@ -231,13 +233,17 @@ static void cover_conversion(struct planner *planner)
         if (!text_equal(*version, crd->storage_version) &&
             (!other || text_equal(*version, target->resource.version)))
             other = *version;
+    FOR_EACH (sample, &target->wish->samples)
+        if (!sample->must_be_denied && !text_equal(sample->version, crd->storage_version))
+            other = sample->version;
     if (!crd->converts || (!other && crd->stored_versions.count < 2))
         return;
     VEC_ADD(planner->arena, &planner->plan.hooks, conversion_hook(planner->arena, crd));
     probe_version(planner, text_or(other, target->resource.version));
 }
 
-struct probe_plan plan_probes(struct arena *arena, struct facts *facts, const struct target *target)
+struct probe_plan plan_probes(struct arena *arena, struct facts *facts, const struct target *target,
+                              const struct proof *last)
 {
     struct planner planner = {arena, facts, target, .fingerprint = buf_new(arena)};
     struct live_configs configs = live_configs(arena, facts);
@@ -248,7 +254,7 @@ struct probe_plan plan_probes(struct arena *arena, struct facts *facts, const st
 
     buf_add(&planner.fingerprint,
             target->definition ? text_or(target->definition->resource_version, "") : "");
-    add_first_probes(&planner);
+    add_first_probes(&planner, last);
     cover_admission_hooks(&planner, &configs);
     cover_conversion(&planner);
     planner.plan.hooks_unknown = configs.problem;

@@ -39,6 +39,7 @@ struct situation {
     struct labels labels, namespace_labels;
     bool namespace_is_unknown;   /* only its name is among its labels */
     struct labels future_labels; /* of the namespace that this one stands in for, if any */
+    struct labels final_labels;  /* of the user's object after a dry run: stored and mutated too */
 };
 
 enum probe_kind {
@@ -69,6 +70,7 @@ struct probe_reply {
     bool lacks_patch;      /* the object is stored, and only a create of it could be tried */
     bool is_terminating;   /* the object is stored, and is being deleted */
     struct strings warnings;
+    struct labels labels;       /* of the object that came back */
     const struct value *object; /* a made-up one after its repairs, to start from next time */
     bool is_beyond_repair;
 };
@@ -83,6 +85,7 @@ struct proof {
     struct arena *arena;
     const char *fingerprint;
     struct probe_reply *replies; /* one for each probe */
+    size_t reply_count;
     bool metered;
     struct map calls; /* struct hook_calls by hook_key */
     bool without_controller;
@@ -96,8 +99,9 @@ struct live_configs {
 
 /* Mutating first, and then by name: the order in which the server calls them. */
 struct live_configs live_configs(struct arena *arena, struct facts *facts);
-struct probe_plan plan_probes(struct arena *arena, struct facts *facts,
-                              const struct target *target);
+/* `last` is the proof of any earlier plan, or NULL. */
+struct probe_plan plan_probes(struct arena *arena, struct facts *facts, const struct target *target,
+                              const struct proof *last);
 
 enum match {
     MATCH_NO,

@@ -35,6 +35,45 @@ static bool guards_a_target(const struct judging *judging, const struct webhook 
     return false;
 }
 
+/* "" stands for the type's own webhooks, of which a policy engine's wildcard is not one. */
+static bool is_required(const char *name, const char *config, const struct webhook *webhook,
+                        const struct target *target)
+{
+    return *name ? TEXT_IS(name, config, webhook->name) : webhook_names(webhook, target);
+}
+
+/* Returns whether it is registered for the type. Then only its selectors can keep it out. */
+static bool require_call(struct judging *judging, struct verdict *verdict,
+                         const struct live_configs *configs, const char *name)
+{
+    struct arena *arena = judging->arena;
+    const struct target *target = &verdict->target;
+    FOR_EACH (hook, &verdict->plan.hooks)
+        if (hook->webhook && is_required(name, hook->owner.name, hook->webhook, target))
+            return true;
+    FOR_EACH (entry, configs) {
+        const struct webhook_config *config = &(*entry)->config;
+        FOR_EACH (hook, &config->hooks) {
+            if (!is_required(name, config->name, hook, target) ||
+                !webhook_has_rule_for(hook, target))
+                continue;
+            const struct situation *tried = &verdict->plan.items[0].situation;
+            struct finding *finding = verdict_add(
+                judging, verdict, &WEBHOOK_MISSING,
+                "The webhook '%s' is registered, but its selectors or versions leave out the apply "
+                "at %s%s%s" UNGUARDED,
+                hook->name, tried->version, tried->namespace ? " in namespace " : "",
+                text_or(tried->namespace, ""));
+            finding->advice = "Give the namespace or the object the labels that it selects, or "
+                              "name the right namespace with -n.";
+            finding->command =
+                object_ref_command(arena, "describe", webhook_config_ref(arena, config));
+            return true;
+        }
+    }
+    return false;
+}
+
 static void require_named(struct judging *judging, struct verdict *verdict,
                           const struct live_configs *configs, const char *name)
 {
@@ -58,12 +97,8 @@ static void require_named(struct judging *judging, struct verdict *verdict,
     finding->command = LIST_CONFIGS;
 }
 
-/* A policy engine's wildcard is not the operator's own webhook. */
-static void require_any(struct judging *judging, struct verdict *verdict)
+static void report_none(struct judging *judging, struct verdict *verdict)
 {
-    FOR_EACH (hook, &verdict->plan.hooks)
-        if (hook->webhook && webhook_names(hook->webhook, &verdict->target))
-            return;
     verdict_add(judging, verdict, &WEBHOOK_MISSING,
                 "No admission webhook is registered for this type yet, so objects would be stored "
                 "unchecked.")
@@ -78,6 +113,17 @@ static bool has_rule_for(const struct webhook_config *config, const struct targe
     return false;
 }
 
+/*
+ * An operator that writes its own CA writes the rules with it, and may have none to write, as
+ * Knative has none for its SinkBinding webhook until there is a binding.
+ */
+static bool was_left_empty(const struct webhook_config *wanted, const struct webhook_config *live)
+{
+    return is_stub(wanted) && wanted->hooks.count && live->hooks.count && !live->injector &&
+           wanted->hooks.items[0].address.ca != CA_PRESENT &&
+           live->hooks.items[0].address.ca == CA_PRESENT;
+}
+
 static void require_from_manifest(struct judging *judging, struct verdict *verdict,
                                   const struct live_configs *configs,
                                   const struct shipped_config *shipped)
@@ -90,7 +136,7 @@ static void require_from_manifest(struct judging *judging, struct verdict *verdi
             live = &(*entry)->config;
 
     const char *named = object_ref_format(arena, webhook_config_ref(arena, wanted));
-    if (!live || is_stub(live)) {
+    if (!live || (is_stub(live) && !was_left_empty(wanted, live))) {
         struct finding *finding =
             verdict_add(judging, verdict, &WEBHOOK_MISSING, "The manifest's %s %s" UNGUARDED, named,
                         live ? "has no rules yet" : "does not exist");
@@ -109,11 +155,14 @@ static void require_from_manifest(struct judging *judging, struct verdict *verdi
     }
 }
 
-/* A stub names no resource. A shared label, or a word of the group in its name, ties it to ours. */
+/* A stub names no resource. The manifest, a label or a word in its name ties it to ours. */
 static bool seems_related(struct judging *judging, const struct target *target,
                           const struct webhook_config *config)
 {
     struct arena *arena = judging->arena;
+    FOR_EACH (shipped, &judging->facts->wishes->configs)
+        if (text_equal(shipped->config.name, config->name))
+            return true;
     struct strings words = strings_split(arena, target->resource.group, '.');
     const char *project = words.count >= 2 ? words.items[words.count - 2] : "";
     if (*project && !TEXT_IS(project, "k8s", "x-k8s", "github", "example") &&
@@ -171,10 +220,12 @@ void judge_registration(struct judging *judging, struct verdict *verdict)
     }
     size_t before = verdict->findings.count;
     FOR_EACH (name, &wishes->required_webhooks) {
+        if (require_call(judging, verdict, &configs, *name))
+            continue;
         if (**name)
             require_named(judging, verdict, &configs, *name);
         else
-            require_any(judging, verdict);
+            report_none(judging, verdict);
     }
     FOR_EACH (shipped, &wishes->configs)
         require_from_manifest(judging, verdict, &configs, shipped);

@@ -190,7 +190,10 @@ static void judge_obstacle(const struct reading *reading)
      */
     bool stands_for_apply =
         reading->probe->kind == PROBE_SAMPLE || reading->probe == reading->verdict->plan.items;
-    if (!stands_for_apply)
+    /* An aggregated type need not offer a list, which then shows only whether its server is up. */
+    bool cannot_be_listed = reading->probe->kind == PROBE_READ &&
+                            !strings_contain(&reading->verdict->target.resource.verbs, "list");
+    if (!stands_for_apply || (cannot_be_listed && admission->outcome != ADMISSION_API_UNAVAILABLE))
         return;
 
     /* A policy that lacks its parameters denies everything, and says so in its own way. */

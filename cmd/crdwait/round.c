@@ -86,6 +86,7 @@ void round_add(struct round *round, const struct verdict *verdict, const struct 
     proof->arena = arena;
     proof->fingerprint = text_copy(arena, verdict->plan.fingerprint);
     proof->replies = NEW_ARRAY(arena, struct probe_reply, verdict->plan.count);
+    proof->reply_count = verdict->plan.count;
     proof->without_controller = verdict->controller.holds_the_wait;
     map_set(round->arena, &round->proofs, text_copy(arena, target->label), proof);
     round->metered |= verdict->wants_metrics;

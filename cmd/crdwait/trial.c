@@ -23,6 +23,7 @@ static void finish(struct trial *trial, const struct kube_reply *reply, const ch
         trial->reply->is_beyond_repair = trial->reply->admission.outcome == ADMISSION_INVALID;
         trial->reply->lacks_patch = trial->may_not_patch && reply->status == 409;
         trial->reply->is_terminating = trial->is_terminating;
+        trial->reply->labels = labels_from(arena, value_at(reply->body, "metadata.labels"));
         trial->reply->object =
             trial->probe.kind == PROBE_MADE_UP ? value_copy(arena, trial->object) : NULL;
         FOR_EACH (warning, &reply->warnings)

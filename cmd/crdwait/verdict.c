@@ -58,7 +58,7 @@ static void judge_admitted(struct judging *judging, struct verdict *verdict,
                            const struct proof *proof)
 {
     verdict->is_probed = true;
-    verdict->plan = plan_probes(judging->arena, judging->facts, &verdict->target);
+    verdict->plan = plan_probes(judging->arena, judging->facts, &verdict->target, proof);
     judge_registration(judging, verdict);
     /* Asked for now, the Services load beside the controller instead of after the dry runs. */
     FOR_EACH (hook, &verdict->plan.hooks)

@@ -43,6 +43,19 @@ use_account_without_metrics() {
     assert_equal "$(jq .spec.size stored.json)" 3
 }
 
+@test "17: a manifest's stub only warns once its operator has written a CA and no rules" {
+    make_service hook
+    make_hook mutating bindings hook /allow 'del(.rules, .clientConfig.caBundle)'
+    crd_json Widget >install.json
+    hook_json mutating bindings hook /allow 'del(.rules, .clientConfig.caBundle)' >>install.json
+    capture kubectl-crdwait -f install.json --timeout=0
+    assert_finding webhook-missing error "has no rules yet"
+    patch_hook mutating bindings clientConfig/caBundle "\"$CLUSTER_CA_BUNDLE\""
+    capture kubectl-crdwait -f install.json
+    assert_status 0
+    assert_finding webhook-stub warning "$ID-bindings"
+}
+
 @test "17: a configuration from before the manifest gave it this type warns" {
     make_webhook hook
     crd_json Widget >install.json

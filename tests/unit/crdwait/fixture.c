@@ -46,12 +46,15 @@ static const struct discovery *discover(const struct documents *live)
     return discovery;
 }
 
-static struct proof *prove(const struct probe_plan *plan, const char *const *replies)
+static struct proof *prove(const struct probe_plan *plan, const struct world *world)
 {
+    const char *const *replies = world->replies;
     struct proof *proof = NEW(scratch(), struct proof);
     proof->fingerprint = plan->fingerprint;
     proof->replies = NEW_ARRAY(scratch(), struct probe_reply, plan->count);
+    proof->reply_count = plan->count;
     for (size_t i = 0; i < plan->count; i++) {
+        proof->replies[i].labels = world->final_labels;
         const char *reply = replies ? *replies : "201";
         replies = replies && replies[1] ? replies + 1 : replies;
         proof->replies[i].message = text_after(reply, " ");
@@ -62,14 +65,22 @@ static struct proof *prove(const struct probe_plan *plan, const char *const *rep
     return proof;
 }
 
-struct verdict judge_world(struct world *world)
+static struct documents parse(const char *yaml)
 {
     struct error err = {""};
-    struct documents live = {0};
-    const char *text = text_format(scratch(), "---\n%s", world->live);
+    struct documents documents = {0};
+    const char *text = text_format(scratch(), "---\n%s", text_or(yaml, ""));
     cr_assert(manifests_parse(scratch(), source_decode(scratch(), "live", text, strlen(text), &err),
-                              NULL, &live, &err),
+                              NULL, &documents, &err),
               "%s", err.message);
+    return documents;
+}
+
+struct verdict judge_world(struct world *world)
+{
+    struct error err;
+    struct documents live = parse(world->live), file = parse(world->file);
+    cr_assert(wishes_add_documents(scratch(), &world->wishes, &file, false, &err));
     if (!world->wishes.count)
         cr_assert(wishes_add_name(scratch(), &world->wishes, "widgets.example.com", &err));
 
@@ -83,7 +94,7 @@ struct verdict judge_world(struct world *world)
         struct verdict *verdict = verdicts.items;
         if (!verdict->awaits_proof)
             return *verdict;
-        map_set(scratch(), &proofs, verdict->target.label, prove(&verdict->plan, world->replies));
+        map_set(scratch(), &proofs, verdict->target.label, prove(&verdict->plan, world));
     }
 }
 

@@ -24,6 +24,8 @@ struct world {
     struct wishes wishes;
     const char *live;
     const char *const *replies; /* "STATUS message" for each probe; the last one repeats */
+    const char *file;           /* of -f, or NULL */
+    struct labels final_labels; /* of the objects in the replies */
 };
 
 struct verdict judge_world(struct world *world);

@@ -167,3 +167,129 @@ Test(verdict, guesses_the_controller_from_rights_that_name_the_group)
         expect_text(row->live, codes_of(&verdict), row->codes);
     }
 }
+
+#define WIDGET(version)                                                                            \
+    "{apiVersion: example.com/" version ", kind: Widget, metadata: {name: w}}\n---\n"
+
+Test(verdict, a_required_hook_must_apply)
+{
+    static const struct {
+        const char *name, *live, *codes;
+    } cases[] = {
+        {"m", WIDGET_CRD HOOK("Mutating", "m", ""), ""},
+        {"m", WIDGET_CRD HOOK("Mutating", "m", "objectSelector: {matchLabels: {a: b}}"),
+         "webhook-missing"},
+        {"", WIDGET_CRD HOOK("Mutating", "m", "objectSelector: {matchLabels: {a: b}}"),
+         "webhook-missing"},
+    };
+    FOR_EACH_IN (row, cases) {
+        struct world world = {
+            .wishes.stage = STAGE_ADMITTED, .live = row->live, .file = WIDGET("v1")};
+        VEC_ADD(scratch(), &world.wishes.required_webhooks, row->name);
+        struct verdict verdict = judge_world(&world);
+        expect_text(row->live, codes_of(&verdict), row->codes);
+        FOR_EACH (finding, &verdict.findings)
+            cr_expect(text_contains(finding->message, "its selectors"), "%s", finding->message);
+    }
+}
+
+Test(verdict, an_ignore_hook_counts_if_it_selects_a_label_that_the_file_lacks)
+{
+    static const char *const cases[][2] = {{"b", "webhook-unchecked"}, {"c", ""}};
+    FOR_EACH_IN (row, cases) {
+        struct world world = {
+            .wishes.stage = STAGE_ADMITTED,
+            .live = WIDGET_CRD HOOK("Validating", "v",
+                                    "failurePolicy: Ignore, objectSelector: {matchLabels: {a: b}}"),
+            .file = WIDGET("v1"),
+        };
+        VEC_ADD(scratch(), &world.final_labels, (struct label){"a", (*row)[0]});
+        struct verdict verdict = judge_world(&world);
+        expect_text((*row)[0], codes_of(&verdict), (*row)[1]);
+    }
+}
+
+Test(verdict, a_hook_that_takes_the_users_object_may_choke_on_a_made_up_one)
+{
+    const struct {
+        const char *file, *second_reply;
+        enum grade grade;
+    } cases[] = {
+        {WIDGET("v1"), CALL_FAILED("v", "EOF"), GRADE_PROVED},
+        {WIDGET("v1"), CALL_FAILED("v", "connection refused"), GRADE_DOWN},
+        {NULL, CALL_FAILED("v", "EOF"), GRADE_DOWN},
+    };
+    FOR_EACH_IN (row, cases) {
+        struct verdict verdict = judge_world(&(struct world){
+            .wishes.stage = STAGE_ADMITTED,
+            .live = WIDGET_CRD_WITH(", {name: v2, served: true}], conversion: {strategy: Webhook}",
+                                    ESTABLISHED) HOOK("Validating", "v", ""),
+            .file = row->file,
+            .replies = REPLIES("201", row->second_reply, "200"),
+        });
+        cr_expect_eq(verdict.plan.hooks.items[0].grade, row->grade, "%s", row->second_reply);
+    }
+}
+
+Test(verdict, the_users_object_tries_conversion_where_it_can)
+{
+    struct verdict verdict = judge_world(&(struct world){
+        .wishes.stage = STAGE_ADMITTED,
+        .live = WIDGET_CRD_WITH(", {name: v2, served: true}, {name: v3, served: true}], "
+                                "conversion: {strategy: Webhook}",
+                                ESTABLISHED),
+        .file = WIDGET("v1") WIDGET("v3"),
+    });
+    FOR_EACH (probe, &verdict.plan)
+        cr_expect_neq(probe->kind, PROBE_MADE_UP);
+}
+
+Test(verdict, an_aggregated_type_need_not_offer_a_list)
+{
+    static const char *const cases[][2] = {
+        {"405 the server does not allow this method", ""},
+        {"404 the server could not find the requested resource", ""},
+        {"503 service unavailable", "api-unavailable"},
+    };
+    FOR_EACH_IN (row, cases) {
+        struct verdict verdict = judge_world(&(struct world){
+            .wishes.stage = STAGE_ADMITTED,
+            .live = "{apiVersion: v1, kind: OnlyInDiscovery, spec: {group: example.com, names: "
+                    "{kind: Widget, plural: widgets}, versions: [{name: v1, served: true}]}}\n---\n"
+                    "{apiVersion: apiregistration.k8s.io/v1, kind: APIService, metadata: {name: "
+                    "v1.example.com}, spec: {service: {namespace: op, name: api}}}",
+            .replies = REPLIES((*row)[0]),
+        });
+        expect_text((*row)[0], codes_of(&verdict), (*row)[1]);
+    }
+}
+
+Test(verdict, a_manifests_daemon_set_with_no_node_is_spare_beside_one_that_is_up)
+{
+#define AGENT(name, status)                                                                        \
+    "{apiVersion: apps/v1, kind: DaemonSet, metadata: {name: " name                                \
+    ", namespace: op}, status: {" status "}}\n---\n"
+#define RIGHTS                                                                                     \
+    "{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: op}, rules: "  \
+    "[" WRITER "]}\n---\n"                                                                         \
+    "{apiVersion: rbac.authorization.k8s.io/v1, kind: RoleBinding, metadata: {name: b, "           \
+    "namespace: op},"                                                                              \
+    " roleRef: {kind: ClusterRole, name: op}, subjects: [{kind: ServiceAccount, name: "            \
+    "default}]}\n---\n"
+#define UP "desiredNumberScheduled: 1, numberAvailable: 1"
+#define NO_NODE "desiredNumberScheduled: 0"
+    static const char *const cases[][2] = {
+        {WIDGET_CRD AGENT("linux", UP) AGENT("windows", NO_NODE), ""},
+        {WIDGET_CRD AGENT("linux", UP) AGENT("windows", "desiredNumberScheduled: 1"),
+         "controller-unavailable"},
+        {WIDGET_CRD AGENT("linux", NO_NODE) AGENT("windows", NO_NODE), "controller-unavailable"},
+    };
+    FOR_EACH_IN (row, cases) {
+        struct verdict verdict = judge_world(&(struct world){
+            .wishes.stage = STAGE_READY,
+            .live = (*row)[0],
+            .file = WIDGET_CRD RIGHTS AGENT("linux", "") AGENT("windows", ""),
+        });
+        expect_text((*row)[0], codes_of(&verdict), (*row)[1]);
+    }
+}
