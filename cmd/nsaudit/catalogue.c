@@ -1,7 +1,7 @@
 #include "cmd/nsaudit/catalogue.h"
 
+#include <ctype.h>
 #include <string.h>
-#include <strings.h>
 
 #define CRD "CustomResourceDefinition"
 #define WEBHOOKS "MutatingWebhookConfiguration ValidatingWebhookConfiguration"
@@ -198,29 +198,42 @@ bool asks_for_copies(const char *annotation)
                    "replicator.v1.mittwald.de/replicate-to-matching", "kubed.appscode.com/sync");
 }
 
+/* Where `ending` starts in the key, whatever its case and word breaks; SIZE_MAX if it is not there.
+ */
+static size_t before_ending(const char *key, size_t length, const char *ending)
+{
+    for (size_t left = strlen(ending); left; left--, length--) {
+        while (length && strchr("-_.", key[length - 1]))
+            length--;
+        if (!length || tolower((unsigned char)key[length - 1]) != ending[left - 1])
+            return SIZE_MAX;
+    }
+    return length;
+}
+
 const char *kind_named_by(const char *key)
 {
+    static const char *const suffixes[] = {"s", "ref", "name"};
     static const struct {
         const char *ending, *kind;
     } endings[] = {
         {"secret", "Secret"},
         {"secretkey", "Secret"},
-        {"ssl-certificate", "Secret"},
+        {"sslcertificate", "Secret"},
+        {"defaultcertificate", "Secret"},
         {"configmap", "ConfigMap"},
         {"configmapkey", "ConfigMap"},
         {"service", "Service"},
+        {"svc", "Service"},
         {"serviceaccount", "ServiceAccount"},
     };
     key = text_or(key, "");
     size_t length = strlen(key);
-    length -= text_ends_with(key, "s");
-    if (length > 3 && strncmp(key + length - 3, "Ref", 3) == 0)
-        length -= 3;
-    FOR_EACH_IN (row, endings) {
-        size_t wanted = strlen(row->ending);
-        if (length >= wanted && strncasecmp(key + length - wanted, row->ending, wanted) == 0)
+    FOR_EACH_IN (suffix, suffixes)
+        length = MIN(length, before_ending(key, length, *suffix));
+    FOR_EACH_IN (row, endings)
+        if (before_ending(key, length, row->ending) != SIZE_MAX)
             return row->kind;
-    }
     return NULL;
 }
 

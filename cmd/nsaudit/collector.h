@@ -16,11 +16,12 @@ struct reference *collect(struct collector *collector, const struct reference_fi
 /* A {name, namespace}, by the keys that `field` gives. Returns NULL if it is no reference. */
 struct reference *collect_object(struct collector *collector, const struct reference_field *field,
                                  const struct step *step);
-/* "namespace/name", from `start` in a scalar up to its end or a colon. */
+/* "namespace/name", up to the end of a scalar or a colon. */
 void collect_path(struct collector *collector, const struct reference_field *field,
-                  const struct step *step, size_t start);
-/* A namespace, from `start` in a scalar to its end. */
-void collect_namespace(struct collector *collector, const struct step *step, size_t start);
+                  const struct step *step);
+/* A namespace, from `start` in a scalar to its end. Returns NULL if it is none. */
+struct reference *collect_namespace(struct collector *collector, const struct step *step,
+                                    size_t start);
 bool is_claimed(struct collector *collector, const struct value *value);
 
 /* `field` is NULL unless the text is known to be a host name. */

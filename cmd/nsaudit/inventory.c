@@ -218,7 +218,7 @@ static void resolve(struct inventory *inventory, struct reference *reference)
         reference->namespace = reference->from->id.namespace;
     if (!reference->namespaces.count && reference->namespace)
         VEC_ADD(arena, &reference->namespaces, reference->namespace);
-    if (is_dns_label(reference->namespace) && !has_trait(reference, SHORT_HOST))
+    if (is_dns_label(reference->namespace) && !has_trait(reference, AMBIGUOUS))
         map_add_key(arena, &inventory->namespaces, reference->namespace);
     if (reference->name && !reference->kind && reference->from->policy)
         take_kind_from_policy(inventory, reference);
@@ -326,7 +326,7 @@ static const char *infer_home(struct arena *arena, const struct objects *namespa
             const struct reference *reference = *each;
             const struct well_known *known = well_known_find(reference->kind, reference->name);
             if (map_has(&unplaced, key_of(arena, reference->kind, reference->name, NULL)) &&
-                !has_trait(reference, SHORT_HOST))
+                !has_trait(reference, AMBIGUOUS))
                 vote(arena, &votes, reference->namespace, REFERENCE_VOTES);
             else if (known && known->only_there && reference->implicit && !(*object)->id.namespace)
                 vote(arena, &votes, known->namespace, 1);

@@ -224,6 +224,23 @@ bool targets_have_twin(const struct inventory *inventory, const struct reference
     return text_equal(reference->namespace, from->id.namespace);
 }
 
+bool was_ousted(const struct inventory *inventory, const struct reference *reference,
+                const struct object *namesake)
+{
+    if (!has_trait(reference, GRANTS | CALLED) || !namesake->in_scope || namesake->install)
+        return false;
+    FOR_EACH (user, &namesake->users)
+        if (!(*user)->from->id.namespace)
+            return false;
+    FOR_EACH (each, &namesake->neighbours) {
+        const struct object_ref *id = &(*each)->id;
+        if ((*each)->runs_pods && !(*each)->has_owner &&
+            inventory_find(inventory, id->kind, reference->namespace, id->name))
+            return true;
+    }
+    return false;
+}
+
 /* A Service for pods that the input does not have is where it must be. */
 static bool fronts_other_pods(const struct inventory *inventory, const struct object *object)
 {

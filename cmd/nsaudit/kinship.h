@@ -29,3 +29,9 @@ bool targets_have_twin(const struct inventory *inventory, const struct reference
 /* The end that left the home namespace, or NULL if the reference itself is wrong. */
 struct object *stray_end(const struct inventory *inventory, const struct reference *reference,
                          const struct objects *targets);
+/*
+ * Whether a cluster-wide object finds its target in a second copy of the namesake's install, and
+ * nothing cluster-wide names the namesake any more. For a release, Helm's records tell instead.
+ */
+bool was_ousted(const struct inventory *inventory, const struct reference *reference,
+                const struct object *namesake);

@@ -87,10 +87,13 @@ void membership_apply(struct arena *arena, const struct membership *membership,
     const char *recorded = map_get(&membership->recorded, key);
     object->from_crds_directory = !release && map_has(&membership->crds, key);
     object->is_helm_managed = (release && home) || recorded;
-    object->install = release && home ? object_key(arena, home, release)
-                                      : text_or(recorded, map_get(&membership->crds, key));
-
     struct scope scope = membership->scope;
+    /* What an install elsewhere has taken over is still needed by the release that recorded it. */
+    bool is_taken = recorded && !text_equal(home, scope.namespace);
+    object->install = release && home && !is_taken
+                          ? object_key(arena, home, release)
+                          : text_or(recorded, map_get(&membership->crds, key));
+
     if (scope.release)
         object->in_scope =
             text_equal(object->install, object_key(scratch, scope.namespace, scope.release));

@@ -9,7 +9,8 @@
 struct scan {
     struct arena *arena;
     const char *text;
-    bool expects_host; /* of the next word */
+    bool expects_host;  /* of the next word */
+    struct stretch key; /* the last word, which the next may be the value of */
     struct mentions found;
 };
 
@@ -118,6 +119,32 @@ static void find_account(struct scan *scan, size_t at, const char *prefix, const
         VEC_ADD(scan->arena, &scan->found, mention);
 }
 
+/* After "key=", "key: " and "--key ", or first in the text; not after a word of prose or a host. */
+static bool is_value_of_key(const struct scan *scan, struct stretch word)
+{
+    const char *gap = scan->text + end_of(scan->key);
+    size_t length = word.start - end_of(scan->key);
+    if (strspn(gap, "=:[ \"'") != length)
+        return false;
+    return !scan->key.length || scan->text[scan->key.start] == '-' || memchr(gap, '=', length) ||
+           (length > 1 && memchr(gap, ':', length));
+}
+
+static void find_path(struct scan *scan, struct stretch word)
+{
+    const char *text = scan->text;
+    size_t slash = end_of(word);
+    if (text[slash] != '/' || !is_label(scan, word) || !is_value_of_key(scan, word))
+        return;
+    struct stretch name = {slash + 1, strspn(text + slash + 1, LABEL_CHARACTERS ".")};
+    char after = text[end_of(name)];
+    if (!name.length || (after && !is_among(after, ":,;] \r\n\"'")))
+        return;
+    struct stretch phrase = {word.start, end_of(name) - word.start};
+    VEC_ADD(scan->arena, &scan->found,
+            (struct mention){MENTION_PATH, phrase, word, name, scan->key});
+}
+
 bool key_takes_host(const char *key, size_t length)
 {
     static const char *const endings[] = {"host",      "hosts",     "hostname", "address",
@@ -164,6 +191,8 @@ struct mentions mentions_find(struct arena *arena, const char *text, bool is_hos
             find_account(&scan, at, "system:serviceaccount:", ":");
             find_account(&scan, at, "system:serviceaccounts:", NULL);
             find_account(&scan, at, "ns/", "/sa/");
+            find_path(&scan, word);
+            scan.key = word;
             scan.expects_host = precedes_host(&scan, word);
             starts_line = false;
             at += word.length;

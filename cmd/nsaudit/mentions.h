@@ -8,11 +8,13 @@ enum mention_type {
     MENTION_SHORT_HOST, /* [pod-0.]service.namespace, where a host is expected */
     MENTION_ACCOUNT,    /* system:serviceaccount:namespace:name, or /ns/namespace/sa/name */
     MENTION_ACCOUNTS,   /* system:serviceaccounts:namespace, which has no name */
+    MENTION_PATH,       /* namespace/name, at the start of the text or as the value of a key */
 };
 
 struct mention {
     enum mention_type type;
     struct stretch phrase, namespace, name;
+    struct stretch key; /* of a path; empty if that starts the text */
 };
 
 struct mentions {

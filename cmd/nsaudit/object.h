@@ -19,7 +19,10 @@ enum trait {
     IN_FLAG = 1 << 9,     /* only the program knows what it means, so it is never rewritten */
     FIXED_KIND = 1 << 10, /* it is no reference if a `kind` beside it names another kind */
     INJECTS_CA = 1 << 11,
-    DORMANT = 1 << 12, /* nothing uses it yet: the conversion webhook of a CRD with one version */
+    DORMANT = 1 << 12,   /* nothing uses it yet: the conversion webhook of a CRD with one version */
+    BARE_PAIR = 1 << 13, /* a namespace and a name in a setting that may mean something else */
+    /* It counts as a reference only if the target exists somewhere. */
+    AMBIGUOUS = SHORT_HOST | BARE_PAIR,
 };
 
 struct object;

@@ -59,12 +59,12 @@ struct reference *collect_object(struct collector *collector, const struct refer
 }
 
 void collect_path(struct collector *collector, const struct reference_field *field,
-                  const struct step *step, size_t start)
+                  const struct step *step)
 {
     const char *text = value_scalar(step->value);
     if (text_is_empty(text))
         return;
-    const char *path = text_before(collector->scratch, text + start, ":");
+    const char *path = text_before(collector->scratch, text, ":");
     const char *name = text_after(path, "/");
     struct site site = site_at(collector->arena, step);
     if (!name) {
@@ -72,20 +72,21 @@ void collect_path(struct collector *collector, const struct reference_field *fie
         return;
     }
     const char *namespace = text_before(collector->scratch, path, "/");
-    site.phrase = (struct stretch){start, strlen(path)};
-    site.namespace = (struct stretch){start, strlen(namespace)};
+    site.phrase = (struct stretch){0, strlen(path)};
+    site.namespace = (struct stretch){0, strlen(namespace)};
     if (*name)
         collect(collector, field, name, text_equal(namespace, ".") ? NULL : namespace, site);
 }
 
-void collect_namespace(struct collector *collector, const struct step *step, size_t start)
+struct reference *collect_namespace(struct collector *collector, const struct step *step,
+                                    size_t start)
 {
     const char *text = value_scalar(step->value);
     if (!text || !is_dns_label(text + start))
-        return;
+        return NULL;
     struct site site = site_at(collector->arena, step);
     site.phrase = site.namespace = (struct stretch){start, strlen(text + start)};
-    collect(collector, &(struct reference_field){0}, NULL, text + start, site);
+    return collect(collector, &(struct reference_field){0}, NULL, text + start, site);
 }
 
 /* One that only excludes says nothing about where its targets are. */
@@ -165,7 +166,7 @@ static void collect_field(struct collector *collector, const struct reference_fi
             collect(collector, field, value_scalar(step->value), NULL, site_at(arena, step));
         break;
     case FORM_PATH:
-        collect_path(collector, field, step, 0);
+        collect_path(collector, field, step);
         break;
     case FORM_HOST:
         collect_mentions(collector, field, step);

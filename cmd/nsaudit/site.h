@@ -10,6 +10,7 @@ struct step {
     const struct value *value; /* NULL for a key that is absent */
     const char *key;           /* NULL in an array */
     size_t index;
+    const struct value *previous; /* the item before it; only the walk of free text sets this */
 };
 
 struct stretch {

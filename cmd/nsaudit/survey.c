@@ -236,7 +236,7 @@ static void list_targets(struct survey *survey, bool everywhere)
             if (everywhere && !text_equal(reference->kind, "Pod"))
                 ask_for_kind(survey, &wanted, reference->kind, NULL);
             FOR_EACH (namespace, &reference->namespaces)
-                if (!everywhere && is_dns_label(*namespace) && !has_trait(reference, SHORT_HOST) &&
+                if (!everywhere && is_dns_label(*namespace) && !has_trait(reference, AMBIGUOUS) &&
                     !inventory_has_listed(inventory, reference->kind, *namespace))
                     ask_for_kind(survey, &wanted, reference->kind, *namespace);
         }

@@ -165,6 +165,8 @@ static const char *doubt_about(const struct judge *judge, const struct reference
 {
     if (has_trait(reference, GUESSED))
         return "The kind of the target is a guess.";
+    if (has_trait(reference, BARE_PAIR))
+        return "Only the name of the setting says what it means.";
     if (has_trait(reference, OPTIONAL))
         return "The reference is optional.";
     if (is_filled_in_later(reference->from, reference->namespace))
@@ -280,7 +282,7 @@ static void judge_unshipped(struct judge *judge, const struct reference *referen
         report(judge, &WRONG_NAMESPACE, reference)->elsewhere = similar;
     else if (similar.count)
         suspect(judge, reference, similar, "The names differ only in the release's name.");
-    else if (reference->kind && !has_trait(reference, SHORT_HOST) &&
+    else if (reference->kind && !has_trait(reference, AMBIGUOUS) &&
              (reference->name || !reference->implicit))
         report(judge, &EXTERNAL_REFERENCE, reference);
 }
@@ -290,7 +292,7 @@ static void judge_missing(struct judge *judge, const struct reference *reference
 {
     if ((!reference->from->in_scope && !candidates.count) || may_leave_cluster(judge, reference))
         return;
-    if (reference->selector ? reference->implicit : has_trait(reference, SHORT_HOST | OPTIONAL))
+    if (reference->selector ? reference->implicit : has_trait(reference, AMBIGUOUS | OPTIONAL))
         return;
     bool matters = has_trait(reference, INJECTS_CA) || candidates.count;
     const struct finding_type *type = matters ? &MISSING_TARGET : &EXTERNAL_REFERENCE;
@@ -323,7 +325,7 @@ static bool judge_well_known(struct judge *judge, const struct reference *refere
         judge_default_account(judge, reference);
     if (!known || !known->namespace || text_equal(known->namespace, reference->namespace))
         return known != NULL;
-    if (!known->only_there || has_trait(reference, SHORT_HOST | GUESSED | OPTIONAL) ||
+    if (!known->only_there || has_trait(reference, AMBIGUOUS | GUESSED | OPTIONAL) ||
         may_leave_cluster(judge, reference))
         return false;
     if (!reference->from->in_scope)
@@ -347,19 +349,30 @@ static void judge_empty(struct judge *judge, const struct reference *reference)
         problem->doubt = "Kustomize can still fill it in.";
 }
 
-/* Live, it may find what an earlier install left behind, instead of its own. */
+/* Live, it may find what another install brought, instead of its own. */
 static void judge_sound(struct judge *judge, const struct reference *reference)
 {
-    if (!judge->inventory->is_live || reference->implicit || !reference->from->in_scope ||
-        reference->targets.items[0]->in_scope || well_known_find(reference->kind, reference->name))
+    const struct inventory *inventory = judge->inventory;
+    if (!inventory->is_live || reference->implicit ||
+        well_known_find(reference->kind, reference->name))
         return;
-    struct objects candidates = namesakes_in_scope(judge->inventory, reference), own = {0};
-    FOR_EACH (candidate, &candidates)
-        if (same_install(reference->from, *candidate))
+    bool leaves_scope = reference->from->in_scope && !reference->targets.items[0]->in_scope;
+    if (!leaves_scope && reference->from->id.namespace)
+        return;
+    struct objects candidates = namesakes_in_scope(inventory, reference), own = {0}, ousted = {0};
+    FOR_EACH (candidate, &candidates) {
+        if (leaves_scope && same_install(reference->from, *candidate))
             VEC_ADD(judge->arena, &own, *candidate);
+        if (was_ousted(inventory, reference, *candidate))
+            VEC_ADD(judge->arena, &ousted, *candidate);
+    }
     if (own.count)
         suspect(judge, reference, own, "The one that it finds is not a part of this release.");
-    else
+    else if (ousted.count)
+        suspect(judge, reference, ousted,
+                "One workload runs in both namespaces, so a second install may have taken this "
+                "object over from the first.");
+    else if (leaves_scope)
         report(judge, &EXTERNAL_REFERENCE, reference);
 }
 
@@ -375,7 +388,10 @@ static bool can_be_judged(const struct judge *judge, const struct reference *ref
 {
     if (!reference->namespace || (reference->kind && kind_is_cluster_wide(reference->kind)))
         return false;
-    if (has_trait(reference, SHORT_HOST) && !ends_in_namespace(judge, reference))
+    /* The value of a setting called "secret" mostly is one, and must not be shown. */
+    bool may_be_password = has_trait(reference, BARE_PAIR) && text_equal(reference->kind, "Secret");
+    if ((has_trait(reference, SHORT_HOST) || may_be_password) &&
+        !ends_in_namespace(judge, reference))
         return false;
     FOR_EACH (namespace, &reference->namespaces)
         if (!inventory_has_listed(judge->inventory, reference->kind, *namespace))

@@ -6,6 +6,7 @@
 #define SA ACCOUNT("app", AT_HOME)
 #define AUTH_READER "extension-apiserver-authentication-reader"
 #define HOOK_FIELD "ValidatingWebhookConfiguration webhooks[0].clientConfig.service.namespace"
+#define ARGUMENT "Deployment spec.template.spec.containers[0].args"
 #define MOUNTS_KEY "volumes: [{secret: {secretName: key}}]"
 #define FRONT(app, ns) CORE("Service", app, ns, "spec: {selector: {app: " app "}}")
 #define AGENT                                                                                      \
@@ -26,6 +27,10 @@ static const char *const legitimate[] = {
     SVC WORKLOAD("app", AT_HOME, "env: [{name: NO_PROXY, value: web.other.svc}], image: other/web", ""),
     SVC WORKLOAD("app", AT_HOME, "args: [--leader-election-namespace=kube-system, --dir=other/web]", ""),
     SVC WORKLOAD("app", AT_HOME, "env: [{name: DD_SERVICE, value: web.eu-west}, {name: A_SECRET, value: other/web}]", ""),
+    SVC CONFIG(AT_HOME, "a: 'http://api-service:80/web', b: 'path: kube-system/web', c: 'the service default/web'"),
+    SECRET("key", AT_HOME) WORKLOAD("app", AT_HOME, "env: [{name: A_SECRET, value: x9z/key}], args: [--secret=a-b/c]", ""),
+    SVC WORKLOAD("app", AT_HOME, "env: [{name: OTEL_SERVICE_NAME, value: web}, {name: OTEL_SERVICE_NAMESPACE, value: default}]", ""),
+    SVC WORKLOAD("app", AT_HOME, "args: [--namespace=default, --service=web, --lock-namespace=default, --lock-name=web]", ""),
     SVC CORE("Ingress", "web", AT_HOME, "spec: {rules: [{host: web.monitoring}], tls: [{hosts: [web.monitoring]}]}"),
     SVC CUSTOM("Dashboard", AT_HOME, "ingress: {hostname: web.monitoring}"),
     SVC CORE("Secret", "url", AT_HOME, "stringData: {url: web.other.svc}"),
@@ -57,6 +62,14 @@ static const struct {
     {SVC CONFIG(AT_HOME, "PEER_HOSTS: 'web,web.default'"), "error wrong-namespace ConfigMap data.PEER_HOSTS"},
     {SVC WORKLOAD("app", AT_HOME, "env: [{name: PUBLISH_SERVICE, value: other/web}]", ""),
      "warning suspect-reference Deployment spec.template.spec.containers[0].env[0].value"},
+    {SVC CONFIG(AT_HOME, "a: 'publishedService: kube-system/web'"), "warning suspect-reference ConfigMap data.a"},
+    {SVC WORKLOAD("app", AT_HOME, "args: ['run -v --backend-service=other/web -x']", ""), "error wrong-namespace " ARGUMENT "[0]"},
+    {SVC WORKLOAD("app", AT_HOME, "args: [--publish-service, other/web]", ""), "error wrong-namespace " ARGUMENT "[1]"},
+    {SVC WORKLOAD("app", AT_HOME, "args: [--host, web.default]", ""), "error wrong-namespace " ARGUMENT "[1]"},
+    {SVC WORKLOAD("app", AT_HOME, "args: [--hook-service-name=web, --hook-namespace, default]", ""), "warning suspect-reference " ARGUMENT "[2]"},
+    {CONFIG(AT_HOME, "") WORKLOAD("app", AT_HOME, "env: [{name: CONFIG_MAP_NAMESPACE, value: default}, {name: CONFIG_MAP, value: config}]", ""),
+     "warning suspect-reference Deployment spec.template.spec.containers[0].env[0].value"},
+    {SECRET("key", AT_HOME) CUSTOM("Store", AT_HOME, "tls_secret_name: kube-system/key"), "warning suspect-reference Store spec.tls_secret_name"},
     {SA CONFIG("other", ""), "warning foreign-namespace ConfigMap metadata.namespace"},
     {SVC WEBHOOK("web", "'${NAMESPACE}'"), "warning suspect-reference " HOOK_FIELD},
     {SVC WEBHOOK("web", "CHANGE-ME"), "warning suspect-reference " HOOK_FIELD},
@@ -226,6 +239,32 @@ Test(verdict, a_crowd_of_namesakes_is_sampled_without_changing_the_verdict)
                       text_equal(problem->namespace, row->namespace),
                   "%s", row->others);
         cr_expect_lt(problem->elsewhere.count, 20);
+    }
+    arena_free(arena);
+}
+
+#define OPERATOR(ns) ACCOUNT("app", ns) WORKLOAD("app", ns, "", "serviceAccountName: app")
+
+Test(verdict, a_second_install_that_took_a_live_binding_is_a_warning)
+{
+    static const struct {
+        const char *yaml;
+        size_t warnings;
+    } cases[] = {
+        {OPERATOR(HOME) OPERATOR("second") BINDING(SUBJECT("app", "second")), 1},
+        {OPERATOR(HOME) OPERATOR("second") BINDING(SUBJECT("app", "second"))
+             BINDING(SUBJECT("app", HOME)),
+         0},
+        {OPERATOR(HOME) ACCOUNT("app", "second") BINDING(SUBJECT("app", "second")), 0},
+    };
+    struct arena *arena = arena_new();
+    FOR_EACH_IN (row, cases) {
+        struct inventory *inventory = inventory_from(arena, row->yaml, HOME);
+        inventory->is_live = true;
+        struct problems problems = problems_find(inventory);
+        cr_expect_eq(problems.count, row->warnings, "%s", row->yaml);
+        FOR_EACH (problem, &problems)
+            cr_expect_eq(problem->finding.severity, SEVERITY_WARNING);
     }
     arena_free(arena);
 }
