@@ -26,6 +26,7 @@ static const char NO_METRICS[] = "nothing will be scraped";
 static const char NO_PARAMETERS[] = "its parameters will not be found";
 static const char NO_SCALING[] = "nothing will be scaled";
 static const char NO_ROUTE[] = "the route will not be attached";
+static const char NO_MIRROR[] = "requests will not be mirrored";
 static const char NO_AUTH[] = "requests through it will fail to authenticate";
 
 /* clang-format off */
@@ -82,6 +83,7 @@ const struct reference_field reference_fields[] = {
     {ANY_POD, "volumes[].configMap", FORM_OBJECT, "ConfigMap", 0, NO_START},
     {ANY_POD, "volumes[].projected.sources[].secret", FORM_OBJECT, "Secret", 0, NO_START},
     {ANY_POD, "volumes[].projected.sources[].configMap", FORM_OBJECT, "ConfigMap", 0, NO_START},
+    {ANY_POD, "volumes[].*.*ecretRef", FORM_OBJECT, "Secret", 0, NO_START},
     {ANY_POD, "volumes[].persistentVolumeClaim.claimName", FORM_NAME, "PersistentVolumeClaim", 0, NO_START},
 
     /* Fields that name a namespace and nothing in it. */
@@ -113,8 +115,9 @@ const struct reference_field reference_fields[] = {
     /* Gateway API. */
     {ROUTES, "spec.parentRefs[]", FORM_OBJECT, GATEWAY, 0, NO_ROUTE},
     {ROUTES, "spec.rules[].backendRefs[]", FORM_OBJECT, "Service", ONE_OF_MANY, NO_TRAFFIC},
-    {ROUTES, "spec.rules[].filters[].requestMirror.backendRef", FORM_OBJECT, "Service", OPTIONAL,
-     "requests will not be mirrored"},
+    {ROUTES, "spec.rules[].filters[].requestMirror.backendRef", FORM_OBJECT, "Service", OPTIONAL, NO_MIRROR},
+    {ROUTES, "spec.rules[].backendRefs[].filters[].requestMirror.backendRef", FORM_OBJECT, "Service",
+     OPTIONAL, NO_MIRROR},
     {"Gateway", "spec.listeners[].tls.certificateRefs[]", FORM_OBJECT, "Secret", 0, NO_TLS},
     {"GatewayClass", "spec.parametersRef", FORM_OBJECT, NULL, 0, NO_PARAMETERS},
 
@@ -249,6 +252,7 @@ bool is_inert_key(const char *key)
 
 bool is_descriptive_key(const char *key)
 {
-    return TEXT_IS(key, "metadata", "generate", "destination", "match", "exclude", "patches",
-                   "ignoreDifferences", "target", "targets", "labelSelector", "selector");
+    return TEXT_IS(key, "metadata", "generate", "mutate", "validate", "destination", "match",
+                   "exclude", "patches", "ignoreDifferences", "target", "targets", "labelSelector",
+                   "selector");
 }

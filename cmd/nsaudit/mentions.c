@@ -85,11 +85,12 @@ static void find_short_host(struct scan *scan, struct stretch word)
         isdigit((unsigned char)start[name.length - 1]))
         name = second;
     struct stretch namespace = {end_of(name) + 1, end_of(word) - end_of(name) - 1};
-    bool in_url = word.start >= 3 && text_starts_with(start - 3, "://");
+    bool in_url = word.start >= 3 &&
+                  (text_starts_with(start - 3, "://") || (start[-1] == '@' && *after == '/'));
     bool has_port =
         *after == ':' && isdigit((unsigned char)after[1]) && !(word.start && start[-1] == '/');
     bool is_setting = scan->expects_host && !(word.start && start[-1] == '/') &&
-                      (!*after || is_among(*after, ", \r\n\"']"));
+                      (!*after || is_among(*after, ",; \r\n\"']"));
     if ((in_url || has_port || is_setting) && is_label(scan, name) && is_label(scan, namespace) &&
         !follows_variable(scan, word.start) && !precedes_variable(scan, end_of(word)) &&
         *after != '@')
@@ -158,13 +159,25 @@ bool key_takes_host(const char *key, size_t length)
     return false;
 }
 
-/* After "host: ", "DB_HOST=" and "--host ", and along the list that follows one of them. */
+static bool is_network_tool(const char *word)
+{
+    static const char *const tools[] = {"curl ", "dig ", "nc ", "nslookup ", "ping ", "wget "};
+    FOR_EACH_IN (tool, tools)
+        if (text_starts_with(word, *tool))
+            return true;
+    return false;
+}
+
+/* After "host: ", "DB_HOST=", "--host " and "nc -z ", and along a list that follows one of them. */
 static bool precedes_host(const struct scan *scan, struct stretch word)
 {
     const char *start = scan->text + word.start, *after = start + word.length;
     after += is_among(*after, "\"'");
     if (*after == ',')
         return scan->expects_host;
+    if (is_network_tool(start) ||
+        (*start == '-' && *after == ' ' && is_network_tool(scan->text + scan->key.start)))
+        return true;
     return (is_among(after[*after == ' '], ":=") || (*start == '-' && *after == ' ')) &&
            key_takes_host(start, word.length);
 }
@@ -192,8 +205,8 @@ struct mentions mentions_find(struct arena *arena, const char *text, bool is_hos
             find_account(&scan, at, "system:serviceaccounts:", NULL);
             find_account(&scan, at, "ns/", "/sa/");
             find_path(&scan, word);
-            scan.key = word;
             scan.expects_host = precedes_host(&scan, word);
+            scan.key = word;
             starts_line = false;
             at += word.length;
         } else if (starts_comment(&scan, at, starts_line)) {

@@ -68,7 +68,9 @@ void collect_path(struct collector *collector, const struct reference_field *fie
     const char *name = text_after(path, "/");
     struct site site = site_at(collector->arena, step);
     if (!name) {
-        collect(collector, field, path, NULL, site);
+        /* There is no place for --fix to write a namespace into. */
+        bool lacks_one = field->traits & REQUIRED && is_dns_label(path);
+        collect(collector, field, path, lacks_one ? "" : NULL, site)->traits &= ~(unsigned)MENDABLE;
         return;
     }
     const char *namespace = text_before(collector->scratch, path, "/");

@@ -152,6 +152,8 @@ static void word_empty(const struct words *words)
     if (words->problem->elsewhere.count)
         add_detail(words, SAY(words, "That is in %s.", really_in(words)));
     words->finding->advice = advise_change(words, words->problem->namespace);
+    if (has_trait(words->reference, INJECTS_CA) && !text_contains(words->problem->site->text, "/"))
+        words->finding->advice = SAY(words, "Write it as NAMESPACE/%s.", words->reference->name);
 }
 
 static void word_well_known(const struct words *words)

@@ -16,6 +16,8 @@ Test(mentions, names_are_found_in_text)
         {"shop/web --to blog/db:80 a=shop/db \"b\":\"blog/web\"",
          "shop/web blog/db shop/db blog/web"},
         {"see shop/web, a: shop/web/b, a: /shop/web, a: shop/web$X, a:80/web", ""},
+        {"nc -z db.shop 80; nslookup web.shop; cat -n app.shop", "shop/db shop/web"},
+        {"pg://user:word@db.shop/orders me@web.shop", "shop/db"},
         {"web..svc", "/web"},
         {"http://web.shop/a db-0.db.shop:5432", "shop/web shop/db"},
         {"host: db.shop\r\n\"Address\": \"web.shop\"", "shop/db shop/web"},
