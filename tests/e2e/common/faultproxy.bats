@@ -13,7 +13,10 @@ post() {
     get "${2:-}" --header 'Content-Type: application/json' --data '{"metadata": {"name": "'"$1"'"}}'
 }
 
-start_watch() { spawn "${CURL[@]}" --no-buffer "$(config_maps '?watch=true')"; }
+# Without a version, a watch fails if the server's cache is behind for a moment.
+readonly WATCH='?watch=true&resourceVersion=0'
+
+start_watch() { spawn "${CURL[@]}" --no-buffer "$(config_maps "$WATCH")"; }
 
 watch_until_it_reports() {
     start_watch
@@ -59,7 +62,7 @@ watch_until_it_reports() {
     start_proxy 'cut times=2' 'stall at=3' 'silence at=4'
     get
     assert_status "$CUT_SHORT"
-    get '?watch=true'
+    get "$WATCH"
     assert_status "$CUT_SHORT"
     start_watch
     eventually has_said MODIFIED
@@ -70,7 +73,7 @@ watch_until_it_reports() {
     add_fault 'gone times=2'
     get
     assert_stdout '200 OK' ConfigMapList
-    get '?watch=true'
+    get "$WATCH"
     assert_stdout '200 OK' '"ERROR"' 410
     get '?continue=abc'
     assert_stdout '410 Gone'
