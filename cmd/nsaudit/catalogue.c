@@ -252,7 +252,7 @@ bool is_inert_key(const char *key)
 
 bool is_descriptive_key(const char *key)
 {
-    return TEXT_IS(key, "metadata", "generate", "mutate", "validate", "destination", "match",
-                   "exclude", "patches", "ignoreDifferences", "target", "targets", "labelSelector",
-                   "selector");
+    return TEXT_IS(key, "metadata", "generate", "mutate", "validate", "source", "destination",
+                   "match", "exclude", "patches", "ignoreDifferences", "target", "targets",
+                   "labelSelector", "selector");
 }

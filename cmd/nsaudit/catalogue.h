@@ -53,5 +53,5 @@ bool asks_for_copies(const char *annotation);
 const char *kind_named_by(const char *key);
 /* Whether what is under this key is prose, a pattern or a record, and so refers to nothing. */
 bool is_inert_key(const char *key);
-/* Whether a {name, namespace} under this key says what to make or match, not what to use. */
+/* Whether a {name, namespace} under this key says what to make, copy or match, not what to use. */
 bool is_descriptive_key(const char *key);

@@ -43,6 +43,7 @@ static const char *const legitimate[] = {
     SA ACCOUNT("app", "own") CORE("Namespace", "own", AT_HOME, "") BINDING(SUBJECT("app", "own")),
     CONFIG(AT_HOME, "") CUSTOM("ClusterPolicy", "ignored", "generate: {kind: ConfigMap, name: config, namespace: other}"),
     CONFIG(AT_HOME, "") CUSTOM("ClusterPolicy", "ignored", "mutate: {patchStrategicMerge: {kind: ConfigMap, name: config, namespace: other}}"),
+    CONFIG(AT_HOME, "") CUSTOM("Copy", AT_HOME, "source: {kind: ConfigMap, name: config, namespace: other}"),
     OBJECT("networking.istio.io/v1", "Gateway", "gate", AT_HOME, "") CUSTOM("HTTPRoute", AT_HOME, "parentRefs: [{name: gate, namespace: other}]"),
     SVC CORE("CustomResourceDefinition", "a", AT_HOME, "spec: {versions: [{schema: {openAPIV3Schema: {default: web.other.svc}}}]}"),
 };
