@@ -31,7 +31,7 @@ consistently() {
 }
 
 # http_call PORT METHOD PATH BODY [HEADER...]: on loopback. Sets http_code and http_reply.
-# The shell speaks for itself, since starting curl for each call took a tenth of the tests' time.
+# The shell speaks for itself, since curl costs over 10 ms to start and there are thousands of calls.
 http_call() {
     local LC_ALL=C socket head
     http_code=000 http_reply=''
