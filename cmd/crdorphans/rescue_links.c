@@ -58,7 +58,7 @@ static struct value *change_to_detached(struct arena *arena, const struct value 
 /* A dependent that is itself rescued changes its UID, and may be invisible in between. */
 static bool edit_dependent(struct rescue *rescue, const struct dependent *dependent,
                            struct value *(*change)(struct arena *, const struct value *, void *),
-                           struct failure *failure)
+                           bool must_hold, struct failure *failure)
 {
     struct link link = {rescue, rescue_original_of(rescue, dependent), dependent};
     if (link.original && link.original->seen == SEEN_ABSENT)
@@ -67,8 +67,7 @@ static bool edit_dependent(struct rescue *rescue, const struct dependent *depend
         rescue_edit(link.original ? &link.original->id : &dependent->id, &link, change);
     edit.uid = link.original ? NULL : edit.uid;
     edit.metadata_only = true;
-    /* A webhook may pass a dry run, and still undo the write. */
-    edit.must_hold = change == change_to_detached;
+    edit.must_hold = must_hold;
     progress_headline("%s", dependent->id.name);
     return edit_apply(rescue->cluster, &edit, failure);
 }
@@ -78,7 +77,8 @@ bool rescue_detach(struct rescue *rescue)
     FOR_EACH (entry, &rescue->backup->dependents) {
         const struct dependent *dependent = entry->value;
         struct failure failure;
-        if (!edit_dependent(rescue, dependent, change_to_detached, &failure))
+        /* It must hold: a webhook may pass a dry run, and still undo the write. */
+        if (!edit_dependent(rescue, dependent, change_to_detached, true, &failure))
             return rescue_stop(rescue, "detach", object_id_ref(rescue->arena, &dependent->id),
                                &failure);
     }
@@ -177,7 +177,7 @@ bool rescue_readopt(struct rescue *rescue)
         const struct dependent *dependent = entry->value;
         struct failure failure;
         /* 422 is for good: another controller has adopted it. The last step reports that. */
-        if (!edit_dependent(rescue, dependent, change_to_adopted, &failure) &&
+        if (!edit_dependent(rescue, dependent, change_to_adopted, false, &failure) &&
             failure.status != 422)
             return rescue_stop(rescue, "re-adopt", object_id_ref(rescue->arena, &dependent->id),
                                &failure);
@@ -202,7 +202,7 @@ bool rescue_restore_managers(struct rescue *rescue)
     struct failure failure;
     FOR_EACH (entry, &rescue->backup->dependents) {
         const struct dependent *dependent = entry->value;
-        if (!edit_dependent(rescue, dependent, change_managers, &failure))
+        if (!edit_dependent(rescue, dependent, change_managers, false, &failure))
             return rescue_stop(rescue, verb, object_id_ref(rescue->arena, &dependent->id),
                                &failure);
     }

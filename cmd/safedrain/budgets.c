@@ -42,9 +42,9 @@ bool budget_admits(const struct budget *budget, const struct pod *pod)
     return budget->allowed > 0 || (!pod->ready && (budget->frees_unready || is_intact));
 }
 
-bool budget_keeps_one_of(const struct budget *budget, int64_t replicas)
+bool budget_guards(const struct budget *budget, bool is_last, int64_t replicas)
 {
-    return budget->needed > 0 && budget->expected <= replicas;
+    return budget && (!is_last || (budget->needed > 0 && budget->expected <= replicas));
 }
 
 static void advise(struct arena *arena, struct finding *finding, const struct budget *budget,

@@ -22,8 +22,8 @@ struct object_ref budget_ref(const struct budget *budget);
 bool budget_covers(const struct budget *budget, const struct pod *pod);
 /* Whether it would now let a pod that it covers go. */
 bool budget_admits(const struct budget *budget, const struct pod *pod);
-/* Whether it guards a workload's last pod. One that spans several may be met by the others. */
-bool budget_keeps_one_of(const struct budget *budget, int64_t replicas);
+/* Accepts NULL. One that is lax, or that other workloads can meet, does not guard a last pod. */
+bool budget_guards(const struct budget *budget, bool is_last, int64_t replicas);
 /* Adds a finding with its numbers and the fix. */
 struct finding *budget_report(struct arena *arena, struct findings *findings,
                               const struct finding_type *type, const struct budget *budget,

@@ -143,8 +143,7 @@ enum clearance pacing_may_evict(const struct plan *plan, const struct move *move
     if (is_before_slot(family, now))
         return WAIT_FOR_TURN;
     /* A budget's own verdict takes an attempt, but it knows nothing of minReadySeconds. */
-    bool is_guarded =
-        move->budget && (!is_last || budget_keeps_one_of(move->budget, family->desired));
+    bool is_guarded = budget_guards(move->budget, is_last, family->desired);
     bool is_up_to_others = is_guarded ? !count.warming : plan_allows(plan, &WORKLOAD_DEGRADED);
     return !is_short || is_up_to_others ? CLEAR : WAIT_FOR_SIBLINGS;
 }

@@ -221,8 +221,7 @@ static void check_health(struct plan *plan, const struct family *family)
     FOR_EACH (move, &family->moves) {
         const struct pod *pod = (*move)->resident.pod;
         down -= pod->deleted_at || pod->surge || (!pod->ready && !family->stateful);
-        const struct budget *budget = (*move)->budget;
-        bool is_guarded = budget && (ready != 1 || budget_keeps_one_of(budget, family->desired));
+        bool is_guarded = budget_guards((*move)->budget, ready == 1, family->desired);
         if ((*move)->fate == FATE_MOVE && !pod->deleted_at && (!is_guarded || family->ordered))
             first = first ? first : *move;
     }
