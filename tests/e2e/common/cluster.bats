@@ -112,7 +112,7 @@ has_no_processes() { assert_equal "$(cluster_processes "$1")" 0; }
     source owned/env
     scene
     "$ROOT/tests/cluster/cluster" stop-apiserver owned
-    refute exists /version
+    assert_equal "$(api_status GET /version)" 500 # from the proxy, which has nobody to ask
     "$ROOT/tests/cluster/cluster" start-apiserver owned
     make_deployment web
     eventually is_available deployments/web

@@ -261,7 +261,7 @@ api_service() {
     make_crd Widget
     time_out_at "1 of 2 ready" check "gizmos.$GROUP"
     assert_status 1
-    assert_stdout "widgets.$GROUP: ready" "Timed out after " "s: 1 of 2 ready."
+    assert_stdout "widgets.$GROUP: ready" "Timed out after $TIMEOUT: 1 of 2 ready."
     assert_finding crd-missing error "crd/gizmos.$GROUP"
     assert_equal "$(grep -c crd-missing <<<"${stderr:?}")" 1
 }

@@ -9,10 +9,10 @@ capture() {
 
 # time_out_at TEXT COMMAND...: COMMAND captures a run that must meet its timeout in the state that
 # TEXT names. A busy machine can take longer to get there, so the timeout grows until it has.
+# Sets TIMEOUT to the one that it ended with.
 time_out_at() {
-    local seconds
-    for seconds in 4 10 25 60; do
-        "${@:2}" "--timeout=${seconds}s" || return
+    for TIMEOUT in 4s 10s 25s 1m; do
+        "${@:2}" "--timeout=$TIMEOUT" || return
         if [[ $output$stderr == *"$1"* ]]; then return 0; fi
     done
     fail_with_result "it never said: $1"
