@@ -28,20 +28,23 @@ LIBRARY_LIBS = $(shell $(PKG_CONFIG) --libs $(LIBRARIES))
 LANGUAGE = -std=c11 -D_XOPEN_SOURCE=700 -I. -DSUITE_VERSION='"$(VERSION)"' $(LIBRARY_CFLAGS) $(CPPFLAGS)
 
 VERSION := $(shell cat VERSION)
-COMMON_SOURCES := $(wildcard common/*/*.c)
-SOURCES := $(COMMON_SOURCES) $(foreach plugin,$(PLUGINS),$(wildcard cmd/$(plugin)/*.c))
+sources_under = $(wildcard $(1)/*.c $(1)/*/*.c $(1)/*/*/*.c)
+plugin_sources = $(call sources_under,cmd/$(1))
+unit_sources = $(call sources_under,tests/unit/$(1)) \
+	$(filter-out %/main.c,$(call plugin_sources,$(1)))
+
+COMMON_SOURCES := $(call sources_under,common)
+SOURCES := $(COMMON_SOURCES) $(foreach plugin,$(PLUGINS),$(call plugin_sources,$(plugin)))
 # The suite named "suite" compares the plugins, so it needs them all.
 SUITES ?= common $(PLUGINS) $(if $(filter-out $(PLUGINS),$(ALL_PLUGINS)),,suite)
-TEST_SOURCES := $(foreach suite,$(SUITES),$(wildcard tests/unit/$(suite)/*.c))
+TEST_SOURCES := $(foreach suite,$(SUITES),$(call sources_under,tests/unit/$(suite)))
 
 BINARIES := $(PLUGINS:%=$(BUILD)/bin/kubectl-%)
 SANITIZED_BINARIES := $(PLUGINS:%=$(BUILD)/sanitized/bin/kubectl-%)
-UNIT_TESTS := $(patsubst tests/unit/%/,$(BUILD)/sanitized/unit/%,$(sort $(dir $(TEST_SOURCES))))
+UNIT_TESTS := $(patsubst tests/unit/%,$(BUILD)/sanitized/unit/%,$(wildcard $(SUITES:%=tests/unit/%)))
 
 # $(call objects,DIRECTORY,SOURCES)
 objects = $(patsubst %.c,$(1)/obj/%.o,$(2))
-plugin_sources = $(wildcard cmd/$(1)/*.c)
-unit_sources = $(wildcard tests/unit/$(1)/*.c) $(filter-out %/main.c,$(call plugin_sources,$(1)))
 
 .PHONY: all sanitized install uninstall clean test test-versions unit demo cluster lint lint-c
 .PHONY: lint-docs docs picture format

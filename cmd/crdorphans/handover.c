@@ -1,12 +1,12 @@
 /* Passes a release's CRDs to another release, so that an operator can move and lose nothing. */
-#include "cmd/crdorphans/census.h"
-#include "cmd/crdorphans/codes.h"
 #include "cmd/crdorphans/commands.h"
-#include "cmd/crdorphans/deletions.h"
-#include "cmd/crdorphans/keep.h"
-#include "cmd/crdorphans/losses.h"
-#include "cmd/crdorphans/marks.h"
-#include "cmd/crdorphans/protection.h"
+#include "cmd/crdorphans/gather/list_all.h"
+#include "cmd/crdorphans/judge/deletions.h"
+#include "cmd/crdorphans/judge/losses.h"
+#include "cmd/crdorphans/judge/protection.h"
+#include "cmd/crdorphans/model/codes.h"
+#include "cmd/crdorphans/model/keep_annotations.h"
+#include "cmd/crdorphans/model/keep_manifest.h"
 #include "common/base/escape.h"
 
 struct handover_options {

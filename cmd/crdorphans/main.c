@@ -1,5 +1,5 @@
-#include "cmd/crdorphans/codes.h"
 #include "cmd/crdorphans/commands.h"
+#include "cmd/crdorphans/model/codes.h"
 
 static const struct plugin crdorphans = {
     .name = "crdorphans",

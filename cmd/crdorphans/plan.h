@@ -1,7 +1,7 @@
 /* What a command is about to do, and the user's consent to it. */
 #pragma once
 
-#include "cmd/crdorphans/cluster.h"
+#include "cmd/crdorphans/gather/cluster.h"
 
 /* The first member of the options of every command that writes. */
 struct consent {

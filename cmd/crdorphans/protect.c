@@ -1,6 +1,6 @@
 /* protect and unprotect. */
 #include "cmd/crdorphans/commands.h"
-#include "cmd/crdorphans/protection.h"
+#include "cmd/crdorphans/judge/protection.h"
 
 struct protect_options {
     struct consent consent;

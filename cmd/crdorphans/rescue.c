@@ -1,10 +1,10 @@
 /* The rescue command: look, check, ask, back up, and take the steps. See rescue.h. */
 #include "cmd/crdorphans/rescue.h"
 
-#include "cmd/crdorphans/census.h"
-#include "cmd/crdorphans/codes.h"
+#include "cmd/crdorphans/act/receipt.h"
 #include "cmd/crdorphans/commands.h"
-#include "cmd/crdorphans/receipt.h"
+#include "cmd/crdorphans/gather/list_all.h"
+#include "cmd/crdorphans/model/codes.h"
 #include "common/base/escape.h"
 #include "common/base/file.h"
 #include "common/base/signals.h"

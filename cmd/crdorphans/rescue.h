@@ -16,12 +16,12 @@
  */
 #pragma once
 
-#include "cmd/crdorphans/backends.h"
-#include "cmd/crdorphans/definitions.h"
-#include "cmd/crdorphans/edit.h"
-#include "cmd/crdorphans/operators.h"
+#include "cmd/crdorphans/act/edit.h"
+#include "cmd/crdorphans/gather/backends.h"
+#include "cmd/crdorphans/judge/operators.h"
+#include "cmd/crdorphans/model/backup_records.h"
+#include "cmd/crdorphans/model/crds.h"
 #include "cmd/crdorphans/plan.h"
-#include "cmd/crdorphans/records.h"
 
 #define AS_RESCUE "?fieldManager=" RESCUE_MANAGER
 

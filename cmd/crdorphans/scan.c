@@ -1,9 +1,9 @@
 /* What is being lost, what could be, and what is left over. It only reads. */
 #include "cmd/crdorphans/scan.h"
 
-#include "cmd/crdorphans/census.h"
-#include "cmd/crdorphans/codes.h"
 #include "cmd/crdorphans/commands.h"
+#include "cmd/crdorphans/gather/list_all.h"
+#include "cmd/crdorphans/model/codes.h"
 
 const struct objects *scan_resources(const struct scan *scan, const struct definition *crd)
 {

@@ -1,9 +1,9 @@
 /* The parts of a scan, each of which adds findings about one subject. */
 #pragma once
 
-#include "cmd/crdorphans/backends.h"
-#include "cmd/crdorphans/definitions.h"
-#include "cmd/crdorphans/inventory.h"
+#include "cmd/crdorphans/gather/backends.h"
+#include "cmd/crdorphans/model/crds.h"
+#include "cmd/crdorphans/model/owner_graph.h"
 
 struct scan {
     struct cluster *cluster;

@@ -1,5 +1,5 @@
 /* kubectl crdwait: exit 0 means that the next apply of a custom resource works. */
-#include "cmd/crdwait/waits.h"
+#include "cmd/crdwait/contexts.h"
 #include "common/base/file.h"
 #include "common/cli/plugin.h"
 #include "common/net/download.h"

@@ -1,9 +1,9 @@
 /* The wait in one cluster: gather, judge, probe, and round again, until there is an answer. */
 #pragma once
 
-#include "cmd/crdwait/cluster.h"
-#include "cmd/crdwait/round.h"
-#include "cmd/crdwait/standing.h"
+#include "cmd/crdwait/gather/probe_round.h"
+#include "cmd/crdwait/gather/watch.h"
+#include "cmd/crdwait/report/status.h"
 
 struct wait {
     struct cluster cluster;

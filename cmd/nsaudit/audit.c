@@ -1,7 +1,7 @@
 #include "cmd/nsaudit/audit.h"
 
-#include "cmd/nsaudit/ci_formats.h"
-#include "cmd/nsaudit/codes.h"
+#include "cmd/nsaudit/model/codes.h"
+#include "cmd/nsaudit/report/ci_formats.h"
 #include "common/base/signals.h"
 
 bool audit_wants_mended(struct audit *audit, const struct problem *problem)

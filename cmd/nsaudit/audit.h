@@ -1,8 +1,8 @@
 /* One run of nsaudit: its options, and the way from problems to the report. */
 #pragma once
 
-#include "cmd/nsaudit/ignore.h"
-#include "cmd/nsaudit/problem.h"
+#include "cmd/nsaudit/judge/ignore.h"
+#include "cmd/nsaudit/judge/problem.h"
 #include "common/cli/run.h"
 
 struct audit_options {

@@ -1,9 +1,9 @@
 /* The audit of a live cluster. */
+#include "cmd/nsaudit/act/patch.h"
 #include "cmd/nsaudit/audit.h"
-#include "cmd/nsaudit/codes.h"
-#include "cmd/nsaudit/patch.h"
-#include "cmd/nsaudit/survey.h"
-#include "cmd/nsaudit/traces.h"
+#include "cmd/nsaudit/gather/list.h"
+#include "cmd/nsaudit/judge/field_managers.h"
+#include "cmd/nsaudit/model/codes.h"
 #include "common/base/escape.h"
 #include "common/base/signals.h"
 #include "common/data/json.h"

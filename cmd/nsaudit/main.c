@@ -1,6 +1,6 @@
 /* kubectl nsaudit: finds and mends references to the wrong namespace. */
 #include "cmd/nsaudit/audit.h"
-#include "cmd/nsaudit/codes.h"
+#include "cmd/nsaudit/model/codes.h"
 #include "common/base/limits.h"
 #include "common/cli/plugin.h"
 

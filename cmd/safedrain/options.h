@@ -2,7 +2,7 @@
 #pragma once
 
 #include "common/cli/run.h"
-#include "common/kube/selector.h"
+#include "common/model/selector.h"
 
 struct drain_options {
     /* kubectl's */

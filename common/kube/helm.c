@@ -4,7 +4,7 @@
 #include "common/base/escape.h"
 #include "common/base/suggest.h"
 #include "common/data/json.h"
-#include "common/kube/helm_record.h"
+#include "common/model/helm_record.h"
 
 static void add_revision(struct helm_history *history, const struct resource *storage,
                          const struct value *item)

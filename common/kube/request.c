@@ -2,7 +2,7 @@
 
 #include "common/base/log.h"
 #include "common/data/json.h"
-#include "common/kube/admission.h"
+#include "common/model/admission.h"
 #include "common/net/retry.h"
 #include "common/net/timer.h"
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "common/data/reader.h"
-#include "common/kube/resource.h"
+#include "common/model/resource.h"
 #include "common/net/http.h"
 
 #define MERGE_PATCH "application/merge-patch+json"

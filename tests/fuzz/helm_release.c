@@ -1,5 +1,5 @@
 /* A record decodes or is refused, and marking a CRD in its manifest can always be taken back. */
-#include "cmd/crdorphans/keep.h"
+#include "cmd/crdorphans/model/keep_manifest.h"
 #include "common/base/encoding.h"
 #include "common/kube/helm.h"
 #include "tests/fuzz/fuzz.h"

@@ -1,6 +1,6 @@
 /* Whatever parses can be audited and mended, and mending it again changes nothing. */
-#include "cmd/nsaudit/origin.h"
-#include "cmd/nsaudit/rewrite.h"
+#include "cmd/nsaudit/gather/source_line.h"
+#include "cmd/nsaudit/judge/fix_text.h"
 #include "tests/fuzz/fuzz.h"
 
 static bool is_error(void *context, struct problem *problem)

@@ -1,7 +1,7 @@
 /* A backup that opens is written back whole, and every step can read it. */
-#include "cmd/crdorphans/records.h"
+#include "cmd/crdorphans/model/backup_records.h"
 #include "common/data/json.h"
-#include "common/kube/crd.h"
+#include "common/model/crd.h"
 #include "tests/fuzz/fuzz.h"
 
 /* No mutation would get past the checksum. */

@@ -1,5 +1,5 @@
 /* A selector, as text or as a LabelSelector, still matches the same once it has been written. */
-#include "common/kube/selector.h"
+#include "common/model/selector.h"
 #include "common/data/json.h"
 #include "tests/fuzz/fuzz.h"
 

@@ -2,7 +2,7 @@
  * A mirror fed by a script, in place of net/. A line is the reply to a list or an event of a watch.
  * One that starts with three digits is a reply with that status, which also ends a watch.
  */
-#include "common/kube/mirror.h"
+#include "common/kube/watch_cache.h"
 #include "tests/fuzz/fuzz.h"
 
 struct http_call {

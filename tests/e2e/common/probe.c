@@ -3,7 +3,7 @@
 #include "common/data/json.h"
 #include "common/data/manifest.h"
 #include "common/kube/discovery.h"
-#include "common/kube/mirror.h"
+#include "common/kube/watch_cache.h"
 #include "common/net/download.h"
 
 struct options {

@@ -349,7 +349,7 @@ await_collector() {
 }
 
 @test "--resume refuses a damaged backup, and another cluster's" {
-    local fixture=$ROOT/tests/unit/crdorphans/backup-v1.json
+    local fixture=$ROOT/tests/unit/crdorphans/model/backup-v1.json
     use_account careful
     head -c 1000 "$fixture" >cut.json
     rescue --resume cut.json

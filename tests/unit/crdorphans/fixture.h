@@ -1,7 +1,7 @@
 /* Small clusters, written as YAML. */
 #pragma once
 
-#include "cmd/crdorphans/forecast.h"
+#include "cmd/crdorphans/judge/cascade.h"
 #include "common/data/manifest.h"
 #include "tests/unit/common/check.h"
 

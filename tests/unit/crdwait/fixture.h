@@ -1,7 +1,7 @@
 /* Judging a cluster that is a few lines of YAML. */
 #pragma once
 
-#include "cmd/crdwait/verdict.h"
+#include "cmd/crdwait/judge/readiness.h"
 #include "tests/unit/common/check.h"
 
 #define WIDGET_CRD_WITH(spec, status)                                                              \

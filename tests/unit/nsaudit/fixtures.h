@@ -1,7 +1,7 @@
 /* Objects in one line each, and what the audit makes of them. */
 #pragma once
 
-#include "cmd/nsaudit/rewrite.h"
+#include "cmd/nsaudit/judge/fix_text.h"
 
 /* The home namespace of every case. `ns` and `rest` are YAML; AT_HOME leaves the namespace out. */
 #define HOME "home"

@@ -1,6 +1,6 @@
 #include "tests/unit/safedrain/fixtures.h"
 
-#include "cmd/safedrain/replacement.h"
+#include "cmd/safedrain/model/replacement.h"
 
 struct value *parse(const char *yaml)
 {

@@ -1,7 +1,7 @@
 /* A cluster in a few lines of YAML. The node "a" is drained, and every pod is in "ns". */
 #pragma once
 
-#include "cmd/safedrain/plan.h"
+#include "cmd/safedrain/judge/plan.h"
 #include "tests/unit/common/check.h"
 
 #define NODE(name, cpu, labels, spec)                                                              \

@@ -1,0 +1,266 @@
+#include "cmd/crdorphans/model/owner_graph.h"
+
+#include "common/data/quantity.h"
+
+#include <string.h>
+
+static const struct {
+    const struct resource *resource;
+    const char *volumes; /* where its pods' volumes are */
+} mounters[] = {
+    {&PODS, "spec.volumes"},
+    {&STATEFUL_SETS, "spec.template.spec.volumes"},
+    {&DEPLOYMENTS, "spec.template.spec.volumes"},
+};
+
+static bool kind_is(const struct kind *kind, const struct resource *resource)
+{
+    return text_equal(kind->resource.kind, resource->kind) &&
+           text_equal(kind->resource.group, resource->group);
+}
+
+bool object_is(const struct object *object, const struct resource *resource)
+{
+    return kind_is(object->kind, resource);
+}
+
+bool kind_needs_body(const struct kind *kind)
+{
+    FOR_EACH_IN (mounter, mounters)
+        if (kind_is(kind, mounter->resource))
+            return true;
+    return kind_is(kind, &VOLUME_CLAIMS) || kind_is(kind, &VOLUMES);
+}
+
+/* The garbage collector also takes a kind in lower case. */
+static const char *kind_key(struct arena *arena, const char *group, const char *kind)
+{
+    return text_lower(arena, text_format(arena, "%s/%s", group, text_or(kind, "")));
+}
+
+struct kind *inventory_kind(const struct inventory *inventory, const char *group, const char *kind)
+{
+    struct arena *scratch = arena_new();
+    struct kind *found = map_get(&inventory->kinds, kind_key(scratch, group, kind));
+    arena_free(scratch);
+    return found;
+}
+
+struct kind *inventory_add_kind(struct inventory *inventory, const struct resource *resource)
+{
+    struct arena *arena = inventory->arena;
+    struct kind *kind = inventory_kind(inventory, resource->group, resource->kind);
+    if (!kind) {
+        kind = NEW(arena, struct kind);
+        kind->resource = *resource;
+        map_set(arena, &inventory->kinds, kind_key(arena, resource->group, resource->kind), kind);
+        map_set(arena, &inventory->kinds_by_crd, resource_name(arena, resource), kind);
+    }
+    strings_add_once(arena, &kind->versions, resource->version);
+    return kind;
+}
+
+static const char *claim_key(struct arena *arena, const char *how, const struct object *object,
+                             const char *name)
+{
+    return text_format(arena, "%s %s/%s", how, text_or(object->namespace, ""), text_or(name, ""));
+}
+
+static void index_claim(struct inventory *inventory, struct object *claim, const char *key)
+{
+    struct objects *claims = map_get(&inventory->claims_by_key, key);
+    if (!claims) {
+        claims = NEW(inventory->arena, struct objects);
+        map_set(inventory->arena, &inventory->claims_by_key, key, claims);
+    }
+    VEC_ADD(inventory->arena, claims, claim);
+}
+
+static void read_claim(struct inventory *inventory, struct object *claim, const struct value *item)
+{
+    struct arena *arena = inventory->arena;
+    claim->volume_name = text_or(value_text_copy(arena, item, "spec.volumeName"), NULL);
+    index_claim(inventory, claim, claim_key(arena, "name", claim, claim->name));
+    /* TEMPLATE-STATEFULSET-ORDINAL, which also finds the ordinals that were scaled away. */
+    const char *dash = strrchr(claim->name, '-');
+    int64_t ordinal;
+    if (dash && text_to_int(dash + 1, &ordinal))
+        index_claim(inventory, claim,
+                    claim_key(arena, "template", claim,
+                              text_copy_bytes(arena, claim->name, (size_t)(dash - claim->name))));
+    /* A cluster-wide resource may have its claims in any namespace. */
+    FOR_EACH_MEMBER (label, value_at(item, "metadata.labels")) {
+        index_claim(inventory, claim, claim_key(arena, "label", claim, label->text));
+        index_claim(inventory, claim, claim_key(arena, "label", &(struct object){0}, label->text));
+    }
+}
+
+static void read_volume(struct inventory *inventory, struct object *object,
+                        const struct value *item)
+{
+    struct arena *arena = inventory->arena;
+    object->volume = NEW(arena, struct volume);
+    object->volume->claim = object_key(arena, value_text(item, "spec.claimRef.namespace"),
+                                       text_or(value_text(item, "spec.claimRef.name"), ""));
+    object->volume->reclaim_policy =
+        text_or(value_text_copy(arena, item, "spec.persistentVolumeReclaimPolicy"), "Retain");
+    quantity_parse(value_text(item, "spec.capacity.storage"), &object->volume->size);
+    map_set(arena, &inventory->volumes_by_name, object->name, object);
+}
+
+static void read_mounts(struct arena *arena, struct object *object, const struct value *item,
+                        const char *volumes)
+{
+    FOR_EACH_ITEM (volume, value_at(item, volumes)) {
+        const char *name = value_text(volume, "persistentVolumeClaim.claimName");
+        if (name)
+            VEC_ADD(arena, &object->claim_keys, claim_key(arena, "name", object, name));
+    }
+    FOR_EACH_ITEM (template, value_at(item, "spec.volumeClaimTemplates")) {
+        const char *stem = text_format(
+            arena, "%s-%s", text_or(value_text(template, "metadata.name"), ""), object->name);
+        VEC_ADD(arena, &object->claim_keys, claim_key(arena, "template", object, stem));
+    }
+}
+
+static void read_scaling(struct arena *arena, struct object *set, const struct value *item)
+{
+    set->scaling = NEW(arena, struct scaling);
+    *set->scaling = (struct scaling){value_int(item, FIRST_ORDINAL, 0),
+                                     text_equal(value_text(item, WHEN_SCALED), "Delete")};
+}
+
+static struct object *alias_of_kind(struct object *object, const struct kind *kind)
+{
+    while (object && object->kind != kind)
+        object = object->alias;
+    return object;
+}
+
+void inventory_add(struct inventory *inventory, struct kind *kind, const struct value *item)
+{
+    struct arena *arena = inventory->arena;
+    const struct value *metadata = value_get(item, "metadata");
+    const char *uid = value_text(metadata, "uid");
+    struct object *twin = map_get(&inventory->by_uid, uid);
+    if (!uid || alias_of_kind(twin, kind))
+        return;
+    struct object *object = NEW(arena, struct object);
+    *object = (struct object){
+        .kind = kind,
+        .alias = twin,
+        .namespace = value_text_copy(arena, metadata, "namespace"),
+        .name = text_or(value_text_copy(arena, metadata, "name"), ""),
+        .uid = text_copy(arena, uid),
+        .deleted_at = value_time(metadata, "deletionTimestamp"),
+        .marked_keep = text_equal(object_annotation(item, KEEP_ANNOTATION), "keep"),
+        .finalizers = value_strings(arena, metadata, "finalizers"),
+    };
+    FOR_EACH_ITEM (reference, value_get(metadata, "ownerReferences"))
+        VEC_ADD(arena, &object->owners,
+                (struct owner){text_or(value_text_copy(arena, reference, "apiVersion"), ""),
+                               text_or(value_text_copy(arena, reference, "kind"), ""),
+                               text_or(value_text_copy(arena, reference, "name"), ""),
+                               text_or(value_text_copy(arena, reference, "uid"), "")});
+    FOR_EACH_IN (mounter, mounters)
+        if (kind_is(kind, mounter->resource))
+            read_mounts(arena, object, item, mounter->volumes);
+    if (kind_is(kind, &STATEFUL_SETS))
+        read_scaling(arena, object, item);
+    if (kind_is(kind, &VOLUME_CLAIMS))
+        read_claim(inventory, object, item);
+    if (kind_is(kind, &VOLUMES))
+        read_volume(inventory, object, item);
+    VEC_ADD(arena, &kind->objects, object);
+    map_set(arena, &inventory->by_uid, object->uid, object);
+}
+
+static enum owner_state resolve(const struct inventory *inventory, struct arena *scratch,
+                                const struct object *dependent, struct owner *owner)
+{
+    const char *group = api_version_group(scratch, owner->api_version);
+    const struct kind *kind = map_get(&inventory->kinds, kind_key(scratch, group, owner->kind));
+    if (!kind || !strings_contain(&kind->versions, api_version_version(owner->api_version)))
+        return strings_contain(&inventory->stale_groups, group) ? OWNER_UNKNOWN : OWNER_UNSERVED;
+    if (kind->resource.namespaced && !dependent->namespace)
+        return OWNER_OUT_OF_SCOPE;
+    struct object *found = alias_of_kind(map_get(&inventory->by_uid, owner->uid), kind);
+    if (!found || !text_equal(found->name, owner->name) ||
+        (found->namespace && !text_equal(found->namespace, dependent->namespace)))
+        return kind->listed ? OWNER_ABSENT : OWNER_UNKNOWN;
+    owner->object = found;
+    return OWNER_PRESENT;
+}
+
+void inventory_link(struct inventory *inventory)
+{
+    struct arena *scratch = arena_new();
+    /* Kind by kind, so that the order does not depend on which reply came first. */
+    FOR_EACH (entry, &inventory->kinds) {
+        FOR_EACH (item, &((struct kind *)entry->value)->objects) {
+            struct object *object = *item;
+            struct kind *defined =
+                object_is(object, &CRDS) ? map_get(&inventory->kinds_by_crd, object->name) : NULL;
+            if (defined)
+                defined->crd = object;
+            FOR_EACH (owner, &object->owners) {
+                owner->state = resolve(inventory, scratch, object, owner);
+                if (owner->object)
+                    VEC_ADD(inventory->arena, &owner->object->dependents, object);
+                arena_reset(scratch);
+            }
+        }
+    }
+    arena_free(scratch);
+}
+
+struct object *inventory_find(const struct inventory *inventory, const struct resource *resource,
+                              const char *namespace, const char *name)
+{
+    struct kind *kind = inventory_kind(inventory, resource->group, resource->kind);
+    if (!kind)
+        return NULL;
+    if (!kind->by_key.count)
+        FOR_EACH (object, &kind->objects)
+            map_set(inventory->arena, &kind->by_key,
+                    object_key(inventory->arena, (*object)->namespace, (*object)->name), *object);
+    return map_get(&kind->by_key,
+                   object_key(inventory->arena, kind->resource.namespaced ? namespace : NULL,
+                              text_or(name, "")));
+}
+
+const struct objects *inventory_labelled_claims(const struct inventory *inventory,
+                                                const struct object *object)
+{
+    struct arena *scratch = arena_new();
+    const struct objects *claims =
+        map_get(&inventory->claims_by_key, claim_key(scratch, "label", object, object->name));
+    arena_free(scratch);
+    return claims;
+}
+
+struct object *inventory_volume_of(const struct inventory *inventory, const struct object *claim)
+{
+    struct object *bound = map_get(&inventory->volumes_by_name, claim->volume_name);
+    const char *key = bound ? object_key(inventory->arena, claim->namespace, claim->name) : NULL;
+    return bound && text_equal(bound->volume->claim, key) ? bound : NULL;
+}
+
+struct object_ref object_ref(struct arena *arena, const struct object *object)
+{
+    return resource_ref(arena, &object->kind->resource, object->namespace, object->name);
+}
+
+bool finalizer_is_builtin(const char *finalizer)
+{
+    return TEXT_IS(finalizer, "orphan", "foregroundDeletion",
+                   "customresourcecleanup.apiextensions.k8s.io");
+}
+
+const char *object_operator_finalizer(const struct object *object)
+{
+    FOR_EACH (finalizer, &object->finalizers)
+        if (!finalizer_is_builtin(*finalizer))
+            return *finalizer;
+    return NULL;
+}

@@ -1,0 +1,96 @@
+/* Every object in the cluster, cut down to what decides its fate, and linked to its owners. */
+#pragma once
+
+#include "common/base/map.h"
+#include "common/model/resource.h"
+
+#define KEEP_ANNOTATION "helm.sh/resource-policy"
+#define FIRST_ORDINAL "spec.ordinals.start"
+#define WHEN_SCALED "spec.persistentVolumeClaimRetentionPolicy.whenScaled"
+
+struct objects {
+    VEC(struct object *);
+};
+
+struct kind {
+    struct resource resource; /* at the version that was listed */
+    struct strings versions;  /* all that are served */
+    bool listed;              /* `objects` is complete */
+    struct object *crd;       /* NULL unless it is a custom resource */
+    struct objects objects;
+    struct map by_key; /* filled on first use */
+};
+
+/* How the garbage collector would resolve a reference. */
+enum owner_state {
+    OWNER_UNKNOWN, /* its kind was not listed */
+    OWNER_PRESENT,
+    OWNER_ABSENT,       /* also with a wrong UID, name or namespace */
+    OWNER_UNSERVED,     /* its kind or version is not served, which keeps the dependent */
+    OWNER_OUT_OF_SCOPE, /* namespaced, while the dependent is not; that keeps it too */
+};
+
+struct owner {
+    const char *api_version, *kind, *name, *uid;
+    enum owner_state state;
+    struct object *object; /* if present */
+};
+
+struct volume {
+    const char *claim; /* its object_key */
+    const char *reclaim_policy;
+    int64_t size; /* as a quantity */
+};
+
+struct scaling {
+    int64_t first_ordinal;
+    bool deletes_claims; /* whenScaled: Delete */
+};
+
+struct object {
+    struct kind *kind;
+    const char *namespace, *name, *uid;
+    millis deleted_at; /* wall time, or 0 */
+    bool marked_keep;  /* as `helm upgrade` reads the annotation */
+    struct strings finalizers;
+    struct {
+        VEC(struct owner);
+    } owners;
+    struct objects dependents;
+    struct object *alias; /* the same object under another kind, as some aggregated APIs serve it */
+
+    struct strings claim_keys; /* into claims_by_key: what a pod or workload mounts or templates */
+    const char *volume_name;   /* of a claim */
+    struct volume *volume;     /* of a PersistentVolume */
+    struct scaling *scaling;   /* of a StatefulSet */
+};
+
+/* Set `arena`, add the kinds and then the objects, and link them. */
+struct inventory {
+    struct arena *arena;
+    struct map kinds, kinds_by_crd, by_uid, claims_by_key, volumes_by_name;
+    struct strings stale_groups; /* whose kinds are unknown */
+};
+
+/* Call it for each served version, the preferred one first. */
+struct kind *inventory_add_kind(struct inventory *inventory, const struct resource *resource);
+void inventory_add(struct inventory *inventory, struct kind *kind, const struct value *item);
+void inventory_link(struct inventory *inventory);
+/* Whether inventory_add reads more of this kind than its metadata. */
+bool kind_needs_body(const struct kind *kind);
+
+/* Each gives NULL if there is none. */
+struct kind *inventory_kind(const struct inventory *inventory, const char *group, const char *kind);
+struct object *inventory_find(const struct inventory *inventory, const struct resource *resource,
+                              const char *namespace, const char *name);
+/* The claims that carry the name of `object` as the value of a label. */
+const struct objects *inventory_labelled_claims(const struct inventory *inventory,
+                                                const struct object *object);
+struct object *inventory_volume_of(const struct inventory *inventory, const struct object *claim);
+
+bool object_is(const struct object *object, const struct resource *resource);
+struct object_ref object_ref(struct arena *arena, const struct object *object);
+/* Finalizers that Kubernetes itself answers, and that mean nothing on a living object. */
+bool finalizer_is_builtin(const char *finalizer);
+/* The first finalizer that an operator must answer, or NULL. */
+const char *object_operator_finalizer(const struct object *object);

@@ -1,0 +1,215 @@
+#include "cmd/crdorphans/report/tree.h"
+
+#include "common/base/escape.h"
+#include "common/data/quantity.h"
+
+#include <string.h>
+
+enum {
+    SHOWN_BEFORE_FOLD = 3,
+    LONGEST_UNFOLDED = 5,
+    DEEPEST_INDENT = 200
+};
+
+static const struct {
+    const char *words, *dot_colour;
+    enum colour colour;
+} looks[] = {
+    [FATE_STAYS] = {"stays", "darkgreen", GREEN},
+    [FATE_AT_RISK] = {"at risk", "darkorange", YELLOW},
+    [FATE_DELETED] = {"will be deleted", "red", RED},
+};
+
+/* One object, or the rest of a run of siblings that share a kind and a fate. */
+struct row {
+    const struct outcome *outcome; /* the first of them */
+    size_t folded;
+    struct tally below;
+};
+
+struct rows {
+    VEC(struct row);
+};
+
+static void tally_below(struct arena *arena, struct tally *tally, const struct outcome *outcome)
+{
+    FOR_EACH (child, &outcome->children) {
+        tally_add(arena, tally, (*child)->object);
+        tally_below(arena, tally, *child);
+    }
+}
+
+static struct rows rows_of(struct arena *arena, const struct outcomes *siblings, bool folds)
+{
+    struct map runs = {0};
+    struct buf key = buf_new(arena);
+    FOR_EACH (outcome, siblings) {
+        buf_truncate(&key, 0);
+        buf_format(&key, "%p %d", (void *)(*outcome)->object->kind, (*outcome)->fate);
+        struct outcomes *run = map_get(&runs, buf_text(&key));
+        if (!run) {
+            run = NEW(arena, struct outcomes);
+            map_set(arena, &runs, text_copy(arena, buf_text(&key)), run);
+        }
+        VEC_ADD(arena, run, *outcome);
+    }
+    struct rows rows = {0};
+    FOR_EACH (entry, &runs) {
+        const struct outcomes *run = entry->value;
+        size_t shown = folds && run->count > LONGEST_UNFOLDED ? SHOWN_BEFORE_FOLD : run->count;
+        for (size_t i = 0; i < run->count; i++) {
+            if (i <= shown)
+                VEC_ADD(arena, &rows, (struct row){run->items[i], i < shown ? 0 : run->count - i});
+            if (i >= shown)
+                tally_below(arena, &VEC_LAST(&rows)->below, run->items[i]);
+        }
+    }
+    return rows;
+}
+
+static const char *row_name(struct arena *arena, const struct row *row)
+{
+    const struct outcome *outcome = row->outcome;
+    if (row->folded)
+        return text_format(arena, "and %zu more %s", row->folded,
+                           text_after(kind_count(arena, outcome->object->kind, row->folded), " "));
+    struct object_ref ref = object_ref(arena, outcome->object);
+    if (outcome->parent && text_equal(outcome->parent->object->namespace, ref.namespace))
+        ref.namespace = NULL;
+    return object_ref_format(arena, ref);
+}
+
+static const char *row_remark(struct arena *arena, const struct row *row)
+{
+    const struct object *object = row->outcome->object;
+    if (row->folded)
+        return row->below.count ? text_format(arena, "with %s", tally_format(arena, &row->below))
+                                : "";
+    struct buf remark = buf_new(arena);
+    if (object->volume)
+        buf_format(&remark, "%s, reclaim policy %s",
+                   quantity_format_bytes(arena, object->volume->size),
+                   object->volume->reclaim_policy);
+    const char *finalizer = object->kind->crd ? object_operator_finalizer(object) : NULL;
+    const char *parts[] = {
+        row->outcome->reason,
+        object->deleted_at ? "terminating" : NULL,
+        finalizer ? text_format(arena, "finalizer %s", finalizer) : NULL,
+    };
+    FOR_EACH_IN (part, parts) {
+        if (*part) {
+            buf_separate(&remark, "; ");
+            buf_add(&remark, *part);
+        }
+    }
+    return buf_text(&remark);
+}
+
+static void print_rows(FILE *stream, const struct outcomes *siblings, const char *indent,
+                       bool folds)
+{
+    struct arena *arena = arena_new();
+    struct rows rows = rows_of(arena, siblings, folds);
+    FOR_EACH (row, &rows) {
+        bool is_root = !row->outcome->parent, is_last = row == VEC_LAST(&rows);
+        enum fate fate = row->outcome->fate;
+        const char *remark = row_remark(arena, row);
+        print_part(stream, looks[fate].colour, "%-17s", looks[fate].words);
+        print_part(stream, DIM, "%s%s", indent, is_root ? "" : is_last ? "└─ " : "├─ ");
+        print_part(stream, is_root ? BOLD : PLAIN, "%s", row_name(arena, row));
+        if (*remark)
+            print_part(stream, DIM, " (%s)", remark);
+        print_end(stream);
+        const char *deeper = is_root || strlen(indent) > DEEPEST_INDENT
+                                 ? indent
+                                 : text_format(arena, "%s%s", indent, is_last ? "   " : "│  ");
+        if (!row->folded)
+            print_rows(stream, &row->outcome->children, deeper, folds);
+    }
+    arena_free(arena);
+}
+
+void tree_print(struct report *report, const struct forecast *forecast, bool folds)
+{
+    static const char *const headings[] = {
+        [FATE_STAYS] = "Stays:", [FATE_AT_RISK] = "At risk:", [FATE_DELETED] = "Will be deleted:"};
+    if (report->flags->quiet || !forecast->roots.count)
+        return;
+    FILE *stream = report->stream;
+    print_rows(stream, &forecast->roots, "", folds);
+    print_end(stream);
+    for (enum fate fate = FATE_DELETED; fate >= FATE_STAYS; fate--) {
+        struct tally tally = forecast_tally(report->arena, forecast, fate);
+        if (!tally.count)
+            continue;
+        print_part(stream, looks[fate].colour, "%-17s", headings[fate]);
+        print_wrapped(stream, PLAIN, 17, terminal_columns(stream),
+                      tally_format(report->arena, &tally));
+    }
+    print_end(stream);
+}
+
+static void put_outcome(struct arena *arena, struct value *list, const struct outcome *outcome)
+{
+    const struct object *object = outcome->object;
+    object_ref_put(arena, list, NULL, object_ref(arena, object));
+    struct value *item = list->last;
+    value_put_text(arena, item, "uid", object->uid);
+    value_put_text(arena, item, "fate", fate_name(outcome->fate));
+    value_put_text(arena, item, "reason", outcome->reason);
+    value_put_text(arena, item, "parentUid", outcome->parent ? outcome->parent->object->uid : NULL);
+    if (object->volume) {
+        value_put_int(arena, item, "bytes", object->volume->size / 1000);
+        value_put_text(arena, item, "reclaimPolicy", object->volume->reclaim_policy);
+    }
+}
+
+void tree_put(struct report *report, const struct forecast *forecast)
+{
+    static const char *const keys[] = {
+        [FATE_STAYS] = "stays", [FATE_AT_RISK] = "atRisk", [FATE_DELETED] = "deleted"};
+    struct arena *arena = report->arena;
+    struct value *summary = value_put(arena, report->fields, "summary", VALUE_OBJECT);
+    for (enum fate fate = FATE_DELETED; fate >= FATE_STAYS; fate--)
+        value_put_int(arena, summary, keys[fate],
+                      (int64_t)forecast_tally(arena, forecast, fate).count);
+    struct value *list = value_put(arena, report->fields, "objects", VALUE_ARRAY);
+    FOR_EACH (entry, &forecast->by_uid)
+        put_outcome(arena, list, entry->value);
+}
+
+static const char *dot_text(struct arena *arena, const char *text)
+{
+    struct buf printable = buf_new(arena), escaped = buf_new(arena);
+    buf_add_printable(&printable, text);
+    for (const char *c = buf_text(&printable); *c; c++)
+        buf_format(&escaped, "%s%c", *c == '"' || *c == '\\' ? "\\" : "", *c);
+    return buf_text(&escaped);
+}
+
+static void print_nodes(const struct outcomes *siblings, size_t parent, size_t *last, bool folds)
+{
+    struct arena *arena = arena_new();
+    struct rows rows = rows_of(arena, siblings, folds);
+    FOR_EACH (row, &rows) {
+        size_t node = ++*last;
+        enum fate fate = row->outcome->fate;
+        printf("  n%zu [label=\"%s\\n%s\\n%s\", color=%s];\n", node,
+               dot_text(arena, row_name(arena, row)), looks[fate].words,
+               dot_text(arena, row_remark(arena, row)), looks[fate].dot_colour);
+        if (parent)
+            printf("  n%zu -> n%zu%s;\n", parent, node,
+                   fate == FATE_DELETED ? "" : " [style=dashed]");
+        if (!row->folded)
+            print_nodes(&row->outcome->children, node, last, folds);
+    }
+    arena_free(arena);
+}
+
+void tree_print_dot(const struct forecast *forecast, bool folds)
+{
+    size_t last = 0;
+    puts("digraph impact {\n  rankdir=LR;\n  node [shape=box];");
+    print_nodes(&forecast->roots, 0, &last, folds);
+    puts("}");
+}

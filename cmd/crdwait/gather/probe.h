@@ -1,0 +1,28 @@
+/* Carrying out one probe, which may take several requests: a schema, repairs, another verb. */
+#pragma once
+
+#include "cmd/crdwait/gather/dry_run.h"
+#include "cmd/crdwait/judge/probe_plan.h"
+#include "cmd/crdwait/model/cel_repair.h"
+
+struct trial {
+    /* Set by the caller. Nothing here may point into facts, which change while it runs. */
+    struct arena *arena;
+    struct client *client;
+    struct resource resource; /* at the probe's version */
+    struct probe probe;
+    const char *schema;        /* JSON text; NULL to ask the server's OpenAPI */
+    struct probe_reply *reply; /* its `object`, if set, is where a made-up one starts from */
+    void (*on_done)(void *context);
+    void *context;
+
+    struct kube_call *call;
+    enum dry_verb verb;
+    struct value *object;
+    bool may_repair, may_not_patch, is_terminating;
+    struct repair repair;
+};
+
+void trial_start(struct trial *trial);
+/* Also frees what a finished one held. */
+void trial_cancel(struct trial *trial);

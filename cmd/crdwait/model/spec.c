@@ -1,0 +1,194 @@
+#include "cmd/crdwait/model/spec.h"
+
+#include "common/base/escape.h"
+#include "common/kube/discovery.h"
+#include "common/model/workload.h"
+
+#include <string.h>
+
+const char *const stage_names[] = {"established", "served", "admitted", "ready", "deleted", NULL};
+
+/* By name, since a CRD's group may be under k8s.io too, and one with no dot may be a typo. */
+bool is_builtin_group(const char *group)
+{
+    return TEXT_IS(group, "", "apps", "autoscaling", "batch", "extensions", "policy",
+                   "admissionregistration.k8s.io", "apiextensions.k8s.io", "apiregistration.k8s.io",
+                   "authentication.k8s.io", "authorization.k8s.io", "certificates.k8s.io",
+                   "coordination.k8s.io", "discovery.k8s.io", "events.k8s.io",
+                   "flowcontrol.apiserver.k8s.io", "internal.apiserver.k8s.io", "networking.k8s.io",
+                   "node.k8s.io", "rbac.authorization.k8s.io", "resource.k8s.io",
+                   "scheduling.k8s.io", "storage.k8s.io", "storagemigration.k8s.io");
+}
+
+bool document_is(const struct document *document, const struct resource *resource)
+{
+    const char *api_version = value_text(document->object, "apiVersion");
+    size_t group_length = text_contains(api_version, "/") ? strcspn(api_version, "/") : 0;
+    return text_equal(value_text(document->object, "kind"), resource->kind) &&
+           group_length == strlen(resource->group) &&
+           text_starts_with(api_version, resource->group);
+}
+
+static struct wish *wish_for_kind(struct arena *arena, struct wishes *wishes, const char *group,
+                                  const char *kind)
+{
+    FOR_EACH (wish, wishes)
+        if (text_equal(wish->group, group) && text_equal(wish->kind, kind))
+            return wish;
+    VEC_ADD(arena, wishes, (struct wish){.group = group, .kind = kind});
+    return VEC_LAST(wishes);
+}
+
+static bool refuse(struct arena *arena, const struct document *document, const char *problem,
+                   struct error *err)
+{
+    return error_set(err, "%s: %s", location_format(arena, document_location(document, NULL)),
+                     problem);
+}
+
+/* A pipe cannot be read again, and kubectl refuses -n if an object names another namespace. */
+static const char *apply_command(struct arena *arena, const struct documents *documents,
+                                 const struct source *file, const char *namespace)
+{
+    if (text_equal(file->name, "stdin") || text_starts_with(file->name, "/dev/fd/") ||
+        text_starts_with(file->name, "/proc/") || text_equal(file->name, "/dev/stdin"))
+        return NULL;
+    if (!namespace)
+        return shell_command(arena, "kubectl apply --server-side -f %s", file->name);
+    FOR_EACH (document, documents) {
+        const char *own = text_or(value_text(document->object, "metadata.namespace"), namespace);
+        if (document->source == file && !text_equal(own, namespace))
+            return NULL;
+    }
+    return shell_command(arena, "kubectl apply --server-side -f %s -n %s", file->name, namespace);
+}
+
+static bool add_definition(struct arena *arena, struct wishes *wishes,
+                           const struct documents *documents, const struct document *document,
+                           struct error *err)
+{
+    struct crd crd = crd_from(arena, document->object);
+    if (!text_equal(value_text(document->object, "apiVersion"), "apiextensions.k8s.io/v1"))
+        return refuse(
+            arena, document,
+            "this CRD is not apiextensions.k8s.io/v1, the only form since Kubernetes 1.22", err);
+    if (!*crd.name || !*crd.resource.group || !*crd.resource.kind || !crd.versions.count)
+        return refuse(arena, document,
+                      "this CRD lacks its name, spec.group, spec.names.kind or spec.versions", err);
+
+    /* Two CRDs may claim one kind. Each is awaited, so that the conflict is named. */
+    struct wish *wish = wish_for_kind(arena, wishes, crd.resource.group, crd.resource.kind);
+    if (wish->definition && !text_equal(wish->crd_name, crd.name)) {
+        VEC_ADD(arena, wishes,
+                (struct wish){.group = crd.resource.group, .kind = crd.resource.kind});
+        wish = VEC_LAST(wishes);
+    }
+    wish->definition = document;
+    wish->crd_name = crd.name;
+    wish->apply = apply_command(arena, documents, document->source, wishes->given_namespace);
+    return true;
+}
+
+static bool add_sample(struct arena *arena, struct wishes *wishes, const struct document *document,
+                       bool must_be_denied, struct error *err)
+{
+    const struct value *object = document->object;
+    const char *api_version = value_text(object, "apiVersion");
+    if (text_is_empty(text_or(value_text(object, "metadata.name"),
+                              value_text(object, "metadata.generateName"))))
+        return refuse(arena, document,
+                      text_format(arena, "this %s has no metadata.name, so it cannot be applied",
+                                  value_text(object, "kind")),
+                      err);
+    struct sample sample = {
+        .object = object,
+        .location = document_location(document, NULL),
+        .version = api_version_version(api_version),
+        .namespace = text_or(value_text(object, "metadata.namespace"), NULL),
+        .must_be_denied = must_be_denied,
+    };
+    struct wish *wish = wish_for_kind(arena, wishes, api_version_group(arena, api_version),
+                                      value_text(object, "kind"));
+    VEC_ADD(arena, &wish->samples, sample);
+    return true;
+}
+
+static void add_config(struct arena *arena, struct wishes *wishes, const struct document *document)
+{
+    bool mutating = document_is(document, &MUTATING_WEBHOOKS);
+    VEC_ADD(arena, &wishes->configs,
+            (struct shipped_config){webhook_config_from(arena, document->object, mutating),
+                                    document_location(document, NULL)});
+}
+
+bool wishes_add_documents(struct arena *arena, struct wishes *wishes,
+                          const struct documents *documents, bool must_be_denied, struct error *err)
+{
+    FOR_EACH (document, documents) {
+        const char *api_version = value_text(document->object, "apiVersion");
+        const char *group = api_version_group(arena, api_version);
+        if (!*group && !text_equal(api_version, "v1"))
+            return refuse(
+                arena, document,
+                text_format(arena, "the apiVersion '%s' is not GROUP/VERSION", api_version), err);
+        bool added = true;
+        /* A policy engine is best shown to be up by a built-in object that it refuses. */
+        if (must_be_denied || !is_builtin_group(group))
+            added = add_sample(arena, wishes, document, must_be_denied, err);
+        else if (document_is(document, &CRDS))
+            added = add_definition(arena, wishes, documents, document, err);
+        else if (document_is(document, &MUTATING_WEBHOOKS) ||
+                 document_is(document, &VALIDATING_WEBHOOKS))
+            add_config(arena, wishes, document);
+        else
+            VEC_ADD(arena, &wishes->install, *document);
+        if (!added)
+            return false;
+    }
+    return true;
+}
+
+static bool names_the_crd_type(const char *word)
+{
+    struct resource crds = CRDS;
+    bool has_version;
+    crds.short_names = (struct strings){(const char *[]){"crd", "crds"}, 2};
+    return !strchr(word, '/') && resource_is_named(&crds, word, &has_version);
+}
+
+bool wishes_add_name(struct arena *arena, struct wishes *wishes, const char *typed,
+                     struct error *err)
+{
+    if (names_the_crd_type(typed)) /* as in "kubectl wait crd NAME" */
+        return true;
+    const char *name =
+        names_the_crd_type(text_before(arena, typed, "/")) ? text_after(typed, "/") : typed;
+    if (text_ends_with(name, ".yaml") || text_ends_with(name, ".yml") ||
+        text_ends_with(name, ".json"))
+        return error_set(err, "'%s' looks like a file; put -f before it", typed);
+    if (!*name || *name == '.' ||
+        name[strspn(name, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-.")])
+        return error_set(err,
+                         "'%s' is not the name of a CRD; write it like widgets.example.com, "
+                         "crd/widgets.example.com or Widget",
+                         typed);
+    VEC_ADD(arena, wishes, (struct wish){.typed = name});
+    return true;
+}
+
+bool wishes_add_controller(struct arena *arena, struct wishes *wishes, const char *typed,
+                           struct error *err)
+{
+    struct strings parts = strings_split(arena, typed, '/');
+    const struct resource *resource =
+        parts.count >= 2 ? workload_resource(parts.items[parts.count - 2]) : NULL;
+    if (!resource || parts.count > 3 || strings_contain(&parts, ""))
+        return error_set(err,
+                         "--controller takes [NAMESPACE/]KIND/NAME, where KIND is deployment, "
+                         "statefulset or daemonset, not '%s'",
+                         typed);
+    struct named_workload named = {resource, parts.count == 3 ? parts.items[0] : NULL,
+                                   *VEC_LAST(&parts)};
+    VEC_ADD(arena, &wishes->controllers, named);
+    return true;
+}

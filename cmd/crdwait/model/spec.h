@@ -1,0 +1,82 @@
+/* What the user is waiting for, from arguments, flags and files. It is the same in every cluster.
+ */
+#pragma once
+
+#include "common/data/manifest.h"
+#include "common/model/crd.h"
+
+/* Each includes those before it, but for the last. */
+enum stage {
+    STAGE_ESTABLISHED,
+    STAGE_SERVED,
+    STAGE_ADMITTED,
+    STAGE_READY,
+    STAGE_DELETED
+};
+extern const char *const stage_names[];
+
+/* A custom resource from -f or --expect-denied. */
+struct sample {
+    const struct value *object;
+    struct location location;
+    const char *version, *namespace; /* the namespace is NULL if the object has none */
+    bool must_be_denied;
+};
+
+/* One type, as it was asked for: by a typed name, by its CRD in a file, or by a sample's kind. */
+struct wish {
+    const char *typed;
+    const char *group, *kind; /* from a file */
+    const struct document *definition;
+    const char *crd_name; /* of `definition` */
+    const char *apply;    /* a command that applies its file, or NULL if there is none */
+    struct {
+        VEC(struct sample);
+    } samples;
+};
+
+struct named_workload {
+    const struct resource *resource;
+    const char *namespace; /* NULL to look for it */
+    const char *name;
+};
+
+struct shipped_config {
+    struct webhook_config config;
+    struct location location;
+};
+
+struct wishes {
+    VEC(struct wish);
+    enum stage stage;
+
+    /* Whichever CRDs match these are wanted too. */
+    bool sweeps;
+    struct selector selector;
+    struct strings groups;
+
+    const char *given_namespace;      /* -n, or NULL */
+    struct strings required_webhooks; /* "" stands for any */
+    struct {
+        VEC(struct named_workload);
+    } controllers;
+    struct {
+        VEC(struct shipped_config);
+    } configs;                /* the webhook configurations of -f */
+    struct documents install; /* its other built-in objects */
+    struct strings allowed;   /* --allow */
+};
+
+/* Sorts the documents into CRDs, samples and the rest of an install. Keeps pointers to them. */
+bool wishes_add_documents(struct arena *arena, struct wishes *wishes,
+                          const struct documents *documents, bool must_be_denied,
+                          struct error *err);
+/* "widgets.example.com", "crd/widgets.example.com", "Widget", ... */
+bool wishes_add_name(struct arena *arena, struct wishes *wishes, const char *typed,
+                     struct error *err);
+/* "KIND/NAME" or "NAMESPACE/KIND/NAME". */
+bool wishes_add_controller(struct arena *arena, struct wishes *wishes, const char *typed,
+                           struct error *err);
+
+bool is_builtin_group(const char *group);
+bool document_is(const struct document *document, const struct resource *resource);

@@ -1,0 +1,35 @@
+/* Which types of this cluster the wishes stand for. That can change while we wait. */
+#pragma once
+
+#include "cmd/crdwait/model/cache.h"
+
+struct target {
+    const char *name;        /* the CRD's, or as much of it as is known */
+    const char *label;       /* the name, with the version if one was typed; unique */
+    const struct wish *wish; /* never NULL */
+    const char *version;     /* if one was typed */
+
+    const struct collection *lookup;     /* of the CRD by name; NULL if the name is not known */
+    const struct definition *definition; /* NULL if it is absent or unreadable */
+    struct strings rivals;               /* of an ambiguous name */
+    bool stands_for_sweep;               /* -l, --group or --all matched nothing */
+    const char *swept_group;             /* the --group that did, if any */
+
+    /* Known from the CRD, or else from discovery. The resource is at the wanted version. */
+    bool is_known;
+    struct resource resource;
+    struct strings versions;
+    bool has_no_crd; /* it is built in, or behind an aggregated API */
+};
+
+struct targets {
+    VEC(struct target);
+};
+
+struct targets targets_resolve(struct arena *arena, struct facts *facts);
+struct object_ref target_ref(struct arena *arena, const struct target *target);
+/* The CRD that a name which matches nothing most likely means, or NULL. */
+const char *target_nearest_name(struct arena *arena, struct facts *facts,
+                                const struct target *target);
+/* Whether discovery has a type by this name, in any spelling. */
+bool type_is_served(struct arena *arena, const char *name, const struct discovery *discovery);

@@ -1,0 +1,255 @@
+/* References that no row of the catalogue describes: names in text, flags, and the general rule. */
+#include "cmd/nsaudit/model/collector.h"
+#include "cmd/nsaudit/model/text_scan.h"
+#include "cmd/nsaudit/model/well_known.h"
+
+#include <string.h>
+
+#define NAME_IN_TEXT (IN_TEXT | MENDABLE)
+
+static const char NOT_FOUND[] = "it will not be found";
+static const char NO_ADDRESS[] = "the name will not resolve";
+
+static const char *stretch_text(struct collector *collector, const char *text, struct stretch part)
+{
+    return text_copy_bytes(collector->scratch, text + part.start, part.length);
+}
+
+/* The name of the variable that `step` is the value of, or NULL. */
+static const char *variable_name(const struct step *step)
+{
+    return text_equal(step->key, "value") ? value_text(step->parent->value, "name") : NULL;
+}
+
+static bool is_argument(const struct step *step)
+{
+    return !step->key && TEXT_IS(step_name(step), "args", "command");
+}
+
+/* The variable, flag or field that the whole scalar is the value of. */
+static const char *own_key(const struct step *step)
+{
+    if (!is_argument(step))
+        return text_or(variable_name(step), text_or(step_name(step), ""));
+    const char *flag = value_scalar(step->previous);
+    return text_starts_with(flag, "-") && !text_contains(flag, "=") ? flag : "";
+}
+
+static bool names_host(struct collector *collector, const struct step *step)
+{
+    const char *key = own_key(step);
+    if (!key_takes_host(key, strlen(key)))
+        return false;
+    for (; step; step = step->parent)
+        if (serves_outside_names(step->key))
+            return false;
+    return !serves_outside_names(collector->object->id.kind);
+}
+
+/* What "namespace/name" means as the value of that key; without a target if nothing. */
+static struct reference_field meaning_of_path(struct arena *arena, const char *key)
+{
+    const char *kind = kind_named_by(key), *lower = text_lower(arena, key);
+    bool is_plain =
+        *key == '-' && !text_ends_with(lower, "name") &&
+        (!text_equal(kind, "Secret") || text_contains(lower, "ssl") || text_contains(lower, "tls"));
+    return (struct reference_field){
+        .target = kind, .traits = IN_FLAG | (is_plain ? 0 : BARE_PAIR), .effect = NOT_FOUND};
+}
+
+void collect_mentions(struct collector *collector, const struct reference_field *field,
+                      const struct step *step)
+{
+    static const struct reference_field meanings[] = {
+        [MENTION_HOST] = {.target = "Service", .traits = NAME_IN_TEXT, .effect = NO_ADDRESS},
+        [MENTION_SHORT_HOST] = {.target = "Service",
+                                .traits = NAME_IN_TEXT | SHORT_HOST,
+                                .effect = NO_ADDRESS},
+        [MENTION_ACCOUNT] = {.target = "ServiceAccount",
+                             .traits = NAME_IN_TEXT | ONE_OF_MANY,
+                             .effect = "the account will not be recognised"},
+        [MENTION_ACCOUNTS] = {.traits = NAME_IN_TEXT},
+        [MENTION_PATH] = {0},
+    };
+    const char *text = value_scalar(step->value);
+    if (!text)
+        return;
+    struct mentions mentions =
+        mentions_find(collector->scratch, text, field || names_host(collector, step));
+    if (!mentions.count || is_claimed(collector, step->value))
+        return;
+
+    struct site site = {0};
+    FOR_EACH (mention, &mentions) {
+        struct reference_field meaning = meanings[mention->type];
+        if (mention->type == MENTION_PATH) {
+            meaning = meaning_of_path(
+                collector->scratch,
+                mention->key.length ? stretch_text(collector, text, mention->key) : own_key(step));
+            if (!meaning.target)
+                continue;
+        }
+        if (!site.text)
+            site = site_at(collector->arena, step);
+        site.phrase = mention->phrase;
+        site.namespace = mention->namespace;
+        struct reference *reference =
+            collect(collector, &meaning,
+                    mention->name.length ? stretch_text(collector, text, mention->name) : NULL,
+                    stretch_text(collector, text, mention->namespace), site);
+        reference->traits |= field ? field->traits : 0;
+        if (field)
+            reference->effect = field->effect;
+    }
+}
+
+static bool is_path(struct collector *collector, const char *text)
+{
+    const char *name = text_before(collector->scratch, text_after(text, "/"), ":");
+    return is_dns_label(text_before(collector->scratch, text, "/")) && !text_is_empty(name) &&
+           !name[strspn(name, "abcdefghijklmnopqrstuvwxyz0123456789-.")];
+}
+
+struct setting {
+    const char *key; /* in lower case */
+    const char *value;
+};
+
+/* Of an item of `args`, `command` or `env`. */
+static struct setting setting_in(struct arena *arena, const struct value *item)
+{
+    const char *word = value_scalar(item);
+    if (!word)
+        return (struct setting){text_lower(arena, text_or(value_text(item, "name"), "")),
+                                value_text(item, "value")};
+    return (struct setting){text_lower(arena, text_before(arena, word, "=")),
+                            text_or(text_after(word, "="), value_scalar(item->next))};
+}
+
+/* "--tls-secret-namespace" says where "--tls-secret-name" is; a bare "--namespace" may not. */
+static void collect_named_beside(struct collector *collector, const char *key,
+                                 const struct value *list, const struct reference *namespace)
+{
+    const char *stem = text_before(collector->scratch, key, "namespace");
+    size_t length = strlen(stem);
+    if (length <= strlen("--"))
+        return;
+    stem = text_copy_bytes(collector->scratch, stem, length - 1);
+    FOR_EACH_ITEM (item, list) {
+        struct setting other = setting_in(collector->scratch, item);
+        struct reference_field field = {
+            .target = kind_named_by(other.key), .traits = IN_FLAG | BARE_PAIR, .effect = NOT_FOUND};
+        /* In telemetry, SERVICE_NAME and SERVICE_NAMESPACE are only labels. */
+        if (field.target && other.value && text_starts_with(other.key, stem) &&
+            (*key == '-' || !text_equal(field.target, "Service")))
+            collect(collector, &field, other.value, namespace->namespace, namespace->site);
+    }
+}
+
+/* A flag or variable called `key`, whose value is the scalar from `start` on. */
+static void collect_setting(struct collector *collector, const char *key, const struct step *step,
+                            size_t start)
+{
+    const char *text = value_scalar(step->value), *lower = text_lower(collector->scratch, key);
+    if (!text || TEXT_IS(text + start, "true", "false") ||
+        (!text_ends_with(lower, "namespace") && !text_ends_with(lower, "namespaces")))
+        return;
+    const struct reference *namespace = collect_namespace(collector, step, start);
+    const struct step *list = step->key ? step->parent->parent : step->parent;
+    if (namespace && list)
+        collect_named_beside(collector, lower, list->value, namespace);
+}
+
+static void collect_flag(struct collector *collector, const struct step *step)
+{
+    const char *word = step->value->text, *value = text_after(word, "=");
+    if (value)
+        collect_setting(collector, text_before(collector->scratch, word, "="), step,
+                        (size_t)(value - word));
+}
+
+/* ingress-nginx's TCP and UDP services: a port that maps to "namespace/name:port". */
+static bool is_port_mapping(struct collector *collector, const struct step *step)
+{
+    int64_t port;
+    return object_is(collector->object, "ConfigMap") && step->key &&
+           text_to_int(step->key, &port) && text_contains(step->value->text, ":") &&
+           is_path(collector, step->value->text);
+}
+
+static void collect_string(struct collector *collector, const struct step *step)
+{
+    static const struct reference_field port_mapping = {
+        .target = "Service", .effect = "traffic to this port will reach no backend"};
+    const char *variable = variable_name(step);
+    if (text_equal_ignoring_case(variable, "no_proxy"))
+        return;
+    collect_mentions(collector, NULL, step);
+    if (is_argument(step) && *step->value->text == '-')
+        collect_flag(collector, step);
+    else if (variable || is_argument(step))
+        collect_setting(collector, own_key(step), step, 0);
+    else if (is_port_mapping(collector, step))
+        collect_path(collector, &port_mapping, step);
+}
+
+/* The parameters of storage classes: "...-secret-namespace" beside "...-secret-name". */
+static void collect_secret_pair(struct collector *collector, const struct step *step)
+{
+    if (!step->key || (!text_ends_with(step->key, "secret-namespace") &&
+                       !text_ends_with(step->key, "ecretNamespace")))
+        return;
+    struct reference_field field = {
+        .target = "Secret",
+        .effect = "volumes of this class cannot be provisioned or mounted",
+        .name_key =
+            text_copy_bytes(collector->scratch, step->key, strlen(step->key) - strlen("space")),
+        .namespace_key = step->key,
+    };
+    if (is_dns_label(step->value->text))
+        collect_object(collector, &field, step->parent);
+}
+
+/* In a kind that we do not know, any map with a name and a namespace is taken for a reference. */
+static void collect_by_general_rule(struct collector *collector, const struct step *step)
+{
+    if (!is_dns_label(value_text(step->value, "namespace")) || is_claimed(collector, step->value))
+        return;
+    for (const struct step *above = step; above; above = above->parent)
+        if (is_descriptive_key(above->key))
+            return;
+    bool has_kind = value_text(step->value, "kind") != NULL;
+    struct reference_field field = {
+        .target = has_kind ? NULL : kind_named_by(step_name(step)),
+        .traits = ONE_OF_MANY | (has_kind ? 0 : GUESSED),
+        .effect = NOT_FOUND,
+    };
+    collect_object(collector, &field, step);
+}
+
+static void walk(struct collector *collector, const struct step *step)
+{
+    const struct object *object = collector->object;
+    if (step->value->type == VALUE_STRING) {
+        collect_string(collector, step);
+        if (text_ends_with(object->id.kind, "Class"))
+            collect_secret_pair(collector, step);
+    } else if (step->value->type == VALUE_OBJECT && !group_is_built_in(object->group)) {
+        collect_by_general_rule(collector, step);
+    }
+    size_t index = 0;
+    const struct value *previous = NULL;
+    for (const struct value *child = step->value->first; child; child = child->next, index++) {
+        const char *key = step->value->type == VALUE_OBJECT ? child->key : NULL;
+        if (!is_inert_key(key))
+            walk(collector, &(struct step){step, child, key, index, previous});
+        previous = child;
+    }
+}
+
+void collect_free_text(struct collector *collector, const struct step *root)
+{
+    FOR_EACH_MEMBER (member, root->value)
+        if (!text_equal(member->key, "status") && !is_inert_key(member->key))
+            walk(collector, &(struct step){root, member, member->key});
+}

@@ -1,0 +1,112 @@
+/* What is kept of an object: who it is, and what it refers to. */
+#pragma once
+
+#include "cmd/nsaudit/model/field_location.h"
+#include "common/data/manifest.h"
+#include "common/model/selector.h"
+
+/* What is known about a kind of reference. */
+enum trait {
+    REQUIRED = 1 << 0,    /* it must give a namespace */
+    CALLED = 1 << 1,      /* the API server calls the target */
+    MENDABLE = 1 << 2,    /* --fix may change its namespace */
+    ONE_OF_MANY = 1 << 3, /* a wrong one does no harm beside a right one */
+    GRANTS = 1 << 4,      /* it gives rights to the target */
+    OPTIONAL = 1 << 5,    /* the object may work without the target */
+    GUESSED = 1 << 6,     /* the target's kind is a guess */
+    IN_TEXT = 1 << 7,     /* it is a name inside free text */
+    SHORT_HOST = 1 << 8,  /* "service.namespace", which any host name looks like */
+    IN_FLAG = 1 << 9,     /* only the program knows what it means, so it is never rewritten */
+    FIXED_KIND = 1 << 10, /* it is no reference if a `kind` beside it names another kind */
+    INJECTS_CA = 1 << 11,
+    DORMANT = 1 << 12,   /* nothing uses it yet: the conversion webhook of a CRD with one version */
+    BARE_PAIR = 1 << 13, /* a namespace and a name in a setting that may mean something else */
+    /* It counts as a reference only if the target exists somewhere. */
+    AMBIGUOUS = SHORT_HOST | BARE_PAIR,
+};
+
+struct object;
+
+struct objects {
+    VEC(struct object *);
+};
+
+struct reference {
+    struct object *from;
+    const char *kind, *group; /* of the target; either may be unknown */
+    const char *name;         /* NULL in a selector, and where only a namespace is named */
+    const struct selector *selector;
+    const char *namespace;     /* where it looks */
+    struct strings namespaces; /* the same; only a monitor has several */
+    bool implicit;             /* it has no namespace of its own, and looks in that of its object */
+    unsigned traits;
+    const char *effect; /* what follows if it is broken: "its pods cannot start" */
+    struct site site;
+    const char *name_pointer; /* of a name that is a field of its own */
+
+    struct objects targets; /* what it finds; set by inventory_link */
+};
+
+struct references {
+    VEC(struct reference *);
+};
+
+struct object {
+    struct object_ref id; /* with the namespace that it lands in; NULL if cluster-wide */
+    const char *group;
+    struct site namespace_site; /* of metadata.namespace */
+    struct labels labels, pod_labels;
+    struct references references;
+
+    /* The chart that it was rendered from, or "namespace/name" of its release. May be NULL. */
+    const char *install;
+    const char *product_kind, *product_name; /* what its controller makes, such as a Secret */
+    const char *role;                        /* of a binding: "ClusterRole/view" */
+    const char *policy;                      /* of a policy's binding: the policy's name */
+    const char *defined_kind;                /* of a CRD; the paramKind of a policy */
+    bool defines_cluster_wide;
+    bool runs_pods, uses_default_account, holds_data;
+    bool is_alias;  /* an ExternalName Service */
+    bool is_copied; /* a controller copies it into other namespaces */
+
+    /* From a file. */
+    const struct document *document;
+    const char *template; /* "CHART/templates/x.yaml", as Helm names it */
+
+    /* From a cluster. */
+    const struct resource *resource;
+    const char *uid;
+    bool in_scope, has_owner, is_helm_managed, from_crds_directory;
+    struct strings writers;  /* field managers */
+    struct strings programs; /* what its containers run */
+
+    /* Set by inventory_link. */
+    struct objects neighbours; /* tied to it by an implicit reference, either way */
+    struct references users;   /* every reference that finds it */
+};
+
+/* For `skip`: the large parts of an object, which hold no reference. */
+extern const char *const UNREAD_FIELDS[];
+
+/* Copies what it needs. Items of a list lack a kind, so it is given in `id`. */
+struct object *object_read_identity(struct arena *arena, struct object_ref id,
+                                    const struct value *body);
+/* The rest, which an object that matters only as a target can do without. */
+void object_read_references(struct arena *arena, struct object *object, const struct value *body);
+
+bool object_is(const struct object *object, const char *kind);
+/* Helm installs such a file as it is, and never upgrades it. */
+bool object_is_under_crds(const struct object *object);
+/* Whether it was read straight from what may be such a file. */
+bool object_is_from_crds_file(const struct object *object);
+
+/* For a map that tells things apart by identity. */
+static inline const char *address_key(struct arena *arena, const void *address)
+{
+    return text_format(arena, "%p", address);
+}
+
+static inline bool has_trait(const struct reference *reference, unsigned traits)
+{
+    return (reference->traits & traits) != 0;
+}

@@ -1,0 +1,29 @@
+#include "cmd/nsaudit/model/sample.h"
+
+const char *only_namespace(const struct objects *objects)
+{
+    FOR_EACH (object, objects)
+        if (!text_equal((*object)->id.namespace, objects->items[0]->id.namespace))
+            return NULL;
+    return objects->count ? objects->items[0]->id.namespace : NULL;
+}
+
+void sample_add(struct arena *arena, struct objects *sample, struct object *object)
+{
+    const char *only = only_namespace(sample);
+    if (sample->count < SAMPLE_SIZE || (only && !text_equal(only, object->id.namespace)))
+        VEC_ADD(arena, sample, object);
+}
+
+void samples_add(struct arena *arena, struct map *samples, const char *key, struct object *object)
+{
+    if (!map_has(samples, key))
+        map_set(arena, samples, text_copy(arena, key), NEW(arena, struct objects));
+    sample_add(arena, map_get(samples, key), object);
+}
+
+struct objects samples_get(const struct map *samples, const char *key)
+{
+    const struct objects *sample = map_get(samples, key);
+    return sample ? *sample : (struct objects){0};
+}

@@ -1,0 +1,40 @@
+/* What every cluster has, and what is put into another namespace on purpose. */
+#pragma once
+
+#include "cmd/nsaudit/model/object.h"
+
+#define KUBE_SYSTEM "kube-system"
+
+struct well_known {
+    const char *kind, *name;
+    const char *namespace; /* NULL if every namespace has one */
+    bool only_there;       /* otherwise it is usual there, and can be anywhere */
+};
+
+/* NULL for any other object. */
+const struct well_known *well_known_find(const char *kind, const char *name);
+/* Whether it is a well-known object in its proper place. */
+bool well_known_is_at(const char *kind, const char *name, const char *namespace);
+bool is_in_every_namespace(const char *kind, const char *name);
+
+/* Kubernetes' own cluster-wide kinds, and those that are named like one. */
+bool kind_is_cluster_wide(const char *kind);
+/* Whether the API group is one of Kubernetes' own. */
+bool group_is_built_in(const char *group);
+/* Whether the second part of "a.b" is a namespace: a usual one, or one that no domain can be. */
+bool looks_like_namespace(const char *name);
+/* Whether it is there for a script to replace, as "${NS}", "<namespace>" and "CHANGE-ME" are. */
+bool looks_like_placeholder(const char *name);
+/* Whether the hosts in this kind, or under this key, are those that clients outside ask for. */
+bool serves_outside_names(const char *name);
+/* Whether it looks for the pods or Services of the control plane, which no chart ships. */
+bool selects_control_plane(const struct reference *reference);
+/* Whether a collector in another namespace reads it, as with monitors and dashboards. */
+bool is_collected_elsewhere(const struct object *object);
+/* Whether so many programs have this name that it tells nothing about who wrote a field. */
+bool is_common_program(const char *name);
+
+/* Whether it is made only of words that any operator may use, as "webhook-service" is. */
+bool is_generic_name(struct arena *arena, const char *name);
+/* Whether the text configures a program that passes data on to another of its own kind. */
+bool speaks_of_forwarding(struct arena *arena, const char *text);

@@ -1,0 +1,122 @@
+#include "cmd/safedrain/model/annotations.h"
+
+#include "common/data/json.h"
+#include "common/model/resource.h"
+
+#include <string.h>
+
+enum {
+    RECORD_VERSION = 1
+};
+
+const struct value *record_parse(struct arena *arena, const char *text)
+{
+    struct error err;
+    const struct value *record = text ? json_parse(arena, text, strlen(text), NULL, &err) : NULL;
+    return value_int(record, "version", 0) == RECORD_VERSION ? record : NULL;
+}
+
+struct value *record_new(struct arena *arena, millis wall)
+{
+    struct value *record = value_new(arena, VALUE_OBJECT);
+    value_put_int(arena, record, "version", RECORD_VERSION);
+    value_put_text(arena, record, "at", timestamp_format(arena, wall));
+    return record;
+}
+
+/* NULL removes the key. */
+static void put_entry(struct arena *arena, struct value *patch, const char *path, const char *key,
+                      const char *text)
+{
+    struct value *mapping = value_ensure(arena, patch, path);
+    if (!value_put_text(arena, mapping, key, text))
+        value_put(arena, mapping, key, VALUE_NULL);
+}
+
+struct surge_record *surge_record_from(struct arena *arena, const struct value *pod)
+{
+    const char *text = object_annotation(pod, SURGE_RECORD);
+    if (!text || object_label(pod, HASH_LABEL))
+        return NULL;
+    const struct value *stored = record_parse(arena, text);
+    struct surge_record *record = NEW(arena, struct surge_record);
+    *record = (struct surge_record){
+        .hash = value_text_copy(arena, stored, "hash"),
+        .replica_set = value_text_copy(arena, stored, "replicaSet"),
+        .replica_set_uid = value_text_copy(arena, stored, "replicaSetUID"),
+        .deployment = value_text_copy(arena, stored, "deployment"),
+        .replicas = value_int(stored, "replicas", 1),
+    };
+    record->readable = !text_is_empty(record->hash) && !text_is_empty(record->replica_set) &&
+                       !text_is_empty(record->replica_set_uid) &&
+                       !text_is_empty(record->deployment);
+    return record;
+}
+
+static struct value *pod_patch(struct arena *arena, const char *uid, const char *hash,
+                               const char *record)
+{
+    struct value *patch = value_new(arena, VALUE_OBJECT);
+    put_entry(arena, patch, "metadata", "uid", uid);
+    put_entry(arena, patch, "metadata.labels", HASH_LABEL, hash);
+    put_entry(arena, patch, "metadata.annotations", SURGE_RECORD, record);
+    return patch;
+}
+
+struct value *surge_patch(struct arena *arena, const char *pod_uid,
+                          const struct surge_record *record, millis wall)
+{
+    struct value *stored = record_new(arena, wall);
+    value_put_text(arena, stored, "hash", record->hash);
+    value_put_text(arena, stored, "replicaSet", record->replica_set);
+    value_put_text(arena, stored, "replicaSetUID", record->replica_set_uid);
+    value_put_text(arena, stored, "deployment", record->deployment);
+    value_put_int(arena, stored, "replicas", record->replicas);
+    return pod_patch(arena, pod_uid, NULL, json_format(arena, stored));
+}
+
+struct value *surge_revert_patch(struct arena *arena, const char *pod_uid,
+                                 const struct surge_record *record)
+{
+    return pod_patch(arena, pod_uid, record->hash, NULL);
+}
+
+struct value *owed_patch(struct arena *arena, const char *record)
+{
+    struct value *patch = value_new(arena, VALUE_OBJECT);
+    put_entry(arena, patch, "metadata.annotations", OWED_RECORD, record);
+    return patch;
+}
+
+static struct value *node_patch(struct arena *arena, const struct value *node, const char *mark)
+{
+    struct value *patch = owed_patch(arena, NULL);
+    put_entry(arena, patch, "metadata", "resourceVersion",
+              value_text(node, "metadata.resourceVersion"));
+    put_entry(arena, patch, "metadata.annotations", CORDON_MARK, mark);
+    value_put_bool(arena, value_ensure(arena, patch, "spec"), "unschedulable", mark != NULL);
+    return patch;
+}
+
+struct value *cordon_patch(struct arena *arena, const struct value *node, millis wall)
+{
+    return node_patch(arena, node, json_format(arena, record_new(arena, wall)));
+}
+
+struct value *uncordon_patch(struct arena *arena, const struct value *node)
+{
+    return node_patch(arena, node, NULL);
+}
+
+enum cordon_state cordon_state_of(const struct value *node)
+{
+    if (!value_is_true(node, "spec.unschedulable"))
+        return CORDON_NONE;
+    struct arena *scratch = arena_new();
+    bool ours = record_parse(scratch, object_annotation(node, CORDON_MARK)) != NULL;
+    arena_free(scratch);
+    FOR_EACH_ITEM (entry, value_at(node, "metadata.managedFields"))
+        if (value_at(entry, "fieldsV1.f:spec.f:unschedulable"))
+            ours = ours && text_equal(value_text(entry, "manager"), FIELD_MANAGER);
+    return ours ? CORDON_OURS : CORDON_FOREIGN;
+}

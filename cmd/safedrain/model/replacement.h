@@ -1,0 +1,19 @@
+/* The pod that would be made in place of one that goes. */
+#pragma once
+
+#include "cmd/safedrain/model/cluster_state.h"
+
+struct replacement {
+    /* The same for pods that come from one template, so that one dry run serves them all. */
+    const char *origin;
+    bool from_template; /* otherwise it is a copy of the old pod, and only a guess */
+    bool is_unchanged;  /* the old pod came from the same template */
+    struct value *pod;  /* ready to be posted */
+};
+
+struct replacement replacement_for(struct arena *arena, const struct survey *survey,
+                                   const struct resident *resident);
+/* The pod as admission leaves it: from the dry run, or else with what the old pod was given. */
+const struct value *replacement_admitted(struct arena *arena, const struct survey *survey,
+                                         const struct resident *resident,
+                                         const struct replacement *replacement);

@@ -1,0 +1,49 @@
+#include "common/model/service.h"
+
+#include "common/model/resource.h"
+
+struct service service_from(struct arena *arena, const struct value *object)
+{
+    struct service service = {
+        .namespace = value_text_copy(arena, object, "metadata.namespace"),
+        .name = value_text_copy(arena, object, "metadata.name"),
+        .headless = text_equal(value_text(object, "spec.clusterIP"), "None"),
+        .external = text_equal(value_text(object, "spec.type"), "ExternalName"),
+        .selector = selector_from_labels(arena, value_at(object, "spec.selector")),
+    };
+    FOR_EACH_ITEM (port, value_at(object, "spec.ports"))
+        VEC_ADD(arena, &service.ports,
+                (struct service_port){text_or(value_text_copy(arena, port, "name"), ""),
+                                      value_int(port, "port", 0)});
+    return service;
+}
+
+struct endpoint_slice endpoint_slice_from(struct arena *arena, const struct value *object)
+{
+    struct endpoint_slice slice = {
+        .namespace = value_text_copy(arena, object, "metadata.namespace"),
+        .service = text_copy(arena, object_label(object, SERVICE_NAME_LABEL)),
+    };
+    FOR_EACH_ITEM (port, value_get(object, "ports"))
+        VEC_ADD(arena, &slice.port_names, text_or(value_text_copy(arena, port, "name"), ""));
+    FOR_EACH_ITEM (endpoint, value_get(object, "endpoints"))
+        slice.ready +=
+            !text_equal(value_text(endpoint, "conditions.ready"), "false"); /* unset is ready */
+    return slice;
+}
+
+const struct service_port *service_port(const struct service *service, int64_t number)
+{
+    FOR_EACH (port, &service->ports)
+        if (port->number == number)
+            return port;
+    return NULL;
+}
+
+size_t endpoint_slice_ready(const struct endpoint_slice *slice, const struct service *service,
+                            const struct service_port *port)
+{
+    bool belongs = text_equal(slice->service, service->name) &&
+                   text_equal(slice->namespace, service->namespace);
+    return belongs && (!port || strings_contain(&slice->port_names, port->name)) ? slice->ready : 0;
+}

@@ -1,0 +1,168 @@
+#include "cmd/crdorphans/judge/deletions.h"
+#include "cmd/crdorphans/model/keep_manifest.h"
+#include "tests/unit/crdorphans/fixture.h"
+
+#define HEAD "apiVersion: apiextensions.k8s.io/v1\nkind: CustomResourceDefinition\n"
+#define CRD(annotations) HEAD "metadata: {name: ws.x.io, annotations: {" annotations "}}\n"
+#define OTHER "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: other}\n"
+#define LIST                                                                                       \
+    "apiVersion: v1\nkind: List\nitems:\n- {apiVersion: apiextensions.k8s.io/v1, kind: "           \
+    "CustomResourceDefinition, metadata: {name: ws.x.io, annotations: {helm.sh/resource-policy: "  \
+    "keep}}}\n"
+
+Test(helm_rules, uninstall_reads_the_manifest_and_upgrade_the_live_object)
+{
+    static const struct {
+        const char *stored, *live, *rendered, *on_uninstall, *on_upgrade;
+    } cases[] = {
+        {CRD(""), "", OTHER, "deleted", "deleted"},
+        {CRD("helm.sh/resource-policy: keep"), "keep", OTHER, "stays", "stays"},
+        {CRD(""), "keep", OTHER, "deleted", "stays"},
+        {CRD("helm.sh/resource-policy: keep"), "", OTHER, "stays", "deleted"},
+        {CRD("helm.sh/resource-policy: delete"), "Keep", OTHER, "stays", "deleted"},
+        {LIST, "", OTHER, "deleted", "deleted"},
+        {CRD(""), "", CRD("helm.sh/hook: pre-install"), "deleted", "deleted"},
+        {CRD(""), "", "---\n# Source: c/crds/a.yaml\n---\n" OTHER "---\n" CRD(""), "deleted",
+         "deleted"},
+        {CRD(""), "",
+         "# Source: c/crds/a.yaml\n" OTHER "---\n# Source: c/templates/crds/b.yaml\n" CRD(""),
+         "deleted", NULL},
+    };
+    FOR_EACH_IN (row, cases) {
+        struct inventory *inventory = inventory_of("");
+        ((struct object *)map_get(&inventory->by_uid, "ws.x.io"))->marked_keep =
+            text_equal(row->live, "keep");
+        struct helm_release release = {.namespace = "ns", .objects = documents_of(row->stored)};
+        struct documents rendered = documents_of(row->rendered);
+        struct forecast uninstall = {scratch(), inventory}, upgrade = uninstall;
+        deletions_of_uninstall(&uninstall, &release, NULL);
+        deletions_of_upgrade(&upgrade, &release, &rendered, &(struct findings){0});
+        expect_text(row->stored, text_after(fates_of(&uninstall), "="), row->on_uninstall);
+        expect_text(row->rendered, text_after(fates_of(&upgrade), "="), row->on_upgrade);
+    }
+}
+
+Test(helm_rules, an_upgrade_lists_and_deletes_its_own_hooks)
+{
+    static const char *const cases[][3] = {
+        {"helm.sh/hook: 'post-install, Post-Upgrade', helm.sh/resource-policy: keep", "w=deleted",
+         "post-upgrade"},
+        {"helm.sh/hook: post-install", "", NULL},
+        {"helm.sh/hook: pre-upgrade, helm.sh/hook-delete-policy: hook-failed", "", "pre-upgrade"},
+    };
+    FOR_EACH_IN (row, cases) {
+        struct forecast forecast = {scratch(), inventory_of("W/w: {}")};
+        struct documents rendered = documents_of(text_format(
+            scratch(), "apiVersion: x.io/v1\nkind: W\nmetadata: {name: w, annotations: {%s}}",
+            (*row)[0]));
+        struct findings findings = {0};
+        deletions_of_upgrade(&forecast, &(struct helm_release){.namespace = "ns"}, &rendered,
+                             &findings);
+        expect_text((*row)[0], fates_of(&forecast), (*row)[1]);
+        const char *message = findings.count ? findings.items[0].message : "";
+        expect_text((*row)[0], text_between(scratch(), message, "this ", " hook"), (*row)[2]);
+    }
+}
+
+#define SCALED(policy) "persistentVolumeClaimRetentionPolicy: {whenScaled: " policy "}, "
+
+Test(helm_rules, an_upgrade_that_scales_down_may_take_claims)
+{
+    static const char set[] = "{apiVersion: apps/v1, kind: StatefulSet, metadata: {name: s}, "
+                              "spec: {volumeClaimTemplates: [{metadata: {name: d}}], %s}}";
+    static const char cluster[] =
+        "StatefulSet/s: {spec: {%s}}, Pod/s-0: {owners: [StatefulSet/s]}, "
+        "Pod/s-1: {owners: [StatefulSet/s]}, PersistentVolumeClaim/d-s-0: {}, "
+        "PersistentVolumeClaim/d-s-1: {}, PersistentVolumeClaim/d-s-7: {}";
+    static const struct {
+        const char *stored, *live, *rendered, *fates;
+    } cases[] = {
+        {"replicas: 2", "", SCALED("Delete") "replicas: 1", "d-s-1=deleted"},
+        {"replicas: 2", "", SCALED("Delete") "replicas: 0", "d-s-0=deleted d-s-1=deleted"},
+        {"replicas: 2", "", SCALED("Delete") "replicas: 2, ordinals: {start: 1}", "d-s-0=deleted"},
+        {"replicas: 2", "", SCALED("Delete"), "d-s-1=deleted"},
+        {"replicas: 2", "", SCALED("Delete") "replicas: 2", ""},
+        {"", "", SCALED("Delete"), ""},
+        {"replicas: 2", SCALED("Delete"), "replicas: 1", "d-s-1=deleted"},
+        {"replicas: 2", SCALED("Delete") "ordinals: {start: 1}", "replicas: 1", "d-s-0=deleted"},
+        {"replicas: 2", SCALED("Delete"), SCALED("Retain") "replicas: 1", ""},
+        {SCALED("Delete") "replicas: 2", SCALED("Delete"), "replicas: 1", ""},
+    };
+    FOR_EACH_IN (row, cases) {
+        struct forecast forecast = {scratch(),
+                                    inventory_of(text_format(scratch(), cluster, row->live))};
+        struct helm_release release = {
+            .namespace = "ns", .objects = documents_of(text_format(scratch(), set, row->stored))};
+        struct documents rendered = documents_of(text_format(scratch(), set, row->rendered));
+        deletions_of_upgrade(&forecast, &release, &rendered, &(struct findings){0});
+        expect_text(row->rendered, fates_of(&forecast), row->fates);
+    }
+}
+
+Test(helm_rules, a_new_api_version_endangers_a_resource_that_is_not_kept)
+{
+    static const char resource[] = "{apiVersion: x.io/%s, kind: W, metadata: {name: w}}";
+    static const char *const cases[][3] = {
+        {"v1", "W/w: {}", ""},
+        {"v2", "W/w: {}", "api-version-changed"},
+        {"v2", "W/w: {metadata: {annotations: {helm.sh/resource-policy: keep}}}", ""},
+    };
+    FOR_EACH_IN (row, cases) {
+        struct forecast forecast = {scratch(), inventory_of((*row)[1])};
+        struct helm_release release = {
+            .namespace = "ns", .objects = documents_of(text_format(scratch(), resource, "v1"))};
+        struct documents rendered = documents_of(text_format(scratch(), resource, (*row)[0]));
+        struct findings findings = {0};
+        deletions_of_upgrade(&forecast, &release, &rendered, &findings);
+        expect_text((*row)[1], findings.count ? findings.items[0].type->code : "", (*row)[2]);
+    }
+}
+
+Test(helm_rules, a_chart_or_a_directory_may_be_named_crds)
+{
+    cr_expect(source_is_in_crds("c/crds/a.yaml") && source_is_in_crds("crds/a.yaml"));
+    cr_expect(source_is_in_crds("c/charts/crds/crds/a.yaml"));
+    cr_expect_not(source_is_in_crds("c/charts/crds/templates/a.yaml"));
+    cr_expect_not(source_is_in_crds("crds/templates/a.yaml") || source_is_in_crds(NULL));
+}
+
+Test(keep, marks_any_shape_and_restores_every_byte)
+{
+    static const char *const shapes[] = {
+        HEAD "metadata:\n  name: ws.x.io\n",
+        HEAD "metadata:\r\n    # why\r\n    name: ws.x.io\r\n",
+        HEAD "metadata:\n  annotations:\n    a: |\n      é\n  name: ws.x.io\n",
+        HEAD "metadata:\n  annotations:\n  name: ws.x.io\n",
+        HEAD "metadata:\n  annotations: null\n  name: ws.x.io\n",
+        HEAD "metadata:\n  annotations: {}\n  name: ws.x.io\n",
+        HEAD "metadata: {name: ws.x.io}\n",
+        CRD("a: b"),
+        "{\"apiVersion\": \"apiextensions.k8s.io/v1\", \"kind\": \"CustomResourceDefinition\",\n "
+        "\"metadata\": {\"name\": \"ws.x.io\"}}\n",
+        LIST,
+    };
+    struct strings crds = strings_split(scratch(), "ws.x.io", ',');
+    FOR_EACH_IN (shape, shapes) {
+        const char *manifest =
+            text_format(scratch(), "---\n" OTHER "---\n# Source: é\n%s---\n" OTHER, *shape);
+        struct strings unmarked = {0};
+        struct error err = {""};
+        const char *marked = keep_add(scratch(), manifest, &crds, &unmarked, &err);
+        cr_assert(marked && !unmarked.count, "%s%s", *shape, err.message);
+        struct documents documents = documents_of(marked);
+        cr_expect(keep_is_stored(&documents.items[1]) && keep_is_ours(&documents.items[1]), "%s",
+                  marked);
+        cr_expect_not(keep_is_stored(&documents.items[0]) || keep_is_stored(&documents.items[2]));
+        expect_text("again", keep_add(scratch(), marked, &crds, &unmarked, &err), marked);
+        expect_text("removed", keep_remove(scratch(), marked, &crds, &err), manifest);
+    }
+}
+
+Test(keep, leaves_alone_what_would_keep_other_objects_too)
+{
+    struct strings crds = strings_split(scratch(), "ws.x.io", ','), unmarked = {0};
+    struct error err;
+    const char *manifest = LIST "- {apiVersion: v1, kind: ConfigMap, metadata: {name: c}}\n";
+    expect_text("manifest", keep_add(scratch(), manifest, &crds, &unmarked, &err), manifest);
+    expect_text("unmarked", joined(unmarked), "ws.x.io");
+}
