@@ -98,7 +98,7 @@ static void note_guarded(struct cluster *cluster, const struct object *crd)
         arena, &cluster->findings, &CRD_GUARDED, crd_ref(arena, crd->name),
         "The guard refuses this deletion for as long as it stands.%s",
         uninstalls ? " Helm would delete all else, fail, and be stuck until a helm rollback." : "");
-    finding->cause = "guarded";
+    finding->group_key = "guarded";
     if (uninstalls && !options->manifest) {
         finding->advice = "Mark it as kept first, or unprotect it if it should go.";
         finding->command = shell_command(arena, "kubectl crdorphans protect --release %s -n %s",

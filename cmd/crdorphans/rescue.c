@@ -264,7 +264,7 @@ static void carry_out(struct cluster *cluster)
 {
     struct rescue rescue = {cluster, cluster->arena, cluster->run->options};
     const struct rescue_options *options = rescue.options;
-    cluster->client->patience = MAX(options->timeout, cluster->client->patience);
+    cluster->client->retry_for = MAX(options->timeout, cluster->client->retry_for);
     if (!open_backup(&rescue) || !rescue_look(&rescue) ||
         (!options->resume && !rescue_choose(&rescue)) || !rescue_survey(&rescue) ||
         (!options->resume && !check_names(&rescue)))

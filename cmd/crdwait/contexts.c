@@ -31,7 +31,7 @@ static void add_wait(struct waits *waits, struct client *client)
     each->waits = waits;
     client->deadline = waits->deadline;
     client->waits_for_server = settings->timeout > 0;
-    client->patience = settings->timeout > 0 ? NEVER : client->patience;
+    client->retry_for = settings->timeout > 0 ? NEVER : client->retry_for;
     wait_init(&each->wait, client, waits->wishes);
     each->wait.once = !settings->timeout;
     each->wait.passes_wanted = settings->stable;

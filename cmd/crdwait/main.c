@@ -160,7 +160,7 @@ static const struct plugin plugin = {
     .name = "crdwait",
     .summary = "Wait until a custom resource can be applied, and will pass its webhooks.",
     .commands = (const struct command *const[]){&command, NULL},
-    .finding_types = crdwait_codes,
+    .finding_types = finding_types,
     .exit_codes = {"the next apply works", "not ready, with the cause", "could not tell"},
 };
 

@@ -102,7 +102,7 @@ static void warn_about_helm(struct audit *audit, const struct object *object)
         "Release %s owns it, so the next upgrade will revert the patch (Helm 3) or fail on a "
         "conflict (Helm 4).",
         object->install);
-    warning->cause = object->install;
+    warning->group_key = object->install;
     warning->advice = HELM_WILL_REVERT.remedy;
     audit_report(audit, *warning);
 }

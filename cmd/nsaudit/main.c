@@ -144,7 +144,7 @@ static const struct plugin plugin = {
     .name = "nsaudit",
     .summary = "Find and mend references to the wrong namespace, in files, charts and clusters.",
     .commands = (const struct command *const[]){&command, NULL},
-    .finding_types = nsaudit_finding_types,
+    .finding_types = finding_types,
     .exit_codes = {"no error remains", "an error was found", "could not tell"},
 };
 

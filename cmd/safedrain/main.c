@@ -105,7 +105,7 @@ static const struct plugin plugin = {
     .name = "safedrain",
     .summary = SUMMARY,
     .commands = (const struct command *const[]){&safedrain, NULL},
-    .finding_types = safedrain_finding_types,
+    .finding_types = finding_types,
     .exit_codes = {"drained", "refused or unfinished", "could not tell"},
 };
 

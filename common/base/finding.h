@@ -19,7 +19,7 @@ struct finding_type {
     /* Something could not be checked. The result is "incomplete", and as an error it is exit 2. */
     bool unchecked;
     /* --allow refuses this code: there is no going on past it. */
-    bool binding;
+    bool cannot_allow;
 };
 
 struct object_ref {
@@ -43,7 +43,7 @@ struct finding {
     struct strings details; /* the evidence, a line each */
     const char *advice;     /* what to do, in words */
     const char *command;    /* what to type, from shell_command(); --context is added for you */
-    const char *cause;      /* text output folds findings that share a code and a cause */
+    const char *group_key;  /* text output folds findings that share a code and this key */
 };
 
 struct findings {

@@ -52,7 +52,7 @@ static enum directive offer_kind(const struct completer *completer, enum complet
     if (kind == COMPLETE_CODES) {
         for (const struct finding_type *const *type = completer->plugin->finding_types; *type;
              type++)
-            if (!(*type)->binding)
+            if (!(*type)->cannot_allow)
                 offer(completer, (*type)->code, (*type)->meaning);
     } else {
         offer_all(completer, lookup_names(completer->run, kind));

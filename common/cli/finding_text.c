@@ -86,9 +86,9 @@ static void print_severity(struct arena *arena, FILE *stream, const struct findi
     FOR_EACH (finding, findings) {
         if (finding->severity != severity)
             continue;
-        const char *key = finding->cause
+        const char *key = finding->group_key
                               ? text_format(arena, "%s %s %s", finding->type->code,
-                                            text_or(finding->context, ""), finding->cause)
+                                            text_or(finding->context, ""), finding->group_key)
                               : text_format(arena, "%zu", folds.count);
         struct fold *fold = map_get(&folds, key);
         if (fold) {

@@ -35,7 +35,7 @@ static struct client *connect_briefly(struct run *run)
     if (client) {
         millis asked = client->connection->request_timeout;
         client->deadline = clock_now() + (asked ? asked : LOOKUP_LIMIT);
-        client->patience = 0;
+        client->retry_for = 0;
     }
     return client;
 }

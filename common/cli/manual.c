@@ -132,7 +132,7 @@ static void print_code_rows(const char *owner, const struct finding_type *const 
     for (; *types; types++)
         printf("%s\t%s\t%s\t%s\t%s\t%s\t%s\n", owner, (*types)->code,
                severity_name((*types)->severity), (*types)->unchecked ? "unchecked" : "-",
-               (*types)->binding ? "binding" : "-", text_or((*types)->meaning, ""),
+               (*types)->cannot_allow ? "cannot be allowed" : "-", text_or((*types)->meaning, ""),
                text_or((*types)->remedy, ""));
 }
 

@@ -7,6 +7,6 @@
 void manual_print(const struct plugin *plugin);
 /*
  * A line of tab-separated fields for each finding code: the plugin's name or "shared", the code,
- * the severity, "unchecked" or "-", "binding" or "-", the meaning and the remedy.
+ * the severity, "unchecked" or "-", "cannot be allowed" or "-", the meaning and the remedy.
  */
 void codes_print(const struct plugin *plugin);

@@ -24,14 +24,14 @@ static bool check_format(struct run *run, const struct command *command)
 
 static bool check_allowed_codes(struct run *run, const struct plugin *plugin)
 {
-    struct strings allowable = {0}, binding = {0};
+    struct strings allowable = {0}, not_allowable = {0};
     const struct finding_type *const *tables[] = {plugin->finding_types, shared_finding_types};
     FOR_EACH_IN (table, tables)
         for (const struct finding_type *const *type = *table; *type; type++)
-            VEC_ADD(run->arena, (*type)->binding ? &binding : &allowable, (*type)->code);
+            VEC_ADD(run->arena, (*type)->cannot_allow ? &not_allowable : &allowable, (*type)->code);
 
     FOR_EACH (code, &run->flags.allow) {
-        if (strings_contain(&binding, *code))
+        if (strings_contain(&not_allowable, *code))
             return run_fail(run, &USAGE, "--allow cannot accept '%s': there is no going on past it",
                             *code);
         if (!strings_contain(&allowable, *code))

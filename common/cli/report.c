@@ -7,56 +7,6 @@ enum {
     SCHEMA_VERSION = 1
 };
 
-#define ENDS_THE_RUN .severity = SEVERITY_ERROR, .unchecked = true, .binding = true
-
-const struct finding_type USAGE = {
-    "usage",
-    ENDS_THE_RUN,
-    .meaning = "A flag or an argument is wrong.",
-    .remedy = "See --help.",
-};
-const struct finding_type BAD_INPUT = {
-    "bad-input",
-    ENDS_THE_RUN,
-    .meaning = "A file or the kubeconfig cannot be read, written or understood.",
-    .remedy = "Mend the file at the line that is named.",
-};
-const struct finding_type NO_CONNECTION = {
-    "no-connection",
-    ENDS_THE_RUN,
-    .meaning = "The API server did not answer, or did not accept the credentials.",
-    .remedy = "Act on the cause that is named; -v 6 logs each try.",
-};
-const struct finding_type FORBIDDEN = {
-    "forbidden",
-    ENDS_THE_RUN,
-    .meaning = "The answer depends on a right that you lack.",
-    .remedy = "Grant the right that is named, or use another account.",
-};
-const struct finding_type REQUEST_FAILED = {
-    "request-failed",
-    ENDS_THE_RUN,
-    .meaning = "The API server answered with an error that the run cannot get past.",
-    .remedy = "Act on the server's message; -v 6 logs each request.",
-};
-const struct finding_type NOT_CONFIRMED = {
-    "not-confirmed",
-    ENDS_THE_RUN,
-    .meaning = "A change needs consent, and none was given. Nothing was changed.",
-    .remedy = "Answer yes on a terminal, or pass --yes.",
-};
-const struct finding_type INTERRUPTED = {
-    "interrupted",
-    ENDS_THE_RUN,
-    .meaning = "A signal ended the run early.",
-    .remedy = "Run the command again; that is always safe.",
-};
-
-const struct finding_type *const shared_finding_types[] = {
-    &USAGE,          &BAD_INPUT,     &NO_CONNECTION, &FORBIDDEN,
-    &REQUEST_FAILED, &NOT_CONFIRMED, &INTERRUPTED,   NULL,
-};
-
 bool report_is_text(const struct report *report)
 {
     return text_equal(report->flags->output, "text");
@@ -64,7 +14,7 @@ bool report_is_text(const struct report *report)
 
 static void weigh(const struct report *report, struct finding *finding)
 {
-    if (strings_contain(&report->flags->allow, finding->type->code) && !finding->type->binding)
+    if (strings_contain(&report->flags->allow, finding->type->code) && !finding->type->cannot_allow)
         finding->severity = SEVERITY_NOTE;
     else if (report->flags->strict && finding->severity == SEVERITY_WARNING)
         finding->severity = SEVERITY_ERROR;

@@ -4,6 +4,7 @@
 #include "common/base/finding.h"
 #include "common/cli/shared_options.h"
 #include "common/cli/terminal.h"
+#include "common/model/shared_codes.h"
 
 enum {
     EXIT_HOLDS = 0,
@@ -11,11 +12,6 @@ enum {
     EXIT_UNKNOWN = 2,
     EXIT_SIGNAL_BASE = 128
 };
-
-/* The reasons for which any plugin can fail to give an answer. All are exit 2. */
-extern const struct finding_type USAGE, BAD_INPUT, NO_CONNECTION, FORBIDDEN, REQUEST_FAILED,
-    NOT_CONFIRMED, INTERRUPTED;
-extern const struct finding_type *const shared_finding_types[]; /* ends with NULL */
 
 struct report {
     struct arena *arena;

@@ -162,7 +162,7 @@ static void on_reply(void *context, const struct kube_reply *reply)
             VEC_ADD(arena, &discovery->stale, object_key(arena, part->group, part->version));
     } else if (!kube_ok(reply) || !read_root(part, reply->body)) {
         discovery->status = reply->status;
-        discovery->may_pass = reply->may_pass;
+        discovery->is_transient = reply->is_transient;
         discovery->failure =
             text_copy(arena, text_or(reply->message, "this is not a Kubernetes API server"));
     }

@@ -12,7 +12,7 @@ struct discovery {
     bool done;
     int status;
     const char *failure; /* NULL if it could be read */
-    bool may_pass;
+    bool is_transient;
     struct resources resources; /* each version of each type; within a group, preferred first */
     struct strings stale; /* "group/version" of APIs that are down: unknown, which is not "none" */
 

@@ -105,7 +105,7 @@ static void end(struct listing *listing, const struct kube_reply *reply, const c
     list_cancel(listing);
     listing->done = true;
     listing->status = reply->status;
-    listing->may_pass = reply->may_pass;
+    listing->is_transient = reply->is_transient;
     listing->failure = text_copy(listing->arena, failure);
     listing->resource_version =
         value_text_copy(listing->arena, reply->body, "metadata.resourceVersion");

@@ -4,7 +4,7 @@
 #include "common/base/map.h"
 #include "common/kube/request.h"
 
-/* What it points to must outlive the list or mirror. */
+/* What it points to must outlive the list or watch cache. */
 struct query {
     const struct resource *resource;
     const char *namespace; /* NULL for all */
@@ -22,7 +22,7 @@ struct listing {
     bool done;
     int status;          /* of the last reply */
     const char *failure; /* NULL if every object was delivered */
-    bool may_pass;
+    bool is_transient;
     size_t count;
     const char *resource_version;
 

@@ -50,7 +50,7 @@ struct kube_reply kube_reply_from(struct arena *arena, const struct http_reply *
         .status = http->status,
         .message = text_copy(arena, http->failure),
         .retry_after = http->retry_after,
-        .may_pass = http->may_pass,
+        .is_transient = http->is_transient,
         .repeated = http->repeated,
     };
     FOR_EACH (warning, &http->warnings)
@@ -81,7 +81,7 @@ struct kube_reply kube_reply_from(struct arena *arena, const struct http_reply *
         reply.message = succeeded && *http->body == '{'
                             ? text_format(arena, "cannot read the reply: %s", err.message)
                             : explain_foreign(arena, http);
-        reply.may_pass = http->status >= 500;
+        reply.is_transient = http->status >= 500;
         reply.status = 0;
     }
     return reply;

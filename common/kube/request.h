@@ -34,7 +34,7 @@ struct kube_reply {
     const char *message; /* for people; NULL exactly when the request succeeded */
     struct strings warnings;
     millis retry_after;
-    bool may_pass; /* there was no answer, but there may be one later */
+    bool is_transient; /* there was no answer, but there may be one later */
     bool repeated; /* an earlier try may have taken effect, so a 404 or 409 can be our own doing */
 };
 

@@ -12,20 +12,20 @@
 #include "common/net/timer.h"
 
 /* Turns an object into what is kept of it, in `arena`. NULL leaves the object out. */
-typedef void *mirror_convert(struct arena *arena, const struct value *object, void *context);
+typedef void *watch_cache_convert(struct arena *arena, const struct value *object, void *context);
 
-struct mirror_table {
+struct watch_cache_table {
     struct arena *arena;
     struct map items, arenas; /* by object_key */
 };
 
-struct mirror {
+struct watch_cache {
     struct map objects;   /* items by object_key; never a half-loaded set */
     bool loaded;          /* a list has succeeded */
     bool current;         /* and nothing has failed since */
     int status;           /* of the last failure */
     struct error failure; /* empty unless the last try failed */
-    bool may_pass;        /* there was no answer, but there may be one later */
+    bool is_transient;    /* there was no answer, but there may be one later */
     bool polls;           /* it may not watch */
     uint64_t changes;     /* goes up with any change to the above */
 
@@ -35,10 +35,10 @@ struct mirror {
 
     struct client *client;
     struct query query;
-    mirror_convert *convert;
+    watch_cache_convert *convert;
     void *context;
     bool follows, gets;
-    struct mirror_table table, loading;
+    struct watch_cache_table table, loading;
     struct arena *round; /* the listing, or the resource version */
     struct listing *listing;
     struct kube_call *get;
@@ -50,17 +50,17 @@ struct mirror {
 };
 
 /* Lists once. Without `convert`, items are copies of the objects as `struct value`. */
-struct mirror *mirror_load(struct client *client, const struct query *query,
-                           mirror_convert *convert, void *context);
+struct watch_cache *watch_cache_load(struct client *client, const struct query *query,
+                                     watch_cache_convert *convert, void *context);
 /* From now on, keep it current. A run that may end at once can put this off, and misses nothing. */
-void mirror_follow(struct mirror *mirror);
+void watch_cache_follow(struct watch_cache *cache);
 /* Both of the above. */
-struct mirror *mirror_start(struct client *client, const struct query *query,
-                            mirror_convert *convert, void *context);
-/* Accepts NULL. Free every mirror before the run ends. */
-void mirror_free(struct mirror *mirror);
+struct watch_cache *watch_cache_start(struct client *client, const struct query *query,
+                                      watch_cache_convert *convert, void *context);
+/* Accepts NULL. Free every cache before the run ends. */
+void watch_cache_free(struct watch_cache *cache);
 
 /* It has loaded, or failed to. */
-bool mirror_has_answer(const struct mirror *mirror);
+bool watch_cache_has_answer(const struct watch_cache *cache);
 /* NULL if absent. `namespace` is NULL for a cluster-wide type. */
-void *mirror_get(const struct mirror *mirror, const char *namespace, const char *name);
+void *watch_cache_get(const struct watch_cache *cache, const char *namespace, const char *name);

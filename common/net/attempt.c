@@ -110,7 +110,7 @@ struct http_reply attempt_reply(struct attempt *attempt, CURLcode code)
         code = code == CURLE_OK ? CURLE_GOT_NOTHING : code;
         reply.failure = transport_explain(attempt->arena, attempt->transport, attempt->handle, code,
                                           attempt->detail);
-        reply.may_pass = transport_failure_may_pass(attempt->handle, code);
+        reply.is_transient = transport_failure_may_pass(attempt->handle, code);
     } else {
         reply.status = attempt->status;
         reply.body = buf_text(&attempt->body);

@@ -9,7 +9,7 @@ enum {
     BRIEF_TRIES = 3
 };
 
-#define FIRST_CONTACT_PATIENCE (5 * SECOND)
+#define FIRST_CONTACT_RETRY (5 * SECOND)
 #define STARTUP_GRACE (5 * SECOND)
 
 static const char *agent;
@@ -56,7 +56,7 @@ static void move(struct http_call *call, struct calls *list)
         curl_multi_add_handle(pool(), call->attempt->handle);
         state->in_flight += !call_is_stream(call);
     }
-    /* A retry goes first, or it would use up its patience behind calls that have not failed yet. */
+    /* A retry goes first, or it would use up its time behind calls that have not failed yet. */
     if (list == &state->queued && call->tries)
         TAILQ_INSERT_HEAD(list, call, link);
     else if (list)
@@ -108,10 +108,11 @@ static void finish(struct http_call *call, struct http_reply reply)
     arena_free(call->arena);
 }
 
-void call_fail(struct http_call *call, const char *failure, bool may_pass)
+void call_fail(struct http_call *call, const char *failure, bool is_transient)
 {
-    finish(call, (struct http_reply){
-                     .arena = call->arena, .failure = failure, .may_pass = may_pass, .body = ""});
+    finish(call,
+           (struct http_reply){
+               .arena = call->arena, .failure = failure, .is_transient = is_transient, .body = ""});
 }
 
 static void note_outage(struct client *client, const struct http_reply *reply, enum retry retry)
@@ -152,11 +153,11 @@ static millis next_try(struct http_call *call, const struct http_reply *reply)
         return 0;
 
     call->failing_since = call->failing_since ? call->failing_since : now;
-    millis patience = client->state->heard_at || client->waits_for_server
-                          ? client->patience
-                          : MIN(client->patience, FIRST_CONTACT_PATIENCE);
+    millis retry_for = client->state->heard_at || client->waits_for_server
+                           ? client->retry_for
+                           : MIN(client->retry_for, FIRST_CONTACT_RETRY);
     millis at = now + MAX(backoff(call->tries), reply->retry_after);
-    return at < call->failing_since + patience ? at : 0;
+    return at < call->failing_since + retry_for ? at : 0;
 }
 
 static void drop_attempt(struct http_call *call, struct calls *list)

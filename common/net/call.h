@@ -59,4 +59,4 @@ void call_requeue(struct http_call *call);
 void call_deliver_lines(struct http_call *call);
 /* Ends the current attempt, with another to follow or with the reply. */
 void call_settle(struct http_call *call, CURLcode code);
-void call_fail(struct http_call *call, const char *failure, bool may_pass);
+void call_fail(struct http_call *call, const char *failure, bool is_transient);

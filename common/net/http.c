@@ -31,7 +31,7 @@ struct client *client_new(const struct connection *connection)
 
     struct client *client = NEW(arena, struct client);
     client->deadline = NEVER;
-    client->patience = MINUTE;
+    client->retry_for = MINUTE;
     client->credentials.connection = client->connection = connection;
     client->state = state;
     return loop.clients = client;
@@ -39,18 +39,18 @@ struct client *client_new(const struct connection *connection)
 
 bool client_is_stopped(const struct client *client)
 {
-    return (signal_received() && !client->outlasts_signal) || clock_now() >= client->deadline;
+    return (signal_received() && !client->ignores_signal) || clock_now() >= client->deadline;
 }
 
 /* Calls that a callback adds meanwhile are left for the next round. Returns whether any failed. */
-static bool fail_all(struct calls *list, const char *failure, bool may_pass)
+static bool fail_all(struct calls *list, const char *failure, bool is_transient)
 {
     const struct http_call *last = TAILQ_LAST(list, calls);
     bool any = last != NULL;
     for (struct http_call *call = TAILQ_FIRST(list), *next; last; call = next) {
         next = TAILQ_NEXT(call, link);
         last = call == last ? NULL : last;
-        call_fail(call, failure, may_pass);
+        call_fail(call, failure, is_transient);
     }
     return any;
 }

@@ -15,9 +15,9 @@ struct http_call;
 /* One server. Its owner may set the fields at the top at any time. */
 struct client {
     millis deadline;       /* then every request fails; NEVER at first */
-    millis patience;       /* how long one request is retried; a minute at first */
+    millis retry_for;      /* how long one request is retried; a minute at first */
     bool waits_for_server; /* be that patient before the first reply too, not only for 5 s */
-    bool outlasts_signal;  /* go on after Ctrl-C, to tidy up; set a deadline with it */
+    bool ignores_signal;   /* go on after Ctrl-C, to tidy up; set a deadline with it */
     bool quiet;            /* do not warn about an outage */
     struct credentials credentials;
 
@@ -32,7 +32,7 @@ struct http_reply {
     struct arena *arena; /* scratch space, freed with the reply when the callback returns */
     int status;          /* 0 if there was no answer */
     const char *failure; /* why there was none */
-    bool may_pass;       /* the failure is of a kind that can go away by itself */
+    bool is_transient;   /* the failure is of a kind that can go away by itself */
     const char *body, *content_type;
     size_t length;
     struct strings warnings;

@@ -31,7 +31,7 @@ enum retry retry_judge(const struct http_request *request, const struct http_rep
                        bool after_outage)
 {
     if (!reply->status)
-        return reply->may_pass ? RETRY_PATIENTLY : RETRY_NEVER;
+        return reply->is_transient ? RETRY_PATIENTLY : RETRY_NEVER;
     if (reply->status >= 500 && !reply_is_from_kubernetes(reply))
         return RETRY_PATIENTLY;
     /* A server that has just started refuses everyone until it has loaded its roles. */

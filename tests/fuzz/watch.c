@@ -1,5 +1,5 @@
 /*
- * A mirror fed by a script, in place of net/. A line is the reply to a list or an event of a watch.
+ * A cache fed by a script, in place of net/. A line is the reply to a list or an event of a watch.
  * One that starts with three digits is a reply with that status, which also ends a watch.
  */
 #include "common/kube/watch_cache.h"
@@ -69,8 +69,8 @@ FUZZ(arena, text, length)
 {
     struct client client = {.deadline = NEVER};
     struct query query = {&PODS, "shop", .name = length % 2 ? "web" : NULL};
-    struct mirror *mirror = mirror_start(&client, &query, NULL, NULL);
-    mirror->on_change = count_change;
+    struct watch_cache *cache = watch_cache_start(&client, &query, NULL, NULL);
+    cache->on_change = count_change;
     announced = 0;
 
     struct strings lines = strings_split(arena, text, '\n');
@@ -78,7 +78,7 @@ FUZZ(arena, text, length)
         loop_step(NEVER);
         assert(open_call.request.on_reply); /* it never stops trying */
         play(arena, *line);
-        assert(announced == (long)mirror->objects.count);
+        assert(announced == (long)cache->objects.count);
     }
-    mirror_free(mirror);
+    watch_cache_free(cache);
 }

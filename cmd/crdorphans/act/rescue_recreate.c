@@ -176,9 +176,9 @@ static bool revive(struct rescue *rescue, struct original *original)
     if (signal_received())
         return false;
     progress_headline("%s", original->id.name);
-    client->outlasts_signal = true;
+    client->ignores_signal = true;
     bool done = replace(rescue, original);
-    client->outlasts_signal = false;
+    client->ignores_signal = false;
     return done;
 }
 
@@ -308,7 +308,7 @@ static void note_refused_status(struct rescue *rescue, struct original *original
         object_id_ref(rescue->arena, &original->id),
         "It lives again, but without its status, where an operator may keep what it has made.");
     VEC_ADD(rescue->arena, &finding->details, text_copy(rescue->arena, failure->err.message));
-    finding->cause = original->id.type.kind;
+    finding->group_key = original->id.type.kind;
     finding->advice = "Relax the schema, or write a status with kubectl edit --subresource=status, "
                       "and resume. To do without it, resume with --allow status-refused.";
     report_weigh(&cluster->run->report, &cluster->findings);

@@ -44,7 +44,7 @@ bool cluster_listed(struct cluster *cluster, const struct listing *listing)
         finding_add(arena, &cluster->findings, &NOT_LISTED, type,
                     "This type could not be listed, so the answer is incomplete.");
     VEC_ADD(arena, &finding->details, listing->failure);
-    finding->cause = text_format(arena, "%d", listing->status);
+    finding->group_key = text_format(arena, "%d", listing->status);
     finding->advice = listing->status == 403
                           ? "Use an account that may list it in all namespaces."
                           : "Mend what the message names, and run the command again.";

@@ -68,7 +68,7 @@ static void on_record(void *context, const struct kube_reply *reply)
         "The Helm release %s could not be read, so it may hold CRDs that it would delete.",
         revision_key(arena, reading->revision));
     VEC_ADD(arena, &finding->details, text_copy(arena, err.message));
-    finding->cause = reply->status == 403 ? "forbidden" : NULL;
+    finding->group_key = reply->status == 403 ? "forbidden" : NULL;
     finding->advice = "Mend that, or pass --allow release-unreadable if the release has no CRDs.";
 }
 

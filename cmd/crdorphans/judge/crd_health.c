@@ -49,7 +49,7 @@ static void judge_conversion(struct scan *scan, const struct conversion_trial *t
         if (backend.is_unknown && !scan_resources(scan, definition)->count)
             finding_add(arena, scan->findings, &WEBHOOK_UNCHECKED, crd_ref(arena, crd->name),
                         "This conversion webhook has no endpoints to read, so it was not checked.")
-                ->cause = "conversion";
+                ->group_key = "conversion";
         return;
     }
     struct finding *finding =
@@ -159,7 +159,7 @@ static void judge_holding(struct scan *scan, const struct definition *crd,
     FOR_EACH (installer, &crd->installers)
         if (installer->reconciles)
             VEC_ADD(arena, &finding->details, text_format(arena, "managed by %s", installer->name));
-    finding->cause = release;
+    finding->group_key = release;
     finding->command = shell_command(arena, "kubectl crdorphans protect --release %s -n %s",
                                      revision->name, revision->namespace);
 }
@@ -173,7 +173,7 @@ static void judge_use(struct scan *scan, const struct definition *crd)
         finding_add(scan->arena, scan->findings, &CRD_UNUSED, crd_ref(scan->arena, crd->crd.name),
                     "This CRD has no resources. A running operator may still need it.");
     installers_describe(scan->arena, &crd->installers, &finding->details);
-    finding->cause = strings_join(scan->arena, &finding->details, " ");
+    finding->group_key = strings_join(scan->arena, &finding->details, " ");
 }
 
 void scan_exposure(struct scan *scan)

@@ -160,7 +160,7 @@ static void judge_version(struct arena *arena, const struct object *live,
                     "The chart moves this custom resource from %s to %s. The first releases of "
                     "Helm 4 take that for a removal, and delete it.",
                     from, to);
-    finding->cause = finding->message;
+    finding->group_key = finding->message;
     finding->advice =
         "Upgrade with Helm 3, or with 4.2 or later, and pass --allow api-version-changed.";
 }

@@ -76,7 +76,7 @@ static void judge_owner(struct scan *scan, const struct object *object, const st
     }
     finding->field =
         text_format(arena, "metadata.ownerReferences[%td]", owner - object->owners.items);
-    finding->cause = text_format(arena, "%s %s", owner->api_version, owner->kind);
+    finding->group_key = text_format(arena, "%s %s", owner->api_version, owner->kind);
     if (!finding->command) {
         finding->advice = "Remove the reference if the object should live on its own.";
         finding->command = object_ref_command(arena, "edit", ref);
@@ -111,7 +111,7 @@ static void judge_hook(struct scan *scan, const struct webhook_config *config,
     if (backend.is_unknown)
         finding_add(arena, scan->findings, &WEBHOOK_UNCHECKED, ref,
                     "The hook %s has no endpoints to read, so it was not checked.", hook->name)
-            ->cause = "admission";
+            ->group_key = "admission";
     if (!backend.problem)
         return;
     struct finding *finding =
@@ -122,7 +122,7 @@ static void judge_hook(struct scan *scan, const struct webhook_config *config,
     if (hook->fails_open)
         finding->severity = SEVERITY_WARNING;
     finding->field = text_format(arena, "webhooks[%td].clientConfig", hook - config->hooks.items);
-    finding->cause = backend.problem;
+    finding->group_key = backend.problem;
     finding->advice = "Bring the Service back. If its operator is gone for good, remove the hook.";
     finding->command = object_ref_command(arena, "edit", ref);
 }

@@ -46,7 +46,7 @@ static void judge_resource(struct arena *arena, const struct outcome *outcome,
     struct finding *finding =
         finding_add(arena, findings, &RESOURCE_LOST, object_ref(arena, object),
                     "This custom resource %s be deleted.", certainty(outcome->fate));
-    finding->cause = object->kind->crd->name;
+    finding->group_key = object->kind->crd->name;
     finding->advice = "Take it out of the deletion, or pass --allow resource-lost if it may go.";
 }
 
@@ -80,7 +80,7 @@ static void judge_volume(struct arena *arena, const struct outcome *outcome,
         finding->advice = "Take it out of the deletion, or pass --allow volume-lost if it may go.";
     }
     if (finding)
-        finding->cause = through_claim ? "claim" : "itself";
+        finding->group_key = through_claim ? "claim" : "itself";
     if (finding && through_claim && outcome->fate != FATE_STAYS)
         finding->command = reclaim_command(arena, object->name, "Retain");
 }

@@ -150,7 +150,7 @@ static void judge_crd(struct protection *protection, const struct definition *cr
             finding_add(arena, findings, &CRD_UNPROTECTED, ref,
                         "This server can have no guard, and no installer that could be told to "
                         "keep this CRD manages it.");
-        finding->cause = "no guard";
+        finding->group_key = "no guard";
         finding->advice = "Upgrade to Kubernetes 1.30, or take the right to delete CRDs away.";
     }
 }
@@ -261,7 +261,7 @@ static void note_record(const struct record_change *change)
             change->protection->guard.is_supported
                 ? " An uninstall then fails halfway, at the guard, until protect is run again."
                 : "");
-        finding->cause = "temporary";
+        finding->group_key = "temporary";
     }
     finding->advice = "Give each CRD in the chart the annotation \"" KEEP_ANNOTATION ": keep\".";
 }
@@ -333,7 +333,7 @@ bool protection_await(struct protection *protection)
             cluster->arena, &cluster->findings, &GUARD_UNPROVEN, crd_ref(cluster->arena, name),
             "The guard is written, but a dry-run delete did not show that the change is in force.");
         VEC_ADD(cluster->arena, &finding->details, problem);
-        finding->cause = "unproven";
+        finding->group_key = "unproven";
         finding->command =
             shell_command(cluster->arena, "kubectl delete crd %s --dry-run=server", name);
     }

@@ -58,7 +58,7 @@ static void judge_operators(struct rescue *rescue, const struct workforce *workf
         "No operator of this CRD could be identified. If one runs, in the cluster or "
         "outside it, stop it first.");
     operators_describe(arena, &operators, clock_wall(), &finding->details);
-    finding->cause = strings_join(arena, &finding->details, " ");
+    finding->group_key = strings_join(arena, &finding->details, " ");
 }
 
 static void check_operators(struct rescue *rescue)
@@ -174,7 +174,7 @@ static void judge_effect(const struct probe *probe, const struct value *result)
                     "In a dry run, a mutating webhook or policy undid the rescue's change to %s.",
                     probe->field);
     finding->field = probe->field;
-    finding->cause = probe->field;
+    finding->group_key = probe->field;
     finding->advice = "Find it, and exempt this object from it until the rescue has ended.";
     finding->command = "kubectl get mutatingwebhookconfigurations";
 }
@@ -208,7 +208,7 @@ static void judge_probe(void *context, const struct kube_reply *reply)
     struct finding *finding = finding_add(arena, &rescue->cluster->findings, type, probe->object,
                                           "A dry run failed to %s this object.", probe->verb);
     VEC_ADD(arena, &finding->details, message);
-    finding->cause =
+    finding->group_key =
         text_format(arena, "%s %s %d", probe->verb, probe->object.kind, admission.outcome);
     finding->advice = is_quota
                           ? "Its old self may be what fills the quota: raise the quota by one, "
@@ -355,7 +355,7 @@ static void check_namespaces(struct rescue *rescue)
                         object_id_ref(rescue->arena, &original->id),
                         "Its namespace is being deleted, so it cannot be created again, and its "
                         "claims will go.");
-        finding->cause = original->id.namespace;
+        finding->group_key = original->id.namespace;
         finding->advice = "Pass --allow namespace-terminating now: that backs it up, retains its "
                           "volumes, and rescues the others.";
     }

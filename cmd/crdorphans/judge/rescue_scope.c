@@ -59,7 +59,7 @@ static void widen(struct rescue *rescue, struct definitions *set)
             finding_add(arena, &rescue->cluster->findings, &RESCUE_WIDENED, crd_ref(arena, name),
                         "This CRD is terminating too, and %s %s, so it is rescued with it.", why,
                         set->items[i]->crd.name)
-                ->cause = why;
+                ->group_key = why;
             VEC_ADD(arena, set, *other);
             VEC_ADD(arena, &rescue->backup->crds, name);
         }
@@ -95,7 +95,7 @@ bool rescue_choose(struct rescue *rescue)
                         crd_ref(rescue->arena, (*crd)->crd.name),
                         "The CRD itself is terminating, so -n and --name do not apply: all of its "
                         "resources are rescued.")
-                ->cause = "not narrowed";
+                ->group_key = "not narrowed";
     }
     return true;
 }

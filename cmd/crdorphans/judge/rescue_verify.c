@@ -28,7 +28,7 @@ static void judge_owners(struct rescue *rescue, const struct object_id *id, cons
             "replaced by another controller.",
             text_or(kind, ""), text_or(name, ""));
         finding->field = "metadata.ownerReferences";
-        finding->cause = text_format(rescue->arena, "owner %s", text_or(kind, ""));
+        finding->group_key = text_format(rescue->arena, "owner %s", text_or(kind, ""));
     }
 }
 
@@ -44,7 +44,7 @@ static void judge_content(struct rescue *rescue, struct arena *scratch,
         struct finding *finding =
             finding_add(arena, &rescue->cluster->findings, &NOT_RESTORED, ref,
                         "It differs from the backup at %s.", strings_join(arena, &paths, ", "));
-        finding->cause = finding->message;
+        finding->group_key = finding->message;
         finding->advice = text_format(arena,
                                       "A webhook, a default or the schema may have changed "
                                       "it; the old one is in %s.",
@@ -58,7 +58,7 @@ static void judge_content(struct rescue *rescue, struct arena *scratch,
             "compares the two may overlook the next changes.",
             (long long)observed);
         finding->field = "status.observedGeneration";
-        finding->cause = "generation";
+        finding->group_key = "generation";
     }
 }
 
@@ -74,7 +74,7 @@ static bool judge_original(struct rescue *rescue, struct arena *scratch,
                                               original->is_left_out ? "It goes with its namespace."
                                               : kube_ok(reply)      ? "It is being deleted again."
                                                                     : "It is gone.");
-        finding->cause = finding->message;
+        finding->group_key = finding->message;
         if (kube_ok(reply) && !original->is_left_out && !rescue->has_work)
             finding->command = shell_command(
                 arena, "kubectl crdorphans rescue %s",
@@ -110,7 +110,7 @@ static void judge_old_uids(struct rescue *rescue, struct arena *scratch,
                            "the garbage collector would delete every new claim."
                          : "It still holds its owner's old UID, %s.",
             *uid);
-        finding->cause = in_templates ? "templates" : dependent->id.type.kind;
+        finding->group_key = in_templates ? "templates" : dependent->id.type.kind;
         finding->advice = in_templates ? "Before it scales up, delete it with --cascade=orphan and "
                                          "let the operator create it again."
                                        : "Replace the UID, unless the operator does.";
@@ -133,7 +133,7 @@ static void judge_dependent(struct rescue *rescue, struct arena *scratch,
                         object_id_ref(rescue->arena, &dependent->id),
                         "This dependent was deleted, which a rescue cannot undo. Any volume of it "
                         "is retained.");
-        finding->cause = "deleted";
+        finding->group_key = "deleted";
     }
 }
 
@@ -205,7 +205,7 @@ static void note_volume(struct rescue *rescue, const struct retained_volume *vol
                 : "Its reclaim policy is now Retain. Its claim is going or gone, so putting %s "
                   "back would destroy the data.",
         volume->reclaim_policy);
-    finding->cause = is_safe ? volume->reclaim_policy : "unbound";
+    finding->group_key = is_safe ? volume->reclaim_policy : "unbound";
     if (is_safe) {
         finding->advice = "Once the operator runs and all is well, you may put it back, but only "
                           "while the volume is Bound.";
@@ -235,7 +235,7 @@ static void note_others_terminating(struct rescue *rescue, const struct kind *ki
                                               "This one is terminating too, and was left alone. "
                                               "The operator will finish its deletion.");
         finding->severity = SEVERITY_WARNING;
-        finding->cause = kind->crd->name;
+        finding->group_key = kind->crd->name;
         finding->command = shell_command(arena, "kubectl crdorphans scan %s", kind->crd->name);
     }
 }

@@ -79,7 +79,7 @@ static void judge_terminating_resource(struct scan *scan, const struct definitio
     VEC_ADD(arena, &finding->details,
             text_format(arena, "held by %s", strings_join(arena, &object->finalizers, ", ")));
     installers_describe(arena, &crd->installers, &finding->details);
-    finding->cause = crd->crd.name;
+    finding->group_key = crd->crd.name;
 
     struct buf command = buf_new(arena);
     shell_command_add(&command, "kubectl crdorphans rescue %s", crd->crd.name);

@@ -1,25 +1,10 @@
-/* The finding codes. */
+/* The finding types of crdorphans, from the rows of codes.def. */
 #pragma once
 
-#include "common/base/finding.h"
+#include "common/base/finding_table.h"
 
-/* Any command */
-extern const struct finding_type NOT_LISTED, API_UNAVAILABLE, RELEASE_UNREADABLE;
-/* scan */
-extern const struct finding_type CRD_TERMINATING, RESOURCE_TERMINATING, FINALIZER_UNATTENDED,
-    RESCUE_UNFINISHED, CONVERSION_WEBHOOK_DOWN, ADMISSION_WEBHOOK_DOWN, WEBHOOK_UNCHECKED,
-    APISERVICE_UNAVAILABLE, STORED_VERSIONS_STALE, OWNER_KIND_UNSERVED, OWNER_MISSING,
-    OWNER_INVALID, CRD_EXPOSED, GUARD_WITHOUT_KEEP, CRD_UNUSED, NAMESPACE_STUCK;
-/* impact */
-extern const struct finding_type RESOURCE_LOST, VOLUME_LOST, VOLUME_AT_RISK, CLAIM_LOST,
-    API_VERSION_CHANGED, DELETE_HOOK, CRD_GUARDED;
-/* protect, unprotect and handover */
-extern const struct finding_type GUARD_UNAVAILABLE, GUARD_UNPROVEN, CRD_UNPROTECTED,
-    KEEP_IS_TEMPORARY, RELEASE_PENDING, OWNED_ELSEWHERE;
-/* rescue */
-extern const struct finding_type OPERATOR_RUNNING, OPERATOR_UNKNOWN, OPERATOR_MAY_RETURN,
-    RIGHT_MISSING, WRITE_REFUSED, WEBHOOK_IN_THE_WAY, QUOTA_EXCEEDED, NAMESPACE_TERMINATING,
-    RESCUE_WIDENED, RESCUE_STOPPED, NOT_RESCUED, STATUS_REFUSED, NOT_RESTORED, OLD_UID_IN_USE,
-    VOLUME_RETAINED;
+#define CODE DECLARE_CODE
+#include "cmd/crdorphans/model/codes.def"
+#undef CODE
 
 extern const struct finding_type *const finding_types[]; /* ends with NULL */

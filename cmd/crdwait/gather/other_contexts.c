@@ -14,7 +14,7 @@ static struct client *open_context(struct run *run, const char *name, millis dea
     if (!connection_resolve(run->arena, run->kubeconfig, &flags, name, connection, err))
         return NULL;
     struct client *client = client_new(connection);
-    client->patience = 0;
+    client->retry_for = 0;
     client->quiet = client->credentials.stdin_is_taken = true;
     /* A credential plugin blocks, so it runs before any server's time has started. */
     return credentials_update(&client->credentials, MIN(deadline, clock_now() + SEARCH_TIMEOUT),
@@ -95,7 +95,7 @@ void search_explain(struct arena *arena, const struct search *search, struct sou
                                 failure));
     }
     if (found.count) {
-        finding->message = finding->cause =
+        finding->message = finding->group_key =
             text_format(arena, "It is not in '%s'; it is in '%s'.", text_or(own, "this cluster"),
                         strings_join(arena, &found, "', '"));
         finding->advice = "Install the CRD in this cluster, or point this command and the "

@@ -95,7 +95,7 @@ static void report_mutation(const struct check *check, const struct strings *fie
     struct finding *finding = finding_add(
         arena, &audit->findings, &STORED_OBJECT_UNMUTATED, ref,
         "It was stored without passing its mutating webhooks, which would set %s.", named);
-    finding->cause = finding->message;
+    finding->group_key = finding->message;
     finding->field = text_copy(arena, fields->items[0]);
     if (check->step == STEP_UPDATE) {
         finding->advice = "An empty patch runs them, and changes the object for real.";
@@ -143,9 +143,9 @@ static bool judge_reply(const struct check *check, const struct kube_reply *repl
         finding = finding_add(audit->arena, &audit->findings, &STORED_OBJECT_UNCHECKED, ref,
                               "It could not be tried: %s", reply->message);
     }
-    finding->cause = finding->type == &STORED_OBJECT_REFUSED
-                         ? finding->message
-                         : text_format(audit->arena, "%d", admission.outcome);
+    finding->group_key = finding->type == &STORED_OBJECT_REFUSED
+                             ? finding->message
+                             : text_format(audit->arena, "%d", admission.outcome);
     return true;
 }
 

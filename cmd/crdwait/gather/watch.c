@@ -21,11 +21,12 @@ void cluster_init(struct cluster *cluster, struct client *client, const struct w
     };
 }
 
-static void note_failure(struct cluster *cluster, int status, const char *message, bool may_pass)
+static void note_failure(struct cluster *cluster, int status, const char *message,
+                         bool is_transient)
 {
     /* What may pass has been retried already, as long as a single check would wait. */
-    cluster->follows |= may_pass;
-    if ((may_pass && cluster->client->waits_for_server) || cluster->fatal.message[0])
+    cluster->follows |= is_transient;
+    if ((is_transient && cluster->client->waits_for_server) || cluster->fatal.message[0])
         return;
     cluster->fatal_status = status;
     error_format(&cluster->fatal, "%s", message);
@@ -50,7 +51,7 @@ static bool take_discovery(struct cluster *cluster)
     cluster->next_discovery = NULL;
     if (fresh->failure) {
         note_failure(cluster, fresh->status, fresh->failure,
-                     fresh->may_pass || fresh->status >= 429);
+                     fresh->is_transient || fresh->status >= 429);
         free_discovery(fresh);
         return false;
     }
@@ -61,17 +62,19 @@ static bool take_discovery(struct cluster *cluster)
 
 static void take_collection(struct cluster *cluster, struct collection *collection)
 {
-    const struct mirror *mirror = collection->mirror;
-    bool failed = mirror->failure.message[0] != '\0';
-    bool unreachable = failed && (!mirror->status || mirror->status == 401 || mirror->may_pass);
+    const struct watch_cache *watch_cache = collection->watch_cache;
+    bool failed = watch_cache->failure.message[0] != '\0';
+    bool unreachable =
+        failed && (!watch_cache->status || watch_cache->status == 401 || watch_cache->is_transient);
     if (unreachable)
-        note_failure(cluster, mirror->status, mirror->failure.message, mirror->may_pass);
-    collection->state = mirror->current          ? COLLECTION_KNOWN
+        note_failure(cluster, watch_cache->status, watch_cache->failure.message,
+                     watch_cache->is_transient);
+    collection->state = watch_cache->current     ? COLLECTION_KNOWN
                         : failed && !unreachable ? COLLECTION_UNREADABLE
                                                  : COLLECTION_LOADING;
-    collection->objects = mirror->current ? mirror->objects : (struct map){0};
-    collection->status = mirror->status;
-    collection->failure = mirror->failure.message;
+    collection->objects = watch_cache->current ? watch_cache->objects : (struct map){0};
+    collection->status = watch_cache->status;
+    collection->failure = watch_cache->failure.message;
 }
 
 static bool is_definition(const struct collection *collection)
@@ -81,17 +84,17 @@ static bool is_definition(const struct collection *collection)
 
 static void load(struct cluster *cluster, struct collection *collection)
 {
-    cluster->changes -= collection->mirror ? collection->mirror->changes : 0;
-    mirror_free(collection->mirror);
-    collection->mirror =
-        mirror_load(cluster->client, &collection->query, collection_convert, collection);
+    cluster->changes -= collection->watch_cache ? collection->watch_cache->changes : 0;
+    watch_cache_free(collection->watch_cache);
+    collection->watch_cache =
+        watch_cache_load(cluster->client, &collection->query, collection_convert, collection);
     take_collection(cluster, collection);
 }
 
 static void reload_if_changed(struct cluster *cluster, struct collection *collection)
 {
     const struct collection *index = facts_crd_index(&cluster->facts);
-    if (index->state != COLLECTION_KNOWN || !mirror_has_answer(collection->mirror))
+    if (index->state != COLLECTION_KNOWN || !watch_cache_has_answer(collection->watch_cache))
         return;
     const struct metadata *listed = map_get(&index->objects, collection->query.name);
     const struct definition *held = collection_only(collection);
@@ -106,12 +109,12 @@ static void reload_if_changed(struct cluster *cluster, struct collection *collec
 
 static void follow(struct cluster *cluster, struct collection *collection)
 {
-    bool has_failed = collection->mirror->failure.message[0] != '\0';
+    bool has_failed = collection->watch_cache->failure.message[0] != '\0';
     if (!is_definition(collection) || has_failed ||
         cluster->watched_definitions < MOST_WATCHED_DEFINITIONS ||
         facts_crd_index(&cluster->facts)->state == COLLECTION_UNREADABLE) {
         cluster->watched_definitions += is_definition(collection);
-        mirror_follow(collection->mirror);
+        watch_cache_follow(collection->watch_cache);
     } else {
         reload_if_changed(cluster, collection);
     }
@@ -122,9 +125,9 @@ bool cluster_refresh(struct cluster *cluster)
     uint64_t changes = 0;
     FOR_EACH (entry, &cluster->facts.collections) {
         struct collection *collection = entry->value;
-        if (collection->mirror) {
+        if (collection->watch_cache) {
             take_collection(cluster, collection);
-            changes += collection->mirror->changes;
+            changes += collection->watch_cache->changes;
         }
     }
     bool changed = changes != cluster->changes;
@@ -144,9 +147,9 @@ millis cluster_request(struct cluster *cluster)
     /* By index, since following may ask for one more. */
     for (size_t i = 0; i < facts->collections.count; i++) {
         struct collection *collection = facts->collections.items[i].value;
-        if (!collection->mirror)
+        if (!collection->watch_cache)
             load(cluster, collection);
-        if (cluster->follows && !collection->mirror->follows)
+        if (cluster->follows && !collection->watch_cache->follows)
             follow(cluster, collection);
     }
     if (cluster->next_discovery || (cluster->discovery && !facts->wants_discovery))
@@ -162,7 +165,7 @@ bool cluster_is_loading(const struct cluster *cluster)
 {
     FOR_EACH (entry, &cluster->facts.collections) {
         const struct collection *collection = entry->value;
-        if (collection->mirror && !mirror_has_answer(collection->mirror))
+        if (collection->watch_cache && !watch_cache_has_answer(collection->watch_cache))
             return true;
     }
     return false;
@@ -171,7 +174,7 @@ bool cluster_is_loading(const struct cluster *cluster)
 void cluster_free(struct cluster *cluster)
 {
     FOR_EACH (entry, &cluster->facts.collections)
-        mirror_free(((struct collection *)entry->value)->mirror);
+        watch_cache_free(((struct collection *)entry->value)->watch_cache);
     free_discovery(cluster->discovery);
     free_discovery(cluster->next_discovery);
     arena_free(cluster->facts.arena);

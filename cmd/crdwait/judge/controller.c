@@ -191,7 +191,7 @@ static void report_unavailable(struct judging *judging, struct verdict *verdict,
                     guessed ? ", at a guess," : "");
     struct finding *finding = VEC_LAST(&verdict->findings);
     const char *named = object_ref_format(arena, ref);
-    finding->cause = text_format(arena, "%s %s", finding->cause, named);
+    finding->group_key = text_format(arena, "%s %s", finding->group_key, named);
     if (workload) {
         follow_workload(judging, workload, finding);
     } else {

@@ -24,7 +24,7 @@ static struct finding *add_for_sample(const struct reading *reading,
                                     ? text_or(sample->namespace, reading->judging->facts->namespace)
                                     : NULL;
     finding->location = sample->location;
-    finding->cause = NULL;
+    finding->group_key = NULL;
     return finding;
 }
 

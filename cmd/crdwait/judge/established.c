@@ -97,7 +97,7 @@ static void judge_missing(struct judging *judging, struct verdict *verdict)
     const char *hint = target->wish->typed ? flag_meant(judging, target->wish->typed) : NULL;
     if (hint) {
         VEC_ADD(arena, &finding->details, hint);
-        finding->cause = hint;
+        finding->group_key = hint;
     }
     verdict->is_missing = true;
 }
@@ -128,7 +128,7 @@ static void add_holders(struct judging *judging, const struct crd *crd, struct f
         VEC_ADD(arena, &finding->details,
                 text_format(arena, "the CRD has the finalizer %s",
                             strings_join(arena, &crd->finalizers, ", ")));
-    finding->cause = NULL;
+    finding->group_key = NULL;
     finding->command = shell_command(arena, "kubectl crdorphans scan %s", crd->name);
 }
 

@@ -25,14 +25,14 @@ struct finding *verdict_add(struct judging *judging, struct verdict *verdict,
     struct finding *finding = finding_vadd(arena, &verdict->findings, type,
                                            target_ref(arena, &verdict->target), format, arguments);
     va_end(arguments);
-    finding->cause = finding->message;
+    finding->group_key = finding->message;
     return finding;
 }
 
 bool verdict_has(const struct verdict *verdict, const struct finding_type *type, const char *cause)
 {
     FOR_EACH (finding, &verdict->findings)
-        if (finding->type == type && text_equal(finding->cause, cause))
+        if (finding->type == type && text_equal(finding->group_key, cause))
             return true;
     return false;
 }

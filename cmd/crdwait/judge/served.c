@@ -47,7 +47,7 @@ static void judge_file(struct judging *judging, struct verdict *verdict)
             "The live CRD is not the one in the file, so new fields would be refused or dropped.");
         finding->field = text_copy(judging->arena, target->definition->difference);
         finding->location = document_location(file, NULL);
-        finding->cause = file->source->name;
+        finding->group_key = file->source->name;
         finding->advice = "If the file is the newer one, apply it; that takes its fields over from "
                           "whoever set them. Helm does not upgrade a CRD that is under crds/.";
         /* Whoever created the CRD owns spec.versions, so a plain apply would conflict. */

@@ -107,7 +107,7 @@ void report_hook_down(struct judging *judging, struct verdict *verdict, const st
         verdict_add(judging, verdict, fault, "The %s %s, so %s.",
                     text_starts_with(subject, "the ") ? text_after(subject, "the ") : subject,
                     wording->what, consequence);
-    finding->cause = cause;
+    finding->group_key = cause;
     finding->advice = hook->type == HOOK_CONVERSION && fault == &WEBHOOK_FAILING
                           ? "Check its path and its log. If only a made-up object upsets it, pass "
                             "a real one with -f, in another version than the stored one."

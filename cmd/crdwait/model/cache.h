@@ -52,7 +52,7 @@ struct collection {
     struct map objects; /* empty unless it is known */
 
     const struct wishes *wishes;
-    struct mirror *mirror;
+    struct watch_cache *watch_cache;
     const char *loaded_at_version; /* see cluster.c */
 };
 
@@ -74,7 +74,7 @@ const struct collection *facts_ask(struct facts *facts, struct query query);
 const void *collection_only(const struct collection *collection);
 /* "you may not list pods in namespace shop", or the server's message. */
 const char *collection_problem(struct arena *arena, const struct collection *collection);
-/* A mirror_convert, whose context is the collection. */
+/* A watch_cache_convert, whose context is the collection. */
 void *collection_convert(struct arena *arena, const struct value *object, void *context);
 
 static inline const struct collection *facts_crd_index(struct facts *facts)

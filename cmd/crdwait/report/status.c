@@ -103,9 +103,9 @@ static struct target_standing target_standing(struct arena *arena, const struct 
     FOR_EACH (finding, &verdict->findings)
         finding_copy(arena, &target.findings, finding);
     /* One dead pod holds all of an operator's CRDs, and its chain is long. */
-    if (cause && cause->cause && cause->details.count &&
+    if (cause && cause->group_key && cause->details.count &&
         !map_add_key(arena, causes_told,
-                     text_format(arena, "%s %s", cause->type->code, cause->cause)))
+                     text_format(arena, "%s %s", cause->type->code, cause->group_key)))
         target.summary = text_format(arena, "[%s] as above", cause->type->code);
     value_put_text(arena, target.json, "name", verdict->target.name);
     value_put_text(arena, target.json, "version", text_or(verdict->target.resource.version, NULL));

@@ -260,7 +260,7 @@ static void report_gap(struct survey *survey, const struct errand *errand)
     VEC_ADD(arena, &gap->details, errand->listing->failure);
     if (!errand->is_sought && !(errand->is_needed && group_is_built_in(resource->group)))
         gap->severity = SEVERITY_WARNING;
-    gap->cause = forbidden ? "forbidden" : errand->listing->failure;
+    gap->group_key = forbidden ? "forbidden" : errand->listing->failure;
     gap->advice = "Use an account that can list them, or pass --allow not-checked.";
     if (!forbidden)
         gap->advice = "Run the audit again when the API answers.";
@@ -284,7 +284,7 @@ static bool report_gaps(struct survey *survey)
             finding_add(arena, survey->gaps, &NOT_CHECKED, (struct object_ref){.name = *api},
                         "This API is down, so its objects were not checked.");
         gap->severity = SEVERITY_WARNING;
-        gap->cause = "down";
+        gap->group_key = "down";
         gap->command = shell_command(arena, "kubectl get apiservices");
     }
     return true;

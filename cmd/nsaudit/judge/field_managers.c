@@ -70,7 +70,7 @@ static void judge_writers(const struct inventory *inventory, const struct map *r
         VEC_ADD(
             arena, &finding->details,
             text_format(arena, "The field manager is %s, which only that workload runs.", *writer));
-        finding->cause = finding->message;
+        finding->group_key = finding->message;
         finding->advice = "If that is not by design, look for a flag that sets its namespace.";
         finding->command =
             object_ref_command(arena, "get -o yaml --show-managed-fields", object->id);

@@ -59,8 +59,8 @@ static bool read_entry(const struct parse *parse, const struct value *item,
             return refuse(parse, item, text_format(parse->arena, "this entry has no '%s'", *key));
 
     struct strings codes = {0};
-    for (const struct finding_type *const *type = nsaudit_finding_types; *type; type++)
-        if (!(*type)->binding && *type != &UNUSED_IGNORE && *type != &NOT_CHECKED)
+    for (const struct finding_type *const *type = finding_types; *type; type++)
+        if (!(*type)->cannot_allow && *type != &UNUSED_IGNORE && *type != &NOT_CHECKED)
             VEC_ADD(parse->arena, &codes, (*type)->code);
     VEC_ADD(parse->arena, list,
             (struct ignore_entry){value_text(item, "code"), value_text(item, "reason"),

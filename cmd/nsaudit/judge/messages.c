@@ -221,7 +221,7 @@ static void word_foreign(const struct words *words)
                                   object->id.namespace, words->inventory->home);
     words->finding->advice =
         "Unless that is meant, remove metadata.namespace, and change every reference to match.";
-    words->finding->cause = object->id.namespace;
+    words->finding->group_key = object->id.namespace;
 }
 
 void problem_put_into_words(const struct inventory *inventory, struct problem *problem)
@@ -252,7 +252,7 @@ void problem_put_into_words(const struct inventory *inventory, struct problem *p
         add_detail(&words, "Helm does not template crds/: it installs the file as it is, whatever "
                            "the release's namespace.");
     /* One object's fields fold together; each object keeps its own file and line. */
-    if (!finding->cause)
-        finding->cause =
+    if (!finding->group_key)
+        finding->group_key =
             SAY(&words, "%s %s", object_ref_format(words.arena, finding->object), finding->message);
 }

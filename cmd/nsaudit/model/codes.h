@@ -1,10 +1,10 @@
-/* What nsaudit can find. */
+/* The finding types of nsaudit, from the rows of codes.def. */
 #pragma once
 
-#include "common/base/finding.h"
+#include "common/base/finding_table.h"
 
-extern const struct finding_type WRONG_NAMESPACE, PINNED_NAMESPACE, EMPTY_NAMESPACE,
-    WELL_KNOWN_NAMESPACE, MISSING_SERVICE, SUSPECT_REFERENCE, FOREIGN_NAMESPACE, MISSING_TARGET,
-    WRITES_ELSEWHERE, CONFIG_NAMESAKE, EXTERNAL_REFERENCE, NAMESPACE_SETTING, NOT_CHECKED,
-    NAMESPACE_GUESSED, UNUSED_IGNORE, HELM_WILL_REVERT, FIX_FAILED;
-extern const struct finding_type *const nsaudit_finding_types[]; /* ends with NULL */
+#define CODE DECLARE_CODE
+#include "cmd/nsaudit/model/codes.def"
+#undef CODE
+
+extern const struct finding_type *const finding_types[]; /* ends with NULL */

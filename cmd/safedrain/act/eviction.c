@@ -55,9 +55,9 @@ struct eviction_answer eviction_judge(const struct kube_reply *reply)
             ANSWER_BLOCKED, words,
             text_between(reply->arena, words, "The disruption budget ", " ")};
 
-    bool may_pass = (status == 0 && reply->may_pass) || status == 408 || status == 409 ||
-                    status == 429 || status >= 500;
-    if (may_pass && !text_contains(message, "more than one PodDisruptionBudget"))
+    bool is_transient = (status == 0 && reply->is_transient) || status == 408 || status == 409 ||
+                        status == 429 || status >= 500;
+    if (is_transient && !text_contains(message, "more than one PodDisruptionBudget"))
         return (struct eviction_answer){ANSWER_UNSURE, message};
     return (struct eviction_answer){ANSWER_REFUSED, message};
 }

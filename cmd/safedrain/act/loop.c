@@ -47,13 +47,13 @@ static void skip(struct errand *errand)
 {
     struct move *move = errand->move;
     errand_cancel(errand);
-    bool may_pass = setback_skipped(errand);
+    bool is_transient = setback_skipped(errand);
     move->why = "long overdue";
     move->skipped = move_is_awaited(move) && !move->family->stateful;
     if (move->skipped) {
         errand_enter(errand, STAGE_REPLACING);
     } else {
-        errand_enter(errand, may_pass ? STAGE_DONE : STAGE_FAILED);
+        errand_enter(errand, is_transient ? STAGE_DONE : STAGE_FAILED);
         move->fate = FATE_SKIP;
     }
 }
@@ -128,7 +128,7 @@ static bool is_cleared(struct errand *errand, enum clearance clearance)
 static bool budget_has_opened(struct errand *errand)
 {
     const struct pod *pod = errand->move->live;
-    const struct mirror *budgets =
+    const struct watch_cache *budgets =
         live_budgets(&errand->crew->mover->live, errand->move->resident.pod->namespace);
     if (!budgets->loaded || budgets->changes == errand->budget_changes)
         return false;

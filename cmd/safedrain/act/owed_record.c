@@ -12,7 +12,7 @@ static void announce(struct plan *plan, const struct target *target, bool is_wai
             "An earlier run took a pod of it off %s, and this run %s.", target->name,
             is_waived ? "does not wait for the replacement" : "makes sure of the replacement");
         finding->severity = SEVERITY_NOTE;
-        finding->cause = finding->message;
+        finding->group_key = finding->message;
     }
 }
 

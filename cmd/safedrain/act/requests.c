@@ -83,11 +83,11 @@ static void on_release(void *context, const struct kube_reply *reply)
         return;
     }
     /* If the pod is gone, the census will show that before the next try. */
-    bool may_pass = !reply->status || reply->status >= 500 || reply->status == 404 ||
-                    reply->status == 409 || text_contains(reply->message, "metadata.uid");
+    bool is_transient = !reply->status || reply->status >= 500 || reply->status == 404 ||
+                        reply->status == 409 || text_contains(reply->message, "metadata.uid");
     remember(mover, &errand->answer, reply->message);
-    errand->refused = !may_pass;
-    errand->move->released = may_pass || reply->repeated || errand->failures;
+    errand->refused = !is_transient;
+    errand->move->released = is_transient || reply->repeated || errand->failures;
     errand->retry_at = clock_now() + backoff(++errand->failures);
 }
 

@@ -19,7 +19,7 @@ struct kept {
 struct watcher {
     struct drain *drain;
     struct live live;
-    struct mirror *attachments;
+    struct watch_cache *attachments;
     struct kept *kept; /* one for each target */
     struct arena *scratch;
 };
@@ -130,9 +130,10 @@ static bool wait_for_detach(struct watcher *watcher)
         enum liveness liveness = is_late ? LIVE_BEHIND : live_check(&watcher->live);
         if (liveness == LIVE_LOST)
             return false;
-        const struct mirror *mirror = watcher->attachments;
-        bool is_current = liveness == LIVE_CURRENT &&
-                          (mirror->current || (!mirror->loaded && mirror->status == 403));
+        const struct watch_cache *watch_cache = watcher->attachments;
+        bool is_current =
+            liveness == LIVE_CURRENT &&
+            (watch_cache->current || (!watch_cache->loaded && watch_cache->status == 403));
         has_looked |= is_current;
 
         struct findings attached = {0};
@@ -142,8 +143,8 @@ static bool wait_for_detach(struct watcher *watcher)
         if (!attached.count && (is_current || (is_late && has_looked)))
             return true;
         if (is_late && !attached.count)
-            return run_fail_request(drain->run, mirror->status,
-                                    text_or(mirror->failure.message, "no answer in time"),
+            return run_fail_request(drain->run, watch_cache->status,
+                                    text_or(watch_cache->failure.message, "no answer in time"),
                                     "see whether volumes have detached");
         if (is_late) {
             give_up(watcher, &attached);
@@ -164,14 +165,14 @@ bool volumes_await_detach(struct drain *drain, const struct survey *remaining)
     for (size_t i = 0; i < drain->targets.count; i++)
         watcher.kept[i] = find_kept(drain, remaining, drain->targets.items[i].name);
     live_start(&watcher.live, drain, NULL);
-    watcher.attachments =
-        mirror_start(drain->client, &(struct query){&VOLUME_ATTACHMENTS}, keep_attachment, drain);
+    watcher.attachments = watch_cache_start(drain->client, &(struct query){&VOLUME_ATTACHMENTS},
+                                            keep_attachment, drain);
 
     bool may_go_on = wait_for_detach(&watcher);
     progress_end();
     if (may_go_on)
         report_blind_spots(&watcher);
-    mirror_free(watcher.attachments);
+    watch_cache_free(watcher.attachments);
     live_stop(&watcher.live);
     arena_free(watcher.scratch);
     return may_go_on;

@@ -17,7 +17,7 @@ static const char *const skip_in_pods[] = {SKIP_MANAGED_FIELDS, "spec.containers
 
 struct feed {
     struct live *live;
-    struct mirror *mirror;
+    struct watch_cache *watch_cache;
     size_t size; /* of the first list */
 };
 
@@ -33,16 +33,16 @@ static void *keep_pod(struct arena *arena, const struct value *object, void *con
 {
     struct feed *feed = context;
     const struct plan *plan = feed->live->plan;
-    feed->size += !feed->mirror->loaded;
-    feed->mirror->poll_interval =
+    feed->size += !feed->watch_cache->loaded;
+    feed->watch_cache->poll_interval =
         MAX(SECOND / 2, (millis)feed->size * SECOND / OBJECTS_POLLED_PER_SECOND);
     struct pod *pod = pod_from(arena, object);
     if (!map_has(&plan->by_uid, pod->uid) && !census_family_of(plan, pod))
         return NULL;
 
-    const struct pod *old = mirror_get(feed->mirror, pod->namespace, pod->name);
+    const struct pod *old = watch_cache_get(feed->watch_cache, pod->namespace, pod->name);
     pod->seen_ready_at = clock_now();
-    if (!feed->mirror->loaded)
+    if (!feed->watch_cache->loaded)
         pod->seen_ready_at -= MAX(clock_wall() - pod->ready_since - SECOND, 0);
     else if (old && text_equal(old->uid, pod->uid) && old->ready &&
              old->ready_since == pod->ready_since)
@@ -56,12 +56,12 @@ static void *keep_budget(struct arena *arena, const struct value *object, void *
     return budget_from(arena, object);
 }
 
-static struct feed *start_feed(struct live *live, struct query query, mirror_convert *keep)
+static struct feed *start_feed(struct live *live, struct query query, watch_cache_convert *keep)
 {
     struct feed *feed = NEW(live->drain->arena, struct feed);
     query.page_size = live->drain->options->page_size;
     feed->live = live;
-    feed->mirror = mirror_start(live->drain->client, &query, keep, feed);
+    feed->watch_cache = watch_cache_start(live->drain->client, &query, keep, feed);
     return feed;
 }
 
@@ -102,32 +102,32 @@ void live_start(struct live *live, struct drain *drain, const struct plan *plan)
 void live_stop(struct live *live)
 {
     FOR_EACH (feed, &live->nodes)
-        mirror_free((*feed)->mirror);
+        watch_cache_free((*feed)->watch_cache);
     FOR_EACH (feed, &live->pods)
-        mirror_free((*feed)->mirror);
+        watch_cache_free((*feed)->watch_cache);
     FOR_EACH (entry, &live->budgets)
-        mirror_free(entry->value);
+        watch_cache_free(entry->value);
     *live = (struct live){0};
 }
 
-static const struct mirror *find_behind(const struct live *live)
+static const struct watch_cache *find_behind(const struct live *live)
 {
     FOR_EACH (feed, &live->pods)
-        if (!(*feed)->mirror->current)
-            return (*feed)->mirror;
+        if (!(*feed)->watch_cache->current)
+            return (*feed)->watch_cache;
     FOR_EACH (feed, &live->nodes)
-        if (!(*feed)->mirror->current)
-            return (*feed)->mirror;
+        if (!(*feed)->watch_cache->current)
+            return (*feed)->watch_cache;
     return NULL;
 }
 
 bool live_is_loaded(const struct live *live)
 {
     FOR_EACH (feed, &live->pods)
-        if (!(*feed)->mirror->loaded)
+        if (!(*feed)->watch_cache->loaded)
             return false;
     FOR_EACH (feed, &live->nodes)
-        if (!(*feed)->mirror->loaded)
+        if (!(*feed)->watch_cache->loaded)
             return false;
     return true;
 }
@@ -136,8 +136,8 @@ millis live_lag(const struct live *live)
 {
     millis lag = 0;
     FOR_EACH (feed, &live->pods)
-        if ((*feed)->mirror->polls)
-            lag = MAX(lag, 2 * (*feed)->mirror->poll_interval);
+        if ((*feed)->watch_cache->polls)
+            lag = MAX(lag, 2 * (*feed)->watch_cache->poll_interval);
     return lag;
 }
 
@@ -162,7 +162,7 @@ static bool check_still_cordoned(struct drain *drain, struct target *target,
 enum liveness live_check(struct live *live)
 {
     struct drain *drain = live->drain;
-    const struct mirror *behind = find_behind(live);
+    const struct watch_cache *behind = find_behind(live);
     if (!behind) {
         live->troubled_since = 0;
         FOR_EACH (target, &drain->targets)
@@ -175,7 +175,7 @@ enum liveness live_check(struct live *live)
     live->troubled_since = live->troubled_since ? live->troubled_since : clock_now();
     if (!behind->failure.message[0] ||
         clock_now() - live->troubled_since <
-            (is_refusal ? REFUSAL_PATIENCE : drain->client->patience))
+            (is_refusal ? REFUSAL_PATIENCE : drain->client->retry_for))
         return LIVE_BEHIND;
     run_fail_request(drain->run, behind->status, behind->failure.message,
                      text_format(drain->arena, "follow %s", behind->query.resource->plural));
@@ -186,7 +186,7 @@ struct pods live_pods(struct arena *arena, const struct live *live)
 {
     struct pods pods = {0};
     FOR_EACH (feed, &live->pods)
-        FOR_EACH (entry, &(*feed)->mirror->objects)
+        FOR_EACH (entry, &(*feed)->watch_cache->objects)
             VEC_ADD(arena, &pods, entry->value);
     return pods;
 }
@@ -194,20 +194,20 @@ struct pods live_pods(struct arena *arena, const struct live *live)
 const struct value *live_node(const struct live *live, const char *name)
 {
     FOR_EACH (feed, &live->nodes) {
-        const struct value *node = mirror_get((*feed)->mirror, NULL, name);
+        const struct value *node = watch_cache_get((*feed)->watch_cache, NULL, name);
         if (node)
             return node;
     }
     return NULL;
 }
 
-const struct mirror *live_budgets(struct live *live, const char *namespace)
+const struct watch_cache *live_budgets(struct live *live, const char *namespace)
 {
-    struct mirror *mirror = map_get(&live->budgets, namespace);
-    if (!mirror) {
+    struct watch_cache *watch_cache = map_get(&live->budgets, namespace);
+    if (!watch_cache) {
         struct query query = {&DISRUPTION_BUDGETS, namespace};
-        mirror = mirror_start(live->drain->client, &query, keep_budget, NULL);
-        map_set(live->drain->arena, &live->budgets, namespace, mirror);
+        watch_cache = watch_cache_start(live->drain->client, &query, keep_budget, NULL);
+        map_set(live->drain->arena, &live->budgets, namespace, watch_cache);
     }
-    return mirror;
+    return watch_cache;
 }

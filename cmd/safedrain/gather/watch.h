@@ -10,7 +10,7 @@ struct live {
     struct {
         VEC(struct feed *);
     } nodes, pods;
-    struct map budgets; /* mirrors by namespace */
+    struct map budgets; /* watch caches by namespace */
     millis troubled_since;
 };
 
@@ -36,4 +36,4 @@ struct pods live_pods(struct arena *arena, const struct live *live);
 /* NULL once the node is deleted. */
 const struct value *live_node(const struct live *live, const char *name);
 /* Of struct budget. They are followed from the first call on, and may never load. */
-const struct mirror *live_budgets(struct live *live, const char *namespace);
+const struct watch_cache *live_budgets(struct live *live, const char *namespace);

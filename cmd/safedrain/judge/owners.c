@@ -164,7 +164,7 @@ static void report_loss(struct plan *plan, struct move *move)
         finding->severity = plan_accepted_severity(plan);
         finding->message = text_format(plan->arena, "%s. It goes for good, by %s.", reason,
                                        plan->options->force ? "--force" : SAFE_TO_EVICT);
-        finding->cause = finding->message;
+        finding->group_key = finding->message;
     } else if (plan_allows(plan, &POD_NOT_RECREATED)) {
         plan_offer_to_go_without(plan, move, finding, NULL);
     } else if (hope.ref && hope.standing == OWNER_PRESENT) {

@@ -18,7 +18,7 @@ struct finding *plan_report(struct plan *plan, struct move *move, const struct f
     struct finding *finding = finding_vadd(plan->arena, &plan->findings, type,
                                            pod_ref(move->resident.pod), format, arguments);
     va_end(arguments);
-    finding->cause = finding->message;
+    finding->group_key = finding->message;
     return finding;
 }
 

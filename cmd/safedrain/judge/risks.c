@@ -62,7 +62,7 @@ void risks_judge_jobs(struct plan *plan)
         struct finding *finding =
             plan_report(plan, move, &JOB_WOULD_FAIL, "Eviction fails the Job %s for good: %s.",
                         family->ref.name, reason);
-        finding->cause = NULL;
+        finding->group_key = NULL;
         finding->advice = "To have the drain wait for the pod to finish instead, label it first.";
         finding->command = shell_command(plan->arena, "kubectl label pod %s -n %s %s", pod->name,
                                          pod->namespace, DRAIN_LABEL "=wait-completed");
@@ -161,7 +161,7 @@ static void check_shared_claims(struct plan *plan, struct move *move)
             "start.",
             *claim, sharer->resident.pod->name,
             lags ? "keeps the volume on the node" : "may take the volume to another node");
-        finding->cause = object_key(plan->arena, move->resident.pod->namespace, *claim);
+        finding->group_key = object_key(plan->arena, move->resident.pod->namespace, *claim);
         finding->advice = lags ? "Move them together, with --like-kubectl and --pod-selector."
                                : "Keep them together, with a required pod affinity.";
     }
@@ -195,7 +195,7 @@ static void check_gap(struct plan *plan, struct move *move)
                     "It is the only replica, so nothing serves until its replacement is Ready.");
     if (surge_is_possible(plan, move))
         finding->command = drain_command_with(plan->arena, plan->options, "--surge");
-    finding->cause = finding->command ? "could surge" : "cannot surge";
+    finding->group_key = finding->command ? "could surge" : "cannot surge";
 }
 
 static void check_budget(struct plan *plan, const struct move *move, struct map *named)
@@ -265,7 +265,7 @@ static void check_other_surges(struct plan *plan)
         struct finding *finding = finding_add(
             plan->arena, &plan->findings, &SURGE_OPEN, pod_ref(pod),
             "A surge on node %s is open, so this pod serves outside its Deployment.", pod->node);
-        finding->cause = pod->node;
+        finding->group_key = pod->node;
         finding->advice = "Unless that drain is still running, finish it, or add --undo.";
         finding->command = shell_command(plan->arena, "kubectl safedrain %s", pod->node);
     }

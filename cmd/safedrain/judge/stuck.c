@@ -34,7 +34,7 @@ struct finding *report_stuck(struct arena *arena, struct findings *findings,
     if (!node) {
         finding->message = text_format(
             arena, "The node %s has been deleted, so no kubelet stops the pod.", pod->node);
-        finding->cause = finding->message;
+        finding->group_key = finding->message;
         finding->advice = "The control plane removes the pods of such a node in about a minute.";
     } else if (node_is_silent(node)) {
         finding->message =
@@ -42,7 +42,7 @@ struct finding *report_stuck(struct arena *arena, struct findings *findings,
                         "The kubelet of %s does not report (Ready is Unknown), so the pod stays "
                         "Terminating.",
                         pod->node);
-        finding->cause = finding->message;
+        finding->group_key = finding->message;
         advise_on_dead_node(arena, finding, pod->node);
     } else if (wall < pod->deleted_at) {
         finding->message = text_format(arena, "It is still shutting down, with %s of grace left.",

@@ -1,23 +1,10 @@
-/* The finding codes of safedrain. */
+/* The finding types of safedrain, from the rows of codes.def. */
 #pragma once
 
-#include "common/base/finding.h"
+#include "common/base/finding_table.h"
 
-/* Reasons to refuse. */
-extern const struct finding_type NODE_NOT_FOUND, POD_NOT_RECREATED, EMPTYDIR_DATA, CLAIM_DELETED,
-    POD_PINNED, NO_ROOM, QUOTA_EXCEEDED, WEBHOOK_DOWN, WEBHOOK_DEADLOCK, REPLACEMENT_REJECTED,
-    BUDGETS_OVERLAP, SURGE_RECORD_UNREADABLE;
+#define CODE DECLARE_CODE
+#include "cmd/safedrain/model/codes.def"
+#undef CODE
 
-/* Risks, which refuse only under --strict. */
-extern const struct finding_type SINGLE_REPLICA, BUDGET_CLOSED, JOB_WOULD_FAIL, TASK_INTERRUPTED,
-    PREEMPTION, PLACEMENT_UNCERTAIN, POD_MAY_RETURN, VOLUME_SHARED, HOSTPATH_DATA, REVISION_CHANGES,
-    POD_PROTECTED, WORKLOAD_DEGRADED, REPLACEMENT_NOT_AWAITED, NODE_NOT_READY, SURGE_UNSAFE,
-    SURGE_OPEN, NOT_CHECKED, SURGE_PLANNED, POD_STAYS;
-
-/* What can happen once the node is cordoned. */
-extern const struct finding_type EVICTION_DENIED, EVICTION_FAILED, REPLACEMENT_UNAVAILABLE,
-    POD_HELD, POD_OVERDUE, POD_STUCK, SUCCESSOR_BLOCKED, POD_RETURNED, NODE_UNCORDONED,
-    VOLUME_ATTACHED, NODE_NOT_DRAINED, CORDON_NOT_OURS, REPLACEMENT_OWED, DRAIN_NOT_RECORDED,
-    SURGE_NOT_REVERTED;
-
-extern const struct finding_type *const safedrain_finding_types[];
+extern const struct finding_type *const finding_types[]; /* ends with NULL */

@@ -12,7 +12,7 @@ bool drain_open(struct run *run, struct drain *drain)
     if (options->timeout)
         drain->deadline = drain->started_at + options->timeout;
     drain->client->deadline = drain->deadline;
-    drain->client->patience = MAX(options->timeout, MAX(options->replacement_timeout, MINUTE));
+    drain->client->retry_for = MAX(options->timeout, MAX(options->replacement_timeout, MINUTE));
     if (!gather_nodes(run, drain->client, &drain->nodes))
         return false;
     FOR_EACH (node, &drain->nodes) {

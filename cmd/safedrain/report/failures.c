@@ -18,7 +18,7 @@ static struct finding *report(const struct errand *errand, const struct finding_
     struct finding *finding = finding_vadd(mover->scratch, &mover->news, type,
                                            pod_ref(errand->move->resident.pod), format, arguments);
     va_end(arguments);
-    finding->cause = finding->message;
+    finding->group_key = finding->message;
     return finding;
 }
 
@@ -26,10 +26,10 @@ void setback_blocked(struct errand *errand)
 {
     struct mover *mover = errand->crew->mover;
     const struct pod *pod = errand->move->live;
-    const struct mirror *budgets =
+    const struct watch_cache *budgets =
         live_budgets(&mover->live, errand->move->resident.pod->namespace);
     const struct budget *budget =
-        errand->budget ? mirror_get(budgets, pod->namespace, errand->budget) : NULL;
+        errand->budget ? watch_cache_get(budgets, pod->namespace, errand->budget) : NULL;
     if (budget) {
         budget_report(mover->scratch, &mover->news, &BUDGET_CLOSED, budget, pod);
         return;

@@ -141,7 +141,7 @@ static void report_node(struct drain *drain, struct findings *findings, const st
         FOR_EACH (move, &(*plan)->moves)
             if (text_equal((*move)->resident.pod->node, target->name))
                 add_loose_ends(arena, finding, *move);
-    finding->cause = finding->details.count ? NULL : finding->message;
+    finding->group_key = finding->details.count ? NULL : finding->message;
     if (target->deleted) {
         finding->advice = "It can be neither drained again nor uncordoned. See what is down:";
         finding->command = "kubectl get deployments,statefulsets -A";

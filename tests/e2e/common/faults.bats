@@ -17,7 +17,7 @@ start_following() {
     eventually has_said 'added watched'
 }
 
-# The mirror must see what changes from here on.
+# The watch cache must see what changes from here on.
 finish_following() {
     api DELETE configmaps/first >/dev/null
     make_config_maps last

@@ -28,7 +28,7 @@ static struct client *connect_with_limits(struct run *run)
     struct client *client = run_connect(run);
     if (client) {
         client->deadline = clock_now() + given->timeout;
-        client->patience = given->patience;
+        client->retry_for = given->patience;
     }
     return client;
 }
@@ -102,14 +102,14 @@ static void follow(struct run *run)
     if (!client)
         return;
     struct query query = config_maps(run, client);
-    struct mirror *mirror = mirror_start(client, &query, NULL, NULL);
-    mirror->on_change = print_change;
-    while (!mirror_get(mirror, query.namespace, "last") && !client_is_stopped(client))
+    struct watch_cache *cache = watch_cache_start(client, &query, NULL, NULL);
+    cache->on_change = print_change;
+    while (!watch_cache_get(cache, query.namespace, "last") && !client_is_stopped(client))
         loop_step(client->deadline);
     if (client_is_stopped(client))
-        run_fail_request(run, mirror->status, text_or(mirror->failure.message, "timed out"),
+        run_fail_request(run, cache->status, text_or(cache->failure.message, "timed out"),
                          "follow configmaps");
-    mirror_free(mirror);
+    watch_cache_free(cache);
 }
 
 static void print_reply(void *context, const struct kube_reply *reply)

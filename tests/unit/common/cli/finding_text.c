@@ -12,7 +12,7 @@ Test(finding_text, a_fold_names_each_object_once)
             finding_add(scratch(), &findings, &TYPE,
                         (struct object_ref){.kind = "Pod", .name = (*place)[0]}, "It is wrong.");
         finding->field = (*place)[1];
-        finding->cause = "shared";
+        finding->group_key = "shared";
     }
     char text[256] = "";
     FILE *stream = fmemopen(text, sizeof text, "w");
