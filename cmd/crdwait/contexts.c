@@ -13,17 +13,17 @@ static void start_audits(void *context, struct wait *wait, const struct verdicts
 {
     struct context_wait *each = context;
     struct run *run = each->waits->run;
-    each->audits.count = 0;
+    each->stored_checks.count = 0;
     FOR_EACH (verdict, verdicts) {
-        struct audit *audit =
-            audit_start(run->arena, each->client, &wait->cluster.facts, &verdict->target,
-                        text_or(run->connection_flags.namespace, NULL));
-        if (audit)
-            VEC_ADD(run->arena, &each->audits, audit);
+        struct stored_check *stored_check =
+            stored_check_start(run->arena, each->client, &wait->watcher.cache, &verdict->target,
+                               text_or(run->connection_flags.namespace, NULL));
+        if (stored_check)
+            VEC_ADD(run->arena, &each->stored_checks, stored_check);
     }
 }
 
-static void add_wait(struct waits *waits, struct client *client)
+static void add_wait(struct context_waits *waits, struct client *client)
 {
     const struct wait_settings *settings = waits->settings;
     struct context_wait *each = NEW(waits->run->arena, struct context_wait);
@@ -32,7 +32,7 @@ static void add_wait(struct waits *waits, struct client *client)
     client->deadline = waits->deadline;
     client->waits_for_server = settings->timeout > 0;
     client->retry_for = settings->timeout > 0 ? NEVER : client->retry_for;
-    wait_init(&each->wait, client, waits->wishes);
+    wait_init(&each->wait, client, waits->spec);
     each->wait.once = !settings->timeout;
     each->wait.passes_wanted = settings->stable;
     each->wait.on_admitted = settings->existing ? start_audits : NULL;
@@ -40,7 +40,7 @@ static void add_wait(struct waits *waits, struct client *client)
     VEC_ADD(waits->run->arena, waits, each);
 }
 
-static bool connect_all(struct waits *waits)
+static bool connect_all(struct context_waits *waits)
 {
     struct run *run = waits->run;
     struct strings contexts = {0};
@@ -65,10 +65,10 @@ static bool connect_all(struct waits *waits)
     return true;
 }
 
-static void show_target(struct context_wait *each, const struct target_standing *target,
+static void show_target(struct context_wait *each, const struct target_status *target,
                         struct arena *scratch)
 {
-    struct waits *waits = each->waits;
+    struct context_waits *waits = each->waits;
     const char *context = each->client->connection->context;
     const char *subject = waits->count > 1
                               ? text_format(scratch, "%s in '%s'", target->label, context)
@@ -77,7 +77,7 @@ static void show_target(struct context_wait *each, const struct target_standing 
                                    ? search_find(scratch, &waits->search, target->sought, context)
                                    : (struct strings){0};
     /* A dry run is usually answered at once, and then its own line follows. */
-    if (target->awaits_proof &&
+    if (target->awaits_probes &&
         !(each->wait.round && clock_now() - each->wait.round->started_at > SECOND))
         return;
     if (target->passes && !map_has(&each->shown, target->label) && !progress_is_live())
@@ -88,39 +88,39 @@ static void show_target(struct context_wait *each, const struct target_standing 
                  strings_join(scratch, &elsewhere, ", "));
 }
 
-static void show_progress(struct waits *waits)
+static void show_progress(struct context_waits *waits)
 {
     struct arena *scratch = arena_new();
     size_t passing = 0, total = 0;
     FOR_EACH (entry, waits) {
-        const struct standing *standing = (*entry)->wait.standing;
-        if (!standing)
+        const struct wait_status *status = (*entry)->wait.status;
+        if (!status)
             continue;
-        passing += standing->passing;
-        total += standing->targets.count;
-        FOR_EACH (target, &standing->targets)
+        passing += status->passing;
+        total += status->targets.count;
+        FOR_EACH (target, &status->targets)
             show_target(*entry, target, scratch);
     }
     millis left = (waits->deadline - clock_now() + SECOND - 1) / SECOND * SECOND;
     if (total)
-        progress_headline("%zu of %zu %s, %s left", passing, total,
-                          stage_names[waits->wishes->stage], duration_format(scratch, left));
+        progress_headline("%zu of %zu %s, %s left", passing, total, stage_names[waits->spec->stage],
+                          duration_format(scratch, left));
     else
         progress_headline("waiting for the server, %s left", duration_format(scratch, left));
     arena_free(scratch);
 }
 
-static bool any_is_missing(const struct waits *waits)
+static bool any_is_missing(const struct context_waits *waits)
 {
     FOR_EACH (entry, waits)
-        if ((*entry)->wait.standing)
-            FOR_EACH (target, &(*entry)->wait.standing->targets)
+        if ((*entry)->wait.status)
+            FOR_EACH (target, &(*entry)->wait.status->targets)
                 if (target->is_missing)
                     return true;
     return false;
 }
 
-static void start_search(struct waits *waits)
+static void start_search(struct context_waits *waits)
 {
     struct strings awaited = {0};
     FOR_EACH (entry, waits)
@@ -128,7 +128,7 @@ static void start_search(struct waits *waits)
     search_start(&waits->search, waits->run, &awaited, waits->deadline);
 }
 
-static void wait_for_all(struct waits *waits)
+static void wait_for_all(struct context_waits *waits)
 {
     millis next_display = waits->started_at + QUIET_START;
     while (clock_now() < waits->deadline && !signal_received()) {
@@ -156,10 +156,10 @@ static void wait_for_all(struct waits *waits)
     }
 }
 
-void waits_run(struct run *run, const struct wishes *wishes, const struct wait_settings *settings)
+void waits_run(struct run *run, const struct wait_spec *spec, const struct wait_settings *settings)
 {
-    struct waits waits = {
-        .run = run, .wishes = wishes, .settings = settings, .started_at = clock_now()};
+    struct context_waits waits = {
+        .run = run, .spec = spec, .settings = settings, .started_at = clock_now()};
     waits.deadline =
         waits.started_at + (settings->timeout ? settings->timeout : SINGLE_CHECK_LIMIT);
     bool connected = connect_all(&waits);
@@ -167,7 +167,7 @@ void waits_run(struct run *run, const struct wishes *wishes, const struct wait_s
         wait_for_all(&waits);
     FOR_EACH (entry, &waits) {
         wait_stop(&(*entry)->wait);
-        if ((*entry)->audits.count) {
+        if ((*entry)->stored_checks.count) {
             progress_headline("trying the stored objects");
             kube_wait((*entry)->client);
         }
@@ -176,5 +176,5 @@ void waits_run(struct run *run, const struct wishes *wishes, const struct wait_s
     if (connected)
         waits_report(&waits);
     FOR_EACH (entry, &waits)
-        standing_free((*entry)->wait.standing);
+        wait_status_free((*entry)->wait.status);
 }

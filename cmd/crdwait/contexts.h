@@ -14,23 +14,23 @@ struct wait_settings {
 struct context_wait {
     struct wait wait;
     struct client *client;
-    struct waits *waits;
+    struct context_waits *waits;
     struct map shown; /* the targets that have a progress line */
     struct {
-        VEC(struct audit *);
-    } audits;
+        VEC(struct stored_check *);
+    } stored_checks;
 };
 
-struct waits {
+struct context_waits {
     VEC(struct context_wait *);
     struct run *run;
-    const struct wishes *wishes;
+    const struct wait_spec *spec;
     const struct wait_settings *settings;
     struct search search;
     millis started_at, deadline;
 };
 
 /* Connects, waits and reports. */
-void waits_run(struct run *run, const struct wishes *wishes, const struct wait_settings *settings);
+void waits_run(struct run *run, const struct wait_spec *spec, const struct wait_settings *settings);
 /* outcome.c */
-void waits_report(struct waits *waits);
+void waits_report(struct context_waits *waits);

@@ -66,7 +66,7 @@ static bool check_options(struct run *run, const struct options *options, enum s
 }
 
 static bool read_files(struct run *run, const struct strings *paths, bool must_be_denied,
-                       struct wishes *wishes)
+                       struct wait_spec *spec)
 {
     const struct options *options = run->options;
     struct manifest_options reading = {.recursive = options->recursive, .download = http_download};
@@ -74,14 +74,14 @@ static bool read_files(struct run *run, const struct strings *paths, bool must_b
     struct error err;
     run->stdin_is_taken |= strings_contain(paths, "-");
     if (!manifests_read(run->arena, paths, &reading, documents, &err) ||
-        !wishes_add_documents(run->arena, wishes, documents, must_be_denied, &err))
+        !spec_add_documents(run->arena, spec, documents, must_be_denied, &err))
         return run_fail(run, &BAD_INPUT, "%s", err.message);
     const char *named =
         strings_contain(paths, "-") ? "stdin" : strings_join(run->arena, paths, ", ");
     if (paths->count && !documents->count)
         return run_fail(run, &BAD_INPUT, "there is no object in %s%s", named,
                         file_is_directory(paths->items[0]) ? "; subdirectories need -R" : "");
-    if (paths->count && !wishes->count && !run->arguments.count && !wishes->sweeps &&
+    if (paths->count && !spec->count && !run->arguments.count && !spec->selects_crds &&
         !options->denied_files.count)
         return run_fail(run, &BAD_INPUT,
                         "there is no CRD or custom resource in %s; name the CRDs too, or "
@@ -90,41 +90,41 @@ static bool read_files(struct run *run, const struct strings *paths, bool must_b
     return true;
 }
 
-static bool read_sweep(struct run *run, const struct options *options, struct wishes *wishes)
+static bool read_sweep(struct run *run, const struct options *options, struct wait_spec *spec)
 {
     struct error err;
-    wishes->groups = options->groups;
-    wishes->sweeps = options->all || options->selector || options->groups.count;
+    spec->groups = options->groups;
+    spec->selects_crds = options->all || options->selector || options->groups.count;
     return !options->selector ||
-           selector_parse(run->arena, options->selector, &wishes->selector, &err) ||
+           selector_parse(run->arena, options->selector, &spec->selector, &err) ||
            run_fail(run, &USAGE, "%s", err.message);
 }
 
-static bool read_wishes(struct run *run, const struct options *options, struct wishes *wishes)
+static bool read_spec(struct run *run, const struct options *options, struct wait_spec *spec)
 {
     struct error err;
-    while (!text_equal(stage_names[wishes->stage], options->stage))
-        wishes->stage++;
-    wishes->given_namespace = text_or(run->connection_flags.namespace, NULL);
-    wishes->required_webhooks = options->required_webhooks;
-    wishes->allowed = run->flags.allow;
-    if (!check_options(run, options, wishes->stage) || !read_sweep(run, options, wishes) ||
-        !read_files(run, &options->files, false, wishes) ||
-        !read_files(run, &options->denied_files, true, wishes))
+    while (!text_equal(stage_names[spec->stage], options->stage))
+        spec->stage++;
+    spec->given_namespace = text_or(run->connection_flags.namespace, NULL);
+    spec->required_webhooks = options->required_webhooks;
+    spec->allowed = run->flags.allow;
+    if (!check_options(run, options, spec->stage) || !read_sweep(run, options, spec) ||
+        !read_files(run, &options->files, false, spec) ||
+        !read_files(run, &options->denied_files, true, spec))
         return false;
-    FOR_EACH (wish, wishes)
-        if (wishes->stage == STAGE_DELETED && !wish->definition)
+    FOR_EACH (wanted, spec)
+        if (spec->stage == STAGE_DELETED && !wanted->crd_document)
             return run_fail(run, &USAGE,
                             "--for deleted waits for CRDs to go, and the one for %s is not in "
                             "the file; for objects, use 'kubectl wait --for=delete'",
-                            wish->kind);
+                            wanted->kind);
     FOR_EACH (name, &run->arguments)
-        if (!wishes_add_name(run->arena, wishes, *name, &err))
+        if (!spec_add_name(run->arena, spec, *name, &err))
             return run_fail(run, &USAGE, "%s", err.message);
     FOR_EACH (name, &options->controllers)
-        if (!wishes_add_controller(run->arena, wishes, *name, &err))
+        if (!spec_add_controller(run->arena, spec, *name, &err))
             return run_fail(run, &USAGE, "%s", err.message);
-    return wishes->count || wishes->sweeps ||
+    return spec->count || spec->selects_crds ||
            run_fail(run, &USAGE,
                     "say what to wait for: a CRD's name, -f FILE, -l SELECTOR, --group GROUP or "
                     "--all; see --help");
@@ -133,9 +133,9 @@ static bool read_wishes(struct run *run, const struct options *options, struct w
 static void crdwait(struct run *run)
 {
     const struct options *options = run->options;
-    struct wishes wishes = {0};
-    if (read_wishes(run, options, &wishes))
-        waits_run(run, &wishes, &options->settings);
+    struct wait_spec spec = {0};
+    if (read_spec(run, options, &spec))
+        waits_run(run, &spec, &options->settings);
 }
 
 static const struct command command = {

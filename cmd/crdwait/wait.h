@@ -6,7 +6,7 @@
 #include "cmd/crdwait/report/status.h"
 
 struct wait {
-    struct cluster cluster;
+    struct watcher watcher;
     bool once;             /* --timeout=0 */
     int64_t passes_wanted; /* --stable */
     /*
@@ -18,17 +18,17 @@ struct wait {
 
     bool done;
     int64_t passes;
-    struct standing *standing; /* the last complete one; NULL before the first */
+    struct wait_status *status; /* the last complete one; NULL before the first */
 
     struct arena *proof_arena;
-    struct map proofs;
-    struct round *round, *last_round;
-    bool lacks_metrics, was_admitted, cure_is_watched, must_judge;
+    struct map results_by_target;
+    struct probe_round *round, *last_round;
+    bool lacks_metrics, was_admitted, fix_is_watched, must_judge;
     millis changed_at, next_round_at, next_pass_at;
 };
 
 /* Set the fields after `cluster` afterwards. */
-void wait_init(struct wait *wait, struct client *client, const struct wishes *wishes);
+void wait_init(struct wait *wait, struct client *client, const struct wait_spec *spec);
 /* Call after each step of the loop. Returns when it next has something to do. */
 millis wait_advance(struct wait *wait);
 /* Stops all its requests. The standing stays. */

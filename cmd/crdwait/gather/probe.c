@@ -4,33 +4,33 @@
 #include "common/base/escape.h"
 #include "common/data/json.h"
 
-void trial_cancel(struct trial *trial)
+void probe_run_cancel(struct probe_run *run)
 {
-    kube_cancel(trial->call);
-    arena_free(trial->repair.arena);
-    trial->call = NULL;
-    trial->repair.arena = NULL;
+    kube_cancel(run->call);
+    arena_free(run->repair.arena);
+    run->call = NULL;
+    run->repair.arena = NULL;
 }
 
-static void finish(struct trial *trial, const struct kube_reply *reply, const char *operation)
+static void finish(struct probe_run *run, const struct kube_reply *reply, const char *operation)
 {
-    struct arena *arena = trial->arena;
-    *trial->reply = (struct probe_reply){0};
+    struct arena *arena = run->arena;
+    *run->reply = (struct probe_reply){0};
     if (reply) {
-        trial->reply->admission = admission_classify(arena, reply->status, reply->message);
-        trial->reply->message = text_copy(arena, reply->message);
-        trial->reply->operation = operation;
-        trial->reply->is_beyond_repair = trial->reply->admission.outcome == ADMISSION_INVALID;
-        trial->reply->lacks_patch = trial->may_not_patch && reply->status == 409;
-        trial->reply->is_terminating = trial->is_terminating;
-        trial->reply->labels = labels_from(arena, value_at(reply->body, "metadata.labels"));
-        trial->reply->object =
-            trial->probe.kind == PROBE_MADE_UP ? value_copy(arena, trial->object) : NULL;
+        run->reply->admission = admission_classify(arena, reply->status, reply->message);
+        run->reply->message = text_copy(arena, reply->message);
+        run->reply->operation = operation;
+        run->reply->is_beyond_repair = run->reply->admission.outcome == ADMISSION_INVALID;
+        run->reply->lacks_patch = run->may_not_patch && reply->status == 409;
+        run->reply->is_terminating = run->is_terminating;
+        run->reply->labels = labels_from(arena, value_at(reply->body, "metadata.labels"));
+        run->reply->object =
+            run->probe.kind == PROBE_SYNTHETIC ? value_copy(arena, run->object) : NULL;
         FOR_EACH (warning, &reply->warnings)
-            VEC_ADD(arena, &trial->reply->warnings, text_copy(arena, *warning));
+            VEC_ADD(arena, &run->reply->warnings, text_copy(arena, *warning));
     }
-    trial_cancel(trial);
-    trial->on_done(trial->context);
+    probe_run_cancel(run);
+    run->on_done(run->context);
 }
 
 static struct value *parse_text(struct arena *arena, const char *text)
@@ -39,184 +39,182 @@ static struct value *parse_text(struct arena *arena, const char *text)
     return json_parse(arena, text, strlen(text), NULL, &err);
 }
 
-static bool repair(struct trial *trial, const struct kube_reply *reply)
+static bool repair(struct probe_run *run, const struct kube_reply *reply)
 {
-    if (!trial->repair.arena) {
-        trial->repair.arena = arena_new();
-        trial->repair.schema = parse_text(trial->repair.arena, trial->schema);
+    if (!run->repair.arena) {
+        run->repair.arena = arena_new();
+        run->repair.schema = parse_text(run->repair.arena, run->schema);
     }
     struct value *next =
-        repair_next(&trial->repair, trial->object, value_at(reply->body, "details.causes"));
-    trial->object = next ? next : trial->object;
+        cel_repair_next(&run->repair, run->object, value_at(reply->body, "details.causes"));
+    run->object = next ? next : run->object;
     return next != NULL;
 }
 
-static const char *operation_of(const struct trial *trial, const struct kube_reply *reply)
+static const char *operation_of(const struct probe_run *run, const struct kube_reply *reply)
 {
-    if (trial->verb != DRY_APPLY)
-        return trial->verb == DRY_CREATE ? "CREATE" : "UPDATE";
+    if (run->verb != DRY_APPLY)
+        return run->verb == DRY_CREATE ? "CREATE" : "UPDATE";
     if (kube_ok(reply))
         return reply->status == 201 ? "CREATE" : "UPDATE";
-    return trial->probe.kind == PROBE_MADE_UP ? "CREATE" : NULL;
+    return run->probe.kind == PROBE_SYNTHETIC ? "CREATE" : NULL;
 }
 
 static void on_reply(void *context, const struct kube_reply *reply);
 
-static void send_object(struct trial *trial, enum dry_verb verb)
+static void send_object(struct probe_run *run, enum dry_verb verb)
 {
-    trial->verb = verb;
+    run->verb = verb;
     if (verb == DRY_CREATE)
-        trial->object =
-            object_as_new(trial->arena, trial->object, trial->probe.situation.namespace);
-    trial->call =
-        dry_run_send(trial->client, verb, &trial->resource, trial->object, on_reply, trial);
+        run->object = object_as_new(run->arena, run->object, run->probe.attributes.namespace);
+    run->call = dry_run_send(run->client, verb, &run->resource, run->object, on_reply, run);
 }
 
 static void on_reply(void *context, const struct kube_reply *reply)
 {
-    struct trial *trial = context;
+    struct probe_run *run = context;
     enum admission_outcome outcome =
         admission_classify(reply->arena, reply->status, reply->message).outcome;
-    trial->call = NULL;
+    run->call = NULL;
     /* An apply also needs the right to patch, and is stricter than kubectl's about repeated keys.
      */
-    bool patches = trial->verb == DRY_APPLY || trial->verb == DRY_MERGE;
-    trial->may_not_patch |= patches && outcome == ADMISSION_FORBIDDEN;
+    bool patches = run->verb == DRY_APPLY || run->verb == DRY_MERGE;
+    run->may_not_patch |= patches && outcome == ADMISSION_FORBIDDEN;
     if ((patches && outcome == ADMISSION_FORBIDDEN) ||
-        (trial->verb == DRY_APPLY && outcome == ADMISSION_UNDECODABLE))
-        send_object(trial, DRY_CREATE);
-    else if (outcome == ADMISSION_INVALID && trial->may_repair && repair(trial, reply))
-        send_object(trial, trial->verb);
+        (run->verb == DRY_APPLY && outcome == ADMISSION_UNDECODABLE))
+        send_object(run, DRY_CREATE);
+    else if (outcome == ADMISSION_INVALID && run->may_repair && repair(run, reply))
+        send_object(run, run->verb);
     else
-        finish(trial, reply, operation_of(trial, reply));
+        finish(run, reply, operation_of(run, reply));
 }
 
-static void make_up(struct trial *trial)
+static void make_up(struct probe_run *run)
 {
-    struct arena *arena = trial->arena, *scratch = arena_new();
-    const struct situation *situation = &trial->probe.situation;
+    struct arena *arena = run->arena, *scratch = arena_new();
+    const struct request_attributes *attributes = &run->probe.attributes;
     const char *name = unused_name(arena);
-    if (trial->probe.sample) {
-        trial->object = object_as_new(arena, trial->probe.sample->object, situation->namespace);
-        value_put_text(arena, value_ensure(arena, trial->object, "metadata"), "name", name);
-        drop_nulls(trial->object);
+    if (run->probe.user_object) {
+        run->object = object_as_new(arena, run->probe.user_object->object, attributes->namespace);
+        value_put_text(arena, value_ensure(arena, run->object, "metadata"), "name", name);
+        drop_nulls(run->object);
     } else {
         const struct value *made =
-            made_up_object(scratch, &trial->resource, parse_text(scratch, trial->schema), name);
-        trial->object = object_as_new(arena, made, situation->namespace);
-        trial->may_repair = true;
+            synthetic_object(scratch, &run->resource, parse_text(scratch, run->schema), name);
+        run->object = object_as_new(arena, made, attributes->namespace);
+        run->may_repair = true;
     }
     /* A hook may patch into the annotations, which an applied object always has. */
-    value_put_text(arena, value_ensure(arena, trial->object, "metadata.annotations"),
-                   "crdwait-probe", "true");
-    FOR_EACH (label, &situation->labels)
-        value_put_text(arena, value_ensure(arena, trial->object, "metadata.labels"), label->key,
+    value_put_text(arena, value_ensure(arena, run->object, "metadata.annotations"), "crdwait-probe",
+                   "true");
+    FOR_EACH (label, &attributes->labels)
+        value_put_text(arena, value_ensure(arena, run->object, "metadata.labels"), label->key,
                        label->value);
     arena_free(scratch);
-    send_object(trial, DRY_APPLY);
+    send_object(run, DRY_APPLY);
 }
 
 static void on_openapi(void *context, const struct kube_reply *reply)
 {
-    struct trial *trial = context;
-    trial->schema = "{}";
+    struct probe_run *run = context;
+    run->schema = "{}";
     FOR_EACH_MEMBER (schema, value_at(reply->body, "components.schemas")) {
         const struct value *named = value_find(value_get(schema, "x-kubernetes-group-version-kind"),
-                                               "kind", trial->resource.kind);
-        if (text_equal(value_text(named, "group"), trial->resource.group))
-            trial->schema = schema_outline(trial->arena, schema);
+                                               "kind", run->resource.kind);
+        if (text_equal(value_text(named, "group"), run->resource.group))
+            run->schema = schema_outline(run->arena, schema);
     }
-    make_up(trial);
+    make_up(run);
 }
 
 /* Anyone may read this, so it serves a user who may not read the CRD. */
-static void ask_openapi(struct trial *trial)
+static void ask_openapi(struct probe_run *run)
 {
-    struct buf path = buf_new(trial->arena);
+    struct buf path = buf_new(run->arena);
     buf_add(&path, "/openapi/v3/apis/");
-    buf_add_url_part(&path, trial->resource.group);
+    buf_add_url_part(&path, run->resource.group);
     buf_add_char(&path, '/');
-    buf_add_url_part(&path, trial->resource.version);
-    trial->call = kube_send(trial->client, &(struct kube_request){.path = buf_text(&path)},
-                            on_openapi, trial);
+    buf_add_url_part(&path, run->resource.version);
+    run->call =
+        kube_send(run->client, &(struct kube_request){.path = buf_text(&path)}, on_openapi, run);
 }
 
 static void on_listed(void *context, const struct kube_reply *reply)
 {
-    struct trial *trial = context;
+    struct probe_run *run = context;
     const struct value *first = value_first(value_get(reply->body, "items"), VALUE_ARRAY);
-    trial->call = NULL;
-    if (trial->probe.kind == PROBE_READ || !kube_ok(reply)) {
-        finish(trial, reply, NULL);
+    run->call = NULL;
+    if (run->probe.kind == PROBE_READ || !kube_ok(reply)) {
+        finish(run, reply, NULL);
     } else if (!first) {
-        finish(trial, NULL, NULL);
+        finish(run, NULL, NULL);
     } else {
-        trial->object = value_copy(trial->arena, first);
-        send_object(trial, DRY_TOUCH);
+        run->object = value_copy(run->arena, first);
+        send_object(run, DRY_TOUCH);
     }
 }
 
-static void list_one(struct trial *trial)
+static void list_one(struct probe_run *run)
 {
-    struct query query = {&trial->resource, trial->probe.situation.namespace,
-                          .labels = trial->probe.selector};
-    struct kube_request request = {.path = query_path(trial->arena, &query, "limit=1"),
+    struct query query = {&run->resource, run->probe.attributes.namespace,
+                          .labels = run->probe.selector};
+    struct kube_request request = {.path = query_path(run->arena, &query, "limit=1"),
                                    .keep_warnings = true};
-    trial->call = kube_send(trial->client, &request, on_listed, trial);
+    run->call = kube_send(run->client, &request, on_listed, run);
 }
 
 /* A client-side apply removes what the last one had and this one lacks. */
 static void on_stored_sample(void *context, const struct kube_reply *reply)
 {
-    struct trial *trial = context;
+    struct probe_run *run = context;
     const char *applied =
         object_annotation(reply->body, "kubectl.kubernetes.io/last-applied-configuration");
     const struct value *last = applied ? parse_text(reply->arena, applied) : NULL;
-    trial->is_terminating = object_is_terminating(reply->body);
+    run->is_terminating = object_is_terminating(reply->body);
     if (kube_ok(reply))
-        keep_preconditions(trial->arena, trial->object, trial->probe.sample->object);
+        keep_preconditions(run->arena, run->object, run->probe.user_object->object);
     if (last) {
         struct value *old = object_as_new(reply->arena, last, NULL);
         keep_preconditions(reply->arena, old, last);
         value_remove(value_get(old, "metadata"), "annotations");
-        add_removals(trial->arena, trial->object, old);
+        add_removals(run->arena, run->object, old);
     } else {
-        drop_nulls(trial->object);
+        drop_nulls(run->object);
     }
-    send_object(trial, last ? DRY_MERGE : DRY_APPLY);
+    send_object(run, last ? DRY_MERGE : DRY_APPLY);
 }
 
-static void try_sample(struct trial *trial)
+static void try_sample(struct probe_run *run)
 {
-    const char *namespace = trial->probe.situation.namespace;
-    trial->object = object_as_new(trial->arena, trial->probe.sample->object, namespace);
-    const char *name = value_text(trial->object, "metadata.name");
+    const char *namespace = run->probe.attributes.namespace;
+    run->object = object_as_new(run->arena, run->probe.user_object->object, namespace);
+    const char *name = value_text(run->object, "metadata.name");
     if (text_is_empty(name)) {
-        send_object(trial, DRY_CREATE);
+        send_object(run, DRY_CREATE);
         return;
     }
     struct kube_request request = {
-        .path = object_path(trial->arena, &trial->resource, namespace, name, NULL),
+        .path = object_path(run->arena, &run->resource, namespace, name, NULL),
         .accept = ACCEPT_METADATA,
         .keep_warnings = true,
     };
-    trial->call = kube_send(trial->client, &request, on_stored_sample, trial);
+    run->call = kube_send(run->client, &request, on_stored_sample, run);
 }
 
-void trial_start(struct trial *trial)
+void probe_run_start(struct probe_run *run)
 {
-    const struct probe *probe = &trial->probe;
-    if (probe->kind == PROBE_SAMPLE) {
-        try_sample(trial);
-    } else if (probe->kind != PROBE_MADE_UP) {
-        list_one(trial);
-    } else if (trial->reply->object) {
-        trial->object = value_copy(trial->arena, trial->reply->object);
-        trial->may_repair = trial->schema && !probe->sample && !trial->reply->is_beyond_repair;
-        send_object(trial, DRY_APPLY);
-    } else if (trial->schema || probe->sample) {
-        make_up(trial);
+    const struct probe *probe = &run->probe;
+    if (probe->kind == PROBE_USER_OBJECT) {
+        try_sample(run);
+    } else if (probe->kind != PROBE_SYNTHETIC) {
+        list_one(run);
+    } else if (run->reply->object) {
+        run->object = value_copy(run->arena, run->reply->object);
+        run->may_repair = run->schema && !probe->user_object && !run->reply->is_beyond_repair;
+        send_object(run, DRY_APPLY);
+    } else if (run->schema || probe->user_object) {
+        make_up(run);
     } else {
-        ask_openapi(trial);
+        ask_openapi(run);
     }
 }

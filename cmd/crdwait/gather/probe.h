@@ -5,7 +5,7 @@
 #include "cmd/crdwait/judge/probe_plan.h"
 #include "cmd/crdwait/model/cel_repair.h"
 
-struct trial {
+struct probe_run {
     /* Set by the caller. Nothing here may point into facts, which change while it runs. */
     struct arena *arena;
     struct client *client;
@@ -20,9 +20,9 @@ struct trial {
     enum dry_verb verb;
     struct value *object;
     bool may_repair, may_not_patch, is_terminating;
-    struct repair repair;
+    struct cel_repair repair;
 };
 
-void trial_start(struct trial *trial);
+void probe_run_start(struct probe_run *run);
 /* Also frees what a finished one held. */
-void trial_cancel(struct trial *trial);
+void probe_run_cancel(struct probe_run *run);

@@ -6,28 +6,29 @@
 #include "cmd/crdwait/judge/readiness.h"
 #include "cmd/crdwait/model/metrics.h"
 
-struct round {
+struct probe_round {
     bool done;
-    bool lacks_metrics;       /* they were wanted, and cannot be read */
-    struct map proofs;        /* by target label; the caller takes them out when it is done */
-    struct counters counters; /* the last reading, which spares the next round its first */
+    bool lacks_metrics;           /* they were wanted, and cannot be read */
+    struct map results_by_target; /* by target label; the caller takes them out when it is done */
+    struct counters counters;     /* the last reading, which spares the next round its first */
     millis started_at;
 
     struct arena *arena;
     struct client *client;
     struct {
-        VEC(struct trial *);
-    } trials;
-    size_t open_trials;
+        VEC(struct probe_run *);
+    } runs;
+    size_t open_runs;
     bool metered;
     struct counters before;
     struct kube_call *call;
 };
 
-struct round *round_new(struct client *client);
+struct probe_round *probe_round_new(struct client *client);
 /* `earlier` is the target's last proof, or NULL. */
-void round_add(struct round *round, const struct verdict *verdict, const struct proof *earlier);
+void probe_round_add(struct probe_round *round, const struct verdict *verdict,
+                     const struct probe_results *earlier);
 /* `previous` is the round before, or NULL. */
-void round_start(struct round *round, const struct round *previous);
+void probe_round_start(struct probe_round *round, const struct probe_round *previous);
 /* Accepts NULL, and a round that is still running. */
-void round_free(struct round *round);
+void probe_round_free(struct probe_round *round);

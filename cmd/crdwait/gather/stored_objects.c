@@ -21,7 +21,7 @@ enum step {
 
 struct check {
     struct arena *arena;
-    struct audit *audit;
+    struct stored_check *stored_check;
     struct value *stored;
     enum step step;
 };
@@ -88,12 +88,12 @@ struct strings mutated_fields(struct arena *arena, const struct value *stored,
 
 static void report_mutation(const struct check *check, const struct strings *fields)
 {
-    struct audit *audit = check->audit;
-    struct arena *arena = audit->arena;
-    struct object_ref ref = object_ref_of(arena, &audit->resource, check->stored);
+    struct stored_check *stored_check = check->stored_check;
+    struct arena *arena = stored_check->arena;
+    struct object_ref ref = object_ref_of(arena, &stored_check->resource, check->stored);
     const char *named = strings_join(arena, fields, ", ");
     struct finding *finding = finding_add(
-        arena, &audit->findings, &STORED_OBJECT_UNMUTATED, ref,
+        arena, &stored_check->findings, &STORED_OBJECT_UNMUTATED, ref,
         "It was stored without passing its mutating webhooks, which would set %s.", named);
     finding->group_key = finding->message;
     finding->field = text_copy(arena, fields->items[0]);
@@ -110,7 +110,7 @@ static void report_mutation(const struct check *check, const struct strings *fie
 /* Returns whether the object has a finding now. */
 static bool judge_reply(const struct check *check, const struct kube_reply *reply)
 {
-    struct audit *audit = check->audit;
+    struct stored_check *stored_check = check->stored_check;
     struct admission admission = admission_classify(reply->arena, reply->status, reply->message);
     bool refused = admission.outcome == ADMISSION_DENIED ||
                    admission.outcome == ADMISSION_POLICY_DENIED ||
@@ -130,22 +130,23 @@ static bool judge_reply(const struct check *check, const struct kube_reply *repl
         (check->step == STEP_SAME_NAME && admission.outcome == ADMISSION_QUOTA_EXCEEDED))
         return false;
 
-    struct object_ref ref = object_ref_of(reply->arena, &audit->resource, check->stored);
+    struct object_ref ref = object_ref_of(reply->arena, &stored_check->resource, check->stored);
     struct finding *finding;
     if (refused && check->step != STEP_NEW_NAME) {
-        finding = finding_add(audit->arena, &audit->findings, &STORED_OBJECT_REFUSED, ref,
-                              "It is stored, but %s would refuse it now: %s",
+        finding = finding_add(stored_check->arena, &stored_check->findings, &STORED_OBJECT_REFUSED,
+                              ref, "It is stored, but %s would refuse it now: %s",
                               admission.name ? text_format(reply->arena, "'%s'", admission.name)
                                              : "the schema",
                               admission.detail);
-        finding->command = object_ref_command(audit->arena, "edit", ref);
+        finding->command = object_ref_command(stored_check->arena, "edit", ref);
     } else {
-        finding = finding_add(audit->arena, &audit->findings, &STORED_OBJECT_UNCHECKED, ref,
-                              "It could not be tried: %s", reply->message);
+        finding =
+            finding_add(stored_check->arena, &stored_check->findings, &STORED_OBJECT_UNCHECKED, ref,
+                        "It could not be tried: %s", reply->message);
     }
     finding->group_key = finding->type == &STORED_OBJECT_REFUSED
                              ? finding->message
-                             : text_format(audit->arena, "%d", admission.outcome);
+                             : text_format(stored_check->arena, "%d", admission.outcome);
     return true;
 }
 
@@ -153,8 +154,9 @@ static void on_reply(void *context, const struct kube_reply *reply);
 
 static void go_on(struct check *check)
 {
-    struct audit *audit = check->audit;
-    const bool wanted[] = {audit->updates, audit->validates_creates, audit->mutates_creates, true};
+    struct stored_check *stored_check = check->stored_check;
+    const bool wanted[] = {stored_check->updates, stored_check->validates_creates,
+                           stored_check->mutates_creates, true};
     while (!wanted[check->step])
         check->step++;
     if (check->step == STEP_END) {
@@ -168,8 +170,8 @@ static void go_on(struct check *check)
             value_put_text(check->arena, value_get(object, "metadata"), "name",
                            unused_name(check->arena));
     }
-    dry_run_send(audit->client, check->step == STEP_UPDATE ? DRY_TOUCH : DRY_CREATE,
-                 &audit->resource, object, on_reply, check);
+    dry_run_send(stored_check->client, check->step == STEP_UPDATE ? DRY_TOUCH : DRY_CREATE,
+                 &stored_check->resource, object, on_reply, check);
 }
 
 static void on_reply(void *context, const struct kube_reply *reply)
@@ -186,50 +188,53 @@ static void on_item(void *context, const struct value *item)
     struct arena *arena = arena_new();
     struct check *check = NEW(arena, struct check);
     *check = (struct check){arena, context, value_copy(arena, item)};
-    check->audit->checked++;
+    check->stored_check->checked++;
     go_on(check);
 }
 
 static void on_listed(void *context, struct listing *listing)
 {
-    struct audit *audit = context;
+    struct stored_check *stored_check = context;
     if (listing->failure)
-        finding_add(
-            audit->arena, &audit->findings, &STORED_OBJECT_UNCHECKED,
-            resource_ref(audit->arena, &CRDS, NULL, resource_name(audit->arena, &audit->resource)),
-            "Its objects could not be listed: %s", listing->failure);
+        finding_add(stored_check->arena, &stored_check->findings, &STORED_OBJECT_UNCHECKED,
+                    resource_ref(stored_check->arena, &CRDS, NULL,
+                                 resource_name(stored_check->arena, &stored_check->resource)),
+                    "Its objects could not be listed: %s", listing->failure);
 }
 
 /* Selectors are left to the server, since each object has its own labels and namespace. */
-static void note_hooks(struct audit *audit, struct facts *facts, const struct target *target)
+static void note_hooks(struct stored_check *stored_check, struct cache *cache,
+                       const struct target *target)
 {
-    struct live_configs configs = live_configs(audit->arena, facts);
+    struct live_configs configs = live_configs(stored_check->arena, cache);
     struct admission_request create = {"CREATE", &target->resource, NULL, &target->versions},
                              update = create;
     update.operation = "UPDATE";
-    audit->updates = audit->validates_creates = audit->mutates_creates = configs.problem != NULL;
+    stored_check->updates = stored_check->validates_creates = stored_check->mutates_creates =
+        configs.problem != NULL;
     FOR_EACH (entry, &configs) {
         FOR_EACH (webhook, &(*entry)->config.hooks) {
             if (webhook_matching_rule(webhook, &update))
-                audit->updates = true;
+                stored_check->updates = true;
             else if (webhook_matching_rule(webhook, &create))
-                *((*entry)->config.mutating ? &audit->mutates_creates : &audit->validates_creates) =
-                    true;
+                *((*entry)->config.mutating ? &stored_check->mutates_creates
+                                            : &stored_check->validates_creates) = true;
         }
     }
 }
 
-struct audit *audit_start(struct arena *arena, struct client *client, struct facts *facts,
-                          const struct target *target, const char *namespace)
+struct stored_check *stored_check_start(struct arena *arena, struct client *client,
+                                        struct cache *cache, const struct target *target,
+                                        const char *namespace)
 {
-    struct audit *audit = NEW(arena, struct audit);
-    *audit = (struct audit){arena, client, resource_copy(arena, &target->resource)};
-    note_hooks(audit, facts, target);
-    if (target->has_no_crd ||
-        !(audit->updates || audit->validates_creates || audit->mutates_creates))
+    struct stored_check *stored_check = NEW(arena, struct stored_check);
+    *stored_check = (struct stored_check){arena, client, resource_copy(arena, &target->resource)};
+    note_hooks(stored_check, cache, target);
+    if (target->has_no_crd || !(stored_check->updates || stored_check->validates_creates ||
+                                stored_check->mutates_creates))
         return NULL;
-    audit->listing =
-        list_start(arena, client, &(struct query){&audit->resource, namespace}, on_item, audit);
-    audit->listing->on_done = on_listed;
-    return audit;
+    stored_check->listing = list_start(
+        arena, client, &(struct query){&stored_check->resource, namespace}, on_item, stored_check);
+    stored_check->listing->on_done = on_listed;
+    return stored_check;
 }

@@ -4,7 +4,7 @@
 #include "cmd/crdwait/judge/readiness.h"
 
 /* The check of one type's objects. */
-struct audit {
+struct stored_check {
     struct arena *arena;
     struct client *client;
     struct resource resource;
@@ -16,8 +16,9 @@ struct audit {
 
 /* Returns at once; see kube_wait. `namespace` is NULL for all. NULL if no admission hook applies.
  */
-struct audit *audit_start(struct arena *arena, struct client *client, struct facts *facts,
-                          const struct target *target, const char *namespace);
+struct stored_check *stored_check_start(struct arena *arena, struct client *client,
+                                        struct cache *cache, const struct target *target,
+                                        const char *namespace);
 
 /* The paths at which `admitted` is not `stored`, but for what the server sets itself. */
 struct strings mutated_fields(struct arena *arena, const struct value *stored,

@@ -11,25 +11,25 @@ enum {
 
 #define LONGEST_DISCOVERY_PAUSE 400
 
-void cluster_init(struct cluster *cluster, struct client *client, const struct wishes *wishes)
+void watcher_init(struct watcher *watcher, struct client *client, const struct wait_spec *spec)
 {
     struct arena *arena = arena_new();
-    *cluster = (struct cluster){
+    *watcher = (struct watcher){
         .client = client,
-        .facts = {arena, wishes, connection_describe(arena, client->connection),
+        .cache = {arena, spec, connection_describe(arena, client->connection),
                   client->connection->namespace},
     };
 }
 
-static void note_failure(struct cluster *cluster, int status, const char *message,
+static void note_failure(struct watcher *watcher, int status, const char *message,
                          bool is_transient)
 {
     /* What may pass has been retried already, as long as a single check would wait. */
-    cluster->follows |= is_transient;
-    if ((is_transient && cluster->client->waits_for_server) || cluster->fatal.message[0])
+    watcher->follows |= is_transient;
+    if ((is_transient && watcher->client->waits_for_server) || watcher->fatal.message[0])
         return;
-    cluster->fatal_status = status;
-    error_format(&cluster->fatal, "%s", message);
+    watcher->fatal_status = status;
+    error_format(&watcher->fatal, "%s", message);
 }
 
 static void free_discovery(struct discovery *discovery)
@@ -39,35 +39,35 @@ static void free_discovery(struct discovery *discovery)
 }
 
 /* Discovery cannot be watched. It is read again soon after a change, and ever less often. */
-static bool take_discovery(struct cluster *cluster)
+static bool take_discovery(struct watcher *watcher)
 {
-    struct discovery *fresh = cluster->next_discovery;
+    struct discovery *fresh = watcher->next_discovery;
     if (!fresh || !fresh->done)
         return false;
-    cluster->discovery_polls++;
+    watcher->discovery_polls++;
     millis now = clock_now();
-    millis pause = MIN(backoff(cluster->discovery_polls) / 4, LONGEST_DISCOVERY_PAUSE);
-    cluster->discovery_due = now + MAX(pause, MIN(now - cluster->discovery_started_at, 2 * SECOND));
-    cluster->next_discovery = NULL;
+    millis pause = MIN(backoff(watcher->discovery_polls) / 4, LONGEST_DISCOVERY_PAUSE);
+    watcher->discovery_due = now + MAX(pause, MIN(now - watcher->discovery_started_at, 2 * SECOND));
+    watcher->next_discovery = NULL;
     if (fresh->failure) {
-        note_failure(cluster, fresh->status, fresh->failure,
+        note_failure(watcher, fresh->status, fresh->failure,
                      fresh->is_transient || fresh->status >= 429);
         free_discovery(fresh);
         return false;
     }
-    free_discovery(cluster->discovery);
-    cluster->facts.discovery = cluster->discovery = fresh;
+    free_discovery(watcher->discovery);
+    watcher->cache.discovery = watcher->discovery = fresh;
     return true;
 }
 
-static void take_collection(struct cluster *cluster, struct collection *collection)
+static void take_collection(struct watcher *watcher, struct collection *collection)
 {
     const struct watch_cache *watch_cache = collection->watch_cache;
     bool failed = watch_cache->failure.message[0] != '\0';
     bool unreachable =
         failed && (!watch_cache->status || watch_cache->status == 401 || watch_cache->is_transient);
     if (unreachable)
-        note_failure(cluster, watch_cache->status, watch_cache->failure.message,
+        note_failure(watcher, watch_cache->status, watch_cache->failure.message,
                      watch_cache->is_transient);
     collection->state = watch_cache->current     ? COLLECTION_KNOWN
                         : failed && !unreachable ? COLLECTION_UNREADABLE
@@ -82,88 +82,88 @@ static bool is_definition(const struct collection *collection)
     return collection->query.resource == &CRDS && !collection->query.metadata_only;
 }
 
-static void load(struct cluster *cluster, struct collection *collection)
+static void load(struct watcher *watcher, struct collection *collection)
 {
-    cluster->changes -= collection->watch_cache ? collection->watch_cache->changes : 0;
+    watcher->changes -= collection->watch_cache ? collection->watch_cache->changes : 0;
     watch_cache_free(collection->watch_cache);
     collection->watch_cache =
-        watch_cache_load(cluster->client, &collection->query, collection_convert, collection);
-    take_collection(cluster, collection);
+        watch_cache_load(watcher->client, &collection->query, collection_convert, collection);
+    take_collection(watcher, collection);
 }
 
-static void reload_if_changed(struct cluster *cluster, struct collection *collection)
+static void reload_if_changed(struct watcher *watcher, struct collection *collection)
 {
-    const struct collection *index = facts_crd_index(&cluster->facts);
+    const struct collection *index = cache_crd_index(&watcher->cache);
     if (index->state != COLLECTION_KNOWN || !watch_cache_has_answer(collection->watch_cache))
         return;
     const struct metadata *listed = map_get(&index->objects, collection->query.name);
-    const struct definition *held = collection_only(collection);
+    const struct live_crd *held = collection_only(collection);
     const char *version = listed ? listed->resource_version : "absent";
     /* What we hold may be newer than the index, so each of its versions is acted on only once. */
     if (text_equal(version, held ? held->resource_version : "absent") ||
         text_equal(version, collection->loaded_at_version))
         return;
-    collection->loaded_at_version = text_copy(cluster->facts.arena, version);
-    load(cluster, collection);
+    collection->loaded_at_version = text_copy(watcher->cache.arena, version);
+    load(watcher, collection);
 }
 
-static void follow(struct cluster *cluster, struct collection *collection)
+static void follow(struct watcher *watcher, struct collection *collection)
 {
     bool has_failed = collection->watch_cache->failure.message[0] != '\0';
     if (!is_definition(collection) || has_failed ||
-        cluster->watched_definitions < MOST_WATCHED_DEFINITIONS ||
-        facts_crd_index(&cluster->facts)->state == COLLECTION_UNREADABLE) {
-        cluster->watched_definitions += is_definition(collection);
+        watcher->watched_definitions < MOST_WATCHED_DEFINITIONS ||
+        cache_crd_index(&watcher->cache)->state == COLLECTION_UNREADABLE) {
+        watcher->watched_definitions += is_definition(collection);
         watch_cache_follow(collection->watch_cache);
     } else {
-        reload_if_changed(cluster, collection);
+        reload_if_changed(watcher, collection);
     }
 }
 
-bool cluster_refresh(struct cluster *cluster)
+bool watcher_refresh(struct watcher *watcher)
 {
     uint64_t changes = 0;
-    FOR_EACH (entry, &cluster->facts.collections) {
+    FOR_EACH (entry, &watcher->cache.collections) {
         struct collection *collection = entry->value;
         if (collection->watch_cache) {
-            take_collection(cluster, collection);
+            take_collection(watcher, collection);
             changes += collection->watch_cache->changes;
         }
     }
-    bool changed = changes != cluster->changes;
-    cluster->changes = changes;
-    cluster->facts.wall_time = clock_wall();
+    bool changed = changes != watcher->changes;
+    watcher->changes = changes;
+    watcher->cache.wall_time = clock_wall();
     if (changed) {
-        cluster->discovery_polls = 0;
-        cluster->discovery_due =
-            MIN(cluster->discovery_due, cluster->discovery_started_at + backoff(1));
+        watcher->discovery_polls = 0;
+        watcher->discovery_due =
+            MIN(watcher->discovery_due, watcher->discovery_started_at + backoff(1));
     }
-    return take_discovery(cluster) || changed;
+    return take_discovery(watcher) || changed;
 }
 
-millis cluster_request(struct cluster *cluster)
+millis watcher_request(struct watcher *watcher)
 {
-    struct facts *facts = &cluster->facts;
+    struct cache *cache = &watcher->cache;
     /* By index, since following may ask for one more. */
-    for (size_t i = 0; i < facts->collections.count; i++) {
-        struct collection *collection = facts->collections.items[i].value;
+    for (size_t i = 0; i < cache->collections.count; i++) {
+        struct collection *collection = cache->collections.items[i].value;
         if (!collection->watch_cache)
-            load(cluster, collection);
-        if (cluster->follows && !collection->watch_cache->follows)
-            follow(cluster, collection);
+            load(watcher, collection);
+        if (watcher->follows && !collection->watch_cache->follows)
+            follow(watcher, collection);
     }
-    if (cluster->next_discovery || (cluster->discovery && !facts->wants_discovery))
+    if (watcher->next_discovery || (watcher->discovery && !cache->wants_discovery))
         return NEVER;
-    if (clock_now() < cluster->discovery_due)
-        return cluster->discovery_due;
-    cluster->discovery_started_at = clock_now();
-    cluster->next_discovery = discovery_start(arena_new(), cluster->client);
+    if (clock_now() < watcher->discovery_due)
+        return watcher->discovery_due;
+    watcher->discovery_started_at = clock_now();
+    watcher->next_discovery = discovery_start(arena_new(), watcher->client);
     return NEVER;
 }
 
-bool cluster_is_loading(const struct cluster *cluster)
+bool watcher_is_loading(const struct watcher *watcher)
 {
-    FOR_EACH (entry, &cluster->facts.collections) {
+    FOR_EACH (entry, &watcher->cache.collections) {
         const struct collection *collection = entry->value;
         if (collection->watch_cache && !watch_cache_has_answer(collection->watch_cache))
             return true;
@@ -171,11 +171,11 @@ bool cluster_is_loading(const struct cluster *cluster)
     return false;
 }
 
-void cluster_free(struct cluster *cluster)
+void watcher_free(struct watcher *watcher)
 {
-    FOR_EACH (entry, &cluster->facts.collections)
+    FOR_EACH (entry, &watcher->cache.collections)
         watch_cache_free(((struct collection *)entry->value)->watch_cache);
-    free_discovery(cluster->discovery);
-    free_discovery(cluster->next_discovery);
-    arena_free(cluster->facts.arena);
+    free_discovery(watcher->discovery);
+    free_discovery(watcher->next_discovery);
+    arena_free(watcher->cache.arena);
 }

@@ -3,9 +3,9 @@
 
 #include "cmd/crdwait/model/cache.h"
 
-struct cluster {
+struct watcher {
     struct client *client;
-    struct facts facts;
+    struct cache cache;
     /* Set when the server cannot be used at all, and waiting will not change that. */
     int fatal_status;
     struct error fatal;
@@ -18,11 +18,11 @@ struct cluster {
     size_t watched_definitions;
 };
 
-void cluster_init(struct cluster *cluster, struct client *client, const struct wishes *wishes);
+void watcher_init(struct watcher *watcher, struct client *client, const struct wait_spec *spec);
 /* Takes in what has arrived. Returns whether anything is new since the last call. */
-bool cluster_refresh(struct cluster *cluster);
+bool watcher_refresh(struct watcher *watcher);
 /* After judging: starts on what was asked for. Returns when it next has something to do. */
-millis cluster_request(struct cluster *cluster);
+millis watcher_request(struct watcher *watcher);
 /* Whether a collection that was asked for has yet to arrive. */
-bool cluster_is_loading(const struct cluster *cluster);
-void cluster_free(struct cluster *cluster);
+bool watcher_is_loading(const struct watcher *watcher);
+void watcher_free(struct watcher *watcher);

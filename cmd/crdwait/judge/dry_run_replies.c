@@ -7,7 +7,7 @@
 #include "common/kube/access.h"
 
 struct reading {
-    struct judging *judging;
+    struct judge_context *judge;
     struct verdict *verdict;
     const struct probe *probe;
     const struct probe_reply *reply;
@@ -17,28 +17,29 @@ struct reading {
 static struct finding *add_for_sample(const struct reading *reading,
                                       const struct finding_type *type, const char *message)
 {
-    const struct sample *sample = reading->probe->sample;
-    struct finding *finding = verdict_add(reading->judging, reading->verdict, type, "%s", message);
-    finding->object = object_ref_of(reading->judging->arena, NULL, sample->object);
-    finding->object.namespace = reading->probe->situation.namespace
-                                    ? text_or(sample->namespace, reading->judging->facts->namespace)
-                                    : NULL;
-    finding->location = sample->location;
+    const struct user_object *user_object = reading->probe->user_object;
+    struct finding *finding = verdict_add(reading->judge, reading->verdict, type, "%s", message);
+    finding->object = object_ref_of(reading->judge->arena, NULL, user_object->object);
+    finding->object.namespace =
+        reading->probe->attributes.namespace
+            ? text_or(user_object->namespace, reading->judge->cache->namespace)
+            : NULL;
+    finding->location = user_object->location;
     finding->group_key = NULL;
     return finding;
 }
 
 static void judge_sample(const struct reading *reading)
 {
-    struct arena *arena = reading->judging->arena;
-    const struct wishes *wishes = reading->judging->facts->wishes;
+    struct arena *arena = reading->judge->arena;
+    const struct wait_spec *spec = reading->judge->cache->spec;
     const struct admission *admission = &reading->reply->admission;
     bool denied = admission->outcome == ADMISSION_DENIED ||
                   admission->outcome == ADMISSION_POLICY_DENIED ||
                   admission->outcome == ADMISSION_CONDITION_ERROR;
     bool invalid =
         admission->outcome == ADMISSION_INVALID || admission->outcome == ADMISSION_UNDECODABLE;
-    bool must_be_denied = reading->probe->sample->must_be_denied;
+    bool must_be_denied = reading->probe->user_object->must_be_denied;
     struct finding *finding = NULL;
 
     if (must_be_denied && admission->outcome == ADMISSION_PASSED) {
@@ -54,7 +55,7 @@ static void judge_sample(const struct reading *reading)
                         admission->detail));
         finding->advice = "Use an object that only the webhook refuses, or accept this with "
                           "--allow denied-by-schema.";
-        reading->verdict->lasting_blockers += finding_blocks(wishes, finding);
+        reading->verdict->permanent_errors += finding_blocks(spec, finding);
     } else if (!must_be_denied && denied) {
         const char *who = !admission->name ? "A webhook's matchConditions refuse"
                                            : text_format(arena, "The %s '%s' refuses",
@@ -65,7 +66,7 @@ static void judge_sample(const struct reading *reading)
         finding = add_for_sample(reading, &OBJECT_DENIED,
                                  text_format(arena, "%s it: %s", who, admission->detail));
         finding->advice = "Change the object as it says.";
-        reading->verdict->ends_wait |= finding_blocks(wishes, finding);
+        reading->verdict->ends_wait |= finding_blocks(spec, finding);
     } else if (!must_be_denied && reading->reply->is_terminating) {
         finding = add_for_sample(
             reading, &OBJECT_TERMINATING,
@@ -74,14 +75,14 @@ static void judge_sample(const struct reading *reading)
         finding->command =
             text_format(arena, "%s -o yaml", object_ref_command(arena, "get", finding->object));
     } else if (reading->reply->lacks_patch) {
-        struct access right = {"patch", &reading->verdict->target.resource,
-                               .namespace = reading->probe->situation.namespace};
+        struct access permission = {"patch", &reading->verdict->target.resource,
+                                    .namespace = reading->probe->attributes.namespace};
         add_for_sample(
             reading, &FORBIDDEN,
             text_format(
                 arena,
                 "It is stored already, and its update cannot be tried: you lack the right %s.",
-                access_describe(arena, &right)));
+                access_describe(arena, &permission)));
     } else if (invalid) {
         finding = add_for_sample(
             reading, &OBJECT_INVALID,
@@ -99,23 +100,23 @@ static struct finding *add_once(const struct reading *reading, const struct find
 {
     if (verdict_has(reading->verdict, type, message))
         return NULL;
-    struct finding *finding = verdict_add(reading->judging, reading->verdict, type, "%s", message);
+    struct finding *finding = verdict_add(reading->judge, reading->verdict, type, "%s", message);
     finding->command = command;
     return finding;
 }
 
 static void quote_reply(const struct reading *reading, struct finding *finding)
 {
-    struct arena *arena = reading->judging->arena;
+    struct arena *arena = reading->judge->arena;
     VEC_ADD(arena, &finding->details, text_format(arena, QUOTED "%s", reading->reply->message));
 }
 
 static void judge_missing_namespace(const struct reading *reading)
 {
-    struct arena *arena = reading->judging->arena;
-    const char *name = reading->probe->situation.namespace;
+    struct arena *arena = reading->judge->arena;
+    const char *name = reading->probe->attributes.namespace;
     const struct collection *all =
-        facts_ask(reading->judging->facts, (struct query){&NAMESPACES, .metadata_only = true});
+        cache_get(reading->judge->cache, (struct query){&NAMESPACES, .metadata_only = true});
     struct strings others = {0};
     FOR_EACH (entry, &all->objects)
         if (!text_equal(entry->key, name))
@@ -128,9 +129,9 @@ static void judge_missing_namespace(const struct reading *reading)
 
 static void judge_quota(const struct reading *reading)
 {
-    struct arena *arena = reading->judging->arena;
+    struct arena *arena = reading->judge->arena;
     const char *name = reading->reply->admission.name,
-               *namespace = text_or(reading->probe->situation.namespace, "?");
+               *namespace = text_or(reading->probe->attributes.namespace, "?");
     bool is_uncounted = text_contains(reading->reply->message, "status unknown for quota");
     struct finding *finding = add_once(
         reading, &QUOTA_EXCEEDED,
@@ -146,50 +147,50 @@ static void judge_failure(const struct reading *reading)
 {
     static const char message[] = "The server fails the dry run, and would fail an apply.";
     const struct probe *probe = reading->probe;
-    struct finding *finding = probe->kind == PROBE_SAMPLE
+    struct finding *finding = probe->kind == PROBE_USER_OBJECT
                                   ? add_for_sample(reading, &DRY_RUN_FAILED, message)
                                   : add_once(reading, &DRY_RUN_FAILED, message, NULL);
     if (!finding)
         return;
     quote_reply(reading, finding);
-    if (probe->kind == PROBE_MADE_UP)
+    if (probe->kind == PROBE_SYNTHETIC)
         finding->advice = "If only a made-up object fails so, pass a real one with -f.";
-    else if (probe->sample &&
+    else if (probe->user_object &&
              text_starts_with(reading->reply->message, "Operation cannot be fulfilled"))
         finding->advice = "Remove metadata.resourceVersion and metadata.uid from the file.";
 }
 
 static void judge_forbidden(const struct reading *reading)
 {
-    struct arena *arena = reading->judging->arena;
+    struct arena *arena = reading->judge->arena;
     const struct probe *probe = reading->probe;
-    struct access right = {"create", &reading->verdict->target.resource,
-                           .namespace = probe->situation.namespace};
+    struct access permission = {"create", &reading->verdict->target.resource,
+                                .namespace = probe->attributes.namespace};
     struct finding *finding =
         add_once(reading, &DRY_RUN_FORBIDDEN,
                  text_format(arena, "No dry run could be made: you lack the right %s.",
-                             access_describe(arena, &right)),
+                             access_describe(arena, &permission)),
                  NULL);
     if (!finding)
         return;
     finding->advice =
         "Grant create and patch on it, which an apply needs too. A dry run stores nothing.";
     /* Only a dry run could say anything of the user's own object. */
-    if (probe->kind == PROBE_SAMPLE)
+    if (probe->kind == PROBE_USER_OBJECT)
         finding->type = &FORBIDDEN;
     finding->severity = finding->type->severity;
 }
 
 static void judge_obstacle(const struct reading *reading)
 {
-    struct judging *judging = reading->judging;
-    struct arena *arena = judging->arena;
-    const struct situation *situation = &reading->probe->situation;
+    struct judge_context *judge = reading->judge;
+    struct arena *arena = judge->arena;
+    const struct request_attributes *attributes = &reading->probe->attributes;
     const struct admission *admission = &reading->reply->admission;
     /* The other probes only try to reach one more webhook, and may fail for reasons of their own.
      */
     bool stands_for_apply =
-        reading->probe->kind == PROBE_SAMPLE || reading->probe == reading->verdict->plan.items;
+        reading->probe->kind == PROBE_USER_OBJECT || reading->probe == reading->verdict->plan.items;
     /* An aggregated type need not offer a list, which then shows only whether its server is up. */
     bool cannot_be_listed = reading->probe->kind == PROBE_READ &&
                             !strings_contain(&reading->verdict->target.resource.verbs, "list");
@@ -206,8 +207,8 @@ static void judge_obstacle(const struct reading *reading)
     case ADMISSION_NAMESPACE_TERMINATING:
         add_once(reading, &NAMESPACE_TERMINATING,
                  text_format(arena, "Namespace %s is terminating, so nothing can be created in it.",
-                             situation->namespace),
-                 shell_command(arena, "kubectl describe namespace %s", situation->namespace));
+                             attributes->namespace),
+                 shell_command(arena, "kubectl describe namespace %s", attributes->namespace));
         break;
     case ADMISSION_QUOTA_EXCEEDED:
         judge_quota(reading);
@@ -217,9 +218,9 @@ static void judge_obstacle(const struct reading *reading)
                  shell_command(arena, "kubectl crdorphans scan %s", reading->verdict->target.name));
         break;
     case ADMISSION_NOT_SERVED:
-        judging->facts->wants_discovery = true;
+        judge->cache->wants_discovery = true;
         add_once(reading, &NOT_IN_DISCOVERY,
-                 text_format(arena, "The server answers 404 for version %s.", situation->version),
+                 text_format(arena, "The server answers 404 for version %s.", attributes->version),
                  NULL);
         break;
     case ADMISSION_FORBIDDEN:
@@ -227,8 +228,8 @@ static void judge_obstacle(const struct reading *reading)
             judge_forbidden(reading);
         break;
     case ADMISSION_API_UNAVAILABLE:
-        if (judge_api_service(judging, reading->verdict, reading->verdict->target.resource.group,
-                              situation->version))
+        if (check_api_service(judge, reading->verdict, reading->verdict->target.resource.group,
+                              attributes->version))
             break;
         __attribute__((fallthrough));
     case ADMISSION_REFUSED:
@@ -240,24 +241,25 @@ static void judge_obstacle(const struct reading *reading)
     }
 }
 
-void judge_replies(struct judging *judging, struct verdict *verdict, const struct proof *proof)
+void check_dry_run_replies(struct judge_context *judge, struct verdict *verdict,
+                           const struct probe_results *results)
 {
     for (size_t i = 0; i < verdict->plan.count; i++) {
-        struct reading reading = {judging, verdict, &verdict->plan.items[i], &proof->replies[i]};
+        struct reading reading = {judge, verdict, &verdict->plan.items[i], &results->replies[i]};
         const struct admission *admission = &reading.reply->admission;
         if (admission->outcome == ADMISSION_NO_ANSWER && admission->detail)
-            add_once(
-                &reading, &NO_CONNECTION,
-                text_format(judging->arena, "The dry run got no answer: %s.", admission->detail),
-                NULL);
-        else if (admission->outcome == ADMISSION_NO_DRY_RUN && reading.probe->kind == PROBE_SAMPLE)
+            add_once(&reading, &NO_CONNECTION,
+                     text_format(judge->arena, "The dry run got no answer: %s.", admission->detail),
+                     NULL);
+        else if (admission->outcome == ADMISSION_NO_DRY_RUN &&
+                 reading.probe->kind == PROBE_USER_OBJECT)
             add_once(&reading, &WEBHOOK_UNCHECKED,
                      text_format(
-                         judging->arena,
+                         judge->arena,
                          "Your object cannot be tried: the webhook '%s' does not support dry runs.",
                          admission->name),
                      NULL);
-        else if (reading.probe->kind == PROBE_SAMPLE)
+        else if (reading.probe->kind == PROBE_USER_OBJECT)
             judge_sample(&reading);
         judge_obstacle(&reading);
     }

@@ -6,87 +6,88 @@
 
 struct planner {
     struct arena *arena;
-    struct facts *facts;
+    struct cache *cache;
     const struct target *target;
     struct probe_plan plan;
     struct buf fingerprint;
     bool selects_namespaces; /* some hook does, so their labels are needed */
-    bool has_samples;        /* that must pass */
+    bool has_user_objects;   /* that must pass */
 };
 
-static const struct collection *ask_namespace(struct facts *facts, const char *name)
+static const struct collection *ask_namespace(struct cache *cache, const char *name)
 {
-    return facts_ask(facts, (struct query){&NAMESPACES, .name = name, .metadata_only = true});
+    return cache_get(cache, (struct query){&NAMESPACES, .name = name, .metadata_only = true});
 }
 
-static const struct value *shipped_namespace(const struct wishes *wishes, const char *name)
+static const struct value *manifest_namespace(const struct wait_spec *spec, const char *name)
 {
-    FOR_EACH (document, &wishes->install)
+    FOR_EACH (document, &spec->install)
         if (document_is(document, &NAMESPACES) &&
             text_equal(value_text(document->object, "metadata.name"), name))
             return document->object;
     return NULL;
 }
 
-static struct situation situation_in(struct planner *planner, const char *version,
-                                     const char *namespace)
+static struct request_attributes situation_in(struct planner *planner, const char *version,
+                                              const char *namespace)
 {
-    struct facts *facts = planner->facts;
-    struct situation situation = {.version = version};
+    struct cache *cache = planner->cache;
+    struct request_attributes attributes = {.version = version};
     if (!planner->target->resource.namespaced)
-        return situation;
+        return attributes;
 
     /* The apply that we wait for will create this namespace, so it is tried in one that exists. */
-    namespace = text_or(namespace, facts->namespace);
-    const struct value *shipped = shipped_namespace(facts->wishes, namespace);
+    namespace = text_or(namespace, cache->namespace);
+    const struct value *shipped = manifest_namespace(cache->spec, namespace);
     if (shipped) {
-        const struct collection *found = ask_namespace(facts, namespace);
+        const struct collection *found = ask_namespace(cache, namespace);
         if (found->state == COLLECTION_KNOWN && !found->objects.count) {
-            situation.future_labels =
+            attributes.future_labels =
                 labels_from(planner->arena, value_at(shipped, "metadata.labels"));
-            VEC_ADD(planner->arena, &situation.future_labels,
+            VEC_ADD(planner->arena, &attributes.future_labels,
                     (struct label){NAMESPACE_NAME_LABEL, namespace});
-            namespace = text_equal(namespace, facts->namespace) ? "default" : facts->namespace;
+            namespace = text_equal(namespace, cache->namespace) ? "default" : cache->namespace;
         }
     }
     const struct metadata *live =
-        planner->selects_namespaces ? collection_only(ask_namespace(facts, namespace)) : NULL;
-    situation.namespace = namespace;
-    situation.namespace_is_unknown = !live;
+        planner->selects_namespaces ? collection_only(ask_namespace(cache, namespace)) : NULL;
+    attributes.namespace = namespace;
+    attributes.namespace_is_unknown = !live;
     if (live)
-        situation.namespace_labels = live->labels;
+        attributes.namespace_labels = live->labels;
     else
-        VEC_ADD(planner->arena, &situation.namespace_labels,
+        VEC_ADD(planner->arena, &attributes.namespace_labels,
                 (struct label){NAMESPACE_NAME_LABEL, namespace});
-    return situation;
+    return attributes;
 }
 
 static void add_probe(struct planner *planner, struct probe probe)
 {
-    const struct situation *situation = &probe.situation;
+    const struct request_attributes *attributes = &probe.attributes;
     VEC_ADD(planner->arena, &planner->plan, probe);
-    buf_format(&planner->fingerprint, " %d/%s/%s", probe.kind, situation->version,
-               text_or(situation->namespace, ""));
-    FOR_EACH (label, &situation->namespace_labels)
+    buf_format(&planner->fingerprint, " %d/%s/%s", probe.kind, attributes->version,
+               text_or(attributes->namespace, ""));
+    FOR_EACH (label, &attributes->namespace_labels)
         buf_format(&planner->fingerprint, ",%s=%s", label->key, label->value);
 }
 
-static void add_first_probes(struct planner *planner, const struct proof *last)
+static void add_first_probes(struct planner *planner, const struct probe_results *last)
 {
     const struct target *target = planner->target;
-    FOR_EACH (sample, &target->wish->samples) {
-        struct probe probe = {PROBE_SAMPLE,
-                              situation_in(planner, sample->version, sample->namespace), sample};
-        probe.situation.labels =
-            labels_from(planner->arena, value_at(sample->object, "metadata.labels"));
+    FOR_EACH (user_object, &target->wanted->user_objects) {
+        struct probe probe = {PROBE_USER_OBJECT,
+                              situation_in(planner, user_object->version, user_object->namespace),
+                              user_object};
+        probe.attributes.labels =
+            labels_from(planner->arena, value_at(user_object->object, "metadata.labels"));
         if (last && planner->plan.count < last->reply_count) /* samples come first in every plan */
-            probe.situation.final_labels = last->replies[planner->plan.count].labels;
+            probe.attributes.final_labels = last->replies[planner->plan.count].labels;
         add_probe(planner, probe);
-        planner->has_samples |= !sample->must_be_denied;
+        planner->has_user_objects |= !user_object->must_be_denied;
     }
     /* An aggregated server may ignore dryRun, so it is sent nothing that the user did not give. */
-    if (!planner->has_samples)
-        add_probe(planner, (struct probe){target->has_no_crd ? PROBE_READ : PROBE_MADE_UP,
+    if (!planner->has_user_objects)
+        add_probe(planner, (struct probe){target->has_no_crd ? PROBE_READ : PROBE_SYNTHETIC,
                                           situation_in(planner, target->resource.version, NULL)});
 }
 
@@ -108,10 +109,10 @@ static const struct metadata *namespace_that_matches(struct planner *planner,
                                                      const struct webhook *webhook)
 {
     const struct metadata *first = NULL;
-    if (planner->facts->wishes->given_namespace || !webhook->namespace_selector.count ||
+    if (planner->cache->spec->given_namespace || !webhook->namespace_selector.count ||
         !webhook_names(webhook, planner->target))
         return NULL;
-    FOR_EACH (entry, &ask_namespace(planner->facts, NULL)->objects) {
+    FOR_EACH (entry, &ask_namespace(planner->cache, NULL)->objects) {
         const struct metadata *namespace = entry->value;
         if (!namespace->terminating &&
             selector_matches(&webhook->namespace_selector, &namespace->labels) &&
@@ -124,7 +125,7 @@ static const struct metadata *namespace_that_matches(struct planner *planner,
 /* With no object of the user's, the next apply could have any labels, and any version not ruled
  * out. */
 static bool invent_situation(struct planner *planner, const struct webhook *webhook,
-                             const char *operation, struct situation *situation)
+                             const char *operation, struct request_attributes *attributes)
 {
     const struct target *target = planner->target;
     struct strings versions = {0};
@@ -134,16 +135,17 @@ static bool invent_situation(struct planner *planner, const struct webhook *webh
             strings_add_once(planner->arena, &versions, *version);
 
     FOR_EACH (version, &versions) {
-        *situation = situation_in(planner, *version, NULL);
-        situation->labels = labels_that_match(planner->arena, &webhook->object_selector);
-        if (webhook_applies(webhook, target, situation, operation))
+        *attributes = situation_in(planner, *version, NULL);
+        attributes->labels = labels_that_match(planner->arena, &webhook->object_selector);
+        if (webhook_applies(webhook, target, attributes, operation))
             return true;
         const struct metadata *other =
-            situation->namespace ? namespace_that_matches(planner, webhook) : NULL;
+            attributes->namespace ? namespace_that_matches(planner, webhook) : NULL;
         if (!other)
             continue;
-        *situation = (struct situation){*version, other->name, situation->labels, other->labels};
-        if (webhook_applies(webhook, target, situation, operation))
+        *attributes =
+            (struct request_attributes){*version, other->name, attributes->labels, other->labels};
+        if (webhook_applies(webhook, target, attributes, operation))
             return true;
     }
     return false;
@@ -154,27 +156,29 @@ static bool cover(struct planner *planner, const struct webhook *webhook, const 
 {
     const struct target *target = planner->target;
     bool creates = text_equal(operation, "CREATE");
-    struct probe needed = {creates ? PROBE_MADE_UP : PROBE_STORED,
+    struct probe needed = {creates ? PROBE_SYNTHETIC : PROBE_STORED,
                            .selector = selector_format(planner->arena, &webhook->object_selector)};
     bool applies = false;
     FOR_EACH (probe, &planner->plan) {
-        if (!webhook_applies(webhook, target, &probe->situation, operation) ||
-            (planner->has_samples && !probe->sample))
+        if (!webhook_applies(webhook, target, &probe->attributes, operation) ||
+            (planner->has_user_objects && !probe->user_object))
             continue;
         /* A sample is a create or an update, depending on what is stored. */
         bool either =
-            webhook_applies(webhook, target, &probe->situation, creates ? "UPDATE" : "CREATE");
+            webhook_applies(webhook, target, &probe->attributes, creates ? "UPDATE" : "CREATE");
         if (probe->kind == needed.kind ||
-            (probe->kind == PROBE_SAMPLE && !probe->sample->must_be_denied && either))
+            (probe->kind == PROBE_USER_OBJECT && !probe->user_object->must_be_denied && either))
             return true;
         if (!applies) {
-            needed.situation = probe->situation;
-            needed.sample = probe->sample && !probe->sample->must_be_denied ? probe->sample : NULL;
+            needed.attributes = probe->attributes;
+            needed.user_object = probe->user_object && !probe->user_object->must_be_denied
+                                     ? probe->user_object
+                                     : NULL;
         }
         applies = true;
     }
-    if (!applies &&
-        (planner->has_samples || !invent_situation(planner, webhook, operation, &needed.situation)))
+    if (!applies && (planner->has_user_objects ||
+                     !invent_situation(planner, webhook, operation, &needed.attributes)))
         return false;
     if (!target->has_no_crd)
         add_probe(planner, needed);
@@ -203,57 +207,57 @@ static void cover_admission_hooks(struct planner *planner, const struct live_con
 
 static void probe_version(struct planner *planner, const char *version)
 {
-    struct situation situation = planner->plan.items[0].situation;
+    struct request_attributes attributes = planner->plan.items[0].attributes;
     bool is_probed = false;
-    situation.version = version;
+    attributes.version = version;
     FOR_EACH (probe, &planner->plan)
-        is_probed |= text_equal(probe->situation.version, version) &&
-                     !(probe->sample && probe->sample->must_be_denied);
-    situation.labels = situation.final_labels = (struct labels){0};
+        is_probed |= text_equal(probe->attributes.version, version) &&
+                     !(probe->user_object && probe->user_object->must_be_denied);
+    attributes.labels = attributes.final_labels = (struct labels){0};
     if (!is_probed)
-        add_probe(planner, (struct probe){PROBE_MADE_UP, situation});
+        add_probe(planner, (struct probe){PROBE_SYNTHETIC, attributes});
     /* A made-up object may be denied before it is converted; a stored one is converted to be read.
      */
-    add_probe(planner, (struct probe){PROBE_READ, situation});
+    add_probe(planner, (struct probe){PROBE_READ, attributes});
 }
 
 static void cover_conversion(struct planner *planner)
 {
     const struct target *target = planner->target;
-    if (!target->definition) {
+    if (!target->live_crd) {
         /* Without the CRD, any version may be the one that needs conversion. */
         if (!target->has_no_crd && target->versions.count > 1)
             FOR_EACH (version, &target->versions)
                 probe_version(planner, *version);
         return;
     }
-    const struct crd *crd = &target->definition->crd;
+    const struct crd *crd = &target->live_crd->crd;
     const char *other = NULL;
     FOR_EACH (version, &target->versions)
         if (!text_equal(*version, crd->storage_version) &&
             (!other || text_equal(*version, target->resource.version)))
             other = *version;
-    FOR_EACH (sample, &target->wish->samples)
-        if (!sample->must_be_denied && !text_equal(sample->version, crd->storage_version))
-            other = sample->version;
+    FOR_EACH (user_object, &target->wanted->user_objects)
+        if (!user_object->must_be_denied && !text_equal(user_object->version, crd->storage_version))
+            other = user_object->version;
     if (!crd->converts || (!other && crd->stored_versions.count < 2))
         return;
     VEC_ADD(planner->arena, &planner->plan.hooks, conversion_hook(planner->arena, crd));
     probe_version(planner, text_or(other, target->resource.version));
 }
 
-struct probe_plan plan_probes(struct arena *arena, struct facts *facts, const struct target *target,
-                              const struct proof *last)
+struct probe_plan plan_probes(struct arena *arena, struct cache *cache, const struct target *target,
+                              const struct probe_results *last)
 {
-    struct planner planner = {arena, facts, target, .fingerprint = buf_new(arena)};
-    struct live_configs configs = live_configs(arena, facts);
+    struct planner planner = {arena, cache, target, .fingerprint = buf_new(arena)};
+    struct live_configs configs = live_configs(arena, cache);
     FOR_EACH (entry, &configs)
         FOR_EACH (webhook, &(*entry)->config.hooks)
             planner.selects_namespaces |=
                 webhook->namespace_selector.count && webhook_has_rule_for(webhook, target);
 
     buf_add(&planner.fingerprint,
-            target->definition ? text_or(target->definition->resource_version, "") : "");
+            target->live_crd ? text_or(target->live_crd->resource_version, "") : "");
     add_first_probes(&planner, last);
     cover_admission_hooks(&planner, &configs);
     cover_conversion(&planner);

@@ -34,7 +34,7 @@ struct hooks {
 };
 
 /* Where a request goes, and with what: all that a webhook's rules and selectors look at. */
-struct situation {
+struct request_attributes {
     const char *version, *namespace; /* no namespace for a cluster-wide type */
     struct labels labels, namespace_labels;
     bool namespace_is_unknown;   /* only its name is among its labels */
@@ -43,16 +43,16 @@ struct situation {
 };
 
 enum probe_kind {
-    PROBE_SAMPLE,  /* apply the user's object */
-    PROBE_MADE_UP, /* create one under a random name: from the schema, or a copy of `sample` */
-    PROBE_STORED,  /* patch a stored object with nothing, to call UPDATE hooks */
-    PROBE_READ,    /* list one object, which tries an aggregated API or a conversion */
+    PROBE_USER_OBJECT, /* apply the user's object */
+    PROBE_SYNTHETIC,   /* create one under a random name: from the schema, or a copy of `sample` */
+    PROBE_STORED,      /* patch a stored object with nothing, to call UPDATE hooks */
+    PROBE_READ,        /* list one object, which tries an aggregated API or a conversion */
 };
 
 struct probe {
     enum probe_kind kind;
-    struct situation situation;
-    const struct sample *sample;
+    struct request_attributes attributes;
+    const struct user_object *user_object;
     const char *selector; /* for PROBE_STORED */
 };
 
@@ -81,7 +81,7 @@ struct hook_calls {
 };
 
 /* The outcome of one plan. */
-struct proof {
+struct probe_results {
     struct arena *arena;
     const char *fingerprint;
     struct probe_reply *replies; /* one for each probe */
@@ -98,10 +98,10 @@ struct live_configs {
 };
 
 /* Mutating first, and then by name: the order in which the server calls them. */
-struct live_configs live_configs(struct arena *arena, struct facts *facts);
+struct live_configs live_configs(struct arena *arena, struct cache *cache);
 /* `last` is the proof of any earlier plan, or NULL. */
-struct probe_plan plan_probes(struct arena *arena, struct facts *facts, const struct target *target,
-                              const struct proof *last);
+struct probe_plan plan_probes(struct arena *arena, struct cache *cache, const struct target *target,
+                              const struct probe_results *last);
 
 enum match {
     MATCH_NO,
@@ -110,7 +110,7 @@ enum match {
 };
 /* With no operation, it is the weaker answer where CREATE and UPDATE differ. */
 enum match webhook_applies(const struct webhook *webhook, const struct target *target,
-                           const struct situation *situation, const char *operation);
+                           const struct request_attributes *attributes, const char *operation);
 /* Whether a rule matches a create or an update of the type, in any version. */
 bool webhook_has_rule_for(const struct webhook *webhook, const struct target *target);
 /* The same, by naming the type or its group, and not only through wildcards. */

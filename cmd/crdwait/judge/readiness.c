@@ -2,24 +2,24 @@
 
 #include "cmd/crdwait/judge/service_trace.h"
 
-bool finding_blocks(const struct wishes *wishes, const struct finding *finding)
+bool finding_blocks(const struct wait_spec *spec, const struct finding *finding)
 {
     return finding->severity == SEVERITY_ERROR &&
-           !strings_contain(&wishes->allowed, finding->type->code);
+           !strings_contain(&spec->allowed, finding->type->code);
 }
 
-size_t verdict_blockers(const struct wishes *wishes, const struct verdict *verdict)
+size_t verdict_blockers(const struct wait_spec *spec, const struct verdict *verdict)
 {
     size_t count = 0;
     FOR_EACH (finding, &verdict->findings)
-        count += finding_blocks(wishes, finding);
+        count += finding_blocks(spec, finding);
     return count;
 }
 
-struct finding *verdict_add(struct judging *judging, struct verdict *verdict,
+struct finding *verdict_add(struct judge_context *judge, struct verdict *verdict,
                             const struct finding_type *type, const char *format, ...)
 {
-    struct arena *arena = judging->arena;
+    struct arena *arena = judge->arena;
     va_list arguments;
     va_start(arguments, format);
     struct finding *finding = finding_vadd(arena, &verdict->findings, type,
@@ -37,10 +37,10 @@ bool verdict_has(const struct verdict *verdict, const struct finding_type *type,
     return false;
 }
 
-static void note_unanswered(struct judging *judging, struct verdict *verdict)
+static void note_unanswered(struct judge_context *judge, struct verdict *verdict)
 {
-    struct arena *arena = judging->arena;
-    struct finding *finding = verdict_add(judging, verdict, &DRY_RUN_UNANSWERED,
+    struct arena *arena = judge->arena;
+    struct finding *finding = verdict_add(judge, verdict, &DRY_RUN_UNANSWERED,
                                           "The server has not answered the dry run yet.");
     FOR_EACH (hook, &verdict->plan.hooks)
         if (hook->webhook)
@@ -51,47 +51,47 @@ static void note_unanswered(struct judging *judging, struct verdict *verdict)
                           ? "Raise --timeout to hear which webhook is slow. A firewall between the "
                             "API server and its pod looks like this."
                           : "Raise --timeout.";
-    verdict->awaits_proof = true;
+    verdict->awaits_probes = true;
 }
 
-static void judge_admitted(struct judging *judging, struct verdict *verdict,
-                           const struct proof *proof)
+static void judge_admitted(struct judge_context *judge, struct verdict *verdict,
+                           const struct probe_results *results)
 {
     verdict->is_probed = true;
-    verdict->plan = plan_probes(judging->arena, judging->facts, &verdict->target, proof);
-    judge_registration(judging, verdict);
+    verdict->plan = plan_probes(judge->arena, judge->cache, &verdict->target, results);
+    check_webhooks_registered(judge, verdict);
     /* Asked for now, the Services load beside the controller instead of after the dry runs. */
     FOR_EACH (hook, &verdict->plan.hooks)
-        address_outlook(judging, hook->address);
-    if (!proof || !text_equal(proof->fingerprint, verdict->plan.fingerprint)) {
-        note_unanswered(judging, verdict);
+        address_outlook(judge, hook->address);
+    if (!results || !text_equal(results->fingerprint, verdict->plan.fingerprint)) {
+        note_unanswered(judge, verdict);
         return;
     }
-    judge_replies(judging, verdict, proof);
-    judge_hooks(judging, verdict, proof);
+    check_dry_run_replies(judge, verdict, results);
+    grade_webhooks(judge, verdict, results);
 }
 
-static void judge_target(struct judging *judging, struct verdict *verdict)
+static void judge_target(struct judge_context *judge, struct verdict *verdict)
 {
-    const struct wishes *wishes = judging->facts->wishes;
-    const struct proof *proof = map_get(judging->proofs, verdict->target.label);
-    if (wishes->stage == STAGE_DELETED) {
-        judge_deleted(judging, verdict);
+    const struct wait_spec *spec = judge->cache->spec;
+    const struct probe_results *results = map_get(judge->results_by_target, verdict->target.label);
+    if (spec->stage == STAGE_DELETED) {
+        check_deleted(judge, verdict);
         return;
     }
-    judge_established(judging, verdict);
-    if (wishes->stage >= STAGE_SERVED && !verdict_blockers(wishes, verdict))
-        judge_served(judging, verdict);
-    if (wishes->stage < STAGE_ADMITTED || verdict_blockers(wishes, verdict))
+    check_established(judge, verdict);
+    if (spec->stage >= STAGE_SERVED && !verdict_blockers(spec, verdict))
+        check_served(judge, verdict);
+    if (spec->stage < STAGE_ADMITTED || verdict_blockers(spec, verdict))
         return;
 
-    judge_admitted(judging, verdict, proof);
-    if (wishes->stage == STAGE_READY)
-        judge_controller(judging, verdict);
+    judge_admitted(judge, verdict, results);
+    if (spec->stage == STAGE_READY)
+        check_controller(judge, verdict);
     /* An operator registers its webhooks as it starts, so a dry run from before then is void. */
-    if (proof && proof->without_controller && !verdict->controller.holds_the_wait &&
-        !verdict->awaits_proof)
-        note_unanswered(judging, verdict);
+    if (results && results->without_controller && !verdict->controller.holds_the_wait &&
+        !verdict->awaits_probes)
+        note_unanswered(judge, verdict);
     /* A denial is final only from the finished install: an old pod may be answering. */
     if (verdict->controller.holds_the_wait ||
         findings_find(&verdict->findings, DRY_RUN_UNANSWERED.code) ||
@@ -99,26 +99,26 @@ static void judge_target(struct judging *judging, struct verdict *verdict)
         verdict->ends_wait = false;
 }
 
-struct verdicts judge_cluster(struct judging *judging)
+struct verdicts check_readiness(struct judge_context *judge)
 {
-    struct facts *facts = judging->facts;
-    enum stage stage = facts->wishes->stage;
-    facts->incomplete = facts->wants_discovery = false;
-    struct targets targets = targets_resolve(judging->arena, facts);
+    struct cache *cache = judge->cache;
+    enum stage stage = cache->spec->stage;
+    cache->incomplete = cache->wants_discovery = false;
+    struct targets targets = targets_resolve(judge->arena, cache);
     struct verdicts verdicts = {0};
     if (stage == STAGE_ADMITTED || stage == STAGE_READY)
-        live_configs(judging->arena, facts);
+        live_configs(judge->arena, cache);
     if (stage == STAGE_READY)
-        controller_prefetch(judging);
-    if (facts->incomplete)
+        controller_prefetch(judge);
+    if (cache->incomplete)
         return verdicts;
 
-    judging->targets = &targets;
+    judge->targets = &targets;
     FOR_EACH (target, &targets) {
         struct verdict verdict = {.target = *target};
-        judge_target(judging, &verdict);
-        VEC_ADD(judging->arena, &verdicts, verdict);
+        judge_target(judge, &verdict);
+        VEC_ADD(judge->arena, &verdicts, verdict);
     }
-    judging->targets = NULL;
+    judge->targets = NULL;
     return verdicts;
 }

@@ -26,11 +26,11 @@ struct verdict {
     struct controller controller;
 
     bool is_probed;     /* it has got as far as dry runs */
-    bool awaits_proof;  /* the dry runs on record do not answer for what is there now */
+    bool awaits_probes; /* the dry runs on record do not answer for what is there now */
     bool wants_metrics; /* the server's call counters could settle a webhook */
     bool ends_wait;     /* waiting cannot help, and the user should hear at once */
     bool is_missing;
-    size_t lasting_blockers; /* waiting cannot help with these either, but they are no failure */
+    size_t permanent_errors; /* waiting cannot help with these either, but they are no failure */
 };
 
 struct verdicts {
@@ -38,41 +38,42 @@ struct verdicts {
 };
 
 /* One pass over all targets. */
-struct judging {
+struct judge_context {
     struct arena *arena;
-    struct facts *facts;
-    const struct map *proofs; /* struct proof by target label */
-    bool has_metrics;         /* as far as is known */
+    struct cache *cache;
+    const struct map *results_by_target; /* struct probe_results by target label */
+    bool has_metrics;                    /* as far as is known */
 
     const struct targets *targets;
-    struct rbac *live_rbac, *install_rbac; /* built on first use */
+    struct rbac *live_rbac, *manifest_rbac; /* built on first use */
 };
 
 /* The verdicts point into the facts and proofs. They mean nothing if facts->incomplete is set. */
-struct verdicts judge_cluster(struct judging *judging);
+struct verdicts check_readiness(struct judge_context *judge);
 
 /* An error that --allow does not name. */
-bool finding_blocks(const struct wishes *wishes, const struct finding *finding);
-size_t verdict_blockers(const struct wishes *wishes, const struct verdict *verdict);
+bool finding_blocks(const struct wait_spec *spec, const struct finding *finding);
+size_t verdict_blockers(const struct wait_spec *spec, const struct verdict *verdict);
 
 /* For the stages. A finding is about the target unless its object is changed. */
 PRINTF_LIKE(4, 5)
-struct finding *verdict_add(struct judging *judging, struct verdict *verdict,
+struct finding *verdict_add(struct judge_context *judge, struct verdict *verdict,
                             const struct finding_type *type, const char *format, ...);
 /* Whether it already has a finding of this type and cause. */
 bool verdict_has(const struct verdict *verdict, const struct finding_type *type, const char *cause);
 
-void judge_established(struct judging *judging, struct verdict *verdict); /* definition.c */
-void judge_deleted(struct judging *judging, struct verdict *verdict);
-void judge_served(struct judging *judging, struct verdict *verdict); /* serving.c */
+void check_established(struct judge_context *judge, struct verdict *verdict); /* definition.c */
+void check_deleted(struct judge_context *judge, struct verdict *verdict);
+void check_served(struct judge_context *judge, struct verdict *verdict); /* serving.c */
 /* Reports the APIService of this group and version, if it is an aggregated one that is down. */
-bool judge_api_service(struct judging *judging, struct verdict *verdict, const char *group,
+bool check_api_service(struct judge_context *judge, struct verdict *verdict, const char *group,
                        const char *version);
-void judge_registration(struct judging *judging, struct verdict *verdict); /* registration.c */
-void judge_replies(struct judging *judging, struct verdict *verdict,
-                   const struct proof *proof); /* replies.c */
-void judge_hooks(struct judging *judging, struct verdict *verdict,
-                 const struct proof *proof);                             /* grading.c */
-void judge_controller(struct judging *judging, struct verdict *verdict); /* controller.c */
+void check_webhooks_registered(struct judge_context *judge,
+                               struct verdict *verdict); /* registration.c */
+void check_dry_run_replies(struct judge_context *judge, struct verdict *verdict,
+                           const struct probe_results *results); /* replies.c */
+void grade_webhooks(struct judge_context *judge, struct verdict *verdict,
+                    const struct probe_results *results);                    /* grading.c */
+void check_controller(struct judge_context *judge, struct verdict *verdict); /* controller.c */
 /* Asks for what judge_controller will need, so that it loads beside the CRDs. */
-void controller_prefetch(struct judging *judging);
+void controller_prefetch(struct judge_context *judge);

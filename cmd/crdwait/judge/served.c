@@ -5,107 +5,105 @@
 #include "common/base/escape.h"
 #include "common/cli/report.h"
 
-bool judge_api_service(struct judging *judging, struct verdict *verdict, const char *group,
+bool check_api_service(struct judge_context *judge, struct verdict *verdict, const char *group,
                        const char *version)
 {
-    struct arena *arena = judging->arena;
+    struct arena *arena = judge->arena;
     const char *name = text_format(arena, "%s.%s", version, group);
     const struct collection *found =
-        facts_ask(judging->facts, (struct query){&API_SERVICES, .name = name});
+        cache_get(judge->cache, (struct query){&API_SERVICES, .name = name});
     const struct api_service *api = collection_only(found);
     if (api ? !api->address.service
-            : !strings_contain(&judging->facts->discovery->stale,
-                               object_key(arena, group, version)))
+            : !strings_contain(&judge->cache->discovery->stale, object_key(arena, group, version)))
         return false;
 
     struct finding *finding = verdict_add(
-        judging, verdict, &API_UNAVAILABLE,
+        judge, verdict, &API_UNAVAILABLE,
         "%s/%s is served through apiservice/%s, which is not available (%s).", group, version, name,
         api && !api->available ? text_or(api->reason, "not checked yet") : "it does not answer");
     finding->command = shell_command(arena, "kubectl describe apiservice %s", name);
     if (api)
-        follow_service(judging, &api->address, finding);
+        follow_service(judge, &api->address, finding);
     if (api && api->message && !api->available)
         VEC_ADD(arena, &finding->details, text_format(arena, QUOTED "%s", api->message));
-    if (verdict->target.definition)
+    if (verdict->target.live_crd)
         finding->advice =
             "It takes this group and version away from the CRD; delete it if it is left over.";
-    judging->facts->wants_discovery = true;
+    judge->cache->wants_discovery = true;
     return true;
 }
 
-static void judge_file(struct judging *judging, struct verdict *verdict)
+static void judge_file(struct judge_context *judge, struct verdict *verdict)
 {
     const struct target *target = &verdict->target;
-    const struct document *file = target->wish->definition;
-    if (!target->definition) {
-        verdict_add(judging, verdict, &FORBIDDEN, "It cannot be compared with the file: %s.",
-                    collection_problem(judging->arena, target->lookup));
-    } else if (target->definition->difference) {
+    const struct document *file = target->wanted->crd_document;
+    if (!target->live_crd) {
+        verdict_add(judge, verdict, &FORBIDDEN, "It cannot be compared with the file: %s.",
+                    collection_problem(judge->arena, target->lookup));
+    } else if (target->live_crd->difference) {
         struct finding *finding = verdict_add(
-            judging, verdict, &CRD_DIFFERS,
+            judge, verdict, &CRD_DIFFERS,
             "The live CRD is not the one in the file, so new fields would be refused or dropped.");
-        finding->field = text_copy(judging->arena, target->definition->difference);
+        finding->field = text_copy(judge->arena, target->live_crd->difference);
         finding->location = document_location(file, NULL);
         finding->group_key = file->source->name;
         finding->advice = "If the file is the newer one, apply it; that takes its fields over from "
                           "whoever set them. Helm does not upgrade a CRD that is under crds/.";
         /* Whoever created the CRD owns spec.versions, so a plain apply would conflict. */
-        if (target->wish->apply)
+        if (target->wanted->apply)
             finding->command =
-                text_format(judging->arena, "%s --force-conflicts", target->wish->apply);
+                text_format(judge->arena, "%s --force-conflicts", target->wanted->apply);
     }
 }
 
-static void judge_version(struct judging *judging, struct verdict *verdict, const char *version)
+static void judge_version(struct judge_context *judge, struct verdict *verdict, const char *version)
 {
-    struct arena *arena = judging->arena;
+    struct arena *arena = judge->arena;
     const struct target *target = &verdict->target;
     const struct resource *resource = &target->resource;
-    const struct resource *listed = discovery_find_plural(
-        judging->facts->discovery, resource->group, version, resource->plural);
+    const struct resource *listed =
+        discovery_find_plural(judge->cache->discovery, resource->group, version, resource->plural);
     if (listed && (target->has_no_crd || strings_contain(&listed->verbs, "create")))
         return;
 
-    judging->facts->wants_discovery |= !target->definition;
+    judge->cache->wants_discovery |= !target->live_crd;
     bool is_declared = strings_contain(&target->versions, version);
-    if ((is_declared || !target->definition) &&
-        judge_api_service(judging, verdict, resource->group, version))
+    if ((is_declared || !target->live_crd) &&
+        check_api_service(judge, verdict, resource->group, version))
         return;
     if (is_declared) {
-        judging->facts->wants_discovery = true;
+        judge->cache->wants_discovery = true;
         verdict_add(
-            judging, verdict, &NOT_IN_DISCOVERY,
+            judge, verdict, &NOT_IN_DISCOVERY,
             "Version %s is not in discovery yet, so kubectl would find no matches for the kind.",
             version);
     } else if (target->versions.count) {
-        verdict_add(judging, verdict, &VERSION_NOT_SERVED,
-                    "Version %s is not served; it serves %s.", version,
-                    strings_join(arena, &target->versions, ", "))
+        verdict_add(judge, verdict, &VERSION_NOT_SERVED, "Version %s is not served; it serves %s.",
+                    version, strings_join(arena, &target->versions, ", "))
             ->advice = "Use a version that is served, or upgrade the CRD.";
     } else {
-        verdict_add(judging, verdict, &VERSION_NOT_SERVED,
+        verdict_add(judge, verdict, &VERSION_NOT_SERVED,
                     "Version %s is not served, nor is any other.", version)
             ->advice = "Set served: true on one of the CRD's versions.";
     }
 }
 
-void judge_served(struct judging *judging, struct verdict *verdict)
+void check_served(struct judge_context *judge, struct verdict *verdict)
 {
     const struct target *target = &verdict->target;
-    if (target->wish->definition)
-        judge_file(judging, verdict);
-    if (verdict_blockers(judging->facts->wishes, verdict))
+    if (target->wanted->crd_document)
+        judge_file(judge, verdict);
+    if (verdict_blockers(judge->cache->spec, verdict))
         return;
 
     /* With no version named, the next apply may use any of them. */
     struct strings versions = {0};
-    strings_add_once(judging->arena, &versions, target->resource.version);
-    FOR_EACH (sample, &target->wish->samples)
-        strings_add_once(judging->arena, &versions, sample->version);
-    if (!target->version && !target->wish->samples.count)
+    strings_add_once(judge->arena, &versions, target->resource.version);
+    FOR_EACH (user_object, &target->wanted->user_objects)
+        strings_add_once(judge->arena, &versions, user_object->version);
+    if (!target->version && !target->wanted->user_objects.count)
         FOR_EACH (version, &target->versions)
-            strings_add_once(judging->arena, &versions, *version);
+            strings_add_once(judge->arena, &versions, *version);
     FOR_EACH (version, &versions)
-        judge_version(judging, verdict, *version);
+        judge_version(judge, verdict, *version);
 }

@@ -10,15 +10,15 @@ struct backend {
     const struct collection *unreadable;
 };
 
-static struct backend find_backend(struct judging *judging, const struct webhook_address *address)
+static struct backend find_backend(struct judge_context *judge,
+                                   const struct webhook_address *address)
 {
-    struct facts *facts = judging->facts;
-    const char *of_service =
-        text_format(judging->arena, SERVICE_NAME_LABEL "=%s", address->service);
+    struct cache *cache = judge->cache;
+    const char *of_service = text_format(judge->arena, SERVICE_NAME_LABEL "=%s", address->service);
     const struct collection *services =
-        facts_ask(facts, (struct query){&SERVICES, address->namespace, address->service});
-    const struct collection *slices = facts_ask(
-        facts, (struct query){&ENDPOINT_SLICES, address->namespace, .labels = of_service});
+        cache_get(cache, (struct query){&SERVICES, address->namespace, address->service});
+    const struct collection *slices = cache_get(
+        cache, (struct query){&ENDPOINT_SLICES, address->namespace, .labels = of_service});
     const struct service *service = collection_only(services);
     if (services->state == COLLECTION_UNREADABLE)
         return (struct backend){.unreadable = services};
@@ -47,16 +47,15 @@ static const struct finding_type *ca_fault(const struct webhook_address *address
     return address->ca_expires_at < now ? &WEBHOOK_CERTIFICATE_EXPIRED : NULL;
 }
 
-struct outlook address_outlook(struct judging *judging, const struct webhook_address *address)
+struct outlook address_outlook(struct judge_context *judge, const struct webhook_address *address)
 {
-    struct backend backend =
-        address->service ? find_backend(judging, address) : (struct backend){0};
+    struct backend backend = address->service ? find_backend(judge, address) : (struct backend){0};
     const struct finding_type *fault =
-        backend.fault ? backend.fault : ca_fault(address, judging->facts->wall_time);
+        backend.fault ? backend.fault : ca_fault(address, judge->cache->wall_time);
     if (fault)
         return (struct outlook){fault};
     if (backend.unreadable)
-        return (struct outlook){.unknown = collection_problem(judging->arena, backend.unreadable),
+        return (struct outlook){.unknown = collection_problem(judge->arena, backend.unreadable),
                                 .may_change = true};
     if (!backend.service || backend.service->external)
         return (struct outlook){.unknown =
@@ -73,13 +72,12 @@ static void add_link(struct arena *arena, struct finding *finding, struct object
 }
 
 /* Returns whether a pod explains it. One that is on its way out explains the least. */
-static bool follow_pods(struct judging *judging, const char *namespace,
+static bool follow_pods(struct judge_context *judge, const char *namespace,
                         const struct selector *selector, struct finding *finding, size_t *ready)
 {
-    struct arena *arena = judging->arena;
-    const struct collection *pods =
-        facts_ask(judging->facts,
-                  (struct query){&PODS, namespace, .labels = selector_format(arena, selector)});
+    struct arena *arena = judge->arena;
+    const struct collection *pods = cache_get(
+        judge->cache, (struct query){&PODS, namespace, .labels = selector_format(arena, selector)});
     if (pods->state == COLLECTION_UNREADABLE) {
         VEC_ADD(arena, &finding->details,
                 text_format(arena, "its pods are unknown: %s", collection_problem(arena, pods)));
@@ -103,32 +101,32 @@ static bool follow_pods(struct judging *judging, const char *namespace,
     return !worst->leaving;
 }
 
-void follow_workload(struct judging *judging, const struct workload *workload,
+void follow_workload(struct judge_context *judge, const struct workload *workload,
                      struct finding *finding)
 {
-    struct arena *arena = judging->arena;
+    struct arena *arena = judge->arena;
     size_t ready = 0;
     add_link(arena, finding, workload_ref(arena, workload), workload->problem);
     if (workload->creation_failure)
         VEC_ADD(arena, &finding->details,
                 text_format(arena, "its pods cannot be created: %s", workload->creation_failure));
     else if (workload->desired &&
-             !follow_pods(judging, workload->namespace, &workload->selector, finding, &ready) &&
+             !follow_pods(judge, workload->namespace, &workload->selector, finding, &ready) &&
              !ready)
         VEC_ADD(arena, &finding->details, "it has no pod yet");
 }
 
-static void follow_selector(struct judging *judging, const struct service *service,
+static void follow_selector(struct judge_context *judge, const struct service *service,
                             struct finding *finding)
 {
-    struct arena *arena = judging->arena;
+    struct arena *arena = judge->arena;
     size_t ready = 0;
     if (!service->selector.count) {
         VEC_ADD(arena, &finding->details,
                 "it has no selector, so something else must give it endpoints");
         return;
     }
-    if (follow_pods(judging, service->namespace, &service->selector, finding, &ready))
+    if (follow_pods(judge, service->namespace, &service->selector, finding, &ready))
         return;
     if (ready) {
         VEC_ADD(arena, &finding->details,
@@ -138,10 +136,10 @@ static void follow_selector(struct judging *judging, const struct service *servi
     FOR_EACH_IN (resource, workload_resources) {
         FOR_EACH (
             entry,
-            &facts_ask(judging->facts, (struct query){*resource, service->namespace})->objects) {
+            &cache_get(judge->cache, (struct query){*resource, service->namespace})->objects) {
             const struct workload *workload = entry->value;
             if (workload->problem && selector_matches(&service->selector, &workload->pod_labels)) {
-                follow_workload(judging, workload, finding);
+                follow_workload(judge, workload, finding);
                 return;
             }
         }
@@ -163,42 +161,42 @@ static const char *describe_ports(struct arena *arena, const struct service *ser
                        strings_join(arena, &numbers, ", "));
 }
 
-static void follow_missing(struct judging *judging, const struct webhook_address *address,
+static void follow_missing(struct judge_context *judge, const struct webhook_address *address,
                            struct finding *finding)
 {
-    struct arena *arena = judging->arena;
+    struct arena *arena = judge->arena;
     add_link(arena, finding, resource_ref(arena, &SERVICES, address->namespace, address->service),
              "does not exist");
     finding->command = shell_command(arena, "kubectl get services -n %s", address->namespace);
     FOR_EACH (
         entry,
-        &facts_ask(judging->facts, (struct query){&SERVICES, .name = address->service})->objects) {
-        const struct service *namesake = entry->value;
+        &cache_get(judge->cache, (struct query){&SERVICES, .name = address->service})->objects) {
+        const struct service *same_name = entry->value;
         VEC_ADD(arena, &finding->details,
                 text_format(arena, "there is a Service of that name in namespace %s",
-                            namesake->namespace));
-        finding->command = shell_command(arena, "kubectl nsaudit -n %s", namesake->namespace);
+                            same_name->namespace));
+        finding->command = shell_command(arena, "kubectl nsaudit -n %s", same_name->namespace);
         return;
     }
 }
 
-void follow_service(struct judging *judging, const struct webhook_address *address,
+void follow_service(struct judge_context *judge, const struct webhook_address *address,
                     struct finding *finding)
 {
-    struct arena *arena = judging->arena;
+    struct arena *arena = judge->arena;
     struct object_ref ref = resource_ref(arena, &SERVICES, address->namespace, address->service);
-    struct backend backend = find_backend(judging, address);
+    struct backend backend = find_backend(judge, address);
     if (backend.unreadable) {
         add_link(arena, finding, ref,
                  text_format(arena, "cannot be followed: %s",
                              collection_problem(arena, backend.unreadable)));
     } else if (!backend.service) {
-        follow_missing(judging, address, finding);
+        follow_missing(judge, address, finding);
     } else if (backend.fault == &WEBHOOK_PORT_WRONG) {
         add_link(arena, finding, ref, describe_ports(arena, backend.service, address->port));
     } else if (backend.fault) {
         add_link(arena, finding, ref, "has no ready endpoint");
-        follow_selector(judging, backend.service, finding);
+        follow_selector(judge, backend.service, finding);
     } else if (!backend.service->external) {
         add_link(arena, finding, ref, "has a ready endpoint");
         if (backend.service->selector.count)

@@ -47,7 +47,7 @@ static const struct wording {
      "Check its path and its log. If only a made-up object upsets it, pass a real one with -f."},
 };
 
-const struct finding_type *call_fault(struct judging *judging, const struct hook *hook,
+const struct finding_type *call_fault(struct judge_context *judge, const struct hook *hook,
                                       const char *error)
 {
     const struct finding_type *fault = &WEBHOOK_FAILING;
@@ -59,7 +59,7 @@ const struct finding_type *call_fault(struct judging *judging, const struct hook
     if (hook && fault == &WEBHOOK_CA_WRONG && hook->address->ca == CA_EMPTY)
         return &WEBHOOK_CA_EMPTY;
     if (hook && fault == &WEBHOOK_REFUSED &&
-        address_outlook(judging, hook->address).fault == &WEBHOOK_NO_ENDPOINTS)
+        address_outlook(judge, hook->address).fault == &WEBHOOK_NO_ENDPOINTS)
         return &WEBHOOK_NO_ENDPOINTS;
     return fault;
 }
@@ -81,10 +81,10 @@ static void add_ca_details(struct arena *arena, const struct hook *hook, struct 
         finding->command = object_ref_command(arena, "describe", hook->owner);
 }
 
-void report_hook_down(struct judging *judging, struct verdict *verdict, const struct hook *hook,
+void report_hook_down(struct judge_context *judge, struct verdict *verdict, const struct hook *hook,
                       const struct finding_type *fault, const char *error)
 {
-    struct arena *arena = judging->arena;
+    struct arena *arena = judge->arena;
     const struct webhook_address *address = hook->address;
     const char *cause = address && address->service
                             ? object_key(arena, address->namespace, address->service)
@@ -104,7 +104,7 @@ void report_hook_down(struct judging *judging, struct verdict *verdict, const st
     const char *subject =
         !address ? text_format(arena, "webhook '%s'", hook->name) : hook_describe(arena, hook);
     struct finding *finding =
-        verdict_add(judging, verdict, fault, "The %s %s, so %s.",
+        verdict_add(judge, verdict, fault, "The %s %s, so %s.",
                     text_starts_with(subject, "the ") ? text_after(subject, "the ") : subject,
                     wording->what, consequence);
     finding->group_key = cause;
@@ -115,7 +115,7 @@ void report_hook_down(struct judging *judging, struct verdict *verdict, const st
     if (address)
         finding->command = object_ref_command(arena, "describe", hook->owner);
     if (address && address->service)
-        follow_service(judging, address, finding);
+        follow_service(judge, address, finding);
     if (address)
         add_ca_details(arena, hook, finding);
     if (error)

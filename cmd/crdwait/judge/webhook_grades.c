@@ -12,9 +12,9 @@
 #include "cmd/crdwait/judge/service_trace.h"
 
 struct grader {
-    struct judging *judging;
+    struct judge_context *judge;
     struct verdict *verdict;
-    const struct proof *proof;
+    const struct probe_results *results;
 };
 
 static size_t count_named(const struct hooks *hooks, const char *name, enum hook_type type)
@@ -41,22 +41,22 @@ static bool is_blamed(struct arena *arena, const struct hook *hook,
 
 static void blame(const struct grader *grader, const struct admission *admission)
 {
-    struct judging *judging = grader->judging;
+    struct judge_context *judge = grader->judge;
     bool blamed = false;
     FOR_EACH (hook, &grader->verdict->plan.hooks) {
-        if (!is_blamed(judging->arena, hook, admission))
+        if (!is_blamed(judge->arena, hook, admission))
             continue;
         hook->grade = GRADE_DOWN;
         hook->reason = "a dry run could not call it";
-        report_hook_down(judging, grader->verdict, hook,
-                         call_fault(judging, hook, admission->detail), admission->detail);
+        report_hook_down(judge, grader->verdict, hook, call_fault(judge, hook, admission->detail),
+                         admission->detail);
         blamed = true;
     }
     struct hook unlisted = {admission->name ? HOOK_VALIDATING : HOOK_CONVERSION,
                             text_or(admission->name, "conversion")};
     if (!blamed)
-        report_hook_down(judging, grader->verdict, &unlisted,
-                         call_fault(judging, NULL, admission->detail), admission->detail);
+        report_hook_down(judge, grader->verdict, &unlisted,
+                         call_fault(judge, NULL, admission->detail), admission->detail);
 }
 
 static bool is_denier(const struct hooks *hooks, const struct hook *hook,
@@ -94,25 +94,27 @@ static bool was_passed(const struct grader *grader, const struct hook *hook,
         return false;
     if (hook->type == HOOK_CONVERSION)
         return reply->admission.outcome == ADMISSION_PASSED &&
-               !text_equal(probe->situation.version, target->definition->crd.storage_version);
+               !text_equal(probe->attributes.version, target->live_crd->crd.storage_version);
     return !hook->webhook->fails_open &&
            got_past(&grader->verdict->plan.hooks, hook, &reply->admission) &&
-           webhook_applies(hook->webhook, target, &probe->situation, reply->operation) == MATCH_YES;
+           webhook_applies(hook->webhook, target, &probe->attributes, reply->operation) ==
+               MATCH_YES;
 }
 
 /* A made-up object goes beside the user's to try conversion, and a hook may choke on it alone. */
 static bool is_excused(const struct grader *grader, const struct probe *probe,
                        const struct admission *admission)
 {
-    struct judging *judging = grader->judging;
+    struct judge_context *judge = grader->judge;
     const struct probe_plan *plan = &grader->verdict->plan;
-    if (probe->kind != PROBE_MADE_UP || probe->sample ||
-        call_fault(judging, NULL, admission->detail) != &WEBHOOK_FAILING)
+    if (probe->kind != PROBE_SYNTHETIC || probe->user_object ||
+        call_fault(judge, NULL, admission->detail) != &WEBHOOK_FAILING)
         return false;
     FOR_EACH (hook, &plan->hooks)
         for (size_t i = 0; i < plan->count; i++)
-            if (plan->items[i].kind == PROBE_SAMPLE && is_blamed(judging->arena, hook, admission) &&
-                was_passed(grader, hook, &plan->items[i], &grader->proof->replies[i]))
+            if (plan->items[i].kind == PROBE_USER_OBJECT &&
+                is_blamed(judge->arena, hook, admission) &&
+                was_passed(grader, hook, &plan->items[i], &grader->results->replies[i]))
                 return true;
     return false;
 }
@@ -136,10 +138,10 @@ static const char *why_unproved(const struct grader *grader, const struct hook *
         return "its matchConditions may have skipped the dry run";
     for (size_t i = 0; i < plan->count; i++)
         if (plan->items[i].kind != PROBE_READ &&
-            by_outcome[grader->proof->replies[i].admission.outcome])
-            return by_outcome[grader->proof->replies[i].admission.outcome];
+            by_outcome[grader->results->replies[i].admission.outcome])
+            return by_outcome[grader->results->replies[i].admission.outcome];
     if (hook->webhook && !webhook_applies(hook->webhook, &grader->verdict->target,
-                                          &plan->items[0].situation, "CREATE"))
+                                          &plan->items[0].attributes, "CREATE"))
         return "there is no stored object to try an update on";
     return "no dry run is sure to have reached it";
 }
@@ -152,12 +154,12 @@ static void set_grade(struct hook *hook, enum grade grade, const char *reason)
 
 static void grade_unnamed(const struct grader *grader, struct hook *hook, bool passed)
 {
-    struct judging *judging = grader->judging;
+    struct judge_context *judge = grader->judge;
     const struct hook_calls *calls =
-        map_get(&grader->proof->calls, hook_key(judging->arena, hook->type, hook->name));
-    struct outlook outlook = address_outlook(judging, hook->address);
+        map_get(&grader->results->calls, hook_key(judge->arena, hook->type, hook->name));
+    struct outlook outlook = address_outlook(judge, hook->address);
     /* A server that has not taken up a new hook yet passes everything, so doubt the impossible. */
-    bool doubted = passed && outlook.fault && judging->has_metrics && hook->webhook;
+    bool doubted = passed && outlook.fault && judge->has_metrics && hook->webhook;
     /* One that routes by endpoints can call a headless Service. */
     bool may_work = !outlook.fault || outlook.fault == &WEBHOOK_PORT_WRONG;
     bool has_failed = calls && calls->failed, has_answered = calls && calls->answered;
@@ -169,14 +171,14 @@ static void grade_unnamed(const struct grader *grader, struct hook *hook, bool p
         set_grade(hook, GRADE_DOWN,
                   outlook.fault ? "it cannot be reached"
                                 : "the API server counts failed calls to it");
-        report_hook_down(judging, grader->verdict, hook,
+        report_hook_down(judge, grader->verdict, hook,
                          outlook.fault ? outlook.fault : &WEBHOOK_FAILING, NULL);
     } else if (has_answered) {
         set_grade(hook, GRADE_PROVED, "the API server counted its answer");
     } else if (outlook.unknown) {
         set_grade(
             hook, GRADE_UNCHECKED,
-            text_format(judging->arena, "%s, and %s", why_unproved(grader, hook), outlook.unknown));
+            text_format(judge->arena, "%s, and %s", why_unproved(grader, hook), outlook.unknown));
     } else {
         set_grade(hook, GRADE_INFERRED, why_unproved(grader, hook));
     }
@@ -187,7 +189,7 @@ static void grade(const struct grader *grader, struct hook *hook)
     const struct probe_plan *plan = &grader->verdict->plan;
     bool passed = false;
     for (size_t i = 0; i < plan->count; i++) {
-        const struct probe_reply *reply = &grader->proof->replies[i];
+        const struct probe_reply *reply = &grader->results->replies[i];
         if (is_denier(&plan->hooks, hook, &reply->admission)) {
             set_grade(hook, GRADE_PROVED, "it denied a dry run");
             return;
@@ -199,52 +201,52 @@ static void grade(const struct grader *grader, struct hook *hook)
 
 static void report_unproved(const struct grader *grader, const struct hook *hook)
 {
-    struct judging *judging = grader->judging;
-    const char *subject = hook_describe(judging->arena, hook);
-    const char *more = judging->has_metrics ? "" : " The right to get /metrics can settle it too.";
+    struct judge_context *judge = grader->judge;
+    const char *subject = hook_describe(judge->arena, hook);
+    const char *more = judge->has_metrics ? "" : " The right to get /metrics can settle it too.";
     if (hook->grade == GRADE_INFERRED) {
         struct finding *finding =
-            verdict_add(judging, grader->verdict, &WEBHOOK_INFERRED,
+            verdict_add(judge, grader->verdict, &WEBHOOK_INFERRED,
                         "A pod is ready behind %s, but nothing shows that it answers: %s.", subject,
                         hook->reason);
-        finding->advice = text_format(judging->arena,
+        finding->advice = text_format(judge->arena,
                                       "To prove it, pass a real object with -f, or one that it "
                                       "must refuse with --expect-denied.%s",
                                       more);
     } else if (hook->grade == GRADE_UNCHECKED) {
         struct finding *finding =
-            verdict_add(judging, grader->verdict, &WEBHOOK_UNCHECKED,
+            verdict_add(judge, grader->verdict, &WEBHOOK_UNCHECKED,
                         "Nothing shows whether %s is up: %s.", subject, hook->reason);
         finding->advice = text_format(
-            judging->arena,
+            judge->arena,
             "Prove it with -f or --expect-denied, or accept this with --allow webhook-unchecked.%s",
             more);
-        grader->verdict->lasting_blockers += finding_blocks(judging->facts->wishes, finding) &&
-                                             !address_outlook(judging, hook->address).may_change;
+        grader->verdict->permanent_errors += finding_blocks(judge->cache->spec, finding) &&
+                                             !address_outlook(judge, hook->address).may_change;
     }
 }
 
-void judge_hooks(struct judging *judging, struct verdict *verdict, const struct proof *proof)
+void grade_webhooks(struct judge_context *judge, struct verdict *verdict,
+                    const struct probe_results *results)
 {
-    struct grader grader = {judging, verdict, proof};
+    struct grader grader = {judge, verdict, results};
     for (size_t i = 0; i < verdict->plan.count; i++) {
-        const struct admission *admission = &proof->replies[i].admission;
+        const struct admission *admission = &results->replies[i].admission;
         if ((admission->outcome == ADMISSION_WEBHOOK_FAILED ||
              admission->outcome == ADMISSION_CONVERSION_FAILED) &&
             !is_excused(&grader, &verdict->plan.items[i], admission))
             blame(&grader, admission);
     }
-    bool dry_run_fails =
-        verdict_blockers(judging->facts->wishes, verdict) > verdict->lasting_blockers;
+    bool dry_run_fails = verdict_blockers(judge->cache->spec, verdict) > verdict->permanent_errors;
     FOR_EACH (hook, &verdict->plan.hooks)
         if (hook->grade != GRADE_DOWN)
             grade(&grader, hook);
 
     /* Beside a failure, what is merely unproved would be noise, and not worth reading metrics for.
      */
-    verdict->wants_metrics &= judging->has_metrics && !dry_run_fails;
-    verdict->awaits_proof |= verdict->wants_metrics && !proof->metered;
-    if (verdict_blockers(judging->facts->wishes, verdict) == verdict->lasting_blockers)
+    verdict->wants_metrics &= judge->has_metrics && !dry_run_fails;
+    verdict->awaits_probes |= verdict->wants_metrics && !results->metered;
+    if (verdict_blockers(judge->cache->spec, verdict) == verdict->permanent_errors)
         FOR_EACH (hook, &verdict->plan.hooks)
             report_unproved(&grader, hook);
 }

@@ -19,27 +19,27 @@ static const struct resource *keep_resource(struct arena *arena, const struct qu
     return kept;
 }
 
-const struct collection *facts_ask(struct facts *facts, struct query query)
+const struct collection *cache_get(struct cache *cache, struct query query)
 {
     static const char *const without_schemas[] = {SKIP_MANAGED_FIELDS, SKIP_SCHEMAS, NULL};
-    struct arena *arena = facts->arena, *scratch = arena_new();
+    struct arena *arena = cache->arena, *scratch = arena_new();
     const char *key =
         text_format(scratch, "%s/%s/%s %s %s %s", query.resource->group, query.resource->version,
                     query.resource->plural, text_or(query.namespace, ""), text_or(query.name, ""),
                     text_or(query.labels, ""));
-    struct collection *collection = map_get(&facts->collections, key);
+    struct collection *collection = map_get(&cache->collections, key);
     if (!collection) {
         collection = NEW(arena, struct collection);
-        collection->wishes = facts->wishes;
+        collection->spec = cache->spec;
         collection->query =
             (struct query){keep_resource(arena, &query), text_copy(arena, query.namespace),
                            text_copy(arena, query.name), text_copy(arena, query.labels),
                            .metadata_only = query.metadata_only};
-        if (TEXT_IS(stage_names[facts->wishes->stage], "established", "deleted"))
+        if (TEXT_IS(stage_names[cache->spec->stage], "established", "deleted"))
             collection->query.skip = without_schemas;
-        map_set(arena, &facts->collections, text_copy(arena, key), collection);
+        map_set(arena, &cache->collections, text_copy(arena, key), collection);
     }
-    facts->incomplete |= collection->state == COLLECTION_LOADING;
+    cache->incomplete |= collection->state == COLLECTION_LOADING;
     arena_free(scratch);
     return collection;
 }
@@ -52,11 +52,11 @@ const void *collection_only(const struct collection *collection)
 const char *collection_problem(struct arena *arena, const struct collection *collection)
 {
     const struct query *query = &collection->query;
-    struct access right = {
+    struct access permission = {
         query->name && (query->namespace || !query->resource->namespaced) ? "get" : "list",
         query->resource, .namespace = query->namespace};
     if (collection->status == 403)
-        return text_format(arena, "you lack the right %s", access_describe(arena, &right));
+        return text_format(arena, "you lack the right %s", access_describe(arena, &permission));
     return text_format(arena, "%s cannot be read: %s", resource_name(arena, query->resource),
                        collection->failure);
 }
@@ -64,17 +64,17 @@ const char *collection_problem(struct arena *arena, const struct collection *col
 static void *read_definition(struct arena *arena, const struct value *object,
                              const struct collection *collection)
 {
-    struct definition *definition = NEW(arena, struct definition);
-    definition->crd = crd_from(arena, object);
-    definition->resource_version = value_text_copy(arena, object, "metadata.resourceVersion");
+    struct live_crd *live_crd = NEW(arena, struct live_crd);
+    live_crd->crd = crd_from(arena, object);
+    live_crd->resource_version = value_text_copy(arena, object, "metadata.resourceVersion");
     FOR_EACH_ITEM (version, value_at(object, "spec.versions"))
         if (value_is_true(version, "served") && value_text(version, "name"))
-            map_set(arena, &definition->schemas, value_text_copy(arena, version, "name"),
+            map_set(arena, &live_crd->schemas, value_text_copy(arena, version, "name"),
                     schema_outline(arena, value_at(version, "schema.openAPIV3Schema")));
-    FOR_EACH (wish, collection->wishes)
-        if (text_equal(wish->crd_name, definition->crd.name) && !collection->query.skip)
-            definition->difference = spec_difference(arena, wish->definition->object, object);
-    return definition;
+    FOR_EACH (wanted, collection->spec)
+        if (text_equal(wanted->crd_name, live_crd->crd.name) && !collection->query.skip)
+            live_crd->difference = crd_difference(arena, wanted->crd_document->object, object);
+    return live_crd;
 }
 
 static struct metadata metadata_from(struct arena *arena, const struct value *object)

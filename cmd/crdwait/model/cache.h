@@ -10,7 +10,7 @@
 #include "common/kube/watch_cache.h"
 
 /* The items of a collection, by its resource. Others are as in common/kube. */
-struct definition { /* CRDS */
+struct live_crd { /* CRDS */
     struct crd crd;
     const char *resource_version;
     struct map schemas;     /* JSON text by version, which is a tenth of the size of the tree */
@@ -51,14 +51,14 @@ struct collection {
     const char *failure;
     struct map objects; /* empty unless it is known */
 
-    const struct wishes *wishes;
+    const struct wait_spec *spec;
     struct watch_cache *watch_cache;
     const char *loaded_at_version; /* see cluster.c */
 };
 
-struct facts {
+struct cache {
     struct arena *arena;
-    const struct wishes *wishes;
+    const struct wait_spec *spec;
     const char *description; /* of the context and server */
     const char *namespace;   /* -n, or the context's */
     const struct discovery *discovery;
@@ -69,7 +69,7 @@ struct facts {
     bool incomplete, wants_discovery;
 };
 
-const struct collection *facts_ask(struct facts *facts, struct query query);
+const struct collection *cache_get(struct cache *cache, struct query query);
 /* The item of a query for one name, or NULL. */
 const void *collection_only(const struct collection *collection);
 /* "you may not list pods in namespace shop", or the server's message. */
@@ -77,7 +77,7 @@ const char *collection_problem(struct arena *arena, const struct collection *col
 /* A watch_cache_convert, whose context is the collection. */
 void *collection_convert(struct arena *arena, const struct value *object, void *context);
 
-static inline const struct collection *facts_crd_index(struct facts *facts)
+static inline const struct collection *cache_crd_index(struct cache *cache)
 {
-    return facts_ask(facts, (struct query){&CRDS, .metadata_only = true});
+    return cache_get(cache, (struct query){&CRDS, .metadata_only = true});
 }

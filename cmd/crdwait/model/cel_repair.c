@@ -95,7 +95,7 @@ static bool mentions(struct arena *arena, const char *hint, const char *name)
 static struct value *filled(const struct edit *edit, const struct value *schema, unsigned depth)
 {
     struct arena *arena = edit->arena;
-    struct value *value = made_up_value(arena, schema);
+    struct value *value = synthetic_value(arena, schema);
     if (value->type == VALUE_BOOL)
         value->text = "true";
     if (value->type == VALUE_ARRAY && !value->count && depth < DEEPEST_MENTION)
@@ -108,7 +108,7 @@ static struct value *filled(const struct edit *edit, const struct value *schema,
             value_put_copy(arena, value, property->key, filled(edit, property, depth + 1));
     if (value->type == VALUE_OBJECT && !value->count &&
         value_is(value_get(schema, "additionalProperties"), VALUE_OBJECT))
-        value_put_copy(arena, value, "a", made_up_value(arena, schema_child(schema, "a")));
+        value_put_copy(arena, value, "a", synthetic_value(arena, schema_child(schema, "a")));
     return value;
 }
 
@@ -209,7 +209,7 @@ static const char *hint_for(struct arena *arena, const struct value *schema, con
     return text_format(arena, "%s%s", buf_text(named.length ? &named : &all), text_or(words, ""));
 }
 
-static struct objects candidates_for(struct repair *repair, const struct value *object,
+static struct objects candidates_for(struct cel_repair *repair, const struct value *object,
                                      const struct value *cause)
 {
     struct arena *arena = repair->arena;
@@ -224,7 +224,7 @@ static struct objects candidates_for(struct repair *repair, const struct value *
     if (value_is(node, VALUE_OBJECT))
         propose_members(&edit, node, schema);
     if (!node)
-        propose(&edit, depth, made_up_value(arena, schema));
+        propose(&edit, depth, synthetic_value(arena, schema));
     if (depth)
         FOR_EACH_ITEM (choice, choices_for(&edit, schema, true))
             propose(&edit, depth, choice);
@@ -245,7 +245,7 @@ static struct objects candidates_for(struct repair *repair, const struct value *
     return edit.candidates;
 }
 
-static void add_attempt(struct repair *repair, const struct value *object,
+static void add_attempt(struct cel_repair *repair, const struct value *object,
                         const struct value *causes)
 {
     struct arena *arena = repair->arena;
@@ -272,8 +272,8 @@ static void add_attempt(struct repair *repair, const struct value *object,
     VEC_ADD(arena, &repair->attempts, attempt);
 }
 
-struct value *repair_next(struct repair *repair, const struct value *object,
-                          const struct value *causes)
+struct value *cel_repair_next(struct cel_repair *repair, const struct value *object,
+                              const struct value *causes)
 {
     struct arena *arena = repair->arena;
     map_add_key(arena, &repair->tried, json_format(arena, object));

@@ -18,7 +18,7 @@ struct repair_attempt {
 };
 
 /* Zero it, and set the first two fields. */
-struct repair {
+struct cel_repair {
     struct arena *arena;
     const struct value *schema;
     struct {
@@ -28,5 +28,5 @@ struct repair {
 };
 
 /* Takes an object and the details.causes that refused it. Returns the next to try, or NULL. */
-struct value *repair_next(struct repair *repair, const struct value *object,
-                          const struct value *causes);
+struct value *cel_repair_next(struct cel_repair *repair, const struct value *object,
+                              const struct value *causes);

@@ -101,8 +101,8 @@ static struct value *comparable(struct arena *arena, const struct value *object,
     return root;
 }
 
-const char *spec_difference(struct arena *arena, const struct value *wanted,
-                            const struct value *live)
+const char *crd_difference(struct arena *arena, const struct value *wanted,
+                           const struct value *live)
 {
     struct arena *scratch = arena_new();
     bool with_conversion = text_equal(value_text(wanted, "spec.conversion.strategy"), "Webhook");

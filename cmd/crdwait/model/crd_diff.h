@@ -4,5 +4,5 @@
 #include "common/data/value.h"
 
 /* The first path at which their specs differ, or NULL. */
-const char *spec_difference(struct arena *arena, const struct value *wanted,
-                            const struct value *live);
+const char *crd_difference(struct arena *arena, const struct value *wanted,
+                           const struct value *live);

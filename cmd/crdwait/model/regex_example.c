@@ -229,7 +229,7 @@ static const char *read_alternatives(struct walk *walk)
     return text;
 }
 
-const char *pattern_example(struct arena *arena, const char *pattern, size_t min_length)
+const char *regex_example(struct arena *arena, const char *pattern, size_t min_length)
 {
     const char *shortest = read_alternatives(&(struct walk){arena, pattern});
     if (strlen(shortest) >= min_length)

@@ -5,4 +5,4 @@
 
 /* Walks a regular expression in Go's syntax. The result is at least `min_length` long if it can be.
  */
-const char *pattern_example(struct arena *arena, const char *pattern, size_t min_length);
+const char *regex_example(struct arena *arena, const char *pattern, size_t min_length);

@@ -29,14 +29,14 @@ bool document_is(const struct document *document, const struct resource *resourc
            text_starts_with(api_version, resource->group);
 }
 
-static struct wish *wish_for_kind(struct arena *arena, struct wishes *wishes, const char *group,
-                                  const char *kind)
+static struct wanted_type *wanted_type_for(struct arena *arena, struct wait_spec *spec,
+                                           const char *group, const char *kind)
 {
-    FOR_EACH (wish, wishes)
-        if (text_equal(wish->group, group) && text_equal(wish->kind, kind))
-            return wish;
-    VEC_ADD(arena, wishes, (struct wish){.group = group, .kind = kind});
-    return VEC_LAST(wishes);
+    FOR_EACH (wanted, spec)
+        if (text_equal(wanted->group, group) && text_equal(wanted->kind, kind))
+            return wanted;
+    VEC_ADD(arena, spec, (struct wanted_type){.group = group, .kind = kind});
+    return VEC_LAST(spec);
 }
 
 static bool refuse(struct arena *arena, const struct document *document, const char *problem,
@@ -63,7 +63,7 @@ static const char *apply_command(struct arena *arena, const struct documents *do
     return shell_command(arena, "kubectl apply --server-side -f %s -n %s", file->name, namespace);
 }
 
-static bool add_definition(struct arena *arena, struct wishes *wishes,
+static bool add_definition(struct arena *arena, struct wait_spec *spec,
                            const struct documents *documents, const struct document *document,
                            struct error *err)
 {
@@ -77,20 +77,21 @@ static bool add_definition(struct arena *arena, struct wishes *wishes,
                       "this CRD lacks its name, spec.group, spec.names.kind or spec.versions", err);
 
     /* Two CRDs may claim one kind. Each is awaited, so that the conflict is named. */
-    struct wish *wish = wish_for_kind(arena, wishes, crd.resource.group, crd.resource.kind);
-    if (wish->definition && !text_equal(wish->crd_name, crd.name)) {
-        VEC_ADD(arena, wishes,
-                (struct wish){.group = crd.resource.group, .kind = crd.resource.kind});
-        wish = VEC_LAST(wishes);
+    struct wanted_type *wanted =
+        wanted_type_for(arena, spec, crd.resource.group, crd.resource.kind);
+    if (wanted->crd_document && !text_equal(wanted->crd_name, crd.name)) {
+        VEC_ADD(arena, spec,
+                (struct wanted_type){.group = crd.resource.group, .kind = crd.resource.kind});
+        wanted = VEC_LAST(spec);
     }
-    wish->definition = document;
-    wish->crd_name = crd.name;
-    wish->apply = apply_command(arena, documents, document->source, wishes->given_namespace);
+    wanted->crd_document = document;
+    wanted->crd_name = crd.name;
+    wanted->apply = apply_command(arena, documents, document->source, spec->given_namespace);
     return true;
 }
 
-static bool add_sample(struct arena *arena, struct wishes *wishes, const struct document *document,
-                       bool must_be_denied, struct error *err)
+static bool add_user_object(struct arena *arena, struct wait_spec *spec,
+                            const struct document *document, bool must_be_denied, struct error *err)
 {
     const struct value *object = document->object;
     const char *api_version = value_text(object, "apiVersion");
@@ -100,29 +101,29 @@ static bool add_sample(struct arena *arena, struct wishes *wishes, const struct 
                       text_format(arena, "this %s has no metadata.name, so it cannot be applied",
                                   value_text(object, "kind")),
                       err);
-    struct sample sample = {
+    struct user_object user_object = {
         .object = object,
         .location = document_location(document, NULL),
         .version = api_version_version(api_version),
         .namespace = text_or(value_text(object, "metadata.namespace"), NULL),
         .must_be_denied = must_be_denied,
     };
-    struct wish *wish = wish_for_kind(arena, wishes, api_version_group(arena, api_version),
-                                      value_text(object, "kind"));
-    VEC_ADD(arena, &wish->samples, sample);
+    struct wanted_type *wanted = wanted_type_for(arena, spec, api_version_group(arena, api_version),
+                                                 value_text(object, "kind"));
+    VEC_ADD(arena, &wanted->user_objects, user_object);
     return true;
 }
 
-static void add_config(struct arena *arena, struct wishes *wishes, const struct document *document)
+static void add_config(struct arena *arena, struct wait_spec *spec, const struct document *document)
 {
     bool mutating = document_is(document, &MUTATING_WEBHOOKS);
-    VEC_ADD(arena, &wishes->configs,
-            (struct shipped_config){webhook_config_from(arena, document->object, mutating),
-                                    document_location(document, NULL)});
+    VEC_ADD(arena, &spec->configs,
+            (struct manifest_config){webhook_config_from(arena, document->object, mutating),
+                                     document_location(document, NULL)});
 }
 
-bool wishes_add_documents(struct arena *arena, struct wishes *wishes,
-                          const struct documents *documents, bool must_be_denied, struct error *err)
+bool spec_add_documents(struct arena *arena, struct wait_spec *spec,
+                        const struct documents *documents, bool must_be_denied, struct error *err)
 {
     FOR_EACH (document, documents) {
         const char *api_version = value_text(document->object, "apiVersion");
@@ -134,14 +135,14 @@ bool wishes_add_documents(struct arena *arena, struct wishes *wishes,
         bool added = true;
         /* A policy engine is best shown to be up by a built-in object that it refuses. */
         if (must_be_denied || !is_builtin_group(group))
-            added = add_sample(arena, wishes, document, must_be_denied, err);
+            added = add_user_object(arena, spec, document, must_be_denied, err);
         else if (document_is(document, &CRDS))
-            added = add_definition(arena, wishes, documents, document, err);
+            added = add_definition(arena, spec, documents, document, err);
         else if (document_is(document, &MUTATING_WEBHOOKS) ||
                  document_is(document, &VALIDATING_WEBHOOKS))
-            add_config(arena, wishes, document);
+            add_config(arena, spec, document);
         else
-            VEC_ADD(arena, &wishes->install, *document);
+            VEC_ADD(arena, &spec->install, *document);
         if (!added)
             return false;
     }
@@ -156,8 +157,8 @@ static bool names_the_crd_type(const char *word)
     return !strchr(word, '/') && resource_is_named(&crds, word, &has_version);
 }
 
-bool wishes_add_name(struct arena *arena, struct wishes *wishes, const char *typed,
-                     struct error *err)
+bool spec_add_name(struct arena *arena, struct wait_spec *spec, const char *typed,
+                   struct error *err)
 {
     if (names_the_crd_type(typed)) /* as in "kubectl wait crd NAME" */
         return true;
@@ -172,12 +173,12 @@ bool wishes_add_name(struct arena *arena, struct wishes *wishes, const char *typ
                          "'%s' is not the name of a CRD; write it like widgets.example.com, "
                          "crd/widgets.example.com or Widget",
                          typed);
-    VEC_ADD(arena, wishes, (struct wish){.typed = name});
+    VEC_ADD(arena, spec, (struct wanted_type){.typed = name});
     return true;
 }
 
-bool wishes_add_controller(struct arena *arena, struct wishes *wishes, const char *typed,
-                           struct error *err)
+bool spec_add_controller(struct arena *arena, struct wait_spec *spec, const char *typed,
+                         struct error *err)
 {
     struct strings parts = strings_split(arena, typed, '/');
     const struct resource *resource =
@@ -189,6 +190,6 @@ bool wishes_add_controller(struct arena *arena, struct wishes *wishes, const cha
                          typed);
     struct named_workload named = {resource, parts.count == 3 ? parts.items[0] : NULL,
                                    *VEC_LAST(&parts)};
-    VEC_ADD(arena, &wishes->controllers, named);
+    VEC_ADD(arena, &spec->controllers, named);
     return true;
 }

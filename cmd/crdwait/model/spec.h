@@ -16,7 +16,7 @@ enum stage {
 extern const char *const stage_names[];
 
 /* A custom resource from -f or --expect-denied. */
-struct sample {
+struct user_object {
     const struct value *object;
     struct location location;
     const char *version, *namespace; /* the namespace is NULL if the object has none */
@@ -24,15 +24,15 @@ struct sample {
 };
 
 /* One type, as it was asked for: by a typed name, by its CRD in a file, or by a sample's kind. */
-struct wish {
+struct wanted_type {
     const char *typed;
     const char *group, *kind; /* from a file */
-    const struct document *definition;
+    const struct document *crd_document;
     const char *crd_name; /* of `definition` */
     const char *apply;    /* a command that applies its file, or NULL if there is none */
     struct {
-        VEC(struct sample);
-    } samples;
+        VEC(struct user_object);
+    } user_objects;
 };
 
 struct named_workload {
@@ -41,17 +41,17 @@ struct named_workload {
     const char *name;
 };
 
-struct shipped_config {
+struct manifest_config {
     struct webhook_config config;
     struct location location;
 };
 
-struct wishes {
-    VEC(struct wish);
+struct wait_spec {
+    VEC(struct wanted_type);
     enum stage stage;
 
     /* Whichever CRDs match these are wanted too. */
-    bool sweeps;
+    bool selects_crds;
     struct selector selector;
     struct strings groups;
 
@@ -61,22 +61,21 @@ struct wishes {
         VEC(struct named_workload);
     } controllers;
     struct {
-        VEC(struct shipped_config);
+        VEC(struct manifest_config);
     } configs;                /* the webhook configurations of -f */
     struct documents install; /* its other built-in objects */
     struct strings allowed;   /* --allow */
 };
 
 /* Sorts the documents into CRDs, samples and the rest of an install. Keeps pointers to them. */
-bool wishes_add_documents(struct arena *arena, struct wishes *wishes,
-                          const struct documents *documents, bool must_be_denied,
-                          struct error *err);
+bool spec_add_documents(struct arena *arena, struct wait_spec *spec,
+                        const struct documents *documents, bool must_be_denied, struct error *err);
 /* "widgets.example.com", "crd/widgets.example.com", "Widget", ... */
-bool wishes_add_name(struct arena *arena, struct wishes *wishes, const char *typed,
-                     struct error *err);
+bool spec_add_name(struct arena *arena, struct wait_spec *spec, const char *typed,
+                   struct error *err);
 /* "KIND/NAME" or "NAMESPACE/KIND/NAME". */
-bool wishes_add_controller(struct arena *arena, struct wishes *wishes, const char *typed,
-                           struct error *err);
+bool spec_add_controller(struct arena *arena, struct wait_spec *spec, const char *typed,
+                         struct error *err);
 
 bool is_builtin_group(const char *group);
 bool document_is(const struct document *document, const struct resource *resource);

@@ -78,8 +78,8 @@ static const char *make_string(struct arena *arena, const struct value *schema, 
             return row->example;
     int64_t shortest = MIN(value_int(schema, "minLength", 1), LONGEST_STRING);
     shortest = MIN(MAX(shortest, 1) + (int64_t)variant, value_int(schema, "maxLength", INT64_MAX));
-    return pattern_example(arena, text_or(value_text(schema, "pattern"), "a*"),
-                           (size_t)MAX(shortest, 0));
+    return regex_example(arena, text_or(value_text(schema, "pattern"), "a*"),
+                         (size_t)MAX(shortest, 0));
 }
 
 static double bound(const struct value *schema, const char *key, double fallback)
@@ -184,13 +184,13 @@ static struct value *make(struct maker *maker, const struct value *schema, size_
     return value;
 }
 
-struct value *made_up_value(struct arena *arena, const struct value *schema)
+struct value *synthetic_value(struct arena *arena, const struct value *schema)
 {
     return make(&(struct maker){arena}, schema, 0);
 }
 
-struct value *made_up_object(struct arena *arena, const struct resource *resource,
-                             const struct value *schema, const char *name)
+struct value *synthetic_object(struct arena *arena, const struct resource *resource,
+                               const struct value *schema, const char *name)
 {
     struct maker maker = {arena};
     struct value *object = value_new(arena, VALUE_OBJECT);

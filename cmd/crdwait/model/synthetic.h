@@ -10,6 +10,6 @@ char *schema_outline(struct arena *arena, const struct value *schema);
 const struct value *schema_child(const struct value *schema, const char *key);
 
 /* `schema` may be NULL. The object has a spec if the schema has one, and no namespace. */
-struct value *made_up_object(struct arena *arena, const struct resource *resource,
-                             const struct value *schema, const char *name);
-struct value *made_up_value(struct arena *arena, const struct value *schema);
+struct value *synthetic_object(struct arena *arena, const struct resource *resource,
+                               const struct value *schema, const char *name);
+struct value *synthetic_value(struct arena *arena, const struct value *schema);

@@ -4,16 +4,16 @@
 #include "cmd/crdwait/model/cache.h"
 
 struct target {
-    const char *name;        /* the CRD's, or as much of it as is known */
-    const char *label;       /* the name, with the version if one was typed; unique */
-    const struct wish *wish; /* never NULL */
-    const char *version;     /* if one was typed */
+    const char *name;                 /* the CRD's, or as much of it as is known */
+    const char *label;                /* the name, with the version if one was typed; unique */
+    const struct wanted_type *wanted; /* never NULL */
+    const char *version;              /* if one was typed */
 
-    const struct collection *lookup;     /* of the CRD by name; NULL if the name is not known */
-    const struct definition *definition; /* NULL if it is absent or unreadable */
-    struct strings rivals;               /* of an ambiguous name */
-    bool stands_for_sweep;               /* -l, --group or --all matched nothing */
-    const char *swept_group;             /* the --group that did, if any */
+    const struct collection *lookup;  /* of the CRD by name; NULL if the name is not known */
+    const struct live_crd *live_crd;  /* NULL if it is absent or unreadable */
+    struct strings ambiguous_matches; /* of an ambiguous name */
+    bool is_unmatched_selection;      /* -l, --group or --all matched nothing */
+    const char *unmatched_group;      /* the --group that did, if any */
 
     /* Known from the CRD, or else from discovery. The resource is at the wanted version. */
     bool is_known;
@@ -26,10 +26,10 @@ struct targets {
     VEC(struct target);
 };
 
-struct targets targets_resolve(struct arena *arena, struct facts *facts);
+struct targets targets_resolve(struct arena *arena, struct cache *cache);
 struct object_ref target_ref(struct arena *arena, const struct target *target);
 /* The CRD that a name which matches nothing most likely means, or NULL. */
-const char *target_nearest_name(struct arena *arena, struct facts *facts,
+const char *target_nearest_name(struct arena *arena, struct cache *cache,
                                 const struct target *target);
 /* Whether discovery has a type by this name, in any spelling. */
 bool type_is_served(struct arena *arena, const char *name, const struct discovery *discovery);

@@ -12,12 +12,12 @@ static int compare_configs(const void *a, const void *b)
                                              : text_compare(left->name, right->name);
 }
 
-struct live_configs live_configs(struct arena *arena, struct facts *facts)
+struct live_configs live_configs(struct arena *arena, struct cache *cache)
 {
     const struct resource *const resources[] = {&MUTATING_WEBHOOKS, &VALIDATING_WEBHOOKS};
     struct live_configs configs = {0};
     FOR_EACH_IN (resource, resources) {
-        const struct collection *found = facts_ask(facts, (struct query){*resource});
+        const struct collection *found = cache_get(cache, (struct query){*resource});
         FOR_EACH (entry, &found->objects)
             VEC_ADD(arena, &configs, entry->value);
         if (found->state == COLLECTION_UNREADABLE)
@@ -40,14 +40,14 @@ static const struct webhook_rule *find_rule(const struct webhook *webhook,
 }
 
 static enum match namespace_matches(const struct selector *selector,
-                                    const struct situation *situation)
+                                    const struct request_attributes *attributes)
 {
     enum match match = MATCH_YES;
-    if (!situation->namespace)
+    if (!attributes->namespace)
         return match;
     FOR_EACH (requirement, selector) {
-        const char *value = labels_get(&situation->namespace_labels, requirement->key);
-        if (!value && situation->namespace_is_unknown)
+        const char *value = labels_get(&attributes->namespace_labels, requirement->key);
+        if (!value && attributes->namespace_is_unknown)
             match = MATCH_MAYBE;
         else if (!requirement_holds(requirement, value))
             return MATCH_NO;
@@ -56,22 +56,22 @@ static enum match namespace_matches(const struct selector *selector,
 }
 
 enum match webhook_applies(const struct webhook *webhook, const struct target *target,
-                           const struct situation *situation, const char *operation)
+                           const struct request_attributes *attributes, const char *operation)
 {
     if (!operation) {
-        enum match create = webhook_applies(webhook, target, situation, "CREATE");
-        enum match update = webhook_applies(webhook, target, situation, "UPDATE");
+        enum match create = webhook_applies(webhook, target, attributes, "CREATE");
+        enum match update = webhook_applies(webhook, target, attributes, "UPDATE");
         return create == update ? create : MATCH_MAYBE;
     }
-    bool selects = selector_matches(&webhook->object_selector, &situation->labels);
+    bool selects = selector_matches(&webhook->object_selector, &attributes->labels);
     /* One that fails closed and selects a label from elsewhere shows itself in the dry run. */
-    bool may_select = webhook->fails_open && situation->final_labels.count &&
-                      selector_matches(&webhook->object_selector, &situation->final_labels);
-    if (!find_rule(webhook, target, situation->version, operation) || !(selects || may_select))
+    bool may_select = webhook->fails_open && attributes->final_labels.count &&
+                      selector_matches(&webhook->object_selector, &attributes->final_labels);
+    if (!find_rule(webhook, target, attributes->version, operation) || !(selects || may_select))
         return MATCH_NO;
-    enum match match = namespace_matches(&webhook->namespace_selector, situation);
-    if (situation->future_labels.count)
-        match = selector_matches(&webhook->namespace_selector, &situation->future_labels)
+    enum match match = namespace_matches(&webhook->namespace_selector, attributes);
+    if (attributes->future_labels.count)
+        match = selector_matches(&webhook->namespace_selector, &attributes->future_labels)
                     ? MAX(match, MATCH_MAYBE)
                     : MATCH_NO;
     return webhook->has_conditions || !selects ? MIN(match, MATCH_MAYBE) : match;

@@ -32,21 +32,21 @@ static const char *describe_hooks(struct arena *arena, const struct verdict *ver
 }
 
 static const char *describe_success(struct arena *arena, const struct verdict *verdict,
-                                    const struct facts *facts)
+                                    const struct cache *cache)
 {
-    enum stage stage = facts->wishes->stage;
+    enum stage stage = cache->spec->stage;
     if (stage == STAGE_ESTABLISHED || stage == STAGE_DELETED)
         return stage_names[stage];
     if (stage == STAGE_SERVED)
         return text_format(arena, "served at %s", verdict->target.resource.version);
-    const char *namespace = verdict->plan.items[0].situation.namespace;
+    const char *namespace = verdict->plan.items[0].attributes.namespace;
     return text_format(arena, "%s at %s%s%s; %s", stage_names[stage],
                        verdict->target.resource.version, namespace ? " in namespace " : "",
                        text_or(namespace, ""), describe_hooks(arena, verdict));
 }
 
 static void add_hooks(struct arena *arena, const struct verdict *verdict,
-                      struct target_standing *target)
+                      struct target_status *target)
 {
     struct value *list = value_put(arena, target->json, "webhooks", VALUE_ARRAY);
     FOR_EACH (hook, &verdict->plan.hooks) {
@@ -66,7 +66,7 @@ static void add_hooks(struct arena *arena, const struct verdict *verdict,
 }
 
 static void add_controller(struct arena *arena, const struct controller *controller,
-                           struct target_standing *target)
+                           struct target_status *target)
 {
     if (!controller->source)
         return;
@@ -81,23 +81,23 @@ static void add_controller(struct arena *arena, const struct controller *control
     }
 }
 
-static struct target_standing target_standing(struct arena *arena, const struct verdict *verdict,
-                                              const struct facts *facts, struct map *causes_told)
+static struct target_status target_status(struct arena *arena, const struct verdict *verdict,
+                                          const struct cache *cache, struct map *causes_told)
 {
     const struct finding *cause = NULL;
     FOR_EACH (finding, &verdict->findings)
-        if (!cause && finding_blocks(facts->wishes, finding))
+        if (!cause && finding_blocks(cache->spec, finding))
             cause = finding;
-    struct target_standing target = {
+    struct target_status target = {
         .label = text_copy(arena, verdict->target.label),
         .sought.name = text_copy(arena, target_ref(arena, &verdict->target).name),
         .sought.group =
-            facts->wishes->selector.count ? NULL : text_copy(arena, verdict->target.swept_group),
+            cache->spec->selector.count ? NULL : text_copy(arena, verdict->target.unmatched_group),
         .passes = !cause,
         .is_missing = verdict->is_missing,
-        .awaits_proof = verdict->awaits_proof,
+        .awaits_probes = verdict->awaits_probes,
         .summary =
-            cause ? cause_on_one_line(arena, cause) : describe_success(arena, verdict, facts),
+            cause ? cause_on_one_line(arena, cause) : describe_success(arena, verdict, cache),
         .json = value_new(arena, VALUE_OBJECT),
     };
     FOR_EACH (finding, &verdict->findings)
@@ -119,32 +119,32 @@ static struct target_standing target_standing(struct arena *arena, const struct 
 
 /* Those for a version that only we chose, or for a field of a made-up object, are not the user's.
  */
-static void add_warnings(struct standing *standing, const struct verdict *verdict,
-                         const struct proof *proof)
+static void add_warnings(struct wait_status *status, const struct verdict *verdict,
+                         const struct probe_results *results)
 {
-    for (size_t i = 0; proof && !verdict->awaits_proof && i < verdict->plan.count; i++)
-        FOR_EACH (warning, &proof->replies[i].warnings)
-            if (verdict->plan.items[i].kind == PROBE_SAMPLE ||
+    for (size_t i = 0; results && !verdict->awaits_probes && i < verdict->plan.count; i++)
+        FOR_EACH (warning, &results->replies[i].warnings)
+            if (verdict->plan.items[i].kind == PROBE_USER_OBJECT ||
                 (i == 0 && text_contains(*warning, "deprecated")))
-                VEC_ADD(standing->arena, &standing->warnings, text_copy(standing->arena, *warning));
+                VEC_ADD(status->arena, &status->warnings, text_copy(status->arena, *warning));
 }
 
-struct standing *standing_new(const struct verdicts *verdicts, const struct facts *facts,
-                              const struct map *proofs)
+struct wait_status *wait_status_new(const struct verdicts *verdicts, const struct cache *cache,
+                                    const struct map *results_by_target)
 {
     struct arena *arena = arena_new();
-    struct standing *standing = NEW(arena, struct standing);
+    struct wait_status *status = NEW(arena, struct wait_status);
     struct map causes_told = {0};
-    standing->arena = arena;
+    status->arena = arena;
     FOR_EACH (verdict, verdicts) {
-        VEC_ADD(arena, &standing->targets, target_standing(arena, verdict, facts, &causes_told));
-        standing->passing += VEC_LAST(&standing->targets)->passes;
-        add_warnings(standing, verdict, map_get(proofs, verdict->target.label));
+        VEC_ADD(arena, &status->targets, target_status(arena, verdict, cache, &causes_told));
+        status->passing += VEC_LAST(&status->targets)->passes;
+        add_warnings(status, verdict, map_get(results_by_target, verdict->target.label));
     }
-    return standing;
+    return status;
 }
 
-void standing_free(struct standing *standing)
+void wait_status_free(struct wait_status *status)
 {
-    arena_free(standing ? standing->arena : NULL);
+    arena_free(status ? status->arena : NULL);
 }

@@ -8,26 +8,26 @@
 #include "cmd/crdwait/judge/readiness.h"
 #include "common/cli/report.h"
 
-struct target_standing {
+struct target_status {
     const char *label;
     struct sought sought;
-    bool passes, is_missing, awaits_proof;
+    bool passes, is_missing, awaits_probes;
     const char *summary;    /* what holds, or the first cause and its chain, on one line */
     struct strings details; /* a line for each webhook and controller */
     struct findings findings;
     struct value *json;
 };
 
-struct standing {
+struct wait_status {
     struct arena *arena;
     struct {
-        VEC(struct target_standing);
+        VEC(struct target_status);
     } targets;
     struct strings warnings; /* the server's */
     size_t passing;
 };
 
-struct standing *standing_new(const struct verdicts *verdicts, const struct facts *facts,
-                              const struct map *proofs);
+struct wait_status *wait_status_new(const struct verdicts *verdicts, const struct cache *cache,
+                                    const struct map *results_by_target);
 /* Accepts NULL. */
-void standing_free(struct standing *standing);
+void wait_status_free(struct wait_status *status);

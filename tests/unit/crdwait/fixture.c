@@ -13,9 +13,9 @@ static bool fits(const struct query *query, const struct document *document)
             text_equal(query->namespace, value_text(document->object, "metadata.namespace")));
 }
 
-static void answer(struct facts *facts, const struct documents *live)
+static void answer(struct cache *cache, const struct documents *live)
 {
-    FOR_EACH (entry, &facts->collections) {
+    FOR_EACH (entry, &cache->collections) {
         struct collection *collection = entry->value;
         collection->state = COLLECTION_KNOWN;
         FOR_EACH (document, live) {
@@ -46,23 +46,23 @@ static const struct discovery *discover(const struct documents *live)
     return discovery;
 }
 
-static struct proof *prove(const struct probe_plan *plan, const struct world *world)
+static struct probe_results *prove(const struct probe_plan *plan, const struct world *world)
 {
     const char *const *replies = world->replies;
-    struct proof *proof = NEW(scratch(), struct proof);
-    proof->fingerprint = plan->fingerprint;
-    proof->replies = NEW_ARRAY(scratch(), struct probe_reply, plan->count);
-    proof->reply_count = plan->count;
+    struct probe_results *results = NEW(scratch(), struct probe_results);
+    results->fingerprint = plan->fingerprint;
+    results->replies = NEW_ARRAY(scratch(), struct probe_reply, plan->count);
+    results->reply_count = plan->count;
     for (size_t i = 0; i < plan->count; i++) {
-        proof->replies[i].labels = world->final_labels;
+        results->replies[i].labels = world->final_labels;
         const char *reply = replies ? *replies : "201";
         replies = replies && replies[1] ? replies + 1 : replies;
-        proof->replies[i].message = text_after(reply, " ");
-        proof->replies[i].admission =
-            admission_classify(scratch(), (int)strtol(reply, NULL, 10), proof->replies[i].message);
-        proof->replies[i].operation = plan->items[i].kind == PROBE_STORED ? "UPDATE" : "CREATE";
+        results->replies[i].message = text_after(reply, " ");
+        results->replies[i].admission = admission_classify(scratch(), (int)strtol(reply, NULL, 10),
+                                                           results->replies[i].message);
+        results->replies[i].operation = plan->items[i].kind == PROBE_STORED ? "UPDATE" : "CREATE";
     }
-    return proof;
+    return results;
 }
 
 static struct documents parse(const char *yaml)
@@ -80,21 +80,22 @@ struct verdict judge_world(struct world *world)
 {
     struct error err;
     struct documents live = parse(world->live), file = parse(world->file);
-    cr_assert(wishes_add_documents(scratch(), &world->wishes, &file, false, &err));
-    if (!world->wishes.count)
-        cr_assert(wishes_add_name(scratch(), &world->wishes, "widgets.example.com", &err));
+    cr_assert(spec_add_documents(scratch(), &world->spec, &file, false, &err));
+    if (!world->spec.count)
+        cr_assert(spec_add_name(scratch(), &world->spec, "widgets.example.com", &err));
 
-    struct facts facts = {scratch(), &world->wishes, "the test", "shop", discover(&live)};
-    struct map proofs = {0};
+    struct cache cache = {scratch(), &world->spec, "the test", "shop", discover(&live)};
+    struct map results_by_target = {0};
     for (;;) {
-        struct verdicts verdicts = judge_cluster(&(struct judging){scratch(), &facts, &proofs});
-        answer(&facts, &live);
-        if (facts.incomplete)
+        struct verdicts verdicts =
+            check_readiness(&(struct judge_context){scratch(), &cache, &results_by_target});
+        answer(&cache, &live);
+        if (cache.incomplete)
             continue;
         struct verdict *verdict = verdicts.items;
-        if (!verdict->awaits_proof)
+        if (!verdict->awaits_probes)
             return *verdict;
-        map_set(scratch(), &proofs, verdict->target.label, prove(&verdict->plan, world));
+        map_set(scratch(), &results_by_target, verdict->target.label, prove(&verdict->plan, world));
     }
 }
 

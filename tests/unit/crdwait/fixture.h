@@ -21,7 +21,7 @@
     " apiVersions: ['*'], resources: ['*'], operations: ['*']}], " fields "}]}\n---\n"
 
 struct world {
-    struct wishes wishes;
+    struct wait_spec spec;
     const char *live;
     const char *const *replies; /* "STATUS message" for each probe; the last one repeats */
     const char *file;           /* of -f, or NULL */

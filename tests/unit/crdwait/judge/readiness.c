@@ -22,9 +22,9 @@ Test(verdict, names_the_first_stage_that_fails)
         {"widget", WIDGET_CRD, "no-controller"},
     };
     FOR_EACH_IN (row, cases) {
-        struct world world = {.wishes.stage = STAGE_READY, .live = row->live};
+        struct world world = {.spec.stage = STAGE_READY, .live = row->live};
         struct error err;
-        cr_assert(wishes_add_name(scratch(), &world.wishes, row->typed, &err));
+        cr_assert(spec_add_name(scratch(), &world.spec, row->typed, &err));
         struct verdict verdict = judge_world(&world);
         expect_text(row->typed, codes_of(&verdict), row->codes);
     }
@@ -49,7 +49,7 @@ Test(verdict, grades_each_hook_by_how_far_the_dry_run_got)
     };
     FOR_EACH_IN (row, cases) {
         struct world world = {
-            .wishes.stage = STAGE_ADMITTED,
+            .spec.stage = STAGE_ADMITTED,
             .live = WIDGET_CRD HOOK("Validating", "v1", "") HOOK("Mutating", "m2", "")
                 HOOK("Mutating", "m1", "") HOOK("Validating", "v2", ""),
             .replies = REPLIES(row->reply),
@@ -71,7 +71,7 @@ Test(verdict, a_pass_proves_only_a_hook_that_had_to_answer)
     };
     FOR_EACH_IN (live, worlds) {
         struct verdict verdict =
-            judge_world(&(struct world){.wishes.stage = STAGE_ADMITTED, .live = *live});
+            judge_world(&(struct world){.spec.stage = STAGE_ADMITTED, .live = *live});
         expect_text(*live, codes_of(&verdict), "webhook-unchecked");
     }
 }
@@ -99,12 +99,12 @@ Test(verdict, plans_a_probe_for_each_hook_that_the_first_would_miss)
     static const char *const kinds[] = {"sample", "made-up", "stored", "read"};
     FOR_EACH_IN (row, cases) {
         struct verdict verdict =
-            judge_world(&(struct world){.wishes.stage = STAGE_ADMITTED, .live = row->live});
+            judge_world(&(struct world){.spec.stage = STAGE_ADMITTED, .live = row->live});
         struct buf probes = buf_new(scratch());
         FOR_EACH (probe, &verdict.plan) {
             buf_separate(&probes, "|");
-            buf_format(&probes, "%s %s", kinds[probe->kind], probe->situation.version);
-            FOR_EACH (label, &probe->situation.labels)
+            buf_format(&probes, "%s %s", kinds[probe->kind], probe->attributes.version);
+            FOR_EACH (label, &probe->attributes.labels)
                 buf_format(&probes, " %s=%s", label->key, label->value);
         }
         expect_text(row->live, buf_text(&probes), row->probes);
@@ -163,7 +163,7 @@ Test(verdict, guesses_the_controller_from_rights_that_name_the_group)
     };
     FOR_EACH_IN (row, cases) {
         struct verdict verdict =
-            judge_world(&(struct world){.wishes.stage = STAGE_READY, .live = row->live});
+            judge_world(&(struct world){.spec.stage = STAGE_READY, .live = row->live});
         expect_text(row->live, codes_of(&verdict), row->codes);
     }
 }
@@ -184,8 +184,8 @@ Test(verdict, a_required_hook_must_apply)
     };
     FOR_EACH_IN (row, cases) {
         struct world world = {
-            .wishes.stage = STAGE_ADMITTED, .live = row->live, .file = WIDGET("v1")};
-        VEC_ADD(scratch(), &world.wishes.required_webhooks, row->name);
+            .spec.stage = STAGE_ADMITTED, .live = row->live, .file = WIDGET("v1")};
+        VEC_ADD(scratch(), &world.spec.required_webhooks, row->name);
         struct verdict verdict = judge_world(&world);
         expect_text(row->live, codes_of(&verdict), row->codes);
         FOR_EACH (finding, &verdict.findings)
@@ -198,7 +198,7 @@ Test(verdict, an_ignore_hook_counts_if_it_selects_a_label_that_the_file_lacks)
     static const char *const cases[][2] = {{"b", "webhook-unchecked"}, {"c", ""}};
     FOR_EACH_IN (row, cases) {
         struct world world = {
-            .wishes.stage = STAGE_ADMITTED,
+            .spec.stage = STAGE_ADMITTED,
             .live = WIDGET_CRD HOOK("Validating", "v",
                                     "failurePolicy: Ignore, objectSelector: {matchLabels: {a: b}}"),
             .file = WIDGET("v1"),
@@ -221,7 +221,7 @@ Test(verdict, a_hook_that_takes_the_users_object_may_choke_on_a_made_up_one)
     };
     FOR_EACH_IN (row, cases) {
         struct verdict verdict = judge_world(&(struct world){
-            .wishes.stage = STAGE_ADMITTED,
+            .spec.stage = STAGE_ADMITTED,
             .live = WIDGET_CRD_WITH(", {name: v2, served: true}], conversion: {strategy: Webhook}",
                                     ESTABLISHED) HOOK("Validating", "v", ""),
             .file = row->file,
@@ -234,14 +234,14 @@ Test(verdict, a_hook_that_takes_the_users_object_may_choke_on_a_made_up_one)
 Test(verdict, the_users_object_tries_conversion_where_it_can)
 {
     struct verdict verdict = judge_world(&(struct world){
-        .wishes.stage = STAGE_ADMITTED,
+        .spec.stage = STAGE_ADMITTED,
         .live = WIDGET_CRD_WITH(", {name: v2, served: true}, {name: v3, served: true}], "
                                 "conversion: {strategy: Webhook}",
                                 ESTABLISHED),
         .file = WIDGET("v1") WIDGET("v3"),
     });
     FOR_EACH (probe, &verdict.plan)
-        cr_expect_neq(probe->kind, PROBE_MADE_UP);
+        cr_expect_neq(probe->kind, PROBE_SYNTHETIC);
 }
 
 Test(verdict, an_aggregated_type_need_not_offer_a_list)
@@ -253,7 +253,7 @@ Test(verdict, an_aggregated_type_need_not_offer_a_list)
     };
     FOR_EACH_IN (row, cases) {
         struct verdict verdict = judge_world(&(struct world){
-            .wishes.stage = STAGE_ADMITTED,
+            .spec.stage = STAGE_ADMITTED,
             .live = "{apiVersion: v1, kind: OnlyInDiscovery, spec: {group: example.com, names: "
                     "{kind: Widget, plural: widgets}, versions: [{name: v1, served: true}]}}\n---\n"
                     "{apiVersion: apiregistration.k8s.io/v1, kind: APIService, metadata: {name: "
@@ -286,7 +286,7 @@ Test(verdict, a_manifests_daemon_set_with_no_node_is_spare_beside_one_that_is_up
     };
     FOR_EACH_IN (row, cases) {
         struct verdict verdict = judge_world(&(struct world){
-            .wishes.stage = STAGE_READY,
+            .spec.stage = STAGE_READY,
             .live = (*row)[0],
             .file = WIDGET_CRD RIGHTS AGENT("linux", "") AGENT("windows", ""),
         });

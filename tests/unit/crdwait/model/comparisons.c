@@ -43,8 +43,8 @@ Test(spec_match, ignores_only_what_the_server_adds_or_drops)
     };
     FOR_EACH_IN (row, cases)
         expect_text(text_or(row->file_schema, row->file_spec),
-                    spec_difference(scratch(), crd_with(row->file_spec, row->file_schema),
-                                    crd_with(row->live_spec, row->live_schema)),
+                    crd_difference(scratch(), crd_with(row->file_spec, row->file_schema),
+                                   crd_with(row->live_spec, row->live_schema)),
                     row->path);
 }
 

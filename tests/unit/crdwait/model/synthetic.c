@@ -23,7 +23,7 @@ Test(pattern, gives_a_string_that_matches)
         {"^v[0-9]*$", 4, "v111"},
     };
     FOR_EACH_IN (row, cases)
-        expect_text(row->pattern, pattern_example(scratch(), row->pattern, row->min_length),
+        expect_text(row->pattern, regex_example(scratch(), row->pattern, row->min_length),
                     row->example);
 }
 
@@ -59,7 +59,7 @@ Test(pattern, agrees_with_the_c_library_on_seeded_patterns)
         buf_add(&pattern, "^");
         add_random_pattern(&pattern, &seed, 0);
         buf_add(&pattern, "$");
-        const char *example = pattern_example(scratch(), buf_text(&pattern), round % 6);
+        const char *example = regex_example(scratch(), buf_text(&pattern), round % 6);
         regex_t compiled;
         cr_assert_eq(regcomp(&compiled, buf_text(&pattern), REG_EXTENDED | REG_NOSUB), 0);
         cr_expect_eq(regexec(&compiled, example, 0, NULL, 0), 0, "%s: <%s>", buf_text(&pattern),
@@ -82,10 +82,10 @@ Test(pattern, survives_malformed_and_huge_ones)
                               "((a{999}){999}){999}",
                               repeated("(", 5000)};
     FOR_EACH_IN (pattern, patterns)
-        cr_expect_leq(strlen(pattern_example(scratch(), *pattern, 1000000)), 4096);
+        cr_expect_leq(strlen(regex_example(scratch(), *pattern, 1000000)), 4096);
 }
 
-Test(made_up, fits_the_schema)
+Test(synthetic, fits_the_schema)
 {
     static const struct {
         const char *schema, *json;
@@ -108,18 +108,18 @@ Test(made_up, fits_the_schema)
     };
     FOR_EACH_IN (row, cases)
         expect_text(row->schema,
-                    json_format(scratch(), made_up_value(scratch(), from_yaml(row->schema))),
+                    json_format(scratch(), synthetic_value(scratch(), from_yaml(row->schema))),
                     row->json);
 }
 
-Test(made_up, is_bounded_whatever_the_schema_asks)
+Test(synthetic, is_bounded_whatever_the_schema_asks)
 {
     const struct value *schema = from_yaml("{type: array, minItems: 999999, items: {type: array, "
                                            "minItems: 999999, items: {minProperties: 999999}}}");
-    cr_expect_lt(strlen(json_format(scratch(), made_up_value(scratch(), schema))), 100000);
+    cr_expect_lt(strlen(json_format(scratch(), synthetic_value(scratch(), schema))), 100000);
 }
 
-Test(made_up, an_outline_drops_descriptions_but_not_a_field_of_that_name)
+Test(synthetic, an_outline_drops_descriptions_but_not_a_field_of_that_name)
 {
     expect_text("outline",
                 schema_outline(scratch(),
@@ -146,15 +146,16 @@ Test(repair, tries_what_the_rule_and_its_message_mention)
          "Required value", "{\"metadata\":{},\"spec\":{\"size\":1}}"},
     };
     FOR_EACH_IN (row, cases) {
-        struct repair repair = {scratch(), from_yaml(row->schema)};
+        struct cel_repair repair = {scratch(), from_yaml(row->schema)};
         const struct value *causes = from_yaml(
             text_format(scratch(), "[{field: '%s', message: \"%s\"}]", row->field, row->message));
-        struct value *next = repair_next(&repair, from_yaml("{metadata: {}, spec: {}}"), causes);
+        struct value *next =
+            cel_repair_next(&repair, from_yaml("{metadata: {}, spec: {}}"), causes);
         expect_text(row->message, json_format(scratch(), next), row->first);
 
         size_t tries = 0;
         for (; next; tries++)
-            next = repair_next(&repair, next, causes);
+            next = cel_repair_next(&repair, next, causes);
         cr_expect_leq(tries, 40);
     }
 }
