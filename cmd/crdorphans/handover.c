@@ -1,12 +1,14 @@
 /* Passes a release's CRDs to another release, so that an operator can move and lose nothing. */
 #include "cmd/crdorphans/commands.h"
-#include "cmd/crdorphans/gather/list_all.h"
+#include "cmd/crdorphans/gather/gather.h"
 #include "cmd/crdorphans/judge/deletions.h"
+#include "cmd/crdorphans/judge/judge.h"
 #include "cmd/crdorphans/judge/losses.h"
 #include "cmd/crdorphans/judge/protection.h"
 #include "cmd/crdorphans/model/codes.h"
 #include "cmd/crdorphans/model/keep_annotations.h"
 #include "cmd/crdorphans/model/keep_manifest.h"
+#include "cmd/crdorphans/report/report.h"
 #include "common/base/escape.h"
 
 struct handover_options {
@@ -44,7 +46,7 @@ static const char *old_release(const struct handover *handover)
 static struct value *change_owner(struct arena *arena, const struct value *live, void *context)
 {
     const struct handover_options *options = context;
-    return marks_hand_over(arena, live, options->to_namespace, options->to_name);
+    return keep_annotations_hand_over(arena, live, options->to_namespace, options->to_name);
 }
 
 static void add_transfer(struct handover *handover, const struct resource *resource,
@@ -60,7 +62,7 @@ static bool choose_crds(struct handover *handover)
     struct protection *protection = &handover->protection;
     return protection_choose_release(protection, handover->options->release, &handover->named) &&
            (protection->crds.count ||
-            run_fail(handover->cluster->run, &USAGE, "the release %s has no CRDs to hand over",
+            run_fail(handover->protection.run, &USAGE, "the release %s has no CRDs to hand over",
                      old_release(handover)));
 }
 
@@ -73,17 +75,17 @@ static bool is_in_manifest(const struct handover *handover, const char *crd)
     return false;
 }
 
-static void plan_crd(struct handover *handover, const struct definition *crd)
+static void plan_crd(struct handover *handover, const struct crd_entry *crd)
 {
     struct arena *arena = handover->cluster->arena;
-    const char *owner = definition_release(arena, crd), *name = crd->crd.name;
+    const char *owner = crd_entry_release(arena, crd), *name = crd->crd.name;
     bool is_ours = text_equal(owner, old_release(handover));
     /* Helm installs over a CRD in crds/ without asking whose it is. */
     if ((!is_ours && !is_in_manifest(handover, name)) ||
         !change_owner(arena, crd->object, handover->options))
         return;
     if (owner && !is_ours && !text_equal(owner, handover->options->to))
-        finding_add(arena, &handover->cluster->findings, &OWNED_ELSEWHERE, crd_ref(arena, name),
+        finding_add(arena, handover->protection.findings, &OWNED_ELSEWHERE, crd_ref(arena, name),
                     "This CRD belongs to the release %s, and not to %s.", owner,
                     old_release(handover))
             ->advice = "Pass --allow owned-elsewhere to take it from that release.";
@@ -91,9 +93,9 @@ static void plan_crd(struct handover *handover, const struct definition *crd)
 }
 
 /* Whatever else the uninstall leaves behind would stop the install too. */
-static void plan_kept_objects(struct handover *handover, const struct forecast *forecast)
+static void plan_kept_objects(struct handover *handover, const struct cascade *cascade)
 {
-    FOR_EACH (root, &forecast->roots) {
+    FOR_EACH (root, &cascade->roots) {
         const struct object *object = (*root)->object;
         /* What is in the release's own namespace is made anew in the next one. */
         bool moves = text_equal(object->namespace, old_namespace(handover)) &&
@@ -112,7 +114,7 @@ static bool check_uninstall(struct handover *handover)
         return true;
     if (revision_is_pending(revision)) {
         struct finding *finding =
-            finding_add(cluster->arena, &cluster->findings, &RELEASE_PENDING,
+            finding_add(cluster->arena, handover->protection.findings, &RELEASE_PENDING,
                         revision_ref(cluster->arena, revision),
                         "Helm is at work on this release (%s), so it cannot be handed over yet.",
                         revision->status);
@@ -120,14 +122,16 @@ static bool check_uninstall(struct handover *handover)
         finding->command = shell_command(cluster->arena, "helm status %s -n %s", revision->name,
                                          revision->namespace);
     }
-    struct forecast forecast = {cluster->arena, census_take(cluster, NULL)};
-    if (!forecast.inventory)
+    struct cascade cascade = {
+        cluster->arena,
+        list_all_objects(handover->protection.run, cluster, NULL, handover->protection.findings)};
+    if (!cascade.graph)
         return false;
-    deletions_of_uninstall(&forecast, handover->named.release, &handover->protection.names);
-    deletions_judge_hooks(cluster->arena, handover->named.release, &cluster->findings);
-    forecast_run(&forecast);
-    losses_judge(cluster->arena, &forecast, &cluster->findings);
-    plan_kept_objects(handover, &forecast);
+    deletions_of_uninstall(&cascade, handover->named.release, &handover->protection.names);
+    check_uninstall_hooks(cluster->arena, handover->named.release, handover->protection.findings);
+    cascade_run(&cascade);
+    check_losses(cluster->arena, &cascade, handover->protection.findings);
+    plan_kept_objects(handover, &cascade);
     return true;
 }
 
@@ -137,7 +141,7 @@ static bool transfer(struct handover *handover)
     FOR_EACH (edit, &handover->transfers) {
         struct failure failure;
         if (!edit_apply(cluster, edit, &failure))
-            return run_fail_request(cluster->run, failure.status, failure.err.message,
+            return run_fail_request(handover->protection.run, failure.status, failure.err.message,
                                     text_format(cluster->arena, "hand over %s", edit->name));
     }
     return true;
@@ -148,33 +152,34 @@ static void conclude(struct handover *handover)
     struct cluster *cluster = handover->cluster;
     struct arena *arena = cluster->arena;
     const struct handover_options *options = handover->options;
-    report_say(&cluster->run->report, GREEN, "Protected, and handed over to %s: %s.", options->to,
-               strings_summary(arena, &handover->protection.names, 3));
+    report_say(&handover->protection.run->report, GREEN, "Protected, and handed over to %s: %s.",
+               options->to, strings_summary(arena, &handover->protection.names, 3));
     if (handover->named.revision)
-        plan_next(cluster, "Uninstall the old release. It leaves the CRDs behind.",
+        plan_next(handover->protection.run, "Uninstall the old release. It leaves the CRDs behind.",
                   shell_command(arena, "helm uninstall %s -n %s", options->release,
                                 handover->named.revision->namespace));
-    plan_next(cluster,
+    plan_next(handover->protection.run,
               text_format(arena, "Install the chart as the release %s in the namespace %s.",
                           options->to_name, options->to_namespace),
               NULL);
-    plan_next(cluster, "Then mark the CRDs as kept in the new release too.",
+    plan_next(handover->protection.run, "Then mark the CRDs as kept in the new release too.",
               shell_command(arena, "kubectl crdorphans protect --release %s -n %s",
                             options->to_name, options->to_namespace));
 }
 
-static void hand_over(struct cluster *cluster)
+static void hand_over(struct run *run, struct cluster *cluster, struct findings *findings)
 {
     struct arena *arena = cluster->arena;
-    struct handover_options *options = cluster->run->options;
-    struct handover handover = {cluster, options, .protection = {cluster, false, options->timeout}};
+    struct handover_options *options = run->options;
+    struct handover handover = {cluster, options,
+                                .protection = {run, cluster, findings, false, options->timeout}};
     if (!protection_open(&handover.protection) || !choose_crds(&handover))
         return;
     if (text_equal(old_release(&handover), options->to)) {
-        run_fail(cluster->run, &USAGE, "--to names the release itself; protect is enough for that");
+        run_fail(run, &USAGE, "--to names the release itself; protect is enough for that");
         return;
     }
-    value_put_strings(arena, cluster->run->report.fields, "crds", &handover.protection.names);
+    value_put_strings(arena, run->report.fields, "crds", &handover.protection.names);
     FOR_EACH (crd, &handover.protection.crds)
         plan_crd(&handover, *crd);
     if (!check_uninstall(&handover))
@@ -185,16 +190,16 @@ static void hand_over(struct cluster *cluster)
         plan_add(arena, &plan, "hand-over",
                  resource_ref(arena, edit->resource, edit->namespace, edit->name),
                  text_format(arena, "make %s the owner of", options->to));
-    if (!cluster_report(cluster)) {
-        report_say(&cluster->run->report, RED,
-                   "Nothing was changed. Do not uninstall the release.");
+    if (!print_findings(&run->report, findings)) {
+        report_say(&run->report, RED, "Nothing was changed. Do not uninstall the release.");
         return;
     }
-    plan_show(cluster, &plan);
-    if (plan.count ? !plan_is_approved(cluster) : options->consent.dry_run)
+    plan_show(run, &plan);
+    if (plan.count ? !plan_is_approved(run) : options->consent.dry_run)
         return;
     /* A failed install deletes what it has adopted, so the guard must work before that can be. */
-    if (protection_apply(&handover.protection) && cluster_report(cluster) && transfer(&handover))
+    if (protection_apply(&handover.protection) && print_findings(&run->report, findings) &&
+        transfer(&handover))
         conclude(&handover);
 }
 

@@ -1,12 +1,14 @@
 /* What would this destroy? */
 #include "cmd/crdorphans/commands.h"
-#include "cmd/crdorphans/gather/list_all.h"
+#include "cmd/crdorphans/gather/gather.h"
 #include "cmd/crdorphans/gather/releases.h"
 #include "cmd/crdorphans/judge/deletions.h"
+#include "cmd/crdorphans/judge/judge.h"
 #include "cmd/crdorphans/judge/losses.h"
 #include "cmd/crdorphans/model/codes.h"
 #include "cmd/crdorphans/model/crds.h"
 #include "cmd/crdorphans/model/guard.h"
+#include "cmd/crdorphans/report/report.h"
 #include "cmd/crdorphans/report/tree.h"
 #include "common/base/escape.h"
 #include "common/net/download.h"
@@ -52,11 +54,11 @@ static bool read_input(struct run *run)
            read_file(run, options->manifest, &options->stored);
 }
 
-static bool find_release(struct cluster *cluster, struct named_release *named)
+static bool find_release(struct run *run, struct cluster *cluster, struct named_release *named)
 {
-    const struct impact_options *options = cluster->run->options;
+    const struct impact_options *options = run->options;
     if (!options->manifest)
-        return release_load(cluster, options->release,
+        return release_load(run, cluster, options->release,
                             options->upgrade_to ? AS_UPGRADE_DOES : AS_UNINSTALL_DOES, false,
                             named);
     named->release = NEW(cluster->arena, struct helm_release);
@@ -65,37 +67,39 @@ static bool find_release(struct cluster *cluster, struct named_release *named)
     return true;
 }
 
-static bool find_crds(struct cluster *cluster, struct definitions *crds)
+static bool find_crds(struct run *run, struct cluster *cluster, struct crd_entries *crds)
 {
-    const struct catalogue *catalogue = catalogue_load(cluster);
-    return catalogue && catalogue_choose(cluster, catalogue, crds);
+    const struct crd_list *crd_list = crd_list_load(run, cluster);
+    return crd_list && crd_list_choose(run, crd_list, crds);
 }
 
-static void start_forecast(struct cluster *cluster, struct forecast *forecast,
-                           const struct definitions *crds, const struct named_release *named)
+static void start_cascade(struct run *run, struct cluster *cluster, struct findings *findings,
+                          struct cascade *cascade, const struct crd_entries *crds,
+                          const struct named_release *named)
 {
-    const struct impact_options *options = cluster->run->options;
+    const struct impact_options *options = run->options;
     FOR_EACH (crd, crds)
-        forecast_delete(forecast,
-                        inventory_find(forecast->inventory, &CRDS, NULL, (*crd)->crd.name), NULL);
-    deletions_of_files(forecast, &options->deleted, cluster->client->connection->namespace);
+        cascade_delete(cascade, owner_graph_find(cascade->graph, &CRDS, NULL, (*crd)->crd.name),
+                       NULL);
+    deletions_of_files(cascade, &options->deleted, cluster->client->connection->namespace);
     if (!named->release || (named->revision && revision_is_uninstalled(named->revision)))
         return;
     if (options->upgrade_to) {
-        deletions_of_upgrade(forecast, named->release, &options->rendered, &cluster->findings);
+        deletions_of_upgrade(cascade, named->release, &options->rendered, findings);
     } else {
-        deletions_of_uninstall(forecast, named->release, NULL);
-        deletions_judge_hooks(cluster->arena, named->release, &cluster->findings);
+        deletions_of_uninstall(cascade, named->release, NULL);
+        check_uninstall_hooks(cluster->arena, named->release, findings);
     }
 }
 
-static void note_guarded(struct cluster *cluster, const struct object *crd)
+static void note_guarded(struct run *run, struct cluster *cluster, struct findings *findings,
+                         const struct object *crd)
 {
     struct arena *arena = cluster->arena;
-    const struct impact_options *options = cluster->run->options;
+    const struct impact_options *options = run->options;
     bool uninstalls = options->release && !options->upgrade_to;
     struct finding *finding = finding_add(
-        arena, &cluster->findings, &CRD_GUARDED, crd_ref(arena, crd->name),
+        arena, findings, &CRD_GUARDED, crd_ref(arena, crd->name),
         "The guard refuses this deletion for as long as it stands.%s",
         uninstalls ? " Helm would delete all else, fail, and be stuck until a helm rollback." : "");
     finding->group_key = "guarded";
@@ -106,63 +110,65 @@ static void note_guarded(struct cluster *cluster, const struct object *crd)
     }
 }
 
-static void check_doomed_crds(struct cluster *cluster, const struct forecast *forecast)
+static void check_doomed_crds(struct run *run, struct cluster *cluster, struct findings *findings,
+                              const struct cascade *cascade)
 {
     struct guard guard;
     struct failure unreadable;
     guard_read(cluster, &guard, &unreadable);
-    FOR_EACH (entry, &forecast->by_uid) {
-        const struct outcome *outcome = entry->value;
-        const struct object *crd = outcome->object;
-        if (outcome->fate < FATE_AT_RISK || !object_is(crd, &CRDS))
+    FOR_EACH (entry, &cascade->by_uid) {
+        const struct cascade_node *node = entry->value;
+        const struct object *crd = node->object;
+        if (node->fate < FATE_AT_RISK || !object_is(crd, &CRDS))
             continue;
-        census_check_served(cluster, forecast->inventory, crd->name);
+        check_crd_is_served(cluster, cascade->graph, crd->name, findings);
         if (guard_covers(&guard, crd->name) && !crd->deleted_at)
-            note_guarded(cluster, crd);
+            note_guarded(run, cluster, findings, crd);
     }
 }
 
-static void show(struct cluster *cluster, const struct forecast *forecast)
+static void show(struct run *run, struct cluster *cluster, struct findings *findings,
+                 const struct cascade *cascade)
 {
-    const struct impact_options *options = cluster->run->options;
-    struct report *report = &cluster->run->report;
+    const struct impact_options *options = run->options;
+    struct report *report = &run->report;
     bool is_dot = text_equal(report->flags->output, "dot");
     if (is_dot) {
-        tree_print_dot(forecast, !options->show_all);
+        tree_print_dot(cascade, !options->show_all);
         /* The graph has stdout, so the findings go to stderr as text. */
         report->stream = stderr;
-        cluster->run->flags.output = "text";
+        run->flags.output = "text";
     } else if (report_is_text(report)) {
-        tree_print(report, forecast, !options->show_all);
+        tree_print(report, cascade, !options->show_all);
     } else {
-        tree_put(report, forecast);
+        tree_put(report, cascade);
     }
-    if (!cluster_report(cluster) || is_dot)
+    if (!print_findings(&run->report, findings) || is_dot)
         return;
     if (report->findings.count)
         report_say(report, YELLOW, "Nothing above is an error, but read it before you go on.");
-    else if (forecast_tally(cluster->arena, forecast, FATE_DELETED).count)
+    else if (cascade_tally(cluster->arena, cascade, FATE_DELETED).count)
         report_say(report, GREEN, "No custom resource and no volume would be lost.");
     else
         report_say(report, GREEN, "Nothing that exists would be deleted.");
 }
 
-static void impact(struct cluster *cluster)
+static void impact(struct run *run, struct cluster *cluster, struct findings *findings)
 {
-    const struct impact_options *options = cluster->run->options;
-    struct definitions crds = {0};
+    const struct impact_options *options = run->options;
+    struct crd_entries crds = {0};
     struct named_release named = {0};
-    if ((cluster->run->arguments.count && !find_crds(cluster, &crds)) ||
-        (options->release && !find_release(cluster, &named)))
+    if ((run->arguments.count && !find_crds(run, cluster, &crds)) ||
+        (options->release && !find_release(run, cluster, &named)))
         return;
-    struct forecast forecast = {cluster->arena, census_take(cluster, NULL)};
-    if (!forecast.inventory)
+    struct cascade cascade = {cluster->arena, list_all_objects(run, cluster, NULL, findings)};
+    if (!cascade.graph)
         return;
-    start_forecast(cluster, &forecast, &crds, &named);
-    forecast_run(&forecast);
-    losses_judge(cluster->arena, &forecast, &cluster->findings);
-    check_doomed_crds(cluster, &forecast);
-    show(cluster, &forecast);
+    start_cascade(run, cluster, findings, &cascade, &crds, &named);
+    cascade_run(&cascade);
+    check_losses(cluster->arena, &cascade, findings);
+    check_doomed_crds(run, cluster, findings, &cascade);
+    show(run, cluster, findings, &cascade);
 }
 
 static void run_impact(struct run *run)

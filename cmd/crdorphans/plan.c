@@ -27,9 +27,9 @@ static void print_plan(struct report *report, const struct plan *plan)
     }
 }
 
-void plan_show(struct cluster *cluster, const struct plan *plan)
+void plan_show(struct run *run, const struct plan *plan)
 {
-    struct report *report = &cluster->run->report;
+    struct report *report = &run->report;
     print_plan(report, plan);
     struct value *list = value_put(report->arena, report->fields, "plan", VALUE_ARRAY);
     FOR_EACH (step, plan) {
@@ -37,7 +37,7 @@ void plan_show(struct cluster *cluster, const struct plan *plan)
         value_put_text(report->arena, item, "action", step->action);
         object_ref_put(report->arena, item, "object", step->object);
     }
-    const struct consent *consent = cluster->run->options;
+    const struct consent *consent = run->options;
     value_put_bool(report->arena, report->fields, "dryRun", consent->dry_run);
     /* Nobody should be asked about a plan that the flags have hidden. */
     if (!consent->yes && !consent->dry_run && (!report_is_text(report) || report->flags->quiet))
@@ -46,17 +46,17 @@ void plan_show(struct cluster *cluster, const struct plan *plan)
                    plan);
 }
 
-bool plan_is_approved(struct cluster *cluster)
+bool plan_is_approved(struct run *run)
 {
-    const struct consent *consent = cluster->run->options;
+    const struct consent *consent = run->options;
     if (consent->dry_run)
-        report_say(&cluster->run->report, PLAIN, "This was a dry run; nothing was changed.");
-    return !consent->dry_run && run_confirm(cluster->run, consent->yes, "Go ahead?");
+        report_say(&run->report, PLAIN, "This was a dry run; nothing was changed.");
+    return !consent->dry_run && run_confirm(run, consent->yes, "Go ahead?");
 }
 
-void plan_next(struct cluster *cluster, const char *advice, const char *command)
+void plan_next(struct run *run, const char *advice, const char *command)
 {
-    struct report *report = &cluster->run->report;
+    struct report *report = &run->report;
     struct value *list = value_get(report->fields, "next");
     if (!list) {
         list = value_put(report->arena, report->fields, "next", VALUE_ARRAY);

@@ -1,7 +1,7 @@
 /* What a command is about to do, and the user's consent to it. */
 #pragma once
 
-#include "cmd/crdorphans/gather/cluster.h"
+#include "common/cli/run.h"
 
 /* The first member of the options of every command that writes. */
 struct consent {
@@ -28,8 +28,8 @@ struct plan {
 void plan_add(struct arena *arena, struct plan *plan, const char *action, struct object_ref object,
               const char *words);
 /* Prints it, with long runs of one action folded, or adds the JSON field "plan". */
-void plan_show(struct cluster *cluster, const struct plan *plan);
+void plan_show(struct run *run, const struct plan *plan);
 /* Whether to go ahead: not on a dry run, and not without consent. */
-bool plan_is_approved(struct cluster *cluster);
+bool plan_is_approved(struct run *run);
 /* Prints one of the things to do next, and adds it to the JSON field "next". */
-void plan_next(struct cluster *cluster, const char *advice, const char *command);
+void plan_next(struct run *run, const char *advice, const char *command);

@@ -1,6 +1,9 @@
 /* protect and unprotect. */
 #include "cmd/crdorphans/commands.h"
+#include "cmd/crdorphans/gather/gather.h"
+#include "cmd/crdorphans/judge/judge.h"
 #include "cmd/crdorphans/judge/protection.h"
+#include "cmd/crdorphans/report/report.h"
 
 struct protect_options {
     struct consent consent;
@@ -12,17 +15,16 @@ struct protect_options {
 static bool choose_named(struct protection *protection)
 {
     struct cluster *cluster = protection->cluster;
-    FOR_EACH (typed, &cluster->run->arguments) {
+    FOR_EACH (typed, &protection->run->arguments) {
         struct error err;
         bool ambiguous;
-        struct definition *crd =
-            catalogue_find(protection->catalogue, cluster->discovery, *typed, &ambiguous, &err);
+        struct crd_entry *crd = crd_list_find(protection->crd_list, *typed, &ambiguous, &err);
         if (crd)
             protection_choose(protection, crd);
         else if (protection->lifts && strings_contain(&protection->guard.crds, *typed))
             strings_add_once(cluster->arena, &protection->names, *typed);
         else
-            return run_fail(cluster->run, &USAGE, "%s", err.message);
+            return run_fail(protection->run, &USAGE, "%s", err.message);
     }
     return true;
 }
@@ -30,9 +32,9 @@ static bool choose_named(struct protection *protection)
 static bool choose(struct protection *protection)
 {
     struct cluster *cluster = protection->cluster;
-    const struct protect_options *options = cluster->run->options;
+    const struct protect_options *options = protection->run->options;
     if (options->all) {
-        FOR_EACH (crd, &protection->catalogue->all)
+        FOR_EACH (crd, &protection->crd_list->all)
             protection_choose(protection, *crd);
         for (size_t i = 0; protection->lifts && i < protection->guard.crds.count; i++)
             strings_add_once(cluster->arena, &protection->names, protection->guard.crds.items[i]);
@@ -45,7 +47,7 @@ static bool choose(struct protection *protection)
 static void conclude(struct protection *protection)
 {
     struct cluster *cluster = protection->cluster;
-    struct report *report = &cluster->run->report;
+    struct report *report = &protection->run->report;
     const char *names = strings_summary(cluster->arena, &protection->names, 3);
     if (protection->lifts) {
         report_say(report, GREEN, "No longer protected: %s.", names);
@@ -57,45 +59,44 @@ static void conclude(struct protection *protection)
     }
 }
 
-static void change_protection(struct cluster *cluster, bool lifts)
+static void change_protection(struct run *run, struct cluster *cluster, struct findings *findings,
+                              bool lifts)
 {
-    const struct protect_options *options = cluster->run->options;
-    struct protection protection = {cluster, lifts, options->timeout};
+    const struct protect_options *options = run->options;
+    struct protection protection = {run, cluster, findings, lifts, options->timeout};
     struct plan plan = {0};
     if (!protection_open(&protection) || !choose(&protection))
         return;
-    value_put_strings(cluster->arena, cluster->run->report.fields, "crds", &protection.names);
+    value_put_strings(cluster->arena, run->report.fields, "crds", &protection.names);
     if (!protection.names.count) {
-        report_say(&cluster->run->report, PLAIN, "There is no CRD to %s.",
-                   lifts ? "unprotect" : "protect");
+        report_say(&run->report, PLAIN, "There is no CRD to %s.", lifts ? "unprotect" : "protect");
         return;
     }
     protection_plan(&protection, &plan);
-    cluster_report(cluster);
-    plan_show(cluster, &plan);
+    print_findings(&run->report, findings);
+    plan_show(run, &plan);
     if (!plan.count)
-        report_say(&cluster->run->report, PLAIN, "Nothing needs changing.");
-    if (plan.count ? !plan_is_approved(cluster) : options->consent.dry_run)
+        report_say(&run->report, PLAIN, "Nothing needs changing.");
+    if (plan.count ? !plan_is_approved(run) : options->consent.dry_run)
         return;
     bool done = plan.count ? protection_apply(&protection) : protection_await(&protection);
-    if (cluster_report(cluster) && done)
+    if (print_findings(&run->report, findings) && done)
         conclude(&protection);
     else if (done)
-        report_say(&cluster->run->report, YELLOW,
-                   "The plan is carried out, but see the errors above.");
+        report_say(&run->report, YELLOW, "The plan is carried out, but see the errors above.");
 }
 
-static void protect(struct cluster *cluster)
+static void protect(struct run *run, struct cluster *cluster, struct findings *findings)
 {
-    change_protection(cluster, false);
+    change_protection(run, cluster, findings, false);
 }
 
-static void unprotect(struct cluster *cluster)
+static void unprotect(struct run *run, struct cluster *cluster, struct findings *findings)
 {
-    change_protection(cluster, true);
+    change_protection(run, cluster, findings, true);
 }
 
-static bool has_one_target(struct run *run)
+static bool has_one_choice(struct run *run)
 {
     const struct protect_options *options = run->options;
     return (run->arguments.count > 0) + (options->release != NULL) + options->all == 1 ||
@@ -106,13 +107,13 @@ static bool has_one_target(struct run *run)
 
 static void run_protect(struct run *run)
 {
-    if (has_one_target(run))
+    if (has_one_choice(run))
         cluster_run(run, protect);
 }
 
 static void run_unprotect(struct run *run)
 {
-    if (has_one_target(run))
+    if (has_one_choice(run))
         cluster_run(run, unprotect);
 }
 

@@ -3,7 +3,7 @@
 
 #include "cmd/crdorphans/act/receipt.h"
 #include "cmd/crdorphans/commands.h"
-#include "cmd/crdorphans/gather/list_all.h"
+#include "cmd/crdorphans/gather/gather.h"
 #include "cmd/crdorphans/model/codes.h"
 #include "common/base/escape.h"
 #include "common/base/file.h"
@@ -23,7 +23,7 @@ bool rescue_stop(struct rescue *rescue, const char *verb, struct object_ref obje
                  const struct failure *failure)
 {
     if (!signal_received())
-        finding_add(rescue->arena, &rescue->cluster->findings,
+        finding_add(rescue->arena, rescue->findings,
                     failure->status ? &WRITE_REFUSED : &NO_CONNECTION, object,
                     "Could not %s this object: %s", verb, failure->err.message);
     return false;
@@ -31,7 +31,7 @@ bool rescue_stop(struct rescue *rescue, const char *verb, struct object_ref obje
 
 bool rescue_save(struct rescue *rescue)
 {
-    struct run *run = rescue->cluster->run;
+    struct run *run = rescue->run;
     if (!rescue->backup->has_news)
         return true;
     struct error err;
@@ -46,17 +46,17 @@ bool rescue_save(struct rescue *rescue)
 
 static bool any_crd_was_terminating(const struct rescue *rescue)
 {
-    FOR_EACH (target, &rescue->targets)
-        if (target->original && target->original->was_terminating)
+    FOR_EACH (rescued_crd, &rescue->rescued_crds)
+        if (rescued_crd->saved && rescued_crd->saved->was_terminating)
             return true;
     return false;
 }
 
 static bool prove_all(struct rescue *rescue)
 {
-    FOR_EACH (target, &rescue->targets)
-        rescue_prove(rescue, target);
-    return cluster_report(rescue->cluster) && rescue_save(rescue);
+    FOR_EACH (rescued_crd, &rescue->rescued_crds)
+        rescue_prove(rescue, rescued_crd);
+    return print_findings(&rescue->run->report, rescue->findings) && rescue_save(rescue);
 }
 
 static const struct step {
@@ -82,8 +82,8 @@ static const struct step {
 static bool take_steps(struct rescue *rescue)
 {
     bool swaps = any_crd_was_terminating(rescue);
-    FOR_EACH (target, &rescue->targets)
-        swaps |= target->original && target->original->seen == SEEN_ABSENT;
+    FOR_EACH (rescued_crd, &rescue->rescued_crds)
+        swaps |= rescued_crd->saved && rescued_crd->saved->seen == SEEN_ABSENT;
     FOR_EACH_IN (step, steps) {
         if (step->is_for_swap && !swaps)
             continue;
@@ -100,23 +100,23 @@ static bool take_steps(struct rescue *rescue)
 static void report_unfinished(struct rescue *rescue)
 {
     struct finding *finding = finding_add(
-        rescue->arena, &rescue->cluster->findings, &RESCUE_STOPPED, (struct object_ref){0},
+        rescue->arena, rescue->findings, &RESCUE_STOPPED, (struct object_ref){0},
         "The rescue is not finished, so do not start the operator. The backup holds all that is "
         "needed to go on.");
     finding->command =
         shell_command(rescue->arena, "kubectl crdorphans rescue --resume %s", rescue->path);
 }
 
-static void plan_originals(const struct rescue *rescue, struct plan *plan, bool crds)
+static void plan_saved_objects(const struct rescue *rescue, struct plan *plan, bool crds)
 {
-    FOR_EACH (entry, &rescue->backup->originals) {
-        const struct original *original = entry->value;
-        if (original_is_crd(original) != crds || original->is_left_out ||
-            (original->seen == SEEN_ALIVE && (crds || original->was_terminating)))
+    FOR_EACH (entry, &rescue->backup->saved_objects) {
+        const struct saved_object *saved = entry->value;
+        if (saved_object_is_crd(saved) != crds || saved->is_left_out ||
+            (saved->seen == SEEN_ALIVE && (crds || saved->was_terminating)))
             continue;
-        plan_add(rescue->arena, plan, "recreate", object_id_ref(rescue->arena, &original->id),
-                 original->seen == SEEN_ALIVE ? "if it is deleted meanwhile, create again"
-                                              : "create again");
+        plan_add(rescue->arena, plan, "recreate", object_id_ref(rescue->arena, &saved->id),
+                 saved->seen == SEEN_ALIVE ? "if it is deleted meanwhile, create again"
+                                           : "create again");
     }
 }
 
@@ -135,9 +135,9 @@ static void show_plan(struct rescue *rescue)
         plan_add(arena, &plan, "relink",
                  object_id_ref(arena, &((const struct dependent *)entry->value)->id),
                  "detach, and later adopt again,");
-    plan_originals(rescue, &plan, true);
-    plan_originals(rescue, &plan, false);
-    plan_show(rescue->cluster, &plan);
+    plan_saved_objects(rescue, &plan, true);
+    plan_saved_objects(rescue, &plan, false);
+    plan_show(rescue->run, &plan);
 }
 
 static const char *fresh_path(struct arena *arena, const char *created_at)
@@ -172,7 +172,7 @@ static void start_backup(struct rescue *rescue, const char *cluster_uid)
 
 static bool open_backup(struct rescue *rescue)
 {
-    struct run *run = rescue->cluster->run;
+    struct run *run = rescue->run;
     struct kube_reply reply = cluster_get(rescue->arena, rescue->cluster, &NAMESPACES, NULL,
                                           "kube-system", ACCEPT_METADATA);
     if (!kube_ok(&reply))
@@ -195,20 +195,19 @@ static bool open_backup(struct rescue *rescue)
 /* `receipt` is given if all that looks like work came about after the rescue had finished. */
 static void report_no_work(struct rescue *rescue, const char *receipt)
 {
-    struct cluster *cluster = rescue->cluster;
     rescue->has_work = false;
     /* What could not be listed does not matter where nothing is to be done. */
-    cluster->findings.count = 0;
+    rescue->findings->count = 0;
     if (rescue->options->resume)
         rescue_verify(rescue);
-    bool is_well = cluster_report(cluster);
+    bool is_well = print_findings(&rescue->run->report, rescue->findings);
     if (receipt)
-        report_say(&cluster->run->report, YELLOW,
+        report_say(&rescue->run->report, YELLOW,
                    "This rescue had finished, so nothing was changed. To undo what was deleted or "
                    "detached since, resume after: %s",
                    shell_command(rescue->arena, "rm %s", receipt));
     else if (is_well)
-        report_say(&cluster->run->report, GREEN, "%s",
+        report_say(&rescue->run->report, GREEN, "%s",
                    rescue->options->resume ? "This rescue is finished; nothing was changed."
                                            : "Nothing there is terminating; nothing was changed.");
 }
@@ -216,21 +215,21 @@ static void report_no_work(struct rescue *rescue, const char *receipt)
 /* A name that matches nothing is more likely a typing mistake than good news. */
 static bool check_names(struct rescue *rescue)
 {
-    const char *namespace = rescue->cluster->run->connection_flags.namespace;
-    if (!census_check_namespace(rescue->cluster, rescue->inventory))
+    const char *namespace = rescue->run->connection_flags.namespace;
+    if (!check_namespace_exists(rescue->run, rescue->graph))
         return false;
     FOR_EACH (name, &rescue->options->names) {
         bool exists = false;
-        FOR_EACH (target, &rescue->targets) {
-            const struct kind *kind = map_get(&rescue->inventory->kinds_by_crd, target->name);
+        FOR_EACH (rescued_crd, &rescue->rescued_crds) {
+            const struct kind *kind = map_get(&rescue->graph->kinds_by_crd, rescued_crd->name);
             for (size_t i = 0; kind && i < kind->objects.count; i++)
                 exists |= text_equal(kind->objects.items[i]->name, *name) &&
                           (!namespace || !kind->resource.namespaced ||
                            text_equal(kind->objects.items[i]->namespace, namespace));
         }
         if (!exists)
-            return run_fail(rescue->cluster->run, &USAGE, "--name: there is no resource '%s'%s%s",
-                            *name, namespace ? " in the namespace " : "", text_or(namespace, ""));
+            return run_fail(rescue->run, &USAGE, "--name: there is no resource '%s'%s%s", *name,
+                            namespace ? " in the namespace " : "", text_or(namespace, ""));
     }
     return true;
 }
@@ -239,11 +238,10 @@ static bool is_clear_to_start(struct rescue *rescue)
 {
     rescue_check(rescue);
     if (signal_received())
-        rescue->cluster->findings.count = 0;
-    if (cluster_report(rescue->cluster))
+        rescue->findings->count = 0;
+    if (print_findings(&rescue->run->report, rescue->findings))
         return true;
-    report_say(&rescue->cluster->run->report, RED,
-               "This run changed nothing. Keep the operator stopped.");
+    report_say(&rescue->run->report, RED, "This run changed nothing. Keep the operator stopped.");
     return false;
 }
 
@@ -251,25 +249,29 @@ static bool is_clear_to_start(struct rescue *rescue)
 static bool look_again(struct rescue *rescue)
 {
     struct cluster *cluster = rescue->cluster;
-    if (!cluster_discover(cluster) || !rescue_look(rescue) || !rescue_survey(rescue))
+    if (!cluster_discover(rescue->run, cluster) || !rescue_look(rescue) || !rescue_survey(rescue))
         return false;
     rescue_check(rescue);
-    report_weigh(&cluster->run->report, &cluster->findings);
-    if (!findings_count(&cluster->findings, SEVERITY_ERROR))
-        cluster->findings.count = 0;
-    return cluster_report(cluster);
+    report_weigh(&rescue->run->report, rescue->findings);
+    if (!findings_count(rescue->findings, SEVERITY_ERROR))
+        rescue->findings->count = 0;
+    return print_findings(&rescue->run->report, rescue->findings);
 }
 
-static void carry_out(struct cluster *cluster)
+static void carry_out(struct run *run, struct cluster *cluster, struct findings *findings)
 {
-    struct rescue rescue = {cluster, cluster->arena, cluster->run->options};
+    struct rescue rescue = {.run = run,
+                            .cluster = cluster,
+                            .findings = findings,
+                            .arena = run->arena,
+                            .options = run->options};
     const struct rescue_options *options = rescue.options;
     cluster->client->retry_for = MAX(options->timeout, cluster->client->retry_for);
     if (!open_backup(&rescue) || !rescue_look(&rescue) ||
         (!options->resume && !rescue_choose(&rescue)) || !rescue_survey(&rescue) ||
         (!options->resume && !check_names(&rescue)))
         return;
-    value_put_strings(rescue.arena, cluster->run->report.fields, "crds", &rescue.backup->crds);
+    value_put_strings(rescue.arena, run->report.fields, "crds", &rescue.backup->crds);
     const char *receipt = rescue.has_work ? receipt_find(rescue.backup) : NULL;
     if (!rescue.has_work || receipt) {
         report_no_work(&rescue, receipt);
@@ -278,7 +280,7 @@ static void carry_out(struct cluster *cluster)
     if (!is_clear_to_start(&rescue))
         return;
     show_plan(&rescue);
-    if (!plan_is_approved(cluster) || (!options->consent.yes && !look_again(&rescue)) ||
+    if (!plan_is_approved(run) || (!options->consent.yes && !look_again(&rescue)) ||
         !rescue_save(&rescue))
         return;
     bool finished = take_steps(&rescue);

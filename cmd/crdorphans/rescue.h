@@ -18,10 +18,13 @@
 
 #include "cmd/crdorphans/act/edit.h"
 #include "cmd/crdorphans/gather/backends.h"
+#include "cmd/crdorphans/gather/gather.h"
+#include "cmd/crdorphans/judge/judge.h"
 #include "cmd/crdorphans/judge/operators.h"
 #include "cmd/crdorphans/model/backup_records.h"
 #include "cmd/crdorphans/model/crds.h"
 #include "cmd/crdorphans/plan.h"
+#include "cmd/crdorphans/report/report.h"
 
 #define AS_RESCUE "?fieldManager=" RESCUE_MANAGER
 
@@ -35,30 +38,32 @@ struct rescue_options {
 };
 
 /* One CRD of the rescue. */
-struct target {
+struct rescued_crd {
     const char *name;
-    bool was_missing;          /* when the rescue began, so its resources could not be seen */
-    struct original *original; /* NULL while such a CRD is still missing */
-    struct crd crd;            /* the live one, or else the original */
-    const char *mark;          /* RESCUE_ANNOTATION, as it was surveyed */
+    bool was_missing;           /* when the rescue began, so its resources could not be seen */
+    struct saved_object *saved; /* NULL while such a CRD is still missing */
+    struct crd crd;             /* the live one, or else the saved object */
+    const char *mark;           /* RESCUE_ANNOTATION, as it was surveyed */
 };
 
 struct rescue {
+    struct run *run;
     struct cluster *cluster;
+    struct findings *findings; /* not yet printed */
     struct arena *arena;
     const struct rescue_options *options;
     struct backup *backup;
     const char *path; /* of the backup's first file */
 
-    const struct catalogue *catalogue;
-    const struct inventory *inventory;
+    const struct crd_list *crd_list;
+    const struct owner_graph *graph;
     struct {
-        VEC(struct target);
-    } targets;
-    struct forecast operands; /* what hangs on the resources */
+        VEC(struct rescued_crd);
+    } rescued_crds;
+    struct cascade operands; /* what hangs on the resources */
     struct backends backends;
     bool has_work;
-    struct map successors; /* see owners_readopted */
+    struct map new_uids; /* see owners_readopted */
 };
 
 /* Those that return false have reported why. */
@@ -67,15 +72,18 @@ struct rescue {
 bool rescue_look(struct rescue *rescue);
 bool rescue_survey(struct rescue *rescue);
 /* Whether objects name an owner of this type, although its CRD is gone. */
-bool rescue_has_strays(const struct rescue *rescue, const char *crd);
+bool rescue_has_unserved_owners(const struct rescue *rescue, const char *crd);
 /* Brings the records of one CRD's resources up to date. */
-bool rescue_list(struct rescue *rescue, const struct target *target, struct failure *failure);
-bool original_belongs_to(const struct original *original, const struct target *target);
-/* The original that a dependent's reference is to, or NULL. */
-struct original *rescue_owner(const struct rescue *rescue, const struct dependent *dependent,
-                              const struct value *reference);
+bool rescue_list(struct rescue *rescue, const struct rescued_crd *rescued_crd,
+                 struct failure *failure);
+bool saved_object_belongs_to(const struct saved_object *saved,
+                             const struct rescued_crd *rescued_crd);
+/* The saved object that a dependent's reference is to, or NULL. */
+struct saved_object *rescue_owner(const struct rescue *rescue, const struct dependent *dependent,
+                                  const struct value *reference);
 /* The record of a dependent that is itself being rescued, or NULL. */
-struct original *rescue_original_of(const struct rescue *rescue, const struct dependent *dependent);
+struct saved_object *rescue_saved_object_of(const struct rescue *rescue,
+                                            const struct dependent *dependent);
 
 /* Whether this value of RESCUE_ANNOTATION, which may be NULL, is another rescue's. */
 bool rescue_is_rival(const struct rescue *rescue, const char *mark);
@@ -86,7 +94,7 @@ bool rescue_choose(struct rescue *rescue);
 /* rescue_checks.c: each adds findings. */
 void rescue_check(struct rescue *rescue);
 /* Dry-run creates of the CRD's resources that are not alive. */
-void rescue_prove(struct rescue *rescue, const struct target *target);
+void rescue_prove(struct rescue *rescue, const struct rescued_crd *rescued_crd);
 
 /* rescue_links.c */
 struct value *retain_patch(struct arena *arena);
@@ -97,8 +105,8 @@ bool rescue_orphan(struct rescue *rescue);
 bool rescue_readopt(struct rescue *rescue);
 bool rescue_restore_managers(struct rescue *rescue);
 
-/* rescue_revival.c */
-struct value *release_patch(struct arena *arena);
+/* rescue_recreate.c */
+struct value *clear_finalizers_patch(struct arena *arena);
 bool rescue_mark(struct rescue *rescue);
 bool rescue_swap(struct rescue *rescue);
 bool rescue_settle(struct rescue *rescue);

@@ -1,14 +1,16 @@
 /* What is being lost, what could be, and what is left over. It only reads. */
 #include "cmd/crdorphans/scan.h"
+#include "cmd/crdorphans/gather/gather.h"
+#include "cmd/crdorphans/judge/judge.h"
+#include "cmd/crdorphans/report/report.h"
 
 #include "cmd/crdorphans/commands.h"
-#include "cmd/crdorphans/gather/list_all.h"
 #include "cmd/crdorphans/model/codes.h"
 
-const struct objects *scan_resources(const struct scan *scan, const struct definition *crd)
+const struct objects *scan_resources(const struct scan *scan, const struct crd_entry *crd)
 {
     static const struct objects none;
-    const struct kind *kind = map_get(&scan->inventory->kinds_by_crd, crd->crd.name);
+    const struct kind *kind = map_get(&scan->graph->kinds_by_crd, crd->crd.name);
     return kind ? &kind->objects : &none;
 }
 
@@ -34,7 +36,7 @@ static bool awaits_rescue(const struct scan *scan)
         if (finding->type == &RESOURCE_TERMINATING || finding->type == &RESCUE_UNFINISHED)
             return true;
     /* Also those that the scan does not cover: they may have the same operator. */
-    const struct kind *crds = inventory_kind(scan->inventory, CRDS.group, CRDS.kind);
+    const struct kind *crds = owner_graph_kind(scan->graph, CRDS.group, CRDS.kind);
     for (size_t i = 0; crds && i < crds->objects.count; i++)
         if (crds->objects.items[i]->deleted_at)
             return true;
@@ -74,7 +76,7 @@ static void put_worst_first(struct scan *scan)
 
 static void summarize(struct scan *scan)
 {
-    struct report *report = &scan->cluster->run->report;
+    struct report *report = &scan->run->report;
     size_t resources = 0;
     FOR_EACH (crd, &scan->crds)
         resources += scan_resources(scan, *crd)->count;
@@ -95,48 +97,49 @@ static void summarize(struct scan *scan)
 }
 
 /* scan is also what runs when a command is mistyped. */
-static bool choose_crds(struct scan *scan, const struct catalogue *catalogue)
+static bool choose_crds(struct scan *scan, const struct crd_list *crd_list)
 {
-    struct run *run = scan->cluster->run;
+    struct run *run = scan->run;
     const char *first = run->arguments.items[0];
     struct error ignored;
     bool ambiguous;
-    if (run->command_meant &&
-        !catalogue_find(catalogue, scan->cluster->discovery, first, &ambiguous, &ignored))
+    if (run->command_meant && !crd_list_find(crd_list, first, &ambiguous, &ignored))
         return run_fail(run, &USAGE, "there is no CRD '%s'; did you mean the command '%s'?", first,
                         run->command_meant);
-    return catalogue_choose(scan->cluster, catalogue, &scan->crds);
+    return crd_list_choose(scan->run, crd_list, &scan->crds);
 }
 
 /* The CRDs are read beside everything else, unless a mistyped name could spare all that. */
 static bool take_stock(struct scan *scan)
 {
     struct cluster *cluster = scan->cluster;
-    struct catalogue *catalogue = catalogue_start(cluster, true);
-    if (scan->is_narrowed && !(catalogue_await(cluster, catalogue) && choose_crds(scan, catalogue)))
+    struct crd_list *crd_list = NEW(scan->arena, struct crd_list);
+    const struct listing *listing = crd_list_start(cluster, true, crd_list);
+    if (scan->is_narrowed &&
+        !(crd_list_await(scan->run, cluster, listing) && choose_crds(scan, crd_list)))
         return false;
-    scan->inventory = census_take(cluster, scan->namespace);
+    scan->graph = list_all_objects(scan->run, cluster, scan->namespace, scan->findings);
     scan->now = clock_wall();
-    if (!scan->inventory || !catalogue_await(cluster, catalogue))
+    if (!scan->graph || !crd_list_await(scan->run, cluster, listing))
         return false;
     if (!scan->is_narrowed)
-        scan->crds = catalogue->all;
-    catalogue_ask_argo(cluster, catalogue);
+        scan->crds = crd_list->all;
+    crd_list_add_argo(cluster, crd_list);
     return true;
 }
 
-static void scan_cluster(struct cluster *cluster)
+static void scan_cluster(struct run *run, struct cluster *cluster, struct findings *findings)
 {
-    struct run *run = cluster->run;
     struct scan scan = {
+        .run = run,
         .cluster = cluster,
         .arena = cluster->arena,
-        .findings = &cluster->findings,
+        .findings = findings,
         .namespace = text_or(run->connection_flags.namespace, NULL),
         .is_narrowed = run->arguments.count > 0,
-        .backends = {cluster},
+        .backends = {cluster, findings},
     };
-    if (!take_stock(&scan) || !census_check_namespace(cluster, scan.inventory))
+    if (!take_stock(&scan) || !check_namespace_exists(run, scan.graph))
         return;
     scan_deletions(&scan);
     scan_finalizers(&scan);
@@ -147,13 +150,13 @@ static void scan_cluster(struct cluster *cluster)
     scan_api_services(&scan);
     scan_namespaces(&scan);
     if (client_is_stopped(cluster->client)) {
-        cluster->findings.count = 0;
+        findings->count = 0;
         return;
     }
     if (awaits_rescue(&scan))
         advise_rescue_first(&scan);
     put_worst_first(&scan);
-    cluster_report(cluster);
+    print_findings(&run->report, findings);
     summarize(&scan);
 }
 

@@ -6,13 +6,14 @@
 #include "cmd/crdorphans/model/owner_graph.h"
 
 struct scan {
+    struct run *run;
     struct cluster *cluster;
     struct arena *arena;
     struct findings *findings;
     const char *namespace; /* NULL for all */
     bool is_narrowed;      /* to the CRDs that the user named */
-    struct definitions crds;
-    const struct inventory *inventory;
+    struct crd_entries crds;
+    const struct owner_graph *graph;
     struct backends backends;
     millis now; /* wall time */
 };
@@ -30,7 +31,7 @@ void scan_api_services(struct scan *scan);
 void scan_namespaces(struct scan *scan);
 
 /* The CRD's resources that the scan covers; none if they could not be listed. */
-const struct objects *scan_resources(const struct scan *scan, const struct definition *crd);
+const struct objects *scan_resources(const struct scan *scan, const struct crd_entry *crd);
 /* Whether the scan covers a CRD of this group, and of this kind unless that is NULL. */
 bool scan_covers(const struct scan *scan, const char *group, const char *kind);
 /* "5m2s", since a wall time. */

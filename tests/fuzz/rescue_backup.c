@@ -26,22 +26,22 @@ FUZZ(arena, text, length)
         return;
     const char *written = backup_format(arena, backup);
     const struct backup *again = backup_parse(arena, "fuzz", written, strlen(written), &err);
-    assert(again && again->originals.count == backup->originals.count);
+    assert(again && again->saved_objects.count == backup->saved_objects.count);
 
     struct value *live = value_new(arena, VALUE_OBJECT);
     struct value *managers =
         value_put(arena, value_ensure(arena, live, "metadata"), "managedFields", VALUE_ARRAY);
     value_put_text(arena, value_put(arena, managers, NULL, VALUE_OBJECT), "manager",
                    RESCUE_MANAGER);
-    struct map successors = {0};
-    FOR_EACH (entry, &backup->originals) {
-        const struct original *original = entry->value;
-        map_set(arena, &successors, original->id.uid, text_copy(arena, "new"));
-        crd_from(arena, cleaned(arena, original->object, NULL));
-        assert(managers_restored(arena, live, original, NULL, &successors));
+    struct map new_uids = {0};
+    FOR_EACH (entry, &backup->saved_objects) {
+        const struct saved_object *saved = entry->value;
+        map_set(arena, &new_uids, saved->id.uid, text_copy(arena, "new"));
+        crd_from(arena, cleaned(arena, saved->object, NULL));
+        assert(managers_restored(arena, live, saved, NULL, &new_uids));
     }
     FOR_EACH (entry, &backup->dependents) {
-        owners_readopted(arena, live, entry->value, &successors);
-        assert(managers_restored(arena, live, NULL, entry->value, &successors));
+        owners_readopted(arena, live, entry->value, &new_uids);
+        assert(managers_restored(arena, live, NULL, entry->value, &new_uids));
     }
 }

@@ -7,7 +7,7 @@
 
 struct link {
     const struct rescue *rescue;
-    const struct original *original;
+    const struct saved_object *saved;
     const struct dependent *dependent;
 };
 
@@ -60,12 +60,11 @@ static bool edit_dependent(struct rescue *rescue, const struct dependent *depend
                            struct value *(*change)(struct arena *, const struct value *, void *),
                            bool must_hold, struct failure *failure)
 {
-    struct link link = {rescue, rescue_original_of(rescue, dependent), dependent};
-    if (link.original && link.original->seen == SEEN_ABSENT)
+    struct link link = {rescue, rescue_saved_object_of(rescue, dependent), dependent};
+    if (link.saved && link.saved->seen == SEEN_ABSENT)
         return true;
-    struct edit edit =
-        rescue_edit(link.original ? &link.original->id : &dependent->id, &link, change);
-    edit.uid = link.original ? NULL : edit.uid;
+    struct edit edit = rescue_edit(link.saved ? &link.saved->id : &dependent->id, &link, change);
+    edit.uid = link.saved ? NULL : edit.uid;
     edit.metadata_only = true;
     edit.must_hold = must_hold;
     progress_headline("%s", dependent->id.name);
@@ -92,10 +91,9 @@ struct value *orphan_options(struct arena *arena, const char *uid, bool dry_run)
     return options;
 }
 
-static bool needs_orphaning(const struct original *original)
+static bool needs_orphaning(const struct saved_object *saved)
 {
-    return !original_is_crd(original) && original->seen == SEEN_TERMINATING &&
-           !original->is_left_out;
+    return !saved_object_is_crd(saved) && saved->seen == SEEN_TERMINATING && !saved->is_left_out;
 }
 
 static void await_orphaning(struct rescue *rescue, const struct object_id *id, millis deadline)
@@ -118,10 +116,10 @@ bool rescue_orphan(struct rescue *rescue)
     struct arena *scratch = arena_new();
     struct failure failure;
     bool done = true;
-    FOR_EACH (entry, &rescue->backup->originals) {
-        const struct original *original = entry->value;
-        const struct object_id *id = &original->id;
-        if (!done || !needs_orphaning(original))
+    FOR_EACH (entry, &rescue->backup->saved_objects) {
+        const struct saved_object *saved = entry->value;
+        const struct object_id *id = &saved->id;
+        if (!done || !needs_orphaning(saved))
             continue;
         struct kube_request request = {
             "DELETE", object_path(scratch, &id->type, id->namespace, id->name, NULL),
@@ -135,9 +133,9 @@ bool rescue_orphan(struct rescue *rescue)
     }
     arena_free(scratch);
     millis deadline = clock_now() + MIN(ORPHAN_PATIENCE, rescue->options->timeout);
-    FOR_EACH (entry, &rescue->backup->originals)
+    FOR_EACH (entry, &rescue->backup->saved_objects)
         if (done && needs_orphaning(entry->value))
-            await_orphaning(rescue, &((const struct original *)entry->value)->id, deadline);
+            await_orphaning(rescue, &((const struct saved_object *)entry->value)->id, deadline);
     return done;
 }
 
@@ -145,24 +143,24 @@ static struct value *change_to_adopted(struct arena *arena, const struct value *
 {
     const struct link *link = context;
     return owners_patch(arena,
-                        owners_readopted(arena, live, link->dependent, &link->rescue->successors));
+                        owners_readopted(arena, live, link->dependent, &link->rescue->new_uids));
 }
 
 /* A reference to an owner that does not live would have its dependent deleted, so look first. */
-static bool find_successors(struct rescue *rescue)
+static bool find_new_uids(struct rescue *rescue)
 {
-    FOR_EACH (target, &rescue->targets) {
+    FOR_EACH (rescued_crd, &rescue->rescued_crds) {
         struct failure failure;
-        if (target->original && !rescue_list(rescue, target, &failure))
+        if (rescued_crd->saved && !rescue_list(rescue, rescued_crd, &failure))
             return rescue_stop(rescue, "list the resources of",
-                               crd_ref(rescue->arena, target->name), &failure);
+                               crd_ref(rescue->arena, rescued_crd->name), &failure);
     }
     FOR_EACH (entry, &rescue->backup->dependents) {
         const struct dependent *dependent = entry->value;
         FOR_EACH_ITEM (reference, dependent->owners) {
-            const struct original *owner = rescue_owner(rescue, dependent, reference);
+            const struct saved_object *owner = rescue_owner(rescue, dependent, reference);
             if (owner && owner->seen == SEEN_ALIVE && !owner->is_left_out)
-                map_set(rescue->arena, &rescue->successors, value_text(reference, "uid"),
+                map_set(rescue->arena, &rescue->new_uids, value_text(reference, "uid"),
                         text_copy(rescue->arena, owner->live_uid));
         }
     }
@@ -171,7 +169,7 @@ static bool find_successors(struct rescue *rescue)
 
 bool rescue_readopt(struct rescue *rescue)
 {
-    if (!find_successors(rescue))
+    if (!find_new_uids(rescue))
         return false;
     FOR_EACH (entry, &rescue->backup->dependents) {
         const struct dependent *dependent = entry->value;
@@ -189,10 +187,10 @@ static struct value *change_managers(struct arena *arena, const struct value *li
 {
     const struct link *link = context;
     /* The rescue's name among the managers is what lets a resume write the status. */
-    if (link->original && link->original->awaits_status)
+    if (link->saved && link->saved->awaits_status)
         return NULL;
     const struct value *entries =
-        managers_restored(arena, live, link->original, link->dependent, &link->rescue->successors);
+        managers_restored(arena, live, link->saved, link->dependent, &link->rescue->new_uids);
     return entries ? metadata_patch(arena, "managedFields", entries) : NULL;
 }
 
@@ -206,16 +204,16 @@ bool rescue_restore_managers(struct rescue *rescue)
             return rescue_stop(rescue, verb, object_id_ref(rescue->arena, &dependent->id),
                                &failure);
     }
-    FOR_EACH (entry, &rescue->backup->originals) {
+    FOR_EACH (entry, &rescue->backup->saved_objects) {
         struct link link = {rescue, entry->value};
-        const struct original *original = link.original;
-        if (original->seen != SEEN_ALIVE || text_equal(original->live_uid, original->id.uid))
+        const struct saved_object *saved = link.saved;
+        if (saved->seen != SEEN_ALIVE || text_equal(saved->live_uid, saved->id.uid))
             continue;
-        struct edit edit = rescue_edit(&original->id, &link, change_managers);
-        edit.uid = original->live_uid;
+        struct edit edit = rescue_edit(&saved->id, &link, change_managers);
+        edit.uid = saved->live_uid;
         edit.metadata_only = true;
         if (!edit_apply(rescue->cluster, &edit, &failure))
-            return rescue_stop(rescue, verb, object_id_ref(rescue->arena, &original->id), &failure);
+            return rescue_stop(rescue, verb, object_id_ref(rescue->arena, &saved->id), &failure);
     }
     return true;
 }

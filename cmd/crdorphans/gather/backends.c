@@ -40,7 +40,7 @@ void backends_load_webhooks(struct backends *backends)
     };
     kube_wait(cluster->client);
     FOR_EACH_IN (listing, listings)
-        cluster_listed(cluster, *listing);
+        check_listed(cluster->arena, *listing, backends->findings);
 }
 
 static void keep_service(void *context, const struct value *item)
@@ -101,9 +101,11 @@ struct backend backends_check(struct backends *backends, const struct webhook_ad
     struct cluster *cluster = backends->cluster;
     const struct inspection *inspection = address->service ? inspect(backends, address) : NULL;
     kube_wait(cluster->client);
-    if (!inspection || !cluster_listed(cluster, inspection->service_list) ||
+    if (!inspection ||
+        !check_listed(cluster->arena, inspection->service_list, backends->findings) ||
         inspection->service.external ||
-        (inspection->exists && !cluster_listed(cluster, inspection->slice_list)))
+        (inspection->exists &&
+         !check_listed(cluster->arena, inspection->slice_list, backends->findings)))
         return (struct backend){.is_unknown = true};
     const char *problem = problem_of(inspection, address->port);
     return (struct backend){

@@ -13,6 +13,7 @@ struct backend {
 /* Set `cluster`, and leave the rest zeroed. */
 struct backends {
     struct cluster *cluster;
+    struct findings *findings;
     struct {
         VEC(struct webhook_config);
     } configs;

@@ -1,53 +1,37 @@
 #include "cmd/crdorphans/gather/cluster.h"
 
-#include "cmd/crdorphans/model/codes.h"
+#include "cmd/crdorphans/judge/judge.h"
 #include "common/base/signals.h"
 
-void cluster_run(struct run *run, void (*command)(struct cluster *cluster))
+void cluster_run(struct run *run, cluster_command *command)
 {
-    struct cluster cluster = {run, run->arena, run_connect(run)};
-    if (cluster.client && cluster_discover(&cluster))
-        command(&cluster);
-    report_add(&run->report, &cluster.findings);
+    struct cluster cluster = {.arena = run->arena, .client = run_connect(run)};
+    if (!cluster.client)
+        return;
+    if (!cluster_discover(run, &cluster))
+        return;
+    struct findings findings = {0};
+    command(run, &cluster, &findings);
+    report_add(&run->report, &findings);
 }
 
-bool cluster_discover(struct cluster *cluster)
+bool cluster_discover(struct run *run, struct cluster *cluster)
 {
     const struct discovery *discovery = discovery_start(cluster->arena, cluster->client);
     kube_wait(cluster->client);
     cluster->discovery = discovery;
-    return !discovery->failure || run_fail_request(cluster->run, discovery->status,
-                                                   discovery->failure, "read the server's types");
+    if (discovery->failure)
+        return run_fail_request(run, discovery->status, discovery->failure,
+                                "read the server's types");
+    return true;
 }
 
-bool cluster_report(struct cluster *cluster)
+bool check_listed(struct arena *arena, const struct listing *listing, struct findings *findings)
 {
-    struct report *report = &cluster->run->report;
-    report_add(report, &cluster->findings);
-    cluster->findings.count = 0;
-    report_flush(report);
-    return report_exit_code(report) == EXIT_HOLDS && !signal_received();
-}
-
-bool cluster_listed(struct cluster *cluster, const struct listing *listing)
-{
-    if (!listing->failure || signal_received())
-        return !listing->failure;
-    struct arena *arena = cluster->arena;
-    const struct query *query = &listing->query;
-    const char *name = resource_name(arena, query->resource);
-    struct object_ref type = {.name = name};
-    FOR_EACH (earlier, &cluster->findings)
-        if (earlier->type == &NOT_LISTED && text_equal(earlier->object.name, name))
-            return false;
-    struct finding *finding =
-        finding_add(arena, &cluster->findings, &NOT_LISTED, type,
-                    "This type could not be listed, so the answer is incomplete.");
-    VEC_ADD(arena, &finding->details, listing->failure);
-    finding->group_key = text_format(arena, "%d", listing->status);
-    finding->advice = listing->status == 403
-                          ? "Use an account that may list it in all namespaces."
-                          : "Mend what the message names, and run the command again.";
+    if (!listing->failure)
+        return true;
+    if (!signal_received())
+        add_not_listed(arena, listing->query.resource, listing->status, listing->failure, findings);
     return false;
 }
 

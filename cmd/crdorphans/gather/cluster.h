@@ -1,4 +1,9 @@
-/* What every command starts from: a connection, the server's types, and the report. */
+/*
+ * What every command starts from: a client, and the types that its server has.
+ *
+ * Here and in the rest of the plugin, a function that takes a `run` reports its own failure, which
+ * ends the run. A function that takes `findings` adds what it could not read, and the run goes on.
+ */
 #pragma once
 
 #include "common/cli/run.h"
@@ -6,22 +11,20 @@
 #include "common/kube/list.h"
 
 struct cluster {
-    struct run *run;
-    struct arena *arena;
+    struct arena *arena; /* holds what is read */
     struct client *client;
     const struct discovery *discovery;
-    struct findings findings; /* not yet reported */
 };
 
-/* Connects, runs `command`, and reports the findings that it has left. */
-void cluster_run(struct run *run, void (*command)(struct cluster *cluster));
-/* Reads the server's types anew. Reports its own failure. */
-bool cluster_discover(struct cluster *cluster);
+typedef void cluster_command(struct run *run, struct cluster *cluster, struct findings *findings);
 
-/* Prints the findings so far. False if any finding of the run is an error, or after a signal. */
-bool cluster_report(struct cluster *cluster);
+/* Connects, runs `command`, and reports the findings that it has not printed. */
+void cluster_run(struct run *run, cluster_command *command);
+/* Reads the server's types again. */
+bool cluster_discover(struct run *run, struct cluster *cluster);
+
 /* Whether a list that has ended is whole. If not, adds a finding that says what is unknown. */
-bool cluster_listed(struct cluster *cluster, const struct listing *listing);
+bool check_listed(struct arena *arena, const struct listing *listing, struct findings *findings);
 
 struct kube_reply cluster_get(struct arena *arena, struct cluster *cluster,
                               const struct resource *resource, const char *namespace,

@@ -1,5 +1,5 @@
-#include "cmd/crdorphans/gather/list_all.h"
-
+/* Lists every type that can have an owner, all at once. */
+#include "cmd/crdorphans/gather/gather.h"
 #include "cmd/crdorphans/model/codes.h"
 #include "common/base/escape.h"
 #include "common/base/signals.h"
@@ -15,7 +15,7 @@ enum {
 
 struct count {
     struct cluster *cluster;
-    struct inventory *inventory;
+    struct owner_graph *graph;
     struct kind *kind;
     const char *namespace;
     size_t versions_tried;
@@ -34,7 +34,7 @@ static bool is_collected(const struct resource *resource)
 static void add_item(void *context, const struct value *item)
 {
     struct count *count = context;
-    inventory_add(count->inventory, count->kind, item);
+    owner_graph_add(count->graph, count->kind, item);
 }
 
 static void list_next_version(struct count *count);
@@ -43,7 +43,7 @@ static void on_listed(void *context, struct listing *listing)
 {
     struct count *count = context;
     count->kind->listed = !listing->failure;
-    progress_headline("Listing the cluster: %zu objects", count->inventory->by_uid.count);
+    progress_headline("Listing the cluster: %zu objects", count->graph->by_uid.count);
     /* With a dead conversion webhook, the version that the objects are stored in still works. */
     if (listing->status >= 500 && count->versions_tried < count->kind->versions.count)
         list_next_version(count);
@@ -69,16 +69,16 @@ static void list_next_version(struct count *count)
     count->listing->on_done = on_listed;
 }
 
-static void note_stale_apis(struct cluster *cluster, struct inventory *inventory)
+static void note_stale_apis(struct cluster *cluster, struct owner_graph *graph,
+                            struct findings *findings)
 {
     struct arena *arena = cluster->arena;
     FOR_EACH (api, &cluster->discovery->stale) {
         const char *group = api_version_group(arena, *api);
         const char *name = text_format(arena, "%s.%s", api_version_version(*api), group);
-        strings_add_once(arena, &inventory->stale_groups, group);
+        strings_add_once(arena, &graph->stale_groups, group);
         struct finding *finding = finding_add(
-            arena, &cluster->findings, &API_UNAVAILABLE,
-            resource_ref(arena, &API_SERVICES, NULL, name),
+            arena, findings, &API_UNAVAILABLE, resource_ref(arena, &API_SERVICES, NULL, name),
             "The API %s is down, so its objects are unknown and the answer is incomplete.", *api);
         finding->advice = "Bring it back. If it stores nothing that has an owner, as with a "
                           "metrics API, pass --allow api-unavailable.";
@@ -108,24 +108,25 @@ static bool has_vanished(struct cluster *cluster, struct count *count)
     return false;
 }
 
-struct inventory *census_take(struct cluster *cluster, const char *namespace)
+struct owner_graph *list_all_objects(struct run *run, struct cluster *cluster,
+                                     const char *namespace, struct findings *findings)
 {
     struct arena *arena = cluster->arena;
-    struct inventory *inventory = NEW(arena, struct inventory);
-    inventory->arena = arena;
+    struct owner_graph *graph = NEW(arena, struct owner_graph);
+    graph->arena = arena;
     /* Where two resources share a kind, the one that stores objects must stand for it. */
     FOR_EACH (resource, &cluster->discovery->resources)
         if (is_collected(*resource))
-            inventory_add_kind(inventory, *resource);
+            owner_graph_add_kind(graph, *resource);
     FOR_EACH (resource, &cluster->discovery->resources)
-        inventory_add_kind(inventory, *resource);
+        owner_graph_add_kind(graph, *resource);
 
     struct {
         VEC(struct count);
     } counts = {0};
-    FOR_EACH (entry, &inventory->kinds)
+    FOR_EACH (entry, &graph->kinds)
         if (is_collected(&((struct kind *)entry->value)->resource))
-            VEC_ADD(arena, &counts, (struct count){cluster, inventory, entry->value, namespace});
+            VEC_ADD(arena, &counts, (struct count){cluster, graph, entry->value, namespace});
     /* Discovery names custom resources last, and theirs tend to be the lists of many pages. */
     for (size_t i = counts.count; i > 0; i--)
         list_next_version(&counts.items[i - 1]);
@@ -135,22 +136,22 @@ struct inventory *census_take(struct cluster *cluster, const char *namespace)
     FOR_EACH (count, &counts) {
         const struct listing *listing = count->listing;
         if (listing->failure && failure_type(listing->status) == &NO_CONNECTION) {
-            run_fail_request(cluster->run, listing->status, listing->failure, "list the cluster");
+            run_fail_request(run, listing->status, listing->failure, "list the cluster");
             return NULL;
         }
         if (!has_vanished(cluster, count))
-            cluster_listed(cluster, count->listing);
+            check_listed(arena, count->listing, findings);
     }
-    note_stale_apis(cluster, inventory);
-    inventory_link(inventory);
-    return signal_received() ? NULL : inventory;
+    note_stale_apis(cluster, graph, findings);
+    owner_graph_link(graph);
+    return signal_received() ? NULL : graph;
 }
 
-void census_check_served(struct cluster *cluster, const struct inventory *inventory,
-                         const char *crd_name)
+void check_crd_is_served(struct cluster *cluster, const struct owner_graph *graph,
+                         const char *crd_name, struct findings *findings)
 {
     struct arena *arena = cluster->arena;
-    const struct kind *kind = map_get(&inventory->kinds_by_crd, crd_name);
+    const struct kind *kind = map_get(&graph->kinds_by_crd, crd_name);
     if (kind && kind->versions.count && is_collected(&kind->resource))
         return;
     struct kube_reply reply = cluster_get(arena, cluster, &CRDS, NULL, crd_name, NULL);
@@ -158,21 +159,21 @@ void census_check_served(struct cluster *cluster, const struct inventory *invent
     if (reply_says_absent(&reply) ||
         (kube_ok(&reply) && !object_condition_is_true(reply.body, "Established")))
         return;
-    finding_add(arena, &cluster->findings, &NOT_LISTED, resource_ref(arena, &CRDS, NULL, crd_name),
+    finding_add(arena, findings, &NOT_LISTED, resource_ref(arena, &CRDS, NULL, crd_name),
                 "No version of this CRD is served, so it may have resources that cannot be listed.")
         ->advice = "Set served: true on its storage version, and run the command again.";
 }
 
-bool census_check_namespace(struct cluster *cluster, const struct inventory *inventory)
+bool check_namespace_exists(struct run *run, const struct owner_graph *graph)
 {
-    const char *typed = cluster->run->connection_flags.namespace;
-    const struct kind *namespaces = inventory_kind(inventory, "", NAMESPACES.kind);
+    const char *typed = run->connection_flags.namespace;
+    const struct kind *namespaces = owner_graph_kind(graph, "", NAMESPACES.kind);
     if (text_is_empty(typed) || !namespaces || !namespaces->listed ||
-        inventory_find(inventory, &NAMESPACES, NULL, typed))
+        owner_graph_find(graph, &NAMESPACES, NULL, typed))
         return true;
     struct strings names = {0};
     FOR_EACH (namespace, &namespaces->objects)
-        VEC_ADD(cluster->arena, &names, (*namespace)->name);
-    return run_fail(cluster->run, &USAGE, "there is no namespace '%s'%s", typed,
-                    did_you_mean(cluster->arena, typed, &names));
+        VEC_ADD(run->arena, &names, (*namespace)->name);
+    return run_fail(run, &USAGE, "there is no namespace '%s'%s", typed,
+                    did_you_mean(run->arena, typed, &names));
 }

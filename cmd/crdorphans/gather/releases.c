@@ -9,7 +9,8 @@ static const char *const unneeded[] = {SKIP_SCHEMAS, NULL};
 struct reading {
     struct cluster *cluster;
     const struct helm_revision *revision;
-    struct holdings found;
+    struct findings *findings;
+    struct release_crds found;
 };
 
 const char *revision_key(struct arena *arena, const struct helm_revision *revision)
@@ -32,8 +33,8 @@ bool revision_is_uninstalled(const struct helm_revision *revision)
     return text_equal(revision->status, "uninstalled");
 }
 
-static bool find_holdings(struct reading *reading, const struct kube_reply *reply,
-                          struct error *err)
+static bool find_release_crds(struct reading *reading, const struct kube_reply *reply,
+                              struct error *err)
 {
     if (!kube_ok(reply))
         return reply_says_absent(reply) || error_set(err, "%s", reply->message);
@@ -48,9 +49,9 @@ static bool find_holdings(struct reading *reading, const struct kube_reply *repl
         struct arena *arena = reading->cluster->arena;
         if (document_crd_name(document))
             VEC_ADD(arena, &reading->found,
-                    (struct holding){text_copy(arena, document_crd_name(document)),
-                                     reading->revision, keep_is_stored(document),
-                                     keep_is_ours(document)});
+                    (struct release_crd){text_copy(arena, document_crd_name(document)),
+                                         reading->revision, keep_is_stored(document),
+                                         keep_is_ours(document)});
     }
     return release != NULL;
 }
@@ -60,11 +61,10 @@ static void on_record(void *context, const struct kube_reply *reply)
     struct reading *reading = context;
     struct arena *arena = reading->cluster->arena;
     struct error err;
-    if (find_holdings(reading, reply, &err) || signal_received())
+    if (find_release_crds(reading, reply, &err) || signal_received())
         return;
     struct finding *finding = finding_add(
-        arena, &reading->cluster->findings, &RELEASE_UNREADABLE,
-        revision_ref(arena, reading->revision),
+        arena, reading->findings, &RELEASE_UNREADABLE, revision_ref(arena, reading->revision),
         "The Helm release %s could not be read, so it may hold CRDs that it would delete.",
         revision_key(arena, reading->revision));
     VEC_ADD(arena, &finding->details, text_copy(arena, err.message));
@@ -86,13 +86,14 @@ static struct map latest_revisions(struct arena *arena, struct helm_history *his
     return latest;
 }
 
-struct holdings holdings_load(struct cluster *cluster, const char *fallback)
+struct release_crds release_crds_load(struct cluster *cluster, const char *fallback,
+                                      struct findings *findings)
 {
     struct arena *arena = cluster->arena;
     struct helm_history *history = helm_history_start(arena, cluster->client, NULL, NULL);
     kube_wait(cluster->client);
-    bool is_whole = cluster_listed(cluster, history->secrets);
-    is_whole &= cluster_listed(cluster, history->config_maps);
+    bool is_whole = check_listed(arena, history->secrets, findings);
+    is_whole &= check_listed(arena, history->config_maps, findings);
     if (!is_whole && fallback) {
         history = helm_history_start(arena, cluster->client, fallback, NULL);
         kube_wait(cluster->client);
@@ -102,7 +103,7 @@ struct holdings holdings_load(struct cluster *cluster, const char *fallback)
     struct reading *readings = NEW_ARRAY(arena, struct reading, latest.count);
     for (size_t i = 0; i < latest.count; i++) {
         const struct helm_revision *revision = latest.items[i].value;
-        readings[i] = (struct reading){cluster, revision};
+        readings[i] = (struct reading){cluster, revision, findings};
         struct kube_request request = {
             .path = object_path(arena, revision->storage, revision->namespace,
                                 revision->storage_name, NULL),
@@ -112,15 +113,15 @@ struct holdings holdings_load(struct cluster *cluster, const char *fallback)
     }
     kube_wait(cluster->client);
 
-    struct holdings holdings = {0};
+    struct release_crds release_crds = {0};
     for (size_t i = 0; i < latest.count; i++)
-        FOR_EACH (holding, &readings[i].found)
-            VEC_ADD(arena, &holdings, *holding);
-    return holdings;
+        FOR_EACH (release_crd, &readings[i].found)
+            VEC_ADD(arena, &release_crds, *release_crd);
+    return release_crds;
 }
 
-bool release_load(struct cluster *cluster, const char *name, enum revision_choice choice,
-                  bool absence_is_allowed, struct named_release *named)
+bool release_load(struct run *run, struct cluster *cluster, const char *name,
+                  enum revision_choice choice, bool absence_is_allowed, struct named_release *named)
 {
     struct arena *arena = cluster->arena;
     const char *namespace = cluster->client->connection->namespace;
@@ -131,9 +132,9 @@ bool release_load(struct cluster *cluster, const char *name, enum revision_choic
         helm_history_load(arena, cluster->client, namespace, name, &status, &err);
     *named = (struct named_release){.is_absent = !history && status == 404};
     if (named->is_absent)
-        return absence_is_allowed || run_fail(cluster->run, &USAGE, "%s", err.message);
+        return absence_is_allowed || run_fail(run, &USAGE, "%s", err.message);
     if (!history)
-        return run_fail_request(cluster->run, status, err.message, doing);
+        return run_fail_request(run, status, err.message, doing);
 
     named->revision = helm_latest(history, namespace, name, NULL);
     if (choice == AS_UPGRADE_DOES && helm_latest(history, namespace, name, "deployed"))
@@ -141,13 +142,13 @@ bool release_load(struct cluster *cluster, const char *name, enum revision_choic
     named->release = helm_release_load(arena, cluster->client, named->revision,
                                        HELM_MANIFEST | HELM_HOOKS, unneeded, &status, &err);
     if (!named->release)
-        return status == 200 ? run_fail(cluster->run, &BAD_INPUT, "%s", err.message)
-                             : run_fail_request(cluster->run, status, err.message, doing);
+        return status == 200 ? run_fail(run, &BAD_INPUT, "%s", err.message)
+                             : run_fail_request(run, status, err.message, doing);
 
     /* Helm deletes nothing of crds/, so a file there that cannot be read does no harm. */
     const struct helm_release *files = helm_release_load(arena, cluster->client, named->revision,
                                                          HELM_CRD_FILES, unneeded, &status, &err);
     if (files)
         named->release->crds = files->crds;
-    return status == 200 || run_fail_request(cluster->run, status, err.message, doing);
+    return status == 200 || run_fail_request(run, status, err.message, doing);
 }

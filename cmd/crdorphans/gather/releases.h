@@ -5,21 +5,22 @@
 #include "common/kube/helm.h"
 
 /* A CRD in the manifest that `helm uninstall` would go by. */
-struct holding {
+struct release_crd {
     const char *crd;
     const struct helm_revision *revision;
     bool kept, kept_by_us;
 };
 
-struct holdings {
-    VEC(struct holding);
+struct release_crds {
+    VEC(struct release_crd);
 };
 
 /*
  * Reads every release, since one can hold a CRD whose annotations name another. Adds a finding for
  * what it could not read. Where it may not list all namespaces, it tries `fallback`, if not NULL.
  */
-struct holdings holdings_load(struct cluster *cluster, const char *fallback);
+struct release_crds release_crds_load(struct cluster *cluster, const char *fallback,
+                                      struct findings *findings);
 
 struct named_release {
     const struct helm_revision *revision;
@@ -33,8 +34,9 @@ enum revision_choice {
 };
 
 /* From the run's namespace. Reports its own failure, except an absence where that `is_allowed`. */
-bool release_load(struct cluster *cluster, const char *name, enum revision_choice choice,
-                  bool absence_is_allowed, struct named_release *named);
+bool release_load(struct run *run, struct cluster *cluster, const char *name,
+                  enum revision_choice choice, bool absence_is_allowed,
+                  struct named_release *named);
 
 /* "NAMESPACE/NAME". */
 const char *revision_key(struct arena *arena, const struct helm_revision *revision);

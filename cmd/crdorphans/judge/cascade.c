@@ -10,51 +10,52 @@
 #include <ctype.h>
 #include <string.h>
 
-static struct outcome *raise_fate(struct forecast *forecast, const struct object *object,
-                                  enum fate fate, struct outcome *parent, const char *reason)
+static struct cascade_node *raise_fate(struct cascade *cascade, const struct object *object,
+                                       enum fate fate, struct cascade_node *parent,
+                                       const char *reason)
 {
-    struct outcome *outcome = map_get(&forecast->by_uid, object->uid);
-    if (!outcome) {
-        outcome = NEW(forecast->arena, struct outcome);
-        outcome->object = object;
-        map_set(forecast->arena, &forecast->by_uid, object->uid, outcome);
+    struct cascade_node *node = map_get(&cascade->by_uid, object->uid);
+    if (!node) {
+        node = NEW(cascade->arena, struct cascade_node);
+        node->object = object;
+        map_set(cascade->arena, &cascade->by_uid, object->uid, node);
     }
     bool operated = object->kind->crd || (parent && parent->operated);
-    if (fate > outcome->fate || (operated && !outcome->operated))
-        VEC_ADD(forecast->arena, &forecast->pending, outcome);
-    outcome->operated |= operated;
-    if (fate > outcome->fate) {
-        outcome->fate = fate;
-        outcome->parent = parent;
-        outcome->reason = reason;
+    if (fate > node->fate || (operated && !node->operated))
+        VEC_ADD(cascade->arena, &cascade->pending, node);
+    node->operated |= operated;
+    if (fate > node->fate) {
+        node->fate = fate;
+        node->parent = parent;
+        node->reason = reason;
     }
-    return outcome;
+    return node;
 }
 
-struct outcome *forecast_delete(struct forecast *forecast, const struct object *object,
-                                const char *reason)
+struct cascade_node *cascade_delete(struct cascade *cascade, const struct object *object,
+                                    const char *reason)
 {
-    struct outcome *outcome =
-        object ? raise_fate(forecast, object, FATE_DELETED, NULL, reason) : NULL;
-    if (outcome)
-        outcome->cascades = true;
-    return outcome;
+    struct cascade_node *node =
+        object ? raise_fate(cascade, object, FATE_DELETED, NULL, reason) : NULL;
+    if (node)
+        node->has_explicit_policy = true;
+    return node;
 }
 
-void forecast_keep(struct forecast *forecast, const struct object *object, const char *reason)
+void cascade_keep(struct cascade *cascade, const struct object *object, const char *reason)
 {
     if (object)
-        raise_fate(forecast, object, FATE_STAYS, NULL, reason);
+        raise_fate(cascade, object, FATE_STAYS, NULL, reason);
 }
 
-enum fate forecast_fate(const struct forecast *forecast, const char *uid)
+enum fate cascade_fate(const struct cascade *cascade, const char *uid)
 {
-    const struct outcome *outcome = map_get(&forecast->by_uid, uid);
-    return outcome ? outcome->fate : FATE_UNTOUCHED;
+    const struct cascade_node *node = map_get(&cascade->by_uid, uid);
+    return node ? node->fate : FATE_UNTOUCHED;
 }
 
 /* The worst that this one reference lets happen to the dependent. */
-static enum fate fate_through(const struct forecast *forecast, const struct object *dependent,
+static enum fate fate_through(const struct cascade *cascade, const struct object *dependent,
                               const struct owner *owner, const char **reason)
 {
     static const char *const blocked[] = {
@@ -68,122 +69,122 @@ static enum fate fate_through(const struct forecast *forecast, const struct obje
         *reason = blocked[owner->state];
         return owner->state == OWNER_UNKNOWN ? FATE_AT_RISK : FATE_STAYS;
     }
-    const struct outcome *outcome = map_get(&forecast->by_uid, owner->uid);
-    if (!outcome || outcome->fate < FATE_AT_RISK) {
+    const struct cascade_node *node = map_get(&cascade->by_uid, owner->uid);
+    if (!node || node->fate < FATE_AT_RISK) {
         bool going = owner->object->deleted_at;
-        *reason = text_format(forecast->arena, "%s %s also owns it%s", owner->kind, owner->name,
+        *reason = text_format(cascade->arena, "%s %s also owns it%s", owner->kind, owner->name,
                               going ? ", but is terminating" : "");
         return going ? FATE_AT_RISK : FATE_STAYS;
     }
-    if (outcome->cascades || !strings_contain(&owner->object->finalizers, "orphan"))
-        return outcome->fate;
+    if (node->has_explicit_policy || !strings_contain(&owner->object->finalizers, "orphan"))
+        return node->fate;
     /* With a second owner, it depends on which of the two goes first. */
     *reason =
-        text_format(forecast->arena, "%s %s has the orphan finalizer", owner->kind, owner->name);
+        text_format(cascade->arena, "%s %s has the orphan finalizer", owner->kind, owner->name);
     return dependent->owners.count > 1 ? FATE_AT_RISK : FATE_STAYS;
 }
 
-static void follow_dependent(struct forecast *forecast, struct outcome *from,
+static void follow_dependent(struct cascade *cascade, struct cascade_node *from,
                              const struct object *dependent)
 {
     enum fate fate = FATE_DELETED;
     const char *reason = NULL;
     FOR_EACH (owner, &dependent->owners) {
         const char *why = NULL;
-        enum fate allowed = fate_through(forecast, dependent, owner, &why);
+        enum fate allowed = fate_through(cascade, dependent, owner, &why);
         if (allowed < fate) {
             fate = allowed;
             reason = why;
         }
     }
-    raise_fate(forecast, dependent, fate, from, reason);
+    raise_fate(cascade, dependent, fate, from, reason);
 }
 
-static void follow_claims(struct forecast *forecast, struct outcome *from,
+static void follow_claims(struct cascade *cascade, struct cascade_node *from,
                           const struct objects *claims, const char *reason)
 {
     for (size_t i = 0; claims && i < claims->count; i++)
-        raise_fate(forecast, claims->items[i], from->operated ? FATE_AT_RISK : FATE_STAYS, from,
+        raise_fate(cascade, claims->items[i], from->operated ? FATE_AT_RISK : FATE_STAYS, from,
                    from->operated ? reason : "nothing that is deleted owns it");
 }
 
-static void follow_volume(struct forecast *forecast, struct outcome *claim)
+static void follow_volume(struct cascade *cascade, struct cascade_node *claim)
 {
-    const struct object *bound = inventory_volume_of(forecast->inventory, claim->object);
+    const struct object *bound = owner_graph_volume_of(cascade->graph, claim->object);
     if (bound)
-        raise_fate(forecast, bound,
+        raise_fate(cascade, bound,
                    text_equal(bound->volume->reclaim_policy, "Retain") ? FATE_STAYS : claim->fate,
                    claim, NULL);
 }
 
-static void follow_namespace(struct forecast *forecast, struct outcome *namespace)
+static void follow_namespace(struct cascade *cascade, struct cascade_node *namespace)
 {
-    FOR_EACH (entry, &forecast->inventory->kinds) {
+    FOR_EACH (entry, &cascade->graph->kinds) {
         FOR_EACH (object, &((const struct kind *)entry->value)->objects) {
             if (!text_equal((*object)->namespace, namespace->object->name))
                 continue;
-            struct outcome *inside =
-                raise_fate(forecast, *object, namespace->fate, namespace, NULL);
-            if (!inside->cascades)
-                VEC_ADD(forecast->arena, &forecast->pending, inside);
-            inside->cascades = true;
+            struct cascade_node *inside =
+                raise_fate(cascade, *object, namespace->fate, namespace, NULL);
+            if (!inside->has_explicit_policy)
+                VEC_ADD(cascade->arena, &cascade->pending, inside);
+            inside->has_explicit_policy = true;
         }
     }
 }
 
-static void follow(struct forecast *forecast, struct outcome *outcome, const struct object *object)
+static void follow(struct cascade *cascade, struct cascade_node *node, const struct object *object)
 {
-    const struct inventory *inventory = forecast->inventory;
+    const struct owner_graph *graph = cascade->graph;
     if (object->volume_name)
-        follow_volume(forecast, outcome);
-    if (outcome->fate < FATE_AT_RISK)
+        follow_volume(cascade, node);
+    if (node->fate < FATE_AT_RISK)
         return;
     FOR_EACH (dependent, &object->dependents)
-        follow_dependent(forecast, outcome, *dependent);
+        follow_dependent(cascade, node, *dependent);
     FOR_EACH (key, &object->claim_keys)
-        follow_claims(forecast, outcome, map_get(&inventory->claims_by_key, *key),
+        follow_claims(cascade, node, map_get(&graph->claims_by_key, *key),
                       "an operator may delete it");
 
     const struct kind *defined =
-        object_is(object, &CRDS) ? map_get(&inventory->kinds_by_crd, object->name) : NULL;
+        object_is(object, &CRDS) ? map_get(&graph->kinds_by_crd, object->name) : NULL;
     for (size_t i = 0; defined && i < defined->objects.count; i++)
-        raise_fate(forecast, defined->objects.items[i], outcome->fate, outcome, NULL);
+        raise_fate(cascade, defined->objects.items[i], node->fate, node, NULL);
     if (object_is(object, &NAMESPACES))
-        follow_namespace(forecast, outcome);
+        follow_namespace(cascade, node);
 }
 
-static void drain(struct forecast *forecast)
+static void drain(struct cascade *cascade)
 {
-    for (size_t i = 0; i < forecast->pending.count; i++) {
-        struct outcome *outcome = forecast->pending.items[i];
-        const struct object *object = map_get(&forecast->inventory->by_uid, outcome->object->uid);
+    for (size_t i = 0; i < cascade->pending.count; i++) {
+        struct cascade_node *node = cascade->pending.items[i];
+        const struct object *object = map_get(&cascade->graph->by_uid, node->object->uid);
         for (; object; object = object->alias)
-            follow(forecast, outcome, object);
+            follow(cascade, node, object);
     }
-    forecast->pending.count = 0;
+    cascade->pending.count = 0;
 }
 
 /* Operators find claims by label too. This is the weakest link, so it is followed last. */
-static void follow_labels(struct forecast *forecast)
+static void follow_labels(struct cascade *cascade)
 {
-    for (size_t i = 0; i < forecast->by_uid.count; i++) {
-        struct outcome *outcome = forecast->by_uid.items[i].value;
-        const struct object *object = outcome->object;
-        if (outcome->fate >= FATE_AT_RISK && object->kind->crd && object_operator_finalizer(object))
-            follow_claims(forecast, outcome, inventory_labelled_claims(forecast->inventory, object),
+    for (size_t i = 0; i < cascade->by_uid.count; i++) {
+        struct cascade_node *node = cascade->by_uid.items[i].value;
+        const struct object *object = node->object;
+        if (node->fate >= FATE_AT_RISK && object->kind->crd && object_operator_finalizer(object))
+            follow_claims(cascade, node, owner_graph_labelled_claims(cascade->graph, object),
                           "a label names this resource, so its operator may delete it");
     }
 }
 
-void forecast_run(struct forecast *forecast)
+void cascade_run(struct cascade *cascade)
 {
-    drain(forecast);
-    follow_labels(forecast);
-    drain(forecast);
-    FOR_EACH (entry, &forecast->by_uid) {
-        struct outcome *outcome = entry->value;
-        struct outcomes *siblings = outcome->parent ? &outcome->parent->children : &forecast->roots;
-        VEC_ADD(forecast->arena, siblings, outcome);
+    drain(cascade);
+    follow_labels(cascade);
+    drain(cascade);
+    FOR_EACH (entry, &cascade->by_uid) {
+        struct cascade_node *node = entry->value;
+        struct cascade_nodes *siblings = node->parent ? &node->parent->children : &cascade->roots;
+        VEC_ADD(cascade->arena, siblings, node);
     }
 }
 
@@ -211,13 +212,13 @@ void tally_add(struct arena *arena, struct tally *tally, const struct object *ob
         tally->size = quantity_add(tally->size, object->volume->size);
 }
 
-struct tally forecast_tally(struct arena *arena, const struct forecast *forecast, enum fate fate)
+struct tally cascade_tally(struct arena *arena, const struct cascade *cascade, enum fate fate)
 {
     struct tally tally = {0};
-    FOR_EACH (entry, &forecast->by_uid) {
-        const struct outcome *outcome = entry->value;
-        if (outcome->fate == fate)
-            tally_add(arena, &tally, outcome->object);
+    FOR_EACH (entry, &cascade->by_uid) {
+        const struct cascade_node *node = entry->value;
+        if (node->fate == fate)
+            tally_add(arena, &tally, node->object);
     }
     return tally;
 }

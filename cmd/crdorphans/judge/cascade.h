@@ -12,35 +12,36 @@ enum fate {
     FATE_DELETED,
 };
 
-struct outcomes {
-    VEC(struct outcome *);
+struct cascade_nodes {
+    VEC(struct cascade_node *);
 };
 
-struct outcome {
+struct cascade_node {
     const struct object *object;
     enum fate fate;
-    const char *reason;     /* NULL where its place in the tree says it all */
-    struct outcome *parent; /* what decided its fate; NULL for where the deletion starts */
-    struct outcomes children;
-    bool operated; /* it is a custom resource, or descends from one */
-    bool cascades; /* it is deleted with an explicit policy, which overrides an orphan finalizer */
+    const char *reason;          /* NULL where its place in the tree says it all */
+    struct cascade_node *parent; /* what decided its fate; NULL for where the deletion starts */
+    struct cascade_nodes children;
+    bool operated;            /* it is a custom resource, or descends from one */
+    bool has_explicit_policy; /* it is deleted with an explicit policy, which overrides an orphan
+                                 finalizer */
 };
 
 /* Set the first two, add the objects that the deletion names, and then run it. */
-struct forecast {
+struct cascade {
     struct arena *arena;
-    const struct inventory *inventory;
-    struct map by_uid; /* every outcome */
-    struct outcomes roots, pending;
+    const struct owner_graph *graph;
+    struct map by_uid; /* every node */
+    struct cascade_nodes roots, pending;
 };
 
 /* Both accept NULL. */
-struct outcome *forecast_delete(struct forecast *forecast, const struct object *object,
-                                const char *reason);
-void forecast_keep(struct forecast *forecast, const struct object *object, const char *reason);
-void forecast_run(struct forecast *forecast);
+struct cascade_node *cascade_delete(struct cascade *cascade, const struct object *object,
+                                    const char *reason);
+void cascade_keep(struct cascade *cascade, const struct object *object, const char *reason);
+void cascade_run(struct cascade *cascade);
 
-enum fate forecast_fate(const struct forecast *forecast, const char *uid);
+enum fate cascade_fate(const struct cascade *cascade, const char *uid);
 /* "deleted", "at-risk" or "stays". */
 const char *fate_name(enum fate fate);
 
@@ -52,7 +53,7 @@ struct tally {
 };
 
 void tally_add(struct arena *arena, struct tally *tally, const struct object *object);
-struct tally forecast_tally(struct arena *arena, const struct forecast *forecast, enum fate fate);
+struct tally cascade_tally(struct arena *arena, const struct cascade *cascade, enum fate fate);
 /* "1 StatefulSet, 3 Pods, 3 PersistentVolumes (300Gi)". */
 const char *tally_format(struct arena *arena, const struct tally *tally);
 /* "1 Druid", "2 NetworkPolicies". */

@@ -1,26 +1,28 @@
 /* The health of CRDs that are not being deleted: their versions, and who could delete them. */
+#include "cmd/crdorphans/gather/gather.h"
 #include "cmd/crdorphans/gather/releases.h"
 #include "cmd/crdorphans/judge/cascade.h"
+#include "cmd/crdorphans/judge/judge.h"
 #include "cmd/crdorphans/model/codes.h"
 #include "cmd/crdorphans/model/guard.h"
+#include "cmd/crdorphans/report/report.h"
 #include "cmd/crdorphans/scan.h"
 #include "common/base/escape.h"
 
 /* A CRD with a conversion webhook, and how a list at each served version went. */
 struct conversion_trial {
-    const struct definition *definition;
+    const struct crd_entry *crd_entry;
     struct {
         VEC(const struct kube_reply *);
     } replies;
 };
 
-static struct conversion_trial try_conversion(struct scan *scan,
-                                              const struct definition *definition)
+static struct conversion_trial try_conversion(struct scan *scan, const struct crd_entry *crd_entry)
 {
-    struct conversion_trial trial = {definition};
-    backends_ask(&scan->backends, &definition->crd.conversion);
-    FOR_EACH (version, &definition->crd.served_versions) {
-        struct resource resource = crd_resource(&definition->crd, *version);
+    struct conversion_trial trial = {crd_entry};
+    backends_ask(&scan->backends, &crd_entry->crd.conversion);
+    FOR_EACH (version, &crd_entry->crd.served_versions) {
+        struct resource resource = crd_resource(&crd_entry->crd, *version);
         struct kube_request request = {
             .path = collection_path(scan->arena, &resource, scan->namespace, "?limit=1"),
             .keep_warnings = true,
@@ -34,8 +36,8 @@ static struct conversion_trial try_conversion(struct scan *scan,
 static void judge_conversion(struct scan *scan, const struct conversion_trial *trial)
 {
     struct arena *arena = scan->arena;
-    const struct definition *definition = trial->definition;
-    const struct crd *crd = &definition->crd;
+    const struct crd_entry *crd_entry = trial->crd_entry;
+    const struct crd *crd = &crd_entry->crd;
     struct backend backend = backends_check(&scan->backends, &crd->conversion);
     const char *message = NULL;
     struct strings failing = {0};
@@ -46,7 +48,7 @@ static void judge_conversion(struct scan *scan, const struct conversion_trial *t
         }
     }
     if (!failing.count && !backend.problem) {
-        if (backend.is_unknown && !scan_resources(scan, definition)->count)
+        if (backend.is_unknown && !scan_resources(scan, crd_entry)->count)
             finding_add(arena, scan->findings, &WEBHOOK_UNCHECKED, crd_ref(arena, crd->name),
                         "This conversion webhook has no endpoints to read, so it was not checked.")
                 ->group_key = "conversion";
@@ -68,7 +70,7 @@ static void judge_conversion(struct scan *scan, const struct conversion_trial *t
         VEC_ADD(arena, &finding->details, backend.problem);
     if (message)
         VEC_ADD(arena, &finding->details, message);
-    installers_describe(arena, &definition->installers, &finding->details);
+    installers_describe(arena, &crd_entry->installers, &finding->details);
     finding->advice = "Bring the webhook back. Never set the conversion strategy to None: that "
                       "drops the fields that the other version lacks.";
 }
@@ -90,15 +92,14 @@ static void judge_stored_versions(struct scan *scan, const struct crd *crd)
     const char *trim = shell_command(
         arena, "kubectl patch crd %s --subresource=status --type=merge -p %s", crd->name,
         text_format(arena, "{\"status\":{\"storedVersions\":[\"%s\"]}}", crd->storage_version));
-    const struct kind *kind = map_get(&scan->inventory->kinds_by_crd, crd->name);
+    const struct kind *kind = map_get(&scan->graph->kinds_by_crd, crd->name);
     if (!scan->namespace && kind && kind->listed && !kind->objects.count) {
         finding->advice = "It has no resources, so the list can be trimmed at once.";
         finding->command = trim;
         return;
     }
     VEC_ADD(arena, &finding->details,
-            text_format(arena, "to trim the list: %s",
-                        report_command(&scan->cluster->run->report, trim)));
+            text_format(arena, "to trim the list: %s", report_command(&scan->run->report, trim)));
     finding->advice = "Rewrite every resource, and trim the list only if that gives no error.";
     finding->command =
         shell_command(arena, "kubectl get %s -A -o json | kubectl replace -f -", crd->name);
@@ -121,12 +122,12 @@ void scan_versions(struct scan *scan)
         judge_conversion(scan, trial);
 }
 
-static void judge_holding(struct scan *scan, const struct definition *crd,
-                          const struct guard *guard, const struct holding *holding)
+static void judge_release_crd(struct scan *scan, const struct crd_entry *crd,
+                              const struct guard *guard, const struct release_crd *release_crd)
 {
     struct arena *arena = scan->arena;
     const struct objects *resources = scan_resources(scan, crd);
-    const struct helm_revision *revision = holding->revision;
+    const struct helm_revision *revision = release_crd->revision;
     const char *release = revision_key(arena, revision);
     struct object_ref ref = crd_ref(arena, crd->crd.name);
     struct finding *finding;
@@ -164,9 +165,9 @@ static void judge_holding(struct scan *scan, const struct definition *crd,
                                      revision->name, revision->namespace);
 }
 
-static void judge_use(struct scan *scan, const struct definition *crd)
+static void judge_use(struct scan *scan, const struct crd_entry *crd)
 {
-    const struct kind *kind = map_get(&scan->inventory->kinds_by_crd, crd->crd.name);
+    const struct kind *kind = map_get(&scan->graph->kinds_by_crd, crd->crd.name);
     if (scan->namespace || !kind || !kind->listed || kind->objects.count)
         return;
     struct finding *finding =
@@ -188,13 +189,14 @@ void scan_exposure(struct scan *scan)
             "The guard could not be read, so no CRD counts as guarded.");
         VEC_ADD(scan->arena, &finding->details, text_copy(scan->arena, failure.err.message));
     }
-    struct holdings holdings = holdings_load(scan->cluster, scan->namespace);
+    struct release_crds release_crds =
+        release_crds_load(scan->cluster, scan->namespace, scan->findings);
     FOR_EACH (crd, &scan->crds) {
         if ((*crd)->crd.deleted_at)
             continue;
-        FOR_EACH (holding, &holdings)
-            if (!holding->kept && text_equal(holding->crd, (*crd)->crd.name))
-                judge_holding(scan, *crd, &guard, holding);
+        FOR_EACH (release_crd, &release_crds)
+            if (!release_crd->kept && text_equal(release_crd->crd, (*crd)->crd.name))
+                judge_release_crd(scan, *crd, &guard, release_crd);
         judge_use(scan, *crd);
     }
 }

@@ -6,62 +6,62 @@
 
 #define SOURCE_COMMENT "# Source: "
 
-static const struct object *find_live(const struct forecast *forecast,
+static const struct object *find_live(const struct cascade *cascade,
                                       const struct document *document, const char *namespace)
 {
     const struct value *object = document->object;
     struct resource type = {
-        .group = api_version_group(forecast->arena, value_text(object, "apiVersion")),
+        .group = api_version_group(cascade->arena, value_text(object, "apiVersion")),
         .kind = value_text(object, "kind"),
     };
-    return inventory_find(forecast->inventory, &type,
-                          text_or(value_text(object, "metadata.namespace"), namespace),
-                          value_text(object, "metadata.name"));
+    return owner_graph_find(cascade->graph, &type,
+                            text_or(value_text(object, "metadata.namespace"), namespace),
+                            value_text(object, "metadata.name"));
 }
 
 /* Whatever keep says, Helm deletes a hook's object before or after it runs; only a CRD is spared.
  */
-static void follow_hook(struct forecast *forecast, const struct document *document,
+static void follow_hook(struct cascade *cascade, const struct document *document,
                         const char *namespace, const char *action)
 {
-    struct arena *arena = forecast->arena;
+    struct arena *arena = cascade->arena;
     const char *events =
         text_lower(arena, text_or(object_annotation(document->object, "helm.sh/hook"), ""));
     const char *policy =
         text_or(object_annotation(document->object, "helm.sh/hook-delete-policy"), "");
     if (text_contains(events, action) && !document_crd_name(document) &&
         !text_equal(text_trim(arena, policy), "hook-failed"))
-        forecast_delete(forecast, find_live(forecast, document, namespace),
-                        "it is a hook, which Helm deletes when it runs it");
+        cascade_delete(cascade, find_live(cascade, document, namespace),
+                       "it is a hook, which Helm deletes when it runs it");
 }
 
-void deletions_of_files(struct forecast *forecast, const struct documents *documents,
+void deletions_of_files(struct cascade *cascade, const struct documents *documents,
                         const char *namespace)
 {
     FOR_EACH (document, documents)
-        forecast_delete(forecast, find_live(forecast, document, namespace), NULL);
+        cascade_delete(cascade, find_live(cascade, document, namespace), NULL);
 }
 
-void deletions_of_uninstall(struct forecast *forecast, const struct helm_release *release,
+void deletions_of_uninstall(struct cascade *cascade, const struct helm_release *release,
                             const struct strings *to_be_kept)
 {
     FOR_EACH (document, &release->objects) {
-        const struct object *live = find_live(forecast, document, release->namespace);
+        const struct object *live = find_live(cascade, document, release->namespace);
         const char *crd = document_crd_name(document);
         if (keep_is_stored(document) || (crd && to_be_kept && strings_contain(to_be_kept, crd)))
-            forecast_keep(forecast, live, "the stored manifest has a resource policy");
+            cascade_keep(cascade, live, "the stored manifest has a resource policy");
         else if (live && live->marked_keep)
-            forecast_delete(forecast, live,
-                            "uninstall ignores a keep that is only on the live object");
+            cascade_delete(cascade, live,
+                           "uninstall ignores a keep that is only on the live object");
         else
-            forecast_delete(forecast, live, NULL);
+            cascade_delete(cascade, live, NULL);
     }
     FOR_EACH (hook, &release->hooks)
         FOR_EACH (document, &hook->objects)
-            follow_hook(forecast, document, release->namespace, "-delete");
+            follow_hook(cascade, document, release->namespace, "-delete");
     FOR_EACH (document, &release->crds)
-        forecast_keep(forecast, find_live(forecast, document, release->namespace),
-                      "it is in the chart's crds/");
+        cascade_keep(cascade, find_live(cascade, document, release->namespace),
+                     "it is in the chart's crds/");
 }
 
 bool source_is_in_crds(const char *path)
@@ -86,7 +86,7 @@ static const char *last_source(struct arena *arena, const char *text, size_t fro
 }
 
 /* By live UID: each object of a rendered chart's manifest, and why any other is beside it. */
-static void sort_rendered(struct forecast *forecast, const struct documents *rendered,
+static void sort_rendered(struct cascade *cascade, const struct documents *rendered,
                           const char *namespace, struct map *in_manifest, struct map *beside)
 {
     static char in_crds[] = "it moved to crds/, which Helm counts as leaving the release";
@@ -95,16 +95,16 @@ static void sort_rendered(struct forecast *forecast, const struct documents *ren
     const char *source = NULL;
     FOR_EACH (document, rendered) {
         bool same_file = previous && previous->source == document->source;
-        source = last_source(forecast->arena, document->source->text,
+        source = last_source(cascade->arena, document->source->text,
                              same_file ? previous->object->span->start : 0,
                              document->object->span->start, same_file ? source : NULL);
         previous = document;
-        const struct object *live = find_live(forecast, document, namespace);
+        const struct object *live = find_live(cascade, document, namespace);
         char *why = source_is_in_crds(source)                             ? in_crds
                     : object_annotation(document->object, "helm.sh/hook") ? is_hook
                                                                           : NULL;
         if (live)
-            map_set(forecast->arena, why ? beside : in_manifest, live->uid,
+            map_set(cascade->arena, why ? beside : in_manifest, live->uid,
                     why ? (void *)why : document->object);
     }
 }
@@ -117,7 +117,7 @@ static bool is_charted(const struct value *stored, const struct value *rendered,
 
 /* The StatefulSet's controller deletes these claims with their pods, though nothing owns them yet.
  */
-static void follow_scaling(struct forecast *forecast, const struct object *set,
+static void follow_scaling(struct cascade *cascade, const struct object *set,
                            const struct value *stored, const struct value *rendered)
 {
     struct scaling scaling = *set->scaling;
@@ -138,11 +138,11 @@ static void follow_scaling(struct forecast *forecast, const struct object *set,
             continue;
         FOR_EACH_ITEM (template, value_at(rendered, "spec.volumeClaimTemplates")) {
             const char *name =
-                text_format(forecast->arena, "%s-%s",
+                text_format(cascade->arena, "%s-%s",
                             text_or(value_text(template, "metadata.name"), ""), pod->name);
-            forecast_delete(
-                forecast, inventory_find(forecast->inventory, &VOLUME_CLAIMS, set->namespace, name),
-                "its StatefulSet is scaled down, with whenScaled: Delete");
+            cascade_delete(cascade,
+                           owner_graph_find(cascade->graph, &VOLUME_CLAIMS, set->namespace, name),
+                           "its StatefulSet is scaled down, with whenScaled: Delete");
         }
     }
 }
@@ -190,33 +190,33 @@ static void judge_upgrade_hook(struct arena *arena, const struct value *object,
             "Read it in the rendered chart, or upgrade with --no-hooks.";
 }
 
-void deletions_of_upgrade(struct forecast *forecast, const struct helm_release *release,
+void deletions_of_upgrade(struct cascade *cascade, const struct helm_release *release,
                           const struct documents *rendered, struct findings *findings)
 {
     struct map in_manifest = {0}, beside = {0};
-    sort_rendered(forecast, rendered, release->namespace, &in_manifest, &beside);
+    sort_rendered(cascade, rendered, release->namespace, &in_manifest, &beside);
     FOR_EACH (document, rendered) {
-        follow_hook(forecast, document, release->namespace, "-upgrade");
-        judge_upgrade_hook(forecast->arena, document->object, findings);
+        follow_hook(cascade, document, release->namespace, "-upgrade");
+        judge_upgrade_hook(cascade->arena, document->object, findings);
     }
     FOR_EACH (document, &release->objects) {
-        const struct object *live = find_live(forecast, document, release->namespace);
+        const struct object *live = find_live(cascade, document, release->namespace);
         if (!live)
             continue;
         const struct value *successor = map_get(&in_manifest, live->uid);
         if (successor && object_is(live, &STATEFUL_SETS))
-            follow_scaling(forecast, live, document->object, successor);
+            follow_scaling(cascade, live, document->object, successor);
         else if (successor)
-            judge_version(forecast->arena, live, document->object, successor, findings);
+            judge_version(cascade->arena, live, document->object, successor, findings);
         else if (live->marked_keep)
-            forecast_keep(forecast, live, "the live object is marked keep");
+            cascade_keep(cascade, live, "the live object is marked keep");
         else
-            forecast_delete(forecast, live,
-                            text_or(map_get(&beside, live->uid), "the new manifest lacks it"));
+            cascade_delete(cascade, live,
+                           text_or(map_get(&beside, live->uid), "the new manifest lacks it"));
     }
 }
 
-void deletions_judge_hooks(struct arena *arena, const struct helm_release *release,
+void check_uninstall_hooks(struct arena *arena, const struct helm_release *release,
                            struct findings *findings)
 {
     FOR_EACH (hook, &release->hooks) {

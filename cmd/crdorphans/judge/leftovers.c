@@ -1,5 +1,8 @@
 /* What a removed operator leaves behind: owner references, webhooks, APIServices, namespaces. */
+#include "cmd/crdorphans/gather/gather.h"
+#include "cmd/crdorphans/judge/judge.h"
 #include "cmd/crdorphans/model/codes.h"
+#include "cmd/crdorphans/report/report.h"
 #include "cmd/crdorphans/scan.h"
 #include "common/base/escape.h"
 
@@ -34,7 +37,7 @@ static struct finding *judge_unserved(struct scan *scan, const struct object *ob
         "Its owner, the %s %s, is of a type that is not served (%s). That keeps it for now, but "
         "serving the type again without the owner deletes it.",
         owner->kind, owner->name, owner->api_version);
-    if (inventory_kind(scan->inventory, group, owner->kind) || !text_contains(group, ".")) {
+    if (owner_graph_kind(scan->graph, group, owner->kind) || !text_contains(group, ".")) {
         /* Only the version is gone, or it was never a CRD: no install will bring it back. */
         finding->severity = SEVERITY_WARNING;
         finding->advice = "Correct the reference's apiVersion, or remove the reference.";
@@ -52,7 +55,7 @@ static void judge_owner(struct scan *scan, const struct object *object, const st
 {
     struct arena *arena = scan->arena;
     const char *group = api_version_group(arena, owner->api_version);
-    const struct kind *kind = inventory_kind(scan->inventory, group, owner->kind);
+    const struct kind *kind = owner_graph_kind(scan->graph, group, owner->kind);
     struct object_ref ref = object_ref(arena, object);
     struct finding *finding;
     if (!scan_covers(scan, group, owner->kind) &&
@@ -85,7 +88,7 @@ static void judge_owner(struct scan *scan, const struct object *object, const st
 
 void scan_owners(struct scan *scan)
 {
-    FOR_EACH (entry, &scan->inventory->kinds)
+    FOR_EACH (entry, &scan->graph->kinds)
         FOR_EACH (object, &((const struct kind *)entry->value)->objects)
             FOR_EACH (owner, &(*object)->owners)
                 if (owner->state != OWNER_PRESENT && owner->state != OWNER_UNKNOWN &&
@@ -145,7 +148,7 @@ static void list_and_judge(struct scan *scan, const struct query *query, item_ca
     const struct listing *listing =
         list_start(scan->arena, scan->cluster->client, query, judge, scan);
     kube_wait(scan->cluster->client);
-    cluster_listed(scan->cluster, listing);
+    check_listed(scan->cluster->arena, listing, scan->findings);
 }
 
 static const char *condition_line(struct arena *arena, const struct value *condition)
@@ -215,7 +218,7 @@ static void judge_namespace(void *context, const struct value *item)
 
 void scan_namespaces(struct scan *scan)
 {
-    const struct kind *namespaces = inventory_kind(scan->inventory, "", NAMESPACES.kind);
+    const struct kind *namespaces = owner_graph_kind(scan->graph, "", NAMESPACES.kind);
     bool any_terminates = false;
     for (size_t i = 0; namespaces && i < namespaces->objects.count; i++)
         any_terminates |= namespaces->objects.items[i]->deleted_at != 0;

@@ -1,9 +1,9 @@
-/* What in a forecast is worth stopping for. */
+/* What in a cascade is worth stopping for. */
 #pragma once
 
 #include "cmd/crdorphans/judge/cascade.h"
 
-void losses_judge(struct arena *arena, const struct forecast *forecast, struct findings *findings);
+void check_losses(struct arena *arena, const struct cascade *cascade, struct findings *findings);
 /* A line for what will be deleted and one for what is at risk, as the details of a finding. */
-void losses_describe(struct arena *arena, const struct forecast *forecast, struct strings *lines);
+void losses_describe(struct arena *arena, const struct cascade *cascade, struct strings *lines);
 const char *reclaim_command(struct arena *arena, const char *volume, const char *policy);

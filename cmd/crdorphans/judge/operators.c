@@ -10,200 +10,150 @@ enum {
 
 static const char *const writing_verbs[] = {"update", "patch", NULL};
 
-static struct runner *add_runner(struct workforce *workforce, const struct resource *resource,
-                                 const struct value *object, const char *account)
+static struct operator_workload *add_operator_workload(struct operator_index *operator_index,
+                                                       const struct resource *resource,
+                                                       const struct value *object,
+                                                       const char *account)
 {
-    struct arena *arena = workforce->arena;
-    struct runner *runner = NEW(arena, struct runner);
-    runner->ref = object_ref_copy(arena, object_ref_of(arena, resource, object));
-    runner->uid = value_text_copy(arena, object, "metadata.uid");
-    runner->account = text_copy(arena, text_or(account, "default"));
-    runner->selector.matches_nothing = true;
+    struct arena *arena = operator_index->arena;
+    struct operator_workload *workload = NEW(arena, struct operator_workload);
+    workload->ref = object_ref_copy(arena, object_ref_of(arena, resource, object));
+    workload->uid = value_text_copy(arena, object, "metadata.uid");
+    workload->account = text_copy(arena, text_or(account, "default"));
+    workload->selector.matches_nothing = true;
     struct installers installers = installers_of(arena, object);
     FOR_EACH (installer, &installers)
         if (installer->reconciles)
-            runner->reconciler = installer->name;
+            workload->reconciler = installer->name;
     const struct value *owner =
         value_first(value_at(object, "metadata.ownerReferences"), VALUE_ARRAY);
-    if (owner && !runner->reconciler)
-        runner->reconciler =
+    if (owner && !workload->reconciler)
+        workload->reconciler =
             text_format(arena, "its owner, %s %s", text_or(value_text(owner, "kind"), ""),
                         text_or(value_text(owner, "name"), ""));
-    VEC_ADD(arena, &workforce->runners, runner);
-    return runner;
+    VEC_ADD(arena, &operator_index->workloads, workload);
+    return workload;
 }
 
-static void add_workload(struct workforce *workforce, const struct resource *resource,
+static void add_workload(struct operator_index *operator_index, const struct resource *resource,
                          const struct value *object)
 {
-    struct workload workload = workload_from(workforce->arena, resource, object);
-    struct runner *runner = add_runner(workforce, resource, object, workload.service_account);
-    runner->selector = workload.selector;
-    runner->desired = workload.desired;
+    struct workload parsed = workload_from(operator_index->arena, resource, object);
+    struct operator_workload *workload =
+        add_operator_workload(operator_index, resource, object, parsed.service_account);
+    workload->selector = parsed.selector;
+    workload->desired = parsed.desired;
 }
 
-static void add_pod(struct workforce *workforce, const struct value *pod)
+static void add_pod(struct operator_index *operator_index, const struct value *pod)
 {
     if (pod_is_finished(pod))
         return;
     const char *account = text_or(value_text(pod, "spec.serviceAccountName"), "default");
-    struct labels labels = labels_from(workforce->arena, value_at(pod, "metadata.labels"));
+    struct labels labels = labels_from(operator_index->arena, value_at(pod, "metadata.labels"));
     const char *namespace = value_text(pod, "metadata.namespace");
-    FOR_EACH (item, &workforce->runners) {
-        struct runner *runner = *item;
-        if (text_equal(runner->account, account) && text_equal(runner->ref.namespace, namespace) &&
-            selector_matches(&runner->selector, &labels)) {
-            runner->pods++;
+    FOR_EACH (item, &operator_index->workloads) {
+        struct operator_workload *workload = *item;
+        if (text_equal(workload->account, account) &&
+            text_equal(workload->ref.namespace, namespace) &&
+            selector_matches(&workload->selector, &labels)) {
+            workload->pods++;
             return;
         }
     }
-    add_runner(workforce, &PODS, pod, account)->pods = 1;
+    add_operator_workload(operator_index, &PODS, pod, account)->pods = 1;
 }
 
-static void add_lease(struct workforce *workforce, const struct value *lease)
+static void add_lease(struct operator_index *operator_index, const struct value *lease)
 {
     const char *holder = value_text(lease, "spec.holderIdentity");
-    FOR_EACH (item, &workforce->runners) {
-        struct runner *runner = *item;
-        if (text_equal(runner->ref.namespace, value_text(lease, "metadata.namespace")) &&
-            text_starts_with(holder, runner->ref.name)) {
-            runner->lease_holder = text_copy(workforce->arena, holder);
-            runner->lease_renewed_at = value_time(lease, "spec.renewTime");
+    FOR_EACH (item, &operator_index->workloads) {
+        struct operator_workload *workload = *item;
+        if (text_equal(workload->ref.namespace, value_text(lease, "metadata.namespace")) &&
+            text_starts_with(holder, workload->ref.name)) {
+            workload->lease_holder = text_copy(operator_index->arena, holder);
+            workload->lease_renewed_at = value_time(lease, "spec.renewTime");
         }
     }
 }
 
-void workforce_add(struct workforce *workforce, const struct resource *resource,
-                   const struct value *object)
+void operator_index_add(struct operator_index *operator_index, const struct resource *resource,
+                        const struct value *object)
 {
-    struct arena *arena = workforce->arena;
+    struct arena *arena = operator_index->arena;
     const char *namespace = value_text(object, "metadata.namespace");
     if (resource == &ROLES || resource == &CLUSTER_ROLES) {
         struct role *role = NEW(arena, struct role);
         *role = role_from(arena, object, namespace);
         bool is_broad = !namespace && TEXT_IS(role->name, "admin", "edit");
-        rbac_add_role(arena, is_broad ? &workforce->broad : &workforce->rbac, role);
+        rbac_add_role(arena, is_broad ? &operator_index->broad : &operator_index->rbac, role);
     } else if (resource == &ROLE_BINDINGS || resource == &CLUSTER_ROLE_BINDINGS) {
         struct role_binding *binding = NEW(arena, struct role_binding);
         *binding = role_binding_from(arena, object, namespace);
-        rbac_add_binding(arena, &workforce->rbac, binding);
-        rbac_add_binding(arena, &workforce->broad, binding);
+        rbac_add_binding(arena, &operator_index->rbac, binding);
+        rbac_add_binding(arena, &operator_index->broad, binding);
     } else if (resource == &PODS) {
-        add_pod(workforce, object);
+        add_pod(operator_index, object);
     } else if (resource == &LEASES) {
-        add_lease(workforce, object);
+        add_lease(operator_index, object);
     } else {
-        add_workload(workforce, resource, object);
+        add_workload(operator_index, resource, object);
     }
 }
 
-struct intake {
-    struct workforce *workforce;
-    const struct resource *resource;
-    const struct listing *listing;
-};
-
-static void take_in(void *context, const struct value *item)
+struct accounts operator_accounts(const struct operator_index *operator_index,
+                                  const struct resource *type, const struct strings *namespaces)
 {
-    const struct intake *intake = context;
-    workforce_add(intake->workforce, intake->resource, item);
-}
-
-/* Lists each of `resources`, which ends with NULL, in each of the namespaces. */
-static void list_all(struct cluster *cluster, struct workforce *workforce,
-                     const struct resource *const *resources, const struct strings *namespaces)
-{
-    struct {
-        VEC(struct intake *);
-    } intakes = {0};
-    for (; *resources; resources++) {
-        FOR_EACH (namespace, namespaces) {
-            struct intake *intake = NEW(cluster->arena, struct intake);
-            *intake = (struct intake){workforce, *resources};
-            intake->listing = list_start(cluster->arena, cluster->client,
-                                         &(struct query){*resources, *namespace}, take_in, intake);
-            VEC_ADD(cluster->arena, &intakes, intake);
-        }
-    }
-    kube_wait(cluster->client);
-    FOR_EACH (intake, &intakes)
-        workforce->is_whole &= cluster_listed(cluster, (*intake)->listing);
-}
-
-struct accounts workforce_accounts(const struct workforce *workforce, const struct resource *type,
-                                   const struct strings *namespaces)
-{
-    return rbac_holders_in(workforce->arena, &workforce->rbac, type->group, type->plural,
+    return rbac_holders_in(operator_index->arena, &operator_index->rbac, type->group, type->plural,
                            writing_verbs, namespaces);
 }
 
-static struct accounts broad_accounts(const struct workforce *workforce,
-                                      const struct resource *type, const struct strings *namespaces)
+struct accounts broad_accounts(const struct operator_index *operator_index,
+                               const struct resource *type, const struct strings *namespaces)
 {
-    struct accounts all = rbac_holders_in(workforce->arena, &workforce->rbac, "*", type->plural,
-                                          writing_verbs, namespaces);
-    struct accounts people = rbac_holders_in(workforce->arena, &workforce->broad, type->group,
-                                             type->plural, writing_verbs, namespaces);
+    struct accounts all = rbac_holders_in(operator_index->arena, &operator_index->rbac, "*",
+                                          type->plural, writing_verbs, namespaces);
+    struct accounts people = rbac_holders_in(operator_index->arena, &operator_index->broad,
+                                             type->group, type->plural, writing_verbs, namespaces);
     FOR_EACH (account, &people)
-        VEC_ADD(workforce->arena, &all, *account);
+        VEC_ADD(operator_index->arena, &all, *account);
     return all;
 }
 
-#define RESOURCES(...) ((const struct resource *const[]){__VA_ARGS__, NULL})
-
-struct workforce *workforce_load(struct cluster *cluster, const struct resources *types)
+bool operator_workload_is_up(const struct operator_workload *workload)
 {
-    struct workforce *workforce = NEW(cluster->arena, struct workforce);
-    *workforce = (struct workforce){cluster->arena, .is_whole = true};
-    struct strings everywhere = {(const char *[]){NULL}, 1}, namespaces = {0};
-    list_all(cluster, workforce,
-             RESOURCES(&ROLES, &CLUSTER_ROLES, &ROLE_BINDINGS, &CLUSTER_ROLE_BINDINGS),
-             &everywhere);
-    FOR_EACH (type, types) {
-        struct accounts both[] = {workforce_accounts(workforce, *type, NULL),
-                                  broad_accounts(workforce, *type, NULL)};
-        FOR_EACH_IN (accounts, both)
-            FOR_EACH (account, accounts)
-                strings_add_once(cluster->arena, &namespaces, account->namespace);
-    }
-    list_all(cluster, workforce, RESOURCES(&DEPLOYMENTS, &STATEFUL_SETS, &DAEMON_SETS),
-             &namespaces);
-    list_all(cluster, workforce, RESOURCES(&PODS), &namespaces);
-    list_all(cluster, workforce, RESOURCES(&LEASES), &namespaces);
-    return workforce;
+    return workload->pods || workload->desired;
 }
 
-bool runner_is_up(const struct runner *runner)
+struct operators operators_of(const struct operator_index *operator_index,
+                              const struct resource *type,
+                              const struct finalizer_evidence *evidence,
+                              const struct cascade *operands)
 {
-    return runner->pods || runner->desired;
-}
-
-struct operators operators_of(const struct workforce *workforce, const struct resource *type,
-                              const struct finalized *finalized, const struct forecast *operands)
-{
-    const struct strings *managers = &finalized->managers, *namespaces = &finalized->namespaces;
-    struct operators operators = {.accounts = workforce_accounts(workforce, type, namespaces)};
-    struct accounts wildcards = broad_accounts(workforce, type, namespaces);
-    FOR_EACH (item, &workforce->runners) {
-        struct runner *runner = *item;
-        const char *namespace = runner->ref.namespace;
-        bool has_wildcard = accounts_contain(&wildcards, namespace, runner->account);
-        bool is_manager = strings_contain(managers, runner->ref.name) ||
-                          strings_contain(managers, runner->account);
-        if (forecast_fate(operands, runner->uid) >= FATE_AT_RISK && !is_manager)
+    const struct strings *managers = &evidence->managers, *namespaces = &evidence->namespaces;
+    struct operators operators = {.accounts = operator_accounts(operator_index, type, namespaces)};
+    struct accounts wildcards = broad_accounts(operator_index, type, namespaces);
+    FOR_EACH (item, &operator_index->workloads) {
+        struct operator_workload *workload = *item;
+        const char *namespace = workload->ref.namespace;
+        bool has_wildcard = accounts_contain(&wildcards, namespace, workload->account);
+        bool is_manager = strings_contain(managers, workload->ref.name) ||
+                          strings_contain(managers, workload->account);
+        if (cascade_fate(operands, workload->uid) >= FATE_AT_RISK && !is_manager)
             continue;
-        if (accounts_contain(&operators.accounts, namespace, runner->account) ||
+        if (accounts_contain(&operators.accounts, namespace, workload->account) ||
             (has_wildcard && is_manager))
-            VEC_ADD(workforce->arena, &operators.named, runner);
-        else if (has_wildcard && runner_is_up(runner))
-            VEC_ADD(workforce->arena, &operators.possible, runner);
+            VEC_ADD(operator_index->arena, &operators.named, workload);
+        else if (has_wildcard && operator_workload_is_up(workload))
+            VEC_ADD(operator_index->arena, &operators.possible, workload);
     }
     return operators;
 }
 
-const char *runner_stop_command(struct arena *arena, const struct runner *runner)
+const char *operator_workload_stop_command(struct arena *arena,
+                                           const struct operator_workload *workload)
 {
-    struct object_ref ref = runner->ref;
+    struct object_ref ref = workload->ref;
     if (text_equal(ref.kind, PODS.kind))
         return object_ref_command(arena, "delete", ref);
     if (text_equal(ref.kind, DAEMON_SETS.kind))
@@ -225,29 +175,29 @@ void operators_describe(struct arena *arena, const struct operators *operators, 
                             : text_format(arena, "ServiceAccounts that may update it: %s",
                                           strings_summary(arena, &accounts, NAMED_IN_EVIDENCE)));
     FOR_EACH (item, &operators->named) {
-        const struct runner *runner = *item;
+        const struct operator_workload *workload = *item;
         VEC_ADD(arena, lines,
-                text_format(arena, "%s has %s", object_ref_format(arena, runner->ref),
-                            text_count(arena, runner->pods, "pod")));
-        if (runner->lease_renewed_at)
+                text_format(arena, "%s has %s", object_ref_format(arena, workload->ref),
+                            text_count(arena, workload->pods, "pod")));
+        if (workload->lease_renewed_at)
             VEC_ADD(arena, lines,
-                    text_format(arena, "%s last renewed its lease %s ago", runner->lease_holder,
-                                duration_format(arena, MAX(now - runner->lease_renewed_at, 0))));
+                    text_format(arena, "%s last renewed its lease %s ago", workload->lease_holder,
+                                duration_format(arena, MAX(now - workload->lease_renewed_at, 0))));
     }
-    FOR_EACH (runner, &operators->possible)
-        VEC_ADD(arena, &possible, object_ref_format(arena, (*runner)->ref));
+    FOR_EACH (workload, &operators->possible)
+        VEC_ADD(arena, &possible, object_ref_format(arena, (*workload)->ref));
     if (possible.count)
         VEC_ADD(arena, lines,
                 text_format(arena, "unknown, because they run with a broad role: %s",
                             strings_summary(arena, &possible, NAMED_IN_EVIDENCE)));
 }
 
-void finalized_add(struct arena *arena, struct finalized *finalized, const char *namespace,
-                   const struct value *managed_fields)
+void finalizer_evidence_add(struct arena *arena, struct finalizer_evidence *evidence,
+                            const char *namespace, const struct value *managed_fields)
 {
     if (namespace)
-        strings_add_once(arena, &finalized->namespaces, namespace);
+        strings_add_once(arena, &evidence->namespaces, namespace);
     FOR_EACH_ITEM (entry, managed_fields)
         if (value_at(entry, "fieldsV1.f:metadata.f:finalizers") && value_text(entry, "manager"))
-            strings_add_once(arena, &finalized->managers, value_text_copy(arena, entry, "manager"));
+            strings_add_once(arena, &evidence->managers, value_text_copy(arena, entry, "manager"));
 }

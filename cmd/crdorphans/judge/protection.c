@@ -1,4 +1,7 @@
 #include "cmd/crdorphans/judge/protection.h"
+#include "cmd/crdorphans/gather/gather.h"
+#include "cmd/crdorphans/judge/judge.h"
+#include "cmd/crdorphans/report/report.h"
 
 #include "cmd/crdorphans/model/codes.h"
 #include "cmd/crdorphans/model/keep_annotations.h"
@@ -31,15 +34,15 @@ bool protection_open(struct protection *protection)
 {
     struct cluster *cluster = protection->cluster;
     struct failure failure;
-    protection->catalogue = catalogue_load(cluster);
-    return protection->catalogue &&
-           (guard_read(cluster, &protection->guard, &failure) ||
-            run_fail_request(cluster->run, failure.status, failure.err.message, "read the guard"));
+    protection->crd_list = crd_list_load(protection->run, cluster);
+    return protection->crd_list && (guard_read(cluster, &protection->guard, &failure) ||
+                                    run_fail_request(protection->run, failure.status,
+                                                     failure.err.message, "read the guard"));
 }
 
-void protection_choose(struct protection *protection, struct definition *crd)
+void protection_choose(struct protection *protection, struct crd_entry *crd)
 {
-    definitions_add_once(protection->cluster->arena, &protection->crds, crd);
+    crd_entries_add_once(protection->cluster->arena, &protection->crds, crd);
     strings_add_once(protection->cluster->arena, &protection->names, crd->crd.name);
 }
 
@@ -48,8 +51,8 @@ static void choose_recorded(struct protection *protection, const struct helm_rel
     const struct documents *parts[] = {&release->objects, &release->crds};
     FOR_EACH_IN (part, parts) {
         FOR_EACH (document, *part) {
-            struct definition *crd =
-                map_get(&protection->catalogue->by_name, document_crd_name(document));
+            struct crd_entry *crd =
+                map_get(&protection->crd_list->by_name, document_crd_name(document));
             if (crd)
                 protection_choose(protection, crd);
         }
@@ -60,7 +63,7 @@ bool protection_choose_release(struct protection *protection, const char *name,
                                struct named_release *named)
 {
     struct cluster *cluster = protection->cluster;
-    if (!release_load(cluster, name, AS_UNINSTALL_DOES, true, named))
+    if (!release_load(protection->run, cluster, name, AS_UNINSTALL_DOES, true, named))
         return false;
     if (named->release)
         choose_recorded(protection, named->release);
@@ -68,22 +71,22 @@ bool protection_choose_release(struct protection *protection, const char *name,
     const char *namespace =
         named->release ? named->release->namespace : cluster->client->connection->namespace;
     const char *key = object_key(cluster->arena, namespace, name);
-    FOR_EACH (crd, &protection->catalogue->all)
-        if (text_equal(definition_release(cluster->arena, *crd), key))
+    FOR_EACH (crd, &protection->crd_list->all)
+        if (text_equal(crd_entry_release(cluster->arena, *crd), key))
             protection_choose(protection, *crd);
     return protection->crds.count || !named->is_absent ||
-           release_load(cluster, name, AS_UNINSTALL_DOES, false, named);
+           release_load(protection->run, cluster, name, AS_UNINSTALL_DOES, false, named);
 }
 
-static struct marking marking_for(const struct protection *protection, const struct definition *crd)
+static struct marking marking_for(const struct protection *protection, const struct crd_entry *crd)
 {
     struct arena *arena = protection->cluster->arena;
     struct marking marking = {protection->lifts};
-    bool is_helms = definition_release(arena, crd) != NULL;
-    FOR_EACH (holding, &protection->holdings) {
-        if (text_equal(holding->crd, crd->crd.name)) {
+    bool is_helms = crd_entry_release(arena, crd) != NULL;
+    FOR_EACH (release_crd, &protection->release_crds) {
+        if (text_equal(release_crd->crd, crd->crd.name)) {
             is_helms = true;
-            marking.chart_keeps |= holding->kept && !holding->kept_by_us;
+            marking.chart_keeps |= release_crd->kept && !release_crd->kept_by_us;
         }
     }
     if (is_helms)
@@ -94,24 +97,25 @@ static struct marking marking_for(const struct protection *protection, const str
     return marking;
 }
 
-static struct value *change_marks(struct arena *arena, const struct value *live, void *context)
+static struct value *change_keep_annotations(struct arena *arena, const struct value *live,
+                                             void *context)
 {
     const struct marking *marking = context;
-    return marking->lifts ? marks_remove(arena, live, marking->chart_keeps)
-                          : marks_add(arena, live, &marking->wanted);
+    return marking->lifts ? keep_annotations_remove(arena, live, marking->chart_keeps)
+                          : keep_annotations_add(arena, live, &marking->wanted);
 }
 
 static struct record_changes record_changes(struct protection *protection)
 {
     struct arena *arena = protection->cluster->arena;
     struct record_changes changes = {0};
-    FOR_EACH (holding, &protection->holdings) {
-        if (!strings_contain(&protection->names, holding->crd) ||
-            (protection->lifts ? !holding->kept_by_us : holding->kept))
+    FOR_EACH (release_crd, &protection->release_crds) {
+        if (!strings_contain(&protection->names, release_crd->crd) ||
+            (protection->lifts ? !release_crd->kept_by_us : release_crd->kept))
             continue;
-        if (!changes.count || VEC_LAST(&changes)->revision != holding->revision)
-            VEC_ADD(arena, &changes, (struct record_change){protection, holding->revision});
-        VEC_ADD(arena, &VEC_LAST(&changes)->crds, holding->crd);
+        if (!changes.count || VEC_LAST(&changes)->revision != release_crd->revision)
+            VEC_ADD(arena, &changes, (struct record_change){protection, release_crd->revision});
+        VEC_ADD(arena, &VEC_LAST(&changes)->crds, release_crd->crd);
     }
     return changes;
 }
@@ -122,7 +126,7 @@ static void note_pending(const struct record_change *change)
     struct arena *arena = protection->cluster->arena;
     const struct helm_revision *revision = change->revision;
     struct finding *finding = finding_add(
-        arena, &protection->cluster->findings, &RELEASE_PENDING, revision_ref(arena, revision),
+        arena, protection->findings, &RELEASE_PENDING, revision_ref(arena, revision),
         "Helm is at work on the release %s, so its record is left alone%s.",
         revision_key(arena, revision),
         protection->lifts                ? ""
@@ -135,10 +139,10 @@ static void note_pending(const struct record_change *change)
         shell_command(arena, "helm status %s -n %s", revision->name, revision->namespace);
 }
 
-static void judge_crd(struct protection *protection, const struct definition *crd)
+static void judge_crd(struct protection *protection, const struct crd_entry *crd)
 {
     struct arena *arena = protection->cluster->arena;
-    struct findings *findings = &protection->cluster->findings;
+    struct findings *findings = protection->findings;
     struct object_ref ref = crd_ref(arena, crd->crd.name);
     if (crd->crd.deleted_at) {
         finding_add(arena, findings, &CRD_TERMINATING, ref,
@@ -155,27 +159,27 @@ static void judge_crd(struct protection *protection, const struct definition *cr
     }
 }
 
-static void plan_marks(struct protection *protection, const struct definition *crd,
-                       struct plan *plan)
+static void plan_keep_annotations(struct protection *protection, const struct crd_entry *crd,
+                                  struct plan *plan)
 {
     struct arena *arena = protection->cluster->arena;
     struct marking marking = marking_for(protection, crd);
-    const struct value *patch = change_marks(arena, crd->object, &marking);
-    if (!marks_are_readable(arena, crd->object))
+    const struct value *patch = change_keep_annotations(arena, crd->object, &marking);
+    if (!keep_annotations_are_readable(arena, crd->object))
         finding_add(
-            arena, &protection->cluster->findings, &BAD_INPUT, crd_ref(arena, crd->crd.name),
-            "The annotation " MARKS_ANNOTATION
+            arena, protection->findings, &BAD_INPUT, crd_ref(arena, crd->crd.name),
+            "The annotation " ADDED_ANNOTATION
             " is damaged or of a later version, so this CRD's annotations are left as they are.")
             ->advice = "Upgrade the plugin, or remove that annotation.";
     struct strings keys = {0};
     FOR_EACH_MEMBER (annotation, value_at(patch, "metadata.annotations"))
-        if (!text_equal(annotation->key, MARKS_ANNOTATION))
+        if (!text_equal(annotation->key, ADDED_ANNOTATION))
             VEC_ADD(arena, &keys, annotation->key);
     if (patch)
         plan_add(arena, plan, protection->lifts ? "unannotate" : "annotate",
                  crd_ref(arena, crd->crd.name),
                  text_format(arena, protection->lifts ? "take back %s from" : "set %s on",
-                             keys.count ? strings_join(arena, &keys, " and ") : MARKS_ANNOTATION));
+                             keys.count ? strings_join(arena, &keys, " and ") : ADDED_ANNOTATION));
 }
 
 void protection_plan(struct protection *protection, struct plan *plan)
@@ -184,12 +188,13 @@ void protection_plan(struct protection *protection, struct plan *plan)
     struct arena *arena = cluster->arena;
     const struct guard *guard = &protection->guard;
     bool lifts = protection->lifts;
-    protection->holdings = holdings_load(cluster, cluster->client->connection->namespace);
-    const struct listing *applications = catalogue_ask_argo(cluster, protection->catalogue);
+    protection->release_crds =
+        release_crds_load(cluster, cluster->client->connection->namespace, protection->findings);
+    const struct listing *applications = crd_list_add_argo(cluster, protection->crd_list);
     if (applications && !lifts)
-        cluster_listed(cluster, applications);
+        check_listed(cluster->arena, applications, protection->findings);
     if (!guard->is_supported && !lifts)
-        finding_add(arena, &cluster->findings, &GUARD_UNAVAILABLE, (struct object_ref){0},
+        finding_add(arena, protection->findings, &GUARD_UNAVAILABLE, (struct object_ref){0},
                     "This server has no ValidatingAdmissionPolicy. Installers are told to keep "
                     "the CRDs, but kubectl delete and the garbage collector are not stopped.");
 
@@ -201,7 +206,7 @@ void protection_plan(struct protection *protection, struct plan *plan)
     FOR_EACH (crd, &protection->crds) {
         if (!lifts)
             judge_crd(protection, *crd);
-        plan_marks(protection, *crd, plan);
+        plan_keep_annotations(protection, *crd, plan);
     }
     struct record_changes changes = record_changes(protection);
     FOR_EACH (change, &changes) {
@@ -242,19 +247,20 @@ static struct value *change_record(struct arena *arena, const struct value *live
 
 static void note_record(const struct record_change *change)
 {
-    struct cluster *cluster = change->protection->cluster;
+    struct protection *protection = change->protection;
+    struct cluster *cluster = protection->cluster;
     struct arena *arena = cluster->arena;
     const char *release = revision_key(arena, change->revision);
     struct finding *finding;
     if (change->unmarked.count) {
-        finding = finding_add(arena, &cluster->findings, &CRD_UNPROTECTED,
+        finding = finding_add(arena, protection->findings, &CRD_UNPROTECTED,
                               revision_ref(arena, change->revision),
                               "The manifest of the release %s has a shape in which %s cannot be "
                               "marked alone, so an uninstall would try to delete it.",
                               release, strings_summary(arena, &change->unmarked, 3));
     } else {
         finding = finding_add(
-            arena, &cluster->findings, &KEEP_IS_TEMPORARY, revision_ref(arena, change->revision),
+            arena, protection->findings, &KEEP_IS_TEMPORARY, revision_ref(arena, change->revision),
             "The next upgrade of the release %s drops this keep, unless the "
             "chart has it.%s",
             release,
@@ -268,7 +274,8 @@ static void note_record(const struct record_change *change)
 
 static bool apply_record(struct record_change *change)
 {
-    struct cluster *cluster = change->protection->cluster;
+    struct protection *protection = change->protection;
+    struct cluster *cluster = protection->cluster;
     const struct helm_revision *revision = change->revision;
     struct edit edit = {revision->storage, revision->namespace,     revision->storage_name,
                         .must_hold = true, .change = change_record, .context = change};
@@ -276,35 +283,35 @@ static bool apply_record(struct record_change *change)
     const char *doing = text_format(cluster->arena, "change Helm's record of %s",
                                     revision_key(cluster->arena, revision));
     if (!edit_apply(cluster, &edit, &failure))
-        return run_fail_request(cluster->run, failure.status, failure.err.message, doing);
+        return run_fail_request(protection->run, failure.status, failure.err.message, doing);
     if (edit.is_absent || change->is_stale)
-        return run_fail(cluster->run, &REQUEST_FAILED,
+        return run_fail(protection->run, &REQUEST_FAILED,
                         "cannot %s: Helm has changed it meanwhile; run the command again", doing);
     if (change->is_unreadable)
-        return run_fail(cluster->run, &BAD_INPUT, "cannot %s: %s", doing, change->err.message);
+        return run_fail(protection->run, &BAD_INPUT, "cannot %s: %s", doing, change->err.message);
     if (!change->protection->lifts)
         note_record(change);
     return true;
 }
 
-static bool apply_marks(struct protection *protection)
+static bool apply_keep_annotations(struct protection *protection)
 {
     struct cluster *cluster = protection->cluster;
     bool done = true;
     FOR_EACH (item, &protection->crds) {
-        const struct definition *crd = *item;
+        const struct crd_entry *crd = *item;
         struct marking marking = marking_for(protection, crd);
         struct edit edit = {&CRDS,
                             NULL,
                             crd->crd.name,
                             .metadata_only = true,
                             .must_hold = true,
-                            .change = change_marks,
+                            .change = change_keep_annotations,
                             .context = &marking};
         struct failure failure;
-        if (done && change_marks(cluster->arena, crd->object, &marking) &&
+        if (done && change_keep_annotations(cluster->arena, crd->object, &marking) &&
             !edit_apply(cluster, &edit, &failure))
-            done = run_fail_request(cluster->run, failure.status, failure.err.message,
+            done = run_fail_request(protection->run, failure.status, failure.err.message,
                                     text_format(cluster->arena, "annotate %s", crd->crd.name));
     }
     struct record_changes changes = record_changes(protection);
@@ -330,7 +337,7 @@ bool protection_await(struct protection *protection)
         if (!problem || signal_received())
             continue;
         struct finding *finding = finding_add(
-            cluster->arena, &cluster->findings, &GUARD_UNPROVEN, crd_ref(cluster->arena, name),
+            cluster->arena, protection->findings, &GUARD_UNPROVEN, crd_ref(cluster->arena, name),
             "The guard is written, but a dry-run delete did not show that the change is in force.");
         VEC_ADD(cluster->arena, &finding->details, problem);
         finding->group_key = "unproven";
@@ -345,14 +352,14 @@ bool protection_apply(struct protection *protection)
 {
     struct cluster *cluster = protection->cluster;
     if (!protection->guard.is_supported)
-        return apply_marks(protection);
+        return apply_keep_annotations(protection);
     /* The guard goes up first and comes down last. */
     struct failure failure;
-    if (protection->lifts && !apply_marks(protection))
+    if (protection->lifts && !apply_keep_annotations(protection))
         return false;
     if (!(protection->lifts ? guard_remove : guard_add)(cluster, &protection->names, &failure))
-        return run_fail_request(cluster->run, failure.status, failure.err.message,
+        return run_fail_request(protection->run, failure.status, failure.err.message,
                                 "write the guard " GUARD_NAME);
-    bool marked = protection->lifts || apply_marks(protection);
+    bool marked = protection->lifts || apply_keep_annotations(protection);
     return protection_await(protection) && marked;
 }

@@ -7,19 +7,21 @@
 #include "cmd/crdorphans/plan.h"
 
 struct protection {
+    struct run *run;
     struct cluster *cluster;
+    struct findings *findings;
     bool lifts;     /* unprotect */
     millis timeout; /* for the guard to take effect */
-    struct catalogue *catalogue;
-    struct definitions crds;
+    struct crd_list *crd_list;
+    struct crd_entries crds;
     struct strings names; /* of `crds`; when lifting, also of guarded CRDs that are gone */
     struct guard guard;
-    struct holdings holdings;
+    struct release_crds release_crds;
 };
 
 /* Reads the CRDs and the guard. Each of these reports its own failure. */
 bool protection_open(struct protection *protection);
-void protection_choose(struct protection *protection, struct definition *crd);
+void protection_choose(struct protection *protection, struct crd_entry *crd);
 /*
  * The CRDs in the release's latest record, and those whose annotations name it. Only these show
  * what is its own after an uninstall, or after a failed upgrade to a chart without them.

@@ -7,56 +7,57 @@
 
 #define DRY_RUN "?dryRun=All"
 
-static void judge_runner(struct rescue *rescue, const struct runner *runner, const char *crd)
+static void judge_operator_workload(struct rescue *rescue, const struct operator_workload *workload,
+                                    const char *crd)
 {
     struct arena *arena = rescue->arena;
-    struct findings *findings = &rescue->cluster->findings;
-    if (!runner_is_up(runner)) {
-        if (runner->reconciler)
-            finding_add(arena, findings, &OPERATOR_MAY_RETURN, runner->ref,
-                        "The operator is stopped, but %s may start it again.", runner->reconciler)
+    struct findings *findings = rescue->findings;
+    if (!operator_workload_is_up(workload)) {
+        if (workload->reconciler)
+            finding_add(arena, findings, &OPERATOR_MAY_RETURN, workload->ref,
+                        "The operator is stopped, but %s may start it again.", workload->reconciler)
                 ->advice = "Suspend that until the rescue has ended.";
         return;
     }
-    bool is_stopping = !runner->desired && !text_equal(runner->ref.kind, PODS.kind);
+    bool is_stopping = !workload->desired && !text_equal(workload->ref.kind, PODS.kind);
     struct finding *finding = finding_add(
-        arena, findings, &OPERATOR_RUNNING, runner->ref,
+        arena, findings, &OPERATOR_RUNNING, workload->ref,
         "This looks like the operator of %s, and %s. It would finish the deletion.", crd,
-        is_stopping    ? "its pods have not ended yet"
-        : runner->pods ? "it runs"
-                       : "it is about to run");
-    VEC_ADD(
-        arena, &finding->details,
-        text_format(arena, "its ServiceAccount, %s, may update those resources", runner->account));
-    if (runner->reconciler)
+        is_stopping      ? "its pods have not ended yet"
+        : workload->pods ? "it runs"
+                         : "it is about to run");
+    VEC_ADD(arena, &finding->details,
+            text_format(arena, "its ServiceAccount, %s, may update those resources",
+                        workload->account));
+    if (workload->reconciler)
         VEC_ADD(arena, &finding->details,
-                text_format(arena, "suspend %s first, or it starts again", runner->reconciler));
+                text_format(arena, "suspend %s first, or it starts again", workload->reconciler));
     finding->advice = "Stop it, and run the rescue again once its pods are gone. If it is not the "
                       "operator, pass --allow operator-running.";
-    finding->command = runner_stop_command(arena, runner);
+    finding->command = operator_workload_stop_command(arena, workload);
 }
 
-static void judge_operators(struct rescue *rescue, const struct workforce *workforce,
-                            const struct target *target, struct map *judged)
+static void judge_operators(struct rescue *rescue, const struct operator_index *operator_index,
+                            const struct rescued_crd *rescued_crd, struct map *judged)
 {
     struct arena *arena = rescue->arena;
-    struct finalized finalized = {0};
-    FOR_EACH (entry, &rescue->backup->originals) {
-        const struct original *original = entry->value;
-        if (original_belongs_to(original, target))
-            finalized_add(arena, &finalized, original->id.namespace, original->managed_fields);
+    struct finalizer_evidence evidence = {0};
+    FOR_EACH (entry, &rescue->backup->saved_objects) {
+        const struct saved_object *saved = entry->value;
+        if (saved_object_belongs_to(saved, rescued_crd))
+            finalizer_evidence_add(arena, &evidence, saved->id.namespace, saved->managed_fields);
     }
     struct operators operators =
-        operators_of(workforce, &target->crd.resource, &finalized, &rescue->operands);
-    FOR_EACH (runner, &operators.named)
-        if (map_add_key(arena, judged, text_or((*runner)->uid, "")))
-            judge_runner(rescue, *runner, target->name);
+        operators_of(operator_index, &rescued_crd->crd.resource, &evidence, &rescue->operands);
+    FOR_EACH (workload, &operators.named)
+        if (map_add_key(arena, judged, text_or((*workload)->uid, "")))
+            judge_operator_workload(rescue, *workload, rescued_crd->name);
     if (operators.named.count)
         return;
-    struct finding *finding = finding_add(
-        arena, &rescue->cluster->findings, &OPERATOR_UNKNOWN, crd_ref(arena, target->name),
-        "No operator of this CRD could be identified. If one runs, in the cluster or "
-        "outside it, stop it first.");
+    struct finding *finding =
+        finding_add(arena, rescue->findings, &OPERATOR_UNKNOWN, crd_ref(arena, rescued_crd->name),
+                    "No operator of this CRD could be identified. If one runs, in the cluster or "
+                    "outside it, stop it first.");
     operators_describe(arena, &operators, clock_wall(), &finding->details);
     finding->group_key = strings_join(arena, &finding->details, " ");
 }
@@ -64,14 +65,15 @@ static void judge_operators(struct rescue *rescue, const struct workforce *workf
 static void check_operators(struct rescue *rescue)
 {
     struct resources types = {0};
-    FOR_EACH (target, &rescue->targets)
-        if (target->original)
-            VEC_ADD(rescue->arena, &types, &target->crd.resource);
-    const struct workforce *workforce = workforce_load(rescue->cluster, &types);
+    FOR_EACH (rescued_crd, &rescue->rescued_crds)
+        if (rescued_crd->saved)
+            VEC_ADD(rescue->arena, &types, &rescued_crd->crd.resource);
+    const struct operator_index *operator_index =
+        operator_index_load(rescue->cluster, &types, rescue->findings);
     struct map judged = {0};
-    FOR_EACH (target, &rescue->targets)
-        if (target->original)
-            judge_operators(rescue, workforce, target, &judged);
+    FOR_EACH (rescued_crd, &rescue->rescued_crds)
+        if (rescued_crd->saved)
+            judge_operators(rescue, operator_index, rescued_crd, &judged);
 }
 
 static void need(struct rescue *rescue, struct map *needed, const char *verbs,
@@ -95,18 +97,18 @@ static void need(struct rescue *rescue, struct map *needed, const char *verbs,
 static bool check_rights(struct rescue *rescue)
 {
     struct map needed = {0};
-    FOR_EACH (entry, &rescue->backup->originals) {
-        const struct original *original = entry->value;
-        if (original->is_left_out)
+    FOR_EACH (entry, &rescue->backup->saved_objects) {
+        const struct saved_object *saved = entry->value;
+        if (saved->is_left_out)
             continue;
-        need(rescue, &needed, "get patch", &original->id, NULL);
-        if (original_is_crd(original) && original->was_terminating) {
-            need(rescue, &needed, "create", &original->id, NULL);
-            need(rescue, &needed, "patch", &original->id, "status");
-        } else if (!original_is_crd(original)) {
-            need(rescue, &needed, "create delete", &original->id, NULL);
-            if (value_get(original->object, "status"))
-                need(rescue, &needed, "update", &original->id, "status");
+        need(rescue, &needed, "get patch", &saved->id, NULL);
+        if (saved_object_is_crd(saved) && saved->was_terminating) {
+            need(rescue, &needed, "create", &saved->id, NULL);
+            need(rescue, &needed, "patch", &saved->id, "status");
+        } else if (!saved_object_is_crd(saved)) {
+            need(rescue, &needed, "create delete", &saved->id, NULL);
+            if (value_get(saved->object, "status"))
+                need(rescue, &needed, "update", &saved->id, "status");
         }
     }
     FOR_EACH (entry, &rescue->backup->dependents)
@@ -127,9 +129,9 @@ static bool check_rights(struct rescue *rescue)
     }
     if (!missing.count)
         return true;
-    struct finding *finding = finding_add(
-        rescue->arena, &rescue->cluster->findings, &RIGHT_MISSING, (struct object_ref){0},
-        "The rescue would be cut short, because you lack these rights.");
+    struct finding *finding =
+        finding_add(rescue->arena, rescue->findings, &RIGHT_MISSING, (struct object_ref){0},
+                    "The rescue would be cut short, because you lack these rights.");
     finding->details = missing;
     finding->advice = "Grant them, or use another account.";
     return false;
@@ -141,12 +143,12 @@ static void report_hook(struct rescue *rescue, const struct webhook_config *conf
     struct arena *arena = rescue->arena;
     /* Hooks of different configurations may share a name. */
     const char *command = webhook_fail_open_command(arena, config, hook);
-    FOR_EACH (earlier, &rescue->cluster->findings)
+    FOR_EACH (earlier, rescue->findings)
         if (text_equal(earlier->command, command))
             return;
-    struct finding *finding = finding_add(
-        arena, &rescue->cluster->findings, &WEBHOOK_IN_THE_WAY, webhook_config_ref(arena, config),
-        "The hook %s is down, and would refuse the rescue's writes.", hook->name);
+    struct finding *finding =
+        finding_add(arena, rescue->findings, &WEBHOOK_IN_THE_WAY, webhook_config_ref(arena, config),
+                    "The hook %s is down, and would refuse the rescue's writes.", hook->name);
     VEC_ADD(arena, &finding->details, text_copy(arena, problem));
     finding->advice = "Do not start the operator to bring it back. Let the hook fail open, and set "
                       "it to Fail again after the rescue.";
@@ -170,7 +172,7 @@ static void judge_effect(const struct probe *probe, const struct value *result)
         return;
     struct rescue *rescue = probe->rescue;
     struct finding *finding =
-        finding_add(rescue->arena, &rescue->cluster->findings, &WRITE_REFUSED, probe->object,
+        finding_add(rescue->arena, rescue->findings, &WRITE_REFUSED, probe->object,
                     "In a dry run, a mutating webhook or policy undid the rescue's change to %s.",
                     probe->field);
     finding->field = probe->field;
@@ -205,7 +207,7 @@ static void judge_probe(void *context, const struct kube_reply *reply)
     const struct finding_type *type = is_quota        ? &QUOTA_EXCEEDED
                                       : reply->status ? &WRITE_REFUSED
                                                       : &NO_CONNECTION;
-    struct finding *finding = finding_add(arena, &rescue->cluster->findings, type, probe->object,
+    struct finding *finding = finding_add(arena, rescue->findings, type, probe->object,
                                           "A dry run failed to %s this object.", probe->verb);
     VEC_ADD(arena, &finding->details, message);
     finding->group_key =
@@ -239,23 +241,23 @@ static void probe_patch(struct rescue *rescue, const struct object_id *id,
     probe(rescue, id, "change", request)->field = field;
 }
 
-static void probe_create(struct rescue *rescue, const struct original *original)
+static void probe_create(struct rescue *rescue, const struct saved_object *saved)
 {
-    const struct object_id *id = &original->id;
+    const struct object_id *id = &saved->id;
     probe(rescue, id, "create",
           (struct kube_request){"POST",
                                 collection_path(rescue->arena, &id->type, id->namespace,
                                                 DRY_RUN "&fieldValidation=Strict"),
-                                original->object});
+                                saved->object});
 }
 
-void rescue_prove(struct rescue *rescue, const struct target *target)
+void rescue_prove(struct rescue *rescue, const struct rescued_crd *rescued_crd)
 {
-    FOR_EACH (entry, &rescue->backup->originals) {
-        const struct original *original = entry->value;
-        if (original_belongs_to(original, target) && original->seen != SEEN_ALIVE &&
-            !original->is_left_out)
-            probe_create(rescue, original);
+    FOR_EACH (entry, &rescue->backup->saved_objects) {
+        const struct saved_object *saved = entry->value;
+        if (saved_object_belongs_to(saved, rescued_crd) && saved->seen != SEEN_ALIVE &&
+            !saved->is_left_out)
+            probe_create(rescue, saved);
     }
     kube_wait(rescue->cluster->client);
 }
@@ -263,7 +265,7 @@ void rescue_prove(struct rescue *rescue, const struct target *target)
 static void probe_dependent(struct rescue *rescue, const struct dependent *dependent)
 {
     struct arena *arena = rescue->arena;
-    if (!map_has(&rescue->inventory->by_uid, dependent->id.uid))
+    if (!map_has(&rescue->graph->by_uid, dependent->id.uid))
         return;
     struct value *recorded = metadata_patch(arena, "ownerReferences", dependent->owners);
     probe_patch(rescue, &dependent->id,
@@ -275,20 +277,20 @@ static void probe_dependent(struct rescue *rescue, const struct dependent *depen
 static void probe_writes(struct rescue *rescue)
 {
     struct arena *arena = rescue->arena;
-    FOR_EACH (entry, &rescue->backup->originals) {
-        const struct original *original = entry->value;
-        if (original->is_left_out)
+    FOR_EACH (entry, &rescue->backup->saved_objects) {
+        const struct saved_object *saved = entry->value;
+        if (saved->is_left_out)
             continue;
-        if (original->seen == SEEN_TERMINATING)
-            probe_patch(rescue, &original->id, release_patch(arena), "metadata.finalizers");
-        else if (original->seen == SEEN_ALIVE)
-            probe_patch(rescue, &original->id, value_new(arena, VALUE_OBJECT), NULL);
-        if (original_is_crd(original) && original->seen != SEEN_ALIVE)
-            probe_create(rescue, original);
-        if (!original_is_crd(original) && original->seen == SEEN_TERMINATING)
-            probe(rescue, &original->id, "delete",
+        if (saved->seen == SEEN_TERMINATING)
+            probe_patch(rescue, &saved->id, clear_finalizers_patch(arena), "metadata.finalizers");
+        else if (saved->seen == SEEN_ALIVE)
+            probe_patch(rescue, &saved->id, value_new(arena, VALUE_OBJECT), NULL);
+        if (saved_object_is_crd(saved) && saved->seen != SEEN_ALIVE)
+            probe_create(rescue, saved);
+        if (!saved_object_is_crd(saved) && saved->seen == SEEN_TERMINATING)
+            probe(rescue, &saved->id, "delete",
                   (struct kube_request){"DELETE",
-                                        .body = orphan_options(arena, original->id.uid, true)});
+                                        .body = orphan_options(arena, saved->id.uid, true)});
     }
     FOR_EACH (entry, &rescue->backup->dependents)
         probe_dependent(rescue, entry->value);
@@ -298,21 +300,21 @@ static void probe_writes(struct rescue *rescue)
     kube_wait(rescue->cluster->client);
 }
 
-static bool selects_an_original(struct rescue *rescue, const struct webhook *hook,
-                                const struct target *target)
+static bool selects_a_saved_object(struct rescue *rescue, const struct webhook *hook,
+                                   const struct rescued_crd *rescued_crd)
 {
-    FOR_EACH (entry, &rescue->backup->originals) {
-        const struct original *original = entry->value;
-        if (!original_belongs_to(original, target) || original->is_left_out)
+    FOR_EACH (entry, &rescue->backup->saved_objects) {
+        const struct saved_object *saved = entry->value;
+        if (!saved_object_belongs_to(saved, rescued_crd) || saved->is_left_out)
             continue;
         struct labels labels =
-            labels_from(rescue->arena, value_at(original->object, "metadata.labels"));
+            labels_from(rescue->arena, value_at(saved->object, "metadata.labels"));
         if (!selector_matches(&hook->object_selector, &labels))
             continue;
-        if (!original->id.namespace || !hook->namespace_selector.count)
+        if (!saved->id.namespace || !hook->namespace_selector.count)
             return true;
         struct kube_reply namespace = cluster_get(rescue->arena, rescue->cluster, &NAMESPACES, NULL,
-                                                  original->id.namespace, ACCEPT_METADATA);
+                                                  saved->id.namespace, ACCEPT_METADATA);
         labels = labels_from(rescue->arena, value_at(namespace.body, "metadata.labels"));
         if (!kube_ok(&namespace) || selector_matches(&hook->namespace_selector, &labels))
             return true;
@@ -322,23 +324,23 @@ static bool selects_an_original(struct rescue *rescue, const struct webhook *hoo
 
 static bool has_met_dead_hook(const struct rescue *rescue)
 {
-    FOR_EACH (finding, &rescue->cluster->findings)
+    FOR_EACH (finding, rescue->findings)
         if (finding->type == &WEBHOOK_IN_THE_WAY)
             return true;
     return false;
 }
 
 /* A dry run ends at the first dead hook, and under a terminating CRD before any is asked. */
-static void check_hooks_on_create(struct rescue *rescue, const struct target *target)
+static void check_hooks_on_create(struct rescue *rescue, const struct rescued_crd *rescued_crd)
 {
-    struct admission_request create = {"CREATE", &target->crd.resource,
-                                       .versions = &target->crd.served_versions};
+    struct admission_request create = {"CREATE", &rescued_crd->crd.resource,
+                                       .versions = &rescued_crd->crd.served_versions};
     FOR_EACH (config, &rescue->backends.configs) {
         FOR_EACH (hook, &config->hooks) {
             if (hook->fails_open || !webhook_matching_rule(hook, &create))
                 continue;
             const char *problem = backends_check(&rescue->backends, &hook->address).problem;
-            if (problem && selects_an_original(rescue, hook, target))
+            if (problem && selects_a_saved_object(rescue, hook, rescued_crd))
                 report_hook(rescue, config, hook, problem);
         }
     }
@@ -346,16 +348,16 @@ static void check_hooks_on_create(struct rescue *rescue, const struct target *ta
 
 static void check_namespaces(struct rescue *rescue)
 {
-    FOR_EACH (entry, &rescue->backup->originals) {
-        const struct original *original = entry->value;
-        if (!original->is_left_out)
+    FOR_EACH (entry, &rescue->backup->saved_objects) {
+        const struct saved_object *saved = entry->value;
+        if (!saved->is_left_out)
             continue;
         struct finding *finding =
-            finding_add(rescue->arena, &rescue->cluster->findings, &NAMESPACE_TERMINATING,
-                        object_id_ref(rescue->arena, &original->id),
+            finding_add(rescue->arena, rescue->findings, &NAMESPACE_TERMINATING,
+                        object_id_ref(rescue->arena, &saved->id),
                         "Its namespace is being deleted, so it cannot be created again, and its "
                         "claims will go.");
-        finding->group_key = original->id.namespace;
+        finding->group_key = saved->id.namespace;
         finding->advice = "Pass --allow namespace-terminating now: that backs it up, retains its "
                           "volumes, and rescues the others.";
     }
@@ -363,22 +365,22 @@ static void check_namespaces(struct rescue *rescue)
 
 void rescue_check(struct rescue *rescue)
 {
-    FOR_EACH (target, &rescue->targets)
-        if (rescue_is_rival(rescue, target->mark))
-            rescue_mark_judge(rescue->arena, target->name, target->mark,
-                              &rescue->cluster->findings);
+    FOR_EACH (rescued_crd, &rescue->rescued_crds)
+        if (rescue_is_rival(rescue, rescued_crd->mark))
+            check_unfinished_rescue(rescue->arena, rescued_crd->name, rescued_crd->mark,
+                                    rescue->findings);
     check_operators(rescue);
     check_namespaces(rescue);
     if (!check_rights(rescue))
         return;
-    rescue->backends = (struct backends){rescue->cluster};
+    rescue->backends = (struct backends){rescue->cluster, rescue->findings};
     backends_load_webhooks(&rescue->backends);
     probe_writes(rescue);
-    FOR_EACH (target, &rescue->targets) {
-        bool is_alive = target->original && target->original->seen == SEEN_ALIVE;
+    FOR_EACH (rescued_crd, &rescue->rescued_crds) {
+        bool is_alive = rescued_crd->saved && rescued_crd->saved->seen == SEEN_ALIVE;
         if (is_alive)
-            rescue_prove(rescue, target);
-        if (target->original && (!is_alive || has_met_dead_hook(rescue)))
-            check_hooks_on_create(rescue, target);
+            rescue_prove(rescue, rescued_crd);
+        if (rescued_crd->saved && (!is_alive || has_met_dead_hook(rescue)))
+            check_hooks_on_create(rescue, rescued_crd);
     }
 }

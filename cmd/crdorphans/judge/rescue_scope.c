@@ -11,11 +11,11 @@ static bool owns_any(const struct kind *owners, const struct kind *dependents)
     return false;
 }
 
-static bool share_an_account(const struct workforce *workforce, const struct crd *a,
+static bool share_an_account(const struct operator_index *operator_index, const struct crd *a,
                              const struct crd *b)
 {
-    struct accounts first = workforce_accounts(workforce, &a->resource, NULL);
-    struct accounts second = workforce_accounts(workforce, &b->resource, NULL);
+    struct accounts first = operator_accounts(operator_index, &a->resource, NULL);
+    struct accounts second = operator_accounts(operator_index, &b->resource, NULL);
     FOR_EACH (account, &first)
         if (accounts_contain(&second, account->namespace, account->name))
             return true;
@@ -23,40 +23,43 @@ static bool share_an_account(const struct workforce *workforce, const struct crd
 }
 
 /* Why the two are one operator's, or NULL. */
-static const char *kinship(struct rescue *rescue, const struct workforce *workforce,
-                           const struct definition *a, const struct definition *b)
+static const char *why_same_operator(struct rescue *rescue,
+                                     const struct operator_index *operator_index,
+                                     const struct crd_entry *a, const struct crd_entry *b)
 {
-    const char *release = definition_release(rescue->arena, a);
-    const struct kind *first = map_get(&rescue->inventory->kinds_by_crd, a->crd.name);
-    const struct kind *second = map_get(&rescue->inventory->kinds_by_crd, b->crd.name);
+    const char *release = crd_entry_release(rescue->arena, a);
+    const struct kind *first = map_get(&rescue->graph->kinds_by_crd, a->crd.name);
+    const struct kind *second = map_get(&rescue->graph->kinds_by_crd, b->crd.name);
     if (text_equal(a->crd.resource.group, b->crd.resource.group))
         return "is in the same API group as";
-    if (release && text_equal(release, definition_release(rescue->arena, b)))
+    if (release && text_equal(release, crd_entry_release(rescue->arena, b)))
         return "came with the same Helm release as";
     if (owns_any(first, second) || owns_any(second, first))
         return "has resources that own, or are owned by, those of";
-    return share_an_account(workforce, &a->crd, &b->crd) ? "has the same operator as" : NULL;
+    return share_an_account(operator_index, &a->crd, &b->crd) ? "has the same operator as" : NULL;
 }
 
-static void widen(struct rescue *rescue, struct definitions *set)
+static void widen(struct rescue *rescue, struct crd_entries *set)
 {
     struct arena *arena = rescue->arena;
-    struct definitions others = {0};
-    FOR_EACH (crd, &rescue->catalogue->all)
+    struct crd_entries others = {0};
+    FOR_EACH (crd, &rescue->crd_list->all)
         if ((*crd)->crd.deleted_at && !strings_contain(&rescue->backup->crds, (*crd)->crd.name))
             VEC_ADD(arena, &others, *crd);
     if (!others.count)
         return;
-    const struct workforce *workforce = workforce_load(rescue->cluster, &(struct resources){0});
+    const struct operator_index *operator_index =
+        operator_index_load(rescue->cluster, &(struct resources){0}, rescue->findings);
     for (size_t i = 0; i < set->count; i++) {
         FOR_EACH (other, &others) {
             const char *name = (*other)->crd.name;
-            const char *why = strings_contain(&rescue->backup->crds, name)
-                                  ? NULL
-                                  : kinship(rescue, workforce, set->items[i], *other);
+            const char *why =
+                strings_contain(&rescue->backup->crds, name)
+                    ? NULL
+                    : why_same_operator(rescue, operator_index, set->items[i], *other);
             if (!why)
                 continue;
-            finding_add(arena, &rescue->cluster->findings, &RESCUE_WIDENED, crd_ref(arena, name),
+            finding_add(arena, rescue->findings, &RESCUE_WIDENED, crd_ref(arena, name),
                         "This CRD is terminating too, and %s %s, so it is rescued with it.", why,
                         set->items[i]->crd.name)
                 ->group_key = why;
@@ -68,19 +71,17 @@ static void widen(struct rescue *rescue, struct definitions *set)
 
 bool rescue_choose(struct rescue *rescue)
 {
-    struct cluster *cluster = rescue->cluster;
-    struct definitions set = {0};
-    FOR_EACH (typed, &cluster->run->arguments) {
+    struct crd_entries set = {0};
+    FOR_EACH (typed, &rescue->run->arguments) {
         struct error err;
         bool ambiguous;
-        struct definition *crd =
-            catalogue_find(rescue->catalogue, cluster->discovery, *typed, &ambiguous, &err);
-        if (!crd && (ambiguous || !rescue_has_strays(rescue, *typed)))
-            return run_fail(cluster->run, &USAGE, "%s%s", err.message,
+        struct crd_entry *crd = crd_list_find(rescue->crd_list, *typed, &ambiguous, &err);
+        if (!crd && (ambiguous || !rescue_has_unserved_owners(rescue, *typed)))
+            return run_fail(rescue->run, &USAGE, "%s%s", err.message,
                             ambiguous ? "" : " (a rescue that was cut short needs --resume FILE)");
         strings_add_once(rescue->arena, &rescue->backup->crds, crd ? crd->crd.name : *typed);
         if (crd)
-            definitions_add_once(rescue->arena, &set, crd);
+            crd_entries_add_once(rescue->arena, &set, crd);
         else
             strings_add_once(rescue->arena, &rescue->backup->missing_crds, *typed);
     }
@@ -88,10 +89,10 @@ bool rescue_choose(struct rescue *rescue)
     /* Two rescues at once then mark the CRDs in one order, so that one of them gets all. */
     strings_sort(&rescue->backup->crds);
 
-    bool narrows = cluster->run->connection_flags.namespace || rescue->options->names.count;
+    bool narrows = rescue->run->connection_flags.namespace || rescue->options->names.count;
     FOR_EACH (crd, &set) {
         if (narrows && (*crd)->crd.deleted_at)
-            finding_add(rescue->arena, &cluster->findings, &RESCUE_WIDENED,
+            finding_add(rescue->arena, rescue->findings, &RESCUE_WIDENED,
                         crd_ref(rescue->arena, (*crd)->crd.name),
                         "The CRD itself is terminating, so -n and --name do not apply: all of its "
                         "resources are rescued.")

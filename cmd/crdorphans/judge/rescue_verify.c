@@ -22,8 +22,7 @@ static void judge_owners(struct rescue *rescue, const struct object_id *id, cons
         if (is_linked)
             continue;
         struct finding *finding = finding_add(
-            rescue->arena, &rescue->cluster->findings, &NOT_RESTORED,
-            object_id_ref(rescue->arena, id),
+            rescue->arena, rescue->findings, &NOT_RESTORED, object_id_ref(rescue->arena, id),
             "It no longer has the %s %s as an owner, which is gone, is being deleted, or was "
             "replaced by another controller.",
             text_or(kind, ""), text_or(name, ""));
@@ -33,16 +32,16 @@ static void judge_owners(struct rescue *rescue, const struct object_id *id, cons
 }
 
 static void judge_content(struct rescue *rescue, struct arena *scratch,
-                          const struct original *original, const struct value *live)
+                          const struct saved_object *saved, const struct value *live)
 {
     struct arena *arena = rescue->arena;
-    struct object_ref ref = object_id_ref(arena, &original->id);
+    struct object_ref ref = object_id_ref(arena, &saved->id);
     struct strings paths = {0};
-    value_differences(arena, cleaned(scratch, original->object, NULL), cleaned(scratch, live, NULL),
+    value_differences(arena, cleaned(scratch, saved->object, NULL), cleaned(scratch, live, NULL),
                       DIFFERENCES_SHOWN, &paths);
     if (paths.count) {
         struct finding *finding =
-            finding_add(arena, &rescue->cluster->findings, &NOT_RESTORED, ref,
+            finding_add(arena, rescue->findings, &NOT_RESTORED, ref,
                         "It differs from the backup at %s.", strings_join(arena, &paths, ", "));
         finding->group_key = finding->message;
         finding->advice = text_format(arena,
@@ -53,7 +52,7 @@ static void judge_content(struct rescue *rescue, struct arena *scratch,
     int64_t observed = value_int(live, "status.observedGeneration", 0);
     if (observed > value_int(live, "metadata.generation", 0)) {
         struct finding *finding = finding_add(
-            arena, &rescue->cluster->findings, &NOT_RESTORED, ref,
+            arena, rescue->findings, &NOT_RESTORED, ref,
             "Its generation starts again at 1, behind the observed %lld, so an operator that "
             "compares the two may overlook the next changes.",
             (long long)observed);
@@ -63,31 +62,31 @@ static void judge_content(struct rescue *rescue, struct arena *scratch,
 }
 
 /* Whether another run of the rescue has nothing to do for it. */
-static bool judge_original(struct rescue *rescue, struct arena *scratch,
-                           const struct original *original, const struct kube_reply *reply)
+static bool judge_saved_object(struct rescue *rescue, struct arena *scratch,
+                               const struct saved_object *saved, const struct kube_reply *reply)
 {
     struct arena *arena = rescue->arena;
-    const struct object_id *id = &original->id;
-    if (original->is_left_out || !kube_ok(reply) || object_is_terminating(reply->body)) {
-        struct finding *finding = finding_add(arena, &rescue->cluster->findings, &NOT_RESCUED,
-                                              object_id_ref(arena, id), "%s",
-                                              original->is_left_out ? "It goes with its namespace."
-                                              : kube_ok(reply)      ? "It is being deleted again."
-                                                                    : "It is gone.");
+    const struct object_id *id = &saved->id;
+    if (saved->is_left_out || !kube_ok(reply) || object_is_terminating(reply->body)) {
+        struct finding *finding =
+            finding_add(arena, rescue->findings, &NOT_RESCUED, object_id_ref(arena, id), "%s",
+                        saved->is_left_out ? "It goes with its namespace."
+                        : kube_ok(reply)   ? "It is being deleted again."
+                                           : "It is gone.");
         finding->group_key = finding->message;
-        if (kube_ok(reply) && !original->is_left_out && !rescue->has_work)
+        if (kube_ok(reply) && !saved->is_left_out && !rescue->has_work)
             finding->command = shell_command(
                 arena, "kubectl crdorphans rescue %s",
-                original_is_crd(original) ? id->name : resource_name(arena, &id->type));
+                saved_object_is_crd(saved) ? id->name : resource_name(arena, &id->type));
         else
             finding->advice = text_format(arena, "%s holds it as a plain object.", rescue->path);
-        return original->is_left_out;
+        return saved->is_left_out;
     }
     if (rescue->has_work && !text_equal(value_text(reply->body, "metadata.uid"), id->uid)) {
-        judge_content(rescue, scratch, original, reply->body);
+        judge_content(rescue, scratch, saved, reply->body);
         if (!map_has(&rescue->backup->dependents,
                      backup_key(scratch, &id->type, id->namespace, id->name)))
-            judge_owners(rescue, id, original->owners, NULL, reply->body);
+            judge_owners(rescue, id, saved->owners, NULL, reply->body);
     }
     return true;
 }
@@ -100,12 +99,11 @@ static void judge_old_uids(struct rescue *rescue, struct arena *scratch,
     const char *whole = json_format(scratch, live);
     const char *templates = json_format(scratch, value_at(live, "spec.volumeClaimTemplates"));
     FOR_EACH (uid, &dependent->detached) {
-        if (!text_contains(whole, *uid) || text_equal(map_get(&rescue->successors, *uid), *uid))
+        if (!text_contains(whole, *uid) || text_equal(map_get(&rescue->new_uids, *uid), *uid))
             continue;
         bool in_templates = text_contains(templates, *uid);
         struct finding *finding = finding_add(
-            arena, &rescue->cluster->findings, &OLD_UID_IN_USE,
-            object_id_ref(arena, &dependent->id),
+            arena, rescue->findings, &OLD_UID_IN_USE, object_id_ref(arena, &dependent->id),
             in_templates ? "Its claim templates name the old owner, %s, and cannot be changed, so "
                            "the garbage collector would delete every new claim."
                          : "It still holds its owner's old UID, %s.",
@@ -120,16 +118,16 @@ static void judge_old_uids(struct rescue *rescue, struct arena *scratch,
 static void judge_dependent(struct rescue *rescue, struct arena *scratch,
                             const struct dependent *dependent, const struct kube_reply *reply)
 {
-    bool is_original = rescue_original_of(rescue, dependent) != NULL;
+    bool is_saved_object = rescue_saved_object_of(rescue, dependent) != NULL;
     bool lives = kube_ok(reply) && !object_is_terminating(reply->body);
-    if (lives &&
-        (is_original || text_equal(value_text(reply->body, "metadata.uid"), dependent->id.uid))) {
+    if (lives && (is_saved_object ||
+                  text_equal(value_text(reply->body, "metadata.uid"), dependent->id.uid))) {
         judge_owners(rescue, &dependent->id, dependent->owners,
-                     is_original ? NULL : &dependent->detached, reply->body);
+                     is_saved_object ? NULL : &dependent->detached, reply->body);
         judge_old_uids(rescue, scratch, dependent, reply->body);
-    } else if (!is_original) {
+    } else if (!is_saved_object) {
         struct finding *finding =
-            finding_add(rescue->arena, &rescue->cluster->findings, &NOT_RESTORED,
+            finding_add(rescue->arena, rescue->findings, &NOT_RESTORED,
                         object_id_ref(rescue->arena, &dependent->id),
                         "This dependent was deleted, which a rescue cannot undo. Any volume of it "
                         "is retained.");
@@ -152,8 +150,8 @@ static bool read_again(struct rescue *rescue, struct arena *scratch, const struc
 
 static bool has_missing_crd(const struct rescue *rescue)
 {
-    FOR_EACH (target, &rescue->targets)
-        if (!target->original)
+    FOR_EACH (rescued_crd, &rescue->rescued_crds)
+        if (!rescued_crd->saved)
             return true;
     return false;
 }
@@ -163,11 +161,11 @@ bool rescue_verify(struct rescue *rescue)
     struct arena *scratch = arena_new();
     struct kube_reply reply;
     bool could_read = true, is_whole = true;
-    FOR_EACH (entry, &rescue->backup->originals) {
-        const struct original *original = entry->value;
-        could_read = could_read && read_again(rescue, scratch, &original->id, &reply);
-        is_whole &= could_read && judge_original(rescue, scratch, original, &reply);
-        is_whole &= !original->awaits_status;
+    FOR_EACH (entry, &rescue->backup->saved_objects) {
+        const struct saved_object *saved = entry->value;
+        could_read = could_read && read_again(rescue, scratch, &saved->id, &reply);
+        is_whole &= could_read && judge_saved_object(rescue, scratch, saved, &reply);
+        is_whole &= !saved->awaits_status;
     }
     FOR_EACH (entry, &rescue->backup->dependents) {
         const struct dependent *dependent = entry->value;
@@ -190,17 +188,17 @@ static void note_volume(struct rescue *rescue, const struct retained_volume *vol
         cluster_get(arena, rescue->cluster, &VOLUMES, NULL, volume->name, NULL);
     struct object_ref ref = resource_ref(arena, &VOLUMES, NULL, volume->name);
     if (reply_says_absent(&reply)) {
-        finding_add(arena, &rescue->cluster->findings, &NOT_RESCUED, ref,
+        finding_add(arena, rescue->findings, &NOT_RESCUED, ref,
                     "This volume, of the claim %s, is gone.", volume->claim);
         return;
     }
     const struct object *claim =
-        inventory_find(rescue->inventory, &VOLUME_CLAIMS, text_before(arena, volume->claim, "/"),
-                       text_after(volume->claim, "/"));
+        owner_graph_find(rescue->graph, &VOLUME_CLAIMS, text_before(arena, volume->claim, "/"),
+                         text_after(volume->claim, "/"));
     bool is_safe =
         text_equal(value_text(reply.body, "status.phase"), "Bound") && claim && !claim->deleted_at;
     struct finding *finding = finding_add(
-        arena, &rescue->cluster->findings, &VOLUME_RETAINED, ref,
+        arena, rescue->findings, &VOLUME_RETAINED, ref,
         is_safe ? "Its reclaim policy is now Retain, and was %s."
                 : "Its reclaim policy is now Retain. Its claim is going or gone, so putting %s "
                   "back would destroy the data.",
@@ -222,18 +220,18 @@ static void note_others_terminating(struct rescue *rescue, const struct kind *ki
 {
     struct arena *arena = rescue->arena;
     bool is_related = false;
-    FOR_EACH (target, &rescue->targets)
-        is_related |= text_equal(text_after(target->name, "."), kind->resource.group);
+    FOR_EACH (rescued_crd, &rescue->rescued_crds)
+        is_related |= text_equal(text_after(rescued_crd->name, "."), kind->resource.group);
     for (size_t i = 0; is_related && kind->crd && i < kind->objects.count; i++) {
         const struct object *object = kind->objects.items[i];
         if (!object->deleted_at ||
-            map_has(&rescue->backup->originals,
+            map_has(&rescue->backup->saved_objects,
                     backup_key(arena, &kind->resource, object->namespace, object->name)))
             continue;
-        struct finding *finding = finding_add(arena, &rescue->cluster->findings,
-                                              &RESOURCE_TERMINATING, object_ref(arena, object),
-                                              "This one is terminating too, and was left alone. "
-                                              "The operator will finish its deletion.");
+        struct finding *finding =
+            finding_add(arena, rescue->findings, &RESOURCE_TERMINATING, object_ref(arena, object),
+                        "This one is terminating too, and was left alone. "
+                        "The operator will finish its deletion.");
         finding->severity = SEVERITY_WARNING;
         finding->group_key = kind->crd->name;
         finding->command = shell_command(arena, "kubectl crdorphans scan %s", kind->crd->name);
@@ -246,21 +244,21 @@ static void advise(struct rescue *rescue)
     struct buf protect = buf_new(arena);
     const char *release = NULL;
     buf_add(&protect, "kubectl crdorphans protect");
-    FOR_EACH (target, &rescue->targets) {
-        shell_command_add(&protect, " %s", target->name);
-        if (target->original && target->original->was_terminating && !release)
+    FOR_EACH (rescued_crd, &rescue->rescued_crds) {
+        shell_command_add(&protect, " %s", rescued_crd->name);
+        if (rescued_crd->saved && rescued_crd->saved->was_terminating && !release)
             release =
-                definition_release(arena, &(struct definition){.object = target->original->object});
+                crd_entry_release(arena, &(struct crd_entry){.object = rescued_crd->saved->object});
     }
-    plan_next(rescue->cluster, "Keep this from happening again.", buf_text(&protect));
+    plan_next(rescue->run, "Keep this from happening again.", buf_text(&protect));
     if (release)
-        plan_next(rescue->cluster,
+        plan_next(rescue->run,
                   text_format(arena,
                               "Helm lets only the release %s install over these CRDs. For another, "
                               "first run kubectl crdorphans handover, with --to NS/NAME.",
                               release),
                   NULL);
-    plan_next(rescue->cluster, "Start the operator.", NULL);
+    plan_next(rescue->run, "Start the operator.", NULL);
 }
 
 void rescue_conclude(struct rescue *rescue)
@@ -270,13 +268,13 @@ void rescue_conclude(struct rescue *rescue)
         receipt_write(rescue->backup);
     FOR_EACH (entry, &rescue->backup->volumes)
         note_volume(rescue, entry->value);
-    FOR_EACH (entry, &rescue->inventory->kinds)
+    FOR_EACH (entry, &rescue->graph->kinds)
         note_others_terminating(rescue, entry->value);
-    FOR_EACH (target, &rescue->targets) {
-        if (target->original)
+    FOR_EACH (rescued_crd, &rescue->rescued_crds) {
+        if (rescued_crd->saved)
             continue;
         struct finding *finding = finding_add(
-            arena, &rescue->cluster->findings, &NOT_RESCUED, crd_ref(arena, target->name),
+            arena, rescue->findings, &NOT_RESCUED, crd_ref(arena, rescued_crd->name),
             "This CRD is gone, but its dependents are now detached and their volumes retained. Its "
             "resources may still be in storage.");
         finding->advice =
@@ -284,15 +282,15 @@ void rescue_conclude(struct rescue *rescue)
         finding->command =
             shell_command(arena, "kubectl crdorphans rescue --resume %s", rescue->path);
     }
-    if (!cluster_report(rescue->cluster) || has_missing_crd(rescue))
+    if (!print_findings(&rescue->run->report, rescue->findings) || has_missing_crd(rescue))
         return;
     size_t crds = 0, resources = 0;
-    FOR_EACH (entry, &rescue->backup->originals) {
-        const struct original *original = entry->value;
-        crds += original_is_crd(original) && original->was_terminating;
-        resources += !original_is_crd(original);
+    FOR_EACH (entry, &rescue->backup->saved_objects) {
+        const struct saved_object *saved = entry->value;
+        crds += saved_object_is_crd(saved) && saved->was_terminating;
+        resources += !saved_object_is_crd(saved);
     }
-    struct report *report = &rescue->cluster->run->report;
+    struct report *report = &rescue->run->report;
     report_say(report, GREEN, "Rescued %s%s%s, with %s.",
                crds ? text_count(arena, crds, "CRD") : "", crds ? " and " : "",
                text_count(arena, resources, "resource"),

@@ -1,40 +1,42 @@
 /* CRDs and resources that are being deleted, and finalizers that nobody answers. */
-#include "cmd/crdorphans/gather/list_all.h"
+#include "cmd/crdorphans/gather/gather.h"
+#include "cmd/crdorphans/judge/judge.h"
 #include "cmd/crdorphans/judge/losses.h"
 #include "cmd/crdorphans/judge/operators.h"
 #include "cmd/crdorphans/model/codes.h"
+#include "cmd/crdorphans/report/report.h"
 #include "cmd/crdorphans/scan.h"
 #include "common/base/escape.h"
 
-static struct forecast forecast_of(const struct scan *scan, const struct object *object)
+static struct cascade cascade_of(const struct scan *scan, const struct object *object)
 {
-    struct forecast forecast = {scan->arena, scan->inventory};
-    forecast_delete(&forecast, object, NULL);
-    forecast_run(&forecast);
-    return forecast;
+    struct cascade cascade = {scan->arena, scan->graph};
+    cascade_delete(&cascade, object, NULL);
+    cascade_run(&cascade);
+    return cascade;
 }
 
-static struct forecast forecast_of_crd(const struct scan *scan, const struct definition *crd)
+static struct cascade cascade_of_crd(const struct scan *scan, const struct crd_entry *crd)
 {
-    return forecast_of(scan, inventory_find(scan->inventory, &CRDS, NULL, crd->crd.name));
+    return cascade_of(scan, owner_graph_find(scan->graph, &CRDS, NULL, crd->crd.name));
 }
 
 /* Whether more goes than the object itself. */
-static bool takes_others(const struct forecast *forecast)
+static bool takes_others(const struct cascade *cascade)
 {
     size_t count = 0;
-    FOR_EACH (entry, &forecast->by_uid)
-        count += ((const struct outcome *)entry->value)->fate >= FATE_AT_RISK;
+    FOR_EACH (entry, &cascade->by_uid)
+        count += ((const struct cascade_node *)entry->value)->fate >= FATE_AT_RISK;
     return count > 1;
 }
 
-static void judge_terminating_crd(struct scan *scan, const struct definition *definition)
+static void judge_terminating_crd(struct scan *scan, const struct crd_entry *crd_entry)
 {
     struct arena *arena = scan->arena;
-    const struct crd *crd = &definition->crd;
-    const struct kind *kind = map_get(&scan->inventory->kinds_by_crd, crd->name);
-    struct forecast forecast = forecast_of_crd(scan, definition);
-    bool is_empty = kind && kind->listed && !scan->namespace && !takes_others(&forecast);
+    const struct crd *crd = &crd_entry->crd;
+    const struct kind *kind = map_get(&scan->graph->kinds_by_crd, crd->name);
+    struct cascade cascade = cascade_of_crd(scan, crd_entry);
+    bool is_empty = kind && kind->listed && !scan->namespace && !takes_others(&cascade);
     const char *age = scan_age(scan, crd->deleted_at);
     struct object_ref ref = crd_ref(arena, crd->name);
     struct finding *finding =
@@ -50,21 +52,21 @@ static void judge_terminating_crd(struct scan *scan, const struct definition *de
     if (is_empty)
         finding->severity = SEVERITY_WARNING;
     else
-        losses_describe(arena, &forecast, &finding->details);
+        losses_describe(arena, &cascade, &finding->details);
     if (crd->cleanup.reason)
         VEC_ADD(arena, &finding->details,
                 text_format(arena, "the server's cleanup is at %s", crd->cleanup.reason));
-    installers_describe(arena, &definition->installers, &finding->details);
+    installers_describe(arena, &crd_entry->installers, &finding->details);
     finding->advice = "A rescue undoes the deletion while the pods keep running.";
     finding->command = shell_command(arena, "kubectl crdorphans rescue %s", crd->name);
 }
 
-static void judge_terminating_resource(struct scan *scan, const struct definition *crd,
+static void judge_terminating_resource(struct scan *scan, const struct crd_entry *crd,
                                        const struct object *object)
 {
     struct arena *arena = scan->arena;
-    struct forecast forecast = forecast_of(scan, object);
-    bool owns = takes_others(&forecast);
+    struct cascade cascade = cascade_of(scan, object);
+    bool owns = takes_others(&cascade);
     struct finding *finding = finding_add(
         arena, scan->findings, &RESOURCE_TERMINATING, object_ref(arena, object),
         owns ? "Unless you mean it to go, do not start the operator. This resource has been "
@@ -73,7 +75,7 @@ static void judge_terminating_resource(struct scan *scan, const struct definitio
              : "This resource has been terminating for %s. It owns nothing in the cluster.",
         scan_age(scan, object->deleted_at));
     if (owns)
-        losses_describe(arena, &forecast, &finding->details);
+        losses_describe(arena, &cascade, &finding->details);
     else
         finding->severity = SEVERITY_WARNING;
     VEC_ADD(arena, &finding->details,
@@ -92,11 +94,11 @@ static void judge_terminating_resource(struct scan *scan, const struct definitio
 void scan_deletions(struct scan *scan)
 {
     FOR_EACH (item, &scan->crds) {
-        const struct definition *crd = *item;
-        rescue_mark_judge(scan->arena, crd->crd.name,
-                          object_annotation(crd->object, RESCUE_ANNOTATION), scan->findings);
+        const struct crd_entry *crd = *item;
+        check_unfinished_rescue(scan->arena, crd->crd.name,
+                                object_annotation(crd->object, RESCUE_ANNOTATION), scan->findings);
         if (crd->crd.deleted_at || scan->is_narrowed)
-            census_check_served(scan->cluster, scan->inventory, crd->crd.name);
+            check_crd_is_served(scan->cluster, scan->graph, crd->crd.name, scan->findings);
         if (crd->crd.deleted_at) {
             judge_terminating_crd(scan, crd);
             continue;
@@ -109,7 +111,7 @@ void scan_deletions(struct scan *scan)
 
 /* The resource with an operator's finalizer that has been terminating longest, else any, or NULL.
  */
-static const struct object *held_resource(const struct scan *scan, const struct definition *crd)
+static const struct object *held_resource(const struct scan *scan, const struct crd_entry *crd)
 {
     const struct object *held = NULL;
     FOR_EACH (item, scan_resources(scan, crd)) {
@@ -124,44 +126,46 @@ static const struct object *held_resource(const struct scan *scan, const struct 
 
 /* One resource that stands for its CRD, read again for its field managers. */
 struct sample {
-    const struct definition *crd;
+    const struct crd_entry *crd;
     const struct object *held;
     const struct kube_reply *reply;
 };
 
-static void urge_to_stop(struct scan *scan, const struct runner *runner)
+static void urge_to_stop(struct scan *scan, const struct operator_workload *workload)
 {
-    const char *command = runner_stop_command(scan->arena, runner);
+    const char *command = operator_workload_stop_command(scan->arena, workload);
     FOR_EACH (earlier, scan->findings)
         if (text_equal(earlier->command, command))
             return;
     struct finding *finding =
-        finding_add(scan->arena, scan->findings, &OPERATOR_RUNNING, runner->ref,
+        finding_add(scan->arena, scan->findings, &OPERATOR_RUNNING, workload->ref,
                     "This looks like the operator of a terminating CRD, and it is not stopped. It "
                     "can finish the deletion at any moment.");
-    if (runner->reconciler)
-        VEC_ADD(scan->arena, &finding->details,
-                text_format(scan->arena, "suspend %s too, or it starts again", runner->reconciler));
+    if (workload->reconciler)
+        VEC_ADD(
+            scan->arena, &finding->details,
+            text_format(scan->arena, "suspend %s too, or it starts again", workload->reconciler));
     finding->advice = "Unless the deletion is meant, stop it now, and then run the rescue.";
     finding->command = command;
 }
 
-static void judge_finalizer(struct scan *scan, const struct workforce *workforce,
+static void judge_finalizer(struct scan *scan, const struct operator_index *operator_index,
                             const struct sample *sample)
 {
     struct arena *arena = scan->arena;
-    const struct definition *crd = sample->crd;
+    const struct crd_entry *crd = sample->crd;
     const struct object *held = sample->held;
-    struct finalized finalized = {0};
-    finalized_add(arena, &finalized, held->namespace,
-                  value_at(sample->reply->body, "metadata.managedFields"));
-    struct forecast operands = forecast_of_crd(scan, crd);
-    struct operators operators = operators_of(workforce, &crd->crd.resource, &finalized, &operands);
+    struct finalizer_evidence evidence = {0};
+    finalizer_evidence_add(arena, &evidence, held->namespace,
+                           value_at(sample->reply->body, "metadata.managedFields"));
+    struct cascade operands = cascade_of_crd(scan, crd);
+    struct operators operators =
+        operators_of(operator_index, &crd->crd.resource, &evidence, &operands);
     bool is_attended = false;
-    FOR_EACH (runner, &operators.named) {
-        is_attended |= (*runner)->pods > 0;
-        if (crd->crd.deleted_at && runner_is_up(*runner))
-            urge_to_stop(scan, *runner);
+    FOR_EACH (workload, &operators.named) {
+        is_attended |= (*workload)->pods > 0;
+        if (crd->crd.deleted_at && operator_workload_is_up(*workload))
+            urge_to_stop(scan, *workload);
     }
     if (is_attended)
         return;
@@ -175,10 +179,10 @@ static void judge_finalizer(struct scan *scan, const struct workforce *workforce
         is_unknown ? "It is unknown whether there is a" : "There seems to be no running",
         object_operator_finalizer(held));
     operators_describe(arena, &operators, scan->now, &finding->details);
-    if (finalized.managers.count)
+    if (evidence.managers.count)
         VEC_ADD(arena, &finding->details,
                 text_format(arena, "the finalizer was written by %s",
-                            strings_join(arena, &finalized.managers, ", ")));
+                            strings_join(arena, &evidence.managers, ", ")));
     if (held->deleted_at)
         VEC_ADD(arena, &finding->details,
                 text_format(arena, "%s has been terminating for %s",
@@ -204,8 +208,9 @@ void scan_finalizers(struct scan *scan)
         VEC_ADD(scan->arena, &samples, (struct sample){*crd, held, reply});
         VEC_ADD(scan->arena, &types, &(*crd)->crd.resource);
     }
-    const struct workforce *workforce = types.count ? workforce_load(scan->cluster, &types) : NULL;
+    const struct operator_index *operator_index =
+        types.count ? operator_index_load(scan->cluster, &types, scan->findings) : NULL;
     FOR_EACH (sample, &samples)
-        if (workforce->is_whole)
-            judge_finalizer(scan, workforce, sample);
+        if (operator_index->is_whole)
+            judge_finalizer(scan, operator_index, sample);
 }

@@ -19,9 +19,9 @@ struct object_ref object_id_ref(struct arena *arena, const struct object_id *id)
     return resource_ref(arena, &id->type, id->namespace, id->name);
 }
 
-bool original_is_crd(const struct original *original)
+bool saved_object_is_crd(const struct saved_object *saved)
 {
-    return text_equal(original->id.type.group, CRDS.group);
+    return text_equal(saved->id.type.group, CRDS.group);
 }
 
 const char *backup_checksum(struct arena *arena, const struct value *document)
@@ -49,18 +49,18 @@ static struct value *put_id(struct arena *arena, struct value *list, const struc
     return entry;
 }
 
-static void put_originals(struct arena *arena, const struct backup *backup, struct value *list,
-                          struct value *items)
+static void put_saved_objects(struct arena *arena, const struct backup *backup, struct value *list,
+                              struct value *items)
 {
-    FOR_EACH (item, &backup->originals) {
-        const struct original *original = item->value;
-        struct value *entry = put_id(arena, list, &original->id);
-        value_put_bool(arena, entry, "terminating", original->was_terminating);
-        value_put_copy(arena, entry, "ownerReferences", original->owners);
-        value_put_copy(arena, entry, "managedFields", original->managed_fields);
-        if (original->stored_versions.count)
-            value_put_strings(arena, entry, "storedVersions", &original->stored_versions);
-        value_put_copy(arena, items, NULL, original->object);
+    FOR_EACH (item, &backup->saved_objects) {
+        const struct saved_object *saved = item->value;
+        struct value *entry = put_id(arena, list, &saved->id);
+        value_put_bool(arena, entry, "terminating", saved->was_terminating);
+        value_put_copy(arena, entry, "ownerReferences", saved->owners);
+        value_put_copy(arena, entry, "managedFields", saved->managed_fields);
+        if (saved->stored_versions.count)
+            value_put_strings(arena, entry, "storedVersions", &saved->stored_versions);
+        value_put_copy(arena, items, NULL, saved->object);
     }
 }
 
@@ -79,8 +79,8 @@ const char *backup_format(struct arena *arena, const struct backup *backup)
     value_put_strings(arena, record, "crds", &backup->crds);
     if (backup->missing_crds.count)
         value_put_strings(arena, record, "missingCrds", &backup->missing_crds);
-    put_originals(arena, backup, value_put(arena, record, "originals", VALUE_ARRAY),
-                  value_put(arena, document, "items", VALUE_ARRAY));
+    put_saved_objects(arena, backup, value_put(arena, record, "originals", VALUE_ARRAY),
+                      value_put(arena, document, "items", VALUE_ARRAY));
 
     struct value *list = value_put(arena, record, "dependents", VALUE_ARRAY);
     FOR_EACH (item, &backup->dependents) {
@@ -117,24 +117,24 @@ static bool read_id(struct arena *arena, const struct value *entry, struct objec
     return *api_version && id->type.plural && id->type.kind && id->name && id->uid;
 }
 
-static bool read_originals(struct backup *backup, const struct value *list,
-                           const struct value *items)
+static bool read_saved_objects(struct backup *backup, const struct value *list,
+                               const struct value *items)
 {
     struct arena *arena = backup->arena;
     struct value *object = value_first(items, VALUE_ARRAY);
     FOR_EACH_ITEM (entry, list) {
-        struct original *original = NEW(arena, struct original);
-        const struct object_id *id = &original->id;
-        if (!object || !read_id(arena, entry, &original->id) ||
+        struct saved_object *saved = NEW(arena, struct saved_object);
+        const struct object_id *id = &saved->id;
+        if (!object || !read_id(arena, entry, &saved->id) ||
             !text_equal(value_text(object, "metadata.name"), id->name))
             return false;
-        original->was_terminating = value_is_true(entry, "terminating");
-        original->object = object;
-        original->owners = value_get(entry, "ownerReferences");
-        original->managed_fields = value_get(entry, "managedFields");
-        original->stored_versions = value_strings(arena, entry, "storedVersions");
-        map_set(arena, &backup->originals, backup_key(arena, &id->type, id->namespace, id->name),
-                original);
+        saved->was_terminating = value_is_true(entry, "terminating");
+        saved->object = object;
+        saved->owners = value_get(entry, "ownerReferences");
+        saved->managed_fields = value_get(entry, "managedFields");
+        saved->stored_versions = value_strings(arena, entry, "storedVersions");
+        map_set(arena, &backup->saved_objects,
+                backup_key(arena, &id->type, id->namespace, id->name), saved);
         object = object->next;
     }
     return !object;
@@ -198,7 +198,8 @@ static bool read_backup(struct backup *backup, struct value *document, struct er
     backup->crds = value_strings(backup->arena, record, "crds");
     backup->missing_crds = value_strings(backup->arena, record, "missingCrds");
     return (backup->id && backup->cluster && backup->revision > 0 && backup->crds.count &&
-            read_originals(backup, value_get(record, "originals"), value_get(document, "items")) &&
+            read_saved_objects(backup, value_get(record, "originals"),
+                               value_get(document, "items")) &&
             read_dependents(backup, value_get(record, "dependents")) &&
             read_volumes(backup, value_get(record, "volumes"))) ||
            error_set(err, "it is damaged: a field is missing");
@@ -235,18 +236,18 @@ static const char *successor(struct arena *arena, const char *path, unsigned num
 
 const char *backup_save(struct backup *backup, const char *path, struct error *err)
 {
-    const char *target = path;
-    for (unsigned number = 2; backup->revision && file_exists(target); number++)
-        target = successor(backup->arena, path, number);
+    const char *rescued_crd = path;
+    for (unsigned number = 2; backup->revision && file_exists(rescued_crd); number++)
+        rescued_crd = successor(backup->arena, path, number);
     backup->revision++;
     struct arena *scratch = arena_new();
     const char *text = backup_format(scratch, backup);
-    bool saved = file_create(target, text, strlen(text), err);
+    bool saved = file_create(rescued_crd, text, strlen(text), err);
     arena_reset(scratch);
-    saved = saved && read_file(scratch, target, err);
+    saved = saved && read_file(scratch, rescued_crd, err);
     arena_free(scratch);
     backup->has_news &= !saved;
-    return saved ? target : NULL;
+    return saved ? rescued_crd : NULL;
 }
 
 struct backup *backup_load(struct arena *arena, const char *path, struct error *err)

@@ -20,7 +20,7 @@ struct object_id {
 };
 
 /* A CRD or a custom resource. */
-struct original {
+struct saved_object {
     struct object_id id;
     bool was_terminating;
     struct value *object; /* as it is to be created */
@@ -38,7 +38,7 @@ struct original {
     bool awaits_status; /* the server refused it, so a resume must try again */
 };
 
-/* An object that an original owns. */
+/* An object that a saved object owns. */
 struct dependent {
     struct object_id id;
     struct value *owners;         /* all of its references */
@@ -58,14 +58,14 @@ struct backup {
     int64_t revision;
     struct strings crds;
     struct strings missing_crds; /* those of `crds` that were gone when the rescue began */
-    struct map originals, dependents, volumes; /* by backup_key, by backup_key, and by name */
-    bool has_news;                             /* that no file holds yet */
+    struct map saved_objects, dependents, volumes; /* by backup_key, by backup_key, and by name */
+    bool has_news;                                 /* that no file holds yet */
 };
 
 const char *backup_key(struct arena *arena, const struct resource *type, const char *namespace,
                        const char *name);
 struct object_ref object_id_ref(struct arena *arena, const struct object_id *id);
-bool original_is_crd(const struct original *original);
+bool saved_object_is_crd(const struct saved_object *saved);
 
 /* Of the values and not the bytes, so that new line ends or indentation are no damage. */
 const char *backup_checksum(struct arena *arena, const struct value *document);

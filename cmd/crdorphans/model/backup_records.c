@@ -4,14 +4,14 @@
 
 #define OWNER_FIELDS "fieldsV1.f:metadata.f:ownerReferences"
 
-static bool is_safe_owner(const struct inventory *inventory, const char *uid)
+static bool is_safe_owner(const struct owner_graph *graph, const char *uid)
 {
-    const struct object *owner = inventory ? map_get(&inventory->by_uid, uid) : NULL;
+    const struct object *owner = graph ? map_get(&graph->by_uid, uid) : NULL;
     return owner && !owner->deleted_at && !(owner->kind->crd && owner->kind->crd->deleted_at);
 }
 
 struct value *cleaned(struct arena *arena, const struct value *live,
-                      const struct inventory *inventory)
+                      const struct owner_graph *graph)
 {
     static const char *const set_by_server[] = {
         "uid",        "resourceVersion", "creationTimestamp",          "deletionTimestamp",
@@ -29,7 +29,7 @@ struct value *cleaned(struct arena *arena, const struct value *live,
         if (finalizer_is_builtin(finalizer->text))
             value_remove_child(value_get(metadata, "finalizers"), finalizer);
     FOR_EACH_ITEM (owner, value_get(metadata, "ownerReferences"))
-        if (!is_safe_owner(inventory, value_text(owner, "uid")))
+        if (!is_safe_owner(graph, value_text(owner, "uid")))
             value_remove_child(value_get(metadata, "ownerReferences"), owner);
     FOR_EACH_IN (key, dropped_if_empty)
         if (!value_count(value_get(metadata, *key)))
@@ -52,31 +52,31 @@ static const char *key_of(struct arena *arena, const struct resource *type,
                       text_or(value_text(live, "metadata.name"), ""));
 }
 
-struct original *record_original(struct backup *backup, const struct resource *type,
-                                 const struct value *live, const struct inventory *inventory)
+struct saved_object *record_saved_object(struct backup *backup, const struct resource *type,
+                                         const struct value *live, const struct owner_graph *graph)
 {
     struct arena *arena = backup->arena, *scratch = arena_new();
     const char *key = key_of(scratch, type, live);
-    struct original *original = map_get(&backup->originals, key);
-    if (!original) {
-        original = NEW(arena, struct original);
-        original->owners = value_copy(arena, value_at(live, "metadata.ownerReferences"));
-        map_set(arena, &backup->originals, text_copy(arena, key), original);
+    struct saved_object *saved = map_get(&backup->saved_objects, key);
+    if (!saved) {
+        saved = NEW(arena, struct saved_object);
+        saved->owners = value_copy(arena, value_at(live, "metadata.ownerReferences"));
+        map_set(arena, &backup->saved_objects, text_copy(arena, key), saved);
     }
-    const struct value *object = cleaned(scratch, live, inventory);
+    const struct value *object = cleaned(scratch, live, graph);
     bool is_terminating = object_is_terminating(live);
-    if (!text_equal(original->id.uid, value_text(live, "metadata.uid")) ||
-        !value_equal(original->object, object) || original->was_terminating != is_terminating) {
+    if (!text_equal(saved->id.uid, value_text(live, "metadata.uid")) ||
+        !value_equal(saved->object, object) || saved->was_terminating != is_terminating) {
         backup->has_news = true;
-        original->id = id_of(arena, type, live);
-        original->was_terminating = is_terminating;
-        original->object = value_copy(arena, object);
-        original->managed_fields = value_copy(arena, value_at(live, "metadata.managedFields"));
-        if (original_is_crd(original))
-            original->stored_versions = value_strings(arena, live, "status.storedVersions");
+        saved->id = id_of(arena, type, live);
+        saved->was_terminating = is_terminating;
+        saved->object = value_copy(arena, object);
+        saved->managed_fields = value_copy(arena, value_at(live, "metadata.managedFields"));
+        if (saved_object_is_crd(saved))
+            saved->stored_versions = value_strings(arena, live, "status.storedVersions");
     }
     arena_free(scratch);
-    return original;
+    return saved;
 }
 
 static bool is_rescues(const struct value *entry)
@@ -167,14 +167,14 @@ struct value *owners_detached(struct arena *arena, const struct value *live,
 }
 
 struct value *owners_readopted(struct arena *arena, const struct value *live,
-                               const struct dependent *dependent, const struct map *successors)
+                               const struct dependent *dependent, const struct map *new_uids)
 {
     const struct value *now = value_at(live, "metadata.ownerReferences");
     struct value *owners = value_new(arena, VALUE_ARRAY);
     FOR_EACH_ITEM (old, dependent->owners) {
         const char *old_uid = value_text(old, "uid");
         const char *successor =
-            strings_contain(&dependent->detached, old_uid) ? map_get(successors, old_uid) : NULL;
+            strings_contain(&dependent->detached, old_uid) ? map_get(new_uids, old_uid) : NULL;
         const char *uid = text_or(successor, old_uid);
         const struct value *present = value_find(now, "uid", uid);
         if ((present || successor) && !value_find(owners, "uid", uid))
@@ -208,10 +208,11 @@ static void merge_fields(struct arena *arena, struct value *fields, const struct
     }
 }
 
-static void add_original_entries(struct arena *arena, struct value *entries,
-                                 const struct original *original, const struct value *live_owners)
+static void add_saved_object_entries(struct arena *arena, struct value *entries,
+                                     const struct saved_object *saved,
+                                     const struct value *live_owners)
 {
-    FOR_EACH_ITEM (entry, original->managed_fields) {
+    FOR_EACH_ITEM (entry, saved->managed_fields) {
         if (is_rescues(entry))
             continue;
         struct value *copy = value_copy(arena, entry), *later = same_manager(entries, entry);
@@ -229,12 +230,12 @@ static void add_original_entries(struct arena *arena, struct value *entries,
 }
 
 static void add_owner_entries(struct arena *arena, struct value *entries,
-                              const struct dependent *dependent, const struct map *successors,
+                              const struct dependent *dependent, const struct map *new_uids,
                               const struct value *live_owners)
 {
     FOR_EACH_ITEM (entry, dependent->managed_fields) {
         FOR_EACH_MEMBER (field, value_at(entry, OWNER_FIELDS)) {
-            const char *old_uid = uid_in_field(arena, field), *uid = map_get(successors, old_uid);
+            const char *old_uid = uid_in_field(arena, field), *uid = map_get(new_uids, old_uid);
             if (old_uid && !(uid && value_find(live_owners, "uid", uid)))
                 continue;
             value_put_copy(arena, owner_fields_of(arena, entries, entry),
@@ -245,8 +246,8 @@ static void add_owner_entries(struct arena *arena, struct value *entries,
 }
 
 struct value *managers_restored(struct arena *arena, const struct value *live,
-                                const struct original *original, const struct dependent *dependent,
-                                const struct map *successors)
+                                const struct saved_object *saved, const struct dependent *dependent,
+                                const struct map *new_uids)
 {
     if (!is_written_by_rescue(live))
         return NULL;
@@ -255,10 +256,10 @@ struct value *managers_restored(struct arena *arena, const struct value *live,
     FOR_EACH_ITEM (entry, value_at(live, "metadata.managedFields"))
         if (!is_rescues(entry))
             value_put_copy(arena, entries, NULL, entry);
-    if (original && !text_equal(original->id.uid, value_text(live, "metadata.uid")))
-        add_original_entries(arena, entries, original, owners);
+    if (saved && !text_equal(saved->id.uid, value_text(live, "metadata.uid")))
+        add_saved_object_entries(arena, entries, saved, owners);
     if (dependent)
-        add_owner_entries(arena, entries, dependent, successors, owners);
+        add_owner_entries(arena, entries, dependent, new_uids, owners);
     /* The server ignores an empty list, and takes one empty entry to mean "none". */
     if (!entries->count)
         value_put(arena, entries, NULL, VALUE_OBJECT);

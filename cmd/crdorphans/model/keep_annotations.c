@@ -12,7 +12,7 @@ enum {
 /* {"version": 1, KEY: {"added": VALUE, "was": VALUE}}, where "was" is absent if the key was. */
 static struct value *read_record(struct arena *arena, const struct value *crd)
 {
-    const char *text = object_annotation(crd, MARKS_ANNOTATION);
+    const char *text = object_annotation(crd, ADDED_ANNOTATION);
     struct error ignored;
     struct value *record = text ? json_parse(arena, text, strlen(text), NULL, &ignored)
                                 : value_new(arena, VALUE_OBJECT);
@@ -21,7 +21,7 @@ static struct value *read_record(struct arena *arena, const struct value *crd)
     return value_int(record, "version", 0) == RECORD_VERSION ? record : NULL;
 }
 
-bool marks_are_readable(struct arena *arena, const struct value *crd)
+bool keep_annotations_are_readable(struct arena *arena, const struct value *crd)
 {
     return read_record(arena, crd) != NULL;
 }
@@ -44,7 +44,8 @@ static const char *options_joined(struct arena *arena, const char *list, const c
     return text_is_empty(list) ? more : text_format(arena, "%s,%s", list, more);
 }
 
-struct value *marks_add(struct arena *arena, const struct value *crd, const struct opt_outs *wanted)
+struct value *keep_annotations_add(struct arena *arena, const struct value *crd,
+                                   const struct opt_outs *wanted)
 {
     struct value *patch = value_new(arena, VALUE_OBJECT), *record = read_record(arena, crd);
     if (!record)
@@ -66,15 +67,16 @@ struct value *marks_add(struct arena *arena, const struct value *crd, const stru
     }
     if (!patch->count)
         return NULL;
-    patch_annotation(arena, patch, MARKS_ANNOTATION, json_format(arena, record));
+    patch_annotation(arena, patch, ADDED_ANNOTATION, json_format(arena, record));
     return patch;
 }
 
-struct value *marks_remove(struct arena *arena, const struct value *crd, bool chart_keeps)
+struct value *keep_annotations_remove(struct arena *arena, const struct value *crd,
+                                      bool chart_keeps)
 {
     static const struct opt_out *const known[] = {&HELM_OPT_OUT, &FLUX_OPT_OUT, &ARGO_OPT_OUT,
                                                   &KAPP_OPT_OUT};
-    if (!object_annotation(crd, MARKS_ANNOTATION) || !marks_are_readable(arena, crd))
+    if (!object_annotation(crd, ADDED_ANNOTATION) || !keep_annotations_are_readable(arena, crd))
         return NULL;
     struct value *patch = value_new(arena, VALUE_OBJECT), *record = read_record(arena, crd);
     FOR_EACH_IN (item, known) {
@@ -89,12 +91,12 @@ struct value *marks_remove(struct arena *arena, const struct value *crd, bool ch
         else if (text_equal(now, added))
             patch_annotation(arena, patch, mark->key, value_text(entry, "was"));
     }
-    patch_annotation(arena, patch, MARKS_ANNOTATION, NULL);
+    patch_annotation(arena, patch, ADDED_ANNOTATION, NULL);
     return patch;
 }
 
-struct value *marks_hand_over(struct arena *arena, const struct value *crd, const char *namespace,
-                              const char *release)
+struct value *keep_annotations_hand_over(struct arena *arena, const struct value *crd,
+                                         const char *namespace, const char *release)
 {
     if (text_equal(object_annotation(crd, RELEASE_NAME_ANNOTATION), release) &&
         text_equal(object_annotation(crd, RELEASE_NAMESPACE_ANNOTATION), namespace) &&

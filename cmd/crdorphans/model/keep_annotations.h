@@ -6,20 +6,21 @@
 
 #include "cmd/crdorphans/model/installers.h"
 
-#define MARKS_ANNOTATION "kubectl-crdorphans.added"
+#define ADDED_ANNOTATION "kubectl-crdorphans.added"
 
 struct opt_outs {
     VEC(const struct opt_out *);
 };
 
 /* False if the record is damaged or of a later version. The marks are then left as they are. */
-bool marks_are_readable(struct arena *arena, const struct value *crd);
+bool keep_annotations_are_readable(struct arena *arena, const struct value *crd);
 
 /* Each returns a merge patch, or NULL if there is nothing to change. */
-struct value *marks_add(struct arena *arena, const struct value *crd,
-                        const struct opt_outs *wanted);
+struct value *keep_annotations_add(struct arena *arena, const struct value *crd,
+                                   const struct opt_outs *wanted);
 /* With `chart_keeps`, Helm's annotation has since become the chart's own, and stays. */
-struct value *marks_remove(struct arena *arena, const struct value *crd, bool chart_keeps);
+struct value *keep_annotations_remove(struct arena *arena, const struct value *crd,
+                                      bool chart_keeps);
 /* Makes Helm take the CRD for one of this release. */
-struct value *marks_hand_over(struct arena *arena, const struct value *crd, const char *namespace,
-                              const char *release);
+struct value *keep_annotations_hand_over(struct arena *arena, const struct value *crd,
+                                         const char *namespace, const char *release);

@@ -38,23 +38,23 @@ static const char *kind_key(struct arena *arena, const char *group, const char *
     return text_lower(arena, text_format(arena, "%s/%s", group, text_or(kind, "")));
 }
 
-struct kind *inventory_kind(const struct inventory *inventory, const char *group, const char *kind)
+struct kind *owner_graph_kind(const struct owner_graph *graph, const char *group, const char *kind)
 {
     struct arena *scratch = arena_new();
-    struct kind *found = map_get(&inventory->kinds, kind_key(scratch, group, kind));
+    struct kind *found = map_get(&graph->kinds, kind_key(scratch, group, kind));
     arena_free(scratch);
     return found;
 }
 
-struct kind *inventory_add_kind(struct inventory *inventory, const struct resource *resource)
+struct kind *owner_graph_add_kind(struct owner_graph *graph, const struct resource *resource)
 {
-    struct arena *arena = inventory->arena;
-    struct kind *kind = inventory_kind(inventory, resource->group, resource->kind);
+    struct arena *arena = graph->arena;
+    struct kind *kind = owner_graph_kind(graph, resource->group, resource->kind);
     if (!kind) {
         kind = NEW(arena, struct kind);
         kind->resource = *resource;
-        map_set(arena, &inventory->kinds, kind_key(arena, resource->group, resource->kind), kind);
-        map_set(arena, &inventory->kinds_by_crd, resource_name(arena, resource), kind);
+        map_set(arena, &graph->kinds, kind_key(arena, resource->group, resource->kind), kind);
+        map_set(arena, &graph->kinds_by_crd, resource_name(arena, resource), kind);
     }
     strings_add_once(arena, &kind->versions, resource->version);
     return kind;
@@ -66,46 +66,45 @@ static const char *claim_key(struct arena *arena, const char *how, const struct 
     return text_format(arena, "%s %s/%s", how, text_or(object->namespace, ""), text_or(name, ""));
 }
 
-static void index_claim(struct inventory *inventory, struct object *claim, const char *key)
+static void index_claim(struct owner_graph *graph, struct object *claim, const char *key)
 {
-    struct objects *claims = map_get(&inventory->claims_by_key, key);
+    struct objects *claims = map_get(&graph->claims_by_key, key);
     if (!claims) {
-        claims = NEW(inventory->arena, struct objects);
-        map_set(inventory->arena, &inventory->claims_by_key, key, claims);
+        claims = NEW(graph->arena, struct objects);
+        map_set(graph->arena, &graph->claims_by_key, key, claims);
     }
-    VEC_ADD(inventory->arena, claims, claim);
+    VEC_ADD(graph->arena, claims, claim);
 }
 
-static void read_claim(struct inventory *inventory, struct object *claim, const struct value *item)
+static void read_claim(struct owner_graph *graph, struct object *claim, const struct value *item)
 {
-    struct arena *arena = inventory->arena;
+    struct arena *arena = graph->arena;
     claim->volume_name = text_or(value_text_copy(arena, item, "spec.volumeName"), NULL);
-    index_claim(inventory, claim, claim_key(arena, "name", claim, claim->name));
+    index_claim(graph, claim, claim_key(arena, "name", claim, claim->name));
     /* TEMPLATE-STATEFULSET-ORDINAL, which also finds the ordinals that were scaled away. */
     const char *dash = strrchr(claim->name, '-');
     int64_t ordinal;
     if (dash && text_to_int(dash + 1, &ordinal))
-        index_claim(inventory, claim,
+        index_claim(graph, claim,
                     claim_key(arena, "template", claim,
                               text_copy_bytes(arena, claim->name, (size_t)(dash - claim->name))));
     /* A cluster-wide resource may have its claims in any namespace. */
     FOR_EACH_MEMBER (label, value_at(item, "metadata.labels")) {
-        index_claim(inventory, claim, claim_key(arena, "label", claim, label->text));
-        index_claim(inventory, claim, claim_key(arena, "label", &(struct object){0}, label->text));
+        index_claim(graph, claim, claim_key(arena, "label", claim, label->text));
+        index_claim(graph, claim, claim_key(arena, "label", &(struct object){0}, label->text));
     }
 }
 
-static void read_volume(struct inventory *inventory, struct object *object,
-                        const struct value *item)
+static void read_volume(struct owner_graph *graph, struct object *object, const struct value *item)
 {
-    struct arena *arena = inventory->arena;
+    struct arena *arena = graph->arena;
     object->volume = NEW(arena, struct volume);
     object->volume->claim = object_key(arena, value_text(item, "spec.claimRef.namespace"),
                                        text_or(value_text(item, "spec.claimRef.name"), ""));
     object->volume->reclaim_policy =
         text_or(value_text_copy(arena, item, "spec.persistentVolumeReclaimPolicy"), "Retain");
     quantity_parse(value_text(item, "spec.capacity.storage"), &object->volume->size);
-    map_set(arena, &inventory->volumes_by_name, object->name, object);
+    map_set(arena, &graph->volumes_by_name, object->name, object);
 }
 
 static void read_mounts(struct arena *arena, struct object *object, const struct value *item,
@@ -137,12 +136,12 @@ static struct object *alias_of_kind(struct object *object, const struct kind *ki
     return object;
 }
 
-void inventory_add(struct inventory *inventory, struct kind *kind, const struct value *item)
+void owner_graph_add(struct owner_graph *graph, struct kind *kind, const struct value *item)
 {
-    struct arena *arena = inventory->arena;
+    struct arena *arena = graph->arena;
     const struct value *metadata = value_get(item, "metadata");
     const char *uid = value_text(metadata, "uid");
-    struct object *twin = map_get(&inventory->by_uid, uid);
+    struct object *twin = map_get(&graph->by_uid, uid);
     if (!uid || alias_of_kind(twin, kind))
         return;
     struct object *object = NEW(arena, struct object);
@@ -168,23 +167,23 @@ void inventory_add(struct inventory *inventory, struct kind *kind, const struct 
     if (kind_is(kind, &STATEFUL_SETS))
         read_scaling(arena, object, item);
     if (kind_is(kind, &VOLUME_CLAIMS))
-        read_claim(inventory, object, item);
+        read_claim(graph, object, item);
     if (kind_is(kind, &VOLUMES))
-        read_volume(inventory, object, item);
+        read_volume(graph, object, item);
     VEC_ADD(arena, &kind->objects, object);
-    map_set(arena, &inventory->by_uid, object->uid, object);
+    map_set(arena, &graph->by_uid, object->uid, object);
 }
 
-static enum owner_state resolve(const struct inventory *inventory, struct arena *scratch,
+static enum owner_state resolve(const struct owner_graph *graph, struct arena *scratch,
                                 const struct object *dependent, struct owner *owner)
 {
     const char *group = api_version_group(scratch, owner->api_version);
-    const struct kind *kind = map_get(&inventory->kinds, kind_key(scratch, group, owner->kind));
+    const struct kind *kind = map_get(&graph->kinds, kind_key(scratch, group, owner->kind));
     if (!kind || !strings_contain(&kind->versions, api_version_version(owner->api_version)))
-        return strings_contain(&inventory->stale_groups, group) ? OWNER_UNKNOWN : OWNER_UNSERVED;
+        return strings_contain(&graph->stale_groups, group) ? OWNER_UNKNOWN : OWNER_UNSERVED;
     if (kind->resource.namespaced && !dependent->namespace)
         return OWNER_OUT_OF_SCOPE;
-    struct object *found = alias_of_kind(map_get(&inventory->by_uid, owner->uid), kind);
+    struct object *found = alias_of_kind(map_get(&graph->by_uid, owner->uid), kind);
     if (!found || !text_equal(found->name, owner->name) ||
         (found->namespace && !text_equal(found->namespace, dependent->namespace)))
         return kind->listed ? OWNER_ABSENT : OWNER_UNKNOWN;
@@ -192,21 +191,21 @@ static enum owner_state resolve(const struct inventory *inventory, struct arena 
     return OWNER_PRESENT;
 }
 
-void inventory_link(struct inventory *inventory)
+void owner_graph_link(struct owner_graph *graph)
 {
     struct arena *scratch = arena_new();
     /* Kind by kind, so that the order does not depend on which reply came first. */
-    FOR_EACH (entry, &inventory->kinds) {
+    FOR_EACH (entry, &graph->kinds) {
         FOR_EACH (item, &((struct kind *)entry->value)->objects) {
             struct object *object = *item;
             struct kind *defined =
-                object_is(object, &CRDS) ? map_get(&inventory->kinds_by_crd, object->name) : NULL;
+                object_is(object, &CRDS) ? map_get(&graph->kinds_by_crd, object->name) : NULL;
             if (defined)
                 defined->crd = object;
             FOR_EACH (owner, &object->owners) {
-                owner->state = resolve(inventory, scratch, object, owner);
+                owner->state = resolve(graph, scratch, object, owner);
                 if (owner->object)
-                    VEC_ADD(inventory->arena, &owner->object->dependents, object);
+                    VEC_ADD(graph->arena, &owner->object->dependents, object);
                 arena_reset(scratch);
             }
         }
@@ -214,35 +213,35 @@ void inventory_link(struct inventory *inventory)
     arena_free(scratch);
 }
 
-struct object *inventory_find(const struct inventory *inventory, const struct resource *resource,
-                              const char *namespace, const char *name)
+struct object *owner_graph_find(const struct owner_graph *graph, const struct resource *resource,
+                                const char *namespace, const char *name)
 {
-    struct kind *kind = inventory_kind(inventory, resource->group, resource->kind);
+    struct kind *kind = owner_graph_kind(graph, resource->group, resource->kind);
     if (!kind)
         return NULL;
     if (!kind->by_key.count)
         FOR_EACH (object, &kind->objects)
-            map_set(inventory->arena, &kind->by_key,
-                    object_key(inventory->arena, (*object)->namespace, (*object)->name), *object);
-    return map_get(&kind->by_key,
-                   object_key(inventory->arena, kind->resource.namespaced ? namespace : NULL,
-                              text_or(name, "")));
+            map_set(graph->arena, &kind->by_key,
+                    object_key(graph->arena, (*object)->namespace, (*object)->name), *object);
+    return map_get(
+        &kind->by_key,
+        object_key(graph->arena, kind->resource.namespaced ? namespace : NULL, text_or(name, "")));
 }
 
-const struct objects *inventory_labelled_claims(const struct inventory *inventory,
-                                                const struct object *object)
+const struct objects *owner_graph_labelled_claims(const struct owner_graph *graph,
+                                                  const struct object *object)
 {
     struct arena *scratch = arena_new();
     const struct objects *claims =
-        map_get(&inventory->claims_by_key, claim_key(scratch, "label", object, object->name));
+        map_get(&graph->claims_by_key, claim_key(scratch, "label", object, object->name));
     arena_free(scratch);
     return claims;
 }
 
-struct object *inventory_volume_of(const struct inventory *inventory, const struct object *claim)
+struct object *owner_graph_volume_of(const struct owner_graph *graph, const struct object *claim)
 {
-    struct object *bound = map_get(&inventory->volumes_by_name, claim->volume_name);
-    const char *key = bound ? object_key(inventory->arena, claim->namespace, claim->name) : NULL;
+    struct object *bound = map_get(&graph->volumes_by_name, claim->volume_name);
+    const char *key = bound ? object_key(graph->arena, claim->namespace, claim->name) : NULL;
     return bound && text_equal(bound->volume->claim, key) ? bound : NULL;
 }
 

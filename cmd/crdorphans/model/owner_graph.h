@@ -66,27 +66,27 @@ struct object {
 };
 
 /* Set `arena`, add the kinds and then the objects, and link them. */
-struct inventory {
+struct owner_graph {
     struct arena *arena;
     struct map kinds, kinds_by_crd, by_uid, claims_by_key, volumes_by_name;
     struct strings stale_groups; /* whose kinds are unknown */
 };
 
 /* Call it for each served version, the preferred one first. */
-struct kind *inventory_add_kind(struct inventory *inventory, const struct resource *resource);
-void inventory_add(struct inventory *inventory, struct kind *kind, const struct value *item);
-void inventory_link(struct inventory *inventory);
-/* Whether inventory_add reads more of this kind than its metadata. */
+struct kind *owner_graph_add_kind(struct owner_graph *graph, const struct resource *resource);
+void owner_graph_add(struct owner_graph *graph, struct kind *kind, const struct value *item);
+void owner_graph_link(struct owner_graph *graph);
+/* Whether owner_graph_add reads more of this kind than its metadata. */
 bool kind_needs_body(const struct kind *kind);
 
 /* Each gives NULL if there is none. */
-struct kind *inventory_kind(const struct inventory *inventory, const char *group, const char *kind);
-struct object *inventory_find(const struct inventory *inventory, const struct resource *resource,
-                              const char *namespace, const char *name);
+struct kind *owner_graph_kind(const struct owner_graph *graph, const char *group, const char *kind);
+struct object *owner_graph_find(const struct owner_graph *graph, const struct resource *resource,
+                                const char *namespace, const char *name);
 /* The claims that carry the name of `object` as the value of a label. */
-const struct objects *inventory_labelled_claims(const struct inventory *inventory,
-                                                const struct object *object);
-struct object *inventory_volume_of(const struct inventory *inventory, const struct object *claim);
+const struct objects *owner_graph_labelled_claims(const struct owner_graph *graph,
+                                                  const struct object *object);
+struct object *owner_graph_volume_of(const struct owner_graph *graph, const struct object *claim);
 
 bool object_is(const struct object *object, const struct resource *resource);
 struct object_ref object_ref(struct arena *arena, const struct object *object);

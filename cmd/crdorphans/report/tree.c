@@ -22,7 +22,7 @@ static const struct {
 
 /* One object, or the rest of a run of siblings that share a kind and a fate. */
 struct row {
-    const struct outcome *outcome; /* the first of them */
+    const struct cascade_node *node; /* the first of them */
     size_t folded;
     struct tally below;
 };
@@ -31,31 +31,31 @@ struct rows {
     VEC(struct row);
 };
 
-static void tally_below(struct arena *arena, struct tally *tally, const struct outcome *outcome)
+static void tally_below(struct arena *arena, struct tally *tally, const struct cascade_node *node)
 {
-    FOR_EACH (child, &outcome->children) {
+    FOR_EACH (child, &node->children) {
         tally_add(arena, tally, (*child)->object);
         tally_below(arena, tally, *child);
     }
 }
 
-static struct rows rows_of(struct arena *arena, const struct outcomes *siblings, bool folds)
+static struct rows rows_of(struct arena *arena, const struct cascade_nodes *siblings, bool folds)
 {
     struct map runs = {0};
     struct buf key = buf_new(arena);
-    FOR_EACH (outcome, siblings) {
+    FOR_EACH (node, siblings) {
         buf_truncate(&key, 0);
-        buf_format(&key, "%p %d", (void *)(*outcome)->object->kind, (*outcome)->fate);
-        struct outcomes *run = map_get(&runs, buf_text(&key));
+        buf_format(&key, "%p %d", (void *)(*node)->object->kind, (*node)->fate);
+        struct cascade_nodes *run = map_get(&runs, buf_text(&key));
         if (!run) {
-            run = NEW(arena, struct outcomes);
+            run = NEW(arena, struct cascade_nodes);
             map_set(arena, &runs, text_copy(arena, buf_text(&key)), run);
         }
-        VEC_ADD(arena, run, *outcome);
+        VEC_ADD(arena, run, *node);
     }
     struct rows rows = {0};
     FOR_EACH (entry, &runs) {
-        const struct outcomes *run = entry->value;
+        const struct cascade_nodes *run = entry->value;
         size_t shown = folds && run->count > LONGEST_UNFOLDED ? SHOWN_BEFORE_FOLD : run->count;
         for (size_t i = 0; i < run->count; i++) {
             if (i <= shown)
@@ -69,19 +69,19 @@ static struct rows rows_of(struct arena *arena, const struct outcomes *siblings,
 
 static const char *row_name(struct arena *arena, const struct row *row)
 {
-    const struct outcome *outcome = row->outcome;
+    const struct cascade_node *node = row->node;
     if (row->folded)
         return text_format(arena, "and %zu more %s", row->folded,
-                           text_after(kind_count(arena, outcome->object->kind, row->folded), " "));
-    struct object_ref ref = object_ref(arena, outcome->object);
-    if (outcome->parent && text_equal(outcome->parent->object->namespace, ref.namespace))
+                           text_after(kind_count(arena, node->object->kind, row->folded), " "));
+    struct object_ref ref = object_ref(arena, node->object);
+    if (node->parent && text_equal(node->parent->object->namespace, ref.namespace))
         ref.namespace = NULL;
     return object_ref_format(arena, ref);
 }
 
 static const char *row_remark(struct arena *arena, const struct row *row)
 {
-    const struct object *object = row->outcome->object;
+    const struct object *object = row->node->object;
     if (row->folded)
         return row->below.count ? text_format(arena, "with %s", tally_format(arena, &row->below))
                                 : "";
@@ -92,7 +92,7 @@ static const char *row_remark(struct arena *arena, const struct row *row)
                    object->volume->reclaim_policy);
     const char *finalizer = object->kind->crd ? object_operator_finalizer(object) : NULL;
     const char *parts[] = {
-        row->outcome->reason,
+        row->node->reason,
         object->deleted_at ? "terminating" : NULL,
         finalizer ? text_format(arena, "finalizer %s", finalizer) : NULL,
     };
@@ -105,14 +105,14 @@ static const char *row_remark(struct arena *arena, const struct row *row)
     return buf_text(&remark);
 }
 
-static void print_rows(FILE *stream, const struct outcomes *siblings, const char *indent,
+static void print_rows(FILE *stream, const struct cascade_nodes *siblings, const char *indent,
                        bool folds)
 {
     struct arena *arena = arena_new();
     struct rows rows = rows_of(arena, siblings, folds);
     FOR_EACH (row, &rows) {
-        bool is_root = !row->outcome->parent, is_last = row == VEC_LAST(&rows);
-        enum fate fate = row->outcome->fate;
+        bool is_root = !row->node->parent, is_last = row == VEC_LAST(&rows);
+        enum fate fate = row->node->fate;
         const char *remark = row_remark(arena, row);
         print_part(stream, looks[fate].colour, "%-17s", looks[fate].words);
         print_part(stream, DIM, "%s%s", indent, is_root ? "" : is_last ? "└─ " : "├─ ");
@@ -124,22 +124,22 @@ static void print_rows(FILE *stream, const struct outcomes *siblings, const char
                                  ? indent
                                  : text_format(arena, "%s%s", indent, is_last ? "   " : "│  ");
         if (!row->folded)
-            print_rows(stream, &row->outcome->children, deeper, folds);
+            print_rows(stream, &row->node->children, deeper, folds);
     }
     arena_free(arena);
 }
 
-void tree_print(struct report *report, const struct forecast *forecast, bool folds)
+void tree_print(struct report *report, const struct cascade *cascade, bool folds)
 {
     static const char *const headings[] = {
         [FATE_STAYS] = "Stays:", [FATE_AT_RISK] = "At risk:", [FATE_DELETED] = "Will be deleted:"};
-    if (report->flags->quiet || !forecast->roots.count)
+    if (report->flags->quiet || !cascade->roots.count)
         return;
     FILE *stream = report->stream;
-    print_rows(stream, &forecast->roots, "", folds);
+    print_rows(stream, &cascade->roots, "", folds);
     print_end(stream);
     for (enum fate fate = FATE_DELETED; fate >= FATE_STAYS; fate--) {
-        struct tally tally = forecast_tally(report->arena, forecast, fate);
+        struct tally tally = cascade_tally(report->arena, cascade, fate);
         if (!tally.count)
             continue;
         print_part(stream, looks[fate].colour, "%-17s", headings[fate]);
@@ -149,22 +149,23 @@ void tree_print(struct report *report, const struct forecast *forecast, bool fol
     print_end(stream);
 }
 
-static void put_outcome(struct arena *arena, struct value *list, const struct outcome *outcome)
+static void put_cascade_node(struct arena *arena, struct value *list,
+                             const struct cascade_node *node)
 {
-    const struct object *object = outcome->object;
+    const struct object *object = node->object;
     object_ref_put(arena, list, NULL, object_ref(arena, object));
     struct value *item = list->last;
     value_put_text(arena, item, "uid", object->uid);
-    value_put_text(arena, item, "fate", fate_name(outcome->fate));
-    value_put_text(arena, item, "reason", outcome->reason);
-    value_put_text(arena, item, "parentUid", outcome->parent ? outcome->parent->object->uid : NULL);
+    value_put_text(arena, item, "fate", fate_name(node->fate));
+    value_put_text(arena, item, "reason", node->reason);
+    value_put_text(arena, item, "parentUid", node->parent ? node->parent->object->uid : NULL);
     if (object->volume) {
         value_put_int(arena, item, "bytes", object->volume->size / 1000);
         value_put_text(arena, item, "reclaimPolicy", object->volume->reclaim_policy);
     }
 }
 
-void tree_put(struct report *report, const struct forecast *forecast)
+void tree_put(struct report *report, const struct cascade *cascade)
 {
     static const char *const keys[] = {
         [FATE_STAYS] = "stays", [FATE_AT_RISK] = "atRisk", [FATE_DELETED] = "deleted"};
@@ -172,10 +173,10 @@ void tree_put(struct report *report, const struct forecast *forecast)
     struct value *summary = value_put(arena, report->fields, "summary", VALUE_OBJECT);
     for (enum fate fate = FATE_DELETED; fate >= FATE_STAYS; fate--)
         value_put_int(arena, summary, keys[fate],
-                      (int64_t)forecast_tally(arena, forecast, fate).count);
+                      (int64_t)cascade_tally(arena, cascade, fate).count);
     struct value *list = value_put(arena, report->fields, "objects", VALUE_ARRAY);
-    FOR_EACH (entry, &forecast->by_uid)
-        put_outcome(arena, list, entry->value);
+    FOR_EACH (entry, &cascade->by_uid)
+        put_cascade_node(arena, list, entry->value);
 }
 
 static const char *dot_text(struct arena *arena, const char *text)
@@ -187,29 +188,30 @@ static const char *dot_text(struct arena *arena, const char *text)
     return buf_text(&escaped);
 }
 
-static void print_nodes(const struct outcomes *siblings, size_t parent, size_t *last, bool folds)
+static void print_nodes(const struct cascade_nodes *siblings, size_t parent, size_t *last,
+                        bool folds)
 {
     struct arena *arena = arena_new();
     struct rows rows = rows_of(arena, siblings, folds);
     FOR_EACH (row, &rows) {
-        size_t node = ++*last;
-        enum fate fate = row->outcome->fate;
-        printf("  n%zu [label=\"%s\\n%s\\n%s\", color=%s];\n", node,
+        size_t id = ++*last;
+        enum fate fate = row->node->fate;
+        printf("  n%zu [label=\"%s\\n%s\\n%s\", color=%s];\n", id,
                dot_text(arena, row_name(arena, row)), looks[fate].words,
                dot_text(arena, row_remark(arena, row)), looks[fate].dot_colour);
         if (parent)
-            printf("  n%zu -> n%zu%s;\n", parent, node,
+            printf("  n%zu -> n%zu%s;\n", parent, id,
                    fate == FATE_DELETED ? "" : " [style=dashed]");
         if (!row->folded)
-            print_nodes(&row->outcome->children, node, last, folds);
+            print_nodes(&row->node->children, id, last, folds);
     }
     arena_free(arena);
 }
 
-void tree_print_dot(const struct forecast *forecast, bool folds)
+void tree_print_dot(const struct cascade *cascade, bool folds)
 {
     size_t last = 0;
     puts("digraph impact {\n  rankdir=LR;\n  node [shape=box];");
-    print_nodes(&forecast->roots, 0, &last, folds);
+    print_nodes(&cascade->roots, 0, &last, folds);
     puts("}");
 }

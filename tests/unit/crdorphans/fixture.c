@@ -14,7 +14,7 @@ static const char *api_version_of(const char *kind)
     return "gone.io/v1";
 }
 
-static void add_object(struct inventory *inventory, const struct resource *type, struct value *item)
+static void add_object(struct owner_graph *graph, const struct resource *type, struct value *item)
 {
     struct arena *arena = scratch();
     struct value *metadata = value_ensure(arena, item, "metadata");
@@ -31,24 +31,24 @@ static void add_object(struct inventory *inventory, const struct resource *type,
         value_put_text(arena, reference, "name", text_after(owner->text, "/"));
         value_put_text(arena, reference, "uid", text_after(owner->text, "/"));
     }
-    struct kind *kind = inventory_add_kind(inventory, type);
-    inventory_add(inventory, kind, item);
+    struct kind *kind = owner_graph_add_kind(graph, type);
+    owner_graph_add(graph, kind, item);
 }
 
-struct inventory *inventory_of(const char *yaml)
+struct owner_graph *owner_graph_of(const char *yaml)
 {
-    struct inventory *inventory = NEW(scratch(), struct inventory);
-    inventory->arena = scratch();
+    struct owner_graph *graph = NEW(scratch(), struct owner_graph);
+    graph->arena = scratch();
     struct value *items =
         from_yaml(text_format(scratch(), "{CustomResourceDefinition/ws.x.io: {}, %s}", yaml));
     FOR_EACH_IN (type, types) {
-        inventory_add_kind(inventory, *type)->listed = true;
+        owner_graph_add_kind(graph, *type)->listed = true;
         FOR_EACH_MEMBER (item, items)
             if (text_equal(text_before(scratch(), item->key, "/"), (*type)->kind))
-                add_object(inventory, *type, item);
+                add_object(graph, *type, item);
     }
-    inventory_link(inventory);
-    return inventory;
+    owner_graph_link(graph);
+    return graph;
 }
 
 struct documents documents_of(const char *yaml)
@@ -61,14 +61,14 @@ struct documents documents_of(const char *yaml)
     return documents;
 }
 
-const char *fates_of(struct forecast *forecast)
+const char *fates_of(struct cascade *cascade)
 {
     struct strings fates = {0};
-    forecast_run(forecast);
-    FOR_EACH (entry, &forecast->by_uid)
+    cascade_run(cascade);
+    FOR_EACH (entry, &cascade->by_uid)
         VEC_ADD(scratch(), &fates,
                 text_format(scratch(), "%s=%s", entry->key,
-                            fate_name(forecast_fate(forecast, entry->key))));
+                            fate_name(cascade_fate(cascade, entry->key))));
     strings_sort(&fates);
     return strings_join(scratch(), &fates, " ");
 }

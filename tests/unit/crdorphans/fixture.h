@@ -9,7 +9,7 @@
  * `yaml` maps "KIND/NAME" to an object, whose UID is its name and whose namespace is "ns". Its
  * member `owners` is short for references, as "KIND/NAME". The CRD "ws.x.io" defines the kind W.
  */
-struct inventory *inventory_of(const char *yaml);
+struct owner_graph *owner_graph_of(const char *yaml);
 struct documents documents_of(const char *yaml);
-/* "NAME=FATE ..." for each outcome, sorted. */
-const char *fates_of(struct forecast *forecast);
+/* "NAME=FATE ..." for each node, sorted. */
+const char *fates_of(struct cascade *cascade);

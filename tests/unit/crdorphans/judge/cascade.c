@@ -8,14 +8,14 @@
 #define SET(more)                                                                                  \
     "StatefulSet/s: {spec: {volumeClaimTemplates: [{metadata: {name: d}}]}, " more "}, "
 
-static struct forecast deleting(const char *uid, const char *cluster)
+static struct cascade deleting(const char *uid, const char *cluster)
 {
-    struct forecast forecast = {scratch(), inventory_of(cluster)};
-    forecast_delete(&forecast, map_get(&forecast.inventory->by_uid, uid), NULL);
-    return forecast;
+    struct cascade cascade = {scratch(), owner_graph_of(cluster)};
+    cascade_delete(&cascade, map_get(&cascade.graph->by_uid, uid), NULL);
+    return cascade;
 }
 
-Test(forecast, follows_the_garbage_collectors_rules)
+Test(cascade, follows_the_garbage_collectors_rules)
 {
     static const char *const cases[][3] = {
         {"one owner", "ConfigMap/c: {owners: [W/w]}", "c=deleted"},
@@ -60,22 +60,22 @@ Test(forecast, follows_the_garbage_collectors_rules)
          "d-s-3=at-risk p=deleted"},
     };
     FOR_EACH_IN (row, cases) {
-        struct forecast forecast = deleting(
+        struct cascade cascade = deleting(
             "ws.x.io", text_format(scratch(), "W/w: {metadata: {finalizers: [f]}}, %s", (*row)[1]));
-        expect_text((*row)[0], fates_of(&forecast),
+        expect_text((*row)[0], fates_of(&cascade),
                     text_format(scratch(), "%s w=deleted ws.x.io=deleted", (*row)[2]));
     }
 }
 
-Test(forecast, a_cluster_wide_resource_finds_labelled_claims_in_any_namespace)
+Test(cascade, a_cluster_wide_resource_finds_labelled_claims_in_any_namespace)
 {
-    struct forecast forecast =
+    struct cascade cascade =
         deleting("w", "W/w: {metadata: {finalizers: [f]}}, " CLAIM("metadata: {labels: {cr: w}}"));
-    ((struct object *)map_get(&forecast.inventory->by_uid, "w"))->namespace = NULL;
-    expect_text("fates", fates_of(&forecast), "d-s-3=at-risk w=deleted");
+    ((struct object *)map_get(&cascade.graph->by_uid, "w"))->namespace = NULL;
+    expect_text("fates", fates_of(&cascade), "d-s-3=at-risk w=deleted");
 }
 
-Test(forecast, only_what_loses_data_is_an_error)
+Test(cascade, only_what_loses_data_is_an_error)
 {
     static const char *const cases[][3] = {
         {"s", SET("") CLAIM("") VOLUME("Delete"), ""},
@@ -96,11 +96,11 @@ Test(forecast, only_what_loses_data_is_an_error)
         {"ws.x.io", "W/a: {}, W/b: {}", "resource-lost"},
     };
     FOR_EACH_IN (row, cases) {
-        struct forecast forecast = deleting((*row)[0], (*row)[1]);
+        struct cascade cascade = deleting((*row)[0], (*row)[1]);
         struct findings findings = {0};
         struct strings codes = {0};
-        forecast_run(&forecast);
-        losses_judge(scratch(), &forecast, &findings);
+        cascade_run(&cascade);
+        check_losses(scratch(), &cascade, &findings);
         FOR_EACH (finding, &findings)
             VEC_ADD(scratch(), &codes, finding->type->code);
         expect_text((*row)[1], joined(codes), (*row)[2]);

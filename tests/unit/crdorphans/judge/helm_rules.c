@@ -29,12 +29,12 @@ Test(helm_rules, uninstall_reads_the_manifest_and_upgrade_the_live_object)
          "deleted", NULL},
     };
     FOR_EACH_IN (row, cases) {
-        struct inventory *inventory = inventory_of("");
-        ((struct object *)map_get(&inventory->by_uid, "ws.x.io"))->marked_keep =
+        struct owner_graph *graph = owner_graph_of("");
+        ((struct object *)map_get(&graph->by_uid, "ws.x.io"))->marked_keep =
             text_equal(row->live, "keep");
         struct helm_release release = {.namespace = "ns", .objects = documents_of(row->stored)};
         struct documents rendered = documents_of(row->rendered);
-        struct forecast uninstall = {scratch(), inventory}, upgrade = uninstall;
+        struct cascade uninstall = {scratch(), graph}, upgrade = uninstall;
         deletions_of_uninstall(&uninstall, &release, NULL);
         deletions_of_upgrade(&upgrade, &release, &rendered, &(struct findings){0});
         expect_text(row->stored, text_after(fates_of(&uninstall), "="), row->on_uninstall);
@@ -51,14 +51,14 @@ Test(helm_rules, an_upgrade_lists_and_deletes_its_own_hooks)
         {"helm.sh/hook: pre-upgrade, helm.sh/hook-delete-policy: hook-failed", "", "pre-upgrade"},
     };
     FOR_EACH_IN (row, cases) {
-        struct forecast forecast = {scratch(), inventory_of("W/w: {}")};
+        struct cascade cascade = {scratch(), owner_graph_of("W/w: {}")};
         struct documents rendered = documents_of(text_format(
             scratch(), "apiVersion: x.io/v1\nkind: W\nmetadata: {name: w, annotations: {%s}}",
             (*row)[0]));
         struct findings findings = {0};
-        deletions_of_upgrade(&forecast, &(struct helm_release){.namespace = "ns"}, &rendered,
+        deletions_of_upgrade(&cascade, &(struct helm_release){.namespace = "ns"}, &rendered,
                              &findings);
-        expect_text((*row)[0], fates_of(&forecast), (*row)[1]);
+        expect_text((*row)[0], fates_of(&cascade), (*row)[1]);
         const char *message = findings.count ? findings.items[0].message : "";
         expect_text((*row)[0], text_between(scratch(), message, "this ", " hook"), (*row)[2]);
     }
@@ -89,13 +89,13 @@ Test(helm_rules, an_upgrade_that_scales_down_may_take_claims)
         {SCALED("Delete") "replicas: 2", SCALED("Delete"), "replicas: 1", ""},
     };
     FOR_EACH_IN (row, cases) {
-        struct forecast forecast = {scratch(),
-                                    inventory_of(text_format(scratch(), cluster, row->live))};
+        struct cascade cascade = {scratch(),
+                                  owner_graph_of(text_format(scratch(), cluster, row->live))};
         struct helm_release release = {
             .namespace = "ns", .objects = documents_of(text_format(scratch(), set, row->stored))};
         struct documents rendered = documents_of(text_format(scratch(), set, row->rendered));
-        deletions_of_upgrade(&forecast, &release, &rendered, &(struct findings){0});
-        expect_text(row->rendered, fates_of(&forecast), row->fates);
+        deletions_of_upgrade(&cascade, &release, &rendered, &(struct findings){0});
+        expect_text(row->rendered, fates_of(&cascade), row->fates);
     }
 }
 
@@ -108,12 +108,12 @@ Test(helm_rules, a_new_api_version_endangers_a_resource_that_is_not_kept)
         {"v2", "W/w: {metadata: {annotations: {helm.sh/resource-policy: keep}}}", ""},
     };
     FOR_EACH_IN (row, cases) {
-        struct forecast forecast = {scratch(), inventory_of((*row)[1])};
+        struct cascade cascade = {scratch(), owner_graph_of((*row)[1])};
         struct helm_release release = {
             .namespace = "ns", .objects = documents_of(text_format(scratch(), resource, "v1"))};
         struct documents rendered = documents_of(text_format(scratch(), resource, (*row)[0]));
         struct findings findings = {0};
-        deletions_of_upgrade(&forecast, &release, &rendered, &findings);
+        deletions_of_upgrade(&cascade, &release, &rendered, &findings);
         expect_text((*row)[1], findings.count ? findings.items[0].type->code : "", (*row)[2]);
     }
 }
@@ -126,7 +126,7 @@ Test(helm_rules, a_chart_or_a_directory_may_be_named_crds)
     cr_expect_not(source_is_in_crds("crds/templates/a.yaml") || source_is_in_crds(NULL));
 }
 
-Test(keep, marks_any_shape_and_restores_every_byte)
+Test(keep, keep_annotations_any_shape_and_restores_every_byte)
 {
     static const char *const shapes[] = {
         HEAD "metadata:\n  name: ws.x.io\n",

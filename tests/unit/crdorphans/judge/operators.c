@@ -1,7 +1,8 @@
 #include "cmd/crdorphans/judge/operators.h"
 #include "tests/unit/crdorphans/fixture.h"
 
-static void add_runner(struct workforce *workforce, const char *name, const char *group)
+static void add_operator_workload(struct operator_index *operator_index, const char *name,
+                                  const char *group)
 {
     const struct {
         const struct resource *resource;
@@ -18,72 +19,77 @@ static void add_runner(struct workforce *workforce, const char *name, const char
         {&PODS, text_format(scratch(), "spec: {serviceAccountName: %s}", name)},
     };
     FOR_EACH_IN (object, objects)
-        workforce_add(workforce, object->resource,
-                      from_yaml(text_format(
-                          scratch(), "{metadata: {name: %s, uid: %s%s}, %s}", name, name,
-                          object->resource->namespaced ? ", namespace: ns" : "", object->body)));
+        operator_index_add(
+            operator_index, object->resource,
+            from_yaml(text_format(scratch(), "{metadata: {name: %s, uid: %s%s}, %s}", name, name,
+                                  object->resource->namespaced ? ", namespace: ns" : "",
+                                  object->body)));
 }
 
-static const char *names(struct runners runners)
+static const char *names(struct operator_workloads workloads)
 {
     struct strings list = {0};
-    FOR_EACH (runner, &runners)
-        VEC_ADD(scratch(), &list, (*runner)->ref.name);
+    FOR_EACH (workload, &workloads)
+        VEC_ADD(scratch(), &list, (*workload)->ref.name);
     return joined(list);
 }
 
 Test(operators, a_wildcard_is_unknown_and_the_database_is_not_its_own_operator)
 {
-    struct workforce workforce = {scratch()};
-    add_runner(&workforce, "operator", "x.io");
-    add_runner(&workforce, "database", "x.io");
-    add_runner(&workforce, "gitops", "*");
-    add_runner(&workforce, "edit", "x.io");
-    add_runner(&workforce, "writer", "*");
-    add_runner(&workforce, "stranger", "y.io");
-    struct forecast operands = {scratch(), inventory_of("W/w: {}, Pod/database: {owners: [W/w]}")};
-    forecast_delete(&operands, map_get(&operands.inventory->by_uid, "w"), NULL);
-    forecast_run(&operands);
+    struct operator_index operator_index = {scratch()};
+    add_operator_workload(&operator_index, "operator", "x.io");
+    add_operator_workload(&operator_index, "database", "x.io");
+    add_operator_workload(&operator_index, "gitops", "*");
+    add_operator_workload(&operator_index, "edit", "x.io");
+    add_operator_workload(&operator_index, "writer", "*");
+    add_operator_workload(&operator_index, "stranger", "y.io");
+    struct cascade operands = {scratch(), owner_graph_of("W/w: {}, Pod/database: {owners: [W/w]}")};
+    cascade_delete(&operands, map_get(&operands.graph->by_uid, "w"), NULL);
+    cascade_run(&operands);
 
-    struct finalized finalized = {.managers = strings_split(scratch(), "writer", ',')};
+    struct finalizer_evidence evidence = {.managers = strings_split(scratch(), "writer", ',')};
     struct operators found =
-        operators_of(&workforce, &(struct resource){"x.io", "v1", "ws"}, &finalized, &operands);
+        operators_of(&operator_index, &(struct resource){"x.io", "v1", "ws"}, &evidence, &operands);
     expect_text("named", names(found.named), "operator|writer");
     expect_text("possible", names(found.possible), "gitops|edit");
 }
 
-static struct operators operators_in(const struct workforce *workforce, const char *namespace)
+static struct operators operators_in(const struct operator_index *operator_index,
+                                     const char *namespace)
 {
-    struct finalized finalized = {0};
-    finalized_add(scratch(), &finalized, namespace, NULL);
-    struct forecast operands = {scratch(), inventory_of("W/w: {}")};
-    return operators_of(workforce, &(struct resource){"x.io", "v1", "ws"}, &finalized, &operands);
+    struct finalizer_evidence evidence = {0};
+    finalizer_evidence_add(scratch(), &evidence, namespace, NULL);
+    struct cascade operands = {scratch(), owner_graph_of("W/w: {}")};
+    return operators_of(operator_index, &(struct resource){"x.io", "v1", "ws"}, &evidence,
+                        &operands);
 }
 
 Test(operators, one_that_is_bound_in_another_namespace_is_no_concern)
 {
-    struct workforce workforce = {scratch()};
-    add_runner(&workforce, "global", "x.io");
-    workforce_add(&workforce, &ROLE_BINDINGS,
-                  from_yaml("{metadata: {name: b, namespace: shop}, roleRef: {name: global}, "
-                            "subjects: [{kind: ServiceAccount, namespace: ns, name: local}]}"));
-    workforce_add(&workforce, &PODS,
-                  from_yaml("{metadata: {name: local, namespace: ns, uid: local}, "
-                            "spec: {serviceAccountName: local}}"));
-    expect_text("in shop", names(operators_in(&workforce, "shop").named), "global|local");
-    expect_text("elsewhere", names(operators_in(&workforce, "bank").named), "global");
-    expect_text("of a cluster-scoped type", names(operators_in(&workforce, NULL).named), "global");
+    struct operator_index operator_index = {scratch()};
+    add_operator_workload(&operator_index, "global", "x.io");
+    operator_index_add(
+        &operator_index, &ROLE_BINDINGS,
+        from_yaml("{metadata: {name: b, namespace: shop}, roleRef: {name: global}, "
+                  "subjects: [{kind: ServiceAccount, namespace: ns, name: local}]}"));
+    operator_index_add(&operator_index, &PODS,
+                       from_yaml("{metadata: {name: local, namespace: ns, uid: local}, "
+                                 "spec: {serviceAccountName: local}}"));
+    expect_text("in shop", names(operators_in(&operator_index, "shop").named), "global|local");
+    expect_text("elsewhere", names(operators_in(&operator_index, "bank").named), "global");
+    expect_text("of a cluster-scoped type", names(operators_in(&operator_index, NULL).named),
+                "global");
 }
 
 Test(operators, a_lease_is_evidence)
 {
-    struct workforce workforce = {scratch()};
-    add_runner(&workforce, "operator", "x.io");
+    struct operator_index operator_index = {scratch()};
+    add_operator_workload(&operator_index, "operator", "x.io");
     const struct value *lease =
         from_yaml("{metadata: {name: l, namespace: ns}, "
                   "spec: {holderIdentity: operator_1, renewTime: '2025-01-01T00:00:00.000000Z'}}");
-    workforce_add(&workforce, &LEASES, lease);
-    struct operators found = operators_in(&workforce, "ns");
+    operator_index_add(&operator_index, &LEASES, lease);
+    struct operators found = operators_in(&operator_index, "ns");
     struct strings lines = {0};
     operators_describe(scratch(), &found, value_time(lease, "spec.renewTime") + 7000, &lines);
     expect_text("evidence", lines.items[lines.count - 1],

@@ -29,7 +29,8 @@ Test(backup, version_1_opens_and_is_written_back_the_same)
     struct error err = {""};
     const struct backup *backup = parse(version_1(), &err);
     cr_assert(backup, "%s", err.message);
-    const struct original *druid = map_get(&backup->originals, "druids.shop.example.com shop/main");
+    const struct saved_object *druid =
+        map_get(&backup->saved_objects, "druids.shop.example.com shop/main");
     cr_assert(druid && druid->was_terminating);
     expect_text("status", value_text(druid->object, "status.phase"), "Ready");
     cr_expect(map_has(&backup->dependents, "statefulsets.apps shop/main"));
@@ -75,14 +76,14 @@ Test(backup, news_goes_to_a_successor_which_a_resume_finds)
 
 Test(records, a_cleaned_object_keeps_only_safe_owners_and_the_operators_finalizers)
 {
-    const struct inventory *inventory =
-        inventory_of("ConfigMap/lives: {}, ConfigMap/goes: {metadata: {deletionTimestamp: "
-                     "'2020-01-01T00:00:00Z'}}");
+    const struct owner_graph *graph =
+        owner_graph_of("ConfigMap/lives: {}, ConfigMap/goes: {metadata: {deletionTimestamp: "
+                       "'2020-01-01T00:00:00Z'}}");
     const struct value *live = from_yaml("{metadata: {name: w, uid: u, generation: 4, "
                                          "deletionTimestamp: t, finalizers: [orphan, f], "
                                          "ownerReferences: [{uid: goes}, {uid: lives}, {uid: "
                                          "gone}]}, status: {big: 9223372036854775807}}");
-    expect_text("cleaned", json_format(scratch(), cleaned(scratch(), live, inventory)),
+    expect_text("cleaned", json_format(scratch(), cleaned(scratch(), live, graph)),
                 "{\"metadata\":{\"name\":\"w\",\"finalizers\":[\"f\"],\"ownerReferences\":[{"
                 "\"uid\":\"lives\"}]},"
                 "\"status\":{\"big\":9223372036854775807}}");
@@ -95,13 +96,13 @@ Test(records, links_come_back_in_order_and_only_to_owners_that_live)
             from_yaml("[{uid: old, controller: true}, {uid: other}, {uid: dead}, {uid: left}]"),
         .detached = strings_split(scratch(), "old,dead", ','),
     };
-    struct map successors = {0};
-    map_set(scratch(), &successors, "old", text_copy(scratch(), "new"));
+    struct map new_uids = {0};
+    map_set(scratch(), &new_uids, "old", text_copy(scratch(), "new"));
     struct value *live = from_yaml("{metadata: {ownerReferences: [{uid: other}, {uid: later}]}}");
-    struct value *owners = owners_readopted(scratch(), live, &dependent, &successors);
+    struct value *owners = owners_readopted(scratch(), live, &dependent, &new_uids);
     expect_text("owners", json_format(scratch(), owners),
                 "[{\"uid\":\"new\",\"controller\":true},{\"uid\":\"other\"},{\"uid\":\"later\"}]");
     value_put_copy(scratch(), value_get(live, "metadata"), "ownerReferences", owners);
-    cr_expect_not(owners_readopted(scratch(), live, &dependent, &successors));
+    cr_expect_not(owners_readopted(scratch(), live, &dependent, &new_uids));
     cr_expect_not(owners_detached(scratch(), live, &dependent.detached));
 }

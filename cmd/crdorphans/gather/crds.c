@@ -1,0 +1,75 @@
+/* Reads the cluster's CRDs, and the Argo CD Applications that install them. */
+#include "cmd/crdorphans/gather/gather.h"
+
+enum {
+    /* One CRD can be a megabyte. */
+    SPECS_PAGE = 50
+};
+
+static void on_crd(void *crd_list, const struct value *crd)
+{
+    crd_list_add(crd_list, crd);
+}
+
+const struct listing *crd_list_start(struct cluster *cluster, bool with_specs,
+                                     struct crd_list *crd_list)
+{
+    static const char *const skip[] = {
+        SKIP_SCHEMAS, "annotations.kubectl.kubernetes.io/last-applied-configuration", NULL};
+    *crd_list = (struct crd_list){.arena = cluster->arena, .discovery = cluster->discovery};
+    struct query query = {
+        .resource = &CRDS,
+        .metadata_only = !with_specs,
+        .skip = skip,
+        .page_size = with_specs ? SPECS_PAGE : 0,
+    };
+    return list_start(cluster->arena, cluster->client, &query, on_crd, crd_list);
+}
+
+bool crd_list_await(struct run *run, struct cluster *cluster, const struct listing *listing)
+{
+    kube_wait(cluster->client);
+    if (listing->failure)
+        return run_fail_request(run, listing->status, listing->failure, "list the CRDs");
+    return true;
+}
+
+struct crd_list *crd_list_load(struct run *run, struct cluster *cluster)
+{
+    struct crd_list *crd_list = NEW(cluster->arena, struct crd_list);
+    const struct listing *listing = crd_list_start(cluster, false, crd_list);
+    if (!crd_list_await(run, cluster, listing))
+        return NULL;
+    return crd_list;
+}
+
+static void on_application(void *crd_list, const struct value *application)
+{
+    crd_list_add_application(crd_list, application);
+}
+
+const struct listing *crd_list_add_argo(struct cluster *cluster, struct crd_list *crd_list)
+{
+    struct query query = {
+        .resource = discovery_find_kind(cluster->discovery, "argoproj.io", NULL, "Application"),
+    };
+    if (!query.resource)
+        return NULL;
+    const struct listing *listing =
+        list_start(cluster->arena, cluster->client, &query, on_application, crd_list);
+    kube_wait(cluster->client);
+    return listing;
+}
+
+bool crd_list_choose(struct run *run, const struct crd_list *crd_list, struct crd_entries *chosen)
+{
+    FOR_EACH (typed, &run->arguments) {
+        struct error err;
+        bool ambiguous;
+        struct crd_entry *entry = crd_list_find(crd_list, *typed, &ambiguous, &err);
+        if (!entry)
+            return run_fail(run, &USAGE, "%s", err.message);
+        crd_entries_add_once(crd_list->arena, chosen, entry);
+    }
+    return true;
+}

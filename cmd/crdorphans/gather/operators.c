@@ -1,0 +1,72 @@
+/* Reads the roles, workloads, pods and leases from which an operator is inferred. */
+#include "cmd/crdorphans/gather/gather.h"
+
+#define RESOURCES(...) ((const struct resource *const[]){__VA_ARGS__, NULL})
+
+struct index_list {
+    struct operator_index *index;
+    const struct resource *resource;
+    const struct listing *listing;
+};
+
+static void on_item(void *context, const struct value *item)
+{
+    const struct index_list *list = context;
+    operator_index_add(list->index, list->resource, item);
+}
+
+/* Lists each of `resources`, which ends with NULL, in each of the namespaces. */
+static void list_into(struct cluster *cluster, struct operator_index *index,
+                      const struct resource *const *resources, const struct strings *namespaces,
+                      struct findings *findings)
+{
+    struct arena *arena = cluster->arena;
+    struct {
+        VEC(struct index_list *);
+    } lists = {0};
+    for (; *resources; resources++) {
+        FOR_EACH (namespace, namespaces) {
+            struct index_list *list = NEW(arena, struct index_list);
+            *list = (struct index_list){.index = index, .resource = *resources};
+            struct query query = {.resource = *resources, .namespace = *namespace};
+            list->listing = list_start(arena, cluster->client, &query, on_item, list);
+            VEC_ADD(arena, &lists, list);
+        }
+    }
+    kube_wait(cluster->client);
+    FOR_EACH (list, &lists)
+        if (!check_listed(arena, (*list)->listing, findings))
+            index->is_whole = false;
+}
+
+/* The namespaces of the accounts that may update one of `types`. */
+static struct strings operator_namespaces(const struct operator_index *index,
+                                          const struct resources *types)
+{
+    struct strings namespaces = {0};
+    FOR_EACH (type, types) {
+        struct accounts both[] = {operator_accounts(index, *type, NULL),
+                                  broad_accounts(index, *type, NULL)};
+        FOR_EACH_IN (accounts, both)
+            FOR_EACH (account, accounts)
+                strings_add_once(index->arena, &namespaces, account->namespace);
+    }
+    return namespaces;
+}
+
+struct operator_index *operator_index_load(struct cluster *cluster, const struct resources *types,
+                                           struct findings *findings)
+{
+    struct operator_index *index = NEW(cluster->arena, struct operator_index);
+    *index = (struct operator_index){.arena = cluster->arena, .is_whole = true};
+    struct strings everywhere = {.items = (const char *[]){NULL}, .count = 1};
+    list_into(cluster, index,
+              RESOURCES(&ROLES, &CLUSTER_ROLES, &ROLE_BINDINGS, &CLUSTER_ROLE_BINDINGS),
+              &everywhere, findings);
+    struct strings namespaces = operator_namespaces(index, types);
+    list_into(cluster, index, RESOURCES(&DEPLOYMENTS, &STATEFUL_SETS, &DAEMON_SETS), &namespaces,
+              findings);
+    list_into(cluster, index, RESOURCES(&PODS), &namespaces, findings);
+    list_into(cluster, index, RESOURCES(&LEASES), &namespaces, findings);
+    return index;
+}

@@ -1,0 +1,20 @@
+/* A CRD that still carries the mark of a rescue. */
+#include "cmd/crdorphans/judge/judge.h"
+#include "cmd/crdorphans/model/codes.h"
+#include "cmd/crdorphans/model/crds.h"
+#include "common/base/escape.h"
+
+void check_unfinished_rescue(struct arena *arena, const char *crd, const char *mark,
+                             struct findings *findings)
+{
+    const char *backup = text_after(mark, " ");
+    if (!backup)
+        return;
+    struct finding *finding =
+        finding_add(arena, findings, &RESCUE_UNFINISHED, crd_ref(arena, crd),
+                    "A rescue of this CRD has not ended, and only its backup knows who owned what. "
+                    "Keep the operator stopped.");
+    finding->advice = "Unless the rescue still runs, finish it where the backup is. If the backup "
+                      "is lost, pass --allow rescue-unfinished.";
+    finding->command = shell_command(arena, "kubectl crdorphans rescue --resume %s", backup);
+}
