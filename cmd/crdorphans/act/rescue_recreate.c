@@ -124,7 +124,7 @@ static bool meets_old_self(const struct kube_reply *reply)
 /* A quota, and a server's idea of its CRDs, take a moment to catch up with a deletion. */
 static bool create_may_pass(struct arena *arena, const struct kube_reply *reply)
 {
-    enum admission_cascade_node outcome =
+    enum admission_outcome outcome =
         admission_classify(arena, reply->status, reply->message).outcome;
     return outcome == ADMISSION_QUOTA_EXCEEDED || outcome == ADMISSION_CRD_TERMINATING ||
            outcome == ADMISSION_NOT_SERVED || reply->status >= 500 || meets_old_self(reply);
