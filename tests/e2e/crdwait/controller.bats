@@ -142,7 +142,7 @@ finds_dead_hook() {
     make_webhook hook
     make_hook validating checks hook /allow '.failurePolicy = "Ignore"'
     make_account crdwait
-    sed -n '/^# rbac.yaml/,/^```/p' "$ROOT/docs/crdwait.md" | sed "\$d; s/example\.com/$GROUP/; s/operator-system/$NS/
+    sed -n '/^# rbac.yaml/,/^```/p' "$ROOT/docs/reference/crdwait.md" | sed "\$d; s/example\.com/$GROUP/; s/operator-system/$NS/
         s/name: crdwait-role/name: $ID/" | kubectl apply -f -
     KUBECONFIG=crdwait.kubeconfig check --controller "$NS/deployment/hook" --timeout=3m --strict -o json
     assert_status 0

@@ -182,7 +182,7 @@ killed_after_write() {
     make_budget web web '{"minAvailable": 1}'
     add_spare
     use_account documented get:nodes
-    sed -n "/^apiVersion: rbac/,/networkpolicies/{s/name: safedrain/name: $ID/; p}" "$ROOT/docs/safedrain.md" |
+    sed -n "/^apiVersion: rbac/,/networkpolicies/{s/name: safedrain/name: $ID/; p}" "$ROOT/docs/reference/safedrain.md" |
         api POST clusterroles - >/dev/null
     create clusterrolebindings '{"metadata": {"name": "'"$ID"'"},
         "roleRef": {"kind": "ClusterRole", "name": "'"$ID"'"},
