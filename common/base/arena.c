@@ -1,5 +1,6 @@
 #include "common/base/arena.h"
 
+#include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -33,7 +34,7 @@ struct arena {
     size_t room, block_size;
 };
 
-static _Noreturn void out_of_memory(void)
+_Noreturn void out_of_memory(void)
 {
     fputs("error: out of memory\n", stderr);
     _Exit(2);
@@ -105,7 +106,8 @@ static void *take(struct arena *arena, size_t size)
 void *arena_alloc(struct arena *arena, size_t count, size_t size)
 {
     size_t total;
-    if (__builtin_mul_overflow(count, size, &total) || total > SIZE_MAX / 2)
+    bool overflows = __builtin_mul_overflow(count, size, &total);
+    if (overflows || total > SIZE_MAX / 2)
         out_of_memory();
     return memset(take(arena, total), 0, total);
 }

@@ -28,5 +28,6 @@ __attribute__((returns_nonnull)) void *arena_alloc(struct arena *arena, size_t c
 __attribute__((returns_nonnull)) void *arena_grow(struct arena *arena, void *old, size_t old_size,
                                                   size_t new_size);
 
-/* Ends the run if a library could not allocate. */
+/* These end the run when a library could not allocate. */
+_Noreturn void out_of_memory(void);
 __attribute__((returns_nonnull)) void *must_exist(void *allocation);

@@ -23,19 +23,24 @@ millis clock_wall(void)
     return read_clock(CLOCK_REALTIME);
 }
 
-/* Unlike strtod, takes no sign, exponent or hexadecimal. */
+/* Unlike strtod, this takes no sign, exponent or hexadecimal. */
 static bool read_decimal(const char **text, double *number)
 {
-    bool any = false;
+    bool has_digits = false;
     *number = 0;
-    for (; isdigit((unsigned char)**text); ++*text, any = true)
+    for (; isdigit((unsigned char)**text); ++*text) {
         *number = *number * 10 + (**text - '0');
+        has_digits = true;
+    }
     if (**text != '.')
-        return any;
+        return has_digits;
     double place = 1;
-    for (++*text; isdigit((unsigned char)**text); ++*text, any = true)
-        *number += (**text - '0') * (place /= 10);
-    return any;
+    for (++*text; isdigit((unsigned char)**text); ++*text) {
+        place /= 10;
+        *number += (**text - '0') * place;
+        has_digits = true;
+    }
+    return has_digits;
 }
 
 static bool read_unit(const char **text, double *length)
@@ -59,11 +64,15 @@ bool duration_parse(const char *text, millis *duration)
 {
     static const double longest = 9.2e12; /* Go counts nanoseconds in 64 bits */
     bool negative = *text == '-';
-    text += *text == '-' || *text == '+';
-    double total = 0, number, unit;
+    if (*text == '-' || *text == '+')
+        text++;
+    double total = 0;
     if (!text_equal(text, "0")) {
         do {
-            if (!read_decimal(&text, &number) || !read_unit(&text, &unit))
+            double number, unit;
+            if (!read_decimal(&text, &number))
+                return false;
+            if (!read_unit(&text, &unit))
                 return false;
             total += number * unit;
         } while (*text);
@@ -85,7 +94,8 @@ const char *duration_format(struct arena *arena, millis duration)
     FOR_EACH_IN (scale, scales) {
         if (duration < scale->large)
             continue;
-        long long large = duration / scale->large, small = duration % scale->large / scale->small;
+        long long large = duration / scale->large;
+        long long small = duration % scale->large / scale->small;
         if (!small)
             return text_format(arena, "%lld%c", large, scale->large_name);
         return text_format(arena, "%lld%c%lld%c", large, scale->large_name, small,
@@ -102,24 +112,43 @@ const char *duration_format(struct arena *arena, millis duration)
 /* timegm is not in POSIX. Years start in March here, which puts the leap day last. */
 static int64_t days_since_1970(int64_t year, int64_t month, int64_t day)
 {
-    year -= month <= 2;
+    if (month <= 2)
+        year--;
     int64_t day_of_year = (153 * ((month + 9) % 12) + 2) / 5 + day - 1;
     return year * 365 + year / 4 - year / 100 + year / 400 + day_of_year - 719468;
 }
 
+/* "Z", "+01:30" or "-08:00", with nothing after it. */
+static bool read_zone(const char *text, millis *offset)
+{
+    *offset = 0;
+    if (text_equal(text, "Z"))
+        return true;
+    if (*text != '+' && *text != '-')
+        return false;
+    struct tm zone = {0};
+    const char *end = strptime(text + 1, "%H:%M", &zone);
+    if (!end || *end)
+        return false;
+    millis size = zone.tm_hour * HOUR + zone.tm_min * MINUTE;
+    *offset = *text == '-' ? -size : size;
+    return true;
+}
+
 bool timestamp_parse(const char *text, millis *wall)
 {
-    struct tm time = {0}, zone = {0};
+    struct tm time = {0};
     const char *rest = text ? strptime(text, "%Y-%m-%dT%H:%M:%S", &time) : NULL;
-    double fraction = 0;
-    if (!rest || (*rest == '.' && !read_decimal(&rest, &fraction)))
+    if (!rest)
         return false;
-    if (!text_equal(rest, "Z")) {
-        const char *end = *rest == '+' || *rest == '-' ? strptime(rest + 1, "%H:%M", &zone) : NULL;
-        if (!end || *end)
+    double fraction = 0;
+    if (*rest == '.') {
+        if (!read_decimal(&rest, &fraction))
             return false;
     }
-    millis offset = (zone.tm_hour * HOUR + zone.tm_min * MINUTE) * (*rest == '-' ? -1 : 1);
+    millis offset;
+    if (!read_zone(rest, &offset))
+        return false;
     *wall = days_since_1970(time.tm_year + 1900, time.tm_mon + 1, time.tm_mday) * DAY +
             time.tm_hour * HOUR + time.tm_min * MINUTE + time.tm_sec * SECOND +
             (millis)(fraction * 1000 + 1e-6) - offset;

@@ -14,8 +14,11 @@ enum {
 /* What moves the cursor, starts an escape sequence, or reorders the text around it. */
 static bool is_control(uint32_t code)
 {
-    return code < 0x20 || (code >= 0x7F && code <= 0x9F) || (code >= 0x2028 && code <= 0x202E) ||
-           (code >= 0x2066 && code <= 0x2069);
+    if (code < 0x7F)
+        return code < 0x20;
+    bool is_separator_or_override = code >= 0x2028 && code <= 0x202E;
+    bool is_isolate = code >= 0x2066 && code <= 0x2069;
+    return code <= 0x9F || is_separator_or_override || is_isolate;
 }
 
 /* The length of the printable character at `text`, or 0. */
@@ -26,10 +29,21 @@ static size_t printable_length(const char *text)
     return length && !is_control(code) ? length : 0;
 }
 
+/* How many bytes of `text` come before its first character that is not printable. */
+static size_t printable_run(const char *text)
+{
+    size_t run = 0;
+    for (size_t length; (length = printable_length(text + run)) > 0;)
+        run += length;
+    return run;
+}
+
 static void add_escaped_byte(struct buf *buf, char byte)
 {
-    if (byte == '\n' || byte == '\t')
-        buf_add(buf, byte == '\n' ? "\\n" : "\\t");
+    if (byte == '\n')
+        buf_add(buf, "\\n");
+    else if (byte == '\t')
+        buf_add(buf, "\\t");
     else
         buf_format(buf, "\\x%02x", (unsigned char)byte);
 }
@@ -37,9 +51,7 @@ static void add_escaped_byte(struct buf *buf, char byte)
 void buf_add_printable(struct buf *buf, const char *text)
 {
     while (*text) {
-        size_t run = 0;
-        for (size_t length; (length = printable_length(text + run)) > 0;)
-            run += length;
+        size_t run = printable_run(text);
         buf_add_bytes(buf, text, run);
         text += run;
         if (*text)
@@ -50,7 +62,8 @@ void buf_add_printable(struct buf *buf, const char *text)
 /* Returns how many bytes of `text` it covered. */
 static size_t add_json_escape(struct buf *buf, const char *text)
 {
-    static const char plain[] = "\"\\\n\r\t", letters[] = "\"\\nrt";
+    static const char plain[] = "\"\\\n\r\t";
+    static const char letters[] = "\"\\nrt";
     const char *known = strchr(plain, *text);
     if (known) {
         buf_format(buf, "\\%c", letters[known - plain]);
@@ -66,13 +79,24 @@ static size_t add_json_escape(struct buf *buf, const char *text)
     return MAX(length, 1);
 }
 
+/* How many bytes of `text` can stand in a JSON string as they are. */
+static size_t plain_json_run(const char *text)
+{
+    size_t run = 0;
+    while (text[run] != '"' && text[run] != '\\') {
+        size_t length = printable_length(text + run);
+        if (!length)
+            break;
+        run += length;
+    }
+    return run;
+}
+
 void buf_add_json_string(struct buf *buf, const char *text)
 {
     buf_add_char(buf, '"');
     while (*text) {
-        size_t run = 0, length;
-        while (text[run] != '"' && text[run] != '\\' && (length = printable_length(text + run)) > 0)
-            run += length;
+        size_t run = plain_json_run(text);
         buf_add_bytes(buf, text, run);
         text += run;
         if (*text)
@@ -94,10 +118,7 @@ void buf_add_url_part(struct buf *buf, const char *text)
 
 static bool is_printable(const char *text)
 {
-    for (size_t length; *text; text += length)
-        if ((length = printable_length(text)) == 0)
-            return false;
-    return true;
+    return !text[printable_run(text)];
 }
 
 /* $'...' is the one quoting in which a control character can be shown and still be pasted. */
@@ -115,22 +136,32 @@ static void add_dollar_quoted(struct buf *buf, const char *text)
     buf_add_char(buf, '\'');
 }
 
+static void add_single_quoted(struct buf *buf, const char *text)
+{
+    buf_add_char(buf, '\'');
+    for (; *text; text++) {
+        if (*text == '\'')
+            buf_add(buf, "'\\''");
+        else
+            buf_add_char(buf, *text);
+    }
+    buf_add_char(buf, '\'');
+}
+
+/* zsh expands a word that starts with '='. */
+static bool needs_quotes(const char *text)
+{
+    return !*text || *text == '=' || text[strspn(text, ALPHANUMERIC "-_.,/:=@+%")];
+}
+
 void buf_add_shell_word(struct buf *buf, const char *text)
 {
-    if (*text && *text != '=' && !text[strspn(text, ALPHANUMERIC "-_.,/:=@+%")]) {
+    if (!needs_quotes(text))
         buf_add(buf, text);
-    } else if (!is_printable(text)) {
+    else if (is_printable(text))
+        add_single_quoted(buf, text);
+    else
         add_dollar_quoted(buf, text);
-    } else {
-        buf_add_char(buf, '\'');
-        for (; *text; text++) {
-            if (*text == '\'')
-                buf_add(buf, "'\\''");
-            else
-                buf_add_char(buf, *text);
-        }
-        buf_add_char(buf, '\'');
-    }
 }
 
 static void add_command(struct buf *command, const char *format, va_list arguments)
@@ -138,7 +169,10 @@ static void add_command(struct buf *command, const char *format, va_list argumen
     for (; *format; format++) {
         if (*format != '%') {
             buf_add_char(command, *format);
-        } else if (*++format == 's') {
+            continue;
+        }
+        format++;
+        if (*format == 's') {
             buf_add_shell_word(command, text_or(va_arg(arguments, const char *), ""));
         } else if (*format == 'd') {
             buf_format(command, "%d", va_arg(arguments, int));

@@ -16,11 +16,17 @@ static bool too_large(size_t limit, struct error *err)
     return error_set(err, "it is larger than the limit of %zu MiB", limit / MIB);
 }
 
-bool file_read_descriptor(int descriptor, struct buf *content, struct error *err)
+static bool is_file_larger_than(int descriptor, size_t limit)
 {
     struct stat status;
-    if (fstat(descriptor, &status) == 0 && S_ISREG(status.st_mode) &&
-        (uintmax_t)status.st_size > content->limit)
+    if (fstat(descriptor, &status) != 0)
+        return false;
+    return S_ISREG(status.st_mode) && (uintmax_t)status.st_size > limit;
+}
+
+bool file_read_descriptor(int descriptor, struct buf *content, struct error *err)
+{
+    if (is_file_larger_than(descriptor, content->limit))
         return too_large(content->limit, err);
 
     char chunk[64 * 1024];
@@ -46,7 +52,9 @@ bool file_read(struct arena *arena, const char *path, size_t limit, struct buf *
     *content = buf_with_limit(arena, limit);
     bool complete = file_read_descriptor(descriptor, content, err);
     close(descriptor);
-    return complete || error_wrap(err, "cannot read %s", path);
+    if (!complete)
+        return error_wrap(err, "cannot read %s", path);
+    return true;
 }
 
 static bool write_all(int descriptor, const char *bytes, size_t length)
@@ -65,8 +73,9 @@ static bool copy_permissions(const char *path, int descriptor)
     struct stat old;
     if (stat(path, &old) != 0)
         return false;
-    /* Only root may give a file away; an editor would leave it ours too. */
-    if (fchown(descriptor, old.st_uid, old.st_gid) != 0 && errno != EPERM)
+    /* Only root may give a file away. Anyone else becomes its owner, as with an editor. */
+    bool has_old_owner = fchown(descriptor, old.st_uid, old.st_gid) == 0;
+    if (!has_old_owner && errno != EPERM)
         return false;
     return fchmod(descriptor, old.st_mode & 07777) == 0;
 }
@@ -76,8 +85,14 @@ static bool publish_new(const char *temporary, const char *path)
 {
     if (link(temporary, path) == 0)
         return true;
-    int claim = errno == EEXIST ? -1 : open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-    return claim >= 0 && close(claim) == 0 && rename(temporary, path) == 0;
+    if (errno == EEXIST)
+        return false;
+    int claim = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    if (claim < 0)
+        return false;
+    if (close(claim) != 0)
+        return false;
+    return rename(temporary, path) == 0;
 }
 
 static void sync_directory(const char *directory)
@@ -89,18 +104,39 @@ static void sync_directory(const char *directory)
     }
 }
 
-static bool write_file(const char *path, const char *bytes, size_t length, bool replace,
-                       struct error *err)
+struct pending_file {
+    const char *path, *bytes;
+    size_t length;
+    bool replaces;
+};
+
+/* On failure, errno has the cause. */
+static bool fill_and_publish(const struct pending_file *file, const char *temporary, int descriptor)
+{
+    if (!write_all(descriptor, file->bytes, file->length))
+        return false;
+    if (file->replaces) {
+        if (!copy_permissions(file->path, descriptor))
+            return false;
+    }
+    if (fsync(descriptor) != 0)
+        return false;
+    if (file->replaces)
+        return rename(temporary, file->path) == 0;
+    return publish_new(temporary, file->path);
+}
+
+static bool write_file(const struct pending_file *file, struct error *err)
 {
     struct arena *scratch = arena_new();
-    const char *directory = path_directory(scratch, path);
+    const char *directory = path_directory(scratch, file->path);
     char *temporary = text_copy(scratch, path_join(scratch, directory, ".partial-XXXXXX"));
     int descriptor = mkstemp(temporary);
-    bool written = descriptor >= 0 && write_all(descriptor, bytes, length) &&
-                   (!replace || copy_permissions(path, descriptor)) && fsync(descriptor) == 0 &&
-                   (replace ? rename(temporary, path) == 0 : publish_new(temporary, path));
+    bool written = false;
+    if (descriptor >= 0)
+        written = fill_and_publish(file, temporary, descriptor);
     if (!written)
-        error_format(err, "cannot write %s: %s", path, strerror(errno));
+        error_format(err, "cannot write %s: %s", file->path, strerror(errno));
     if (descriptor >= 0) {
         close(descriptor);
         unlink(temporary);
@@ -112,16 +148,19 @@ static bool write_file(const char *path, const char *bytes, size_t length, bool 
 
 bool file_create(const char *path, const char *bytes, size_t length, struct error *err)
 {
-    return write_file(path, bytes, length, false, err);
+    struct pending_file file = {.path = path, .bytes = bytes, .length = length};
+    return write_file(&file, err);
 }
 
 bool file_replace(const char *path, const char *bytes, size_t length, struct error *err)
 {
-    char *target = realpath(path, NULL);
-    if (!target)
+    char *real_path = realpath(path, NULL);
+    if (!real_path)
         return error_set(err, "cannot write %s: %s", path, strerror(errno));
-    bool written = write_file(target, bytes, length, true, err);
-    free(target);
+    struct pending_file file = {
+        .path = real_path, .bytes = bytes, .length = length, .replaces = true};
+    bool written = write_file(&file, err);
+    free(real_path);
     return written;
 }
 
@@ -133,7 +172,9 @@ bool file_exists(const char *path)
 bool file_is_directory(const char *path)
 {
     struct stat status;
-    return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
+    if (stat(path, &status) != 0)
+        return false;
+    return S_ISDIR(status.st_mode);
 }
 
 const char *path_directory(struct arena *arena, const char *path)

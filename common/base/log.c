@@ -33,7 +33,8 @@ void log_erase_display(void)
         eraser();
 }
 
-static bool is_new_warning(const char *text)
+/* Returns whether the warning is new. */
+static bool remember_warning(const char *text)
 {
     static struct arena *arena;
     static struct map seen;
@@ -45,33 +46,35 @@ static bool is_new_warning(const char *text)
     return map_add_key(arena, &seen, text);
 }
 
-PRINTF_LIKE(2, 0) static void write_line(bool warning, const char *format, va_list arguments)
+static void write_line(const char *lead, const struct buf *text)
 {
-    struct arena *scratch = arena_new();
-    struct buf text = buf_new(scratch), line = buf_new(scratch);
-    buf_vformat(&text, format, arguments);
-    if (!warning || is_new_warning(buf_text(&text))) {
-        buf_add_printable(&line, buf_text(&text));
-        log_erase_display();
-        fprintf(stderr, "%s%s\n", warning ? "Warning: " : "", buf_text(&line));
-    }
-    arena_free(scratch);
+    struct buf line = buf_new(text->arena);
+    buf_add_printable(&line, buf_text(text));
+    log_erase_display();
+    fprintf(stderr, "%s%s\n", lead, buf_text(&line));
 }
 
 void log_at(int level, const char *format, ...)
 {
     if (!log_is_enabled(level))
         return;
+    struct buf text = buf_new(arena_new());
     va_list arguments;
     va_start(arguments, format);
-    write_line(false, format, arguments);
+    buf_vformat(&text, format, arguments);
     va_end(arguments);
+    write_line("", &text);
+    arena_free(text.arena);
 }
 
 void log_warning(const char *format, ...)
 {
+    struct buf text = buf_new(arena_new());
     va_list arguments;
     va_start(arguments, format);
-    write_line(true, format, arguments);
+    buf_vformat(&text, format, arguments);
     va_end(arguments);
+    if (remember_warning(buf_text(&text)))
+        write_line("Warning: ", &text);
+    arena_free(text.arena);
 }

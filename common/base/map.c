@@ -28,7 +28,9 @@ static uint32_t *find_link(const struct map *map, const char *key, uint32_t hash
 
 static struct map_entry *find(const struct map *map, const char *key)
 {
-    uint32_t index = key && map->count ? *find_link(map, key, hash_of(key)) : 0;
+    if (!key || !map->count)
+        return NULL;
+    uint32_t index = *find_link(map, key, hash_of(key));
     return index ? &map->items[index - 1] : NULL;
 }
 

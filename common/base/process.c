@@ -81,16 +81,19 @@ static int spawn(struct arena *arena, const struct process *process, const char 
     return failure;
 }
 
-/* Reads the child's output to its end, and then waits for it to exit. */
-static bool follow(struct process *process, pid_t child, int output, int *status, struct error *err)
+/* Reads the child's output to its end, and then waits for the child to exit. */
+static bool await_exit(struct process *process, pid_t child, int output, int *status,
+                       struct error *err)
 {
     enum {
         EXIT_POLL_MS = 2,
         READ_POLL_MS = 100
     };
     for (;;) {
-        if (output < 0 && waitpid(child, status, WNOHANG) == child)
-            return true;
+        if (output < 0) {
+            if (waitpid(child, status, WNOHANG) == child)
+                return true;
+        }
         if (signal_received())
             return error_set(err, "was interrupted");
         if (process->deadline && clock_now() >= process->deadline)
@@ -113,7 +116,8 @@ static bool follow(struct process *process, pid_t child, int output, int *status
 
 bool process_run(struct arena *arena, struct process *process, struct error *err)
 {
-    const char *program = process->arguments.items[0], *path = process_find(arena, program);
+    const char *program = process->arguments.items[0];
+    const char *path = process_find(arena, program);
     process->output = buf_with_limit(arena, process->output_limit);
     process->not_found = !path;
     if (!path)
@@ -127,13 +131,16 @@ bool process_run(struct arena *arena, struct process *process, struct error *err
         fcntl(*end, F_SETFD, FD_CLOEXEC);
     log_erase_display();
     pid_t child = 0;
-    int status = 0, failure = spawn(arena, process, path, ends[1], &child);
+    int failure = spawn(arena, process, path, ends[1], &child);
     close(ends[1]);
-    bool exited = !failure && follow(process, child, ends[0], &status, err);
-    close(ends[0]);
-
-    if (failure)
+    if (failure) {
+        close(ends[0]);
         return error_set(err, "cannot run '%s': %s", program, strerror(failure));
+    }
+
+    int status = 0;
+    bool exited = await_exit(process, child, ends[0], &status, err);
+    close(ends[0]);
     if (!exited) {
         kill(child, SIGKILL);
         waitpid(child, NULL, 0);

@@ -32,8 +32,9 @@ void signals_catch(void)
             fcntl(*end, F_SETFL, O_NONBLOCK);
         }
     }
-    struct sigaction stop = {.sa_handler = on_signal, .sa_flags = (int)SA_RESETHAND}, before;
+    struct sigaction stop = {.sa_handler = on_signal, .sa_flags = (int)SA_RESETHAND};
     FOR_EACH_IN (entry, stop_signals) {
+        struct sigaction before;
         sigaction(entry->number, &stop, &before);
         if (entry->number == SIGHUP && before.sa_handler == SIG_IGN) /* under nohup */
             sigaction(SIGHUP, &before, NULL);

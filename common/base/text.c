@@ -36,7 +36,8 @@ bool text_ends_with(const char *text, const char *suffix)
 {
     if (!text)
         return false;
-    size_t length = strlen(text), tail = strlen(suffix);
+    size_t length = strlen(text);
+    size_t tail = strlen(suffix);
     return length >= tail && strcmp(text + length - tail, suffix) == 0;
 }
 
@@ -122,7 +123,7 @@ const char *text_count(struct arena *arena, size_t count, const char *noun)
 
 bool text_to_int(const char *text, int64_t *number)
 {
-    if (!text || !*text || isspace((unsigned char)*text))
+    if (text_is_empty(text) || isspace((unsigned char)*text))
         return false;
     char *end;
     errno = 0;
@@ -136,12 +137,11 @@ bool text_to_int(const char *text, int64_t *number)
 struct strings strings_split(struct arena *arena, const char *text, char separator)
 {
     struct strings parts = {0};
-    for (const char *part = text_is_empty(text) ? NULL : text; part;) {
-        const char *end = strchr(part, separator);
-        size_t length = end ? (size_t)(end - part) : strlen(part);
-        VEC_ADD(arena, &parts, text_copy_bytes(arena, part, length));
-        part = end ? end + 1 : NULL;
-    }
+    if (text_is_empty(text))
+        return parts;
+    for (const char *end; (end = strchr(text, separator)); text = end + 1)
+        VEC_ADD(arena, &parts, text_copy_bytes(arena, text, (size_t)(end - text)));
+    VEC_ADD(arena, &parts, text_copy(arena, text));
     return parts;
 }
 
@@ -149,7 +149,8 @@ const char *strings_join(struct arena *arena, const struct strings *list, const 
 {
     struct buf joined = buf_new(arena);
     for (size_t i = 0; i < list->count; i++) {
-        buf_add(&joined, i ? separator : "");
+        if (i > 0)
+            buf_add(&joined, separator);
         buf_add(&joined, list->items[i]);
     }
     return buf_text(&joined);

@@ -14,6 +14,10 @@
 #define JSMN_PARENT_LINKS
 #include <jsmn.h>
 
+enum {
+    UNIT_ESCAPE_LENGTH = sizeof "\\uXXXX" - 1
+};
+
 struct reader {
     struct arena *arena;
     const struct read_options *options;
@@ -31,8 +35,8 @@ static void count_up_to(struct reader *reader, const char *at)
         if (*reader->counted == '\n') {
             reader->line++;
             reader->column = 1;
-        } else {
-            reader->column += ((unsigned char)*reader->counted & 0xC0) != 0x80;
+        } else if (utf8_starts_character(*reader->counted)) {
+            reader->column++;
         }
     }
 }
@@ -44,10 +48,16 @@ static bool fail(struct reader *reader, const char *at, const char *problem)
                      reader->column, problem);
 }
 
+static bool is_space(char c)
+{
+    return c == ' ' || c == '\n' || c == '\t' || c == '\r';
+}
+
+/* Moves past any space, and returns the next byte, or NUL at the end. */
 static char peek(struct reader *reader)
 {
     for (; reader->at < reader->end; reader->at++)
-        if (*reader->at != ' ' && *reader->at != '\n' && *reader->at != '\t' && *reader->at != '\r')
+        if (!is_space(*reader->at))
             return *reader->at;
     return '\0';
 }
@@ -74,55 +84,59 @@ static const char *closing_quote(const char *opening, const char *end)
 }
 
 /* Finds the value's end and bounds its tokens, before jsmn can go quadratic on deep nesting. */
-static bool measure(struct reader *reader, size_t *length, size_t *tokens)
+static bool measure(struct reader *reader, size_t *length, size_t *most_tokens)
 {
     const char *at = reader->start;
     int depth = 0;
-    *tokens = 1;
+    size_t tokens = 1;
     do {
         if (*at == '"') {
             at = closing_quote(at, reader->end);
         } else if (*at == ',' || *at == ':') {
-            ++*tokens;
+            tokens++;
         } else if (*at == '{' || *at == '[') {
-            ++*tokens;
-            if (++depth > MAX_NESTING)
+            tokens++;
+            depth++;
+            if (depth > MAX_NESTING)
                 return fail(reader, at,
                             text_format(reader->arena, "nested deeper than the limit of %d levels",
                                         MAX_NESTING));
         } else if (*at == '}' || *at == ']') {
             depth--;
         }
-    } while (++at < reader->end && depth > 0 && *tokens <= MAX_VALUES);
+        at++;
+    } while (at < reader->end && depth > 0 && tokens <= MAX_VALUES);
+    if (tokens > MAX_VALUES)
+        return fail(reader, reader->start,
+                    text_format(reader->arena, "more than the limit of %zu values", MAX_VALUES));
     *length = (size_t)(at - reader->start);
-    return *tokens <= MAX_VALUES ||
-           fail(reader, reader->start,
-                text_format(reader->arena, "more than the limit of %zu values", MAX_VALUES));
+    *most_tokens = tokens;
+    return true;
 }
 
-static uint32_t hex4(const char *digits)
+/* The code unit of the "\uXXXX" at `at`, or 0 if there is none. */
+static uint32_t escaped_unit(const char *at, const char *end)
 {
-    char copy[] = {digits[0], digits[1], digits[2], digits[3], '\0'};
-    return (uint32_t)strtoul(copy, NULL, 16);
+    if (end - at < UNIT_ESCAPE_LENGTH || at[0] != '\\' || at[1] != 'u')
+        return 0;
+    char digits[] = {at[2], at[3], at[4], at[5], '\0'};
+    return (uint32_t)strtoul(digits, NULL, 16);
 }
 
-/* jsmn has checked that each escape is whole. A lone surrogate becomes U+FFFD, as in Go. */
+/* Returns what follows the escape. jsmn has checked that each escape is whole. */
 static const char *add_escape(struct buf *text, const char *at, const char *end)
 {
-    static const char letters[] = "\"\\/bfnrt", meanings[] = "\"\\/\b\f\n\r\t";
+    static const char letters[] = "\"\\/bfnrt";
+    static const char meanings[] = "\"\\/\b\f\n\r\t";
     if (at[1] != 'u') {
         buf_add_char(text, meanings[strchr(letters, at[1]) - letters]);
         return at + 2;
     }
-    uint32_t code = hex4(at + 2);
-    at += 6;
-    uint32_t low = end - at >= 6 && at[0] == '\\' && at[1] == 'u' ? hex4(at + 2) : 0;
-    if (code >= 0xD800 && code <= 0xDBFF && low >= 0xDC00 && low <= 0xDFFF) {
-        code = 0x10000 + ((code - 0xD800) << 10) + (low - 0xDC00);
-        at += 6;
-    }
-    buf_add_utf8(text, code >= 0xD800 && code <= 0xDFFF ? REPLACEMENT_CHARACTER : code);
-    return at;
+    uint32_t code;
+    size_t units =
+        utf16_decode(escaped_unit(at, end), escaped_unit(at + UNIT_ESCAPE_LENGTH, end), &code);
+    buf_add_utf8(text, code);
+    return at + units * UNIT_ESCAPE_LENGTH;
 }
 
 static size_t plain_run(const char *at, const char *end)
@@ -141,8 +155,8 @@ static const char *unescape(struct reader *reader, const char *at, const char *e
 
     struct buf text = buf_new(reader->arena);
     while (at < end) {
-        uint32_t code = REPLACEMENT_CHARACTER;
-        if ((length = plain_run(at, end)) > 0) {
+        length = plain_run(at, end);
+        if (length > 0) {
             buf_add_bytes(&text, at, length);
             at += length;
         } else if (*at == '\\') {
@@ -151,6 +165,7 @@ static const char *unescape(struct reader *reader, const char *at, const char *e
             fail(reader, at, "a string holds a raw line break or control character");
             return NULL;
         } else {
+            uint32_t code = REPLACEMENT_CHARACTER;
             length = utf8_decode(at, (size_t)(end - at), &code);
             at += MAX(length, 1);
             buf_add_utf8(&text, code);
@@ -169,7 +184,8 @@ static bool skip_digits(const char **text)
 
 static bool is_number(const char *text)
 {
-    text += *text == '-';
+    if (*text == '-')
+        text++;
     if (*text == '0')
         text++;
     else if (!skip_digits(&text))
@@ -180,38 +196,54 @@ static bool is_number(const char *text)
             return false;
     }
     if (*text == 'e' || *text == 'E') {
-        text += text[1] == '+' || text[1] == '-' ? 2 : 1;
-        return skip_digits(&text) && !*text;
+        text++;
+        if (*text == '+' || *text == '-')
+            text++;
+        if (!skip_digits(&text))
+            return false;
     }
     return !*text;
 }
 
 static bool read_primitive(struct reader *reader, const jsmntok_t *token, struct value *value)
 {
-    const char *text =
-        text_copy_bytes(reader->arena, reader->at, (size_t)(token->end - token->start));
+    const char *start = reader->at;
+    reader->at = reader->start + token->end;
+    const char *text = text_copy_bytes(reader->arena, start, (size_t)(reader->at - start));
     if (text_equal(text, "null"))
         return true;
     value->text = text;
-    value->type = TEXT_IS(text, "true", "false") ? VALUE_BOOL : VALUE_NUMBER;
-    return value->type == VALUE_BOOL || is_number(text) ||
-           fail(reader, reader->at, "not a JSON number, true, false or null");
+    if (TEXT_IS(text, "true", "false"))
+        value->type = VALUE_BOOL;
+    else if (is_number(text))
+        value->type = VALUE_NUMBER;
+    else
+        return fail(reader, start, "not a JSON number, true, false or null");
+    return true;
 }
 
 /* The next token, which must start right here. */
 static const jsmntok_t *next_token(struct reader *reader)
 {
-    bool quoted = peek(reader) == '"';
+    /* A string's token leaves out the quotes. */
+    size_t quote = peek(reader) == '"' ? 1 : 0;
     if (reader->token < reader->tokens_end &&
-        reader->start + reader->token->start == reader->at + quoted)
+        reader->start + reader->token->start == reader->at + quote)
         return reader->token++;
     fail(reader, reader->at, "expected a value");
     return NULL;
 }
 
-static void move_past(struct reader *reader, const jsmntok_t *token)
+/* With the closing quote of a string. */
+static const char *token_end(const struct reader *reader, const jsmntok_t *token)
 {
-    reader->at = reader->start + token->end + (token->type == JSMN_STRING);
+    const char *end = reader->start + token->end;
+    return token->type == JSMN_STRING ? end + 1 : end;
+}
+
+static const char *read_string(struct reader *reader, const jsmntok_t *token)
+{
+    return unescape(reader, reader->start + token->start, reader->start + token->end);
 }
 
 static bool skip_value(struct reader *reader)
@@ -221,7 +253,7 @@ static bool skip_value(struct reader *reader)
         return false;
     while (reader->token < reader->tokens_end && reader->token->start < token->end)
         reader->token++;
-    move_past(reader, token);
+    reader->at = token_end(reader, token);
     return true;
 }
 
@@ -232,11 +264,17 @@ static const char *read_key(struct reader *reader)
         return NULL;
     }
     const jsmntok_t *token = next_token(reader);
-    const char *key = token ? unescape(reader, reader->at + 1, reader->start + token->end) : NULL;
+    if (!token)
+        return NULL;
+    const char *key = read_string(reader, token);
     if (!key)
         return NULL;
-    move_past(reader, token);
-    return take(reader, ':') || fail(reader, reader->at, "expected ':'") ? key : NULL;
+    reader->at = token_end(reader, token);
+    if (!take(reader, ':')) {
+        fail(reader, reader->at, "expected ':'");
+        return NULL;
+    }
+    return key;
 }
 
 static struct value *read_value(struct reader *reader, const char *key);
@@ -244,14 +282,18 @@ static struct value *read_value(struct reader *reader, const char *key);
 static bool read_child(struct reader *reader, struct value *parent)
 {
     const char *key = NULL;
-    if (parent->type == VALUE_OBJECT && (key = read_key(reader)) == NULL)
-        return false;
-    if (key && is_skipped(reader->options, parent->key, key))
-        return skip_value(reader);
+    if (parent->type == VALUE_OBJECT) {
+        key = read_key(reader);
+        if (!key)
+            return false;
+        if (is_skipped(reader->options, parent->key, key))
+            return skip_value(reader);
+    }
     struct value *child = read_value(reader, key);
-    if (child)
-        value_attach(parent, child);
-    return child != NULL;
+    if (!child)
+        return false;
+    value_attach(parent, child);
+    return true;
 }
 
 static bool read_children(struct reader *reader, struct value *parent, char closing)
@@ -265,23 +307,43 @@ static bool read_children(struct reader *reader, struct value *parent, char clos
     } while (take(reader, ','));
     if (parent->type == VALUE_OBJECT && reader->options->positions)
         value_drop_repeated_keys(parent);
-    return take(reader, closing) ||
-           fail(reader, reader->at, closing == '}' ? "expected ',' or '}'" : "expected ',' or ']'");
+    if (!take(reader, closing))
+        return fail(reader, reader->at,
+                    text_format(reader->arena, "expected ',' or '%c'", closing));
+    return true;
 }
 
 static const struct span *span_of(struct reader *reader, const jsmntok_t *token)
 {
-    bool quoted = token->type == JSMN_STRING;
     count_up_to(reader, reader->at);
     struct span *span = NEW(reader->arena, struct span);
     *span = (struct span){
         .line = reader->line,
         .column = reader->column,
         .start = (uint32_t)(reader->at - reader->cursor->text),
-        .end = (uint32_t)(reader->start + token->end + quoted - reader->cursor->text),
-        .style = quoted ? STYLE_DOUBLE_QUOTED : STYLE_PLAIN,
+        .end = (uint32_t)(token_end(reader, token) - reader->cursor->text),
+        .style = token->type == JSMN_STRING ? STYLE_DOUBLE_QUOTED : STYLE_PLAIN,
     };
     return span;
+}
+
+static bool read_content(struct reader *reader, const jsmntok_t *token, struct value *value)
+{
+    switch (token->type) {
+    case JSMN_OBJECT:
+        value->type = VALUE_OBJECT;
+        return read_children(reader, value, '}');
+    case JSMN_ARRAY:
+        value->type = VALUE_ARRAY;
+        return read_children(reader, value, ']');
+    case JSMN_STRING:
+        value->type = VALUE_STRING;
+        value->text = read_string(reader, token);
+        reader->at = token_end(reader, token);
+        return value->text != NULL;
+    default:
+        return read_primitive(reader, token, value);
+    }
 }
 
 static struct value *read_value(struct reader *reader, const char *key)
@@ -291,20 +353,10 @@ static struct value *read_value(struct reader *reader, const char *key)
         return NULL;
     struct value *value = value_new(reader->arena, VALUE_NULL);
     value->key = key;
-    value->span = reader->options->positions ? span_of(reader, token) : NULL;
-
-    if (token->type == JSMN_OBJECT || token->type == JSMN_ARRAY) {
-        value->type = token->type == JSMN_OBJECT ? VALUE_OBJECT : VALUE_ARRAY;
-        return read_children(reader, value, value->type == VALUE_OBJECT ? '}' : ']') ? value : NULL;
-    }
-    if (token->type == JSMN_STRING) {
-        value->type = VALUE_STRING;
-        if ((value->text = unescape(reader, reader->at + 1, reader->start + token->end)) == NULL)
-            return NULL;
-    } else if (!read_primitive(reader, token, value)) {
+    if (reader->options->positions)
+        value->span = span_of(reader, token);
+    if (!read_content(reader, token, value))
         return NULL;
-    }
-    move_past(reader, token);
     return value;
 }
 
@@ -312,18 +364,19 @@ static struct value *tokenize_and_read(struct reader *reader)
 {
     char first = peek(reader);
     reader->start = reader->at;
-    size_t length = 0, bound = 0;
     if (first != '{' && first != '[') {
         fail(reader, reader->at, "expected a JSON object");
         return NULL;
     }
-    if (!measure(reader, &length, &bound))
+    size_t length = 0;
+    size_t most_tokens = 0;
+    if (!measure(reader, &length, &most_tokens))
         return NULL;
 
-    jsmntok_t *tokens = must_exist(calloc(bound, sizeof *tokens));
+    jsmntok_t *tokens = must_exist(calloc(most_tokens, sizeof *tokens));
     jsmn_parser parser;
     jsmn_init(&parser);
-    int count = jsmn_parse(&parser, reader->start, length, tokens, (unsigned)bound);
+    int count = jsmn_parse(&parser, reader->start, length, tokens, (unsigned)most_tokens);
     struct value *value = NULL;
     if (count < 0) {
         fail(reader, reader->start + parser.pos,

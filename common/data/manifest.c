@@ -18,8 +18,10 @@ struct parse {
 struct location document_location(const struct document *document, const struct value *value)
 {
     const struct span *span = value && value->span ? value->span : document->object->span;
-    return (struct location){document->source->name, span ? span->line : 0,
-                             span ? span->column : 0};
+    if (!span)
+        return (struct location){.file = document->source->name};
+    return (struct location){
+        .file = document->source->name, .line = span->line, .column = span->column};
 }
 
 static bool refuse(struct parse *parse, const struct document *document, const char *problem)
@@ -54,16 +56,18 @@ static bool check_object(struct parse *parse, const struct document *document)
                       "this document has no 'kind', so it is not a Kubernetes object");
     if (text_equal(value_text(object, "kind"), "Status") && value_get(object, "code"))
         return refuse(parse, document, "this is a saved error from an API server, not a manifest");
-    return has_string(object, "apiVersion") || is_list(object) ||
-           refuse(parse, document, "this object has no 'apiVersion'");
+    if (!has_string(object, "apiVersion") && !is_list(object))
+        return refuse(parse, document, "this object has no 'apiVersion'");
+    return true;
 }
 
 /* The items of a ConfigMapList, as the server sends it, have no kind of their own. */
 static void inherit_kind(struct arena *arena, const struct value *list, struct value *item)
 {
     const char *kind = value_text(list, "kind");
-    if (item->type != VALUE_OBJECT || value_get(item, "kind") || value_get(item, "apiVersion") ||
-        !text_ends_with(kind, "List"))
+    if (item->type != VALUE_OBJECT || !text_ends_with(kind, "List"))
+        return;
+    if (value_get(item, "kind") || value_get(item, "apiVersion"))
         return;
     value_put_text(arena, item, "kind",
                    text_copy_bytes(arena, kind, strlen(kind) - strlen("List")));
@@ -72,7 +76,8 @@ static void inherit_kind(struct arena *arena, const struct value *list, struct v
 
 static bool add_objects(struct parse *parse, struct value *root, size_t start, size_t end)
 {
-    struct document document = {root, parse->source, start, end};
+    struct document document = {
+        .object = root, .source = parse->source, .start = start, .end = end};
     if (root->type == VALUE_NULL)
         return true;
     if (!check_object(parse, &document))
@@ -102,13 +107,15 @@ static bool read_yaml_piece(struct parse *parse, size_t end)
     uint32_t dropped_line;
     struct value *root =
         yaml_read(parse->arena, cursor, &parse->options, &dropped_line, parse->err);
-    if (root && dropped_line)
+    if (!root)
+        return false;
+    if (dropped_line)
         return error_set(
             parse->err,
             "%s:%u: kubectl would silently drop everything from here to the next "
             "'---'; start each document with a '---' line, and end lines with LF or CRLF",
             cursor->name, dropped_line);
-    return root && add_objects(parse, root, cursor->at, end);
+    return add_objects(parse, root, cursor->at, end);
 }
 
 /* kubectl cuts at every line that starts with "---", and parses each piece alone. */
@@ -137,13 +144,21 @@ static bool read_yaml_pieces(struct parse *parse)
     return read_yaml_piece(parse, length);
 }
 
-/* YAML in flow style starts like JSON. If it is neither, report on what it was meant to be. */
+static const char *past_space(const char *text)
+{
+    return text + strspn(text, " \t\r\n");
+}
+
+static bool looks_like_json(const char *text)
+{
+    const char *brace = past_space(text);
+    return *brace == '{' && *past_space(brace + 1) == '"' && !text_contains(text, "\n---");
+}
+
+/* YAML in flow style starts like JSON. If the text is neither, report on the likelier language. */
 static bool read_as_yaml_instead(struct parse *parse)
 {
-    const char *text = parse->cursor.text + parse->cursor.at;
-    const char *brace = text + strspn(text, " \t\r\n");
-    bool meant_as_json = *brace == '{' && brace[1 + strspn(brace + 1, " \t\r\n")] == '"' &&
-                         !text_contains(text, "\n---");
+    bool meant_as_json = looks_like_json(parse->cursor.text + parse->cursor.at);
     struct error json_error = *parse->err;
     if (text_contains(json_error.message, "the limit of"))
         return false;
@@ -153,6 +168,22 @@ static bool read_as_yaml_instead(struct parse *parse)
         !text_contains(parse->err->message, "Helm template"))
         *parse->err = json_error;
     return false;
+}
+
+static bool read_json_stream(struct parse *parse)
+{
+    for (size_t count = 0; parse->cursor.at < parse->source->length; count++) {
+        size_t start = parse->cursor.at;
+        struct value *root = json_read(parse->arena, &parse->cursor, &parse->options, parse->err);
+        /* Like kubectl, believe that the text is a JSON stream only after two values. */
+        if (!root && count < 2)
+            return read_as_yaml_instead(parse);
+        if (!root)
+            return false;
+        if (!add_objects(parse, root, start, parse->cursor.at))
+            return false;
+    }
+    return true;
 }
 
 bool manifests_parse(struct arena *arena, const struct source *source, const char *const *skip,
@@ -168,17 +199,7 @@ bool manifests_parse(struct arena *arena, const struct source *source, const cha
     };
     if (!check_value_count(&parse.cursor, err))
         return false;
-    if (source->text[strspn(source->text, " \t\r\n")] != '{')
-        return read_yaml_pieces(&parse);
-
-    for (size_t count = 0; parse.cursor.at < source->length; count++) {
-        size_t start = parse.cursor.at;
-        struct value *root = json_read(arena, &parse.cursor, &parse.options, err);
-        if (root && !add_objects(&parse, root, start, parse.cursor.at))
-            return false;
-        /* Like kubectl, believe that it is a JSON stream only after two values. */
-        if (!root)
-            return count < 2 && read_as_yaml_instead(&parse);
-    }
-    return true;
+    if (*past_space(source->text) == '{')
+        return read_json_stream(&parse);
+    return read_yaml_pieces(&parse);
 }

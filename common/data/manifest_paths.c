@@ -18,8 +18,9 @@ struct walk {
 
 static bool parse(struct walk *walk, const struct source *source)
 {
-    return source &&
-           manifests_parse(walk->arena, source, walk->options->skip, walk->documents, walk->err);
+    if (!source)
+        return false;
+    return manifests_parse(walk->arena, source, walk->options->skip, walk->documents, walk->err);
 }
 
 static bool read_file(struct walk *walk, const char *path)
@@ -60,21 +61,35 @@ static bool list_directory(struct walk *walk, const char *path, struct strings *
     return true;
 }
 
+/* Like kubectl, follow no symlink to a directory. */
+static bool is_real_directory(const char *path)
+{
+    struct stat status;
+    if (lstat(path, &status) != 0)
+        return false;
+    return S_ISDIR(status.st_mode);
+}
+
+static bool read_directory(struct walk *walk, const char *path);
+
+static bool read_entry(struct walk *walk, const char *path)
+{
+    bool is_directory = is_real_directory(path);
+    if (is_directory && walk->options->recursive)
+        return read_directory(walk, path);
+    if (!is_directory && TEXT_IS(strrchr(path, '.'), ".json", ".yaml", ".yml"))
+        return read_file(walk, path);
+    return true;
+}
+
 static bool read_directory(struct walk *walk, const char *path)
 {
     struct strings entries = {0};
     if (!list_directory(walk, path, &entries))
         return false;
-    FOR_EACH (entry, &entries) {
-        struct stat status;
-        if (lstat(*entry, &status) == 0 && S_ISDIR(status.st_mode)) {
-            if (walk->options->recursive && !read_directory(walk, *entry))
-                return false;
-        } else if (TEXT_IS(strrchr(*entry, '.'), ".json", ".yaml", ".yml") &&
-                   !read_file(walk, *entry)) {
+    FOR_EACH (entry, &entries)
+        if (!read_entry(walk, *entry))
             return false;
-        }
-    }
     return true;
 }
 
@@ -87,8 +102,9 @@ static bool read_glob(struct walk *walk, const char *pattern)
 {
     glob_t matches = {0};
     /* With no match the pattern is read as a file, which gives the usual error. */
-    bool read = glob(pattern, GLOB_NOCHECK, NULL, &matches) == 0 ||
-                error_set(walk->err, "cannot expand %s", pattern);
+    bool read = glob(pattern, GLOB_NOCHECK, NULL, &matches) == 0;
+    if (!read)
+        error_format(walk->err, "cannot expand %s", pattern);
     for (size_t i = 0; read && i < matches.gl_pathc; i++)
         read = read_existing(walk, text_copy(walk->arena, matches.gl_pathv[i]));
     globfree(&matches);
@@ -108,7 +124,7 @@ bool manifests_read(struct arena *arena, const struct strings *paths,
                     const struct manifest_options *options, struct documents *documents,
                     struct error *err)
 {
-    struct walk walk = {arena, options, documents, err};
+    struct walk walk = {.arena = arena, .options = options, .documents = documents, .err = err};
     FOR_EACH (path, paths)
         if (!read_path(&walk, *path))
             return false;

@@ -22,26 +22,33 @@ static const struct {
     {"Ti", 0, 40}, {"Gi", 0, 30}, {"Mi", 0, 20}, {"Ki", 0, 10},
 };
 
-/* Keeps 64 bits of digits, so that a binary suffix still fits; dropped ones round it up. */
+/* Keeps 64 bits of digits, so that a binary suffix still fits. Dropped digits round it up. */
 static const char *read_decimal(const char *text, struct decimal *number)
 {
-    bool any = false, in_fraction = false, inexact = false;
-    for (; isdigit((unsigned char)*text) || (*text == '.' && !in_fraction); text++) {
-        if (*text == '.') {
+    bool has_digits = false;
+    bool in_fraction = false;
+    bool is_inexact = false;
+    for (;; text++) {
+        if (*text == '.' && !in_fraction) {
             in_fraction = true;
             continue;
         }
-        any = true;
+        if (!isdigit((unsigned char)*text))
+            break;
+        has_digits = true;
+        if (in_fraction)
+            number->exponent--;
         if (number->digits <= UINT64_MAX) {
             number->digits = number->digits * 10 + (unsigned)(*text - '0');
-            number->exponent -= in_fraction;
-        } else {
-            number->exponent += !in_fraction;
-            inexact |= *text != '0';
+            continue;
         }
+        number->exponent++;
+        if (*text != '0')
+            is_inexact = true;
     }
-    number->digits += inexact;
-    return any ? text : NULL;
+    if (is_inexact)
+        number->digits++;
+    return has_digits ? text : NULL;
 }
 
 static bool apply_suffix(const char *text, struct decimal *number)
@@ -53,8 +60,10 @@ static bool apply_suffix(const char *text, struct decimal *number)
             return true;
         }
     }
+    if (*text != 'e' && *text != 'E')
+        return false;
     int64_t exponent;
-    if ((*text != 'e' && *text != 'E') || !text_to_int(text + 1, &exponent))
+    if (!text_to_int(text + 1, &exponent))
         return false;
     number->exponent += MAX(MIN(exponent, INT32_MAX), INT32_MIN);
     return true;
@@ -64,9 +73,14 @@ bool quantity_parse(const char *text, int64_t *thousandths)
 {
     if (!text)
         return false;
+    bool negative = *text == '-';
+    if (*text == '-' || *text == '+')
+        text++;
     struct decimal number = {.exponent = 3};
-    const char *suffix = read_decimal(text + (*text == '-' || *text == '+'), &number);
-    if (!suffix || !apply_suffix(suffix, &number))
+    const char *suffix = read_decimal(text, &number);
+    if (!suffix)
+        return false;
+    if (!apply_suffix(suffix, &number))
         return false;
 
     for (; number.exponent > 0 && number.digits && number.digits <= INT64_MAX; number.exponent--)
@@ -74,7 +88,7 @@ bool quantity_parse(const char *text, int64_t *thousandths)
     for (; number.exponent < 0 && number.digits > 1; number.exponent++)
         number.digits = (number.digits + 9) / 10;
     int64_t size = (int64_t)MIN(number.digits, (wide)INT64_MAX);
-    *thousandths = *text == '-' ? -size : size;
+    *thousandths = negative ? -size : size;
     return true;
 }
 

@@ -17,7 +17,7 @@ struct read_options {
     bool positions;
 };
 
-/* A stretch of UTF-8 to read. Spans count bytes from `text`. */
+/* A range of UTF-8 to read. Spans count bytes from `text`. */
 struct cursor {
     const char *name; /* errors start with "name:line:column: " */
     const char *text;
@@ -32,15 +32,19 @@ static inline struct cursor cursor_over(const char *name, const char *text, size
     return (struct cursor){.name = name, .text = text, .end = length, .line = 1};
 }
 
-/* Refuses a file of too many values at a glance, since parsing that many takes seconds. */
+/* Refuses a file of too many values without parsing it, which would take seconds. */
 bool check_value_count(const struct cursor *cursor, struct error *err);
 
 static inline bool is_skipped(const struct read_options *options, const char *parent,
                               const char *key)
 {
-    for (const char *const *rule = parent ? options->skip : NULL; rule && *rule; rule++) {
-        const char *rest =
-            **rule == *parent && text_starts_with(*rule, parent) ? *rule + strlen(parent) : "";
+    if (!parent || !options->skip)
+        return false;
+    for (const char *const *rule = options->skip; *rule; rule++) {
+        /* This runs for every key, and the first letter saves most of the calls. */
+        if (**rule != *parent || !text_starts_with(*rule, parent))
+            continue;
+        const char *rest = *rule + strlen(parent);
         if (*rest == '.' && text_equal(rest + 1, key))
             return true;
     }

@@ -26,22 +26,18 @@ static size_t next_character(const struct source *source, size_t at, uint32_t *c
     }
     if (left < 2)
         return left;
-    uint32_t high = utf16_unit(source, at), low = left >= 4 ? utf16_unit(source, at + 2) : 0;
-    if (high >= 0xD800 && high <= 0xDBFF && low >= 0xDC00 && low <= 0xDFFF) {
-        *code = 0x10000 + ((high - 0xD800) << 10) + (low - 0xDC00);
-        return 4;
-    }
-    if (high < 0xD800 || high > 0xDFFF)
-        *code = high;
-    return 2;
+    uint32_t next = left >= 4 ? utf16_unit(source, at + 2) : 0;
+    return 2 * utf16_decode(utf16_unit(source, at), next, code);
 }
 
 static bool is_valid_utf8(const char *text, size_t length)
 {
     uint32_t code;
     for (size_t at = 0, taken; at < length; at += taken) {
-        taken = (signed char)text[at] >= 0 ? ascii_length(text + at, length - at)
-                                           : utf8_decode(text + at, length - at, &code);
+        if ((signed char)text[at] >= 0)
+            taken = ascii_length(text + at, length - at);
+        else
+            taken = utf8_decode(text + at, length - at, &code);
         if (!taken)
             return false;
     }
@@ -68,7 +64,7 @@ static void decode(struct arena *arena, struct source *source)
     source->length = text.length;
 }
 
-static bool looks_like_text(const struct source *source, struct error *err)
+static bool check_is_text(const struct source *source, struct error *err)
 {
     const char *start = source->text + strspn(source->text, " \t\r\n");
     if (text_starts_with(source->raw, "\x1f\x8b"))
@@ -109,21 +105,29 @@ struct source *source_decode(struct arena *arena, const char *name, const char *
         }
     }
     decode(arena, source);
-    return looks_like_text(source, err) ? source : NULL;
+    if (!check_is_text(source, err))
+        return NULL;
+    return source;
+}
+
+static struct source *read_stdin(struct arena *arena, size_t limit, struct error *err)
+{
+    struct buf content = buf_with_limit(arena, limit);
+    if (!file_read_descriptor(STDIN_FILENO, &content, err)) {
+        error_prefix(err, "cannot read stdin");
+        return NULL;
+    }
+    return source_decode(arena, "stdin", buf_text(&content), content.length, err);
 }
 
 struct source *source_read(struct arena *arena, const char *path, size_t limit, struct error *err)
 {
-    struct buf content = buf_with_limit(arena, limit);
-    if (!text_equal(path, "-")) {
-        if (!file_read(arena, path, limit, &content, err))
-            return NULL;
-    } else if (!file_read_descriptor(STDIN_FILENO, &content, err)) {
-        error_prefix(err, "cannot read stdin");
+    if (text_equal(path, "-"))
+        return read_stdin(arena, limit, err);
+    struct buf content;
+    if (!file_read(arena, path, limit, &content, err))
         return NULL;
-    }
-    return source_decode(arena, text_equal(path, "-") ? "stdin" : path, buf_text(&content),
-                         content.length, err);
+    return source_decode(arena, path, buf_text(&content), content.length, err);
 }
 
 /* The same place in source->raw and in source->text. */
@@ -136,7 +140,7 @@ static void advance_to(const struct source *source, struct position *position, s
     while (position->text < text_offset && position->raw < source->raw_length) {
         uint32_t code;
         position->raw += next_character(source, position->raw, &code);
-        position->text += code < 0x80 ? 1 : code < 0x800 ? 2 : code < 0x10000 ? 3 : 4;
+        position->text += utf8_size(code);
     }
 }
 

@@ -52,7 +52,9 @@ const char *value_text_copy(struct arena *arena, const struct value *value, cons
 int64_t value_int(const struct value *value, const char *path, int64_t fallback)
 {
     int64_t number;
-    return text_to_int(value_text(value, path), &number) ? number : fallback;
+    if (!text_to_int(value_text(value, path), &number))
+        return fallback;
+    return number;
 }
 
 bool value_is_true(const struct value *value, const char *path)
@@ -64,7 +66,9 @@ bool value_is_true(const struct value *value, const char *path)
 millis value_time(const struct value *value, const char *path)
 {
     millis wall;
-    return timestamp_parse(value_text(value, path), &wall) ? wall : 0;
+    if (!timestamp_parse(value_text(value, path), &wall))
+        return 0;
+    return wall;
 }
 
 struct strings value_strings(struct arena *arena, const struct value *value, const char *path)
@@ -102,7 +106,10 @@ struct value *value_new(struct arena *arena, enum value_type type)
 void value_attach(struct value *parent, struct value *child)
 {
     child->next = NULL;
-    *(parent->last ? &parent->last->next : &parent->first) = child;
+    if (parent->last)
+        parent->last->next = child;
+    else
+        parent->first = child;
     parent->last = child;
     parent->count++;
 }
@@ -152,7 +159,9 @@ static struct value *put_scalar(struct arena *arena, struct value *parent, const
 struct value *value_put_text(struct arena *arena, struct value *parent, const char *key,
                              const char *text)
 {
-    return text ? put_scalar(arena, parent, key, VALUE_STRING, text_copy(arena, text)) : NULL;
+    if (!text)
+        return NULL;
+    return put_scalar(arena, parent, key, VALUE_STRING, text_copy(arena, text));
 }
 
 struct value *value_put_int(struct arena *arena, struct value *parent, const char *key,
@@ -179,7 +188,9 @@ struct value *value_put_strings(struct arena *arena, struct value *parent, const
 struct value *value_put_copy(struct arena *arena, struct value *parent, const char *key,
                              const struct value *child)
 {
-    return child ? put(arena, parent, key, value_copy(arena, child)) : NULL;
+    if (!child)
+        return NULL;
+    return put(arena, parent, key, value_copy(arena, child));
 }
 
 struct value *value_ensure(struct arena *arena, struct value *object, const char *path)
@@ -187,24 +198,29 @@ struct value *value_ensure(struct arena *arena, struct value *object, const char
     struct strings keys = strings_split(arena, path, '.');
     FOR_EACH (key, &keys) {
         struct value *child = value_get(object, *key);
-        object =
-            value_is(child, VALUE_OBJECT) ? child : value_put(arena, object, *key, VALUE_OBJECT);
+        if (!value_is(child, VALUE_OBJECT))
+            child = value_put(arena, object, *key, VALUE_OBJECT);
+        object = child;
     }
     return object;
 }
 
 void value_remove_child(struct value *parent, const struct value *child)
 {
-    struct value *before = NULL;
-    for (struct value *at = parent ? parent->first : NULL; at; before = at, at = at->next) {
-        if (at != child)
-            continue;
-        *(before ? &before->next : &parent->first) = at->next;
-        if (parent->last == at)
-            parent->last = before;
-        parent->count--;
+    if (!parent)
         return;
+    struct value *before = NULL;
+    struct value **link = &parent->first;
+    while (*link && *link != child) {
+        before = *link;
+        link = &before->next;
     }
+    if (!*link)
+        return;
+    *link = child->next;
+    if (parent->last == child)
+        parent->last = before;
+    parent->count--;
 }
 
 void value_remove(struct value *object, const char *key)

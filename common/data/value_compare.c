@@ -53,35 +53,54 @@ static void compare_arrays(struct comparison *comparison, const struct value *a,
     size_t parent = comparison->path.length;
     a = a->first;
     b = b->first;
-    for (size_t index = 0; a || b; index++, a = a ? a->next : NULL, b = b ? b->next : NULL) {
+    for (size_t index = 0; a || b; index++) {
         buf_format(&comparison->path, "[%zu]", index);
         compare(comparison, a, b);
         buf_truncate(&comparison->path, parent);
+        if (a)
+            a = a->next;
+        if (b)
+            b = b->next;
     }
+}
+
+static bool same_scalar(const struct value *a, const struct value *b)
+{
+    if (a->type == VALUE_NUMBER)
+        return same_number(a->text, b->text);
+    return text_equal(a->text, b->text);
+}
+
+static void add_difference(struct comparison *comparison)
+{
+    const char *path = text_copy(comparison->arena, buf_text(&comparison->path));
+    VEC_ADD(comparison->arena, comparison->paths, path);
 }
 
 static void compare(struct comparison *comparison, const struct value *a, const struct value *b)
 {
-    enum value_type type = a ? a->type : VALUE_NULL;
-    bool same = type == (b ? b->type : VALUE_NULL);
-    if (comparison->paths->count >= comparison->limit || (same && (!a || !b)))
+    static const struct value absent = {.type = VALUE_NULL};
+    if (comparison->paths->count >= comparison->limit)
         return;
+    if (!a)
+        a = &absent;
+    if (!b)
+        b = &absent;
 
-    if (same && type == VALUE_OBJECT)
+    bool same_type = a->type == b->type;
+    if (same_type && a->type == VALUE_OBJECT)
         compare_objects(comparison, a, b);
-    else if (same && type == VALUE_ARRAY)
+    else if (same_type && a->type == VALUE_ARRAY)
         compare_arrays(comparison, a, b);
-    else if (same)
-        same = type == VALUE_NUMBER ? same_number(a->text, b->text) : text_equal(a->text, b->text);
-    if (!same)
-        VEC_ADD(comparison->arena, comparison->paths,
-                text_copy(comparison->arena, buf_text(&comparison->path)));
+    else if (!same_type || !same_scalar(a, b))
+        add_difference(comparison);
 }
 
 void value_differences(struct arena *arena, const struct value *a, const struct value *b,
                        size_t limit, struct strings *paths)
 {
-    struct comparison comparison = {arena, buf_new(arena), paths, limit};
+    struct comparison comparison = {
+        .arena = arena, .path = buf_new(arena), .paths = paths, .limit = limit};
     compare(&comparison, a, b);
 }
 

@@ -21,7 +21,7 @@ struct reader {
     struct error *err;
 };
 
-/* libyaml names the rule that was broken. These name what people did, from the last three lines. */
+/* libyaml names the rule that was broken. This guesses the mistake, from the last three lines. */
 static const char *likely_cause(struct arena *arena, const struct cursor *cursor, size_t line)
 {
     static const struct {
@@ -39,8 +39,11 @@ static const char *likely_cause(struct arena *arena, const struct cursor *cursor
     for (size_t at = cursor->at; at < cursor->end; at++) {
         if (line <= 2)
             buf_add_char(&near, cursor->text[at]);
-        if (cursor->text[at] == '\n' && line-- == 0)
+        if (cursor->text[at] != '\n')
+            continue;
+        if (line == 0)
             break;
+        line--;
     }
     FOR_EACH_IN (row, causes)
         if (text_contains(buf_text(&near), row->sign))
@@ -60,20 +63,32 @@ static bool fail(struct reader *reader, const char *problem)
     return fail_at(reader, reader->event.start_mark, problem);
 }
 
+static yaml_mark_t problem_mark(const struct reader *reader)
+{
+    yaml_mark_t mark = reader->parser.problem_mark;
+    if (reader->parser.error != YAML_READER_ERROR)
+        return mark;
+    /* A bad character is reported with only its offset. */
+    const char *text = reader->cursor->text + reader->cursor->at;
+    for (size_t i = 0; i < reader->parser.problem_offset; i++) {
+        if (text[i] == '\n') {
+            mark.line++;
+            mark.column = 0;
+        } else {
+            mark.column++;
+        }
+    }
+    return mark;
+}
+
 static bool fail_in_libyaml(struct reader *reader)
 {
     const yaml_parser_t *parser = &reader->parser;
-    yaml_mark_t mark = parser->problem_mark;
-    /* A bad character is reported with only its offset. */
-    for (size_t i = 0; parser->error == YAML_READER_ERROR && i < parser->problem_offset; i++) {
-        bool ends_line = reader->cursor->text[reader->cursor->at + i] == '\n';
-        mark.line += ends_line;
-        mark.column = ends_line ? 0 : mark.column + 1;
-    }
-    const char *problem = text_format(reader->arena, "invalid YAML: %s%s%s",
-                                      text_or(parser->problem, "out of memory"),
-                                      parser->context ? " " : "", text_or(parser->context, ""));
-    return fail_at(reader, mark, problem);
+    struct buf problem = buf_new(reader->arena);
+    buf_format(&problem, "invalid YAML: %s", text_or(parser->problem, "out of memory"));
+    if (parser->context)
+        buf_format(&problem, " %s", parser->context);
+    return fail_at(reader, problem_mark(reader), buf_text(&problem));
 }
 
 static bool opens(const yaml_event_t *event)
@@ -86,7 +101,8 @@ static bool closes(const yaml_event_t *event)
     return event->type == YAML_MAPPING_END_EVENT || event->type == YAML_SEQUENCE_END_EVENT;
 }
 
-static bool within_limits(struct reader *reader, size_t depth)
+/* Counts one more value, at `depth`, and fails past any limit. */
+static bool count_value(struct reader *reader, size_t depth)
 {
     if (depth > MAX_NESTING)
         return fail(reader, text_format(reader->arena, "nested deeper than the limit of %d levels",
@@ -94,9 +110,11 @@ static bool within_limits(struct reader *reader, size_t depth)
     if (reader->cursor->alias_bytes > MAX_ALIAS_BYTES)
         return fail(reader, text_format(reader->arena, "aliases expand past the limit of %zu MiB",
                                         MAX_ALIAS_BYTES / MIB));
-    return ++reader->cursor->values <= MAX_VALUES ||
-           fail(reader,
-                text_format(reader->arena, "more than the limit of %zu values", MAX_VALUES));
+    reader->cursor->values++;
+    if (reader->cursor->values > MAX_VALUES)
+        return fail(reader,
+                    text_format(reader->arena, "more than the limit of %zu values", MAX_VALUES));
+    return true;
 }
 
 static bool advance(struct reader *reader)
@@ -104,23 +122,47 @@ static bool advance(struct reader *reader)
     yaml_event_delete(&reader->event);
     if (!yaml_parser_parse(&reader->parser, &reader->event))
         return fail_in_libyaml(reader);
-    reader->depth += opens(&reader->event);
-    reader->depth -= closes(&reader->event);
-    bool is_value = opens(&reader->event) || reader->event.type == YAML_SCALAR_EVENT;
-    return !is_value || within_limits(reader, reader->depth);
+    if (reader->event.type == YAML_SCALAR_EVENT)
+        return count_value(reader, reader->depth);
+    if (opens(&reader->event)) {
+        reader->depth++;
+        return count_value(reader, reader->depth);
+    }
+    if (closes(&reader->event))
+        reader->depth--;
+    return true;
 }
 
 static uint32_t byte_offset(struct reader *reader, yaml_mark_t mark)
 {
     const struct cursor *cursor = reader->cursor;
     while (reader->characters < mark.index && reader->byte < cursor->end) {
-        unsigned char lead = (unsigned char)cursor->text[reader->byte];
-        size_t most = MIN(mark.index - reader->characters, cursor->end - reader->byte);
-        size_t characters = lead < 0x80 ? ascii_length(cursor->text + reader->byte, most) : 1;
-        reader->characters += characters;
-        reader->byte += lead < 0x80 ? characters : lead < 0xE0 ? 2 : lead < 0xF0 ? 3 : 4;
+        const char *text = cursor->text + reader->byte;
+        size_t left = cursor->end - reader->byte;
+        if ((signed char)*text >= 0) {
+            size_t run = ascii_length(text, MIN(mark.index - reader->characters, left));
+            reader->characters += run;
+            reader->byte += run;
+        } else {
+            reader->characters++;
+            reader->byte += utf8_sequence_length(*text);
+        }
     }
     return (uint32_t)reader->byte;
+}
+
+static enum scalar_style style_of(const yaml_event_t *scalar)
+{
+    switch (scalar->data.scalar.style) {
+    case YAML_PLAIN_SCALAR_STYLE:
+        return STYLE_PLAIN;
+    case YAML_SINGLE_QUOTED_SCALAR_STYLE:
+        return STYLE_SINGLE_QUOTED;
+    case YAML_DOUBLE_QUOTED_SCALAR_STYLE:
+        return STYLE_DOUBLE_QUOTED;
+    default:
+        return STYLE_BLOCK;
+    }
 }
 
 static struct span *start_span(struct reader *reader)
@@ -131,13 +173,8 @@ static struct span *start_span(struct reader *reader)
     span->line = reader->cursor->line + (uint32_t)reader->event.start_mark.line;
     span->column = (uint32_t)reader->event.start_mark.column + 1;
     span->start = byte_offset(reader, reader->event.start_mark);
-    if (reader->event.type == YAML_SCALAR_EVENT) {
-        yaml_scalar_style_t style = reader->event.data.scalar.style;
-        span->style = style == YAML_PLAIN_SCALAR_STYLE           ? STYLE_PLAIN
-                      : style == YAML_SINGLE_QUOTED_SCALAR_STYLE ? STYLE_SINGLE_QUOTED
-                      : style == YAML_DOUBLE_QUOTED_SCALAR_STYLE ? STYLE_DOUBLE_QUOTED
-                                                                 : STYLE_BLOCK;
-    }
+    if (reader->event.type == YAML_SCALAR_EVENT)
+        span->style = style_of(&reader->event);
     return span;
 }
 
@@ -165,14 +202,24 @@ static const char *text_from_bytes(struct arena *arena, const char *bytes, size_
     return buf_text(&text);
 }
 
+static bool is_always_string(const yaml_event_t *scalar)
+{
+    const char *tag = (const char *)scalar->data.scalar.tag;
+    if (tag)
+        return !TEXT_IS(tag, TAG("int"), TAG("float"), TAG("bool"), TAG("null"));
+    return scalar->data.scalar.style != YAML_PLAIN_SCALAR_STYLE;
+}
+
 static bool read_scalar(struct reader *reader, struct value *value)
 {
     const char *bytes = (const char *)reader->event.data.scalar.value;
     const char *tag = (const char *)reader->event.data.scalar.tag;
     size_t length = reader->event.data.scalar.length;
     value->type = VALUE_STRING;
-    value->text = strlen(bytes) == length ? text_copy_bytes(reader->arena, bytes, length)
-                                          : text_from_bytes(reader->arena, bytes, length);
+    if (strlen(bytes) == length)
+        value->text = text_copy_bytes(reader->arena, bytes, length);
+    else
+        value->text = text_from_bytes(reader->arena, bytes, length);
 
     if (text_equal(tag, TAG("binary"))) {
         struct buf decoded;
@@ -181,10 +228,12 @@ static bool read_scalar(struct reader *reader, struct value *value)
         value->text = text_from_bytes(reader->arena, decoded.bytes, decoded.length);
         return true;
     }
-    bool typed = tag ? TEXT_IS(tag, TAG("int"), TAG("float"), TAG("bool"), TAG("null"))
-                     : reader->event.data.scalar.style == YAML_PLAIN_SCALAR_STYLE;
-    return !typed || yaml_resolve_plain(reader->arena, value->text, value) ||
-           fail(reader, "infinity and NaN cannot be sent to the server; put the value in quotes");
+    if (is_always_string(&reader->event))
+        return true;
+    if (!yaml_resolve_plain(reader->arena, value->text, value))
+        return fail(reader,
+                    "infinity and NaN cannot be sent to the server; put the value in quotes");
+    return true;
 }
 
 /* Counts what a copy would add, and stops as soon as that is too much. */
@@ -192,7 +241,7 @@ static bool charge_for_copy(struct reader *reader, const struct value *value, si
 {
     reader->cursor->alias_bytes +=
         sizeof *value + strlen(text_or(value->key, "")) + strlen(text_or(value->text, ""));
-    if (!within_limits(reader, depth))
+    if (!count_value(reader, depth))
         return false;
     for (const struct value *child = value->first; child; child = child->next)
         if (!charge_for_copy(reader, child, depth + 1))
@@ -200,17 +249,20 @@ static bool charge_for_copy(struct reader *reader, const struct value *value, si
     return true;
 }
 
-static struct value *read_alias(struct reader *reader)
+static struct value *read_alias(struct reader *reader, const char *key)
 {
     const char *name = (const char *)reader->event.data.alias.anchor;
-    const struct value *original = map_get(&reader->anchors, name);
-    if (!original) {
+    const struct value *anchored = map_get(&reader->anchors, name);
+    if (!anchored) {
         fail(reader, map_has(&reader->anchors, name) ? "an alias refers to the node that holds it"
                                                      : "an alias has no anchor in this document");
         return NULL;
     }
-    return charge_for_copy(reader, original, reader->depth) ? value_copy(reader->arena, original)
-                                                            : NULL;
+    if (!charge_for_copy(reader, anchored, reader->depth))
+        return NULL;
+    struct value *copy = value_copy(reader->arena, anchored);
+    copy->key = key;
+    return copy;
 }
 
 static struct value *read_node(struct reader *reader, const char *key);
@@ -218,10 +270,12 @@ static struct value *read_node(struct reader *reader, const char *key);
 /* An anchor in a skipped subtree is still read, since an alias outside may need it. */
 static bool skip_node(struct reader *reader)
 {
-    size_t outside = reader->depth - opens(&reader->event);
+    size_t outside = opens(&reader->event) ? reader->depth - 1 : reader->depth;
     for (;;) {
-        if (anchor_of(&reader->event) && !read_node(reader, NULL))
-            return false;
+        if (anchor_of(&reader->event)) {
+            if (!read_node(reader, NULL))
+                return false;
+        }
         if (reader->depth == outside)
             return true;
         if (!advance(reader))
@@ -245,7 +299,7 @@ static bool merge(struct reader *reader, struct value *object, const struct valu
         if (mapping->type != VALUE_OBJECT)
             return fail(reader, "'<<' takes a mapping or a list of mappings");
         FOR_EACH_MEMBER (member, mapping) {
-            if (!within_limits(reader, reader->depth))
+            if (!count_value(reader, reader->depth))
                 return false;
             /* A node of its own, since an anchor may still refer to `mapping`. */
             struct value *merged = NEW(reader->arena, struct value);
@@ -261,7 +315,9 @@ static const struct value *read_key(struct reader *reader, struct value *scalar)
 {
     if (reader->event.type != YAML_SCALAR_EVENT || anchor_of(&reader->event))
         return read_node(reader, NULL);
-    return read_scalar(reader, scalar) ? scalar : NULL;
+    if (!read_scalar(reader, scalar))
+        return NULL;
+    return scalar;
 }
 
 static bool read_member(struct reader *reader, struct value *object)
@@ -292,36 +348,52 @@ static bool read_member(struct reader *reader, struct value *object)
 static bool read_item(struct reader *reader, struct value *array)
 {
     struct value *item = read_node(reader, NULL);
-    if (item)
-        value_attach(array, item);
-    return item != NULL;
+    if (!item)
+        return false;
+    value_attach(array, item);
+    return true;
 }
 
-static bool read_children(struct reader *reader, struct value *parent)
+static bool read_mapping(struct reader *reader, struct value *object)
 {
-    bool is_object = reader->event.type == YAML_MAPPING_START_EVENT;
-    parent->type = is_object ? VALUE_OBJECT : VALUE_ARRAY;
+    object->type = VALUE_OBJECT;
     while (advance(reader)) {
         if (closes(&reader->event)) {
-            if (is_object)
-                value_drop_repeated_keys(parent);
+            value_drop_repeated_keys(object);
             return true;
         }
-        if (!(is_object ? read_member(reader, parent) : read_item(reader, parent)))
-            break;
+        if (!read_member(reader, object))
+            return false;
     }
     return false;
+}
+
+static bool read_sequence(struct reader *reader, struct value *array)
+{
+    array->type = VALUE_ARRAY;
+    while (advance(reader)) {
+        if (closes(&reader->event))
+            return true;
+        if (!read_item(reader, array))
+            return false;
+    }
+    return false;
+}
+
+static bool read_content(struct reader *reader, struct value *value)
+{
+    if (reader->event.type == YAML_MAPPING_START_EVENT)
+        return read_mapping(reader, value);
+    if (reader->event.type == YAML_SEQUENCE_START_EVENT)
+        return read_sequence(reader, value);
+    return read_scalar(reader, value);
 }
 
 /* Starts on the node's first event, and ends on its last. */
 static struct value *read_node(struct reader *reader, const char *key)
 {
-    if (reader->event.type == YAML_ALIAS_EVENT) {
-        struct value *copy = read_alias(reader);
-        if (copy)
-            copy->key = key;
-        return copy;
-    }
+    if (reader->event.type == YAML_ALIAS_EVENT)
+        return read_alias(reader, key);
     const char *anchor = text_copy(reader->arena, anchor_of(&reader->event));
     if (anchor)
         map_set(reader->arena, &reader->anchors, anchor, NULL);
@@ -330,7 +402,7 @@ static struct value *read_node(struct reader *reader, const char *key)
     struct value *value = value_new(reader->arena, VALUE_NULL);
     value->key = key;
     value->span = span;
-    if (!(opens(&reader->event) ? read_children(reader, value) : read_scalar(reader, value)))
+    if (!read_content(reader, value))
         return NULL;
     if (span)
         span->end = byte_offset(reader, reader->event.end_mark);
@@ -364,8 +436,12 @@ static struct value *read_document(struct reader *reader, uint32_t *next_line)
         return NULL;
     if (reader->event.type == YAML_STREAM_END_EVENT)
         return value_new(reader->arena, VALUE_NULL);
-    struct value *root = advance(reader) ? read_node(reader, NULL) : NULL;
-    if (!root || !advance_to(reader, YAML_DOCUMENT_END_EVENT))
+    if (!advance(reader))
+        return NULL;
+    struct value *root = read_node(reader, NULL);
+    if (!root)
+        return NULL;
+    if (!advance_to(reader, YAML_DOCUMENT_END_EVENT))
         return NULL;
     *next_line = line_of_next_document(reader);
     return root;
@@ -376,7 +452,8 @@ struct value *yaml_read(struct arena *arena, struct cursor *cursor,
 {
     struct reader reader = {
         .arena = arena, .options = options, .cursor = cursor, .byte = cursor->at, .err = err};
-    must_exist(yaml_parser_initialize(&reader.parser) ? &reader : NULL);
+    if (!yaml_parser_initialize(&reader.parser))
+        out_of_memory();
     yaml_parser_set_encoding(&reader.parser, YAML_UTF8_ENCODING);
     yaml_parser_set_input_string(&reader.parser, (const unsigned char *)cursor->text + cursor->at,
                                  cursor->end - cursor->at);

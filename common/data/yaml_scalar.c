@@ -11,6 +11,11 @@
 
 #define DIGITS "0123456789"
 
+static const char *past_sign(const char *text)
+{
+    return *text == '-' || *text == '+' ? text + 1 : text;
+}
+
 static const char *as_integer(struct arena *arena, const char *text)
 {
     static const struct {
@@ -21,7 +26,7 @@ static const char *as_integer(struct arena *arena, const char *text)
         {"0", "01234567", 8},        {"", DIGITS, 10},
     };
     bool negative = *text == '-';
-    text += *text == '-' || *text == '+';
+    text = past_sign(text);
     FOR_EACH_IN (row, bases) {
         if (!text_starts_with(text, row->prefix))
             continue;
@@ -30,7 +35,9 @@ static const char *as_integer(struct arena *arena, const char *text)
             continue;
         errno = 0;
         unsigned long long size = strtoull(digits, NULL, row->base);
-        if (errno || (negative && size > (unsigned long long)INT64_MAX + 1))
+        if (errno)
+            return NULL;
+        if (negative && size > (unsigned long long)INT64_MAX + 1)
             return NULL;
         return text_format(arena, "%s%llu", negative && size ? "-" : "", size);
     }
@@ -40,9 +47,11 @@ static const char *as_integer(struct arena *arena, const char *text)
 /* The shortest spelling that reads back the same, and none with ".0", as Go writes it. */
 static const char *as_float(struct arena *arena, const char *text)
 {
+    if (text[strspn(text, DIGITS "+-.e")])
+        return NULL;
     char *end;
     double number = strtod(text, &end);
-    if (text[strspn(text, DIGITS "+-.e")] || *end || end == text || !isfinite(number))
+    if (*end || end == text || !isfinite(number))
         return NULL;
     char spelling[32];
     if (number > -1e21 && number < 1e21) {
@@ -80,21 +89,32 @@ static const char *as_boolean(const char *text)
     return NULL;
 }
 
+static bool is_infinity_or_nan(const char *text)
+{
+    const char *bare = past_sign(text);
+    if (*bare != '.')
+        return false;
+    return TEXT_IS(bare, ".inf", ".Inf", ".INF") || TEXT_IS(text, ".nan", ".NaN", ".NAN");
+}
+
+static bool set_scalar(struct value *value, enum value_type type, const char *text)
+{
+    value->type = type;
+    value->text = text;
+    return true;
+}
+
 bool yaml_resolve_plain(struct arena *arena, const char *text, struct value *value)
 {
-    if (TEXT_IS(text, "", "~", "null", "Null", "NULL")) {
-        value->type = VALUE_NULL;
-        value->text = NULL;
-    } else if ((value->text = as_boolean(text))) {
-        value->type = VALUE_BOOL;
-    } else if ((value->text = as_number(arena, text))) {
-        value->type = VALUE_NUMBER;
-    } else {
-        value->type = VALUE_STRING;
-        value->text = text;
-        const char *bare = text + (*text == '-' || *text == '+');
-        return *bare != '.' ||
-               !(TEXT_IS(bare, ".inf", ".Inf", ".INF") || TEXT_IS(text, ".nan", ".NaN", ".NAN"));
-    }
-    return true;
+    if (TEXT_IS(text, "", "~", "null", "Null", "NULL"))
+        return set_scalar(value, VALUE_NULL, NULL);
+    const char *boolean = as_boolean(text);
+    if (boolean)
+        return set_scalar(value, VALUE_BOOL, boolean);
+    const char *number = as_number(arena, text);
+    if (number)
+        return set_scalar(value, VALUE_NUMBER, number);
+    if (is_infinity_or_nan(text))
+        return false;
+    return set_scalar(value, VALUE_STRING, text);
 }

@@ -16,6 +16,7 @@ Test(json, keeps_what_it_reads)
         {"[9223372036854775807,-0.5e+10]", "[9223372036854775807,-0.5e+10]"},
         {"[\"\\u003c\\u0026\\/\\\\\"]", "[\"<&/\\\\\"]"},
         {"[\"\\ud83d\\ude00\"]", "[\"😀\"]"},
+        {"[\"\\ud83d\\u0041\\ude00\"]", "[\"\xEF\xBF\xBD\x41\xEF\xBF\xBD\"]"},
         {"[\"\\ud83d!\",\"\xff\"]", "[\"\xEF\xBF\xBD!\",\"\xEF\xBF\xBD\"]"},
         {"{\"a\\u0000b\":\"\\b\"}", "{\"a\\u0000b\":\"\\u0008\"}"},
     };
@@ -53,10 +54,10 @@ Test(json, limits_nesting_and_values)
 Test(json, skips_a_key_only_under_its_parent)
 {
     static const char *const skip[] = {"m.x", NULL};
-    expect_text(
-        "skip",
-        read_back("{\"x\":1,\"m\":{\"x\":[{\"y\":\"]\"}],\"z\":2}}", &(struct read_options){skip}),
-        "{\"x\":1,\"m\":{\"z\":2}}");
+    expect_text("skip",
+                read_back("{\"x\":1,\"m\":{\"x\":[{\"y\":\"]\"}],\"z\":2}}",
+                          &(struct read_options){.skip = skip}),
+                "{\"x\":1,\"m\":{\"z\":2}}");
 }
 
 Test(json, places_values_and_errors)

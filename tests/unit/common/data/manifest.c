@@ -10,7 +10,8 @@ TestSuite(manifest, .init = sandbox_enter, .fini = sandbox_leave);
 /* "KIND@LINE" for each object, or the error. */
 static const char *outline(const char *path, bool recursive)
 {
-    struct strings paths = strings_split(scratch(), path, ','), objects = {0};
+    struct strings paths = strings_split(scratch(), path, ',');
+    struct strings objects = {0};
     struct documents documents = {0};
     struct error err;
     if (!manifests_read(scratch(), &paths, &(struct manifest_options){.recursive = recursive},
@@ -51,6 +52,9 @@ Test(manifest, a_refusal_gives_file_line_and_cause)
         {"kind: A", "f:1:1: this object has no 'apiVersion'"},
         {"[" JSON("A") "]", "f:1:1: this is a bare list"},
         {"Not Found", "f:1:1: this is plain text"},
+        {"404: Not Found", "f:1:1: this document has no 'kind'"},
+        {"%YAML 1.1\n---\n" YAML("A"), "f:2:1: invalid YAML"},
+        {"\x1f\x8b", "f:1: this is compressed with gzip"},
         {"<html>", "f:1: this is an HTML"},
         {YAML("Status") "code: 404", "f:1:1: this is a saved error"},
         {YAML("List") "items: [{kind: List}]", "f:3:9: a list cannot hold another list"},
