@@ -28,13 +28,16 @@ static void offer(const struct completer *completer, const char *candidate, cons
     const char *word = text_format(line.arena, "%s%s", completer->kept, candidate);
     buf_add_printable(&line, word);
     /* A name with a control character in it cannot travel as a line. */
-    if (!text_equal(buf_text(&line), word) || strpbrk(word, "\t\n") ||
-        !text_starts_with(candidate, completer->typed) ||
+    if (!text_equal(buf_text(&line), word) || strpbrk(word, "\t\n"))
+        return;
+    if (!text_starts_with(candidate, completer->typed) ||
         strings_contain(&completer->taken, candidate))
         return;
     /* With a description, kubectl's script for bash fails to match a word that has a comma. */
-    description = *completer->kept ? NULL : description;
-    printf("%s%s%s\n", word, description ? "\t" : "", text_or(description, ""));
+    if (description && !*completer->kept)
+        printf("%s\t%s\n", word, description);
+    else
+        puts(word);
 }
 
 static void offer_all(const struct completer *completer, struct strings candidates)
@@ -94,10 +97,13 @@ static struct flag_list flags_of(struct arena *arena, const struct command *comm
     struct flag_list flags = {0};
     struct map seen = {0};
     const struct option *tables[] = {command->options, general_options, connection_options};
-    FOR_EACH_IN (table, tables)
-        for (const struct option *option = *table; option && option->name; option++)
-            if (map_add_key(arena, &seen, option->name) && option->help)
+    FOR_EACH_IN (table, tables) {
+        for (const struct option *option = *table; option && option->name; option++) {
+            bool is_first = map_add_key(arena, &seen, option->name);
+            if (is_first && option->help)
                 VEC_ADD(arena, &flags, option);
+        }
+    }
     return flags;
 }
 
@@ -129,7 +135,8 @@ static enum directive offer_arguments(struct completer *completer, const struct 
         return OFFER_FILES;
     bool asks_help = completer->plugin->commands[1] && call->line.arguments.count == 1 &&
                      text_equal(call->line.arguments.items[0], "help");
-    if (asks_help || (!call->line.arguments.count && !call->line.past_dashes)) {
+    bool is_first_word = !call->line.arguments.count && !call->line.past_dashes;
+    if (asks_help || is_first_word) {
         for (const struct command *const *command = completer->plugin->commands; *command;
              command++)
             if ((*command)->name)
@@ -142,10 +149,15 @@ static enum directive offer_arguments(struct completer *completer, const struct 
 
 void complete(struct run *run, const struct plugin *plugin, const struct strings *words)
 {
-    struct strings earlier = {words->items, words->count ? words->count - 1 : 0};
+    struct strings earlier = {.items = words->items, .count = words->count ? words->count - 1 : 0};
     struct invocation call = invocation_parse(run, plugin, &earlier);
-    struct completer completer = {run, plugin, call.command, "",
-                                  words->count ? *VEC_LAST(words) : ""};
+    struct completer completer = {
+        .run = run,
+        .plugin = plugin,
+        .command = call.command,
+        .kept = "",
+        .typed = words->count ? *VEC_LAST(words) : "",
+    };
     enum directive directive;
     if (call.line.awaiting)
         directive = offer_values(&completer, call.line.awaiting);

@@ -58,9 +58,10 @@ static void print_fold(struct arena *arena, FILE *stream, const struct fold *fol
     print_end(stream);
 
     const char *place = location_format(arena, finding->location);
-    if (*place || finding->field)
-        print_line(stream, DIM, "  at %s%s%s", place, *place && finding->field ? ", " : "",
-                   text_or(finding->field, ""));
+    if (*place && finding->field)
+        print_line(stream, DIM, "  at %s, %s", place, finding->field);
+    else if (*place || finding->field)
+        print_line(stream, DIM, "  at %s", text_or(place, finding->field));
     print_paragraph(stream, PLAIN, "  ", finding->message);
     print_details(stream, finding);
     if (fold->others.count)
@@ -73,10 +74,20 @@ static void print_fold(struct arena *arena, FILE *stream, const struct fold *fol
 static void fold_add(struct arena *arena, struct fold *fold, const struct finding *finding)
 {
     const char *object = object_ref_format(arena, finding->object);
-    bool is_same =
-        finding->field && text_equal(object, object_ref_format(arena, fold->last->object));
-    VEC_ADD(arena, &fold->others, is_same ? text_format(arena, "its %s", finding->field) : object);
+    if (finding->field && text_equal(object, object_ref_format(arena, fold->last->object)))
+        VEC_ADD(arena, &fold->others, text_format(arena, "its %s", finding->field));
+    else
+        VEC_ADD(arena, &fold->others, object);
     fold->last = finding;
+}
+
+/* A finding with no group_key gets a key that no other has. */
+static const char *fold_key(struct arena *arena, const struct finding *finding, size_t fold_count)
+{
+    if (!finding->group_key)
+        return text_format(arena, "%zu", fold_count);
+    return text_format(arena, "%s %s %s", finding->type->code, text_or(finding->context, ""),
+                       finding->group_key);
 }
 
 static void print_severity(struct arena *arena, FILE *stream, const struct findings *findings,
@@ -86,10 +97,7 @@ static void print_severity(struct arena *arena, FILE *stream, const struct findi
     FOR_EACH (finding, findings) {
         if (finding->severity != severity)
             continue;
-        const char *key = finding->group_key
-                              ? text_format(arena, "%s %s %s", finding->type->code,
-                                            text_or(finding->context, ""), finding->group_key)
-                              : text_format(arena, "%zu", folds.count);
+        const char *key = fold_key(arena, finding, folds.count);
         struct fold *fold = map_get(&folds, key);
         if (fold) {
             fold_add(arena, fold, finding);

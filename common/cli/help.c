@@ -105,8 +105,10 @@ void help_print(const struct plugin *plugin, const struct command *command)
 {
     struct arena *scratch = arena_new();
     print_wrapped(stdout, PLAIN, 0, HELP_COLUMNS, command ? command->summary : plugin->summary);
-    if (command || !plugin->commands[1])
-        print_command(scratch, plugin, command ? command : plugin->commands[0]);
+    if (command)
+        print_command(scratch, plugin, command);
+    else if (!plugin->commands[1])
+        print_command(scratch, plugin, plugin->commands[0]);
     else
         print_overview(plugin);
     print_end(stdout);

@@ -33,12 +33,11 @@ static struct invocation parse_as(struct run *run, const struct command *command
 static struct invocation parse_as_named(struct run *run, const struct plugin *plugin,
                                         const struct strings *words)
 {
-    const struct command *const *command = plugin->commands;
-    do {
+    for (const struct command *const *command = plugin->commands; *command; command++) {
         struct invocation call = parse_as(run, *command, words);
         if (call.named)
             return call;
-    } while (*++command);
+    }
     return parse_as(run, plugin->commands[0], words);
 }
 
@@ -46,14 +45,16 @@ static struct invocation parse_as_named(struct run *run, const struct plugin *pl
 static const char *command_meant(struct arena *arena, const struct plugin *plugin,
                                  const struct strings *words)
 {
+    if (!words->count || *words->items[0] == '-')
+        return NULL;
     struct strings names = {0};
     for (const struct command *const *command = plugin->commands; *command; command++)
         if ((*command)->name)
             VEC_ADD(arena, &names, (*command)->name);
-    return words->count && *words->items[0] != '-' ? nearest_name(words->items[0], &names) : NULL;
+    return nearest_name(words->items[0], &names);
 }
 
-/* The parser knows one command's flags; the mistake may be the command, or where the flag went. */
+/* The parser knows only one command, but the flag may be another command's or another program's. */
 static void explain_mistake(struct arena *arena, struct invocation *call,
                             const struct strings *accepting)
 {
@@ -70,9 +71,11 @@ struct invocation invocation_parse(struct run *run, const struct plugin *plugin,
                                    const struct strings *words)
 {
     struct strings accepting = {0};
-    for (size_t i = 0; i == 0 || plugin->commands[i]; i++)
-        if (parse_as(run, plugin->commands[i], words).valid)
+    for (size_t i = 0; i == 0 || plugin->commands[i]; i++) {
+        struct invocation candidate = parse_as(run, plugin->commands[i], words);
+        if (candidate.valid)
             VEC_ADD(run->arena, &accepting, plugin->commands[i]->name);
+    }
 
     struct invocation call = parse_as_named(run, plugin, words);
     /* After an unknown flag, a word that looks like an argument may be its value. */

@@ -50,7 +50,7 @@ static void keep_name(void *context, const struct value *item)
 
 static struct strings object_names(struct run *run, const struct resource *resource)
 {
-    struct names names = {run->arena};
+    struct names names = {.arena = run->arena};
     struct query query = {.resource = resource, .metadata_only = true};
     struct client *client = connect_briefly(run);
     if (client) {
@@ -62,7 +62,8 @@ static struct strings object_names(struct run *run, const struct resource *resou
 
 static struct strings group_names(struct run *run)
 {
-    struct strings crds = object_names(run, &CRDS), groups = {0};
+    struct strings crds = object_names(run, &CRDS);
+    struct strings groups = {0};
     FOR_EACH (crd, &crds)
         strings_add_once(run->arena, &groups, text_or(text_after(*crd, "."), *crd));
     return groups;
@@ -88,9 +89,11 @@ static struct strings entry_names(struct run *run, enum completion kind)
     struct error ignored;
     if (!kubeconfig_load(run->arena, run->connection_flags.kubeconfig, &config, &ignored))
         return (struct strings){0};
-    return kubeconfig_names(run->arena, kind == COMPLETE_CONTEXTS   ? &config.contexts
-                                        : kind == COMPLETE_CLUSTERS ? &config.clusters
-                                                                    : &config.users);
+    if (kind == COMPLETE_CONTEXTS)
+        return kubeconfig_names(run->arena, &config.contexts);
+    if (kind == COMPLETE_CLUSTERS)
+        return kubeconfig_names(run->arena, &config.clusters);
+    return kubeconfig_names(run->arena, &config.users);
 }
 
 struct strings lookup_names(struct run *run, enum completion kind)

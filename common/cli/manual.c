@@ -10,17 +10,30 @@ static const struct {
     {"HTTPS_PROXY, NO_PROXY", "The proxy, as for kubectl."},
 };
 
+/* NULL for a character that roff prints as it is. */
+static const char *roff_escape(char c)
+{
+    switch (c) {
+    case '-':
+        return "\\-";
+    case '\\':
+        return "\\e";
+    case '\'':
+        return "\\(aq";
+    case '"':
+        return "\\(dq";
+    default:
+        return NULL;
+    }
+}
+
 /* One line of text, in which nothing is a request to roff and a dash can be pasted. */
 static void put_text(const char *text)
 {
     if (*text == '.')
         fputs("\\&", stdout);
     for (; *text; text++) {
-        const char *escape = *text == '-'    ? "\\-"
-                             : *text == '\\' ? "\\e"
-                             : *text == '\'' ? "\\(aq"
-                             : *text == '"'  ? "\\(dq"
-                                             : NULL;
+        const char *escape = roff_escape(*text);
         if (escape)
             fputs(escape, stdout);
         else

@@ -16,19 +16,24 @@
 static bool check_format(struct run *run, const struct command *command)
 {
     struct strings formats = command_formats(run->arena, command);
-    return strings_contain(&formats, run->flags.output) ||
-           run_fail(run, &USAGE, "-o takes one of %s, not '%s'%s",
+    if (strings_contain(&formats, run->flags.output))
+        return true;
+    return run_fail(run, &USAGE, "-o takes one of %s, not '%s'%s",
                     strings_join(run->arena, &formats, ", "), run->flags.output,
                     did_you_mean(run->arena, run->flags.output, &formats));
 }
 
 static bool check_allowed_codes(struct run *run, const struct plugin *plugin)
 {
-    struct strings allowable = {0}, not_allowable = {0};
+    struct strings allowable = {0};
+    struct strings not_allowable = {0};
     const struct finding_type *const *tables[] = {plugin->finding_types, shared_finding_types};
-    FOR_EACH_IN (table, tables)
-        for (const struct finding_type *const *type = *table; *type; type++)
-            VEC_ADD(run->arena, (*type)->cannot_allow ? &not_allowable : &allowable, (*type)->code);
+    FOR_EACH_IN (table, tables) {
+        for (const struct finding_type *const *type = *table; *type; type++) {
+            struct strings *codes = (*type)->cannot_allow ? &not_allowable : &allowable;
+            VEC_ADD(run->arena, codes, (*type)->code);
+        }
+    }
 
     FOR_EACH (code, &run->flags.allow) {
         if (strings_contain(&not_allowable, *code))
@@ -41,26 +46,19 @@ static bool check_allowed_codes(struct run *run, const struct plugin *plugin)
     return true;
 }
 
-/* Returns false if it only showed help or the version, which leaves nothing to report. */
-static bool dispatch(struct run *run, const struct plugin *plugin, struct strings *words)
+static void run_command(struct run *run, const struct plugin *plugin, const struct invocation *call)
 {
-    if (plugin->commands[1] && words->count && text_equal(words->items[0], "help"))
-        words->items[0] = "--help";
-    struct invocation call = invocation_parse(run, plugin, words);
-    if (run->flags.help)
-        help_print(plugin, call.named);
-    else if (run->flags.version)
-        version_print(plugin);
-    if (run->flags.help || run->flags.version)
-        return false;
-
     log_set_verbosity((int)MAX(MIN(run->flags.verbosity, 10), 0));
     progress_set_quiet(run->flags.quiet);
-    if (!call.valid)
-        run_fail(run, &USAGE, "%s", call.mistake.message);
-    else if (check_format(run, call.command) && check_allowed_codes(run, plugin))
-        call.command->run(run);
-    return true;
+    if (!call->valid) {
+        run_fail(run, &USAGE, "%s", call->mistake.message);
+        return;
+    }
+    if (!check_format(run, call->command))
+        return;
+    if (!check_allowed_codes(run, plugin))
+        return;
+    call->command->run(run);
 }
 
 static int conclude(struct run *run)
@@ -73,7 +71,28 @@ static int conclude(struct run *run)
     return signal ? EXIT_SIGNAL_BASE + signal : report_exit_code(&run->report);
 }
 
-/* What shells and the build ask for. No object can have a name that starts with "__". */
+/* Returns the exit code. */
+static int dispatch(struct run *run, const struct plugin *plugin, struct strings *words)
+{
+    if (plugin->commands[1] && words->count && text_equal(words->items[0], "help"))
+        words->items[0] = "--help";
+    struct invocation call = invocation_parse(run, plugin, words);
+    if (run->flags.help) {
+        help_print(plugin, call.named);
+        return EXIT_HOLDS;
+    }
+    if (run->flags.version) {
+        version_print(plugin);
+        return EXIT_HOLDS;
+    }
+    run_command(run, plugin, &call);
+    return conclude(run);
+}
+
+/*
+ * Answers a shell or the build, and returns false if neither is asking. No object can have a name
+ * that starts with "__".
+ */
 static bool serve_tool(struct run *run, const struct plugin *plugin, const char *program,
                        const struct strings *words)
 {
@@ -81,7 +100,8 @@ static bool serve_tool(struct run *run, const struct plugin *plugin, const char 
     if (text_starts_with(path_name(program), "kubectl_complete-"))
         complete(run, plugin, words);
     else if (text_equal(first, "__complete"))
-        complete(run, plugin, &(struct strings){words->items + 1, words->count - 1});
+        complete(run, plugin,
+                 &(struct strings){.items = words->items + 1, .count = words->count - 1});
     else if (text_equal(first, "__manual"))
         manual_print(plugin);
     else if (text_equal(first, "__codes"))
@@ -89,6 +109,19 @@ static bool serve_tool(struct run *run, const struct plugin *plugin, const char 
     else
         return false;
     return true;
+}
+
+/* Returns the exit code, which is never 0 if output was lost. */
+static int flush_output(int code)
+{
+    errno = 0;
+    bool flushed = fflush(stdout) == 0;
+    if (flushed && !ferror(stdout))
+        return code;
+    print_line(stderr, PLAIN,
+               "error: could not write all of the output%s%s; the exit code would have been %d",
+               errno ? ": " : "", errno ? strerror(errno) : "", code);
+    return code == EXIT_HOLDS ? EXIT_UNKNOWN : code;
 }
 
 int plugin_main(const struct plugin *plugin, int argc, char **argv)
@@ -103,16 +136,10 @@ int plugin_main(const struct plugin *plugin, int argc, char **argv)
     setvbuf(stderr, NULL, _IOLBF, 0);
     http_init(text_format(arena, "kubectl-%s/%s", plugin->name, SUITE_VERSION));
     int code = EXIT_HOLDS;
-    if (!serve_tool(run, plugin, argc ? argv[0] : "", &words) && dispatch(run, plugin, &words))
-        code = conclude(run);
+    if (!serve_tool(run, plugin, argc ? argv[0] : "", &words))
+        code = dispatch(run, plugin, &words);
+    code = flush_output(code);
 
-    errno = 0;
-    if (fflush(stdout) != 0 || ferror(stdout)) {
-        print_line(stderr, PLAIN,
-                   "error: could not write all of the output%s%s; the exit code would have been %d",
-                   errno ? ": " : "", errno ? strerror(errno) : "", code);
-        code = code ? code : EXIT_UNKNOWN;
-    }
     http_cleanup();
     kube_cleanup();
     arena_free(arena);

@@ -1,5 +1,6 @@
 #include "common/cli/progress.h"
 
+#include "common/base/encoding.h"
 #include "common/base/escape.h"
 #include "common/base/log.h"
 #include "common/base/map.h"
@@ -46,7 +47,7 @@ static void erase(void)
     display.lines_on_screen = 0;
 }
 
-/* An erasure left in stderr's buffer would come after what stdout prints next, and take that. */
+/* An erasure left in stderr's buffer would come after stdout's next lines, and erase those. */
 static void erase_at_once(void)
 {
     if (display.lines_on_screen) {
@@ -55,48 +56,61 @@ static void erase_at_once(void)
     }
 }
 
+/* A character's columns count at its first byte. From U+3000 on, a character may be wide. */
+static size_t columns_of(char byte)
+{
+    if (!utf8_starts_character(byte))
+        return 0;
+    return (unsigned char)byte >= 0xE3 ? 2 : 1;
+}
+
 /* The bytes of `text` that fit in `room` columns. */
 static size_t bytes_that_fit(const char *text, size_t room)
 {
     size_t length = 0;
     for (size_t columns = 0; text[length]; length++) {
-        unsigned char byte = (unsigned char)text[length];
-        columns += byte < 0x80 ? 1 : byte >= 0xE3 ? 2 : byte >= 0xC0; /* from U+3000, may be wide */
+        columns += columns_of(text[length]);
         if (columns > room)
             break;
     }
     return length;
 }
 
-/* Before the next link of a chain, else at the last space. */
+/* A line breaks before the next " -> ", else at the last space, else where the room ends. */
 static size_t break_point(const char *text, size_t fitting)
 {
-    const char *link = strstr(text, " -> ");
-    size_t space = fitting;
-    while (space && text[space] != ' ')
-        space--;
-    return link && (size_t)(link - text) <= fitting ? (size_t)(link - text)
-           : space                                  ? space
-                                                    : fitting;
+    const char *arrow = strstr(text, " -> ");
+    if (arrow && (size_t)(arrow - text) <= fitting)
+        return (size_t)(arrow - text);
+    for (size_t at = fitting; at > 0; at--)
+        if (text[at] == ' ')
+            return at;
+    return fitting;
 }
 
-/* Breaks lines itself, and cuts past `*spare` more, since one that wraps could not be erased. */
+/*
+ * A line that the terminal wraps could not be erased, so this breaks the text itself. It takes up
+ * to `*spare` more lines, and cuts the rest.
+ */
 static void draw_row(struct arena *scratch, enum colour colour, const char *mark, const char *text,
                      size_t *spare)
 {
     struct buf printable = buf_new(scratch);
     buf_add_printable(&printable, text);
-    for (text = buf_text(&printable);; mark = "   ", --*spare) {
+    text = buf_text(&printable);
+    for (;;) {
         size_t length = bytes_that_fit(text, MAX(terminal_columns(stderr), 20) - strlen(mark) - 5);
-        bool goes_on = text[length] && *spare;
-        length = goes_on ? break_point(text, length) : length;
         print_part(stderr, colour, "%s ", mark);
-        print_line(stderr, PLAIN, "%.*s%s", (int)length, text,
-                   text[length] && !goes_on ? "..." : "");
         display.lines_drawn++;
-        if (!goes_on)
+        if (!text[length] || !*spare) {
+            print_line(stderr, PLAIN, "%.*s%s", (int)length, text, text[length] ? "..." : "");
             return;
+        }
+        length = break_point(text, length);
+        print_line(stderr, PLAIN, "%.*s", (int)length, text);
         text += length + strspn(text + length, " ");
+        mark = "   ";
+        --*spare;
     }
 }
 
@@ -111,7 +125,8 @@ static void draw(void *unused)
         {PROGRESS_FAILED, RED, "x"}, {PROGRESS_WAITING, YELLOW, NULL}, {PROGRESS_DONE, GREEN, "+"}};
 
     struct arena *scratch = arena_new();
-    size_t room = MIN(MAX(terminal_rows(stderr), 5) - 3, MOST_ROWS), shown = 0;
+    size_t room = MIN(MAX(terminal_rows(stderr), 5) - 3, MOST_ROWS);
+    size_t shown = 0;
     const char *turning = spinner[display.frame++ % COUNT_OF(spinner)];
     size_t spare = room - MIN(room, display.rows.count);
     erase();
@@ -121,7 +136,10 @@ static void draw(void *unused)
     FOR_EACH_IN (look, looks) {
         FOR_EACH (entry, &display.rows) {
             const struct row *row = entry->value;
-            if (row->state == look->state && shown++ < room)
+            if (row->state != look->state)
+                continue;
+            shown++;
+            if (shown <= room)
                 draw_row(scratch, look->colour, text_or(look->mark, turning),
                          text_format(scratch, "%s: %s", entry->key, row->text), &spare);
         }
@@ -141,7 +159,7 @@ static bool update(struct row *row, enum progress_state state, const char *forma
     struct row old = *row;
     struct buf text = buf_new(arena_new());
     buf_vformat(&text, format, arguments);
-    *row = (struct row){text.arena, buf_text(&text), state};
+    *row = (struct row){.arena = text.arena, .text = buf_text(&text), .state = state};
     bool changed = !text_equal(old.text, row->text);
     arena_free(old.arena);
 
@@ -156,7 +174,8 @@ void progress_set(const char *subject, enum progress_state state, const char *fo
 {
     if (display.quiet)
         return;
-    display.arena = display.arena ? display.arena : arena_new();
+    if (!display.arena)
+        display.arena = arena_new();
     struct row *row = map_get(&display.rows, subject);
     if (!row) {
         row = NEW(display.arena, struct row);
@@ -164,9 +183,10 @@ void progress_set(const char *subject, enum progress_state state, const char *fo
     }
     va_list arguments;
     va_start(arguments, format);
-    if (update(row, state, format, arguments) && !progress_is_live())
-        print_line(stderr, PLAIN, "%s: %s", subject, row->text);
+    bool changed = update(row, state, format, arguments);
     va_end(arguments);
+    if (changed && !progress_is_live())
+        print_line(stderr, PLAIN, "%s: %s", subject, row->text);
 }
 
 void progress_headline(const char *format, ...)

@@ -105,7 +105,8 @@ static void add_flags(struct buf *command, bool is_helm, const struct connection
 /* Where the first of `markers` starts outside quotes, or the length of `text`. */
 static size_t find_unquoted(const char *text, const char *const *markers)
 {
-    bool quoted = false, escapes = true; /* a backslash counts outside quotes, and within $'...' */
+    bool quoted = false;
+    bool escapes = true; /* a backslash counts outside quotes, and within $'...' */
     size_t at = 0;
     for (; text[at]; at++) {
         for (const char *const *marker = markers; !quoted && *marker; marker++)
@@ -115,28 +116,44 @@ static size_t find_unquoted(const char *text, const char *const *markers)
             at++;
         } else if (text[at] == '\'') {
             quoted = !quoted;
-            escapes = !quoted || (at && text[at - 1] == '$');
+            bool after_dollar = at > 0 && text[at - 1] == '$';
+            escapes = !quoted || after_dollar;
         }
     }
     return at;
 }
 
+static bool names_context(const char *command)
+{
+    size_t at = find_unquoted(
+        command, CHOICES(" --context ", " --context=", " --kube-context ", " --kube-context="));
+    return command[at] != '\0';
+}
+
+/* `simple` is one program with its arguments. */
+static void add_with_flags(struct buf *carried, const char *simple,
+                           const struct connection_flags *flags, const char *context)
+{
+    buf_add(carried, simple);
+    bool is_helm = text_starts_with(simple, "helm ");
+    if (!is_helm && !text_starts_with(simple, "kubectl "))
+        return;
+    if (names_context(simple)) {
+        /* The other flags were meant for one cluster, and would override another context. */
+        const struct connection_flags only_kubeconfig = {.kubeconfig = flags->kubeconfig};
+        add_flags(carried, is_helm, &only_kubeconfig, NULL);
+    } else {
+        add_flags(carried, is_helm, flags, context);
+    }
+}
+
 const char *carry_flags(struct arena *arena, const char *command,
                         const struct connection_flags *flags, const char *context)
 {
-    /* The other flags were meant for one cluster, and would override another context. */
-    const struct connection_flags elsewhere = {.kubeconfig = flags->kubeconfig};
     struct buf carried = buf_new(arena);
     while (*command) {
         size_t length = find_unquoted(command, CHOICES(" -- ", " &", " |", " >", ";"));
-        const char *simple = text_copy_bytes(arena, command, length);
-        bool is_helm = text_starts_with(simple, "helm ");
-        bool has_context = simple[find_unquoted(
-            simple, CHOICES(" --context ", " --context=", " --kube-context ", " --kube-context="))];
-        buf_add(&carried, simple);
-        if (is_helm || text_starts_with(simple, "kubectl "))
-            add_flags(&carried, is_helm, has_context ? &elsewhere : flags,
-                      has_context ? NULL : context);
+        add_with_flags(&carried, text_copy_bytes(arena, command, length), flags, context);
         command += length;
         length = strspn(command, " &|>;-");
         buf_add_bytes(&carried, command, length);

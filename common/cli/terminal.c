@@ -17,8 +17,11 @@ bool terminal_is_live(FILE *stream)
 static struct winsize window(FILE *stream)
 {
     struct winsize size = {0};
-    if (isatty(fileno(stream)) && (ioctl(fileno(stream), TIOCGWINSZ, &size) != 0 || !size.ws_col))
-        size = (struct winsize){.ws_row = 24, .ws_col = 80};
+    if (!isatty(fileno(stream)))
+        return size;
+    bool is_known = ioctl(fileno(stream), TIOCGWINSZ, &size) == 0;
+    if (!is_known || !size.ws_col)
+        return (struct winsize){.ws_row = 24, .ws_col = 80};
     return size;
 }
 
@@ -37,7 +40,8 @@ static void print_vpart(FILE *stream, enum colour colour, const char *format, va
 {
     static const char *const codes[] = {"", "1", "2", "1;31", "1;33", "32", "36"};
     struct arena *scratch = arena_new();
-    struct buf text = buf_new(scratch), printable = buf_new(scratch);
+    struct buf text = buf_new(scratch);
+    struct buf printable = buf_new(scratch);
     buf_vformat(&text, format, arguments);
     buf_add_printable(&printable, buf_text(&text));
 
@@ -81,15 +85,18 @@ void print_line(FILE *stream, enum colour colour, const char *format, ...)
 /* The bytes of the words that fit in `room` columns; always at least one word. */
 static size_t fitting_length(const char *text, size_t room)
 {
-    size_t fits = 0, at = 0;
-    for (size_t columns = 0; text[at] && (columns <= room || !fits); at++) {
-        if (text[at] == ' ' && at)
+    size_t fits = 0;
+    size_t columns = 0;
+    for (size_t at = 0;; at++) {
+        if (columns > room && fits)
+            return fits;
+        if (!text[at])
+            return at;
+        if (text[at] == ' ')
             fits = at;
-        columns += ((unsigned char)text[at] & 0xC0) != 0x80;
-        if (!text[at + 1] && (columns <= room || !fits))
-            return at + 1;
+        if (utf8_starts_character(text[at]))
+            columns++;
     }
-    return fits;
 }
 
 void print_wrapped(FILE *stream, enum colour colour, size_t indent, size_t columns,

@@ -24,9 +24,10 @@ static bool find_entry(struct arena *arena, const struct kubeconfig *config,
         return true;
     struct strings names = kubeconfig_names(arena, entries);
     const char *known = names.count ? strings_summary(arena, &names, 5) : "none";
-    return error_set(
-        err, "no %s '%s' in %s%s", noun, name, strings_join(arena, &config->searched, ", "),
-        text_or(did_you_mean(arena, name, &names), text_format(arena, "; it has %s", known)));
+    const char *hint =
+        text_or(did_you_mean(arena, name, &names), text_format(arena, "; it has %s", known));
+    return error_set(err, "no %s '%s' in %s%s", noun, name,
+                     strings_join(arena, &config->searched, ", "), hint);
 }
 
 static bool choose(struct arena *arena, const struct kubeconfig *config,
@@ -44,9 +45,10 @@ static bool choose(struct arena *arena, const struct kubeconfig *config,
         cluster = NULL;
     if (!map_has(&config->users, user))
         user = NULL;
-    return find_entry(arena, config, &config->clusters, "cluster", text_or(flags->cluster, cluster),
-                      &choice->cluster, err) &&
-           find_entry(arena, config, &config->users, "user", text_or(flags->user, user),
+    if (!find_entry(arena, config, &config->clusters, "cluster", text_or(flags->cluster, cluster),
+                    &choice->cluster, err))
+        return false;
+    return find_entry(arena, config, &config->users, "user", text_or(flags->user, user),
                       &choice->user, err);
 }
 
@@ -60,17 +62,19 @@ static bool runs_in_pod(void)
 static void choose_pod(struct arena *arena, const struct connection_flags *flags,
                        struct choice *choice)
 {
-    const char *host = getenv("KUBERNETES_SERVICE_HOST"), *port = getenv("KUBERNETES_SERVICE_PORT");
+    const char *host = getenv("KUBERNETES_SERVICE_HOST");
+    const char *port = getenv("KUBERNETES_SERVICE_PORT");
+    if (text_contains(host, ":"))
+        host = text_format(arena, "[%s]", host);
     struct value *fields = value_new(arena, VALUE_OBJECT);
-    value_put_text(arena, fields, "server",
-                   text_contains(host, ":") ? text_format(arena, "https://[%s]:%s", host, port)
-                                            : text_format(arena, "https://%s:%s", host, port));
+    value_put_text(arena, fields, "server", text_format(arena, "https://%s:%s", host, port));
     value_put_text(arena, fields, "certificate-authority", POD_FILES "ca.crt");
     if (text_is_empty(flags->token))
         value_put_text(arena, fields, "tokenFile", POD_FILES "token");
 
     struct kubeconfig_entry *entry = NEW(arena, struct kubeconfig_entry);
-    *entry = (struct kubeconfig_entry){"in-cluster", fields, {.file = POD_FILES}};
+    *entry = (struct kubeconfig_entry){
+        .name = "in-cluster", .fields = fields, .location = {.file = POD_FILES}};
     choice->cluster = choice->user = entry;
 }
 
@@ -115,9 +119,30 @@ static bool resolve_trust(struct arena *arena, const struct kubeconfig_entry *cl
     if (!pem_resolve(arena, cluster, "certificate-authority", flags->certificate_authority,
                      &connection->ca, err))
         return false;
-    return !connection->insecure || !connection->ca ||
-           error_set(err,
-                     "a certificate-authority and insecure-skip-tls-verify are both set; keep one");
+    if (connection->insecure && connection->ca)
+        return error_set(
+            err, "a certificate-authority and insecure-skip-tls-verify are both set; keep one");
+    return true;
+}
+
+static bool is_host_name(struct arena *arena, const char *text)
+{
+    struct url url;
+    return url_parse(arena, text, &url);
+}
+
+static bool is_proxy_url(struct arena *arena, const char *text)
+{
+    struct url url;
+    if (!url_parse(arena, text, &url))
+        return false;
+    return text_contains(text, "://") && TEXT_IS(url.scheme, "http", "https", "socks5");
+}
+
+static const char *server_address(const struct kubeconfig_entry *cluster,
+                                  const struct connection_flags *flags)
+{
+    return text_or(flags->server, value_text(cluster->fields, "server"));
 }
 
 static bool resolve_server(struct arena *arena, const struct kubeconfig_entry *cluster,
@@ -125,21 +150,19 @@ static bool resolve_server(struct arena *arena, const struct kubeconfig_entry *c
                            struct error *err)
 {
     struct url url;
-    if (!url_parse(arena, text_or(flags->server, value_text(cluster->fields, "server")), &url) ||
-        !TEXT_IS(url.scheme, "http", "https"))
+    bool is_url = url_parse(arena, server_address(cluster, flags), &url);
+    if (!is_url || !TEXT_IS(url.scheme, "http", "https"))
         return error_set(err, "the server is not an http:// or https:// address");
     connection->server = text_format(arena, "%s://%s%s", url.scheme, url.authority, url.path);
 
     const char *name =
         text_is_empty(flags->server) ? value_text(cluster->fields, "tls-server-name") : NULL;
     connection->tls_server_name = text_or(flags->tls_server_name, text_or(name, NULL));
-    if (connection->tls_server_name && !url_parse(arena, connection->tls_server_name, &url))
+    if (connection->tls_server_name && !is_host_name(arena, connection->tls_server_name))
         return error_set(err, "tls-server-name is not a host name");
 
     connection->proxy_url = text_or(value_text(cluster->fields, "proxy-url"), NULL);
-    if (connection->proxy_url && (!text_contains(connection->proxy_url, "://") ||
-                                  !url_parse(arena, connection->proxy_url, &url) ||
-                                  !TEXT_IS(url.scheme, "http", "https", "socks5")))
+    if (connection->proxy_url && !is_proxy_url(arena, connection->proxy_url))
         return error_set(err, "proxy-url must start with http://, https:// or socks5://");
 
     connection->disable_compression =
@@ -149,12 +172,13 @@ static bool resolve_server(struct arena *arena, const struct kubeconfig_entry *c
 
 static bool resolve_timeout(const char *text, millis *timeout, struct error *err)
 {
-    int64_t seconds = 0;
-    bool is_bare = text_is_empty(text) || text_to_int(text, &seconds);
-    *timeout = MAX(MIN(seconds, INT32_MAX), 0) * SECOND;
-    return is_bare || duration_parse(text, timeout) ||
-           error_set(err, "--request-timeout takes seconds or a duration such as 30s, not '%s'",
-                     text);
+    int64_t seconds;
+    if (text_to_int(text_or(text, "0"), &seconds))
+        *timeout = MAX(MIN(seconds, INT32_MAX), 0) * SECOND;
+    else if (!duration_parse(text, timeout))
+        return error_set(err, "--request-timeout takes seconds or a duration such as 30s, not '%s'",
+                         text);
+    return true;
 }
 
 static bool has_credentials(const struct identity *identity)
@@ -162,11 +186,14 @@ static bool has_credentials(const struct identity *identity)
     return identity->token || identity->username || identity->certificate;
 }
 
-static bool blame(struct arena *arena, const char *noun, const struct kubeconfig_entry *entry,
-                  struct error *err)
+/* Puts the entry's place before the error, if there is an entry. Returns false. */
+static bool fail_in_entry(struct arena *arena, const char *noun,
+                          const struct kubeconfig_entry *entry, struct error *err)
 {
-    return entry->name && error_wrap(err, "%s: %s '%s'", location_format(arena, entry->location),
-                                     noun, entry->name);
+    if (entry->name)
+        error_prefix(err, "%s: %s '%s'", location_format(arena, entry->location), noun,
+                     entry->name);
+    return false;
 }
 
 bool connection_resolve(struct arena *arena, const struct kubeconfig *config,
@@ -175,10 +202,11 @@ bool connection_resolve(struct arena *arena, const struct kubeconfig *config,
 {
     struct choice choice;
     *connection = (struct connection){0};
-    if (!choose(arena, config, flags, context, &choice, err) ||
-        !resolve_timeout(flags->request_timeout, &connection->request_timeout, err))
+    if (!choose(arena, config, flags, context, &choice, err))
         return false;
-    if (text_is_empty(text_or(flags->server, value_text(choice.cluster->fields, "server")))) {
+    if (!resolve_timeout(flags->request_timeout, &connection->request_timeout, err))
+        return false;
+    if (text_is_empty(server_address(choice.cluster, flags))) {
         if (!runs_in_pod())
             return explain_missing_server(arena, config, &choice, err);
         choose_pod(arena, flags, &choice);
@@ -190,17 +218,20 @@ bool connection_resolve(struct arena *arena, const struct kubeconfig *config,
         connection->namespace = text_or(pod_namespace(arena), "default");
 
     if (!resolve_server(arena, choice.cluster, flags, connection, err))
-        return blame(arena, "cluster", choice.cluster, err);
-    if (!identity_resolve(arena, choice.user, choice.cluster, flags, &connection->identity, err) ||
-        !impersonation_resolve(arena, choice.user, flags, &connection->impersonation, err))
-        return blame(arena, "user", choice.user, err);
+        return fail_in_entry(arena, "cluster", choice.cluster, err);
+    if (!identity_resolve(arena, choice.user, choice.cluster, flags, &connection->identity, err))
+        return fail_in_entry(arena, "user", choice.user, err);
+    if (!impersonation_resolve(arena, choice.user, flags, &connection->impersonation, err))
+        return fail_in_entry(arena, "user", choice.user, err);
     if (!text_starts_with(connection->server, "https://")) {
         connection->identity = (struct identity){0};
         return true;
     }
-    /* Going on as nobody would hide the mistake behind "forbidden". */
-    return choice.user->name || has_credentials(&connection->identity) ||
-           find_entry(arena, config, &config->users, "user",
+    if (choice.user->name || has_credentials(&connection->identity))
+        return true;
+    /* If the context names a missing user, going on as nobody would hide that behind "forbidden".
+     */
+    return find_entry(arena, config, &config->users, "user",
                       value_text(choice.context->fields, "user"), &choice.user, err);
 }
 

@@ -1,5 +1,4 @@
-/* Where to connect and as whom: the kubeconfig, kubectl's flags on top of it, or the pod we run in.
- */
+/* Where to connect and as whom, from the kubeconfig and kubectl's flags, or from our own pod. */
 #pragma once
 
 #include "common/config/kubeconfig.h"

@@ -13,20 +13,32 @@ static bool is_listed(struct arena *arena, const struct value *allowlist, const 
     const char *path = process_find(arena, command);
     FOR_EACH_ITEM (entry, allowlist) {
         const char *name = text_or(value_text(entry, "command"), value_text(entry, "name"));
-        if (name &&
-            (text_equal(name, command) || (path && text_equal(process_find(arena, name), path))))
+        if (!name)
+            continue;
+        if (text_equal(name, command))
+            return true;
+        if (path && text_equal(process_find(arena, name), path))
             return true;
     }
     return false;
 }
 
-static bool kuberc_allows(struct arena *arena, const struct exec_plugin *exec, struct error *err)
+/* NULL if no kuberc applies. */
+static const char *kuberc_path(struct arena *arena, const struct exec_plugin *exec)
 {
-    const char *named = text_or(exec->kuberc, text_or(getenv("KUBERC"), NULL));
-    const char *path =
-        text_or(named, path_join(arena, text_or(getenv("HOME"), "."), ".kube/kuberc"));
-    if (text_equal(getenv("KUBERC"), "off") || text_equal(getenv("KUBECTL_KUBERC"), "false") ||
-        (!named && !file_exists(path)))
+    if (text_equal(getenv("KUBERC"), "off") || text_equal(getenv("KUBECTL_KUBERC"), "false"))
+        return NULL;
+    const char *named = text_or(exec->kuberc, getenv("KUBERC"));
+    if (!text_is_empty(named))
+        return named;
+    const char *usual = path_join(arena, text_or(getenv("HOME"), "."), ".kube/kuberc");
+    return file_exists(usual) ? usual : NULL;
+}
+
+static bool check_kuberc(struct arena *arena, const struct exec_plugin *exec, struct error *err)
+{
+    const char *path = kuberc_path(arena, exec);
+    if (!path)
         return true;
     const struct value *kuberc = settings_read(arena, path, err);
     if (!kuberc)
@@ -34,9 +46,10 @@ static bool kuberc_allows(struct arena *arena, const struct exec_plugin *exec, s
 
     const char *policy = value_text(kuberc, "credentialPluginPolicy");
     const char *command = exec->arguments.items[0];
-    if (TEXT_IS(policy, "", "AllowAll") ||
-        (text_equal(policy, "Allowlist") &&
-         is_listed(arena, value_get(kuberc, "credentialPluginAllowlist"), command)))
+    if (TEXT_IS(policy, "", "AllowAll"))
+        return true;
+    const struct value *allowlist = value_get(kuberc, "credentialPluginAllowlist");
+    if (text_equal(policy, "Allowlist") && is_listed(arena, allowlist, command))
         return true;
     return error_set(err,
                      "the credential plugin '%s' is not allowed by %s, whose "
@@ -86,10 +99,13 @@ static bool read_grant(struct arena *arena, const struct exec_plugin *exec,
     const char *expiry = value_text(reply, "status.expirationTimestamp");
     if (expiry && !timestamp_parse(expiry, &grant->expires_at))
         return error_set(err, "its expirationTimestamp is not an RFC 3339 time");
-    if (!grant->certificate != !grant->key)
+    bool has_certificate = grant->certificate != NULL;
+    bool has_key = grant->key != NULL;
+    if (has_certificate != has_key)
         return error_set(err, "it gave only one of a certificate and its key");
-    return grant->token || grant->certificate ||
-           error_set(err, "it gave neither a token nor a certificate");
+    if (!grant->token && !has_certificate)
+        return error_set(err, "it gave neither a token nor a certificate");
+    return true;
 }
 
 static const char *on_one_line(struct arena *arena, const char *text)
@@ -103,7 +119,7 @@ bool exec_plugin_run(struct arena *arena, const struct connection *connection, b
 {
     const struct exec_plugin *exec = connection->identity.exec;
     const char *command = exec->arguments.items[0];
-    if (!kuberc_allows(arena, exec, err))
+    if (!check_kuberc(arena, exec, err))
         return false;
     bool interactive =
         !text_equal(exec->interactive_mode, "Never") && !stdin_is_taken && isatty(STDIN_FILENO);
@@ -121,10 +137,12 @@ bool exec_plugin_run(struct arena *arena, const struct connection *connection, b
     VEC_ADD(arena, &process.environment, exec_info(arena, connection, interactive));
 
     if (!process_run(arena, &process, err)) {
-        bool hint = process.not_found && !text_is_empty(exec->install_hint);
-        return error_set(err, "the credential plugin %s%s%s", err->message, hint ? ". " : "",
-                         hint ? on_one_line(arena, exec->install_hint) : "");
+        if (process.not_found && !text_is_empty(exec->install_hint))
+            return error_set(err, "the credential plugin %s. %s", err->message,
+                             on_one_line(arena, exec->install_hint));
+        return error_set(err, "the credential plugin %s", err->message);
     }
-    return read_grant(arena, exec, &process.output, grant, err) ||
-           error_wrap(err, "the credential plugin '%s' failed", command);
+    if (!read_grant(arena, exec, &process.output, grant, err))
+        return error_wrap(err, "the credential plugin '%s' failed", command);
+    return true;
 }

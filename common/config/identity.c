@@ -11,9 +11,11 @@
 
 bool is_header_safe(const char *text)
 {
-    for (; text && *text; text++)
-        if (((unsigned char)*text < ' ' && *text != '\t') || *text == 0x7F)
+    for (; text && *text; text++) {
+        bool is_control = (unsigned char)*text < ' ' || *text == 0x7F;
+        if (is_control && *text != '\t')
             return false;
+    }
     return true;
 }
 
@@ -30,13 +32,16 @@ bool pem_resolve(struct arena *arena, const struct kubeconfig_entry *entry, cons
         return error_set(err, "%s and %s-data are both set; keep one", field, field);
 
     struct buf content;
-    if (has_data && !base64_decode(arena, data, &content))
-        return error_set(err, "%s-data is not base64", field);
-    if (path && !file_read(arena, path, MAX_CONFIG_BYTES, &content, err))
+    if (has_data) {
+        if (!base64_decode(arena, data, &content))
+            return error_set(err, "%s-data is not base64", field);
+    } else if (!file_read(arena, path, MAX_CONFIG_BYTES, &content, err)) {
         return error_wrap(err, "%s", field);
+    }
     *pem = buf_text(&content);
-    return text_contains(*pem, "-----BEGIN ") ||
-           error_set(err, "%s %s holds no PEM block", field, text_or(path, "data"));
+    if (!text_contains(*pem, "-----BEGIN "))
+        return error_set(err, "%s %s holds no PEM block", field, text_or(path, "data"));
+    return true;
 }
 
 static bool check_exec(const struct exec_plugin *exec, struct error *err)
@@ -46,8 +51,9 @@ static bool check_exec(const struct exec_plugin *exec, struct error *err)
                          "exec.apiVersion '%s' is not supported; it must be " EXEC_V1
                          " or v1beta1, so make the kubeconfig again with a current tool",
                          text_or(exec->api_version, ""));
-    return TEXT_IS(exec->interactive_mode, "Never", "IfAvailable", "Always") ||
-           error_set(err, "exec.interactiveMode must be Never, IfAvailable or Always");
+    if (!TEXT_IS(exec->interactive_mode, "Never", "IfAvailable", "Always"))
+        return error_set(err, "exec.interactiveMode must be Never, IfAvailable or Always");
+    return true;
 }
 
 static const struct exec_plugin *read_exec(struct arena *arena, const struct kubeconfig_entry *user,
@@ -64,15 +70,16 @@ static const struct exec_plugin *read_exec(struct arena *arena, const struct kub
     exec->kuberc = kuberc;
     exec->api_version = value_text(fields, "apiVersion");
     exec->install_hint = value_text(fields, "installHint");
-    exec->interactive_mode = text_or(value_text(fields, "interactiveMode"),
-                                     text_equal(exec->api_version, EXEC_V1) ? NULL : "IfAvailable");
+    const char *default_mode = text_equal(exec->api_version, EXEC_V1) ? NULL : "IfAvailable";
+    exec->interactive_mode = text_or(value_text(fields, "interactiveMode"), default_mode);
     exec->wants_cluster_info = value_is_true(fields, "provideClusterInfo");
-    exec->cluster_extension = value_get(value_find(value_get(cluster->fields, "extensions"), "name",
-                                                   "client.authentication.k8s.io/exec"),
-                                        "extension");
+    const struct value *extensions = value_get(cluster->fields, "extensions");
+    const struct value *ours = value_find(extensions, "name", "client.authentication.k8s.io/exec");
+    exec->cluster_extension = value_get(ours, "extension");
 
-    VEC_ADD(arena, &exec->arguments,
-            strchr(command, '/') ? kubeconfig_path(arena, user, "exec.command") : command);
+    if (strchr(command, '/'))
+        command = kubeconfig_path(arena, user, "exec.command");
+    VEC_ADD(arena, &exec->arguments, command);
     FOR_EACH_ITEM (argument, value_get(fields, "args"))
         VEC_ADD(arena, &exec->arguments, text_or(argument->text, ""));
     FOR_EACH_ITEM (variable, value_get(fields, "env")) {
@@ -84,7 +91,9 @@ static const struct exec_plugin *read_exec(struct arena *arena, const struct kub
                 text_format(arena, "%s=%s", value_text(variable, "name"),
                             text_or(value_text(variable, "value"), "")));
     }
-    return check_exec(exec, err) ? exec : NULL;
+    if (!check_exec(exec, err))
+        return NULL;
+    return exec;
 }
 
 static bool read_auth_provider(const struct value *provider, struct identity *identity,
@@ -97,15 +106,39 @@ static bool read_auth_provider(const struct value *provider, struct identity *id
     if (!text_equal(name, "oidc"))
         return error_set(err, "there is no auth-provider '%s'", name);
     identity->oidc = value_get(provider, "config");
-    return (!text_is_empty(value_text(identity->oidc, "idp-issuer-url")) &&
-            !text_is_empty(value_text(identity->oidc, "client-id"))) ||
-           error_set(err, "the oidc auth-provider needs idp-issuer-url and client-id");
+    if (text_is_empty(value_text(identity->oidc, "idp-issuer-url")) ||
+        text_is_empty(value_text(identity->oidc, "client-id")))
+        return error_set(err, "the oidc auth-provider needs idp-issuer-url and client-id");
+    return true;
 }
 
 static const char *flag_or_field(const char *flag, const struct kubeconfig_entry *entry,
                                  const char *field)
 {
     return text_or(flag, text_or(value_text(entry->fields, field), NULL));
+}
+
+static bool resolve_certificate(struct arena *arena, const struct kubeconfig_entry *user,
+                                const struct connection_flags *flags, struct identity *identity,
+                                struct error *err)
+{
+    if (!pem_resolve(arena, user, "client-certificate", flags->client_certificate,
+                     &identity->certificate, err))
+        return false;
+    if (!identity->certificate)
+        return true;
+    if (!pem_resolve(arena, user, "client-key", flags->client_key, &identity->key, err))
+        return false;
+    if (!identity->key)
+        return error_set(err, "there is a client-certificate but no client-key");
+    return true;
+}
+
+/* As in kubectl, any of these wins over a credential plugin. */
+static bool has_static_credentials(const struct identity *identity)
+{
+    bool has_token = identity->token || identity->token_file;
+    return has_token || identity->username || identity->certificate;
 }
 
 bool identity_resolve(struct arena *arena, const struct kubeconfig_entry *user,
@@ -116,17 +149,13 @@ bool identity_resolve(struct arena *arena, const struct kubeconfig_entry *user,
     identity->token_file = kubeconfig_path(arena, user, "tokenFile");
     identity->username = flag_or_field(flags->username, user, "username");
     identity->password = flag_or_field(flags->password, user, "password");
-    if (!pem_resolve(arena, user, "client-certificate", flags->client_certificate,
-                     &identity->certificate, err) ||
-        (identity->certificate &&
-         !pem_resolve(arena, user, "client-key", flags->client_key, &identity->key, err)))
+    if (!resolve_certificate(arena, user, flags, identity, err))
         return false;
 
     const struct value *provider = value_get(user->fields, "auth-provider");
     bool has_exec = value_get(user->fields, "exec") != NULL;
-    if (identity->certificate && !identity->key)
-        return error_set(err, "there is a client-certificate but no client-key");
-    if (identity->token && (identity->username || identity->password))
+    bool has_basic_auth = identity->username || identity->password;
+    if (identity->token && has_basic_auth)
         return error_set(err, "a token and a username are both set; keep one");
     if (provider && has_exec)
         return error_set(err, "exec and auth-provider are both set; keep one");
@@ -136,9 +165,11 @@ bool identity_resolve(struct arena *arena, const struct kubeconfig_entry *user,
         return true;
 
     const struct exec_plugin *exec = read_exec(arena, user, cluster, flags->kuberc, err);
-    if (!identity->token && !identity->token_file && !identity->username && !identity->certificate)
+    if (!exec)
+        return false;
+    if (!has_static_credentials(identity))
         identity->exec = exec;
-    return exec != NULL;
+    return true;
 }
 
 static void add_header(struct arena *arena, struct strings *headers, const char *name,

@@ -37,8 +37,9 @@ static bool check_entry(const char *path, const struct value *item, const char *
                         struct error *err)
 {
     const struct value *fields = value_get(item, noun);
-    if (!check_type(path, item, "each entry", VALUE_OBJECT, err) ||
-        !check_type(path, fields, noun, VALUE_OBJECT, err))
+    if (!check_type(path, item, "each entry", VALUE_OBJECT, err))
+        return false;
+    if (!check_type(path, fields, noun, VALUE_OBJECT, err))
         return false;
     FOR_EACH_IN (field, typed_fields)
         if (!check_type(path, value_get(fields, field->name), field->name, field->type, err))
@@ -86,7 +87,11 @@ struct value *settings_read(struct arena *arena, const char *path, struct error 
     struct value *root = json_read(arena, &cursor, &options, err);
     if (!root)
         root = yaml_read(arena, &cursor, &options, &ignored_document, err);
-    return root && check_type(path, root, "the file", VALUE_OBJECT, err) ? root : NULL;
+    if (!root)
+        return NULL;
+    if (!check_type(path, root, "the file", VALUE_OBJECT, err))
+        return NULL;
+    return root;
 }
 
 static bool add_file(struct arena *arena, const char *path, struct kubeconfig *config,
@@ -100,14 +105,17 @@ static bool add_file(struct arena *arena, const char *path, struct kubeconfig *c
                          value_get(root, "kind")->span->line, value_text(root, "kind"));
     VEC_ADD(arena, &config->files, path);
     config->current_context = text_or(config->current_context, value_text(root, "current-context"));
-    return add_entries(arena, path, root, "cluster", &config->clusters, err) &&
-           add_entries(arena, path, root, "user", &config->users, err) &&
-           add_entries(arena, path, root, "context", &config->contexts, err);
+    if (!add_entries(arena, path, root, "cluster", &config->clusters, err))
+        return false;
+    if (!add_entries(arena, path, root, "user", &config->users, err))
+        return false;
+    return add_entries(arena, path, root, "context", &config->contexts, err);
 }
 
 static struct strings default_paths(struct arena *arena)
 {
-    struct strings listed = strings_split(arena, getenv("KUBECONFIG"), ':'), paths = {0};
+    struct strings listed = strings_split(arena, getenv("KUBECONFIG"), ':');
+    struct strings paths = {0};
     FOR_EACH (path, &listed)
         if (**path)
             strings_add_once(arena, &paths, *path);
@@ -126,9 +134,12 @@ bool kubeconfig_load(struct arena *arena, const char *path, struct kubeconfig *c
     else
         config->searched = default_paths(arena);
 
-    FOR_EACH (candidate, &config->searched)
-        if ((required || file_exists(*candidate)) && !add_file(arena, *candidate, config, err))
+    FOR_EACH (candidate, &config->searched) {
+        if (!required && !file_exists(*candidate))
+            continue;
+        if (!add_file(arena, *candidate, config, err))
             return error_wrap(err, "bad kubeconfig");
+    }
     return true;
 }
 
@@ -149,9 +160,12 @@ const char *kubeconfig_path(struct arena *arena, const struct kubeconfig_entry *
         return NULL;
     const char *directory = path_directory(arena, entry->location.file);
     /* kubectl goes up by name, so not into the parent of a symlink's target. */
-    while (text_starts_with(path, "./") ||
-           (text_starts_with(path, "../") && !TEXT_IS(path_name(directory), "", ".", ".."))) {
-        directory = path[1] == '.' ? path_directory(arena, directory) : directory;
+    for (;;) {
+        bool can_go_up = !TEXT_IS(path_name(directory), "", ".", "..");
+        if (can_go_up && text_starts_with(path, "../"))
+            directory = path_directory(arena, directory);
+        else if (!text_starts_with(path, "./"))
+            break;
         path += strcspn(path, "/");
         path += strspn(path, "/");
     }

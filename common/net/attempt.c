@@ -4,20 +4,45 @@
 
 #include <string.h>
 
+/* Returns what follows the closing quote, or NULL if there is none. */
+static const char *read_quoted(const char *opening, struct buf *text)
+{
+    for (const char *at = opening + 1; *at; at++) {
+        if (*at == '"')
+            return at + 1;
+        if (*at == '\\' && at[1])
+            at++;
+        buf_add_char(text, *at);
+    }
+    return NULL;
+}
+
 void warnings_parse(struct arena *arena, const char *header, struct strings *warnings)
 {
     for (const char *quote; (quote = strchr(header, '"'));) {
-        bool counts = text_starts_with(header + strspn(header, " ,"), "299 ");
+        bool has_code_299 = text_starts_with(header + strspn(header, " ,"), "299 ");
         struct buf text = buf_new(arena);
-        for (header = quote + 1; *header && *header != '"'; header++) {
-            header += *header == '\\' && header[1];
-            buf_add_char(&text, *header);
-        }
-        if (!*header++)
+        header = read_quoted(quote, &text);
+        if (!header)
             return;
-        if (counts && text.length)
+        if (has_code_299 && text.length)
             VEC_ADD(arena, warnings, buf_text(&text));
     }
+}
+
+/* The headers of an interim reply, such as 100 Continue, are followed by more. */
+static void note_end_of_headers(struct attempt *attempt)
+{
+    long status = 0;
+    if (curl_easy_getinfo(attempt->handle, CURLINFO_RESPONSE_CODE, &status) == CURLE_OK)
+        attempt->status = status >= 200 ? (int)status : 0;
+}
+
+static void note_retry_after(struct attempt *attempt, const char *value)
+{
+    int64_t seconds;
+    if (text_to_int(value, &seconds))
+        attempt->reply.retry_after = MAX(MIN(seconds, 3600) * SECOND, 1);
 }
 
 static size_t on_header(char *bytes, size_t size, size_t count, void *context)
@@ -25,20 +50,18 @@ static size_t on_header(char *bytes, size_t size, size_t count, void *context)
     struct attempt *attempt = context;
     struct arena *arena = attempt->arena;
     const char *line = text_trim(arena, text_copy_bytes(arena, bytes, size * count));
-    const char *name = text_before(arena, line, ":"),
-               *value = text_trim(arena, text_after(line, ":"));
-    int64_t seconds;
-    long status = 0;
+    const char *name = text_before(arena, line, ":");
+    const char *value = text_trim(arena, text_after(line, ":"));
 
     attempt->heard_at = clock_now();
-    if (!*line && curl_easy_getinfo(attempt->handle, CURLINFO_RESPONSE_CODE, &status) == CURLE_OK)
-        attempt->status = status >= 200 ? (int)status : 0;
+    if (!*line)
+        note_end_of_headers(attempt);
     else if (text_equal_ignoring_case(name, "Content-Type"))
         attempt->reply.content_type = value;
     else if (text_equal_ignoring_case(name, "Warning"))
         warnings_parse(arena, value, &attempt->reply.warnings);
-    else if (text_equal_ignoring_case(name, "Retry-After") && text_to_int(value, &seconds))
-        attempt->reply.retry_after = MAX(MIN(seconds, 3600) * SECOND, 1);
+    else if (text_equal_ignoring_case(name, "Retry-After"))
+        note_retry_after(attempt, value);
     return size * count;
 }
 
@@ -81,7 +104,8 @@ struct attempt *attempt_new(const struct transport *transport,
     add_header(attempt, "User-Agent", user_agent);
     add_header(attempt, "Accept", request->accept);
     add_header(attempt, "Content-Type", request->content_type);
-    add_header(attempt, "Expect", ""); /* removes it, and so a round trip before a large body */
+    /* An empty value removes the header, which would cost a round trip before a large body. */
+    add_header(attempt, "Expect", "");
     curl_easy_setopt(handle, CURLOPT_HTTPHEADER, attempt->headers);
     if (request->body)
         curl_easy_setopt(handle, CURLOPT_POSTFIELDS, request->body);
@@ -107,10 +131,11 @@ struct http_reply attempt_reply(struct attempt *attempt, CURLcode code)
         reply.failure = text_format(attempt->arena, "the reply is larger than the limit of %zu MiB",
                                     MAX_REPLY_BYTES / MIB);
     } else if (code != CURLE_OK || !attempt->status) {
-        code = code == CURLE_OK ? CURLE_GOT_NOTHING : code;
+        if (code == CURLE_OK)
+            code = CURLE_GOT_NOTHING;
         reply.failure = transport_explain(attempt->arena, attempt->transport, attempt->handle, code,
                                           attempt->detail);
-        reply.is_transient = transport_failure_may_pass(attempt->handle, code);
+        reply.is_transient = transport_failure_is_transient(attempt->handle, code);
     } else {
         reply.status = attempt->status;
         reply.body = buf_text(&attempt->body);

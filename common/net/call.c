@@ -20,7 +20,7 @@ void http_init(const char *user_agent)
     agent = user_agent;
 }
 
-/* Not before it is needed, since a run on files should not pay for TLS. */
+/* libcurl starts on first use, since a run on files should not pay for TLS. */
 CURLM *pool(void)
 {
     static bool initialised;
@@ -42,7 +42,7 @@ bool call_is_stream(const struct http_call *call)
     return call->request.on_line != NULL;
 }
 
-/* `list` is NULL to take it off them all. */
+/* With a NULL `list`, the call ends up on no list. */
 static void move(struct http_call *call, struct calls *list)
 {
     struct client_state *state = call->client->state;
@@ -50,11 +50,13 @@ static void move(struct http_call *call, struct calls *list)
         TAILQ_REMOVE(call->list, call, link);
     if (call->list == &state->active) {
         curl_multi_remove_handle(pool(), call->attempt->handle);
-        state->in_flight -= !call_is_stream(call);
+        if (!call_is_stream(call))
+            state->in_flight--;
     }
     if (list == &state->active) {
         curl_multi_add_handle(pool(), call->attempt->handle);
-        state->in_flight += !call_is_stream(call);
+        if (!call_is_stream(call))
+            state->in_flight++;
     }
     /* A retry goes first, or it would use up its time behind calls that have not failed yet. */
     if (list == &state->queued && call->tries)
@@ -80,7 +82,8 @@ struct http_call *http_send(struct client *client, const struct http_request *re
                             &call->request.content_type, &call->request.body};
     FOR_EACH_IN (text, texts)
         **text = text_copy(arena, **text);
-    client->pending += is_awaited(call);
+    if (is_awaited(call))
+        client->pending++;
     move(call, &client->state->queued);
     return call;
 }
@@ -90,7 +93,8 @@ void http_cancel(struct http_call *call)
 {
     if (!call)
         return;
-    call->client->pending -= is_awaited(call);
+    if (is_awaited(call))
+        call->client->pending--;
     call->cancelled = true;
 }
 
@@ -129,9 +133,27 @@ static void note_outage(struct client *client, const struct http_reply *reply, e
         error_format(&client->outage, "%s", reply->failure);
     if (!reply->status || reply->status >= 500)
         state->refused_at = clock_now();
-    state->outage_since = state->outage_since ? state->outage_since : clock_now();
+    if (!state->outage_since)
+        state->outage_since = clock_now();
     if (!client->quiet && retry == RETRY_PATIENTLY && clock_now() - state->outage_since > SECOND)
         log_warning("still trying %s: %s", client->connection->server, client->outage.message);
+}
+
+static bool allows_retry(const struct http_call *call, enum retry retry)
+{
+    if (call_is_stream(call) || !call->request.on_reply)
+        return false;
+    if (retry == RETRY_BRIEFLY)
+        return call->tries < BRIEF_TRIES;
+    return retry == RETRY_PATIENTLY;
+}
+
+/* A server that has never answered is more likely a wrong address than an outage. */
+static millis retry_period(const struct client *client)
+{
+    if (client->state->heard_at || client->waits_for_server)
+        return client->retry_for;
+    return MIN(client->retry_for, FIRST_CONTACT_RETRY);
 }
 
 /* When to try again, or 0 to hand the reply over. */
@@ -139,25 +161,22 @@ static millis next_try(struct http_call *call, const struct http_reply *reply)
 {
     struct client *client = call->client;
     millis now = clock_now();
-    if (reply->status == 401 && !call->renewed_credentials &&
-        credentials_rejected(&client->credentials, call->generation)) {
-        call->renewed_credentials = true;
-        return now;
+    if (reply->status == 401 && !call->renewed_credentials) {
+        call->renewed_credentials = credentials_rejected(&client->credentials, call->generation);
+        if (call->renewed_credentials)
+            return now;
     }
     bool after_outage =
         client->state->refused_at && now - client->state->refused_at < STARTUP_GRACE;
     enum retry retry = retry_judge(&call->request, reply, after_outage);
     note_outage(client, reply, retry);
-    if (retry == RETRY_NEVER || (retry == RETRY_BRIEFLY && call->tries >= BRIEF_TRIES) ||
-        call_is_stream(call) || !call->request.on_reply)
+    if (!allows_retry(call, retry))
         return 0;
 
-    call->failing_since = call->failing_since ? call->failing_since : now;
-    millis retry_for = client->state->heard_at || client->waits_for_server
-                           ? client->retry_for
-                           : MIN(client->retry_for, FIRST_CONTACT_RETRY);
+    if (!call->failing_since)
+        call->failing_since = now;
     millis at = now + MAX(backoff(call->tries), reply->retry_after);
-    return at < call->failing_since + retry_for ? at : 0;
+    return at < call->failing_since + retry_period(client) ? at : 0;
 }
 
 static void drop_attempt(struct http_call *call, struct calls *list)
@@ -169,8 +188,16 @@ static void drop_attempt(struct http_call *call, struct calls *list)
 
 void call_requeue(struct http_call *call)
 {
-    call->repeated |= call->attempt && call->attempt->sends > 0;
+    if (call->attempt && call->attempt->sends > 0)
+        call->repeated = true;
     drop_attempt(call, &call->client->state->queued);
+}
+
+static bool may_have_taken_effect(const struct attempt *attempt, const struct http_reply *reply)
+{
+    if (reply->status)
+        return reply->status >= 500;
+    return attempt->sends > 0;
 }
 
 void call_settle(struct http_call *call, CURLcode code)
@@ -185,15 +212,19 @@ void call_settle(struct http_call *call, CURLcode code)
     struct client_state *state = call->client->state;
     bool is_retrying = call->tries > 1 || !TAILQ_EMPTY(&state->resting);
     state->window = window_after(state->window, &reply, is_retrying);
-    call->repeated |= attempt->sends > 1;
-    call->rest_until = call->cancelled ? 0 : next_try(call, &reply);
+    if (attempt->sends > 1)
+        call->repeated = true;
+    call->rest_until = 0;
+    if (!call->cancelled)
+        call->rest_until = next_try(call, &reply);
     if (!call->rest_until) {
         finish(call, reply);
         return;
     }
     log_at(LOG_RETRIES, "retrying %s %s after %s", call->request.method, call->request.path,
            text_or(reply.failure, text_format(reply.arena, "HTTP %d", reply.status)));
-    call->repeated |= reply.status ? reply.status >= 500 : attempt->sends > 0;
+    if (may_have_taken_effect(attempt, &reply))
+        call->repeated = true;
     drop_attempt(call, &state->resting);
 }
 
@@ -222,12 +253,13 @@ void call_deliver_lines(struct http_call *call)
     while (!call->cancelled && call->scanned < body->length) {
         const char *newline =
             memchr(body->bytes + call->scanned, '\n', body->length - call->scanned);
-        call->scanned = newline ? (size_t)(newline - body->bytes) + 1 : body->length;
-        if (newline) {
-            call->request.on_line(call->request.context, body->bytes + start,
-                                  call->scanned - start);
-            start = call->scanned;
+        if (!newline) {
+            call->scanned = body->length;
+            break;
         }
+        call->scanned = (size_t)(newline - body->bytes) + 1;
+        call->request.on_line(call->request.context, body->bytes + start, call->scanned - start);
+        start = call->scanned;
     }
     buf_drop_front(body, start);
     call->scanned -= start;

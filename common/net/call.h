@@ -4,7 +4,7 @@
  *
  *     queued --start--> active --settle--> (on_reply, and freed)
  *        ^                 |
- *        +---- resting <---+  after a fault that may pass
+ *        +---- resting <---+  after a transient fault
  *
  * Only the loop moves it, and libcurl's callbacks only collect bytes. So our own callbacks never
  * run inside libcurl, and are free to send and cancel.
@@ -19,8 +19,8 @@ TAILQ_HEAD(calls, http_call);
 
 /* The body may move or end `call`, but no other. */
 #define FOR_EACH_CALL(call, list)                                                                  \
-    for (struct http_call * (call) = TAILQ_FIRST(list), *next_;                                    \
-         (call) && (next_ = TAILQ_NEXT(call, link), true); (call) = next_)
+    for (struct http_call * (call) = TAILQ_FIRST(list), *next_ = call_after(call); (call);         \
+         (call) = next_, next_ = call_after(call))
 
 struct http_call {
     struct arena *arena;
@@ -35,6 +35,11 @@ struct http_call {
     bool renewed_credentials, repeated, opened, cancelled;
     size_t scanned; /* of a stream's unfinished line */
 };
+
+static inline struct http_call *call_after(const struct http_call *call)
+{
+    return call ? TAILQ_NEXT(call, link) : NULL;
+}
 
 struct client_state {
     struct arena *arena;

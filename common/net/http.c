@@ -34,25 +34,29 @@ struct client *client_new(const struct connection *connection)
     client->retry_for = MINUTE;
     client->credentials.connection = client->connection = connection;
     client->state = state;
-    return loop.clients = client;
+    loop.clients = client;
+    return client;
 }
 
 bool client_is_stopped(const struct client *client)
 {
-    return (signal_received() && !client->ignores_signal) || clock_now() >= client->deadline;
+    if (signal_received() && !client->ignores_signal)
+        return true;
+    return clock_now() >= client->deadline;
 }
 
 /* Calls that a callback adds meanwhile are left for the next round. Returns whether any failed. */
 static bool fail_all(struct calls *list, const char *failure, bool is_transient)
 {
     const struct http_call *last = TAILQ_LAST(list, calls);
-    bool any = last != NULL;
-    for (struct http_call *call = TAILQ_FIRST(list), *next; last; call = next) {
-        next = TAILQ_NEXT(call, link);
-        last = call == last ? NULL : last;
+    bool has_calls = last != NULL;
+    FOR_EACH_CALL (call, list) {
+        bool is_last = call == last;
         call_fail(call, failure, is_transient);
+        if (is_last)
+            break;
     }
-    return any;
+    return has_calls;
 }
 
 static bool stop_calls(struct client *client)
@@ -66,50 +70,62 @@ static bool stop_calls(struct client *client)
                              &client->state->queued};
     bool any = false;
     FOR_EACH_IN (list, lists)
-        any |= fail_all(*list, why.message, true);
+        if (fail_all(*list, why.message, true))
+            any = true;
     return any;
 }
 
-/* Returns when there is next something to do: now, if a callback has run. */
+static void start_queued(struct client_state *state)
+{
+    /* Resting calls keep their place, so that a struggling server is not handed the whole queue. */
+    size_t room = state->window;
+    FOR_EACH_CALL (call, &state->resting)
+        if (room > 1)
+            room--;
+    FOR_EACH_CALL (call, &state->queued) {
+        if (state->in_flight >= room)
+            break;
+        if (call->cancelled)
+            call_fail(call, "cancelled", false);
+        else
+            call_start(call);
+    }
+}
+
+/* Returns when there is next something to do, which is at once if a callback has run. */
 static millis start_calls(struct client *client)
 {
     struct client_state *state = client->state;
-    millis now = clock_now(), due = client->deadline;
-    if (client_is_stopped(client))
-        return stop_calls(client) ? now : NEVER;
+    millis now = clock_now();
+    if (client_is_stopped(client)) {
+        bool any_failed = stop_calls(client);
+        return any_failed ? now : NEVER;
+    }
 
+    millis due = client->deadline;
     FOR_EACH_CALL (call, &state->resting) {
         if (call->rest_until <= now)
             call_requeue(call);
         else
             due = MIN(due, call->rest_until);
     }
+    if (TAILQ_EMPTY(&state->queued))
+        return due;
     struct error err;
-    if (!TAILQ_EMPTY(&state->queued) &&
-        !credentials_update(&client->credentials, client->deadline, &err))
-        return fail_all(&state->queued, err.message, false) ? now : due;
-
-    /* Resting calls keep their place, so that a struggling server is not handed the whole queue. */
-    size_t room = state->window;
-    for (struct http_call *call = TAILQ_FIRST(&state->resting); call && room > 1;
-         call = TAILQ_NEXT(call, link))
-        room--;
-    for (struct http_call *call = TAILQ_FIRST(&state->queued), *next;
-         call && state->in_flight < room; call = next) {
-        next = TAILQ_NEXT(call, link);
-        if (call->cancelled)
-            call_fail(call, "cancelled", false);
-        else
-            call_start(call);
+    if (!credentials_update(&client->credentials, client->deadline, &err)) {
+        fail_all(&state->queued, err.message, false);
+        return now;
     }
+    start_queued(state);
     return due;
 }
 
 void http_hurry(struct http_call *call)
 {
     const struct client *client = call->client;
-    if (client_is_stopped(client) || !credentials_are_current(&client->credentials) ||
-        client->state->in_flight >= client->state->window || !TAILQ_EMPTY(&client->state->resting))
+    if (client_is_stopped(client) || !credentials_are_current(&client->credentials))
+        return;
+    if (client->state->in_flight >= client->state->window || !TAILQ_EMPTY(&client->state->resting))
         return;
     int running;
     call_start(call);
@@ -124,13 +140,15 @@ static millis allowed_silence(const struct http_call *call)
                                                    : WRITE_SILENCE;
 }
 
-/* libcurl never notices a dead connection and would reuse it, so ask something of a quiet one. */
+/* libcurl never notices a dead connection and would reuse it, so test a connection that is quiet.
+ */
 static void ping_if_quiet(struct client *client)
 {
     struct client_state *state = client->state;
     const struct http_call *oldest = TAILQ_FIRST(&state->active);
-    if (state->ping || !oldest || !oldest->attempt->sends ||
-        clock_now() - MAX(state->heard_at, oldest->attempt->started_at) < PING_AFTER)
+    if (state->ping || !oldest || !oldest->attempt->sends)
+        return;
+    if (clock_now() - MAX(state->heard_at, oldest->attempt->started_at) < PING_AFTER)
         return;
     struct http_request ping = {
         .method = "GET", .path = "/version", .longest_silence = PING_TIMEOUT};
@@ -138,7 +156,7 @@ static void ping_if_quiet(struct client *client)
     call_start(state->ping);
 }
 
-static void attend(struct http_call *call)
+static void take_arrivals(struct http_call *call)
 {
     struct client_state *state = call->client->state;
     state->heard_at = MAX(state->heard_at, call->attempt->heard_at);
@@ -156,11 +174,12 @@ static void end_silent_calls(struct client *client)
         if (call->cancelled) {
             call_fail(call, "cancelled", false);
         } else if (now - quiet_since > allowed_silence(call)) {
-            is_dead |= state->heard_at <= quiet_since;
+            if (state->heard_at <= quiet_since)
+                is_dead = true;
             call_settle(call, CURLE_OPERATION_TIMEDOUT);
         }
     }
-    /* It counts as a failed try for each call, or a server that never answers would hold us. */
+    /* Each call loses a try, or a server that never answers would hold the run for ever. */
     if (is_dead) {
         FOR_EACH_CALL (call, &state->active)
             call_settle(call, CURLE_OPERATION_TIMEDOUT);
@@ -173,11 +192,12 @@ static void settle_finished(void)
 {
     int left;
     for (const CURLMsg *message; (message = curl_multi_info_read(pool(), &left));) {
-        char *call = NULL;
-        curl_easy_getinfo(message->easy_handle, CURLINFO_PRIVATE, &call);
+        char *owner = NULL;
+        curl_easy_getinfo(message->easy_handle, CURLINFO_PRIVATE, &owner);
+        struct http_call *call = (struct http_call *)owner;
         CURLcode result = message->data.result;
-        attend((struct http_call *)call); /* http_hurry may have read more of it */
-        call_settle((struct http_call *)call, result);
+        take_arrivals(call); /* http_hurry may have read more of the reply */
+        call_settle(call, result);
     }
 }
 
@@ -210,14 +230,15 @@ void loop_step(millis until)
     }
     millis wait = MIN(MIN(until, timers_next()) - clock_now(), LONGEST_POLL);
     struct curl_waitfd signals = {.fd = signal_descriptor(), .events = CURL_WAIT_POLLIN};
+    /* The descriptor stays readable after a signal, and would end every wait at once. */
+    bool awaits_signal = signals.fd >= 0 && !signal_received();
+    curl_multi_poll(pool(), &signals, awaits_signal ? 1 : 0, (int)MAX(wait, 0), NULL);
     int running;
-    curl_multi_poll(pool(), &signals, signals.fd >= 0 && !signal_received(), (int)MAX(wait, 0),
-                    NULL);
     curl_multi_perform(pool(), &running);
 
     for (struct client *client = loop.clients; client; client = client->state->next)
         FOR_EACH_CALL (call, &client->state->active)
-            attend(call);
+            take_arrivals(call);
     settle_finished();
     for (struct client *client = loop.clients; client; client = client->state->next)
         end_silent_calls(client);

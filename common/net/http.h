@@ -1,6 +1,6 @@
 /*
  * HTTP on one event loop and one thread. Requests to a server share a connection, wait in a queue
- * so that only so many are in flight, and outlast passing faults by being sent again. libcurl also
+ * so that only so many are in flight, and are sent again after a transient fault. libcurl also
  * resends by itself, so every write must be safe to arrive twice.
  *
  * Callbacks run only inside loop_step. They may send and cancel, but must not step the loop.
@@ -16,7 +16,7 @@ struct http_call;
 struct client {
     millis deadline;       /* then every request fails; NEVER at first */
     millis retry_for;      /* how long one request is retried; a minute at first */
-    bool waits_for_server; /* be that patient before the first reply too, not only for 5 s */
+    bool waits_for_server; /* retry that long before the first reply too, not only for 5 s */
     bool ignores_signal;   /* go on after Ctrl-C, to tidy up; set a deadline with it */
     bool quiet;            /* do not warn about an outage */
     struct credentials credentials;
@@ -64,7 +64,7 @@ bool client_is_stopped(const struct client *client);
 
 /* Copies the request. on_reply is called exactly once, unless the call is cancelled first. */
 struct http_call *http_send(struct client *client, const struct http_request *request);
-/* For on_reply: the new call leaves now, in the place of the finished one, if nothing holds it. */
+/* For on_reply: starts a new call without waiting for the loop, if the client has room for it. */
 void http_hurry(struct http_call *call);
 /* Accepts NULL. */
 void http_cancel(struct http_call *call);

@@ -16,21 +16,30 @@ static bool parse_address(const char *text, struct address *address)
     return inet_pton(address->bits == 32 ? AF_INET : AF_INET6, text, address->bytes) == 1;
 }
 
+static bool share_prefix(const struct address *a, const struct address *b, int64_t bits)
+{
+    for (int64_t bit = 0; bit < bits; bit++)
+        if ((a->bytes[bit / 8] ^ b->bytes[bit / 8]) & (0x80 >> bit % 8))
+            return false;
+    return true;
+}
+
 /* `network` is an address, with or without "/BITS". */
 static bool is_in_network(struct arena *arena, const char *host, const char *network)
 {
     struct address address, base;
-    if (!parse_address(host, &address) || !parse_address(text_before(arena, network, "/"), &base) ||
-        address.bits != base.bits)
+    if (!parse_address(host, &address))
+        return false;
+    if (!parse_address(text_before(arena, network, "/"), &base))
+        return false;
+    if (address.bits != base.bits)
         return false;
     int64_t prefix = base.bits;
-    if (strchr(network, '/') &&
-        (!text_to_int(text_after(network, "/"), &prefix) || prefix > base.bits))
-        return false;
-    for (int64_t bit = 0; bit < prefix; bit++)
-        if ((address.bytes[bit / 8] ^ base.bytes[bit / 8]) & (0x80 >> bit % 8))
+    if (strchr(network, '/')) {
+        if (!text_to_int(text_after(network, "/"), &prefix))
             return false;
-    return prefix >= 0;
+    }
+    return prefix >= 0 && prefix <= base.bits && share_prefix(&address, &base, prefix);
 }
 
 static const char *without_brackets(struct arena *arena, const char *host)
@@ -46,13 +55,15 @@ static bool entry_matches(struct arena *arena, const char *entry, const char *ho
     const char *entry_port = text_after(entry, *entry == '[' ? "]:" : ":");
     const char *name =
         *entry == '[' ? without_brackets(arena, entry) : text_before(arena, entry, ":");
-    if (!*name || (!text_is_empty(entry_port) && !text_equal(entry_port, port)))
+    bool port_matches = text_is_empty(entry_port) || text_equal(entry_port, port);
+    if (!*name || !port_matches)
         return false;
 
     struct address address;
     if (parse_address(host, &address))
         return is_in_network(arena, host, name);
-    name += text_starts_with(name, "*.");
+    if (text_starts_with(name, "*."))
+        name++;
     if (*name == '.')
         return text_ends_with(host, name);
     return text_equal(host, name) || text_ends_with(host, text_format(arena, ".%s", name));
@@ -76,6 +87,19 @@ static const char *variable(struct arena *arena, const char *name)
     return text_or(getenv(name), getenv(text_lower(arena, name)));
 }
 
+/* Without a port, libcurl would take 1080. */
+static const char *with_http_port(struct arena *arena, const char *proxy)
+{
+    struct url url;
+    if (!url_parse(arena, proxy, &url))
+        return proxy;
+    bool has_port = !text_equal(url.authority, url.host);
+    if (has_port)
+        return proxy;
+    const char *user_and_host = text_before(arena, text_after(proxy, "://"), "/");
+    return text_format(arena, "http://%s:%s", user_and_host, url.port);
+}
+
 const char *proxy_choose(struct arena *arena, const struct url *target, const char *configured)
 {
     const char *proxy = configured;
@@ -87,13 +111,7 @@ const char *proxy_choose(struct arena *arena, const struct url *target, const ch
         proxy = text_format(arena, "socks5h://%s", text_after(proxy, "://"));
     if (!text_contains(proxy, "://"))
         proxy = text_format(arena, "http://%s", proxy);
-
-    /* Without a port, libcurl would take 1080. */
-    struct url url;
-    if (text_starts_with(proxy, "http://") && url_parse(arena, proxy, &url) &&
-        text_equal(url.authority, url.host)) {
-        const char *rest = text_before(arena, text_after(proxy, "://"), "/");
-        return text_format(arena, "http://%s:%s", rest, url.port);
-    }
+    if (text_starts_with(proxy, "http://"))
+        return with_http_port(arena, proxy);
     return proxy;
 }

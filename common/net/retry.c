@@ -2,11 +2,12 @@
 
 static bool is_from_dead_aggregated_api(const struct http_reply *reply)
 {
-    return text_starts_with(reply->body, "service unavailable") ||
-           (reply->status == 503 && text_contains(reply->body, "error trying to reach service"));
+    if (text_starts_with(reply->body, "service unavailable"))
+        return true;
+    return reply->status == 503 && text_contains(reply->body, "error trying to reach service");
 }
 
-/* Not just the word, which the names of types and objects hold too. */
+/* The word alone would also match the names of types and objects. */
 static bool is_from_webhook(const struct http_reply *reply)
 {
     return text_contains(reply->body, " webhook \\\"") ||
@@ -35,14 +36,17 @@ enum retry retry_judge(const struct http_request *request, const struct http_rep
     if (reply->status >= 500 && !reply_is_from_kubernetes(reply))
         return RETRY_PATIENTLY;
     /* A server that has just started refuses everyone until it has loaded its roles. */
-    if (after_outage && (reply->status == 401 || reply->status == 403))
+    bool is_refusal = reply->status == 401 || reply->status == 403;
+    if (after_outage && is_refusal)
         return RETRY_PATIENTLY;
-    /* A webhook picks the code of its own denial, and a dead one has already been waited for. */
-    if (request->no_retry || (reply->status != 429 && reply->status < 500) ||
-        is_from_webhook(reply))
+    bool is_server_trouble = reply->status == 429 || reply->status >= 500;
+    if (request->no_retry || !is_server_trouble)
         return RETRY_NEVER;
-    if (reply->status == 429 || reply->status == 504 || reply->retry_after ||
-        text_contains(reply->body, "etcdserver:"))
+    /* A webhook picks the code of its own denial, and the server has waited for a dead webhook. */
+    if (is_from_webhook(reply))
+        return RETRY_NEVER;
+    bool is_busy = reply->status == 429 || reply->status == 504 || reply->retry_after;
+    if (is_busy || text_contains(reply->body, "etcdserver:"))
         return RETRY_PATIENTLY;
     /* One aggregated API that is down must not hold up the whole run. */
     if (reply->status == 503 && !is_from_dead_aggregated_api(reply))
@@ -51,13 +55,15 @@ enum retry retry_judge(const struct http_request *request, const struct http_rep
 }
 
 /*
- * As in TCP: halve it under overload, and widen it with each answer. Not while requests are being
- * sent again, though: the same one could lose each time, and Retry-After grows to 32 s.
+ * As in TCP, overload halves the window and each answer widens it. It does not widen while requests
+ * are being retried, since the same request could lose each time, and Retry-After grows to 32 s.
  */
 size_t window_after(size_t window, const struct http_reply *reply, bool is_retrying)
 {
     /* A 429 with a Status is about one thing: a budget, a webhook, or a type's cold cache. */
     if (reply->status == 429 && !is_status_object(reply))
         return MAX(window / 2, 1);
-    return reply->status && !is_retrying ? MIN(window + 1, WIDEST_WINDOW) : window;
+    if (!reply->status || is_retrying)
+        return window;
+    return MIN(window + 1, WIDEST_WINDOW);
 }

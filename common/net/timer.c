@@ -3,12 +3,24 @@
 /* In order of time. A new timer is usually the latest, so the search starts from the end. */
 static struct timer *earliest, *latest;
 
+/* Makes the two neighbours. NULL stands for an end of the list. */
+static void join(struct timer *earlier, struct timer *later)
+{
+    if (earlier)
+        earlier->later = later;
+    else
+        earliest = later;
+    if (later)
+        later->earlier = earlier;
+    else
+        latest = earlier;
+}
+
 void timer_cancel(struct timer *timer)
 {
     if (!timer->at)
         return;
-    *(timer->earlier ? &timer->earlier->later : &earliest) = timer->later;
-    *(timer->later ? &timer->later->earlier : &latest) = timer->earlier;
+    join(timer->earlier, timer->later);
     timer->at = 0;
 }
 
@@ -18,10 +30,10 @@ void timer_set(struct timer *timer, millis at, void (*fire)(void *context), void
     struct timer *earlier = latest;
     while (earlier && earlier->at > at)
         earlier = earlier->earlier;
-    *timer =
-        (struct timer){MAX(at, 1), fire, context, earlier, earlier ? earlier->later : earliest};
-    *(earlier ? &earlier->later : &earliest) = timer;
-    *(timer->later ? &timer->later->earlier : &latest) = timer;
+    struct timer *later = earlier ? earlier->later : earliest;
+    *timer = (struct timer){.at = MAX(at, 1), .fire = fire, .context = context};
+    join(earlier, timer);
+    join(timer, later);
 }
 
 millis timers_next(void)

@@ -36,31 +36,38 @@ static const struct failure *find_failure(CURLcode code)
     return NULL;
 }
 
-bool transport_failure_may_pass(CURL *handle, CURLcode code)
+bool transport_failure_is_transient(CURL *handle, CURLcode code)
 {
     long from_proxy = 0;
     curl_easy_getinfo(handle, CURLINFO_HTTP_CONNECTCODE, &from_proxy);
+    if (from_proxy / 100 == 4)
+        return false;
     const struct failure *known = find_failure(code);
-    return from_proxy / 100 != 4 && !(known && known->permanent);
+    return !known || !known->permanent;
 }
 
-/* Without its user and password. */
+static const char *proxy_setting(const struct transport *transport)
+{
+    if (transport->connection->proxy_url)
+        return "proxy-url in the kubeconfig";
+    return text_starts_with(transport->base_url, "https") ? "HTTPS_PROXY" : "HTTP_PROXY";
+}
+
+/* Leaves out the proxy's user and password. */
 static const char *name_proxy(struct arena *arena, const struct transport *transport)
 {
     struct url url;
-    const char *origin = transport->connection->proxy_url ? "proxy-url in the kubeconfig"
-                         : text_starts_with(transport->base_url, "https") ? "HTTPS_PROXY"
-                                                                          : "HTTP_PROXY";
-    return text_format(arena, "the proxy %s (from %s)",
-                       url_parse(arena, transport->proxy, &url) ? url.authority : "address",
-                       origin);
+    bool is_url = url_parse(arena, transport->proxy, &url);
+    return text_format(arena, "the proxy %s (from %s)", is_url ? url.authority : "address",
+                       proxy_setting(transport));
 }
 
 const char *transport_explain(struct arena *arena, const struct transport *transport, CURL *handle,
                               CURLcode code, const char *detail)
 {
-    long number = 0, from_proxy = 0;
-    curl_easy_getinfo(handle, CURLINFO_OS_ERRNO, &number);
+    long os_error = 0;
+    long from_proxy = 0;
+    curl_easy_getinfo(handle, CURLINFO_OS_ERRNO, &os_error);
     curl_easy_getinfo(handle, CURLINFO_HTTP_CONNECTCODE, &from_proxy);
     if (from_proxy >= 300)
         return text_format(arena, "%s refused the tunnel with HTTP %ld; %s",
@@ -69,7 +76,7 @@ const char *transport_explain(struct arena *arena, const struct transport *trans
                                              : "check that it can and may reach the server");
 
     /* libcurl's own text can hold the proxy's password, or a time that differs at every try. */
-    const char *cause = number ? strerror((int)number) : "the address is not usable";
+    const char *cause = os_error ? strerror((int)os_error) : "the address is not usable";
     if (code == CURLE_COULDNT_RESOLVE_PROXY)
         return text_format(arena, "cannot resolve %s; check its spelling, and your VPN",
                            name_proxy(arena, transport));
@@ -81,14 +88,16 @@ const char *transport_explain(struct arena *arena, const struct transport *trans
         detail = "no answer in time";
     detail = text_or(detail, curl_easy_strerror(code));
     const struct failure *known = find_failure(code);
-    return known && !transport->is_download ? text_format(arena, "%s; %s", detail, known->advice)
-                                            : text_copy(arena, detail);
+    if (!known || transport->is_download)
+        return text_copy(arena, detail);
+    return text_format(arena, "%s; %s", detail, known->advice);
 }
 
 void transport_init(struct arena *arena, const struct connection *connection,
                     struct transport *transport)
 {
-    *transport = (struct transport){connection, connection->server, ""};
+    *transport =
+        (struct transport){.connection = connection, .base_url = connection->server, .proxy = ""};
     struct url url;
     if (!url_parse(arena, connection->server, &url))
         return;
@@ -110,7 +119,11 @@ void transport_free(struct transport *transport)
 
 static void set_pem(struct arena *arena, CURL *handle, CURLoption option, const char *pem)
 {
-    struct curl_blob blob = {text_copy(arena, pem), strlen(pem), CURL_BLOB_NOCOPY};
+    struct curl_blob blob = {
+        .data = text_copy(arena, pem),
+        .len = strlen(pem),
+        .flags = CURL_BLOB_NOCOPY,
+    };
     curl_easy_setopt(handle, option, &blob);
 }
 
@@ -119,7 +132,7 @@ struct trust_options {
     CURLoption file, directory, pem, verify_peer, verify_host;
 };
 
-/* As Go finds them. A static libcurl has no roots of its own. */
+/* A static libcurl has no roots of its own, so look for them where Go does. */
 static void set_system_roots(CURL *handle, const struct trust_options *options)
 {
     static const char *const bundles[] = {
@@ -161,11 +174,20 @@ static void set_trust(struct arena *arena, CURL *handle, const struct connection
 static void set_tls(struct arena *arena, CURL *handle, const struct transport *transport,
                     const struct credentials *credentials)
 {
-    static const struct trust_options server = {CURLOPT_CAINFO, CURLOPT_CAPATH, CURLOPT_CAINFO_BLOB,
-                                                CURLOPT_SSL_VERIFYPEER, CURLOPT_SSL_VERIFYHOST};
+    static const struct trust_options server = {
+        .file = CURLOPT_CAINFO,
+        .directory = CURLOPT_CAPATH,
+        .pem = CURLOPT_CAINFO_BLOB,
+        .verify_peer = CURLOPT_SSL_VERIFYPEER,
+        .verify_host = CURLOPT_SSL_VERIFYHOST,
+    };
     static const struct trust_options proxy = {
-        CURLOPT_PROXY_CAINFO, CURLOPT_PROXY_CAPATH, CURLOPT_PROXY_CAINFO_BLOB,
-        CURLOPT_PROXY_SSL_VERIFYPEER, CURLOPT_PROXY_SSL_VERIFYHOST};
+        .file = CURLOPT_PROXY_CAINFO,
+        .directory = CURLOPT_PROXY_CAPATH,
+        .pem = CURLOPT_PROXY_CAINFO_BLOB,
+        .verify_peer = CURLOPT_PROXY_SSL_VERIFYPEER,
+        .verify_host = CURLOPT_PROXY_SSL_VERIFYHOST,
+    };
     curl_easy_setopt(handle, CURLOPT_SSLVERSION, (long)CURL_SSLVERSION_TLSv1_2);
     set_trust(arena, handle, transport->connection, &server);
     /* kubectl checks a proxy's certificate with the cluster's settings too. */

@@ -31,4 +31,4 @@ CURL *transport_open(struct arena *arena, const struct transport *transport,
 const char *transport_explain(struct arena *arena, const struct transport *transport, CURL *handle,
                               CURLcode code, const char *detail);
 /* Whether trying again could help. */
-bool transport_failure_may_pass(CURL *handle, CURLcode code);
+bool transport_failure_is_transient(CURL *handle, CURLcode code);
