@@ -44,27 +44,48 @@ static void send_request(struct chain *chain)
     http_send(chain->client, &request);
 }
 
+static const struct value *read_chains(struct arena *arena, const char *path, struct error *err)
+{
+    struct buf text;
+    if (!file_read(arena, path, MAX_INPUT_BYTES, &text, err))
+        return NULL;
+    return json_parse(arena, buf_text(&text), text.length, NULL, err);
+}
+
+static struct client *open_client(struct arena *arena, struct error *err)
+{
+    struct kubeconfig config;
+    struct connection *connection = NEW(arena, struct connection);
+    if (!kubeconfig_load(arena, NULL, &config, err))
+        return NULL;
+    if (!connection_resolve(arena, &config, &(struct connection_flags){0}, NULL, connection, err))
+        return NULL;
+    return client_new(connection);
+}
+
+static int fail(const char *message)
+{
+    fprintf(stderr, "%s\n", message);
+    return 2;
+}
+
 int main(int argc, char **argv)
 {
+    if (argc != 2)
+        return fail("usage: replay FILE");
     struct arena *arena = arena_new();
-    struct error err = {"usage: replay FILE"};
-    struct kubeconfig config;
-    struct connection connection;
-    struct buf text;
-    const struct value *chains = NULL;
-    if (argc == 2 && file_read(arena, argv[1], MAX_INPUT_BYTES, &text, &err))
-        chains = json_parse(arena, buf_text(&text), text.length, NULL, &err);
-    if (!chains || !kubeconfig_load(arena, NULL, &config, &err) ||
-        !connection_resolve(arena, &config, &(struct connection_flags){0}, NULL, &connection,
-                            &err)) {
-        fprintf(stderr, "%s\n", err.message);
-        return 2;
-    }
-    struct client *client = client_new(&connection);
+    struct error err;
+    const struct value *chains = read_chains(arena, argv[1], &err);
+    if (!chains)
+        return fail(err.message);
+    struct client *client = open_client(arena, &err);
+    if (!client)
+        return fail(err.message);
+
     bool failed = false;
     FOR_EACH_ITEM (requests, chains) {
         struct chain *chain = NEW(arena, struct chain);
-        *chain = (struct chain){client, requests->first, &failed};
+        *chain = (struct chain){.client = client, .request = requests->first, .failed = &failed};
         send_request(chain);
     }
     kube_wait(client);

@@ -4,16 +4,22 @@
 
 int main(int argc, char **argv)
 {
-    yaml_parser_t parser;
-    FILE *file = argc == 2 ? fopen(argv[1], "rb") : NULL;
+    if (argc != 2)
+        return 2;
+    FILE *file = fopen(argv[1], "rb");
     if (!file)
         return 2;
+    yaml_parser_t parser;
     yaml_parser_initialize(&parser);
     yaml_parser_set_input_file(&parser, file);
     bool ended = false;
-    for (yaml_event_t event; !ended && yaml_parser_parse(&parser, &event);
-         yaml_event_delete(&event))
+    while (!ended) {
+        yaml_event_t event;
+        if (!yaml_parser_parse(&parser, &event))
+            break;
         ended = event.type == YAML_STREAM_END_EVENT;
+        yaml_event_delete(&event);
+    }
     yaml_parser_delete(&parser);
     fclose(file);
     return !ended;

@@ -6,7 +6,8 @@
 
 static void mark_and_unmark(struct arena *arena, const struct helm_release *release)
 {
-    struct strings crds = {0}, unmarked = {0};
+    struct strings crds = {0};
+    struct strings unmarked = {0};
     struct error err;
     FOR_EACH (document, &release->objects)
         if (document_crd_name(document))
@@ -18,8 +19,8 @@ static void mark_and_unmark(struct arena *arena, const struct helm_release *rele
 
 FUZZ(arena, text, length)
 {
-    struct value *stored = value_new(arena, VALUE_OBJECT),
-                 *data = value_ensure(arena, stored, "data");
+    struct value *stored = value_new(arena, VALUE_OBJECT);
+    struct value *data = value_ensure(arena, stored, "data");
     struct error err;
     value_put_text(arena, data, "release", base64_encode(arena, text, length));
     const struct helm_release *release =
@@ -27,7 +28,10 @@ FUZZ(arena, text, length)
     if (!release)
         return;
     mark_and_unmark(arena, release);
-    if (value_put_text(arena, data, "release",
-                       helm_release_with_manifest(arena, stored, "new", &err)))
-        assert(text_equal(helm_release_decode(arena, stored, 0, NULL, &err)->manifest, "new"));
+    const char *rewritten = helm_release_with_manifest(arena, stored, "new", &err);
+    if (!rewritten)
+        return;
+    value_put_text(arena, data, "release", rewritten);
+    release = helm_release_decode(arena, stored, 0, NULL, &err);
+    assert(text_equal(release->manifest, "new"));
 }

@@ -7,7 +7,7 @@ FUZZ(arena, text, length)
     static const char *const skip[] = {SKIP_MANAGED_FIELDS, "a.b", NULL};
     struct error err;
     const struct value *skipped =
-        json_parse(arena, text, length, &(struct read_options){skip}, &err);
+        json_parse(arena, text, length, &(struct read_options){.skip = skip}, &err);
     const struct value *value =
         json_parse(arena, text, length, &(struct read_options){.positions = true}, &err);
     if (!value)

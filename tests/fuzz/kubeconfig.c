@@ -1,5 +1,4 @@
-/* No kubeconfig yields credentials for plain HTTP, or a header with a line break. Nothing is run.
- */
+/* No kubeconfig yields credentials for plain HTTP, or a header with a line break. */
 #include "common/config/identity.h"
 #include "common/config/url.h"
 #include "common/net/proxy.h"
@@ -11,9 +10,11 @@
 static const char *save(struct arena *arena, const char *text, size_t length)
 {
     static FILE *file;
-    file = file ? file : must_exist(tmpfile());
-    bool saved = ftruncate(fileno(file), 0) == 0 && pwrite(fileno(file), text, length, 0) >= 0;
-    assert(saved);
+    if (!file)
+        file = must_exist(tmpfile());
+    bool emptied = ftruncate(fileno(file), 0) == 0;
+    bool saved = pwrite(fileno(file), text, length, 0) >= 0;
+    assert(emptied && saved);
     return text_format(arena, "/dev/fd/%d", fileno(file));
 }
 
@@ -32,8 +33,10 @@ static void drop_paths(const struct map *entries)
 static void check(struct arena *arena, const struct connection *connection)
 {
     const struct identity *identity = &connection->identity;
-    assert(text_starts_with(connection->server, "https://") ||
-           !(identity->token || identity->password || identity->key || identity->exec));
+    if (!text_starts_with(connection->server, "https://")) {
+        assert(!identity->token && !identity->password);
+        assert(!identity->key && !identity->exec);
+    }
     assert(is_header_safe(connection->server));
     FOR_EACH (header, &connection->impersonation)
         assert(is_header_safe(*header));

@@ -8,12 +8,15 @@ FUZZ(arena, text, length)
     (void)length;
     int64_t amount, again;
     if (quantity_parse(text, &amount)) {
-        assert(quantity_parse(quantity_format(arena, amount), &again) && again == amount);
+        assert(quantity_parse(quantity_format(arena, amount), &again));
+        assert(again == amount);
         assert(quantity_parse(quantity_format_bytes(arena, amount), &again));
     }
     if (duration_parse(text, &amount))
         assert(*duration_format(arena, amount));
-    if (timestamp_parse(text, &amount) && amount >= 0 &&
-        timestamp_parse(timestamp_format(arena, amount), &again))
+    bool is_time = timestamp_parse(text, &amount);
+    if (!is_time || amount < 0)
+        return;
+    if (timestamp_parse(timestamp_format(arena, amount), &again))
         assert(again == amount / SECOND * SECOND);
 }

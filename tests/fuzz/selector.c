@@ -6,7 +6,7 @@
 FUZZ(arena, text, length)
 {
     struct label some[] = {{"a", "1"}, {"app", "web"}, {"b", ""}};
-    struct labels labels = {some, COUNT_OF(some)};
+    struct labels labels = {.items = some, .count = COUNT_OF(some)};
     struct selector selector, again;
     struct error err;
     if (selector_parse(arena, text, &selector, &err)) {

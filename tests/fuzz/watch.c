@@ -45,7 +45,10 @@ void loop_step(millis until)
 static void count_change(void *context, const void *old, const void *new)
 {
     (void)context;
-    announced += (new != NULL) - (old != NULL);
+    if (new)
+        announced++;
+    if (old)
+        announced--;
 }
 
 static void play(struct arena *arena, const char *line)
@@ -57,9 +60,13 @@ static void play(struct arena *arena, const char *line)
         request.on_line(request.context, line, strlen(line));
         return;
     }
-    struct http_reply reply = {arena, has_status ? (int)strtol(line, NULL, 10) : 200};
-    reply.failure = reply.status ? NULL : "reset";
-    reply.body = has_status ? line + 3 : line;
+    struct http_reply reply = {.arena = arena, .status = 200, .body = line};
+    if (has_status) {
+        reply.status = (int)strtol(line, NULL, 10);
+        reply.body = line + 3;
+    }
+    if (!reply.status)
+        reply.failure = "reset";
     reply.length = strlen(reply.body);
     http_cancel(&open_call);
     request.on_reply(request.context, &reply);
@@ -68,7 +75,8 @@ static void play(struct arena *arena, const char *line)
 FUZZ(arena, text, length)
 {
     struct client client = {.deadline = NEVER};
-    struct query query = {&PODS, "shop", .name = length % 2 ? "web" : NULL};
+    struct query query = {
+        .resource = &PODS, .namespace = "shop", .name = length % 2 ? "web" : NULL};
     struct watch_cache *cache = watch_cache_start(&client, &query, NULL, NULL);
     cache->on_change = count_change;
     announced = 0;

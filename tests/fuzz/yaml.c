@@ -5,7 +5,8 @@
 
 static void check_spans(const struct value *value, size_t length)
 {
-    assert(!value->span || (value->span->start <= value->span->end && value->span->end <= length));
+    if (value->span)
+        assert(value->span->start <= value->span->end && value->span->end <= length);
     for (const struct value *child = value->first; child; child = child->next)
         check_spans(child, length);
 }
@@ -16,7 +17,10 @@ FUZZ(arena, text, length)
     struct error err;
     struct documents documents = {0};
     const struct source *source = source_decode(arena, "file", text, length, &err);
-    if (!source || !manifests_parse(arena, source, skip, &documents, &err))
+    bool parsed = false;
+    if (source)
+        parsed = manifests_parse(arena, source, skip, &documents, &err);
+    if (!parsed)
         assert(text_starts_with(err.message, "file:"));
 
     FOR_EACH (document, &documents) {

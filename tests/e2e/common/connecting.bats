@@ -22,7 +22,6 @@ setup() {
     assert_equal "$(grep -vE "$others" <<<"$output" | sort)" "$(grep -v '\.batch$' <<<"$expected")"
 }
 
-# bats test_tags=smoke
 @test "connecting: an aggregated API that is down is stale, and holds nothing up" {
     local services=/apis/apiregistration.k8s.io/v1/apiservices
     use_private_cluster --bare
@@ -86,7 +85,7 @@ dry_run_warns() { kubectl create configmap a --dry-run=server 2>&1 | grep Warnin
     "$ROOT/tests/cluster/pki.py" other
     while IFS='|' read -r cluster user message; do
         write_config config "$cluster" "token: secret, $user"
-        KUBECONFIG=config capture probe list --patience 0 -v 9
+        KUBECONFIG=config capture probe list --retry-for 0 -v 9
         assert_status 2
         assert_said "${message# }"
         refute_said secret

@@ -9,7 +9,7 @@
 struct options {
     bool recursive;
     int64_t page_size;
-    millis timeout, patience;
+    millis timeout, retry_for;
 };
 
 #define FIELD(name) offsetof(struct options, name)
@@ -18,7 +18,7 @@ static const struct option options[] = {
     {"recursive", 'R', OPTION_BOOL, FIELD(recursive), NULL, "Read subdirectories too"},
     {"page-size", 0, OPTION_INT, FIELD(page_size), "N", "Objects in each page"},
     {"timeout", 0, OPTION_DURATION, FIELD(timeout), "DURATION", "Limit on the run", "1h"},
-    {"patience", 0, OPTION_DURATION, FIELD(patience), "DURATION", "Limit on retries", "1m"},
+    {"retry-for", 0, OPTION_DURATION, FIELD(retry_for), "DURATION", "Limit on retries", "1m"},
     {0},
 };
 
@@ -28,7 +28,7 @@ static struct client *connect_with_limits(struct run *run)
     struct client *client = run_connect(run);
     if (client) {
         client->deadline = clock_now() + given->timeout;
-        client->retry_for = given->patience;
+        client->retry_for = given->retry_for;
     }
     return client;
 }
@@ -36,8 +36,11 @@ static struct client *connect_with_limits(struct run *run)
 static struct query config_maps(const struct run *run, const struct client *client)
 {
     const struct options *given = run->options;
-    return (struct query){&CONFIG_MAPS, client->connection->namespace,
-                          .page_size = given->page_size};
+    return (struct query){
+        .resource = &CONFIG_MAPS,
+        .namespace = client->connection->namespace,
+        .page_size = given->page_size,
+    };
 }
 
 static void print_manifests(struct run *run)
@@ -91,8 +94,10 @@ static void list(struct run *run)
 static void print_change(void *context, const void *old, const void *new)
 {
     (void)context;
-    if (!old || !new)
-        printf("%s %s\n", new ? "added" : "removed", value_text(new ? new : old, "metadata.name"));
+    if (!old)
+        printf("added %s\n", value_text(new, "metadata.name"));
+    else if (!new)
+        printf("removed %s\n", value_text(old, "metadata.name"));
     fflush(stdout);
 }
 
@@ -129,8 +134,10 @@ static void create(struct run *run)
         struct value *body = value_new(run->arena, VALUE_OBJECT);
         value_put_text(run->arena, value_ensure(run->arena, body, "metadata"), "name", *name);
         struct kube_request request = {
-            "POST", collection_path(run->arena, &CONFIG_MAPS, client->connection->namespace, NULL),
-            body};
+            .method = "POST",
+            .path = collection_path(run->arena, &CONFIG_MAPS, client->connection->namespace, NULL),
+            .body = body,
+        };
         kube_send(client, &request, print_reply, run);
         if (name == run->arguments.items)
             kube_wait(client);
@@ -138,11 +145,11 @@ static void create(struct run *run)
     kube_wait(client);
 }
 
-#define COMMAND(name, summary, function)                                                           \
+#define COMMAND(word, purpose, function)                                                           \
     &(const struct command)                                                                        \
     {                                                                                              \
-        name, summary, .options = options, .options_size = sizeof(struct options),                 \
-                       .run = (function)                                                           \
+        .name = (word), .summary = (purpose), .options = options,                                  \
+        .options_size = sizeof(struct options), .run = (function)                                  \
     }
 
 int main(int argc, char **argv)
@@ -156,6 +163,11 @@ int main(int argc, char **argv)
         NULL,
     };
     const struct finding_type *const no_types[] = {NULL};
-    return plugin_main(&(struct plugin){"probe", "Try the client library", commands, no_types},
-                       argc, argv);
+    const struct plugin plugin = {
+        .name = "probe",
+        .summary = "Try the client library",
+        .commands = commands,
+        .finding_types = no_types,
+    };
+    return plugin_main(&plugin, argc, argv);
 }

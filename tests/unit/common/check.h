@@ -11,13 +11,16 @@
 static inline struct arena *scratch(void)
 {
     static struct arena *arena;
-    return arena = arena ? arena : arena_new();
+    if (!arena)
+        arena = arena_new();
+    return arena;
 }
 
 /* `row` says which row of a table failed. Unlike text_equal, this tells NULL from "". */
 static inline void expect_text(const char *row, const char *got, const char *wanted)
 {
-    cr_expect(!got == !wanted && text_equal(got, wanted), "%s: got <%s>, wanted <%s>", row,
+    bool same_presence = (got != NULL) == (wanted != NULL);
+    cr_expect(same_presence && text_equal(got, wanted), "%s: got <%s>, wanted <%s>", row,
               got ? got : "NULL", wanted ? wanted : "NULL");
 }
 
@@ -35,7 +38,8 @@ static inline struct value *read_yaml(const char *text, const char *const *skip,
 {
     struct cursor cursor = cursor_over("f", text, strlen(text));
     uint32_t next_line;
-    return yaml_read(scratch(), &cursor, &(struct read_options){skip, true}, &next_line, err);
+    struct read_options options = {.skip = skip, .positions = true};
+    return yaml_read(scratch(), &cursor, &options, &next_line, err);
 }
 
 static inline struct value *from_yaml(const char *text)

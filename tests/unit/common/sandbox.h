@@ -49,5 +49,7 @@ static inline const char *content_of(const char *path)
 {
     struct buf content;
     struct error err;
-    return file_read(scratch(), path, 4096, &content, &err) ? buf_text(&content) : NULL;
+    if (!file_read(scratch(), path, 4096, &content, &err))
+        return NULL;
+    return buf_text(&content);
 }

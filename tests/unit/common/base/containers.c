@@ -9,7 +9,8 @@ Test(containers, a_map_agrees_with_an_array_through_additions_and_removals)
     static char model[KEYS];
     struct map map = {0};
     size_t count = 0;
-    for (uint32_t round = 0, random = 1; round < 20000; round++) {
+    uint32_t random = 1;
+    for (uint32_t round = 0; round < 20000; round++) {
         random = random * 1103515245 + 12345;
         char *slot = &model[(random >> 8) % KEYS];
         const char *key = text_format(scratch(), "key-%td", slot - model);
@@ -20,7 +21,10 @@ Test(containers, a_map_agrees_with_an_array_through_additions_and_removals)
             map_set(scratch(), &map, key, slot);
         else
             map_remove(&map, key);
-        count += (size_t)(adds - *slot);
+        if (*slot)
+            count--;
+        if (adds)
+            count++;
         *slot = (char)adds;
     }
     cr_expect(count > KEYS / 2);
@@ -29,12 +33,16 @@ Test(containers, a_map_agrees_with_an_array_through_additions_and_removals)
 Test(containers, vectors_that_grow_side_by_side_keep_their_items)
 {
     struct arena *arena = arena_new();
-    struct {
+    struct numbers {
         VEC(size_t);
-    } odd = {0}, even = {0};
+    };
+    struct numbers odd = {0};
+    struct numbers even = {0};
     size_t sum = 0;
-    for (size_t i = 0; i < 100000; i++)
-        VEC_ADD(arena, i % 2 ? &odd : &even, i);
+    for (size_t i = 0; i < 100000; i += 2) {
+        VEC_ADD(arena, &even, i);
+        VEC_ADD(arena, &odd, i + 1);
+    }
     for (size_t i = 0; i < odd.count; i++)
         sum += odd.items[i] - even.items[i];
     cr_expect_eq(sum, 50000);

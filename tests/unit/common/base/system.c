@@ -26,7 +26,8 @@ Test(system, replacing_keeps_the_mode_and_the_symlink)
 {
     struct error err;
     save("d/f", "old");
-    cr_assert(chmod("d/f", 0640) == 0 && symlink("d/f", "link") == 0);
+    cr_assert(chmod("d/f", 0640) == 0);
+    cr_assert(symlink("d/f", "link") == 0);
     cr_assert(file_replace("link", "new", 3, &err));
     expect_text("content", content_of("d/f"), "new");
     cr_expect_eq(mode_of("d/f"), 0640);
@@ -41,10 +42,10 @@ Test(system, reading_names_the_path_and_the_cause)
     };
     struct buf content;
     struct error err;
-    FOR_EACH_IN (row, cases)
-        expect_text((*row)[0],
-                    file_read(scratch(), (*row)[0], MIB, &content, &err) ? NULL : err.message,
-                    (*row)[1]);
+    FOR_EACH_IN (row, cases) {
+        cr_assert_not(file_read(scratch(), (*row)[0], MIB, &content, &err));
+        expect_text((*row)[0], err.message, (*row)[1]);
+    }
 }
 
 Test(system, a_process_gives_its_output_or_says_how_it_ended)

@@ -103,5 +103,6 @@ Test(text, a_number_is_the_whole_text_and_fits)
     int64_t number = 0;
     FOR_EACH_IN (text, invalid)
         cr_expect_not(text_to_int(*text, &number), "%s", *text);
-    cr_expect(text_to_int("-9223372036854775808", &number) && number == INT64_MIN);
+    cr_expect(text_to_int("-9223372036854775808", &number));
+    cr_expect_eq(number, INT64_MIN);
 }

@@ -4,7 +4,7 @@
 
 Test(finding_text, a_fold_names_each_object_once)
 {
-    static const struct finding_type TYPE = {"code", SEVERITY_ERROR};
+    static const struct finding_type TYPE = {.code = "code", .severity = SEVERITY_ERROR};
     const char *const places[][2] = {{"a", "x"}, {"a", "y"}, {"b", "x"}, {"b", "z"}};
     struct findings findings = {0};
     FOR_EACH_IN (place, places) {

@@ -15,8 +15,9 @@ static struct error err;
 static bool resolve(const struct connection_flags *flags, const char *context)
 {
     struct kubeconfig config;
-    return kubeconfig_load(scratch(), flags->kubeconfig, &config, &err) &&
-           connection_resolve(scratch(), &config, flags, context, &connection, &err);
+    if (!kubeconfig_load(scratch(), flags->kubeconfig, &config, &err))
+        return false;
+    return connection_resolve(scratch(), &config, flags, context, &connection, &err);
 }
 
 static bool resolve_entries(const char *cluster, const char *user, struct connection_flags flags)
@@ -33,9 +34,10 @@ static bool resolve_entries(const char *cluster, const char *user, struct connec
 /* The Authorization header that the user would send, or the error. */
 static const char *authorization_of(const char *user, struct connection_flags flags)
 {
-    struct credentials credentials = {&connection};
-    bool known =
-        resolve_entries(SERVER, user, flags) && credentials_update(&credentials, NEVER, &err);
+    if (!resolve_entries(SERVER, user, flags))
+        return text_copy(scratch(), err.message);
+    struct credentials credentials = {.connection = &connection};
+    bool known = credentials_update(&credentials, NEVER, &err);
     const char *outcome = text_copy(scratch(), known ? credentials.authorization : err.message);
     credentials_free(&credentials);
     return outcome;
@@ -226,7 +228,7 @@ Test(connection, a_kuberc_can_forbid_a_credential_plugin)
 
 Test(connection, requests_that_are_rejected_together_share_one_renewal)
 {
-    struct credentials credentials = {&connection};
+    struct credentials credentials = {.connection = &connection};
     save_login("\"token\": \"t\"");
     cr_assert(resolve_entries(SERVER, EXEC "}", (struct connection_flags){0}));
     for (int request = 0; request < 3; request++) {

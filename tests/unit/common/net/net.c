@@ -26,11 +26,17 @@ Test(net, no_proxy_follows_go)
         {"api.corp.test", "x, * ,y", true},
         {"API.corp.test", "CORP.test", true},
         {"api.corp.test", "*.corp.test", true},
+        {"api.corp.test", ".corp.test", true},
+        {"api.corp.test", "other.test,,corp.test", true},
+        {"corp.test", "corp.test", true},
+        {"corp.test", "api.corp.test", false},
+        {"corp.test", "*.corp.test", false},
         {"corp.test", ".corp.test", false},
         {"notcorp.test", "corp.test", false},
         {"https://corp.test", "corp.test:443", true},
         {"https://corp.test:6443", "corp.test:443", false},
         {"10.1.2.3", "10.0.0.0/15", true},
+        {"10.1.2.3", "a.test,10.0.0.0/8", true},
         {"10.2.2.3", "10.0.0.0/15", false},
         {"10.1.2.3", "1.2.3,10.0.0.0/99", false},
         {"10.1.2.3:1", "10.1.2.3:1", true},
@@ -55,6 +61,8 @@ Test(net, the_proxy_is_chosen_as_in_go)
         {"http://a.test", "HTTP_PROXY=p:1", NULL, "http://p:1"},
         {"https://a.test", "HTTPS_PROXY=p:1 https_proxy=q:1", NULL, "http://p:1"},
         {"https://a.test", "https_proxy=u:pw@p NO_PROXY=b no_proxy=*", NULL, "http://u:pw@p:80"},
+        {"https://a.test", "HTTPS_PROXY=p:1 no_proxy=A.test", NULL, ""},
+        {"https://localhost", "HTTPS_PROXY=p:1", NULL, ""},
         {"https://localhost", "NO_PROXY=*", "socks5://p:1", "socks5h://p:1"},
     };
     FOR_EACH_IN (row, cases) {
@@ -82,7 +90,7 @@ Test(net, only_warnings_with_code_299_count)
     }
 }
 
-Test(net, retries_what_may_pass)
+Test(net, retries_what_is_transient)
 {
     static const struct {
         int status;
