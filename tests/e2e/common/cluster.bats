@@ -85,7 +85,7 @@ has_no_processes() { assert_equal "$(cluster_processes "$1")" 0; }
     eventually widget_gets 'connection refused'
 }
 
-@test "cluster: an identity has only its rights, and its writes are counted" {
+@test "cluster: an identity has only its permissions, and its writes are counted" {
     make_user reader list:pods,deployments.apps "create:configmaps@$NS"
     kubectl --kubeconfig reader.kubeconfig get deployments -A
     kubectl --kubeconfig reader.kubeconfig create configmap c --dry-run=server
@@ -100,7 +100,7 @@ has_no_processes() { assert_equal "$(cluster_processes "$1")" 0; }
     refute assert_no_writes writer
 }
 
-@test "cluster: its plain HTTP port lends nobody any rights" {
+@test "cluster: its plain HTTP port lends nobody any permissions" {
     http_call "$CLUSTER_HTTP_PORT" GET /api/v1/namespaces ''
     assert_equal "${http_code:?}" 401
 }

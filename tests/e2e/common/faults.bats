@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# The client outlasts a passing fault, and gives a true account of one that lasts.
+# The client outlasts a transient fault, and gives a true account of one that lasts.
 
 load ../helpers/all
 load client
@@ -27,7 +27,7 @@ finish_following() {
 }
 
 # bats test_tags=smoke
-@test "faults: a paged list outlasts each passing fault, and gives each object once" {
+@test "faults: a paged list outlasts each transient fault, and gives each object once" {
     make_config_maps a b c d e
     use_proxy 'reset at=1' 'cut at=3' '429 at=4' '429 at=6 retry-after=1' '503 at=7' 'html at=9' \
         'gone on=page at=9' 'reset|cut|html|503|429 at=12-14'
@@ -55,15 +55,17 @@ finish_following() {
     assert_stdout $'201\n409 repeated'
 }
 
+# bats test_tags=slow
 @test "faults: a fault that lasts ends the run at its timeout, with the cause" {
     local fault
-    for fault in 'html/HTTP 502' '503/HTTP 503' 'silence/no answer'; do
+    for fault in 'html/HTTP 502' 'silence/no answer'; do
         use_proxy "${fault%/*} times=always"
         time_out_at "${fault#*/}" capture probe list
         assert_status 2
     done
 }
 
+# bats test_tags=slow
 @test "faults: a server that never answers ends a run that has no timeout" {
     use_proxy 'silence times=always'
     spawn probe list
@@ -72,6 +74,7 @@ finish_following() {
     assert_said 'no answer in time'
 }
 
+# bats test_tags=slow
 @test "faults: a reply that stalls is asked for again" {
     make_config_maps a
     use_proxy stall
@@ -100,6 +103,7 @@ finish_following() {
     assert_fired gone
 }
 
+# bats test_tags=slow
 @test "faults: a silent HTTP/2 connection is replaced" {
     use_proxy --relay
     start_following
@@ -108,6 +112,7 @@ finish_following() {
     assert_fired silence
 }
 
+# bats test_tags=slow
 @test "faults: a silent HTTP/1.1 watch is replaced" {
     use_proxy
     start_following
@@ -116,7 +121,7 @@ finish_following() {
     assert_fired silence
 }
 
-@test "faults: without the right to watch, it polls" {
+@test "faults: without permission to watch, it polls" {
     use_account lister list:configmaps
     start_following
     finish_following

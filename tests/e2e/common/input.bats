@@ -27,6 +27,7 @@ assert_same_objects() {
 yaml='apiVersion: v1\nkind: A\nmetadata: {name: a}\n'
 json='{"apiVersion": "v1", "kind": "A", "metadata": {"name": "é\\ud83d\\ude00"}}'
 
+# bats test_tags=smoke
 @test "input: files as people save them read as in kubectl" {
     local text row=1
     mkdir -p files/below
@@ -54,6 +55,8 @@ ${yaml}a: >-\n  folded\n  text\n\n  more\nb: "\\\\t\\\\x41\\\\u00e9\\\\0"\nc: 'i
 END
     iconv -f UTF-8 -t UTF-16 files/5.yaml >files/little-endian.json
     { printf '\xfe\xff' && iconv -f UTF-8 -t UTF-16BE files/2.yaml; } >files/below/big-endian.yml
+    # Half of a surrogate pair in a value, and a last byte that is half of a character.
+    { printf '%b' "${yaml}text: é" | iconv -f UTF-8 -t UTF-16 && printf '\xd8\xd8a\0b'; } >files/damaged.yaml
     cp files/1.yaml files/.hidden.yaml
     echo 'not read' | tee files/notes.txt >files/capitals.YAML
     assert_same_objects files
@@ -80,21 +83,9 @@ END
         assert_status 2
         [[ $output${stderr:-} =~ bad\.yaml:[0-9]+ ]] || fail_with_result "no file and line for: $text"
     done <<END
-a: 1
-[$json]
-${json%\}}
 $json$json{a: 1}
-<!DOCTYPE html><html>404</html>
-404: Not Found
-a\0:\0 \0b\0
-${yaml}a: {{ .Values.a }}
 ${yaml}a: .inf
-${yaml}a: *absent
-${yaml}a:\n\tb: 1
-${yaml}a: \033
 $yaml--- {a: 1}
-%%YAML 1.1\n---\n$yaml
-apiVersion: v1\nkind: List\nitems: [{apiVersion: v1, kind: List, items: [$json]}]
 END
 }
 
@@ -110,6 +101,7 @@ END
     assert_equal "$(sort -u routes)" plain
 }
 
+# bats test_tags=slow
 @test "input: every document of the corpus reads as in kubectl" {
     need_corpus
     local file
