@@ -57,8 +57,19 @@ size_t findings_count(const struct findings *findings, enum severity severity)
 {
     size_t count = 0;
     FOR_EACH (finding, findings)
-        count += finding->severity == severity;
+        if (finding->severity == severity)
+            count++;
     return count;
+}
+
+bool is_allowed(const struct strings *allowed, const struct finding_type *type)
+{
+    return !type->cannot_allow && strings_contain(allowed, type->code);
+}
+
+bool finding_is_blocking(const struct strings *allowed, const struct finding *finding)
+{
+    return finding->severity == SEVERITY_ERROR && !is_allowed(allowed, finding->type);
 }
 
 const char *severity_name(enum severity severity)
@@ -69,8 +80,12 @@ const char *severity_name(enum severity severity)
 
 struct object_ref object_ref_copy(struct arena *arena, struct object_ref object)
 {
-    return (struct object_ref){text_copy(arena, object.api_version), text_copy(arena, object.kind),
-                               text_copy(arena, object.namespace), text_copy(arena, object.name)};
+    return (struct object_ref){
+        .api_version = text_copy(arena, object.api_version),
+        .kind = text_copy(arena, object.kind),
+        .namespace = text_copy(arena, object.namespace),
+        .name = text_copy(arena, object.name),
+    };
 }
 
 /* Kubernetes' own kinds need no group, and read better without it. */

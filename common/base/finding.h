@@ -44,6 +44,7 @@ struct finding {
     const char *advice;     /* what to do, in words */
     const char *command;    /* what to type, from shell_command(); --context is added for you */
     const char *group_key;  /* text output folds findings that share a code and this key */
+    bool stays_warning;     /* also under --strict, for a new doubt about what may be healthy */
 };
 
 struct findings {
@@ -65,6 +66,11 @@ struct finding *finding_copy(struct arena *arena, struct findings *findings,
 /* The first with this code, or NULL. */
 const struct finding *findings_find(const struct findings *findings, const char *code);
 size_t findings_count(const struct findings *findings, enum severity severity);
+
+/* `allowed` is the codes of --allow. */
+bool is_allowed(const struct strings *allowed, const struct finding_type *type);
+/* It is an error, and --allow does not accept it. */
+bool finding_is_blocking(const struct strings *allowed, const struct finding *finding);
 
 const char *severity_name(enum severity severity);
 struct object_ref object_ref_copy(struct arena *arena, struct object_ref object);

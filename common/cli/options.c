@@ -15,27 +15,28 @@ struct parser {
     bool has_erred;
 };
 
-struct match {
+struct flag {
     const struct option *option;
     void *field;
 };
 
-static struct match find(const struct parser *parser, const char *name, char letter)
+static struct flag find(const struct parser *parser, const char *name, char letter)
 {
     for (size_t i = 0; i < parser->group_count; i++) {
         const struct option_group *group = &parser->groups[i];
         for (const struct option *option = group->options; option && option->name; option++)
             if (name ? text_equal(option->name, name) : option->letter == letter)
-                return (struct match){option, (char *)group->fields + option->offset};
+                return (struct flag){option, (char *)group->fields + option->offset};
     }
-    return (struct match){0};
+    return (struct flag){0};
 }
 
 /* The flag with this letter in either case, or NULL. */
 static const char *nearest_short_flag(const struct parser *parser, unsigned char letter)
 {
     const struct option *option = find(parser, NULL, (char)tolower(letter)).option;
-    option = option ? option : find(parser, NULL, (char)toupper(letter)).option;
+    if (!option)
+        option = find(parser, NULL, (char)toupper(letter)).option;
     return option ? text_format(parser->arena, "-%c", option->letter) : NULL;
 }
 
@@ -83,40 +84,47 @@ static bool store_switch(const char *name, const char *value, bool *field, struc
 {
     /* kubectl has taught its users to give --dry-run a mode. */
     bool has_modes = text_equal(name, "dry-run");
-    *field = TEXT_IS(value, "1", "t", "T", "true", "True", "TRUE") ||
-             (has_modes && text_equal(value, "client"));
-    return *field || TEXT_IS(value, "0", "f", "F", "false", "False", "FALSE") ||
-           (has_modes && text_equal(value, "none")) ||
-           error_set(err, "--%s takes %s, not '%s'", name,
+    if (has_modes && TEXT_IS(value, "client", "none")) {
+        *field = text_equal(value, "client");
+        return true;
+    }
+    *field = TEXT_IS(value, "1", "t", "T", "true", "True", "TRUE");
+    if (*field || TEXT_IS(value, "0", "f", "F", "false", "False", "FALSE"))
+        return true;
+    return error_set(err, "--%s takes %s, not '%s'", name,
                      has_modes ? "client, none or no value" : "true or false", value);
 }
 
-static bool store(struct arena *arena, struct match match, const char *value, struct error *err)
+static bool store(struct arena *arena, struct flag flag, const char *value, struct error *err)
 {
-    const char *name = match.option->name;
+    const char *name = flag.option->name;
     struct strings parts = strings_split(arena, value, ',');
-    if (!check_choice(arena, match.option, value, err))
+    if (!check_choice(arena, flag.option, value, err))
         return false;
-    switch (match.option->kind) {
+    switch (flag.option->kind) {
     case OPTION_BOOL:
-        return store_switch(name, value, match.field, err);
+        return store_switch(name, value, flag.field, err);
     case OPTION_TEXT:
-        *(const char **)match.field = value;
+        *(const char **)flag.field = value;
         break;
     case OPTION_LIST:
-        VEC_ADD(arena, (struct strings *)match.field, value);
+        VEC_ADD(arena, (struct strings *)flag.field, value);
         break;
     case OPTION_CSV:
         FOR_EACH (part, &parts)
-            VEC_ADD(arena, (struct strings *)match.field, *part);
-        return parts.count || error_set(err, "--%s is empty; is a shell variable unset?", name);
+            VEC_ADD(arena, (struct strings *)flag.field, *part);
+        if (!parts.count)
+            return error_set(err, "--%s is empty; is a shell variable unset?", name);
+        break;
     case OPTION_INT:
-        return text_to_int(value, match.field) ||
-               error_set(err, "--%s takes a whole number, not '%s'", name, value);
+        if (!text_to_int(value, flag.field))
+            return error_set(err, "--%s takes a whole number, not '%s'", name, value);
+        break;
     case OPTION_DURATION:
-        return duration_parse(value, match.field) ||
-               error_set(err, "--%s takes a duration with a unit, such as 30s or 5m, not '%s'",
-                         name, value);
+        if (!duration_parse(value, flag.field))
+            return error_set(err, "--%s takes a duration with a unit, such as 30s or 5m, not '%s'",
+                             name, value);
+        break;
     case OPTION_IGNORED:
         break;
     }
@@ -129,48 +137,57 @@ static const char *bare_value(const struct option *option)
 }
 
 /* `attached` is the value that came in the same word, or NULL. */
-static bool take_value(struct parser *parser, struct match match, const char *attached,
+static bool take_value(struct parser *parser, struct flag flag, const char *attached,
                        struct error *err)
 {
-    const char *value = attached ? attached : bare_value(match.option);
+    const char *value = attached ? attached : bare_value(flag.option);
     if (!value && parser->next == parser->words->count) {
-        parser->line->awaiting = match.option;
-        return error_set(err, "--%s needs a value", match.option->name);
+        parser->line->awaiting = flag.option;
+        return error_set(err, "--%s needs a value", flag.option->name);
     }
-    return store(parser->arena, match, value ? value : parser->words->items[parser->next++], err);
+    if (!value)
+        value = parser->words->items[parser->next++];
+    return store(parser->arena, flag, value, err);
 }
 
 static bool parse_long(struct parser *parser, const char *word, struct error *err)
 {
-    char *flag = text_copy_bytes(parser->arena, word, strcspn(word, "="));
-    for (char *underscore; (underscore = strchr(flag, '_'));) /* as kubectl does */
+    char *typed = text_copy_bytes(parser->arena, word, strcspn(word, "="));
+    for (char *underscore; (underscore = strchr(typed, '_'));) /* as kubectl does */
         *underscore = '-';
-    struct match match = find(parser, flag + 2, 0);
-    if (!match.option)
-        return unknown_flag(parser, flag, err);
-    return take_value(parser, match, text_after(word, "="), err);
+    struct flag flag = find(parser, typed + 2, 0);
+    if (!flag.option)
+        return unknown_flag(parser, typed, err);
+    return take_value(parser, flag, text_after(word, "="), err);
 }
 
 /* "-nfoo", "-n=foo", "-n foo", and switches run together, as in "-Rq". */
 static bool parse_short(struct parser *parser, const char *word, struct error *err)
 {
     /* "-context" would otherwise be read as -c, and "-namespace" as -n with a value. */
-    const char *flag = text_before(parser->arena, word, "=");
-    if (strlen(flag) > 2 && find(parser, flag + 1, 0).option)
-        return unknown_flag(parser, flag, err);
+    const char *typed = text_before(parser->arena, word, "=");
+    if (strlen(typed) > 2 && find(parser, typed + 1, 0).option)
+        return unknown_flag(parser, typed, err);
 
     for (const char *letter = word + 1; *letter; letter++) {
-        struct match match = find(parser, NULL, *letter);
-        if (!match.option)
+        struct flag flag = find(parser, NULL, *letter);
+        if (!flag.option)
             return unknown_flag(parser, text_format(parser->arena, "-%c", *letter), err);
         if (letter[1] == '=')
-            return take_value(parser, match, letter + 2, err);
-        if (!bare_value(match.option))
-            return take_value(parser, match, letter[1] ? letter + 1 : NULL, err);
-        if (!take_value(parser, match, NULL, err))
+            return take_value(parser, flag, letter + 2, err);
+        if (!bare_value(flag.option))
+            return take_value(parser, flag, letter[1] ? letter + 1 : NULL, err);
+        if (!take_value(parser, flag, NULL, err))
             return false;
     }
     return true;
+}
+
+static bool parse_flag(struct parser *parser, const char *word, struct error *err)
+{
+    if (word[1] == '-')
+        return parse_long(parser, word, err);
+    return parse_short(parser, word, err);
 }
 
 static void store_defaults(const struct parser *parser)
@@ -180,7 +197,7 @@ static void store_defaults(const struct parser *parser)
         const struct option_group *group = &parser->groups[i];
         for (const struct option *option = group->options; option && option->name; option++)
             if (option->initial)
-                store(parser->arena, (struct match){option, (char *)group->fields + option->offset},
+                store(parser->arena, (struct flag){option, (char *)group->fields + option->offset},
                       option->initial, &never);
     }
 }
@@ -188,7 +205,13 @@ static void store_defaults(const struct parser *parser)
 bool options_parse(struct arena *arena, const struct option_group *groups, size_t group_count,
                    const struct strings *words, struct command_line *line, struct error *err)
 {
-    struct parser parser = {arena, groups, group_count, words, line};
+    struct parser parser = {
+        .arena = arena,
+        .groups = groups,
+        .group_count = group_count,
+        .words = words,
+        .line = line,
+    };
     struct error later_mistake;
     store_defaults(&parser);
     while (parser.next < words->count) {
@@ -200,7 +223,7 @@ bool options_parse(struct arena *arena, const struct option_group *groups, size_
             line->past_dashes = true;
         else if (word[0] != '-' || !word[1])
             VEC_ADD(arena, &line->arguments, word);
-        else if (!(word[1] == '-' ? parse_long : parse_short)(&parser, word, mistake))
+        else if (!parse_flag(&parser, word, mistake))
             parser.has_erred = true;
     }
     return !parser.has_erred;

@@ -65,3 +65,11 @@ struct command_line {
 /* The first group that has a name wins. It goes on after a mistake, so that -o still counts. */
 bool options_parse(struct arena *arena, const struct option_group *groups, size_t group_count,
                    const struct strings *words, struct command_line *line, struct error *err);
+
+/*
+ * The group's flags that differ from their defaults, as they would be typed: " --force
+ * --timeout=5m". It is for suggesting the same command again. `except` names flags to leave out,
+ * and ends with NULL.
+ */
+const char *command_line_format(struct arena *arena, struct option_group group,
+                                const char *const *except);

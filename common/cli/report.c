@@ -14,9 +14,10 @@ bool report_is_text(const struct report *report)
 
 static void weigh(const struct report *report, struct finding *finding)
 {
-    if (strings_contain(&report->flags->allow, finding->type->code) && !finding->type->cannot_allow)
+    if (is_allowed(&report->flags->allow, finding->type))
         finding->severity = SEVERITY_NOTE;
-    else if (report->flags->strict && finding->severity == SEVERITY_WARNING)
+    else if (report->flags->strict && finding->severity == SEVERITY_WARNING &&
+             !finding->stays_warning)
         finding->severity = SEVERITY_ERROR;
 }
 
@@ -29,7 +30,8 @@ void report_weigh(const struct report *report, struct findings *findings)
 static const char *carry(const struct report *report, const char *command, const char *context)
 {
     const struct strings *given = &report->connection_flags->contexts;
-    context = text_or(context, given->count ? *VEC_LAST(given) : NULL);
+    if (text_is_empty(context) && given->count)
+        context = *VEC_LAST(given);
     /* Helm has no --cluster, and without the server it would go to the context's own cluster. */
     struct connection_flags flags = *report->connection_flags;
     if (flags.cluster && !flags.server && text_contains(command, "helm "))
@@ -63,11 +65,12 @@ static bool ends_the_run(const struct finding *finding)
 void report_flush(struct report *report)
 {
     struct arena *scratch = arena_new();
-    struct findings shown = {0}, fatal = {0};
+    struct findings shown = {0};
+    struct findings fatal = {0};
+    bool hides_notes = report->hides_notes || report->flags->quiet;
     for (; report->printed < report->findings.count; report->printed++) {
         const struct finding *finding = &report->findings.items[report->printed];
-        bool hidden =
-            finding->severity == SEVERITY_NOTE && (report->hides_notes || report->flags->quiet);
+        bool hidden = finding->severity == SEVERITY_NOTE && hides_notes;
         if (ends_the_run(finding))
             VEC_ADD(scratch, &fatal, *finding);
         else if (report_is_text(report) && !hidden)

@@ -94,7 +94,8 @@ bool run_confirm(struct run *run, bool yes, const char *question)
     char answer[64] = "";
     if (!fgets(answer, sizeof answer, stdin))
         print_end(stderr);
-    return (TEXT_IS(text_lower(run->arena, text_trim(run->arena, answer)), "y", "yes") &&
-            !signal_received()) ||
-           run_fail(run, &NOT_CONFIRMED, "nothing was changed: the answer was not yes");
+    bool said_yes = TEXT_IS(text_lower(run->arena, text_trim(run->arena, answer)), "y", "yes");
+    if (!said_yes || signal_received())
+        return run_fail(run, &NOT_CONFIRMED, "nothing was changed: the answer was not yes");
+    return true;
 }

@@ -1,6 +1,6 @@
 #include "common/kube/access.h"
 
-#include "common/base/buf.h"
+#include "common/base/map.h"
 
 static void on_reply(void *context, const struct kube_reply *reply)
 {
@@ -35,17 +35,23 @@ void access_review(struct client *client, struct access *access)
     arena_free(scratch);
 }
 
-const char *access_describe(struct arena *arena, const struct access *access)
+struct strings access_check(struct arena *arena, struct client *client, struct accesses *needed)
 {
-    struct buf text = buf_new(arena);
-    buf_format(&text, "%s on %s", access->verb, resource_name(arena, access->resource));
-    if (access->subresource)
-        buf_format(&text, "/%s", access->subresource);
-    if (access->name)
-        buf_format(&text, " '%s'", access->name);
-    if (access->resource->namespaced && access->namespace)
-        buf_format(&text, " in namespace %s", access->namespace);
-    else if (access->resource->namespaced)
-        buf_add(&text, " in all namespaces");
-    return buf_text(&text);
+    struct map asked = {0};
+    FOR_EACH (access, needed) {
+        const char *words = access_describe(arena, access);
+        if (map_has(&asked, words))
+            continue;
+        map_set(arena, &asked, words, access);
+        access_review(client, access);
+    }
+    kube_wait(client);
+
+    struct strings denied = {0};
+    FOR_EACH (entry, &asked) {
+        const struct access *access = entry->value;
+        if (access->answer == ACCESS_DENIED)
+            VEC_ADD(arena, &denied, entry->key);
+    }
+    return denied;
 }

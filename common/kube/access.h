@@ -2,20 +2,12 @@
 #pragma once
 
 #include "common/kube/request.h"
-
-struct access {
-    const char *verb;
-    const struct resource *resource;
-    const char *subresource, *namespace, *name; /* each may be NULL */
-
-    enum {
-        ACCESS_UNKNOWN,
-        ACCESS_ALLOWED,
-        ACCESS_DENIED
-    } answer;
-};
+#include "common/model/access.h"
 
 /* Sets `answer` when the reply comes; see kube_wait. It stays unknown if the review fails. */
 void access_review(struct client *client, struct access *access);
-/* The right, in words: "create on pods/eviction in namespace shop". */
-const char *access_describe(struct arena *arena, const struct access *access);
+/*
+ * Reviews each distinct permission, all at once, and calls kube_wait. Returns those that are
+ * denied, in words and in order. A review that fails denies nothing: the write itself will tell.
+ */
+struct strings access_check(struct arena *arena, struct client *client, struct accesses *needed);

@@ -1,6 +1,7 @@
 #include "common/kube/list.h"
 
 #include "common/base/escape.h"
+#include "common/base/map.h"
 #include "common/data/json.h"
 
 #define ACCEPT_METADATA_LIST                                                                       \
@@ -10,6 +11,19 @@ enum {
     DEFAULT_PAGE_SIZE = 500,
     MAX_RESTARTS = 5,
     LONGEST_HEAD = 4096
+};
+
+/* The listing comes first, so that a pointer to it is also one to its pager. */
+struct pager {
+    struct listing listing;
+    struct arena *arena;
+    struct client *client;
+    item_callback *on_item;
+    void *context;
+    struct kube_call *call, *next_call;
+    struct arena *seen_arena; /* NULL until there is a second page */
+    struct map seen;          /* UIDs, so that a restart delivers no object twice */
+    unsigned restarts;
 };
 
 static void add_parameter(struct buf *parameters, const char *name, const char *value)
@@ -23,7 +37,7 @@ static void add_parameter(struct buf *parameters, const char *name, const char *
 
 const char *query_path(struct arena *arena, const struct query *query, const char *parameters)
 {
-    struct buf fields = buf_new(arena), all = buf_new(arena);
+    struct buf fields = buf_new(arena);
     buf_add(&fields, text_or(query->fields, ""));
     if (query->name) {
         buf_separate(&fields, ",");
@@ -31,6 +45,7 @@ const char *query_path(struct arena *arena, const struct query *query, const cha
         for (const char *c = query->name; *c; c++)
             buf_format(&fields, "%s%c", strchr(",=\\", *c) ? "\\" : "", *c);
     }
+    struct buf all = buf_new(arena);
     buf_add(&all, parameters);
     add_parameter(&all, "labelSelector", query->labels);
     add_parameter(&all, "fieldSelector", buf_text(&fields));
@@ -57,9 +72,9 @@ const char *list_leading_token(struct arena *arena, const char *body)
 static void on_page(void *context, const struct kube_reply *reply);
 static void ask_ahead(void *context, const struct http_reply *reply);
 
-static struct kube_call *request_page(struct listing *listing, const char *token)
+static struct kube_call *request_page(struct pager *pager, const char *token)
 {
-    const struct query *query = &listing->query;
+    const struct query *query = &pager->listing.query;
     struct arena *scratch = arena_new();
     struct buf parameters = buf_new(scratch);
     if (query->page_size >= 0)
@@ -74,7 +89,7 @@ static struct kube_call *request_page(struct listing *listing, const char *token
         .keep_warnings = true,
         .on_arrival = ask_ahead,
     };
-    struct kube_call *call = kube_send(listing->client, &request, on_page, listing);
+    struct kube_call *call = kube_send(pager->client, &request, on_page, pager);
     arena_free(scratch);
     return call;
 }
@@ -82,41 +97,47 @@ static struct kube_call *request_page(struct listing *listing, const char *token
 /* So that the server writes the next page while we read this one. */
 static void ask_ahead(void *context, const struct http_reply *reply)
 {
-    struct listing *listing = context;
-    const char *token = reply->status == 200 ? list_leading_token(reply->arena, reply->body) : NULL;
+    struct pager *pager = context;
+    if (reply->status != 200)
+        return;
+    const char *token = list_leading_token(reply->arena, reply->body);
     if (!token)
         return;
-    listing->next_call = request_page(listing, token);
-    kube_hurry(listing->next_call);
+    pager->next_call = request_page(pager, token);
+    kube_hurry(pager->next_call);
 }
 
 void list_cancel(struct listing *listing)
 {
     if (!listing)
         return;
-    kube_cancel(listing->call);
-    arena_free(listing->seen_arena);
-    listing->call = NULL;
-    listing->seen_arena = NULL;
+    struct pager *pager = (struct pager *)listing;
+    kube_cancel(pager->call);
+    arena_free(pager->seen_arena);
+    pager->call = NULL;
+    pager->seen_arena = NULL;
 }
 
-static void end(struct listing *listing, const struct kube_reply *reply, const char *failure)
+static void end(struct pager *pager, const struct kube_reply *reply, const char *failure)
 {
+    struct listing *listing = &pager->listing;
     list_cancel(listing);
     listing->done = true;
     listing->status = reply->status;
     listing->is_transient = reply->is_transient;
-    listing->failure = text_copy(listing->arena, failure);
+    listing->failure = text_copy(pager->arena, failure);
     listing->resource_version =
-        value_text_copy(listing->arena, reply->body, "metadata.resourceVersion");
+        value_text_copy(pager->arena, reply->body, "metadata.resourceVersion");
     if (listing->on_done)
-        listing->on_done(listing->context, listing);
+        listing->on_done(pager->context, listing);
 }
 
-static bool is_new(struct listing *listing, const struct value *item)
+static bool is_new(struct pager *pager, const struct value *item)
 {
     const char *uid = value_text(item, "metadata.uid");
-    return !listing->seen_arena || !uid || map_add_key(listing->seen_arena, &listing->seen, uid);
+    if (!pager->seen_arena || !uid)
+        return true;
+    return map_add_key(pager->seen_arena, &pager->seen, uid);
 }
 
 /* An empty list may have null for its items, and a CRD may give its list any kind. */
@@ -128,43 +149,45 @@ static bool is_list(const struct value *body)
 
 static void on_page(void *context, const struct kube_reply *reply)
 {
-    struct listing *listing = context;
-    listing->call = listing->next_call;
-    listing->next_call = NULL;
-    if (reply->status == 410 && listing->restarts++ < MAX_RESTARTS) {
+    struct pager *pager = context;
+    struct listing *listing = &pager->listing;
+    pager->call = pager->next_call;
+    pager->next_call = NULL;
+    if (reply->status == 410 && pager->restarts < MAX_RESTARTS) {
+        pager->restarts++;
         if (listing->on_restart)
-            listing->on_restart(listing->context);
-        listing->call = request_page(listing, NULL);
+            listing->on_restart(pager->context);
+        pager->call = request_page(pager, NULL);
         return;
     }
     if (!kube_ok(reply) || !is_list(reply->body)) {
-        end(listing, reply, text_or(reply->message, "the reply is not a list"));
+        end(pager, reply, text_or(reply->message, "the reply is not a list"));
         return;
     }
     const char *token = text_or(value_text(reply->body, "metadata.continue"), NULL);
-    if (token && !listing->on_restart && !listing->seen_arena)
-        listing->seen_arena = arena_new();
-    if (token && !listing->call)
-        listing->call = request_page(listing, token);
+    if (token && !listing->on_restart && !pager->seen_arena)
+        pager->seen_arena = arena_new();
+    if (token && !pager->call)
+        pager->call = request_page(pager, token);
     FOR_EACH_ITEM (item, value_get(reply->body, "items")) {
-        if (is_new(listing, item)) {
+        if (is_new(pager, item)) {
             listing->count++;
-            listing->on_item(listing->context, item);
+            pager->on_item(pager->context, item);
         }
     }
     if (!token)
-        end(listing, reply, NULL);
+        end(pager, reply, NULL);
 }
 
 struct listing *list_start(struct arena *arena, struct client *client, const struct query *query,
                            item_callback *on_item, void *context)
 {
-    struct listing *listing = NEW(arena, struct listing);
-    listing->arena = arena;
-    listing->client = client;
-    listing->query = *query;
-    listing->on_item = on_item;
-    listing->context = context;
-    listing->call = request_page(listing, NULL);
-    return listing;
+    struct pager *pager = NEW(arena, struct pager);
+    pager->arena = arena;
+    pager->client = client;
+    pager->listing.query = *query;
+    pager->on_item = on_item;
+    pager->context = context;
+    pager->call = request_page(pager, NULL);
+    return &pager->listing;
 }

@@ -1,24 +1,14 @@
 /* Paged lists. Start as many as you like, call kube_wait, and then look at how each one ended. */
 #pragma once
 
-#include "common/base/map.h"
 #include "common/kube/request.h"
-
-/* What it points to must outlive the list or watch cache. */
-struct query {
-    const struct resource *resource;
-    const char *namespace; /* NULL for all */
-    const char *name;      /* only this object */
-    const char *labels, *fields;
-    bool metadata_only;
-    const char *const *skip; /* as in read_options; NULL skips managedFields */
-    int64_t page_size;       /* 0 for 500; negative for a single page */
-};
+#include "common/model/query.h"
 
 /* The item is gone when the callback returns, so copy what you keep. */
 typedef void item_callback(void *context, const struct value *item);
 
 struct listing {
+    struct query query;
     bool done;
     int status;          /* of the last reply */
     const char *failure; /* NULL if every object was delivered */
@@ -30,15 +20,6 @@ struct listing {
     void (*on_done)(void *context, struct listing *listing);
     /* The list expired and starts again. Without this, objects already delivered are left out. */
     void (*on_restart)(void *context);
-
-    struct arena *arena, *seen_arena;
-    struct client *client;
-    struct query query;
-    item_callback *on_item;
-    void *context;
-    struct kube_call *call, *next_call;
-    struct map seen;
-    unsigned restarts;
 };
 
 struct listing *list_start(struct arena *arena, struct client *client, const struct query *query,

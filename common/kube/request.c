@@ -22,6 +22,18 @@ struct kube_call {
 
 static LIST_HEAD(, kube_call) open_calls;
 
+static const char *describe_body(struct arena *arena, const struct http_reply *http)
+{
+    const char *start = http->body + strspn(http->body, " \r\n\t");
+    if (*start == '<')
+        return "a web page";
+    if (http->status < 300)
+        return "a body that is not JSON";
+    if (!*start)
+        return "no explanation";
+    return text_format(arena, "'%.200s'", text_trim(arena, start));
+}
+
 static const char *explain_foreign(struct arena *arena, const struct http_reply *http)
 {
     if (http->status / 100 == 3)
@@ -31,15 +43,11 @@ static const char *explain_foreign(struct arena *arena, const struct http_reply 
                            http->status);
     if (text_contains(http->body, "HTTP request to an HTTPS server"))
         return "the server speaks only TLS; make sure that its address starts with https://";
-    const char *start = http->body + strspn(http->body, " \r\n\t");
-    const char *what = *start == '<'        ? "a web page"
-                       : http->status < 300 ? "a body that is not JSON"
-                       : *start ? text_format(arena, "'%.200s'", text_trim(arena, start))
-                                : "no explanation";
+
     return text_format(arena,
                        "got HTTP %d with %s, which is not how Kubernetes answers; check the "
                        "server's address and any proxy or load balancer before it",
-                       http->status, what);
+                       http->status, describe_body(arena, http));
 }
 
 struct kube_reply kube_reply_from(struct arena *arena, const struct http_reply *http,
@@ -56,13 +64,16 @@ struct kube_reply kube_reply_from(struct arena *arena, const struct http_reply *
     FOR_EACH (warning, &http->warnings)
         VEC_ADD(arena, &reply.warnings, text_copy(arena, *warning));
     bool succeeded = http->status / 100 == 2;
-    if (succeeded && is_text)
+    if (succeeded && is_text) {
         reply.text = arena == http->arena ? http->body : text_copy(arena, http->body);
-    if (!http->status || (succeeded && is_text))
+        return reply;
+    }
+    if (!http->status)
         return reply;
 
     struct error err;
-    reply.body = json_parse(arena, http->body, http->length, &(struct read_options){skip}, &err);
+    reply.body =
+        json_parse(arena, http->body, http->length, &(struct read_options){.skip = skip}, &err);
     if (succeeded && reply.body)
         return reply;
     /* A webhook may deny with any code, and its 401 is not about our credentials. */
@@ -78,18 +89,34 @@ struct kube_reply kube_reply_from(struct arena *arena, const struct http_reply *
     } else if (http->status == 429) {
         reply.message = "something in front of the server limits the rate of requests (HTTP 429)";
     } else {
-        reply.message = succeeded && *http->body == '{'
-                            ? text_format(arena, "cannot read the reply: %s", err.message)
-                            : explain_foreign(arena, http);
+        if (succeeded && *http->body == '{')
+            reply.message = text_format(arena, "cannot read the reply: %s", err.message);
+        else
+            reply.message = explain_foreign(arena, http);
         reply.is_transient = http->status >= 500;
         reply.status = 0;
     }
     return reply;
 }
 
+bool kube_says_absent(const struct kube_reply *reply)
+{
+    return reply->status == 404 && !text_is_empty(value_text(reply->body, "details.name"));
+}
+
 bool kube_has_cause(const struct kube_reply *reply, const char *reason)
 {
     return value_find(value_at(reply->body, "details.causes"), "reason", reason) != NULL;
+}
+
+struct kube_request kube_get_request(struct arena *arena, const struct resource *resource,
+                                     const char *namespace, const char *name, const char *accept)
+{
+    return (struct kube_request){
+        .path = object_path(arena, resource, namespace, name, NULL),
+        .accept = accept,
+        .keep_warnings = true,
+    };
 }
 
 static void forget(struct kube_call *call)
@@ -137,8 +164,13 @@ struct kube_call *kube_send(struct client *client, const struct kube_request *re
                             kube_callback *callback, void *context)
 {
     struct kube_call *call = must_exist(malloc(sizeof *call));
-    *call = (struct kube_call){client, *request, text_equal(request->accept, ACCEPT_TEXT), callback,
-                               context};
+    *call = (struct kube_call){
+        .client = client,
+        .request = *request,
+        .is_text = text_equal(request->accept, ACCEPT_TEXT),
+        .callback = callback,
+        .context = context,
+    };
     LIST_INSERT_HEAD(&open_calls, call, link);
     if (!request->path) {
         client->pending++;
@@ -173,7 +205,8 @@ void kube_cancel(struct kube_call *call)
 {
     if (!call)
         return;
-    call->client->pending -= !call->http;
+    if (!call->http)
+        call->client->pending--;
     http_cancel(call->http);
     timer_cancel(&call->refusal);
     forget(call);
@@ -188,7 +221,8 @@ const struct kube_reply *kube_fetch_later(struct arena *arena, struct client *cl
                                           const struct kube_request *request)
 {
     struct kube_reply *reply = NEW(arena, struct kube_reply);
-    kube_send(client, request, keep_reply, reply)->reply_arena = arena;
+    struct kube_call *call = kube_send(client, request, keep_reply, reply);
+    call->reply_arena = arena;
     return reply;
 }
 

@@ -46,8 +46,14 @@ static inline bool kube_ok(const struct kube_reply *reply)
     return !reply->message;
 }
 
+/* A 404 that names the object, and so is not about its type or the way to the server. */
+bool kube_says_absent(const struct kube_reply *reply);
 /* Whether an error's details.causes has this reason, such as "NamespaceTerminating". */
 bool kube_has_cause(const struct kube_reply *reply, const char *reason);
+
+/* To get one object, without printing the server's warnings. `accept` may be NULL. */
+struct kube_request kube_get_request(struct arena *arena, const struct resource *resource,
+                                     const char *namespace, const char *name, const char *accept);
 
 struct kube_call;
 /* Returns at once. The handle is valid until the callback runs, which it does exactly once. */

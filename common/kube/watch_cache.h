@@ -8,18 +8,16 @@
  */
 #pragma once
 
+#include "common/base/map.h"
 #include "common/kube/list.h"
-#include "common/net/timer.h"
 
 /* Turns an object into what is kept of it, in `arena`. NULL leaves the object out. */
 typedef void *watch_cache_convert(struct arena *arena, const struct value *object, void *context);
 
-struct watch_cache_table {
-    struct arena *arena;
-    struct map items, arenas; /* by object_key */
-};
-
 struct watch_cache {
+    struct query query;
+    bool follows; /* it keeps itself current */
+
     struct map objects;   /* items by object_key; never a half-loaded set */
     bool loaded;          /* a list has succeeded */
     bool current;         /* and nothing has failed since */
@@ -32,21 +30,6 @@ struct watch_cache {
     /* Optional. Runs before `old` is freed; either item may be NULL. */
     void (*on_change)(void *context, const void *old, const void *new);
     millis poll_interval;
-
-    struct client *client;
-    struct query query;
-    watch_cache_convert *convert;
-    void *context;
-    bool follows, gets;
-    struct watch_cache_table table, loading;
-    struct arena *round; /* the listing, or the resource version */
-    struct listing *listing;
-    struct kube_call *get;
-    struct http_call *watch;
-    const char *resource_version;
-    millis watch_started_at;
-    unsigned failures;
-    struct timer timer;
 };
 
 /* Lists once. Without `convert`, items are copies of the objects as `struct value`. */
@@ -57,7 +40,7 @@ void watch_cache_follow(struct watch_cache *cache);
 /* Both of the above. */
 struct watch_cache *watch_cache_start(struct client *client, const struct query *query,
                                       watch_cache_convert *convert, void *context);
-/* Accepts NULL. Free every cache before the run ends. */
+/* Accepts NULL. Free every watch cache before the run ends. */
 void watch_cache_free(struct watch_cache *cache);
 
 /* It has loaded, or failed to. */

@@ -51,28 +51,31 @@ static enum admission_outcome outcome_by_status(int status, const char *message)
 struct admission admission_classify(struct arena *arena, int status, const char *message)
 {
     if (!message)
-        return (struct admission){ADMISSION_PASSED};
+        return (struct admission){.outcome = ADMISSION_PASSED};
     message = text_copy(arena, message);
     if (!status)
-        return (struct admission){ADMISSION_NO_ANSWER, .detail = message};
+        return (struct admission){.outcome = ADMISSION_NO_ANSWER, .detail = message};
 
     const struct phrase *first = NULL;
     const char *first_at = NULL;
     FOR_EACH_IN (phrase, phrases) {
         const char *at = strstr(message, phrase->marker);
-        if (at && (!phrase->also || strstr(at, phrase->also)) && (!first || at < first_at)) {
+        if (!at)
+            continue;
+        if (phrase->also && !strstr(at, phrase->also))
+            continue;
+        if (!first || at < first_at) {
             first = phrase;
             first_at = at;
         }
     }
     if (!first)
-        return (struct admission){outcome_by_status(status, message), .detail = message};
+        return (struct admission){.outcome = outcome_by_status(status, message), .detail = message};
 
-    const char *rest = first_at + strlen(first->marker);
-    return (struct admission){
-        .outcome = first->outcome,
-        .name = first->name_end ? text_before(arena, rest, first->name_end) : NULL,
-        .detail = text_or(first->detail_start ? text_after(first_at, first->detail_start) : NULL,
-                          message),
-    };
+    struct admission admission = {.outcome = first->outcome, .detail = message};
+    if (first->name_end)
+        admission.name = text_before(arena, first_at + strlen(first->marker), first->name_end);
+    if (first->detail_start)
+        admission.detail = text_or(text_after(first_at, first->detail_start), message);
+    return admission;
 }

@@ -39,9 +39,10 @@ static void read_versions(struct arena *arena, const struct value *spec, struct 
         VEC_ADD(arena, &crd->versions, version);
         if (version.storage)
             crd->storage_version = version.name;
-        if (version.served)
-            VEC_ADD(arena, &crd->served_versions, version.name);
-        if (version.served && (version.storage || !crd->resource.version))
+        if (!version.served)
+            continue;
+        VEC_ADD(arena, &crd->served_versions, version.name);
+        if (version.storage || !crd->resource.version)
             crd->resource.version = version.name;
     }
     crd->resource.version = text_or(crd->resource.version, text_or(crd->storage_version, ""));

@@ -28,7 +28,9 @@ static bool inflate_record(const struct buf *packed, struct buf *json, struct er
     inflateEnd(&stream);
     if (json->overflowed)
         return error_set(err, "it inflates past the limit of %zu MiB", MAX_RELEASE_BYTES / MIB);
-    return result == Z_STREAM_END || error_set(err, "its gzip data is damaged or cut short");
+    if (result != Z_STREAM_END)
+        return error_set(err, "its gzip data is damaged or cut short");
+    return true;
 }
 
 bool helm_record_unpack(struct arena *arena, const char *field, bool in_secret, struct buf *json,
@@ -37,8 +39,10 @@ bool helm_record_unpack(struct arena *arena, const char *field, bool in_secret, 
     struct buf packed;
     if (text_is_empty(field))
         return error_set(err, "it has no data.release");
-    if (!base64_decode(arena, field, &packed) ||
-        (in_secret && !base64_decode(arena, buf_text(&packed), &packed)))
+    bool is_base64 = base64_decode(arena, field, &packed);
+    if (is_base64 && in_secret)
+        is_base64 = base64_decode(arena, buf_text(&packed), &packed);
+    if (!is_base64)
         return error_set(err, "its data.release is not base64");
     if (!text_starts_with(buf_text(&packed), "\x1f\x8b\x08")) {
         *json = packed;

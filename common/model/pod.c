@@ -20,8 +20,9 @@ static const struct value *last_crash(const struct value *container)
     const struct value *ended = value_at(container, "state.terminated");
     if (!ended)
         ended = value_at(container, "lastState.terminated");
-    return value_int(ended, "exitCode", 0) != 0 && !value_is_true(container, "ready") ? ended
-                                                                                      : NULL;
+    if (value_int(ended, "exitCode", 0) == 0 || value_is_true(container, "ready"))
+        return NULL;
+    return ended;
 }
 
 static bool is_crashing(const struct value *container)

@@ -1,44 +1,62 @@
 #include "common/model/rbac.h"
 
+#define ACCOUNT_USER_PREFIX "system:serviceaccount:"
+
 struct pointers {
     VEC(const void *);
 };
 
 struct role role_from(struct arena *arena, const struct value *object, const char *namespace)
 {
-    struct role role = {text_copy(arena, namespace),
-                        value_text_copy(arena, object, "metadata.name")};
+    struct role role = {
+        .namespace = text_copy(arena, namespace),
+        .name = value_text_copy(arena, object, "metadata.name"),
+    };
     FOR_EACH_ITEM (item, value_get(object, "rules")) {
-        /* A rule for single objects is not how a controller gets its rights. */
+        /* A rule for single objects is not how a controller gets its permissions. */
         if (value_count(value_get(item, "resourceNames")))
             continue;
-        struct role_rule rule = {value_strings(arena, item, "apiGroups"),
-                                 value_strings(arena, item, "resources"),
-                                 value_strings(arena, item, "verbs")};
+        struct role_rule rule = {
+            .groups = value_strings(arena, item, "apiGroups"),
+            .resources = value_strings(arena, item, "resources"),
+            .verbs = value_strings(arena, item, "verbs"),
+        };
         VEC_ADD(arena, &role.rules, rule);
     }
     return role;
 }
 
+/* Zeroed if the subject is no ServiceAccount, under that kind or as a User. */
+static struct account account_from(struct arena *arena, const struct value *subject,
+                                   const char *namespace)
+{
+    const char *kind = value_text(subject, "kind");
+    const char *name = value_text(subject, "name");
+    if (text_equal(kind, "ServiceAccount"))
+        return (struct account){
+            .namespace = text_copy(arena, text_or(value_text(subject, "namespace"), namespace)),
+            .name = text_copy(arena, name),
+        };
+    if (!text_equal(kind, "User") || !text_starts_with(name, ACCOUNT_USER_PREFIX))
+        return (struct account){0};
+    const char *rest = text_after(name, ACCOUNT_USER_PREFIX);
+    return (struct account){
+        .namespace = text_before(arena, rest, ":"),
+        .name = text_copy(arena, text_after(rest, ":")),
+    };
+}
+
 struct role_binding role_binding_from(struct arena *arena, const struct value *object,
                                       const char *namespace)
 {
-    bool local = text_equal(value_text(object, "roleRef.kind"), "Role");
+    bool is_local = text_equal(value_text(object, "roleRef.kind"), "Role");
     struct role_binding binding = {
-        text_copy(arena, namespace),
-        object_key(arena, local ? namespace : NULL, value_text(object, "roleRef.name"))};
+        .namespace = text_copy(arena, namespace),
+        .role_key =
+            object_key(arena, is_local ? namespace : NULL, value_text(object, "roleRef.name")),
+    };
     FOR_EACH_ITEM (subject, value_get(object, "subjects")) {
-        const char *kind = value_text(subject, "kind"), *name = value_text(subject, "name");
-        const char *as_user =
-            text_starts_with(name, "system:serviceaccount:") ? text_after(name, "account:") : NULL;
-        struct account account = {0};
-        if (text_equal(kind, "ServiceAccount"))
-            account = (struct account){
-                text_copy(arena, text_or(value_text(subject, "namespace"), namespace)),
-                text_copy(arena, name)};
-        else if (text_equal(kind, "User") && as_user)
-            account = (struct account){text_before(arena, as_user, ":"),
-                                       text_copy(arena, text_after(as_user, ":"))};
+        struct account account = account_from(arena, subject, namespace);
         if (account.namespace && account.name)
             VEC_ADD(arena, &binding.accounts, account);
     }
@@ -68,20 +86,24 @@ void rbac_add_binding(struct arena *arena, struct rbac *rbac, const struct role_
     add_under(arena, &rbac->bindings_by_role, binding->role_key, binding);
 }
 
+static bool has_any(const struct strings *list, const char *const *wanted)
+{
+    FOR_EACH (entry, list)
+        if (text_equal(*entry, "*") || text_is_one_of(*entry, wanted))
+            return true;
+    return false;
+}
+
 static bool role_grants(struct arena *arena, const struct role *role, const char *group,
                         const char *resource, const char *const *verbs)
 {
     const char *subresource = text_after(resource, "/");
     const char *on_any = subresource ? text_format(arena, "*/%s", subresource) : "*";
-    FOR_EACH (rule, &role->rules) {
-        bool on_resource = false, with_verb = false;
-        FOR_EACH (name, &rule->resources)
-            on_resource |= TEXT_IS(*name, "*", resource, on_any);
-        FOR_EACH (verb, &rule->verbs)
-            with_verb |= text_equal(*verb, "*") || text_is_one_of(*verb, verbs);
-        if (on_resource && with_verb && strings_contain(&rule->groups, group))
+    const char *const resources[] = {resource, on_any, NULL};
+    FOR_EACH (rule, &role->rules)
+        if (strings_contain(&rule->groups, group) && has_any(&rule->resources, resources) &&
+            has_any(&rule->verbs, verbs))
             return true;
-    }
     return false;
 }
 

@@ -1,7 +1,4 @@
-/*
- * Nothing links a CRD to its controller, but the controller's ServiceAccount needs rights on it.
- * This finds the accounts that have them. It is evidence for a guess, not an authoriser.
- */
+/* Roles and bindings, indexed to find the ServiceAccounts that have a permission. */
 #pragma once
 
 #include "common/base/map.h"
@@ -52,7 +49,7 @@ void rbac_add_binding(struct arena *arena, struct rbac *rbac, const struct role_
  */
 struct accounts rbac_holders(struct arena *arena, const struct rbac *rbac, const char *group,
                              const char *resource, const char *const *verbs);
-/* The same, but only those whose right holds everywhere or in one of `namespaces`. */
+/* The same, but only those whose permission holds everywhere or in one of `namespaces`. */
 struct accounts rbac_holders_in(struct arena *arena, const struct rbac *rbac, const char *group,
                                 const char *resource, const char *const *verbs,
                                 const struct strings *namespaces);

@@ -7,47 +7,50 @@
 #define RBAC "rbac.authorization.k8s.io"
 #define ADMISSION "admissionregistration.k8s.io"
 
-const struct resource NODES = {"", "v1", "nodes", "Node", false};
-const struct resource NAMESPACES = {"", "v1", "namespaces", "Namespace", false};
-const struct resource PODS = {"", "v1", "pods", "Pod", true};
-const struct resource SERVICES = {"", "v1", "services", "Service", true};
-const struct resource ENDPOINT_SLICES = {"discovery.k8s.io", "v1", "endpointslices",
-                                         "EndpointSlice", true};
-const struct resource SECRETS = {"", "v1", "secrets", "Secret", true};
-const struct resource CONFIG_MAPS = {"", "v1", "configmaps", "ConfigMap", true};
-const struct resource SERVICE_ACCOUNTS = {"", "v1", "serviceaccounts", "ServiceAccount", true};
-const struct resource EVENTS = {"", "v1", "events", "Event", true};
-const struct resource RESOURCE_QUOTAS = {"", "v1", "resourcequotas", "ResourceQuota", true};
-const struct resource VOLUMES = {"", "v1", "persistentvolumes", "PersistentVolume", false};
-const struct resource VOLUME_CLAIMS = {"", "v1", "persistentvolumeclaims", "PersistentVolumeClaim",
-                                       true};
-const struct resource DEPLOYMENTS = {"apps", "v1", "deployments", "Deployment", true};
-const struct resource REPLICA_SETS = {"apps", "v1", "replicasets", "ReplicaSet", true};
-const struct resource STATEFUL_SETS = {"apps", "v1", "statefulsets", "StatefulSet", true};
-const struct resource DAEMON_SETS = {"apps", "v1", "daemonsets", "DaemonSet", true};
-const struct resource JOBS = {"batch", "v1", "jobs", "Job", true};
-const struct resource DISRUPTION_BUDGETS = {"policy", "v1", "poddisruptionbudgets",
-                                            "PodDisruptionBudget", true};
-const struct resource LEASES = {"coordination.k8s.io", "v1", "leases", "Lease", true};
-const struct resource ROLES = {RBAC, "v1", "roles", "Role", true};
-const struct resource ROLE_BINDINGS = {RBAC, "v1", "rolebindings", "RoleBinding", true};
-const struct resource CLUSTER_ROLES = {RBAC, "v1", "clusterroles", "ClusterRole", false};
-const struct resource CLUSTER_ROLE_BINDINGS = {RBAC, "v1", "clusterrolebindings",
-                                               "ClusterRoleBinding", false};
-const struct resource CRDS = {"apiextensions.k8s.io", "v1", "customresourcedefinitions",
-                              "CustomResourceDefinition", false};
-const struct resource API_SERVICES = {"apiregistration.k8s.io", "v1", "apiservices", "APIService",
-                                      false};
-const struct resource MUTATING_WEBHOOKS = {ADMISSION, "v1", "mutatingwebhookconfigurations",
-                                           "MutatingWebhookConfiguration", false};
-const struct resource VALIDATING_WEBHOOKS = {ADMISSION, "v1", "validatingwebhookconfigurations",
-                                             "ValidatingWebhookConfiguration", false};
+const struct resource NODES = RESOURCE("", "nodes", "Node", false);
+const struct resource NAMESPACES = RESOURCE("", "namespaces", "Namespace", false);
+const struct resource PODS = RESOURCE("", "pods", "Pod", true);
+const struct resource SERVICES = RESOURCE("", "services", "Service", true);
+const struct resource ENDPOINT_SLICES =
+    RESOURCE("discovery.k8s.io", "endpointslices", "EndpointSlice", true);
+const struct resource SECRETS = RESOURCE("", "secrets", "Secret", true);
+const struct resource CONFIG_MAPS = RESOURCE("", "configmaps", "ConfigMap", true);
+const struct resource EVENTS = RESOURCE("", "events", "Event", true);
+const struct resource RESOURCE_QUOTAS = RESOURCE("", "resourcequotas", "ResourceQuota", true);
+const struct resource VOLUMES = RESOURCE("", "persistentvolumes", "PersistentVolume", false);
+const struct resource VOLUME_CLAIMS =
+    RESOURCE("", "persistentvolumeclaims", "PersistentVolumeClaim", true);
+const struct resource DEPLOYMENTS = RESOURCE("apps", "deployments", "Deployment", true);
+const struct resource REPLICA_SETS = RESOURCE("apps", "replicasets", "ReplicaSet", true);
+const struct resource STATEFUL_SETS = RESOURCE("apps", "statefulsets", "StatefulSet", true);
+const struct resource DAEMON_SETS = RESOURCE("apps", "daemonsets", "DaemonSet", true);
+const struct resource JOBS = RESOURCE("batch", "jobs", "Job", true);
+const struct resource DISRUPTION_BUDGETS =
+    RESOURCE("policy", "poddisruptionbudgets", "PodDisruptionBudget", true);
+const struct resource LEASES = RESOURCE("coordination.k8s.io", "leases", "Lease", true);
+const struct resource ROLES = RESOURCE(RBAC, "roles", "Role", true);
+const struct resource ROLE_BINDINGS = RESOURCE(RBAC, "rolebindings", "RoleBinding", true);
+const struct resource CLUSTER_ROLES = RESOURCE(RBAC, "clusterroles", "ClusterRole", false);
+const struct resource CLUSTER_ROLE_BINDINGS =
+    RESOURCE(RBAC, "clusterrolebindings", "ClusterRoleBinding", false);
+const struct resource CRDS = RESOURCE("apiextensions.k8s.io", "customresourcedefinitions",
+                                      "CustomResourceDefinition", false);
+const struct resource API_SERVICES =
+    RESOURCE("apiregistration.k8s.io", "apiservices", "APIService", false);
+const struct resource MUTATING_WEBHOOKS =
+    RESOURCE(ADMISSION, "mutatingwebhookconfigurations", "MutatingWebhookConfiguration", false);
+const struct resource VALIDATING_WEBHOOKS =
+    RESOURCE(ADMISSION, "validatingwebhookconfigurations", "ValidatingWebhookConfiguration", false);
 
 struct resource resource_copy(struct arena *arena, const struct resource *resource)
 {
-    return (struct resource){text_copy(arena, resource->group), text_copy(arena, resource->version),
-                             text_copy(arena, resource->plural), text_copy(arena, resource->kind),
-                             resource->namespaced};
+    return (struct resource){
+        .group = text_copy(arena, resource->group),
+        .version = text_copy(arena, resource->version),
+        .plural = text_copy(arena, resource->plural),
+        .kind = text_copy(arena, resource->kind),
+        .namespaced = resource->namespaced,
+    };
 }
 
 const char *resource_api_version(struct arena *arena, const struct resource *resource)
@@ -82,13 +85,21 @@ static bool add_segment(struct buf *path, const char *segment)
 
 static bool add_collection(struct buf *path, const struct resource *resource, const char *namespace)
 {
-    bool is_core = text_is_empty(resource->group);
-    buf_add(path, is_core ? "/api" : "/apis");
-    return (is_core || add_segment(path, resource->group)) &&
-           add_segment(path, resource->version) &&
-           (!resource->namespaced || !namespace ||
-            (add_segment(path, "namespaces") && add_segment(path, namespace))) &&
-           add_segment(path, resource->plural);
+    if (text_is_empty(resource->group)) {
+        buf_add(path, "/api");
+    } else {
+        buf_add(path, "/apis");
+        if (!add_segment(path, resource->group))
+            return false;
+    }
+    if (!add_segment(path, resource->version))
+        return false;
+    if (resource->namespaced && namespace) {
+        buf_add(path, "/namespaces");
+        if (!add_segment(path, namespace))
+            return false;
+    }
+    return add_segment(path, resource->plural);
 }
 
 const char *collection_path(struct arena *arena, const struct resource *resource,
@@ -105,7 +116,9 @@ const char *object_path(struct arena *arena, const struct resource *resource, co
                         const char *name, const char *suffix)
 {
     struct buf path = buf_new(arena);
-    if (!add_collection(&path, resource, text_or(namespace, "")) || !add_segment(&path, name))
+    if (!add_collection(&path, resource, text_or(namespace, "")))
+        return NULL;
+    if (!add_segment(&path, name))
         return NULL;
     buf_add(&path, text_or(suffix, ""));
     return buf_text(&path);
@@ -115,18 +128,25 @@ struct object_ref resource_ref(struct arena *arena, const struct resource *resou
                                const char *namespace, const char *name)
 {
     return (struct object_ref){
-        resource_api_version(arena, resource), text_copy(arena, resource->kind),
-        text_copy(arena, resource->namespaced ? namespace : NULL), text_copy(arena, name)};
+        .api_version = resource_api_version(arena, resource),
+        .kind = text_copy(arena, resource->kind),
+        .namespace = text_copy(arena, resource->namespaced ? namespace : NULL),
+        .name = text_copy(arena, name),
+    };
 }
 
 struct object_ref object_ref_of(struct arena *arena, const struct resource *resource,
                                 const struct value *object)
 {
-    struct object_ref ref = {value_text(object, "apiVersion"), value_text(object, "kind"),
-                             value_text(object, "metadata.namespace"),
-                             value_text(object, "metadata.name")};
-    return resource ? resource_ref(arena, resource, ref.namespace, ref.name)
-                    : object_ref_copy(arena, ref);
+    struct object_ref ref = {
+        .api_version = value_text(object, "apiVersion"),
+        .kind = value_text(object, "kind"),
+        .namespace = value_text(object, "metadata.namespace"),
+        .name = value_text(object, "metadata.name"),
+    };
+    if (resource)
+        return resource_ref(arena, resource, ref.namespace, ref.name);
+    return object_ref_copy(arena, ref);
 }
 
 const char *object_key(struct arena *arena, const char *namespace, const char *name)

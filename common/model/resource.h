@@ -15,11 +15,18 @@ struct resource {
     bool preferred; /* the first version of its group that serves it */
 };
 
+/* Each built-in type that the plugins name is at v1. */
+#define RESOURCE(group_name, plural_name, kind_name, is_namespaced)                                \
+    {                                                                                              \
+        .group = (group_name), .version = "v1", .plural = (plural_name), .kind = (kind_name),      \
+        .namespaced = (is_namespaced)                                                              \
+    }
+
 extern const struct resource NODES, NAMESPACES, PODS, SERVICES, ENDPOINT_SLICES, SECRETS,
-    CONFIG_MAPS, SERVICE_ACCOUNTS, EVENTS, RESOURCE_QUOTAS, VOLUMES, VOLUME_CLAIMS, DEPLOYMENTS,
-    REPLICA_SETS, STATEFUL_SETS, DAEMON_SETS, JOBS, DISRUPTION_BUDGETS, LEASES, ROLES,
-    ROLE_BINDINGS, CLUSTER_ROLES, CLUSTER_ROLE_BINDINGS, CRDS, API_SERVICES, MUTATING_WEBHOOKS,
-    VALIDATING_WEBHOOKS;
+    CONFIG_MAPS, EVENTS, RESOURCE_QUOTAS, VOLUMES, VOLUME_CLAIMS, DEPLOYMENTS, REPLICA_SETS,
+    STATEFUL_SETS, DAEMON_SETS, JOBS, DISRUPTION_BUDGETS, LEASES, ROLES, ROLE_BINDINGS,
+    CLUSTER_ROLES, CLUSTER_ROLE_BINDINGS, CRDS, API_SERVICES, MUTATING_WEBHOOKS,
+    VALIDATING_WEBHOOKS, CSI_NODES, NETWORK_POLICIES, VOLUME_ATTACHMENTS;
 
 /* What is needed to reach the type; not what only discovery knows. */
 struct resource resource_copy(struct arena *arena, const struct resource *resource);

@@ -41,6 +41,16 @@ static const char *take_word(struct arena *arena, const char **at)
     return text_copy_bytes(arena, *at - length, length);
 }
 
+static bool parse_set(struct arena *arena, const char **at, struct strings *values)
+{
+    if (!take(at, "("))
+        return false;
+    do
+        VEC_ADD(arena, values, take_word(arena, at));
+    while (take(at, ","));
+    return take(at, ")");
+}
+
 static bool parse_requirement(struct arena *arena, const char **at, struct requirement *requirement)
 {
     static const struct {
@@ -59,23 +69,23 @@ static bool parse_requirement(struct arena *arena, const char **at, struct requi
     bool negated = take(at, "!");
     requirement->operation = negated ? SELECT_DOES_NOT_EXIST : SELECT_EXISTS;
     requirement->key = take_word(arena, at);
-    if (!*requirement->key || negated)
-        return *requirement->key;
+    if (!*requirement->key)
+        return false;
+    if (negated)
+        return true;
 
     FOR_EACH_IN (row, operators) {
         if (!take(at, row->token))
             continue;
         requirement->operation = row->operation;
-        if (row->takes_set && !take(at, "("))
-            return false;
-        do
-            VEC_ADD(arena, &requirement->values, take_word(arena, at));
-        while (row->takes_set && take(at, ","));
+        if (row->takes_set)
+            return parse_set(arena, at, &requirement->values);
+        VEC_ADD(arena, &requirement->values, take_word(arena, at));
 
         int64_t number;
         if (row->operation == SELECT_GREATER || row->operation == SELECT_LESS)
             return text_to_int(requirement->values.items[0], &number);
-        return !row->takes_set || take(at, ")");
+        return true;
     }
     return true;
 }
@@ -91,8 +101,9 @@ bool selector_parse(struct arena *arena, const char *text, struct selector *sele
         valid = parse_requirement(arena, &at, &requirement);
         VEC_ADD(arena, selector, requirement);
     }
-    return (valid && !*at) ||
-           error_set(err, "'%s' is not a label selector; write it like app=web or 'tier in (a,b)'",
+    if (valid && !*at)
+        return true;
+    return error_set(err, "'%s' is not a label selector; write it like app=web or 'tier in (a,b)'",
                      text);
 }
 
@@ -100,7 +111,8 @@ struct selector selector_from_labels(struct arena *arena, const struct value *ma
 {
     struct selector selector = {0};
     FOR_EACH_MEMBER (member, mapping) {
-        struct requirement requirement = {text_copy(arena, member->key), SELECT_IN};
+        struct requirement requirement = {.key = text_copy(arena, member->key),
+                                          .operation = SELECT_IN};
         VEC_ADD(arena, &requirement.values, text_copy(arena, text_or(member->text, "")));
         VEC_ADD(arena, &selector, requirement);
     }
@@ -123,7 +135,8 @@ void selector_add_expressions(struct arena *arena, struct selector *selector,
                 known = true;
             }
         }
-        selector->matches_nothing |= !known;
+        if (!known)
+            selector->matches_nothing = true;
         VEC_ADD(arena, selector, requirement);
     }
 }
@@ -139,7 +152,6 @@ struct selector selector_from(struct arena *arena, const struct value *label_sel
 
 bool requirement_holds(const struct requirement *requirement, const char *value)
 {
-    int64_t have, bound;
     switch (requirement->operation) {
     case SELECT_IN:
         return value && strings_contain(&requirement->values, value);
@@ -153,9 +165,12 @@ bool requirement_holds(const struct requirement *requirement, const char *value)
     case SELECT_LESS:
         break;
     }
-    return requirement->values.count == 1 && text_to_int(value, &have) &&
-           text_to_int(requirement->values.items[0], &bound) &&
-           (requirement->operation == SELECT_GREATER ? have > bound : have < bound);
+    int64_t have, bound;
+    if (requirement->values.count != 1)
+        return false;
+    if (!text_to_int(value, &have) || !text_to_int(requirement->values.items[0], &bound))
+        return false;
+    return requirement->operation == SELECT_GREATER ? have > bound : have < bound;
 }
 
 bool selector_matches(const struct selector *selector, const struct labels *labels)

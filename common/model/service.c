@@ -26,9 +26,10 @@ struct endpoint_slice endpoint_slice_from(struct arena *arena, const struct valu
     };
     FOR_EACH_ITEM (port, value_get(object, "ports"))
         VEC_ADD(arena, &slice.port_names, text_or(value_text_copy(arena, port, "name"), ""));
+    /* An endpoint that does not say is ready. */
     FOR_EACH_ITEM (endpoint, value_get(object, "endpoints"))
-        slice.ready +=
-            !text_equal(value_text(endpoint, "conditions.ready"), "false"); /* unset is ready */
+        if (!text_equal(value_text(endpoint, "conditions.ready"), "false"))
+            slice.ready++;
     return slice;
 }
 
@@ -45,5 +46,9 @@ size_t endpoint_slice_ready(const struct endpoint_slice *slice, const struct ser
 {
     bool belongs = text_equal(slice->service, service->name) &&
                    text_equal(slice->namespace, service->namespace);
-    return belongs && (!port || strings_contain(&slice->port_names, port->name)) ? slice->ready : 0;
+    if (!belongs)
+        return 0;
+    if (port && !strings_contain(&slice->port_names, port->name))
+        return 0;
+    return slice->ready;
 }

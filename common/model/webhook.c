@@ -133,26 +133,41 @@ static bool resource_matches(const char *pattern, const char *plural, const char
     size_t length = strcspn(pattern, "/");
     const char *wanted = text_after(pattern, "/");
     bool any_resource = length == 1 && *pattern == '*';
-    return (any_resource || (strncmp(pattern, plural, length) == 0 && !plural[length])) &&
-           (text_equal(wanted, "*") || text_equal(wanted, subresource));
+    bool this_resource = strncmp(pattern, plural, length) == 0 && !plural[length];
+    if (!any_resource && !this_resource)
+        return false;
+    return text_equal(wanted, "*") || text_equal(wanted, subresource);
+}
+
+static bool version_matches(const struct webhook_rule *rule,
+                            const struct admission_request *request, bool exact_version)
+{
+    if (has_or_wildcard(&rule->versions, request->resource->version))
+        return true;
+    if (exact_version || !request->versions)
+        return false;
+    FOR_EACH (other, request->versions)
+        if (strings_contain(&rule->versions, *other))
+            return true;
+    return false;
 }
 
 static bool rule_matches(const struct webhook_rule *rule, const struct admission_request *request,
                          bool exact_version)
 {
     const struct resource *resource = request->resource;
-    if (!has_or_wildcard(&rule->groups, resource->group) ||
-        !has_or_wildcard(&rule->operations, request->operation) ||
-        !TEXT_IS(rule->scope, "*", resource->namespaced ? "Namespaced" : "Cluster"))
+    if (!has_or_wildcard(&rule->groups, resource->group))
         return false;
-
-    bool version = has_or_wildcard(&rule->versions, resource->version), named = false;
-    if (!exact_version && request->versions)
-        FOR_EACH (other, request->versions)
-            version |= strings_contain(&rule->versions, *other);
+    if (!has_or_wildcard(&rule->operations, request->operation))
+        return false;
+    if (!TEXT_IS(rule->scope, "*", resource->namespaced ? "Namespaced" : "Cluster"))
+        return false;
+    if (!version_matches(rule, request, exact_version))
+        return false;
     FOR_EACH (pattern, &rule->resources)
-        named |= resource_matches(*pattern, resource->plural, request->subresource);
-    return version && named;
+        if (resource_matches(*pattern, resource->plural, request->subresource))
+            return true;
+    return false;
 }
 
 const struct webhook_rule *webhook_matching_rule(const struct webhook *hook,

@@ -1,5 +1,7 @@
 #include "common/model/workload.h"
 
+#include "common/model/pod_template.h"
+
 const struct resource *const workload_resources[3] = {&DEPLOYMENTS, &STATEFUL_SETS, &DAEMON_SETS};
 
 /* Where each kind keeps the same numbers, in the order of workload_resources. */
@@ -64,16 +66,14 @@ struct workload workload_from(struct arena *arena, const struct resource *resour
     for (size_t i = 0; i < COUNT_OF(counters); i++)
         if (text_equal(resource->kind, workload_resources[i]->kind))
             paths = &counters[i];
-    const struct value *pod = value_at(object, "spec.template.spec");
+    const struct value *pod = value_at(object, "spec.template");
     struct workload workload = {
         .resource = workload_resources[paths - counters],
         .namespace = value_text_copy(arena, object, "metadata.namespace"),
         .name = value_text_copy(arena, object, "metadata.name"),
-        .service_account =
-            text_copy(arena, text_or(value_text(pod, "serviceAccountName"),
-                                     text_or(value_text(pod, "serviceAccount"), "default"))),
+        .service_account = text_copy(arena, pod_service_account(pod)),
         .selector = selector_from(arena, value_at(object, "spec.selector")),
-        .pod_labels = labels_from(arena, value_at(object, "spec.template.metadata.labels")),
+        .pod_labels = labels_from(arena, value_at(pod, "metadata.labels")),
         .desired = value_int(object, paths->desired, 1),
         .available = value_int(object, paths->available, 0),
     };
