@@ -1,0 +1,108 @@
+#!/usr/bin/env bats
+# The JSON fields, exit codes and stored formats that crdorphans was released with.
+
+load ../helpers/all
+load ../crdorphans/helpers
+load released
+
+# shellcheck disable=SC2034 # rescue reads it.
+RESCUE_TIMEOUT=2m
+BACKUP=$ROOT/tests/unit/crdorphans/model/backup-v1.json
+
+# Labels and annotations by which Flux, Argo CD and kapp all claim a CRD.
+INSTALLERS='{"metadata": {
+    "labels": {"kustomize.toolkit.fluxcd.io/name": "apps", "kapp.k14s.io/app": "1"},
+    "annotations": {"argocd.argoproj.io/tracking-id": "db:x/y:z/w",
+                    "argocd.argoproj.io/sync-options": "Replace=true",
+                    "kustomize.toolkit.fluxcd.io/prune": "enabled"}}}'
+
+# Prints the released backup as if it were of this cluster and this case's objects.
+transplanted_backup() {
+    local unsigned
+    unsigned=$(sed "s/shop\.example\.com/$GROUP/; s/\"shop/\"$NS/" "$BACKUP" | jq -c "
+        .crdorphansRescue |= (del(.sha256) | .cluster = \"$(uid_of namespaces/kube-system)\"
+            | .dependents[0].uid = \"$(uid_of statefulsets/main)\"
+            | .volumes[0].uid = \"$(uid_of "persistentvolumes/$ID-data-main-0")\")") || return
+    jq --arg sum "$(printf %s "$unsigned" | sha256sum)" '.crdorphansRescue.sha256 = $sum[:64]' \
+        <<<"$unsigned"
+}
+
+# bats test_tags=helm
+@test "protect, unprotect and handover have their released JSON fields, exit codes and record" {
+    need_kubernetes 1.30
+    install_operator
+    record 'crdorphans handover' dry-run --release op --to "$NS/new" --dry-run
+    api_succeeds PATCH "$(druid_crd)" "$INSTALLERS"
+    record 'crdorphans protect' no-consent --release op </dev/null
+    record 'crdorphans protect' protected --release op --yes
+    assert_stored_like protect-record-v1.json "$(druid_crd)" kubectl-crdorphans.added
+    exists /apis/admissionregistration.k8s.io/v1/validatingadmissionpolicybindings/kubectl-crdorphans-guard
+    record 'crdorphans unprotect' unprotected --release op --yes
+    record 'crdorphans handover' handed-over --release op --to "$NS/new" --yes
+    assert_as_released 'crdorphans protect'
+    assert_as_released 'crdorphans unprotect'
+    assert_as_released 'crdorphans handover'
+}
+
+@test "unprotect takes back what a released record says that protect added" {
+    make_druid_crd "$(with_sample kubectl-crdorphans.added protect-record-v1.json) * ."' |
+        .metadata.annotations += {
+            "helm.sh/resource-policy": "keep", "kapp.k14s.io/delete-strategy": "orphan",
+            "argocd.argoproj.io/sync-options": "Replace=true,Prune=false,Delete=false",
+            "kustomize.toolkit.fluxcd.io/prune": "disabled"}'
+    crdorphans unprotect "druids.$GROUP" --yes
+    assert_status 0
+    holds "$(druid_crd)" '.metadata.annotations == {"kustomize.toolkit.fluxcd.io/prune": "enabled",
+        "argocd.argoproj.io/sync-options": "Replace=true"}'
+}
+
+@test "scan, impact and rescue have their released JSON fields, exit codes and backup" {
+    local crd=druids.$GROUP
+    make_druid_crd
+    make_database
+    make_config_map anchor
+    make_config_map shared "$(owned_by "$(druid)" configmaps/anchor)"
+    make_druid owned "$(owned_by configmaps/anchor)"
+    record 'crdorphans scan' healthy "$crd"
+    crdorphans "$crd" -o json
+    assert_json .scanned
+    record 'crdorphans impact' loses-data "$crd"
+    make_crd Gadget
+    record 'crdorphans impact' loses-nothing "gadgets.$GROUP"
+    delete_druid_crd
+    record 'crdorphans scan' terminating "$crd"
+    record 'crdorphans rescue' no-consent "$crd" </dev/null
+    record 'crdorphans rescue' rescued "$crd" --yes --timeout 2m --backup backup.json
+    released stored "$BACKUP" backup.json
+    jq -e 'any(.crdorphansRescue.originals[].ownerReferences[]?; .name == "anchor")' backup.json
+    [ -f "$HOME/.local/state/kubectl-crdorphans/finished-$(jq -r .crdorphansRescue.id backup.json)" ]
+    assert_as_released 'crdorphans scan'
+    assert_as_released 'crdorphans impact'
+    assert_as_released 'crdorphans rescue'
+}
+
+@test "the backup names a CRD that was gone as it did when it was released" {
+    make_config_map left ".metadata.ownerReferences = [
+        {apiVersion: \"$GROUP/v1\", kind: \"Druid\", name: \"main\", uid: \"$ID\"}]"
+    rescue "druids.$GROUP" --backup backup.json
+    jq -e ".crdorphansRescue.missingCrds == [\"druids.$GROUP\"]" backup.json
+}
+
+@test "--resume restores all that a released backup holds, unless a released receipt says it is done" {
+    make_claim data-main-0
+    make_statefulset main 0
+    transplanted_backup >backup.json
+
+    XDG_STATE_HOME=$SAMPLES/receipt rescue --resume backup.json
+    is_gone "$(druid_crd)"
+
+    rescue --resume backup.json
+    assert_status 0
+    holds "$(druid_crd)" '.spec.versions[0].subresources.status'
+    holds "$(druid)" '.spec == {nodes: 1} and .status == {phase: "Ready"}
+        and .metadata.finalizers == ["example.com/delete-volumes"]
+        and all(.metadata.managedFields[]; .manager == "test-setup")'
+    is_owned_by statefulsets/main "$(druid)"
+    holds "persistentvolumes/$ID-data-main-0" '.spec.persistentVolumeReclaimPolicy == "Retain"'
+    diff -r "$SAMPLES/receipt" "$HOME/.local/state"
+}

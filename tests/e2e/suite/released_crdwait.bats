@@ -1,0 +1,52 @@
+#!/usr/bin/env bats
+# The JSON fields and exit codes that crdwait was released with.
+
+load ../helpers/all
+load ../crdwait/helpers
+load released
+
+record_look() { record crdwait "$1" --timeout=0 "${@:2}"; }
+
+@test "crdwait's JSON fields and exit codes are as released" {
+    local crd=widgets.$GROUP stage path context
+    make_webhook hook
+    make_crd Widget "$(converted_by hook)"
+    create serviceaccounts '{metadata: {name: operator}}'
+    create clusterroles "{metadata: {name: $ID},
+        rules: [{apiGroups: [$GROUP], resources: [widgets/status], verbs: [update]}]}"
+    create clusterrolebindings "{metadata: {name: $ID}, roleRef: {kind: ClusterRole, name: $ID},
+        subjects: [{kind: ServiceAccount, name: operator, namespace: $NS}]}"
+    make_deployment operator 1 "$(as_account operator)"
+    make_hook validating checks hook /allow
+    hook_was_called hook
+    for stage in established served admitted ready; do
+        record crdwait "$stage" "crd/$crd" --for "$stage" --timeout=5m
+    done
+    record_look deleted "absent.$GROUP" --for deleted
+    record_look named-controller "$crd" --controller deployment/operator
+    {
+        crd_json Widget "$(converted_by hook)"
+        for path in deployments/operator "clusterroles/$ID" "clusterrolebindings/$ID"; do
+            field "$path" 'del(.status) | .metadata |= {name}'
+        done
+    } >install.json
+    record_look shipped-controller -f install.json
+    crd_json Gadget >missing.json
+    record_look missing-crd -f missing.json
+
+    context=$(sed -n 's/^current-context: //p' "$KUBECONFIG")
+    kubectl config view -o json --raw | jq '.contexts += [.contexts[0] | .name = "other"]' >two.kubeconfig
+    record_look two-contexts "absent.$GROUP" --kubeconfig two.kubeconfig \
+        --context "$context" --context other
+
+    # Without the server's metrics, no dry run proves a webhook whose failures are ignored.
+    local ignored='.failurePolicy = "Ignore"' permissions
+    make_hook mutating defaults hook /allow "$ignored"
+    make_hook validating remote none /allow "$ignored | .clientConfig = {url: \"$(unanswered_url)\"}"
+    mapfile -t permissions < <(admitted_rights)
+    use_account limited "${permissions[@]}" "create,list:$crd"
+    record_look unchecked-webhook "$crd" --for admitted
+    make_hook validating dead unanswered /allow "$ignored"
+    record_look dead-webhook "$crd" --for admitted
+    assert_as_released crdwait
+}
