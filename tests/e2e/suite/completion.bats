@@ -55,7 +55,7 @@ write_contexts() {
     for plugin in "${PLUGINS[@]}"; do
         capture kubectl __complete "$plugin" --allow ''
         assert_equal "$(grep -v ^: <<<"$output" | cut -f 1)" \
-            "$("kubectl-$plugin" __codes | awk -F '\t' '$5 != "binding" { print $2 }')"
+            "$("kubectl-$plugin" __codes | awk -F '\t' '$5 == "-" { print $2 }')"
     done
     offers 'wrong-namespace,well-known-namespace :4' nsaudit --allow wrong-namespace,we
     offers ':4' nsaudit --allow wrong-namespace,wrong-n

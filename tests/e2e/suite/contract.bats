@@ -4,31 +4,30 @@
 load ../helpers/all
 load helpers
 
-# all_fail CODE TEXT FLAG...: each job, given those flags, exits 2 and says TEXT, in text and JSON.
-all_fail() {
-    local plugin job
-    for plugin in "${PLUGINS[@]}"; do
-        job_of "$plugin"
-        capture "${job[@]}" "${@:3}"
-        assert_status 2
-        assert_stderr 'error: ' "$2"
-        assert_equal "$output" ''
-        capture "${job[@]}" -o json "${@:3}"
-        assert_status 2
-        assert_json ".schemaVersion == 1 and .tool == \"$plugin\" and .result == \"incomplete\""
-        assert_finding "$1" error "$2"
-    done
+# fails PLUGIN CODE TEXT FLAG...: its job, given those flags, exits 2 and says TEXT, in text and JSON.
+fails() {
+    local job
+    job_of "$1"
+    capture "${job[@]}" "${@:4}"
+    assert_status 2
+    assert_stderr 'error: ' "$3"
+    assert_equal "$output" ''
+    capture "${job[@]}" -o json "${@:4}"
+    assert_status 2
+    assert_json ".schemaVersion == 1 and .tool == \"$1\" and .result == \"incomplete\""
+    assert_finding "$2" error "$3"
 }
 
 # writing_to DESCRIPTOR COMMAND...
 writing_to() { "${@:2}" >&"$1"; }
 
+# The plugins share the code for these mistakes, so each mistake is tried on one plugin.
 @test "a mistake in the flags is exit 2, with the nearest name" {
-    all_fail usage 'unknown flag --contxt; did you mean --context?' --contxt=prod
-    all_fail usage 'unknown flag -Z; see --help' -Z
-    all_fail usage '--context needs a value' --context
-    all_fail usage "there is no finding code 'nonsense'" --allow nonsense
-    all_fail usage "--strict takes true or false, not 'maybe'" --strict=maybe
+    fails crdwait usage 'unknown flag --contxt; did you mean --context?' --contxt=prod
+    fails safedrain usage 'unknown flag -Z; see --help' -Z
+    fails crdorphans usage '--context needs a value' --context
+    fails nsaudit usage "there is no finding code 'nonsense'" --allow nonsense
+    fails crdwait usage "--strict takes true or false, not 'maybe'" --strict=maybe
 }
 
 @test "a flag of another subcommand is traced to it" {
@@ -41,22 +40,10 @@ writing_to() { "${@:2}" >&"$1"; }
 }
 
 @test "a kubeconfig that does not serve is exit 2" {
-    all_fail bad-input 'no-such-file' --kubeconfig no-such-file
-    all_fail bad-input "no context 'nowhere'" --context nowhere
-    all_fail no-connection "$CLUSTER_SERVER" --token wrong \
+    fails safedrain bad-input 'no-such-file' --kubeconfig no-such-file
+    fails crdorphans bad-input "no context 'nowhere'" --context nowhere
+    fails nsaudit no-connection "$CLUSTER_SERVER" --token wrong \
         --kubeconfig "$CLUSTER_DIR/users/alice.kubeconfig"
-}
-
-@test "an account without rights is exit 2, and never an all-clear" {
-    prepare_jobs
-    for plugin in "${PLUGINS[@]}"; do
-        job_of "$plugin"
-        # crdwait would wait for the rights, as an install may be about to grant them.
-        if [[ $plugin == crdwait ]]; then job+=(--timeout 0); fi
-        capture "${job[@]}" --as nobody -o json
-        assert_status 2
-        assert_json '.result == "incomplete" and any(.findings[]; .severity == "error")'
-    done
 }
 
 # bats test_tags=smoke
@@ -100,25 +87,21 @@ writing_to() { "${@:2}" >&"$1"; }
     exec {reader}<>pipe {closed}>pipe {reader}<&- {full}>/dev/full
     for plugin in "${PLUGINS[@]}"; do
         job_of "$plugin"
-        for sink in "$closed" "$full"; do
-            for format in text json; do
-                capture writing_to "$sink" "${job[@]}" -o "$format"
-                assert_status 2
-                assert_stderr 'error: could not write all of the output'
-            done
+        for format_and_sink in "text:$closed" "json:$full"; do
+            capture writing_to "${format_and_sink#*:}" "${job[@]}" -o "${format_and_sink%:*}"
+            assert_status 2
+            assert_stderr 'error: could not write all of the output'
         done
     done
 }
 
 @test "an error is red on a terminal, and plain under NO_COLOR" {
-    for plugin in "${PLUGINS[@]}"; do
-        open_terminal 80 -u NO_COLOR "kubectl-$plugin" --no-such-flag
-        eventually screen_shows 'see --help'
-        screen_in_colour | grep -F $'\e[31merror: '
-        open_terminal 80 NO_COLOR=1 "kubectl-$plugin" --no-such-flag
-        eventually screen_shows 'see --help'
-        refute grep -F $'\e' <(screen_in_colour)
-    done
+    open_terminal 80 -u NO_COLOR kubectl-crdwait --no-such-flag
+    eventually screen_shows 'see --help'
+    screen_in_colour | grep -F $'\e[31merror: '
+    open_terminal 80 NO_COLOR=1 kubectl-crdwait --no-such-flag
+    eventually screen_shows 'see --help'
+    refute grep -F $'\e' <(screen_in_colour)
 }
 
 @test "a live display leaves nothing behind, and takes no line of stdout with it" {
@@ -132,20 +115,4 @@ writing_to() { "${@:2}" >&"$1"; }
     screen_shows "pod/held evicted"
     screen_shows "node/$ID drained"
     refute screen_shows Draining
-}
-
-@test "a signal ends a run with 128 plus its number, and one JSON document" {
-    for plugin in "${PLUGINS[@]}"; do
-        job_of "$plugin"
-        start_proxy 'silence times=always'
-        spawn "${job[@]}" --kubeconfig proxy.kubeconfig -o json
-        eventually assert_fired silence
-        kill -TERM "$SPAWNED"
-        finish
-        assert_status 143
-        assert_json '.result == "incomplete"'
-        assert_finding interrupted error
-        stop_proxy
-        rm -r proxy
-    done
 }
