@@ -54,7 +54,8 @@ assert_web_is_owed() {
     record safedrain refused "node/$NODE" --surge "$skip"
     record safedrain dry-run "$NODE" --dry-run --force "$skip"
     steer "pods/$(pod_of batch)" state Succeeded
-    record safedrain drained "$NODE" --force --timeout=5m "$skip"
+    steer pods/stuck stop 0
+    record safedrain drained "$NODE" --force --timeout=5m
     record safedrain undone "$NODE" --undo
 
     steer "nodes/$NODE" start never
