@@ -4,3 +4,11 @@
 #include "common/cli/plugin.h"
 
 extern const struct command SCAN, IMPACT, PROTECT, UNPROTECT, HANDOVER, RESCUE;
+
+/* For a command that has three ways to say what it is about. */
+static inline bool is_exactly_one(bool a, bool b, bool c)
+{
+    if (a)
+        return !b && !c;
+    return b != c;
+}

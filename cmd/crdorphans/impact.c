@@ -1,17 +1,9 @@
 /* What would this destroy? */
+#include "cmd/crdorphans/judge/impact.h"
 #include "cmd/crdorphans/commands.h"
 #include "cmd/crdorphans/gather/gather.h"
-#include "cmd/crdorphans/gather/releases.h"
-#include "cmd/crdorphans/judge/deletions.h"
-#include "cmd/crdorphans/judge/judge.h"
-#include "cmd/crdorphans/judge/losses.h"
-#include "cmd/crdorphans/model/codes.h"
-#include "cmd/crdorphans/model/crds.h"
-#include "cmd/crdorphans/model/guard.h"
 #include "cmd/crdorphans/report/report.h"
-#include "cmd/crdorphans/report/tree.h"
-#include "common/base/escape.h"
-#include "common/net/download.h"
+#include "common/cli/input.h"
 
 struct impact_options {
     struct strings files;
@@ -21,159 +13,110 @@ struct impact_options {
     struct documents deleted, rendered, stored; /* what the three kinds of file hold */
 };
 
-static bool read_files(struct run *run, const struct strings *paths, struct documents *documents)
+static bool check_options(struct run *run, const struct impact_options *options)
 {
-    const struct impact_options *options = run->options;
-    struct manifest_options how = {(const char *const[]){SKIP_SCHEMAS, NULL}, options->recursive,
-                                   http_download};
-    struct error err;
-    run->stdin_is_taken |= strings_contain(paths, "-");
-    if (!manifests_read(run->arena, paths, &how, documents, &err))
-        return run_fail(run, &BAD_INPUT, "%s", err.message);
-    return documents->count ||
-           run_fail(run, &BAD_INPUT, "%s holds no objects; did the command that made it fail?",
-                    strings_contain(paths, "-") ? "stdin" : strings_join(run->arena, paths, ", "));
-}
-
-static bool read_file(struct run *run, const char *path, struct documents *documents)
-{
-    return !path || read_files(run, &(struct strings){&path, 1}, documents);
-}
-
-static bool read_input(struct run *run)
-{
-    struct impact_options *options = run->options;
-    if ((run->arguments.count > 0) + (options->files.count > 0) + (options->release != NULL) != 1)
+    if (!is_exactly_one(run->arguments.count > 0, options->files.count > 0,
+                        options->release != NULL))
         return run_fail(run, &USAGE,
                         "say what is to be deleted: CRDs, -f FILE or --release NAME, "
                         "and only one of these");
-    if (!options->release && (options->upgrade_to || options->manifest))
+    bool needs_release = options->upgrade_to || options->manifest;
+    if (needs_release && !options->release)
         return run_fail(run, &USAGE, "--upgrade-to and --manifest need --release");
-    return (!options->files.count || read_files(run, &options->files, &options->deleted)) &&
-           read_file(run, options->upgrade_to, &options->rendered) &&
-           read_file(run, options->manifest, &options->stored);
-}
-
-static bool find_release(struct run *run, struct cluster *cluster, struct named_release *named)
-{
-    const struct impact_options *options = run->options;
-    if (!options->manifest)
-        return release_load(run, cluster, options->release,
-                            options->upgrade_to ? AS_UPGRADE_DOES : AS_UNINSTALL_DOES, false,
-                            named);
-    named->release = NEW(cluster->arena, struct helm_release);
-    *named->release = (struct helm_release){
-        options->release, cluster->client->connection->namespace, .objects = options->stored};
     return true;
 }
 
-static bool find_crds(struct run *run, struct cluster *cluster, struct crd_entries *crds)
+static struct strings path_list(struct arena *arena, const char *path)
 {
+    struct strings paths = {0};
+    if (path)
+        VEC_ADD(arena, &paths, path);
+    return paths;
+}
+
+static bool read_files(struct run *run, struct impact_options *options)
+{
+    static const char *const without_schemas[] = {SKIP_SCHEMAS, NULL};
+    const struct {
+        struct strings paths;
+        struct documents *documents;
+    } files[] = {
+        {options->files, &options->deleted},
+        {path_list(run->arena, options->upgrade_to), &options->rendered},
+        {path_list(run->arena, options->manifest), &options->stored},
+    };
+    FOR_EACH_IN (file, files) {
+        struct input input = {
+            .paths = file->paths, .recursive = options->recursive, .skip = without_schemas};
+        if (!input_read(run, &input, file->documents))
+            return false;
+    }
+    return true;
+}
+
+static bool find_release(struct run *run, struct cluster *cluster,
+                         const struct impact_options *options, struct named_release *named)
+{
+    if (options->manifest) {
+        named->release = NEW(run->arena, struct helm_release);
+        named->release->name = options->release;
+        named->release->namespace = cluster->client->connection->namespace;
+        named->release->objects = options->stored;
+        return true;
+    }
+    enum revision_choice choice = options->upgrade_to ? AS_UPGRADE_DOES : AS_UNINSTALL_DOES;
+    if (!release_load(run, cluster, options->release, choice, named))
+        return false;
+    if (named->absence)
+        return run_fail(run, &USAGE, "%s", named->absence);
+    return true;
+}
+
+static bool find_deletion(struct run *run, struct cluster *cluster,
+                          const struct impact_options *options, struct deletion *deletion)
+{
+    *deletion = (struct deletion){
+        .namespace = cluster->client->connection->namespace,
+        .files = options->deleted,
+        .upgrade_to = options->rendered,
+    };
+    if (options->release)
+        return find_release(run, cluster, options, &deletion->named);
+    if (!run->arguments.count)
+        return true;
     const struct crd_list *crd_list = crd_list_load(run, cluster);
-    return crd_list && crd_list_choose(run, crd_list, crds);
-}
-
-static void start_cascade(struct run *run, struct cluster *cluster, struct findings *findings,
-                          struct cascade *cascade, const struct crd_entries *crds,
-                          const struct named_release *named)
-{
-    const struct impact_options *options = run->options;
-    FOR_EACH (crd, crds)
-        cascade_delete(cascade, owner_graph_find(cascade->graph, &CRDS, NULL, (*crd)->crd.name),
-                       NULL);
-    deletions_of_files(cascade, &options->deleted, cluster->client->connection->namespace);
-    if (!named->release || (named->revision && revision_is_uninstalled(named->revision)))
-        return;
-    if (options->upgrade_to) {
-        deletions_of_upgrade(cascade, named->release, &options->rendered, findings);
-    } else {
-        deletions_of_uninstall(cascade, named->release, NULL);
-        check_uninstall_hooks(cluster->arena, named->release, findings);
-    }
-}
-
-static void note_guarded(struct run *run, struct cluster *cluster, struct findings *findings,
-                         const struct object *crd)
-{
-    struct arena *arena = cluster->arena;
-    const struct impact_options *options = run->options;
-    bool uninstalls = options->release && !options->upgrade_to;
-    struct finding *finding = finding_add(
-        arena, findings, &CRD_GUARDED, crd_ref(arena, crd->name),
-        "The guard refuses this deletion for as long as it stands.%s",
-        uninstalls ? " Helm would delete all else, fail, and be stuck until a helm rollback." : "");
-    finding->group_key = "guarded";
-    if (uninstalls && !options->manifest) {
-        finding->advice = "Mark it as kept first, or unprotect it if it should go.";
-        finding->command = shell_command(arena, "kubectl crdorphans protect --release %s -n %s",
-                                         options->release, cluster->client->connection->namespace);
-    }
-}
-
-static void check_doomed_crds(struct run *run, struct cluster *cluster, struct findings *findings,
-                              const struct cascade *cascade)
-{
-    struct guard guard;
-    struct failure unreadable;
-    guard_read(cluster, &guard, &unreadable);
-    FOR_EACH (entry, &cascade->by_uid) {
-        const struct cascade_node *node = entry->value;
-        const struct object *crd = node->object;
-        if (node->fate < FATE_AT_RISK || !object_is(crd, &CRDS))
-            continue;
-        check_crd_is_served(cluster, cascade->graph, crd->name, findings);
-        if (guard_covers(&guard, crd->name) && !crd->deleted_at)
-            note_guarded(run, cluster, findings, crd);
-    }
-}
-
-static void show(struct run *run, struct cluster *cluster, struct findings *findings,
-                 const struct cascade *cascade)
-{
-    const struct impact_options *options = run->options;
-    struct report *report = &run->report;
-    bool is_dot = text_equal(report->flags->output, "dot");
-    if (is_dot) {
-        tree_print_dot(cascade, !options->show_all);
-        /* The graph has stdout, so the findings go to stderr as text. */
-        report->stream = stderr;
-        run->flags.output = "text";
-    } else if (report_is_text(report)) {
-        tree_print(report, cascade, !options->show_all);
-    } else {
-        tree_put(report, cascade);
-    }
-    if (!print_findings(&run->report, findings) || is_dot)
-        return;
-    if (report->findings.count)
-        report_say(report, YELLOW, "Nothing above is an error, but read it before you go on.");
-    else if (cascade_tally(cluster->arena, cascade, FATE_DELETED).count)
-        report_say(report, GREEN, "No custom resource and no volume would be lost.");
-    else
-        report_say(report, GREEN, "Nothing that exists would be deleted.");
+    if (!crd_list)
+        return false;
+    return crd_list_choose(run, crd_list, &deletion->crds);
 }
 
 static void impact(struct run *run, struct cluster *cluster, struct findings *findings)
 {
     const struct impact_options *options = run->options;
-    struct crd_entries crds = {0};
-    struct named_release named = {0};
-    if ((run->arguments.count && !find_crds(run, cluster, &crds)) ||
-        (options->release && !find_release(run, cluster, &named)))
+    struct deletion deletion;
+    if (!find_deletion(run, cluster, options, &deletion))
         return;
-    struct cascade cascade = {cluster->arena, list_all_objects(run, cluster, NULL, findings)};
-    if (!cascade.graph)
+    const struct owner_graph *graph = list_all_objects(run, cluster, NULL, findings);
+    if (!graph)
         return;
-    start_cascade(run, cluster, findings, &cascade, &crds, &named);
-    cascade_run(&cascade);
-    check_losses(cluster->arena, &cascade, findings);
-    check_doomed_crds(run, cluster, findings, &cascade);
-    show(run, cluster, findings, &cascade);
+    /* The guard changes no fate, so an unreadable one only costs a note. */
+    struct guard guard;
+    struct failure ignored;
+    guard_read(cluster, &guard, &ignored);
+
+    struct cascade cascade = check_deletion(run->arena, &deletion, graph, findings);
+    struct strings crds = endangered_crds(&cascade);
+    FOR_EACH (crd, &crds)
+        check_crd_is_served(cluster, graph, *crd, findings);
+    check_guarded(&deletion, &guard, &cascade, findings);
+    print_impact(run, &cascade, !options->show_all, findings);
 }
 
 static void run_impact(struct run *run)
 {
-    if (read_input(run))
+    if (!check_options(run, run->options))
+        return;
+    if (read_files(run, run->options))
         cluster_run(run, impact);
 }
 

@@ -1,8 +1,7 @@
-/* protect and unprotect. */
+/* protect and unprotect: choose the CRDs, plan, ask, and write. */
+#include "cmd/crdorphans/act/act.h"
 #include "cmd/crdorphans/commands.h"
 #include "cmd/crdorphans/gather/gather.h"
-#include "cmd/crdorphans/judge/judge.h"
-#include "cmd/crdorphans/judge/protection.h"
 #include "cmd/crdorphans/report/report.h"
 
 struct protect_options {
@@ -12,108 +11,89 @@ struct protect_options {
     millis timeout;
 };
 
-static bool choose_named(struct protection *protection)
+static bool choose_crds(struct run *run, struct cluster *cluster,
+                        const struct protect_options *options, struct protection *protection)
 {
-    struct cluster *cluster = protection->cluster;
-    FOR_EACH (typed, &protection->run->arguments) {
-        struct error err;
-        bool ambiguous;
-        struct crd_entry *crd = crd_list_find(protection->crd_list, *typed, &ambiguous, &err);
-        if (crd)
-            protection_choose(protection, crd);
-        else if (protection->lifts && strings_contain(&protection->guard.crds, *typed))
-            strings_add_once(cluster->arena, &protection->names, *typed);
-        else
-            return run_fail(protection->run, &USAGE, "%s", err.message);
+    if (options->all) {
+        protection_choose_all(protection);
+        return true;
     }
+    if (options->release) {
+        struct named_release named;
+        return protection_load_release(run, cluster, protection, options->release, &named);
+    }
+    struct error err;
+    if (!protection_choose_named(protection, &run->arguments, &err))
+        return run_fail(run, &USAGE, "%s", err.message);
     return true;
 }
 
-static bool choose(struct protection *protection)
-{
-    struct cluster *cluster = protection->cluster;
-    const struct protect_options *options = protection->run->options;
-    if (options->all) {
-        FOR_EACH (crd, &protection->crd_list->all)
-            protection_choose(protection, *crd);
-        for (size_t i = 0; protection->lifts && i < protection->guard.crds.count; i++)
-            strings_add_once(cluster->arena, &protection->names, protection->guard.crds.items[i]);
-    }
-    struct named_release named;
-    return options->release ? protection_choose_release(protection, options->release, &named)
-                            : choose_named(protection);
-}
-
-static void conclude(struct protection *protection)
-{
-    struct cluster *cluster = protection->cluster;
-    struct report *report = &protection->run->report;
-    const char *names = strings_summary(cluster->arena, &protection->names, 3);
-    if (protection->lifts) {
-        report_say(report, GREEN, "No longer protected: %s.", names);
-    } else if (protection->guard.is_supported) {
-        report_say(report, GREEN, "The server refuses to delete %s.", names);
-        report_say(report, PLAIN, "Single resources and namespaces can still be deleted.");
-    } else {
-        report_say(report, YELLOW, "Installers are told to keep %s.", names);
-    }
-}
-
-static void change_protection(struct run *run, struct cluster *cluster, struct findings *findings,
-                              bool lifts)
+static void change_protection(struct run *run, struct cluster *cluster, bool removes,
+                              struct findings *findings)
 {
     const struct protect_options *options = run->options;
-    struct protection protection = {run, cluster, findings, lifts, options->timeout};
-    struct plan plan = {0};
-    if (!protection_open(&protection) || !choose(&protection))
+    struct report *report = &run->report;
+    struct protection protection = {.arena = run->arena, .removes = removes};
+    if (!protection_open(run, cluster, &protection))
         return;
-    value_put_strings(cluster->arena, run->report.fields, "crds", &protection.names);
+    if (!choose_crds(run, cluster, options, &protection))
+        return;
+    value_put_strings(run->arena, report->fields, "crds", &protection.names);
     if (!protection.names.count) {
-        report_say(&run->report, PLAIN, "There is no CRD to %s.", lifts ? "unprotect" : "protect");
+        report_say(report, PLAIN, "There is no CRD to %s.", removes ? "unprotect" : "protect");
         return;
     }
-    protection_plan(&protection, &plan);
-    print_findings(&run->report, findings);
-    plan_show(run, &plan);
+    protection_load_installers(cluster, &protection, findings);
+
+    struct protection_plan changes = plan_protection(&protection, findings);
+    struct plan plan = protection_steps(&changes);
+    print_findings(report, findings);
+    plan_show(run, &plan, options->consent);
     if (!plan.count)
-        report_say(&run->report, PLAIN, "Nothing needs changing.");
-    if (plan.count ? !plan_is_approved(run) : options->consent.dry_run)
+        report_say(report, PLAIN, "Nothing needs changing.");
+    if (!may_go_ahead(run, &plan, options->consent))
         return;
-    bool done = plan.count ? protection_apply(&protection) : protection_await(&protection);
-    if (print_findings(&run->report, findings) && done)
-        conclude(&protection);
+
+    bool done;
+    if (plan.count)
+        done = protection_apply(run, cluster, &changes, options->timeout, findings);
+    else
+        done = protection_await(cluster, &protection, options->timeout, findings);
+    bool has_no_error = print_findings(report, findings);
+    if (done && has_no_error)
+        print_protection_done(report, &protection);
     else if (done)
-        report_say(&run->report, YELLOW, "The plan is carried out, but see the errors above.");
+        report_say(report, YELLOW, "The plan is carried out, but see the errors above.");
 }
 
 static void protect(struct run *run, struct cluster *cluster, struct findings *findings)
 {
-    change_protection(run, cluster, findings, false);
+    change_protection(run, cluster, false, findings);
 }
 
 static void unprotect(struct run *run, struct cluster *cluster, struct findings *findings)
 {
-    change_protection(run, cluster, findings, true);
+    change_protection(run, cluster, true, findings);
 }
 
-static bool has_one_choice(struct run *run)
+static bool check_options(struct run *run, const struct protect_options *options)
 {
-    const struct protect_options *options = run->options;
-    return (run->arguments.count > 0) + (options->release != NULL) + options->all == 1 ||
-           run_fail(run, &USAGE,
-                    "say which CRDs: their names, --release NAME or --all, and only "
-                    "one of these");
+    if (!is_exactly_one(run->arguments.count > 0, options->release != NULL, options->all))
+        return run_fail(
+            run, &USAGE,
+            "say which CRDs: their names, --release NAME or --all, and only one of these");
+    return true;
 }
 
 static void run_protect(struct run *run)
 {
-    if (has_one_choice(run))
+    if (check_options(run, run->options))
         cluster_run(run, protect);
 }
 
 static void run_unprotect(struct run *run)
 {
-    if (has_one_choice(run))
+    if (check_options(run, run->options))
         cluster_run(run, unprotect);
 }
 
@@ -126,7 +106,7 @@ static const struct option options[] = {
     {"all", 0, OPTION_BOOL, FIELD(all), NULL, "Every CRD that the cluster has now"},
     {"timeout", 0, OPTION_DURATION, FIELD(timeout), "DURATION",
      "How long the guard may take to work", .initial = "1m"},
-    CONSENT_OPTIONS,
+    CONSENT_OPTIONS(FIELD(consent)),
     {0},
 };
 

@@ -137,7 +137,7 @@ static void show_plan(struct rescue *rescue)
                  "detach, and later adopt again,");
     plan_saved_objects(rescue, &plan, true);
     plan_saved_objects(rescue, &plan, false);
-    plan_show(rescue->run, &plan);
+    plan_show(rescue->run, &plan, rescue->options->consent);
 }
 
 static const char *fresh_path(struct arena *arena, const char *created_at)
@@ -280,7 +280,7 @@ static void carry_out(struct run *run, struct cluster *cluster, struct findings 
     if (!is_clear_to_start(&rescue))
         return;
     show_plan(&rescue);
-    if (!plan_is_approved(run) || (!options->consent.yes && !look_again(&rescue)) ||
+    if (!plan_is_approved(run, options->consent, "Go ahead?") || (!options->consent.yes && !look_again(&rescue)) ||
         !rescue_save(&rescue))
         return;
     bool finished = take_steps(&rescue);
@@ -343,7 +343,7 @@ const struct command RESCUE = {
          .completes = COMPLETE_FILES},
         {"timeout", 0, OPTION_DURATION, FIELD(timeout), "DURATION",
          "How long each wait for the server may take", .initial = "1m"},
-        CONSENT_OPTIONS,
+        CONSENT_OPTIONS(FIELD(consent)),
         {0},
     },
     .options_size = sizeof(struct rescue_options),

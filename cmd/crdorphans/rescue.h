@@ -16,14 +16,14 @@
  */
 #pragma once
 
-#include "cmd/crdorphans/act/edit.h"
+#include "common/kube/edit.h"
+#include "common/model/patch.h"
 #include "cmd/crdorphans/gather/backends.h"
 #include "cmd/crdorphans/gather/gather.h"
 #include "cmd/crdorphans/judge/judge.h"
 #include "cmd/crdorphans/judge/operators.h"
 #include "cmd/crdorphans/model/backup_records.h"
 #include "cmd/crdorphans/model/crds.h"
-#include "cmd/crdorphans/plan.h"
 #include "cmd/crdorphans/report/report.h"
 
 #define AS_RESCUE "?fieldManager=" RESCUE_MANAGER

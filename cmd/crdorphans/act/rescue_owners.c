@@ -37,7 +37,7 @@ bool rescue_retain(struct rescue *rescue)
         edit.suffix = NULL;
         edit.must_hold = true;
         struct failure failure;
-        if (!edit_apply(rescue->cluster, &edit, &failure))
+        if (!edit_apply(rescue->cluster->client, &edit, &failure))
             return rescue_stop(rescue, "retain", object_id_ref(rescue->arena, &id), &failure);
     }
     return true;
@@ -68,7 +68,7 @@ static bool edit_dependent(struct rescue *rescue, const struct dependent *depend
     edit.metadata_only = true;
     edit.must_hold = must_hold;
     progress_headline("%s", dependent->id.name);
-    return edit_apply(rescue->cluster, &edit, failure);
+    return edit_apply(rescue->cluster->client, &edit, failure);
 }
 
 bool rescue_detach(struct rescue *rescue)
@@ -212,7 +212,7 @@ bool rescue_restore_managers(struct rescue *rescue)
         struct edit edit = rescue_edit(&saved->id, &link, change_managers);
         edit.uid = saved->live_uid;
         edit.metadata_only = true;
-        if (!edit_apply(rescue->cluster, &edit, &failure))
+        if (!edit_apply(rescue->cluster->client, &edit, &failure))
             return rescue_stop(rescue, verb, object_id_ref(rescue->arena, &saved->id), &failure);
     }
     return true;

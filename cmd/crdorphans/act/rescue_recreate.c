@@ -57,7 +57,7 @@ static bool set_markers(struct rescue *rescue, const char *text)
         struct edit edit = rescue_edit(&id, &marking, change_marker);
         edit.metadata_only = true;
         struct failure failure;
-        if (!edit_apply(rescue->cluster, &edit, &failure))
+        if (!edit_apply(rescue->cluster->client, &edit, &failure))
             return rescue_stop(rescue, "annotate", crd_ref(rescue->arena, rescued_crd->name),
                                &failure);
         if (marking.has_rival)
@@ -164,7 +164,7 @@ static bool replace(struct rescue *rescue, struct saved_object *saved)
     edit.uid = NULL;
     struct failure failure;
     struct object_ref ref = object_id_ref(rescue->arena, &saved->id);
-    if (!edit_apply(rescue->cluster, &edit, &failure))
+    if (!edit_apply(rescue->cluster->client, &edit, &failure))
         return rescue_stop(rescue, "release", ref, &failure);
     return !recreation.is_unsaved && (recreation.is_alive || create(rescue, saved, &failure) ||
                                       rescue_stop(rescue, "create", ref, &failure));
@@ -242,7 +242,7 @@ bool rescue_swap(struct rescue *rescue)
         edit.uid = saved->live_uid;
         edit.suffix = "/status" AS_RESCUE;
         struct failure failure;
-        if (!edit_apply(rescue->cluster, &edit, &failure))
+        if (!edit_apply(rescue->cluster->client, &edit, &failure))
             return rescue_stop(rescue, "restore the stored versions of",
                                crd_ref(rescue->arena, rescued_crd->name), &failure);
     }
@@ -328,7 +328,7 @@ static bool restore_status(struct rescue *rescue, const struct rescued_crd *resc
     edit.suffix = "/status" AS_RESCUE;
     edit.replaces = true;
     struct failure failure;
-    if (edit_apply(rescue->cluster, &edit, &failure))
+    if (edit_apply(rescue->cluster->client, &edit, &failure))
         return true;
     if (failure.status != 422)
         return rescue_stop(rescue, "restore the status of",

@@ -35,28 +35,12 @@ bool check_listed(struct arena *arena, const struct listing *listing, struct fin
     return false;
 }
 
-static struct kube_request get_request(struct arena *arena, const struct resource *resource,
-                                       const char *namespace, const char *name, const char *accept)
-{
-    return (struct kube_request){.path = object_path(arena, resource, namespace, name, NULL),
-                                 .accept = accept,
-                                 .keep_warnings = true};
-}
-
 struct kube_reply cluster_get(struct arena *arena, struct cluster *cluster,
                               const struct resource *resource, const char *namespace,
                               const char *name, const char *accept)
 {
-    struct kube_request request = get_request(arena, resource, namespace, name, accept);
+    struct kube_request request = kube_get_request(arena, resource, namespace, name, accept);
     return kube_fetch(arena, cluster->client, &request);
-}
-
-const struct kube_reply *cluster_get_later(struct arena *arena, struct cluster *cluster,
-                                           const struct resource *resource, const char *namespace,
-                                           const char *name, const char *accept)
-{
-    struct kube_request request = get_request(arena, resource, namespace, name, accept);
-    return kube_fetch_later(arena, cluster->client, &request);
 }
 
 bool reply_says_absent(const struct kube_reply *reply)

@@ -1,10 +1,9 @@
-/* The reads that the commands share. cluster.h says how they report a failure. */
+/* The reads of all commands but the rescue's own. cluster.h says how they report a failure. */
 #pragma once
 
 #include "cmd/crdorphans/gather/cluster.h"
-#include "cmd/crdorphans/judge/operators.h"
-#include "cmd/crdorphans/model/crds.h"
-#include "cmd/crdorphans/model/owner_graph.h"
+#include "cmd/crdorphans/judge/handover.h"
+#include "cmd/crdorphans/model/scan.h"
 
 /* crds.c */
 
@@ -38,3 +37,48 @@ bool check_namespace_exists(struct run *run, const struct owner_graph *graph);
 /* Reads all roles, and then the workloads of the accounts that may update one of `types`. */
 struct operator_index *operator_index_load(struct cluster *cluster, const struct resources *types,
                                            struct findings *findings);
+
+/* guard.c: after a failure, `guard` covers nothing. */
+bool guard_read(struct cluster *cluster, struct guard *guard, struct failure *failure);
+
+/* releases.c */
+
+/*
+ * Reads every release, since one can hold a CRD whose annotations name another. Where it may not
+ * list all namespaces, it tries the namespace `fallback`, unless that is NULL.
+ */
+struct release_crds release_crds_load(struct cluster *cluster, const char *fallback,
+                                      struct findings *findings);
+
+enum revision_choice {
+    AS_UNINSTALL_DOES,
+    AS_UPGRADE_DOES
+};
+
+/* From the run's namespace. An absent release is no failure. */
+bool release_load(struct run *run, struct cluster *cluster, const char *name,
+                  enum revision_choice choice, struct named_release *named);
+
+/* scan.c: covers the CRDs that the run's arguments name, or all. `namespace` is NULL for all. */
+bool gather_scan(struct run *run, struct cluster *cluster, const char *namespace, struct scan *scan,
+                 struct findings *findings);
+
+/* protection.c */
+
+/* Reads the CRDs and the guard. */
+bool protection_open(struct run *run, struct cluster *cluster, struct protection *protection);
+/* Reads a release, and chooses its CRDs. */
+bool protection_load_release(struct run *run, struct cluster *cluster,
+                             struct protection *protection, const char *name,
+                             struct named_release *named);
+/* Reads which Helm releases and Argo CD Applications hold the CRDs. */
+void protection_load_installers(struct cluster *cluster, struct protection *protection,
+                                struct findings *findings);
+
+/* handover.c */
+
+/* Reads the old release and chooses its CRDs. Fails if there is nothing to hand over. */
+bool handover_open(struct run *run, struct cluster *cluster, struct handover *handover);
+/* Reads all else, which takes far longer. */
+bool handover_load(struct run *run, struct cluster *cluster, struct handover *handover,
+                   struct findings *findings);

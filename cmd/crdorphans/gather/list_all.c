@@ -3,7 +3,7 @@
 #include "cmd/crdorphans/model/codes.h"
 #include "common/base/escape.h"
 #include "common/base/signals.h"
-#include "common/base/suggest.h"
+#include "common/cli/input.h"
 #include "common/cli/progress.h"
 #include "common/model/crd.h"
 
@@ -13,7 +13,7 @@ enum {
     MOST_RELISTS = 12 /* about 13 s, for a busy server to establish a CRD */
 };
 
-struct count {
+struct kind_list {
     struct cluster *cluster;
     struct owner_graph *graph;
     struct kind *kind;
@@ -22,51 +22,62 @@ struct count {
     struct listing *listing;
 };
 
-/* What the garbage collector watches; it leaves events alone. */
+/* The garbage collector watches what it can list and delete, except events. */
 static bool is_collected(const struct resource *resource)
 {
-    return strings_contain(&resource->verbs, "list") &&
-           strings_contain(&resource->verbs, "delete") &&
-           !(text_equal(resource->plural, "events") &&
-             TEXT_IS(resource->group, "", "events.k8s.io"));
+    if (text_equal(resource->plural, "events") && TEXT_IS(resource->group, "", "events.k8s.io"))
+        return false;
+    return strings_contain(&resource->verbs, "list") && strings_contain(&resource->verbs, "delete");
 }
 
 static void add_item(void *context, const struct value *item)
 {
-    struct count *count = context;
-    owner_graph_add(count->graph, count->kind, item);
+    struct kind_list *list = context;
+    owner_graph_add(list->graph, list->kind, item);
 }
 
-static void list_next_version(struct count *count);
-
-static void on_listed(void *context, struct listing *listing)
+/* pod_template_of knows a template by its containers, so those of a workload must stay. */
+static const char *const *unneeded_fields(const struct kind *kind)
 {
-    struct count *count = context;
-    count->kind->listed = !listing->failure;
-    progress_headline("Listing the cluster: %zu objects", count->graph->by_uid.count);
-    /* With a dead conversion webhook, the version that the objects are stored in still works. */
-    if (listing->status >= 500 && count->versions_tried < count->kind->versions.count)
-        list_next_version(count);
-}
-
-static void list_next_version(struct count *count)
-{
-    static const char *const skip[] = {
+    static const char *const of_workloads[] = {
+        SKIP_MANAGED_FIELDS,
+        "spec.initContainers",
+        "status.conditions",
+        NULL,
+    };
+    static const char *const of_others[] = {
         SKIP_MANAGED_FIELDS, "spec.containers",          "spec.initContainers",
         "status.conditions", "status.containerStatuses", NULL,
     };
-    struct kind *kind = count->kind;
-    kind->resource.version = kind->versions.items[count->versions_tried++];
+    return kind_has_pod_template(kind) ? of_workloads : of_others;
+}
+
+static void list_next_version(struct kind_list *list);
+
+static void on_listed(void *context, struct listing *listing)
+{
+    struct kind_list *list = context;
+    list->kind->listed = !listing->failure;
+    progress_headline("Listing the cluster: %zu objects", list->graph->by_uid.count);
+    /* With a dead conversion webhook, the version that the objects are stored in still works. */
+    if (listing->status >= 500 && list->versions_tried < list->kind->versions.count)
+        list_next_version(list);
+}
+
+static void list_next_version(struct kind_list *list)
+{
+    struct kind *kind = list->kind;
+    kind->resource.version = kind->versions.items[list->versions_tried];
+    list->versions_tried++;
     struct query query = {
         .resource = &kind->resource,
-        .namespace = count->namespace,
+        .namespace = list->namespace,
         .metadata_only = !kind_needs_body(kind),
-        .skip = skip,
+        .skip = unneeded_fields(kind),
         .page_size = kind_needs_body(kind) ? 0 : METADATA_PAGE,
     };
-    count->listing =
-        list_start(count->cluster->arena, count->cluster->client, &query, add_item, count);
-    count->listing->on_done = on_listed;
+    list->listing = list_start(list->cluster->arena, list->cluster->client, &query, add_item, list);
+    list->listing->on_done = on_listed;
 }
 
 static void note_stale_apis(struct cluster *cluster, struct owner_graph *graph,
@@ -80,7 +91,7 @@ static void note_stale_apis(struct cluster *cluster, struct owner_graph *graph,
         struct finding *finding = finding_add(
             arena, findings, &API_UNAVAILABLE, resource_ref(arena, &API_SERVICES, NULL, name),
             "The API %s is down, so its objects are unknown and the answer is incomplete.", *api);
-        finding->advice = "Bring it back. If it stores nothing that has an owner, as with a "
+        finding->advice = "Bring the API back. If it stores nothing that has an owner, as with a "
                           "metrics API, pass --allow api-unavailable.";
         finding->command = shell_command(arena, "kubectl describe apiservice %s", name);
     }
@@ -90,57 +101,65 @@ static void note_stale_apis(struct cluster *cluster, struct owner_graph *graph,
  * A 404 means that the CRD has changed since discovery. If it is gone or serves no version, a later
  * discovery would not have shown it. Otherwise it is served again in a moment.
  */
-static bool has_vanished(struct cluster *cluster, struct count *count)
+static bool has_vanished(struct cluster *cluster, struct kind_list *list)
 {
-    struct kind *kind = count->kind;
+    struct kind *kind = list->kind;
     const char *name = resource_name(cluster->arena, &kind->resource);
-    for (unsigned tries = 0; count->listing->status == 404 && tries < MOST_RELISTS; tries++) {
+    for (unsigned tries = 0; list->listing->status == 404 && tries < MOST_RELISTS; tries++) {
         struct kube_reply reply = cluster_get(cluster->arena, cluster, &CRDS, NULL, name, NULL);
         if (kube_ok(&reply))
             kind->versions = crd_from(cluster->arena, reply.body).served_versions;
-        if (reply_says_absent(&reply) || !kind->versions.count)
+        if (kube_says_absent(&reply) || !kind->versions.count)
             return true;
         loop_sleep(clock_now() + backoff(tries));
-        count->versions_tried = 0;
-        list_next_version(count);
+        list->versions_tried = 0;
+        list_next_version(list);
         kube_wait(cluster->client);
     }
     return false;
 }
 
-struct owner_graph *list_all_objects(struct run *run, struct cluster *cluster,
-                                     const char *namespace, struct findings *findings)
+static struct owner_graph *graph_of_served_kinds(const struct cluster *cluster)
 {
-    struct arena *arena = cluster->arena;
-    struct owner_graph *graph = NEW(arena, struct owner_graph);
-    graph->arena = arena;
+    struct owner_graph *graph = NEW(cluster->arena, struct owner_graph);
+    graph->arena = cluster->arena;
     /* Where two resources share a kind, the one that stores objects must stand for it. */
     FOR_EACH (resource, &cluster->discovery->resources)
         if (is_collected(*resource))
             owner_graph_add_kind(graph, *resource);
     FOR_EACH (resource, &cluster->discovery->resources)
         owner_graph_add_kind(graph, *resource);
+    return graph;
+}
 
+struct owner_graph *list_all_objects(struct run *run, struct cluster *cluster,
+                                     const char *namespace, struct findings *findings)
+{
+    struct arena *arena = cluster->arena;
+    struct owner_graph *graph = graph_of_served_kinds(cluster);
     struct {
-        VEC(struct count);
-    } counts = {0};
-    FOR_EACH (entry, &graph->kinds)
-        if (is_collected(&((struct kind *)entry->value)->resource))
-            VEC_ADD(arena, &counts, (struct count){cluster, graph, entry->value, namespace});
+        VEC(struct kind_list);
+    } lists = {0};
+    FOR_EACH (entry, &graph->kinds) {
+        struct kind_list list = {
+            .cluster = cluster, .graph = graph, .kind = entry->value, .namespace = namespace};
+        if (is_collected(&list.kind->resource))
+            VEC_ADD(arena, &lists, list);
+    }
     /* Discovery names custom resources last, and theirs tend to be the lists of many pages. */
-    for (size_t i = counts.count; i > 0; i--)
-        list_next_version(&counts.items[i - 1]);
+    for (size_t i = lists.count; i > 0; i--)
+        list_next_version(&lists.items[i - 1]);
     kube_wait(cluster->client);
     progress_end();
 
-    FOR_EACH (count, &counts) {
-        const struct listing *listing = count->listing;
+    FOR_EACH (list, &lists) {
+        const struct listing *listing = list->listing;
         if (listing->failure && failure_type(listing->status) == &NO_CONNECTION) {
             run_fail_request(run, listing->status, listing->failure, "list the cluster");
             return NULL;
         }
-        if (!has_vanished(cluster, count))
-            check_listed(arena, count->listing, findings);
+        if (!has_vanished(cluster, list))
+            check_listed(arena, list->listing, findings);
     }
     note_stale_apis(cluster, graph, findings);
     owner_graph_link(graph);
@@ -155,25 +174,25 @@ void check_crd_is_served(struct cluster *cluster, const struct owner_graph *grap
     if (kind && kind->versions.count && is_collected(&kind->resource))
         return;
     struct kube_reply reply = cluster_get(arena, cluster, &CRDS, NULL, crd_name, NULL);
-    /* A CRD whose names were never accepted has never had a resource. */
-    if (reply_says_absent(&reply) ||
-        (kube_ok(&reply) && !object_condition_is_true(reply.body, "Established")))
+    if (kube_says_absent(&reply))
         return;
-    finding_add(arena, findings, &NOT_LISTED, resource_ref(arena, &CRDS, NULL, crd_name),
-                "No version of this CRD is served, so it may have resources that cannot be listed.")
-        ->advice = "Set served: true on its storage version, and run the command again.";
+    /* A CRD whose names were never accepted has never had a resource. */
+    if (kube_ok(&reply) && !object_condition_is_true(reply.body, "Established"))
+        return;
+    struct finding *finding = finding_add(
+        arena, findings, &NOT_LISTED, crd_ref(arena, crd_name),
+        "No version of this CRD is served, so it may have resources that cannot be listed.");
+    finding->advice = "Set served: true on its storage version, and run the command again.";
 }
 
 bool check_namespace_exists(struct run *run, const struct owner_graph *graph)
 {
     const char *typed = run->connection_flags.namespace;
     const struct kind *namespaces = owner_graph_kind(graph, "", NAMESPACES.kind);
-    if (text_is_empty(typed) || !namespaces || !namespaces->listed ||
-        owner_graph_find(graph, &NAMESPACES, NULL, typed))
+    if (text_is_empty(typed) || !namespaces || !namespaces->listed)
         return true;
     struct strings names = {0};
     FOR_EACH (namespace, &namespaces->objects)
         VEC_ADD(run->arena, &names, (*namespace)->name);
-    return run_fail(run, &USAGE, "there is no namespace '%s'%s", typed,
-                    did_you_mean(run->arena, typed, &names));
+    return namespace_check_among(run, &names, typed);
 }

@@ -45,8 +45,8 @@ static struct strings operator_namespaces(const struct operator_index *index,
 {
     struct strings namespaces = {0};
     FOR_EACH (type, types) {
-        struct accounts both[] = {operator_accounts(index, *type, NULL),
-                                  broad_accounts(index, *type, NULL)};
+        struct accounts both[] = {operator_index_accounts(index, *type, NULL),
+                                  operator_index_broad_accounts(index, *type, NULL)};
         FOR_EACH_IN (accounts, both)
             FOR_EACH (account, accounts)
                 strings_add_once(index->arena, &namespaces, account->namespace);

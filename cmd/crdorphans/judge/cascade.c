@@ -4,15 +4,7 @@
  */
 #include "cmd/crdorphans/judge/cascade.h"
 
-#include "common/base/buf.h"
-#include "common/data/quantity.h"
-
-#include <ctype.h>
-#include <string.h>
-
-static struct cascade_node *raise_fate(struct cascade *cascade, const struct object *object,
-                                       enum fate fate, struct cascade_node *parent,
-                                       const char *reason)
+static struct cascade_node *node_for(struct cascade *cascade, const struct object *object)
 {
     struct cascade_node *node = map_get(&cascade->by_uid, object->uid);
     if (!node) {
@@ -20,25 +12,42 @@ static struct cascade_node *raise_fate(struct cascade *cascade, const struct obj
         node->object = object;
         map_set(cascade->arena, &cascade->by_uid, object->uid, node);
     }
-    bool operated = object->kind->crd || (parent && parent->operated);
-    if (fate > node->fate || (operated && !node->operated))
-        VEC_ADD(cascade->arena, &cascade->pending, node);
-    node->operated |= operated;
-    if (fate > node->fate) {
+    return node;
+}
+
+static bool is_operated(const struct object *object, const struct cascade_node *parent)
+{
+    if (object->kind->crd)
+        return true;
+    return parent && parent->operated;
+}
+
+static struct cascade_node *raise_fate(struct cascade *cascade, const struct object *object,
+                                       enum fate fate, struct cascade_node *parent,
+                                       const char *reason)
+{
+    struct cascade_node *node = node_for(cascade, object);
+    bool rises = fate > node->fate;
+    bool becomes_operated = !node->operated && is_operated(object, parent);
+    if (becomes_operated)
+        node->operated = true;
+    if (rises) {
         node->fate = fate;
         node->parent = parent;
         node->reason = reason;
     }
+    if (rises || becomes_operated)
+        VEC_ADD(cascade->arena, &cascade->pending, node);
     return node;
 }
 
 struct cascade_node *cascade_delete(struct cascade *cascade, const struct object *object,
                                     const char *reason)
 {
-    struct cascade_node *node =
-        object ? raise_fate(cascade, object, FATE_DELETED, NULL, reason) : NULL;
-    if (node)
-        node->has_explicit_policy = true;
+    if (!object)
+        return NULL;
+    struct cascade_node *node = raise_fate(cascade, object, FATE_DELETED, NULL, reason);
+    node->has_explicit_policy = true;
     return node;
 }
 
@@ -71,10 +80,10 @@ static enum fate fate_through(const struct cascade *cascade, const struct object
     }
     const struct cascade_node *node = map_get(&cascade->by_uid, owner->uid);
     if (!node || node->fate < FATE_AT_RISK) {
-        bool going = owner->object->deleted_at;
+        bool is_terminating = owner->object->deleted_at;
         *reason = text_format(cascade->arena, "%s %s also owns it%s", owner->kind, owner->name,
-                              going ? ", but is terminating" : "");
-        return going ? FATE_AT_RISK : FATE_STAYS;
+                              is_terminating ? ", but is terminating" : "");
+        return is_terminating ? FATE_AT_RISK : FATE_STAYS;
     }
     if (node->has_explicit_policy || !strings_contain(&owner->object->finalizers, "orphan"))
         return node->fate;
@@ -100,21 +109,27 @@ static void follow_dependent(struct cascade *cascade, struct cascade_node *from,
     raise_fate(cascade, dependent, fate, from, reason);
 }
 
+/* Kubernetes leaves a claim that is only mounted, but an operator may delete it. */
 static void follow_claims(struct cascade *cascade, struct cascade_node *from,
                           const struct objects *claims, const char *reason)
 {
-    for (size_t i = 0; claims && i < claims->count; i++)
-        raise_fate(cascade, claims->items[i], from->operated ? FATE_AT_RISK : FATE_STAYS, from,
-                   from->operated ? reason : "nothing that is deleted owns it");
+    if (!claims)
+        return;
+    FOR_EACH (claim, claims) {
+        if (from->operated)
+            raise_fate(cascade, *claim, FATE_AT_RISK, from, reason);
+        else
+            raise_fate(cascade, *claim, FATE_STAYS, from, "nothing that is deleted owns it");
+    }
 }
 
 static void follow_volume(struct cascade *cascade, struct cascade_node *claim)
 {
     const struct object *bound = owner_graph_volume_of(cascade->graph, claim->object);
-    if (bound)
-        raise_fate(cascade, bound,
-                   text_equal(bound->volume->reclaim_policy, "Retain") ? FATE_STAYS : claim->fate,
-                   claim, NULL);
+    if (!bound)
+        return;
+    bool is_retained = text_equal(bound->volume->reclaim_policy, "Retain");
+    raise_fate(cascade, bound, is_retained ? FATE_STAYS : claim->fate, claim, NULL);
 }
 
 static void follow_namespace(struct cascade *cascade, struct cascade_node *namespace)
@@ -145,15 +160,15 @@ static void follow(struct cascade *cascade, struct cascade_node *node, const str
         follow_claims(cascade, node, map_get(&graph->claims_by_key, *key),
                       "an operator may delete it");
 
-    const struct kind *defined =
-        object_is(object, &CRDS) ? map_get(&graph->kinds_by_crd, object->name) : NULL;
-    for (size_t i = 0; defined && i < defined->objects.count; i++)
-        raise_fate(cascade, defined->objects.items[i], node->fate, node, NULL);
+    const struct kind *defined = owner_graph_kind_defined_by(graph, object);
+    if (defined)
+        FOR_EACH (resource, &defined->objects)
+            raise_fate(cascade, *resource, node->fate, node, NULL);
     if (object_is(object, &NAMESPACES))
         follow_namespace(cascade, node);
 }
 
-static void drain(struct cascade *cascade)
+static void follow_pending(struct cascade *cascade)
 {
     for (size_t i = 0; i < cascade->pending.count; i++) {
         struct cascade_node *node = cascade->pending.items[i];
@@ -178,9 +193,9 @@ static void follow_labels(struct cascade *cascade)
 
 void cascade_run(struct cascade *cascade)
 {
-    drain(cascade);
+    follow_pending(cascade);
     follow_labels(cascade);
-    drain(cascade);
+    follow_pending(cascade);
     FOR_EACH (entry, &cascade->by_uid) {
         struct cascade_node *node = entry->value;
         struct cascade_nodes *siblings = node->parent ? &node->parent->children : &cascade->roots;
@@ -188,62 +203,18 @@ void cascade_run(struct cascade *cascade)
     }
 }
 
+struct cascade cascade_from(struct arena *arena, const struct owner_graph *graph,
+                            const struct object *object)
+{
+    struct cascade cascade = {.arena = arena, .graph = graph};
+    cascade_delete(&cascade, object, NULL);
+    cascade_run(&cascade);
+    return cascade;
+}
+
 const char *fate_name(enum fate fate)
 {
-    return fate == FATE_DELETED ? "deleted" : fate == FATE_AT_RISK ? "at-risk" : "stays";
-}
-
-struct kind_tally {
-    const struct kind *kind;
-    size_t count;
-};
-
-void tally_add(struct arena *arena, struct tally *tally, const struct object *object)
-{
-    struct kind_tally *row = map_get(&tally->by_kind, object->kind->resource.kind);
-    if (!row) {
-        row = NEW(arena, struct kind_tally);
-        row->kind = object->kind;
-        map_set(arena, &tally->by_kind, object->kind->resource.kind, row);
-    }
-    row->count++;
-    tally->count++;
-    if (object->volume)
-        tally->size = quantity_add(tally->size, object->volume->size);
-}
-
-struct tally cascade_tally(struct arena *arena, const struct cascade *cascade, enum fate fate)
-{
-    struct tally tally = {0};
-    FOR_EACH (entry, &cascade->by_uid) {
-        const struct cascade_node *node = entry->value;
-        if (node->fate == fate)
-            tally_add(arena, &tally, node->object);
-    }
-    return tally;
-}
-
-const char *kind_count(struct arena *arena, const struct kind *kind, size_t count)
-{
-    const char *name = kind->resource.kind;
-    if (count == 1)
-        return text_format(arena, "1 %s", name);
-    /* The plural, with the capitals of the kind. */
-    char *plural = text_copy(arena, kind->resource.plural);
-    for (size_t i = 0; plural[i] && tolower((unsigned char)name[i]) == plural[i]; i++)
-        plural[i] = name[i];
-    return text_format(arena, "%zu %s", count, plural);
-}
-
-const char *tally_format(struct arena *arena, const struct tally *tally)
-{
-    struct buf text = buf_new(arena);
-    FOR_EACH (entry, &tally->by_kind) {
-        const struct kind_tally *row = entry->value;
-        buf_separate(&text, ", ");
-        buf_add(&text, kind_count(arena, row->kind, row->count));
-        if (tally->size && text_equal(entry->key, VOLUMES.kind))
-            buf_format(&text, " (%s)", quantity_format_bytes(arena, tally->size));
-    }
-    return buf_text(&text);
+    if (fate == FATE_DELETED)
+        return "deleted";
+    return fate == FATE_AT_RISK ? "at-risk" : "stays";
 }

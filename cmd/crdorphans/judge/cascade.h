@@ -1,5 +1,4 @@
-/* What follows from a deletion, by the rules of the garbage collector and of the other controllers.
- */
+/* What follows from a deletion, by the rules of the garbage collector and other controllers. */
 #pragma once
 
 #include "cmd/crdorphans/model/owner_graph.h"
@@ -22,9 +21,9 @@ struct cascade_node {
     const char *reason;          /* NULL where its place in the tree says it all */
     struct cascade_node *parent; /* what decided its fate; NULL for where the deletion starts */
     struct cascade_nodes children;
-    bool operated;            /* it is a custom resource, or descends from one */
-    bool has_explicit_policy; /* it is deleted with an explicit policy, which overrides an orphan
-                                 finalizer */
+    bool operated; /* it is a custom resource, or descends from one */
+    /* Its DELETE names a propagation policy, which overrides an orphan finalizer. */
+    bool has_explicit_policy;
 };
 
 /* Set the first two, add the objects that the deletion names, and then run it. */
@@ -40,10 +39,15 @@ struct cascade_node *cascade_delete(struct cascade *cascade, const struct object
                                     const char *reason);
 void cascade_keep(struct cascade *cascade, const struct object *object, const char *reason);
 void cascade_run(struct cascade *cascade);
+/* All three steps, for the deletion of one object, which may be NULL. */
+struct cascade cascade_from(struct arena *arena, const struct owner_graph *graph,
+                            const struct object *object);
 
 enum fate cascade_fate(const struct cascade *cascade, const char *uid);
 /* "deleted", "at-risk" or "stays". */
 const char *fate_name(enum fate fate);
+
+/* tally.c */
 
 /* Counts objects by kind, and adds up the sizes of volumes. A zeroed one is empty. */
 struct tally {

@@ -3,8 +3,8 @@
 #include "cmd/crdorphans/model/codes.h"
 #include "cmd/crdorphans/model/keep_manifest.h"
 #include "common/base/escape.h"
-
-#define SOURCE_COMMENT "# Source: "
+#include "common/model/built_in.h"
+#include "common/model/owner.h"
 
 static const struct object *find_live(const struct cascade *cascade,
                                       const struct document *document, const char *namespace)
@@ -19,20 +19,20 @@ static const struct object *find_live(const struct cascade *cascade,
                             value_text(object, "metadata.name"));
 }
 
-/* Whatever keep says, Helm deletes a hook's object before or after it runs; only a CRD is spared.
- */
+/* Helm deletes a hook's object before or after it runs, whatever keep says. It spares only CRDs. */
 static void follow_hook(struct cascade *cascade, const struct document *document,
                         const char *namespace, const char *action)
 {
     struct arena *arena = cascade->arena;
-    const char *events =
-        text_lower(arena, text_or(object_annotation(document->object, "helm.sh/hook"), ""));
+    const char *events = text_or(object_annotation(document->object, HELM_HOOK_ANNOTATION), "");
+    if (!text_contains(text_lower(arena, events), action) || document_crd_name(document))
+        return;
     const char *policy =
         text_or(object_annotation(document->object, "helm.sh/hook-delete-policy"), "");
-    if (text_contains(events, action) && !document_crd_name(document) &&
-        !text_equal(text_trim(arena, policy), "hook-failed"))
-        cascade_delete(cascade, find_live(cascade, document, namespace),
-                       "it is a hook, which Helm deletes when it runs it");
+    if (text_equal(text_trim(arena, policy), "hook-failed"))
+        return;
+    cascade_delete(cascade, find_live(cascade, document, namespace),
+                   "it is a hook, which Helm deletes when it runs it");
 }
 
 void deletions_of_files(struct cascade *cascade, const struct documents *documents,
@@ -48,7 +48,8 @@ void deletions_of_uninstall(struct cascade *cascade, const struct helm_release *
     FOR_EACH (document, &release->objects) {
         const struct object *live = find_live(cascade, document, release->namespace);
         const char *crd = document_crd_name(document);
-        if (keep_is_stored(document) || (crd && to_be_kept && strings_contain(to_be_kept, crd)))
+        bool will_be_kept = crd && to_be_kept && strings_contain(to_be_kept, crd);
+        if (keep_is_stored(document) || will_be_kept)
             cascade_keep(cascade, live, "the stored manifest has a resource policy");
         else if (live && live->marked_keep)
             cascade_delete(cascade, live,
@@ -64,49 +65,55 @@ void deletions_of_uninstall(struct cascade *cascade, const struct helm_release *
                      "it is in the chart's crds/");
 }
 
-bool source_is_in_crds(const char *path)
+/* Why Helm takes a rendered object to be no part of the manifest, or NULL. */
+static const char *why_not_in_manifest(const struct document *document, const char *source)
 {
-    /* CHART/crds/..., with a "charts/NAME/" for each level of subchart. Any name may be "crds". */
-    const char *rest = text_after(path, "/");
-    while (text_starts_with(rest, "charts/"))
-        rest = text_after(text_after(rest, "/"), "/");
-    return text_starts_with(rest, "crds/") ||
-           (text_starts_with(path, "crds/") && rest && !text_contains(path, "/templates/"));
+    if (helm_source_is_in_crds(source))
+        return "it moved to crds/, which Helm counts as leaving the release";
+    if (object_annotation(document->object, HELM_HOOK_ANNOTATION))
+        return "it became a hook, which Helm counts as leaving the release";
+    return NULL;
 }
 
-/* Only the first document of a file in crds/ has the comment, so the last one seen holds. */
-static const char *last_source(struct arena *arena, const char *text, size_t from, size_t to,
-                               const char *source)
+/* Only the first document of a file in crds/ has a "# Source:" comment, so the last one holds. */
+static const char *source_of(struct arena *arena, const struct document *document,
+                             const struct document *previous, const char *previous_source)
 {
-    for (size_t at = from; at < to; at++)
-        if ((!at || text[at - 1] == '\n') && text_starts_with(text + at, SOURCE_COMMENT))
-            source = text_copy_bytes(arena, text + at + strlen(SOURCE_COMMENT),
-                                     strcspn(text + at + strlen(SOURCE_COMMENT), "\r\n"));
-    return source;
+    const char *text = document->source->text;
+    size_t start = document->object->span->start;
+    if (!previous || previous->source != document->source)
+        return helm_source_between(arena, text, 0, start);
+    const char *source = helm_source_between(arena, text, previous->object->span->start, start);
+    return source ? source : previous_source;
 }
 
-/* By live UID: each object of a rendered chart's manifest, and why any other is beside it. */
-static void sort_rendered(struct cascade *cascade, const struct documents *rendered,
-                          const char *namespace, struct map *in_manifest, struct map *beside)
+/* The live objects of a rendered chart, by UID. */
+struct rendered_objects {
+    struct map in_manifest; /* the rendered object */
+    struct map outside;     /* why_not_in_manifest */
+};
+
+static struct rendered_objects sort_rendered(const struct cascade *cascade,
+                                             const struct documents *rendered,
+                                             const char *namespace)
 {
-    static char in_crds[] = "it moved to crds/, which Helm counts as leaving the release";
-    static char is_hook[] = "it became a hook, which Helm counts as leaving the release";
+    struct arena *arena = cascade->arena;
+    struct rendered_objects objects = {0};
     const struct document *previous = NULL;
     const char *source = NULL;
     FOR_EACH (document, rendered) {
-        bool same_file = previous && previous->source == document->source;
-        source = last_source(cascade->arena, document->source->text,
-                             same_file ? previous->object->span->start : 0,
-                             document->object->span->start, same_file ? source : NULL);
+        source = source_of(arena, document, previous, source);
         previous = document;
         const struct object *live = find_live(cascade, document, namespace);
-        char *why = source_is_in_crds(source)                             ? in_crds
-                    : object_annotation(document->object, "helm.sh/hook") ? is_hook
-                                                                          : NULL;
-        if (live)
-            map_set(cascade->arena, why ? beside : in_manifest, live->uid,
-                    why ? (void *)why : document->object);
+        if (!live)
+            continue;
+        const char *why = why_not_in_manifest(document, source);
+        if (why)
+            map_set(arena, &objects.outside, live->uid, text_copy(arena, why));
+        else
+            map_set(arena, &objects.in_manifest, live->uid, document->object);
     }
+    return objects;
 }
 
 /* A field that leaves the chart gets its default; one that was never there is left alone. */
@@ -115,8 +122,22 @@ static bool is_charted(const struct value *stored, const struct value *rendered,
     return value_at(stored, path) || value_at(rendered, path);
 }
 
-/* The StatefulSet's controller deletes these claims with their pods, though nothing owns them yet.
- */
+/* Negative if the chart leaves the number to someone else, such as an autoscaler. */
+static int64_t replicas_after(const struct value *stored, const struct value *rendered)
+{
+    bool was_charted = value_int(stored, "spec.replicas", -1) >= 0;
+    return value_int(rendered, "spec.replicas", was_charted ? 1 : -1);
+}
+
+static bool is_scaled_away(const struct object *pod, int64_t first_ordinal, int64_t replicas)
+{
+    int64_t ordinal = name_ordinal(pod->name);
+    if (!object_is(pod, &PODS) || ordinal < 0)
+        return false;
+    return ordinal < first_ordinal || ordinal - first_ordinal >= replicas;
+}
+
+/* The StatefulSet's controller deletes these claims with their pods, though nothing owns them. */
 static void follow_scaling(struct cascade *cascade, const struct object *set,
                            const struct value *stored, const struct value *rendered)
 {
@@ -125,21 +146,16 @@ static void follow_scaling(struct cascade *cascade, const struct object *set,
         scaling.first_ordinal = value_int(rendered, FIRST_ORDINAL, 0);
     if (is_charted(stored, rendered, WHEN_SCALED))
         scaling.deletes_claims = text_equal(value_text(rendered, WHEN_SCALED), "Delete");
-    int64_t replicas =
-        value_int(rendered, "spec.replicas", value_int(stored, "spec.replicas", -1) < 0 ? -1 : 1);
-    int64_t start = scaling.first_ordinal, ordinal;
-    if (replicas < 0 || start < 0 || !scaling.deletes_claims)
+    int64_t replicas = replicas_after(stored, rendered);
+    if (replicas < 0 || scaling.first_ordinal < 0 || !scaling.deletes_claims)
         return;
-    FOR_EACH (item, &set->dependents) {
-        const struct object *pod = *item;
-        const char *dash = strrchr(pod->name, '-');
-        if (!object_is(pod, &PODS) || !dash || !text_to_int(dash + 1, &ordinal) ||
-            (ordinal >= start && ordinal - start < replicas))
+    FOR_EACH (pod, &set->dependents) {
+        if (!is_scaled_away(*pod, scaling.first_ordinal, replicas))
             continue;
         FOR_EACH_ITEM (template, value_at(rendered, "spec.volumeClaimTemplates")) {
             const char *name =
                 text_format(cascade->arena, "%s-%s",
-                            text_or(value_text(template, "metadata.name"), ""), pod->name);
+                            text_or(value_text(template, "metadata.name"), ""), (*pod)->name);
             cascade_delete(cascade,
                            owner_graph_find(cascade->graph, &VOLUME_CLAIMS, set->namespace, name),
                            "its StatefulSet is scaled down, with whenScaled: Delete");
@@ -148,11 +164,12 @@ static void follow_scaling(struct cascade *cascade, const struct object *set,
 }
 
 /* Only some versions of Helm do this, so it has a code that can be allowed on its own. */
-static void judge_version(struct arena *arena, const struct object *live,
-                          const struct value *stored, const struct value *rendered,
-                          struct findings *findings)
+static void check_api_version(struct arena *arena, const struct object *live,
+                              const struct value *stored, const struct value *rendered,
+                              struct findings *findings)
 {
-    const char *from = value_text(stored, "apiVersion"), *to = value_text(rendered, "apiVersion");
+    const char *from = value_text(stored, "apiVersion");
+    const char *to = value_text(rendered, "apiVersion");
     if (!live->kind->crd || live->marked_keep || text_equal(from, to))
         return;
     struct finding *finding =
@@ -165,54 +182,56 @@ static void judge_version(struct arena *arena, const struct object *live,
         "Upgrade with Helm 3, or with 4.2 or later, and pass --allow api-version-changed.";
 }
 
-static struct finding *warn_of_hook(struct arena *arena, const struct value *object,
-                                    const struct strings *events, struct findings *findings)
+static struct finding *add_hook_warning(struct arena *arena, const struct value *object,
+                                        const struct strings *events, struct findings *findings)
 {
     return finding_add(arena, findings, &DELETE_HOOK, object_ref_of(arena, NULL, object),
-                       "Helm runs this %s hook, and a hook can delete anything; the forecast "
-                       "leaves it out.",
+                       "Helm runs this %s hook, and a hook can delete anything; what it deletes is "
+                       "not shown.",
                        strings_join(arena, events, " and "));
 }
 
 /* An upgrade runs the hooks of the new chart, not the stored ones. */
-static void judge_upgrade_hook(struct arena *arena, const struct value *object,
+static void check_upgrade_hook(struct arena *arena, const struct value *object,
                                struct findings *findings)
 {
-    const char *annotation = text_or(object_annotation(object, "helm.sh/hook"), "");
-    struct strings all = strings_split(arena, text_lower(arena, annotation), ','), events = {0};
+    const char *annotation = text_or(object_annotation(object, HELM_HOOK_ANNOTATION), "");
+    struct strings all = strings_split(arena, text_lower(arena, annotation), ',');
+    struct strings events = {0};
     FOR_EACH (item, &all) {
         const char *event = text_trim(arena, *item);
         if (TEXT_IS(event, "pre-upgrade", "post-upgrade"))
             VEC_ADD(arena, &events, event);
     }
-    if (events.count)
-        warn_of_hook(arena, object, &events, findings)->advice =
-            "Read it in the rendered chart, or upgrade with --no-hooks.";
+    if (!events.count)
+        return;
+    struct finding *finding = add_hook_warning(arena, object, &events, findings);
+    finding->advice = "Read the hook in the rendered chart, or upgrade with --no-hooks.";
 }
 
 void deletions_of_upgrade(struct cascade *cascade, const struct helm_release *release,
                           const struct documents *rendered, struct findings *findings)
 {
-    struct map in_manifest = {0}, beside = {0};
-    sort_rendered(cascade, rendered, release->namespace, &in_manifest, &beside);
+    struct rendered_objects objects = sort_rendered(cascade, rendered, release->namespace);
     FOR_EACH (document, rendered) {
         follow_hook(cascade, document, release->namespace, "-upgrade");
-        judge_upgrade_hook(cascade->arena, document->object, findings);
+        check_upgrade_hook(cascade->arena, document->object, findings);
     }
     FOR_EACH (document, &release->objects) {
         const struct object *live = find_live(cascade, document, release->namespace);
         if (!live)
             continue;
-        const struct value *successor = map_get(&in_manifest, live->uid);
-        if (successor && object_is(live, &STATEFUL_SETS))
-            follow_scaling(cascade, live, document->object, successor);
-        else if (successor)
-            judge_version(cascade->arena, live, document->object, successor, findings);
+        const struct value *upgraded = map_get(&objects.in_manifest, live->uid);
+        if (upgraded && object_is(live, &STATEFUL_SETS))
+            follow_scaling(cascade, live, document->object, upgraded);
+        else if (upgraded)
+            check_api_version(cascade->arena, live, document->object, upgraded, findings);
         else if (live->marked_keep)
             cascade_keep(cascade, live, "the live object is marked keep");
         else
-            cascade_delete(cascade, live,
-                           text_or(map_get(&beside, live->uid), "the new manifest lacks it"));
+            cascade_delete(
+                cascade, live,
+                text_or(map_get(&objects.outside, live->uid), "the new manifest lacks it"));
     }
 }
 
@@ -224,10 +243,11 @@ void check_uninstall_hooks(struct arena *arena, const struct helm_release *relea
         FOR_EACH (event, &hook->events)
             if (TEXT_IS(*event, "pre-delete", "post-delete"))
                 VEC_ADD(arena, &events, *event);
-        for (size_t i = 0; events.count && i < hook->objects.count; i++) {
-            struct finding *finding =
-                warn_of_hook(arena, hook->objects.items[i].object, &events, findings);
-            finding->advice = "Read it, or uninstall with --no-hooks.";
+        if (!events.count)
+            continue;
+        FOR_EACH (document, &hook->objects) {
+            struct finding *finding = add_hook_warning(arena, document->object, &events, findings);
+            finding->advice = "Read the hook, or uninstall with --no-hooks.";
             finding->command =
                 shell_command(arena, "helm get hooks %s -n %s", release->name, release->namespace);
         }

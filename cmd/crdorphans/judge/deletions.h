@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cmd/crdorphans/judge/cascade.h"
-#include "common/kube/helm.h"
+#include "common/model/helm.h"
 
 /* `namespace` is for the documents that name none. */
 void deletions_of_files(struct cascade *cascade, const struct documents *documents,
@@ -17,5 +17,3 @@ void deletions_of_upgrade(struct cascade *cascade, const struct helm_release *re
 /* Warns of each hook that `helm uninstall` would run. */
 void check_uninstall_hooks(struct arena *arena, const struct helm_release *release,
                            struct findings *findings);
-/* Whether `helm template --include-crds` took the file at this "# Source:" path from a crds/. */
-bool source_is_in_crds(const char *path);

@@ -1,11 +1,13 @@
 /* The checks that have no header of their own. Each adds findings, and reads nothing. */
 #pragma once
 
-#include "common/model/resource.h"
+#include "common/model/snapshot.h"
 
 /* not_listed.c: says that a list failed, once for each type. */
 void add_not_listed(struct arena *arena, const struct resource *type, int status,
                     const char *failure, struct findings *findings);
+/* The same for a list in a snapshot, unless it worked or was never sent. */
+void check_read(struct arena *arena, const struct read_result *read, struct findings *findings);
 
 /* unfinished.c: `mark` is the CRD's RESCUE_ANNOTATION, or NULL if it has none. */
 void check_unfinished_rescue(struct arena *arena, const char *crd, const char *mark,

@@ -16,31 +16,37 @@ static const char *certainty(enum fate fate)
     return fate == FATE_DELETED ? "would" : "may";
 }
 
-static void judge_crd(struct arena *arena, const struct cascade *cascade, const struct object *crd,
+static const char *first_operator_finalizer(const struct objects *objects)
+{
+    FOR_EACH (object, objects)
+        if (object_operator_finalizer(*object))
+            return object_operator_finalizer(*object);
+    return NULL;
+}
+
+static void check_crd(struct arena *arena, const struct cascade *cascade, const struct object *crd,
                       struct findings *findings)
 {
-    const struct kind *kind = map_get(&cascade->graph->kinds_by_crd, crd->name);
+    const struct kind *kind = owner_graph_kind_defined_by(cascade->graph, crd);
     if (!kind || !kind->objects.count)
         return;
     struct finding *finding = finding_add(arena, findings, &RESOURCE_LOST, object_ref(arena, crd),
                                           "This CRD %s be deleted, and with it %s.",
                                           certainty(cascade_fate(cascade, crd->uid)),
                                           kind_count(arena, kind, kind->objects.count));
-    FOR_EACH (object, &kind->objects) {
-        const char *finalizer = object_operator_finalizer(*object);
-        if (finalizer && !finding->details.count)
-            VEC_ADD(arena, &finding->details,
-                    text_format(arena,
-                                "Whoever answers the finalizer %s may also delete things outside "
-                                "the cluster.",
-                                finalizer));
-    }
+    const char *finalizer = first_operator_finalizer(&kind->objects);
+    if (finalizer)
+        VEC_ADD(arena, &finding->details,
+                text_format(arena,
+                            "Whoever answers the finalizer %s may also delete things outside the "
+                            "cluster.",
+                            finalizer));
     finding->command = shell_command(arena, "kubectl crdorphans %s %s",
                                      crd->deleted_at ? "rescue" : "protect", crd->name);
 }
 
-static void judge_resource(struct arena *arena, const struct cascade_node *node,
-                           struct findings *findings)
+static void add_resource_loss(struct arena *arena, const struct cascade_node *node,
+                              struct findings *findings)
 {
     const struct object *object = node->object;
     struct finding *finding =
@@ -50,53 +56,74 @@ static void judge_resource(struct arena *arena, const struct cascade_node *node,
     finding->advice = "Take it out of the deletion, or pass --allow resource-lost if it may go.";
 }
 
-static void judge_volume(struct arena *arena, const struct cascade_node *node,
-                         struct findings *findings)
+static bool follows_claim(const struct cascade_node *volume)
 {
-    const struct object *object = node->object;
+    return volume->parent && volume->parent->object->volume_name;
+}
+
+static void check_retained_volume(struct arena *arena, const struct cascade_node *node,
+                                  struct findings *findings)
+{
     const struct cascade_node *claim = node->parent;
-    const char *size = quantity_format_bytes(arena, object->volume->size);
-    bool through_claim = claim && claim->object->volume_name;
-    struct object_ref ref = object_ref(arena, object);
-    struct finding *finding = NULL;
-    if (node->fate == FATE_STAYS && through_claim && claim->fate == FATE_DELETED) {
-        finding = finding_add(arena, findings, &CLAIM_LOST, object_ref(arena, claim->object),
-                              "This claim would be deleted. Its volume %s (%s) is retained, but "
-                              "would have to be bound again by hand.",
-                              object->name, size);
-    } else if (node->fate == FATE_AT_RISK && node->operated) {
-        /* The loss of the operator's resource is the error. */
+    if (!follows_claim(node) || claim->fate != FATE_DELETED)
+        return;
+    struct finding *finding =
+        finding_add(arena, findings, &CLAIM_LOST, object_ref(arena, claim->object),
+                    "This claim would be deleted. Its volume %s (%s) is retained, but would have "
+                    "to be bound again by hand.",
+                    node->object->name, quantity_format_bytes(arena, node->object->volume->size));
+    finding->group_key = "claim";
+}
+
+static void add_volume_loss(struct arena *arena, const struct cascade_node *node,
+                            struct findings *findings)
+{
+    const struct volume *volume = node->object->volume;
+    const char *size = quantity_format_bytes(arena, volume->size);
+    struct object_ref ref = object_ref(arena, node->object);
+    struct finding *finding;
+    if (node->fate == FATE_AT_RISK && node->operated) {
+        /* This is only a warning, because the loss of the operator's resource is the error. */
         finding = finding_add(arena, findings, &VOLUME_AT_RISK, ref,
                               "If the operator deletes the claim %s, this volume (%s) goes too.",
-                              object->volume->claim, size);
-    } else if (node->fate >= FATE_AT_RISK && through_claim) {
+                              volume->claim, size);
+    } else if (follows_claim(node)) {
         finding = finding_add(arena, findings, &VOLUME_LOST, ref,
                               "This volume (%s) and its data %s be deleted with the claim %s.",
-                              size, certainty(node->fate), object->volume->claim);
-    } else if (node->fate >= FATE_AT_RISK) {
+                              size, certainty(node->fate), volume->claim);
+    } else {
         finding =
             finding_add(arena, findings, &VOLUME_LOST, ref,
                         "This volume (%s) %s itself be deleted.", size, certainty(node->fate));
         finding->advice = "Take it out of the deletion, or pass --allow volume-lost if it may go.";
     }
-    if (finding)
-        finding->group_key = through_claim ? "claim" : "itself";
-    if (finding && through_claim && node->fate != FATE_STAYS)
-        finding->command = reclaim_command(arena, object->name, "Retain");
+    finding->group_key = follows_claim(node) ? "claim" : "itself";
+    if (follows_claim(node))
+        finding->command = reclaim_command(arena, node->object->name, "Retain");
+}
+
+/* Where the CRD goes too, one finding on the CRD stands for all of its resources. */
+static bool goes_without_its_crd(const struct cascade *cascade, const struct cascade_node *node)
+{
+    const struct object *crd = node->object->kind->crd;
+    return crd && cascade_fate(cascade, crd->uid) < node->fate;
 }
 
 void check_losses(struct arena *arena, const struct cascade *cascade, struct findings *findings)
 {
     FOR_EACH (entry, &cascade->by_uid) {
         const struct cascade_node *node = entry->value;
-        const struct object *object = node->object, *crd = object->kind->crd;
-        bool may_go = node->fate >= FATE_AT_RISK;
-        if (object->volume)
-            judge_volume(arena, node, findings);
-        else if (may_go && object_is(object, &CRDS))
-            judge_crd(arena, cascade, object, findings);
-        else if (may_go && crd && cascade_fate(cascade, crd->uid) < node->fate)
-            judge_resource(arena, node, findings);
+        const struct object *object = node->object;
+        if (node->fate < FATE_AT_RISK) {
+            if (object->volume)
+                check_retained_volume(arena, node, findings);
+        } else if (object->volume) {
+            add_volume_loss(arena, node, findings);
+        } else if (object_is(object, &CRDS)) {
+            check_crd(arena, cascade, object, findings);
+        } else if (goes_without_its_crd(cascade, node)) {
+            add_resource_loss(arena, node, findings);
+        }
     }
 }
 

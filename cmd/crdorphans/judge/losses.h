@@ -1,4 +1,4 @@
-/* What in a cascade is worth stopping for. */
+/* The losses in a cascade that are worth stopping for: custom resources, volumes and claims. */
 #pragma once
 
 #include "cmd/crdorphans/judge/cascade.h"

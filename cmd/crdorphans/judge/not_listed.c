@@ -17,3 +17,9 @@ void add_not_listed(struct arena *arena, const struct resource *type, int status
     finding->advice = status == 403 ? "Use an account that may list it in all namespaces."
                                     : "Fix what the message names, and run the command again.";
 }
+
+void check_read(struct arena *arena, const struct read_result *read, struct findings *findings)
+{
+    if (read->failure && read->permission.resource)
+        add_not_listed(arena, read->permission.resource, read->status, read->failure, findings);
+}

@@ -1,36 +1,41 @@
-/* Putting protection on a set of CRDs, and taking it off: the guard, live marks, Helm's record. */
+/*
+ * What protect and unprotect must change. Protection has three parts: the guard, the installers'
+ * annotations on the live CRD, and a keep in Helm's record of each release that holds the CRD.
+ */
 #pragma once
 
-#include "cmd/crdorphans/gather/releases.h"
-#include "cmd/crdorphans/model/crds.h"
-#include "cmd/crdorphans/model/guard.h"
-#include "cmd/crdorphans/plan.h"
+#include "cmd/crdorphans/model/keep_annotations.h"
+#include "cmd/crdorphans/model/protection.h"
 
-struct protection {
-    struct run *run;
-    struct cluster *cluster;
-    struct findings *findings;
-    bool lifts;     /* unprotect */
-    millis timeout; /* for the guard to take effect */
-    struct crd_list *crd_list;
-    struct crd_entries crds;
-    struct strings names; /* of `crds`; when lifting, also of guarded CRDs that are gone */
-    struct guard guard;
-    struct release_crds release_crds;
+struct annotation_change {
+    const struct crd_entry *crd;
+    bool removes;
+    bool chart_keeps; /* Helm's annotation is the chart's own */
+    struct opt_outs wanted;
 };
 
-/* Reads the CRDs and the guard. Each of these reports its own failure. */
-bool protection_open(struct protection *protection);
-void protection_choose(struct protection *protection, struct crd_entry *crd);
-/*
- * The CRDs in the release's latest record, and those whose annotations name it. Only these show
- * what is its own after an uninstall, or after a failed upgrade to a chart without them.
- */
-bool protection_choose_release(struct protection *protection, const char *name,
-                               struct named_release *named);
-/* Reads who holds the chosen CRDs, adds findings for what it cannot cover, and plans the rest. */
-void protection_plan(struct protection *protection, struct plan *plan);
-/* Returns once the server behaves as planned. */
-bool protection_apply(struct protection *protection);
-/* Only the waiting, for a plan that is empty. It writes nothing. */
-bool protection_await(struct protection *protection);
+struct record_change {
+    const struct helm_revision *revision;
+    struct strings crds;
+};
+
+struct protection_plan {
+    const struct protection *protection;
+    struct strings guard_changes; /* the CRDs to add to the guard, or to take out of it */
+    struct {
+        VEC(struct annotation_change);
+    } annotation_changes;
+    struct record_changes {
+        VEC(struct record_change);
+    } record_changes;
+};
+
+/* Adds findings for what cannot be covered, and plans the rest. */
+struct protection_plan plan_protection(const struct protection *protection,
+                                       struct findings *findings);
+/* The merge patch for the CRD as it is in `live`, or NULL if there is nothing to change. */
+struct value *annotation_patch(struct arena *arena, const struct annotation_change *change,
+                               const struct value *live);
+/* Says what protect's change to a record is worth. `unmarked` are the CRDs that it had to skip. */
+void check_changed_record(const struct protection *protection, const struct helm_revision *revision,
+                          const struct strings *unmarked, struct findings *findings);

@@ -14,8 +14,8 @@ static bool owns_any(const struct kind *owners, const struct kind *dependents)
 static bool share_an_account(const struct operator_index *operator_index, const struct crd *a,
                              const struct crd *b)
 {
-    struct accounts first = operator_accounts(operator_index, &a->resource, NULL);
-    struct accounts second = operator_accounts(operator_index, &b->resource, NULL);
+    struct accounts first = operator_index_accounts(operator_index, &a->resource, NULL);
+    struct accounts second = operator_index_accounts(operator_index, &b->resource, NULL);
     FOR_EACH (account, &first)
         if (accounts_contain(&second, account->namespace, account->name))
             return true;
@@ -27,12 +27,12 @@ static const char *why_same_operator(struct rescue *rescue,
                                      const struct operator_index *operator_index,
                                      const struct crd_entry *a, const struct crd_entry *b)
 {
-    const char *release = crd_entry_release(rescue->arena, a);
+    const char *release = helm_owner_key(rescue->arena, a->object);
     const struct kind *first = map_get(&rescue->graph->kinds_by_crd, a->crd.name);
     const struct kind *second = map_get(&rescue->graph->kinds_by_crd, b->crd.name);
     if (text_equal(a->crd.resource.group, b->crd.resource.group))
         return "is in the same API group as";
-    if (release && text_equal(release, crd_entry_release(rescue->arena, b)))
+    if (release && text_equal(release, helm_owner_key(rescue->arena, b->object)))
         return "came with the same Helm release as";
     if (owns_any(first, second) || owns_any(second, first))
         return "has resources that own, or are owned by, those of";

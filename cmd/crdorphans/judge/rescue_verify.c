@@ -248,7 +248,7 @@ static void advise(struct rescue *rescue)
         shell_command_add(&protect, " %s", rescued_crd->name);
         if (rescued_crd->saved && rescued_crd->saved->was_terminating && !release)
             release =
-                crd_entry_release(arena, &(struct crd_entry){.object = rescued_crd->saved->object});
+                helm_owner_key(arena, rescued_crd->saved->object);
     }
     plan_next(rescue->run, "Keep this from happening again.", buf_text(&protect));
     if (release)

@@ -1,7 +1,6 @@
 #include "cmd/crdorphans/model/crds.h"
 
 #include "common/base/suggest.h"
-#include "common/kube/discovery.h"
 
 void crd_list_add(struct crd_list *crd_list, const struct value *crd)
 {
@@ -40,15 +39,11 @@ static const char *without_crd_prefix(const char *typed)
 
 static struct strings matching_names(const struct crd_list *crd_list, const char *typed)
 {
+    struct strings served = discovery_names_for(crd_list->arena, crd_list->discovery, typed);
     struct strings matches = {0};
-    FOR_EACH (resource, &crd_list->discovery->resources) {
-        bool has_version;
-        if (!resource_is_named(*resource, typed, &has_version))
-            continue;
-        const char *name = resource_name(crd_list->arena, *resource);
-        if (map_has(&crd_list->by_name, name))
-            strings_add_once(crd_list->arena, &matches, name);
-    }
+    FOR_EACH (name, &served)
+        if (map_has(&crd_list->by_name, *name))
+            VEC_ADD(crd_list->arena, &matches, *name);
     return matches;
 }
 
@@ -89,13 +84,6 @@ void crd_entries_add_once(struct arena *arena, struct crd_entries *entries, stru
         if (*other == entry)
             return;
     VEC_ADD(arena, entries, entry);
-}
-
-const char *crd_entry_release(struct arena *arena, const struct crd_entry *entry)
-{
-    const char *name = object_annotation(entry->object, RELEASE_NAME_ANNOTATION);
-    const char *namespace = object_annotation(entry->object, RELEASE_NAMESPACE_ANNOTATION);
-    return name ? object_key(arena, namespace, name) : NULL;
 }
 
 struct object_ref crd_ref(struct arena *arena, const char *name)

@@ -3,7 +3,7 @@
 
 #include "cmd/crdorphans/model/installers.h"
 #include "common/base/error.h"
-#include "common/base/map.h"
+#include "common/model/api_types.h"
 #include "common/model/crd.h"
 
 /* On a CRD from a rescue's first write to its last. Its value is the backup's id and path. */
@@ -40,6 +40,4 @@ struct crd_entry *crd_list_find(const struct crd_list *crd_list, const char *typ
 
 void crd_entries_add_once(struct arena *arena, struct crd_entries *entries,
                           struct crd_entry *entry);
-/* "NAMESPACE/NAME" of the Helm release that its annotations name, or NULL. */
-const char *crd_entry_release(struct arena *arena, const struct crd_entry *entry);
 struct object_ref crd_ref(struct arena *arena, const char *name);

@@ -5,26 +5,29 @@
  */
 #pragma once
 
-#include "cmd/crdorphans/act/edit.h"
+#include "common/base/error.h"
+#include "common/model/resource.h"
 
 #define GUARD_NAME "kubectl-crdorphans-guard"
 
+extern const struct resource GUARD_POLICIES, GUARD_BINDINGS;
+
 struct guard {
     bool is_supported;
-    bool is_enforced; /* the policy is as we write it, and so is its binding */
+    const struct value *policy, *binding; /* the live ones; either may be NULL */
+    bool is_enforced;                     /* both are as we write them */
     struct strings crds;
 };
 
-/* After a failure, `guard` covers nothing. */
-bool guard_read(struct cluster *cluster, struct guard *guard, struct failure *failure);
+/* Fills in the last two fields from the policy and binding. Fails on an edited expression. */
+bool guard_parse(struct arena *arena, struct guard *guard, struct error *err);
 bool guard_covers(const struct guard *guard, const char *crd);
 
-/* Both are safe beside another run of either. The last CRD to go takes the guard with it. */
-bool guard_add(struct cluster *cluster, const struct strings *crds, struct failure *failure);
-bool guard_remove(struct cluster *cluster, const struct strings *crds, struct failure *failure);
-/* Tries dry-run deletes until the guard refuses, or no longer does. Returns why not, or NULL. */
-const char *guard_await(struct cluster *cluster, const char *crd, bool refuses, millis deadline);
-
-const char *guard_expression(struct arena *arena, const struct strings *crds);
-/* Fails on an expression that is not ours. */
-bool guard_expression_parse(struct arena *arena, const char *expression, struct strings *crds);
+/* Each gives the object to write, or NULL if the live one is as it should be. */
+struct value *guard_new_policy(struct arena *arena, const struct guard *guard,
+                               const struct strings *crds);
+/*
+ * A binding names the policy that it was written for. So whoever creates a policy also writes the
+ * binding, and the removal of an earlier guard, which read the binding before, cannot delete it.
+ */
+struct value *guard_new_binding(struct arena *arena, const struct guard *guard);

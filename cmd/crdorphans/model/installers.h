@@ -1,10 +1,7 @@
 /* The tools that install CRDs: how each one marks what is its own, and how to make it let go. */
 #pragma once
 
-#include "common/model/resource.h"
-
-#define RELEASE_NAME_ANNOTATION "meta.helm.sh/release-name"
-#define RELEASE_NAMESPACE_ANNOTATION "meta.helm.sh/release-namespace"
+#include "common/model/helm.h"
 
 /* An annotation that stops a tool from deleting the object that carries it. */
 struct opt_out {

@@ -1,7 +1,7 @@
 #include "cmd/crdorphans/model/keep_annotations.h"
 
-#include "cmd/crdorphans/act/edit.h"
 #include "common/data/json.h"
+#include "common/model/patch.h"
 
 #define MANAGED_BY_LABEL "app.kubernetes.io/managed-by"
 
@@ -13,11 +13,13 @@ enum {
 static struct value *read_record(struct arena *arena, const struct value *crd)
 {
     const char *text = object_annotation(crd, ADDED_ANNOTATION);
+    if (!text) {
+        struct value *empty = value_new(arena, VALUE_OBJECT);
+        value_put_int(arena, empty, "version", RECORD_VERSION);
+        return empty;
+    }
     struct error ignored;
-    struct value *record = text ? json_parse(arena, text, strlen(text), NULL, &ignored)
-                                : value_new(arena, VALUE_OBJECT);
-    if (!text)
-        value_put_int(arena, record, "version", RECORD_VERSION);
+    struct value *record = json_parse(arena, text, strlen(text), NULL, &ignored);
     return value_int(record, "version", 0) == RECORD_VERSION ? record : NULL;
 }
 
@@ -30,7 +32,8 @@ bool keep_annotations_are_readable(struct arena *arena, const struct value *crd)
 static const char *options_without(struct arena *arena, const char *list, const char *others)
 {
     struct strings options = strings_split(arena, text_or(list, ""), ',');
-    struct strings unwanted = strings_split(arena, text_or(others, ""), ','), left = {0};
+    struct strings unwanted = strings_split(arena, text_or(others, ""), ',');
+    struct strings left = {0};
     FOR_EACH (option, &unwanted)
         *option = text_trim(arena, *option);
     FOR_EACH (option, &options)
@@ -44,26 +47,43 @@ static const char *options_joined(struct arena *arena, const char *list, const c
     return text_is_empty(list) ? more : text_format(arena, "%s,%s", list, more);
 }
 
+static void add_value(struct arena *arena, const struct opt_out *opt_out, const char *current,
+                      struct value *patch, struct value *record)
+{
+    if (text_equal(current, opt_out->value))
+        return;
+    patch_annotation(arena, patch, opt_out->key, opt_out->value);
+    struct value *entry = value_put(arena, record, opt_out->key, VALUE_OBJECT);
+    value_put_text(arena, entry, "added", opt_out->value);
+    value_put_text(arena, entry, "was", current);
+}
+
+static void add_options(struct arena *arena, const struct opt_out *opt_out, const char *current,
+                        struct value *patch, struct value *record)
+{
+    const char *missing = options_without(arena, opt_out->value, current);
+    if (text_is_empty(missing))
+        return;
+    patch_annotation(arena, patch, opt_out->key, options_joined(arena, current, missing));
+    const char *earlier = value_text(value_get(record, opt_out->key), "added");
+    const char *added = options_joined(arena, options_without(arena, earlier, missing), missing);
+    struct value *entry = value_put(arena, record, opt_out->key, VALUE_OBJECT);
+    value_put_text(arena, entry, "added", added);
+}
+
 struct value *keep_annotations_add(struct arena *arena, const struct value *crd,
                                    const struct opt_outs *wanted)
 {
-    struct value *patch = value_new(arena, VALUE_OBJECT), *record = read_record(arena, crd);
+    struct value *record = read_record(arena, crd);
     if (!record)
         return NULL;
-    FOR_EACH (item, wanted) {
-        const struct opt_out *mark = *item;
-        const char *now = object_annotation(crd, mark->key);
-        const char *added = mark->is_list ? options_without(arena, mark->value, now) : mark->value;
-        if (!*added || text_equal(now, mark->value))
-            continue;
-        patch_annotation(arena, patch, mark->key,
-                         mark->is_list ? options_joined(arena, now, added) : added);
-        const char *earlier = value_text(value_get(record, mark->key), "added");
-        if (mark->is_list)
-            added = options_joined(arena, options_without(arena, earlier, added), added);
-        struct value *entry = value_put(arena, record, mark->key, VALUE_OBJECT);
-        value_put_text(arena, entry, "added", added);
-        value_put_text(arena, entry, "was", mark->is_list ? NULL : now);
+    struct value *patch = value_new(arena, VALUE_OBJECT);
+    FOR_EACH (opt_out, wanted) {
+        const char *current = object_annotation(crd, (*opt_out)->key);
+        if ((*opt_out)->is_list)
+            add_options(arena, *opt_out, current, patch, record);
+        else
+            add_value(arena, *opt_out, current, patch, record);
     }
     if (!patch->count)
         return NULL;
@@ -71,25 +91,33 @@ struct value *keep_annotations_add(struct arena *arena, const struct value *crd,
     return patch;
 }
 
+static void take_back(struct arena *arena, const struct opt_out *opt_out, const char *current,
+                      const struct value *record, struct value *patch)
+{
+    const struct value *entry = value_get(record, opt_out->key);
+    const char *added = value_text(entry, "added");
+    if (!current || !added)
+        return;
+    if (opt_out->is_list)
+        patch_annotation(arena, patch, opt_out->key,
+                         text_or(options_without(arena, current, added), NULL));
+    else if (text_equal(current, added))
+        patch_annotation(arena, patch, opt_out->key, value_text(entry, "was"));
+}
+
 struct value *keep_annotations_remove(struct arena *arena, const struct value *crd,
                                       bool chart_keeps)
 {
     static const struct opt_out *const known[] = {&HELM_OPT_OUT, &FLUX_OPT_OUT, &ARGO_OPT_OUT,
                                                   &KAPP_OPT_OUT};
-    if (!object_annotation(crd, ADDED_ANNOTATION) || !keep_annotations_are_readable(arena, crd))
+    const struct value *record = read_record(arena, crd);
+    if (!record || !object_annotation(crd, ADDED_ANNOTATION))
         return NULL;
-    struct value *patch = value_new(arena, VALUE_OBJECT), *record = read_record(arena, crd);
-    FOR_EACH_IN (item, known) {
-        const struct opt_out *mark = *item;
-        const struct value *entry = value_get(record, mark->key);
-        const char *now = object_annotation(crd, mark->key), *added = value_text(entry, "added");
-        if (!now || !added || (chart_keeps && mark == &HELM_OPT_OUT))
+    struct value *patch = value_new(arena, VALUE_OBJECT);
+    FOR_EACH_IN (opt_out, known) {
+        if (chart_keeps && *opt_out == &HELM_OPT_OUT)
             continue;
-        if (mark->is_list)
-            patch_annotation(arena, patch, mark->key,
-                             text_or(options_without(arena, now, added), NULL));
-        else if (text_equal(now, added))
-            patch_annotation(arena, patch, mark->key, value_text(entry, "was"));
+        take_back(arena, *opt_out, object_annotation(crd, (*opt_out)->key), record, patch);
     }
     patch_annotation(arena, patch, ADDED_ANNOTATION, NULL);
     return patch;
@@ -98,13 +126,13 @@ struct value *keep_annotations_remove(struct arena *arena, const struct value *c
 struct value *keep_annotations_hand_over(struct arena *arena, const struct value *crd,
                                          const char *namespace, const char *release)
 {
-    if (text_equal(object_annotation(crd, RELEASE_NAME_ANNOTATION), release) &&
-        text_equal(object_annotation(crd, RELEASE_NAMESPACE_ANNOTATION), namespace) &&
+    if (text_equal(object_annotation(crd, HELM_RELEASE_NAME_ANNOTATION), release) &&
+        text_equal(object_annotation(crd, HELM_RELEASE_NAMESPACE_ANNOTATION), namespace) &&
         text_equal(object_label(crd, MANAGED_BY_LABEL), "Helm"))
         return NULL;
     struct value *patch = value_new(arena, VALUE_OBJECT);
-    patch_annotation(arena, patch, RELEASE_NAME_ANNOTATION, release);
-    patch_annotation(arena, patch, RELEASE_NAMESPACE_ANNOTATION, namespace);
-    value_put_text(arena, value_ensure(arena, patch, "metadata.labels"), MANAGED_BY_LABEL, "Helm");
+    patch_annotation(arena, patch, HELM_RELEASE_NAME_ANNOTATION, release);
+    patch_annotation(arena, patch, HELM_RELEASE_NAMESPACE_ANNOTATION, namespace);
+    patch_label(arena, patch, MANAGED_BY_LABEL, "Helm");
     return patch;
 }

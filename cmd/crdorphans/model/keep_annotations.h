@@ -12,7 +12,7 @@ struct opt_outs {
     VEC(const struct opt_out *);
 };
 
-/* False if the record is damaged or of a later version. The marks are then left as they are. */
+/* False if the record is damaged or of a later version. The annotations are then left alone. */
 bool keep_annotations_are_readable(struct arena *arena, const struct value *crd);
 
 /* Each returns a merge patch, or NULL if there is nothing to change. */

@@ -1,10 +1,11 @@
 #include "cmd/crdorphans/model/keep_manifest.h"
 
-#include "cmd/crdorphans/model/owner_graph.h"
 #include "common/data/yaml.h"
+#include "common/model/built_in.h"
+#include "common/model/helm.h"
 
 #define SIGNATURE " # added by kubectl crdorphans protect"
-#define POLICY KEEP_ANNOTATION ": keep"
+#define POLICY HELM_RESOURCE_POLICY_ANNOTATION ": keep"
 #define IN_ANNOTATIONS "annotations: {" POLICY "}"
 #define IN_METADATA "metadata: {" IN_ANNOTATIONS "}"
 
@@ -21,14 +22,6 @@ static const char *const insertions[] = {
 
 static const char *const without_schemas[] = {SKIP_SCHEMAS, NULL};
 
-const char *document_crd_name(const struct document *document)
-{
-    const struct value *object = document->object;
-    bool is_crd = text_equal(value_text(object, "kind"), CRDS.kind) &&
-                  text_starts_with(value_text(object, "apiVersion"), "apiextensions.k8s.io/");
-    return is_crd ? value_text(object, "metadata.name") : NULL;
-}
-
 static char *text_of(struct arena *arena, const struct document *document)
 {
     return text_copy_bytes(arena, document->source->text + document->start,
@@ -40,16 +33,18 @@ static struct value *parse(struct arena *arena, const char *text, const char *co
     struct cursor cursor = cursor_over("manifest", text, strlen(text));
     struct error ignored;
     uint32_t next_line;
-    return yaml_read(arena, &cursor, &(struct read_options){skip, .positions = true}, &next_line,
-                     &ignored);
+    struct read_options options = {.skip = skip, .positions = true};
+    return yaml_read(arena, &cursor, &options, &next_line, &ignored);
 }
 
 bool keep_is_stored(const struct document *document)
 {
     struct arena *scratch = arena_new();
     const char *text = text_of(scratch, document);
-    bool stored = text_contains(text, "resource-policy") &&
-                  object_annotation(parse(scratch, text, without_schemas), KEEP_ANNOTATION);
+    bool stored = false;
+    if (text_contains(text, "resource-policy"))
+        stored = object_annotation(parse(scratch, text, without_schemas),
+                                   HELM_RESOURCE_POLICY_ANNOTATION) != NULL;
     arena_free(scratch);
     return stored;
 }
@@ -62,12 +57,21 @@ bool keep_is_ours(const struct document *document)
     return ours;
 }
 
-static const char *insert(struct arena *arena, const char *text, size_t at, const char *insertion)
+/* An insertion that ends its line is followed by enough spaces to keep what follows in its column.
+ */
+static size_t indent_after(const char *text, size_t at, const char *insertion)
 {
+    if (!text_ends_with(insertion, "\n"))
+        return 0;
     size_t line_start = at;
     while (line_start && text[line_start - 1] != '\n')
         line_start--;
-    int indent = text_ends_with(insertion, "\n") ? (int)(at - line_start) : 0;
+    return at - line_start;
+}
+
+static const char *insert(struct arena *arena, const char *text, size_t at, const char *insertion)
+{
+    int indent = (int)indent_after(text, at, insertion);
     return text_format(arena, "%.*s%s%*s%s", (int)at, text, insertion, indent, "", text + at);
 }
 
@@ -77,17 +81,16 @@ static const char *with_nothing_inserted(struct arena *arena, const char *text)
         const char *start = strstr(text, *insertion);
         if (!start)
             continue;
+        size_t at = (size_t)(start - text);
+        size_t indent = indent_after(text, at, *insertion);
         const char *rest = start + strlen(*insertion);
-        for (const char *c = start; text_ends_with(*insertion, "\n") && c > text && c[-1] != '\n';
-             c--)
-            rest += *rest == ' ';
-        return text_format(arena, "%.*s%s", (int)(start - text), text, rest);
+        size_t spaces = strspn(rest, " ");
+        return text_format(arena, "%.*s%s", (int)at, text, rest + MIN(indent, spaces));
     }
     return text;
 }
 
-/* Where the annotation belongs: the deepest of the mappings on the way to it that is written out.
- */
+/* The deepest of the root, its metadata and its annotations that the document has. */
 static const struct value *insertion_point(const struct value *root)
 {
     static const char *const path[] = {"metadata", "annotations"};
@@ -108,16 +111,18 @@ static const char *with_keep(struct arena *arena, const char *text)
     const struct span *span = wanted ? insertion_point(wanted)->span : NULL;
     if (!span)
         return NULL;
-    size_t at = span->start + (text[span->start] == '{');
-    value_put_text(arena, value_ensure(arena, wanted, "metadata.annotations"), KEEP_ANNOTATION,
-                   "keep");
+    size_t at = span->start;
+    if (text[at] == '{')
+        at++;
+    value_put_text(arena, value_ensure(arena, wanted, "metadata.annotations"),
+                   HELM_RESOURCE_POLICY_ANNOTATION, "keep");
     FOR_EACH_IN (insertion, insertions) {
         const char *edited = insert(arena, text, at, *insertion);
         struct arena *scratch = arena_new();
-        bool is_right = value_equal(parse(scratch, edited, NULL), wanted) &&
+        bool is_exact = value_equal(parse(scratch, edited, NULL), wanted) &&
                         text_equal(with_nothing_inserted(scratch, edited), text);
         arena_free(scratch);
-        if (is_right)
+        if (is_exact)
             return edited;
     }
     return NULL;
@@ -127,9 +132,11 @@ static bool read_manifest(struct arena *arena, const char *manifest, struct docu
                           struct error *err)
 {
     const struct source *source = source_decode(arena, "manifest", manifest, strlen(manifest), err);
-    if (source && !text_equal(source->text, manifest))
+    if (!source)
+        return false;
+    if (!text_equal(source->text, manifest))
         return error_set(err, "the manifest is not plain UTF-8");
-    return source && manifests_parse(arena, source, without_schemas, documents, err);
+    return manifests_parse(arena, source, without_schemas, documents, err);
 }
 
 /* The items of a List share one annotation, which must keep nothing but CRDs. */
@@ -141,26 +148,36 @@ static bool holds_only_crds(const struct documents *documents, const struct docu
     return true;
 }
 
+/* The document's new text, or NULL to leave it. A CRD that cannot be marked goes to `unmarked`. */
+static const char *marked_text(struct arena *arena, const struct documents *documents,
+                               const struct document *document, struct strings *unmarked)
+{
+    if (keep_is_stored(document))
+        return NULL;
+    const char *edited = with_keep(arena, text_of(arena, document));
+    if (edited && holds_only_crds(documents, document))
+        return edited;
+    VEC_ADD(arena, unmarked, document_crd_name(document));
+    return NULL;
+}
+
 /* Adds the keep if there is a list for the `unmarked`, and otherwise removes it. */
 static const char *rewrite(struct arena *arena, const char *manifest, const struct strings *crds,
                            struct strings *unmarked, struct error *err)
 {
     struct documents documents = {0};
-    struct buf result = buf_new(arena);
-    size_t copied = 0;
     if (!read_manifest(arena, manifest, &documents, err))
         return NULL;
+    struct buf result = buf_new(arena);
+    size_t copied = 0;
     FOR_EACH (document, &documents) {
         const char *name = document_crd_name(document);
-        if (!name || !strings_contain(crds, name) || document->start < copied ||
-            (unmarked && keep_is_stored(document)))
+        if (!name || !strings_contain(crds, name) || document->start < copied)
             continue;
-        const char *text = text_of(arena, document);
-        const char *edited = unmarked ? with_keep(arena, text) : with_nothing_inserted(arena, text);
-        if (unmarked && (!edited || !holds_only_crds(&documents, document))) {
-            VEC_ADD(arena, unmarked, name);
+        const char *edited = unmarked ? marked_text(arena, &documents, document, unmarked)
+                                      : with_nothing_inserted(arena, text_of(arena, document));
+        if (!edited)
             continue;
-        }
         buf_add_bytes(&result, manifest + copied, document->start - copied);
         buf_add(&result, edited);
         copied = document->end;

@@ -16,6 +16,3 @@ const char *keep_add(struct arena *arena, const char *manifest, const struct str
                      struct strings *unmarked, struct error *err);
 const char *keep_remove(struct arena *arena, const char *manifest, const struct strings *crds,
                         struct error *err);
-
-/* Its name if the document is a CRD, or NULL. */
-const char *document_crd_name(const struct document *document);

@@ -1,16 +1,19 @@
 #include "cmd/crdorphans/model/owner_graph.h"
 
 #include "common/data/quantity.h"
+#include "common/model/helm.h"
+#include "common/model/owner.h"
+#include "common/model/pod_template.h"
 
 #include <string.h>
 
+/* The built-in kinds that have a pod template. */
 static const struct {
-    const struct resource *resource;
-    const char *volumes; /* where its pods' volumes are */
-} mounters[] = {
-    {&PODS, "spec.volumes"},
-    {&STATEFUL_SETS, "spec.template.spec.volumes"},
-    {&DEPLOYMENTS, "spec.template.spec.volumes"},
+    const char *group, *kind;
+} workload_kinds[] = {
+    {"", "ReplicationController"}, {"apps", "ReplicaSet"}, {"apps", "Deployment"},
+    {"apps", "StatefulSet"},       {"apps", "DaemonSet"},  {"batch", "Job"},
+    {"batch", "CronJob"},
 };
 
 static bool kind_is(const struct kind *kind, const struct resource *resource)
@@ -24,12 +27,23 @@ bool object_is(const struct object *object, const struct resource *resource)
     return kind_is(object->kind, resource);
 }
 
+bool kind_has_pod_template(const struct kind *kind)
+{
+    FOR_EACH_IN (row, workload_kinds)
+        if (text_equal(kind->resource.kind, row->kind) &&
+            text_equal(kind->resource.group, row->group))
+            return true;
+    return false;
+}
+
+static bool mounts_claims(const struct kind *kind)
+{
+    return kind_is(kind, &PODS) || kind_has_pod_template(kind);
+}
+
 bool kind_needs_body(const struct kind *kind)
 {
-    FOR_EACH_IN (mounter, mounters)
-        if (kind_is(kind, mounter->resource))
-            return true;
-    return kind_is(kind, &VOLUME_CLAIMS) || kind_is(kind, &VOLUMES);
+    return mounts_claims(kind) || kind_is(kind, &VOLUME_CLAIMS) || kind_is(kind, &VOLUMES);
 }
 
 /* The garbage collector also takes a kind in lower case. */
@@ -44,6 +58,19 @@ struct kind *owner_graph_kind(const struct owner_graph *graph, const char *group
     struct kind *found = map_get(&graph->kinds, kind_key(scratch, group, kind));
     arena_free(scratch);
     return found;
+}
+
+struct kind *owner_graph_kind_defined_by(const struct owner_graph *graph, const struct object *crd)
+{
+    return object_is(crd, &CRDS) ? map_get(&graph->kinds_by_crd, crd->name) : NULL;
+}
+
+const struct objects *owner_graph_objects(const struct owner_graph *graph,
+                                          const struct resource *resource)
+{
+    static const struct objects none;
+    const struct kind *kind = owner_graph_kind(graph, resource->group, resource->kind);
+    return kind ? &kind->objects : &none;
 }
 
 struct kind *owner_graph_add_kind(struct owner_graph *graph, const struct resource *resource)
@@ -82,12 +109,11 @@ static void read_claim(struct owner_graph *graph, struct object *claim, const st
     claim->volume_name = text_or(value_text_copy(arena, item, "spec.volumeName"), NULL);
     index_claim(graph, claim, claim_key(arena, "name", claim, claim->name));
     /* TEMPLATE-STATEFULSET-ORDINAL, which also finds the ordinals that were scaled away. */
-    const char *dash = strrchr(claim->name, '-');
-    int64_t ordinal;
-    if (dash && text_to_int(dash + 1, &ordinal))
-        index_claim(graph, claim,
-                    claim_key(arena, "template", claim,
-                              text_copy_bytes(arena, claim->name, (size_t)(dash - claim->name))));
+    if (name_ordinal(claim->name) >= 0) {
+        size_t length = (size_t)(strrchr(claim->name, '-') - claim->name);
+        const char *stem = text_copy_bytes(arena, claim->name, length);
+        index_claim(graph, claim, claim_key(arena, "template", claim, stem));
+    }
     /* A cluster-wide resource may have its claims in any namespace. */
     FOR_EACH_MEMBER (label, value_at(item, "metadata.labels")) {
         index_claim(graph, claim, claim_key(arena, "label", claim, label->text));
@@ -107,14 +133,12 @@ static void read_volume(struct owner_graph *graph, struct object *object, const 
     map_set(arena, &graph->volumes_by_name, object->name, object);
 }
 
-static void read_mounts(struct arena *arena, struct object *object, const struct value *item,
-                        const char *volumes)
+static void read_mounts(struct arena *arena, struct object *object, const struct value *item)
 {
-    FOR_EACH_ITEM (volume, value_at(item, volumes)) {
-        const char *name = value_text(volume, "persistentVolumeClaim.claimName");
-        if (name)
-            VEC_ADD(arena, &object->claim_keys, claim_key(arena, "name", object, name));
-    }
+    const struct value *pod = pod_template_of(object->kind->resource.kind, item);
+    struct strings claims = pod_claims(arena, pod, false);
+    FOR_EACH (name, &claims)
+        VEC_ADD(arena, &object->claim_keys, claim_key(arena, "name", object, *name));
     FOR_EACH_ITEM (template, value_at(item, "spec.volumeClaimTemplates")) {
         const char *stem = text_format(
             arena, "%s-%s", text_or(value_text(template, "metadata.name"), ""), object->name);
@@ -125,8 +149,18 @@ static void read_mounts(struct arena *arena, struct object *object, const struct
 static void read_scaling(struct arena *arena, struct object *set, const struct value *item)
 {
     set->scaling = NEW(arena, struct scaling);
-    *set->scaling = (struct scaling){value_int(item, FIRST_ORDINAL, 0),
-                                     text_equal(value_text(item, WHEN_SCALED), "Delete")};
+    set->scaling->first_ordinal = value_int(item, FIRST_ORDINAL, 0);
+    set->scaling->deletes_claims = text_equal(value_text(item, WHEN_SCALED), "Delete");
+}
+
+static struct owner owner_from(struct arena *arena, const struct value *reference)
+{
+    return (struct owner){
+        .api_version = text_or(value_text_copy(arena, reference, "apiVersion"), ""),
+        .kind = text_or(value_text_copy(arena, reference, "kind"), ""),
+        .name = text_or(value_text_copy(arena, reference, "name"), ""),
+        .uid = text_or(value_text_copy(arena, reference, "uid"), ""),
+    };
 }
 
 static struct object *alias_of_kind(struct object *object, const struct kind *kind)
@@ -141,29 +175,24 @@ void owner_graph_add(struct owner_graph *graph, struct kind *kind, const struct 
     struct arena *arena = graph->arena;
     const struct value *metadata = value_get(item, "metadata");
     const char *uid = value_text(metadata, "uid");
-    struct object *twin = map_get(&graph->by_uid, uid);
-    if (!uid || alias_of_kind(twin, kind))
+    struct object *same_uid = map_get(&graph->by_uid, uid);
+    if (!uid || alias_of_kind(same_uid, kind))
         return;
     struct object *object = NEW(arena, struct object);
     *object = (struct object){
         .kind = kind,
-        .alias = twin,
+        .alias = same_uid,
         .namespace = value_text_copy(arena, metadata, "namespace"),
         .name = text_or(value_text_copy(arena, metadata, "name"), ""),
         .uid = text_copy(arena, uid),
         .deleted_at = value_time(metadata, "deletionTimestamp"),
-        .marked_keep = text_equal(object_annotation(item, KEEP_ANNOTATION), "keep"),
+        .marked_keep = text_equal(object_annotation(item, HELM_RESOURCE_POLICY_ANNOTATION), "keep"),
         .finalizers = value_strings(arena, metadata, "finalizers"),
     };
     FOR_EACH_ITEM (reference, value_get(metadata, "ownerReferences"))
-        VEC_ADD(arena, &object->owners,
-                (struct owner){text_or(value_text_copy(arena, reference, "apiVersion"), ""),
-                               text_or(value_text_copy(arena, reference, "kind"), ""),
-                               text_or(value_text_copy(arena, reference, "name"), ""),
-                               text_or(value_text_copy(arena, reference, "uid"), "")});
-    FOR_EACH_IN (mounter, mounters)
-        if (kind_is(kind, mounter->resource))
-            read_mounts(arena, object, item, mounter->volumes);
+        VEC_ADD(arena, &object->owners, owner_from(arena, reference));
+    if (mounts_claims(kind))
+        read_mounts(arena, object, item);
     if (kind_is(kind, &STATEFUL_SETS))
         read_scaling(arena, object, item);
     if (kind_is(kind, &VOLUME_CLAIMS))
@@ -172,6 +201,15 @@ void owner_graph_add(struct owner_graph *graph, struct kind *kind, const struct 
         read_volume(graph, object, item);
     VEC_ADD(arena, &kind->objects, object);
     map_set(arena, &graph->by_uid, object->uid, object);
+}
+
+/* The UID is not enough: the garbage collector looks an owner up by name, beside its dependent. */
+static bool can_be_owner(const struct object *found, const struct object *dependent,
+                         const struct owner *owner)
+{
+    if (!text_equal(found->name, owner->name))
+        return false;
+    return !found->namespace || text_equal(found->namespace, dependent->namespace);
 }
 
 static enum owner_state resolve(const struct owner_graph *graph, struct arena *scratch,
@@ -184,8 +222,7 @@ static enum owner_state resolve(const struct owner_graph *graph, struct arena *s
     if (kind->resource.namespaced && !dependent->namespace)
         return OWNER_OUT_OF_SCOPE;
     struct object *found = alias_of_kind(map_get(&graph->by_uid, owner->uid), kind);
-    if (!found || !text_equal(found->name, owner->name) ||
-        (found->namespace && !text_equal(found->namespace, dependent->namespace)))
+    if (!found || !can_be_owner(found, dependent, owner))
         return kind->listed ? OWNER_ABSENT : OWNER_UNKNOWN;
     owner->object = found;
     return OWNER_PRESENT;
@@ -198,8 +235,7 @@ void owner_graph_link(struct owner_graph *graph)
     FOR_EACH (entry, &graph->kinds) {
         FOR_EACH (item, &((struct kind *)entry->value)->objects) {
             struct object *object = *item;
-            struct kind *defined =
-                object_is(object, &CRDS) ? map_get(&graph->kinds_by_crd, object->name) : NULL;
+            struct kind *defined = owner_graph_kind_defined_by(graph, object);
             if (defined)
                 defined->crd = object;
             FOR_EACH (owner, &object->owners) {
@@ -241,8 +277,18 @@ const struct objects *owner_graph_labelled_claims(const struct owner_graph *grap
 struct object *owner_graph_volume_of(const struct owner_graph *graph, const struct object *claim)
 {
     struct object *bound = map_get(&graph->volumes_by_name, claim->volume_name);
-    const char *key = bound ? object_key(graph->arena, claim->namespace, claim->name) : NULL;
-    return bound && text_equal(bound->volume->claim, key) ? bound : NULL;
+    if (!bound)
+        return NULL;
+    const char *key = object_key(graph->arena, claim->namespace, claim->name);
+    return text_equal(bound->volume->claim, key) ? bound : NULL;
+}
+
+bool objects_any_terminating(const struct objects *objects)
+{
+    FOR_EACH (object, objects)
+        if ((*object)->deleted_at)
+            return true;
+    return false;
 }
 
 struct object_ref object_ref(struct arena *arena, const struct object *object)

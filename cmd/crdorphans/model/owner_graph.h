@@ -4,7 +4,6 @@
 #include "common/base/map.h"
 #include "common/model/resource.h"
 
-#define KEEP_ANNOTATION "helm.sh/resource-policy"
 #define FIRST_ORDINAL "spec.ordinals.start"
 #define WHEN_SCALED "spec.persistentVolumeClaimRetentionPolicy.whenScaled"
 
@@ -78,8 +77,14 @@ void owner_graph_add(struct owner_graph *graph, struct kind *kind, const struct 
 void owner_graph_link(struct owner_graph *graph);
 /* Whether owner_graph_add reads more of this kind than its metadata. */
 bool kind_needs_body(const struct kind *kind);
+bool kind_has_pod_template(const struct kind *kind);
+
+/* Empty if the type is not served. */
+const struct objects *owner_graph_objects(const struct owner_graph *graph,
+                                          const struct resource *resource);
 
 /* Each gives NULL if there is none. */
+struct kind *owner_graph_kind_defined_by(const struct owner_graph *graph, const struct object *crd);
 struct kind *owner_graph_kind(const struct owner_graph *graph, const char *group, const char *kind);
 struct object *owner_graph_find(const struct owner_graph *graph, const struct resource *resource,
                                 const char *namespace, const char *name);
@@ -89,8 +94,9 @@ const struct objects *owner_graph_labelled_claims(const struct owner_graph *grap
 struct object *owner_graph_volume_of(const struct owner_graph *graph, const struct object *claim);
 
 bool object_is(const struct object *object, const struct resource *resource);
+bool objects_any_terminating(const struct objects *objects);
 struct object_ref object_ref(struct arena *arena, const struct object *object);
-/* Finalizers that Kubernetes itself answers, and that mean nothing on a living object. */
+/* Finalizers that Kubernetes itself removes. They mean nothing on a live object. */
 bool finalizer_is_builtin(const char *finalizer);
-/* The first finalizer that an operator must answer, or NULL. */
+/* The first finalizer that an operator must remove, or NULL. */
 const char *object_operator_finalizer(const struct object *object);

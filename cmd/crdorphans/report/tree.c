@@ -8,7 +8,8 @@
 enum {
     SHOWN_BEFORE_FOLD = 3,
     LONGEST_UNFOLDED = 5,
-    DEEPEST_INDENT = 200
+    DEEPEST_INDENT = 200,
+    FATE_COLUMNS = 17
 };
 
 static const struct {
@@ -39,7 +40,8 @@ static void tally_below(struct arena *arena, struct tally *tally, const struct c
     }
 }
 
-static struct rows rows_of(struct arena *arena, const struct cascade_nodes *siblings, bool folds)
+/* Siblings of one kind and one fate, in the order in which each such run begins. */
+static struct map runs_of(struct arena *arena, const struct cascade_nodes *siblings)
 {
     struct map runs = {0};
     struct buf key = buf_new(arena);
@@ -53,16 +55,29 @@ static struct rows rows_of(struct arena *arena, const struct cascade_nodes *sibl
         }
         VEC_ADD(arena, run, *node);
     }
+    return runs;
+}
+
+static struct row folded_row(struct arena *arena, const struct cascade_nodes *run, size_t first)
+{
+    struct row row = {.node = run->items[first], .folded = run->count - first};
+    for (size_t i = first; i < run->count; i++)
+        tally_below(arena, &row.below, run->items[i]);
+    return row;
+}
+
+static struct rows rows_of(struct arena *arena, const struct cascade_nodes *siblings, bool folds)
+{
+    struct map runs = runs_of(arena, siblings);
     struct rows rows = {0};
     FOR_EACH (entry, &runs) {
         const struct cascade_nodes *run = entry->value;
-        size_t shown = folds && run->count > LONGEST_UNFOLDED ? SHOWN_BEFORE_FOLD : run->count;
-        for (size_t i = 0; i < run->count; i++) {
-            if (i <= shown)
-                VEC_ADD(arena, &rows, (struct row){run->items[i], i < shown ? 0 : run->count - i});
-            if (i >= shown)
-                tally_below(arena, &VEC_LAST(&rows)->below, run->items[i]);
-        }
+        bool is_folded = folds && run->count > LONGEST_UNFOLDED;
+        size_t shown = is_folded ? SHOWN_BEFORE_FOLD : run->count;
+        for (size_t i = 0; i < shown; i++)
+            VEC_ADD(arena, &rows, (struct row){.node = run->items[i]});
+        if (is_folded)
+            VEC_ADD(arena, &rows, folded_row(arena, run, shown));
     }
     return rows;
 }
@@ -105,26 +120,39 @@ static const char *row_remark(struct arena *arena, const struct row *row)
     return buf_text(&remark);
 }
 
+static const char *branch_of(const struct row *row, bool is_last)
+{
+    if (!row->node->parent)
+        return "";
+    return is_last ? "└─ " : "├─ ";
+}
+
+static const char *indent_below(struct arena *arena, const struct row *row, const char *indent,
+                                bool is_last)
+{
+    if (!row->node->parent || strlen(indent) > DEEPEST_INDENT)
+        return indent;
+    return text_format(arena, "%s%s", indent, is_last ? "   " : "│  ");
+}
+
 static void print_rows(FILE *stream, const struct cascade_nodes *siblings, const char *indent,
                        bool folds)
 {
     struct arena *arena = arena_new();
     struct rows rows = rows_of(arena, siblings, folds);
     FOR_EACH (row, &rows) {
-        bool is_root = !row->node->parent, is_last = row == VEC_LAST(&rows);
+        bool is_last = row == VEC_LAST(&rows);
         enum fate fate = row->node->fate;
         const char *remark = row_remark(arena, row);
-        print_part(stream, looks[fate].colour, "%-17s", looks[fate].words);
-        print_part(stream, DIM, "%s%s", indent, is_root ? "" : is_last ? "└─ " : "├─ ");
-        print_part(stream, is_root ? BOLD : PLAIN, "%s", row_name(arena, row));
+        print_part(stream, looks[fate].colour, "%-*s", FATE_COLUMNS, looks[fate].words);
+        print_part(stream, DIM, "%s%s", indent, branch_of(row, is_last));
+        print_part(stream, row->node->parent ? PLAIN : BOLD, "%s", row_name(arena, row));
         if (*remark)
             print_part(stream, DIM, " (%s)", remark);
         print_end(stream);
-        const char *deeper = is_root || strlen(indent) > DEEPEST_INDENT
-                                 ? indent
-                                 : text_format(arena, "%s%s", indent, is_last ? "   " : "│  ");
         if (!row->folded)
-            print_rows(stream, &row->node->children, deeper, folds);
+            print_rows(stream, &row->node->children, indent_below(arena, row, indent, is_last),
+                       folds);
     }
     arena_free(arena);
 }
@@ -142,15 +170,14 @@ void tree_print(struct report *report, const struct cascade *cascade, bool folds
         struct tally tally = cascade_tally(report->arena, cascade, fate);
         if (!tally.count)
             continue;
-        print_part(stream, looks[fate].colour, "%-17s", headings[fate]);
-        print_wrapped(stream, PLAIN, 17, terminal_columns(stream),
+        print_part(stream, looks[fate].colour, "%-*s", FATE_COLUMNS, headings[fate]);
+        print_wrapped(stream, PLAIN, FATE_COLUMNS, terminal_columns(stream),
                       tally_format(report->arena, &tally));
     }
     print_end(stream);
 }
 
-static void put_cascade_node(struct arena *arena, struct value *list,
-                             const struct cascade_node *node)
+static void put_node(struct arena *arena, struct value *list, const struct cascade_node *node)
 {
     const struct object *object = node->object;
     object_ref_put(arena, list, NULL, object_ref(arena, object));
@@ -176,15 +203,19 @@ void tree_put(struct report *report, const struct cascade *cascade)
                       (int64_t)cascade_tally(arena, cascade, fate).count);
     struct value *list = value_put(arena, report->fields, "objects", VALUE_ARRAY);
     FOR_EACH (entry, &cascade->by_uid)
-        put_cascade_node(arena, list, entry->value);
+        put_node(arena, list, entry->value);
 }
 
 static const char *dot_text(struct arena *arena, const char *text)
 {
-    struct buf printable = buf_new(arena), escaped = buf_new(arena);
+    struct buf printable = buf_new(arena);
+    struct buf escaped = buf_new(arena);
     buf_add_printable(&printable, text);
-    for (const char *c = buf_text(&printable); *c; c++)
-        buf_format(&escaped, "%s%c", *c == '"' || *c == '\\' ? "\\" : "", *c);
+    for (const char *c = buf_text(&printable); *c; c++) {
+        if (*c == '"' || *c == '\\')
+            buf_add_char(&escaped, '\\');
+        buf_add_char(&escaped, *c);
+    }
     return buf_text(&escaped);
 }
 

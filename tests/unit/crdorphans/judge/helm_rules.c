@@ -118,14 +118,6 @@ Test(helm_rules, a_new_api_version_endangers_a_resource_that_is_not_kept)
     }
 }
 
-Test(helm_rules, a_chart_or_a_directory_may_be_named_crds)
-{
-    cr_expect(source_is_in_crds("c/crds/a.yaml") && source_is_in_crds("crds/a.yaml"));
-    cr_expect(source_is_in_crds("c/charts/crds/crds/a.yaml"));
-    cr_expect_not(source_is_in_crds("c/charts/crds/templates/a.yaml"));
-    cr_expect_not(source_is_in_crds("crds/templates/a.yaml") || source_is_in_crds(NULL));
-}
-
 Test(keep, keep_annotations_any_shape_and_restores_every_byte)
 {
     static const char *const shapes[] = {
