@@ -71,7 +71,9 @@ Test(webhook, matches_resources_as_the_server_does)
                       row->pods);
         expect_number(
             row->pattern,
-            !!webhook_matching_rule(hook, &(struct admission_request){"CREATE", &PODS, "eviction"}),
+            !!webhook_matching_rule(hook, &(struct admission_request){.operation = "CREATE",
+                                                                      .resource = &PODS,
+                                                                      .subresource = "eviction"}),
             row->eviction);
     }
 }

@@ -90,10 +90,15 @@ Test(helm, a_bad_record_is_refused_with_its_cause)
 
 Test(helm, revisions_are_compared_as_numbers)
 {
-    struct helm_history history = {0};
-    VEC_ADD(scratch(), &history, (struct helm_revision){"r", "ns", 10, "failed", &SECRETS});
-    VEC_ADD(scratch(), &history, (struct helm_revision){"r", "ns", 9, "deployed", &SECRETS});
-    VEC_ADD(scratch(), &history, (struct helm_revision){"r", "far", 11, "deployed", &SECRETS});
+    struct helm_revision revisions[] = {
+        {"r", "ns", 10, "failed", &SECRETS},
+        {"r", "ns", 9, "deployed", &SECRETS},
+        {"r", "far", 11, "deployed", &SECRETS},
+    };
+    struct helm_history history = {.items = revisions, .count = COUNT_OF(revisions)};
+    struct helm_revisions latest = helm_latest_revisions(scratch(), &history);
+    cr_assert_eq(latest.count, 2);
+    expect_number("each", latest.items[0]->number, 10);
     expect_number("any", helm_latest(&history, "ns", "r", NULL)->number, 10);
     expect_number("deployed", helm_latest(&history, "ns", "r", "deployed")->number, 9);
     cr_expect_not(helm_latest(&history, "ns", "other", NULL));

@@ -26,7 +26,8 @@ Test(resource, a_name_cannot_lead_to_another_url)
 
 Test(resource, a_query_escapes_its_selectors)
 {
-    struct query query = {&JOBS, .name = "a,b", .labels = "x in (1)&y", .fields = "f=1"};
+    struct query query = {
+        .resource = &JOBS, .name = "a,b", .labels = "x in (1)&y", .fields = "f=1"};
     expect_text("query", query_path(scratch(), &query, "limit=1"),
                 "/apis/batch/v1/jobs?limit=1&labelSelector=x%20in%20%281%29%26y"
                 "&fieldSelector=f%3D1%2Cmetadata.name%3Da%5C%2Cb");
@@ -48,7 +49,10 @@ Test(resource, is_named_as_in_kubectl)
         {""},
         {".example.com"},
     };
-    struct resource widgets = {"example.com", "v1", "widgets", "Widget",
+    struct resource widgets = {.group = "example.com",
+                               .version = "v1",
+                               .plural = "widgets",
+                               .kind = "Widget",
                                .short_names = strings_split(scratch(), "wd", ',')};
     FOR_EACH_IN (row, cases) {
         bool has_version;
@@ -61,7 +65,10 @@ Test(resource, is_named_as_in_kubectl)
 Test(resource, a_right_is_described_with_its_scope)
 {
     expect_text("one",
-                access_describe(scratch(), &(struct access){"create", &PODS, "eviction", "shop"}),
+                access_describe(scratch(), &(struct access){.verb = "create",
+                                                            .resource = &PODS,
+                                                            .subresource = "eviction",
+                                                            .namespace = "shop"}),
                 "create on pods/eviction in namespace shop");
     expect_text("all", access_describe(scratch(), &(struct access){"list", &JOBS}),
                 "list on jobs.batch in all namespaces");
