@@ -1,5 +1,5 @@
-# `make` only builds, and uses no network. `make test`, `demo`, `cluster` and `lint` first install
-# what they lack.
+# `make` only builds, and uses no network. `make check`, `test`, `demo`, `cluster` and `lint` first
+# install what they lack.
 
 PREFIX ?= /usr/local
 BUILD ?= build
@@ -39,6 +39,8 @@ SOURCES := $(COMMON_SOURCES) $(foreach plugin,$(PLUGINS),$(call plugin_sources,$
 SUITES ?= common $(PLUGINS) $(if $(filter-out $(PLUGINS),$(ALL_PLUGINS)),,suite)
 TEST_SOURCES := $(foreach suite,$(SUITES),$(call sources_under,tests/unit/$(suite)))
 
+ALL_C := $(SOURCES) $(TEST_SOURCES) $(wildcard tests/e2e/*/*.c tests/fuzz/*.c tests/bench/*.c release/*.c)
+
 BINARIES := $(PLUGINS:%=$(BUILD)/bin/kubectl-%)
 SANITIZED_BINARIES := $(PLUGINS:%=$(BUILD)/sanitized/bin/kubectl-%)
 UNIT_TESTS := $(patsubst tests/unit/%,$(BUILD)/sanitized/unit/%,$(wildcard $(SUITES:%=tests/unit/%)))
@@ -46,8 +48,7 @@ UNIT_TESTS := $(patsubst tests/unit/%,$(BUILD)/sanitized/unit/%,$(wildcard $(SUI
 # $(call objects,DIRECTORY,SOURCES)
 objects = $(patsubst %.c,$(1)/obj/%.o,$(2))
 
-.PHONY: all sanitized install uninstall clean test test-versions unit demo cluster lint lint-c
-.PHONY: lint-docs docs picture format
+.PHONY: all sanitized install uninstall clean check test test-versions unit demo cluster docs picture
 .SECONDEXPANSION:
 .SECONDARY:
 .DELETE_ON_ERROR:
@@ -118,6 +119,11 @@ test_tagged = $(if $(call tagged_files,$(1)), \
 tagged_files = $(shell grep -lE 'bats (test|file)_tags=.*$(1)' /dev/null \
 	$(wildcard $(SUITES:%=tests/e2e/%/*.bats)))
 
+check:
+	@scripts/install-packages build cluster test
+	@$(MAKE) -s -j$(JOBS) sanitized unit
+	@$(call test_tagged,smoke)
+
 test-versions:
 	@scripts/install-packages build cluster test
 	@$(MAKE) -s -j$(JOBS) sanitized
@@ -137,24 +143,6 @@ cluster:
 	@$(MAKE) -s -j$(JOBS) all
 	@tests/cluster/playground $(BUILD)/bin
 
-C_FILES = $(shell find $(wildcard cmd common tests) -name '*.[ch]')
-LINTED_C = $(SOURCES) $(TEST_SOURCES) $(wildcard tests/fuzz/*.c tests/bench/*.c)
-
-lint:
-	@scripts/install-packages build test lint
-	@$(MAKE) -s -k -j$(JOBS) lint-c lint-docs
-	@scripts/lint-includes
-	@scripts/lint-scripts
-
-lint-c: $(LINTED_C:%.c=$(BUILD)/lint/%.o)
-	clang-format --dry-run --Werror $(C_FILES)
-
-# The object is only a stamp, so that a file is checked again when it or a header changes.
-$(BUILD)/lint/%.o: %.c .clang-tidy
-	@mkdir -p $(@D)
-	clang-tidy --quiet $< -- $(LANGUAGE) -fno-caret-diagnostics
-	$(CC) $(LANGUAGE) $(if $(filter tests/%,$<),,$(WARNINGS) -Werror -O2) -MMD -MP -c $< -o $@
-
 $(BUILD)/findings.md: scripts/list-findings $(ALL_PLUGINS:%=$(BUILD)/bin/kubectl-%)
 	$^ >$@
 
@@ -166,12 +154,7 @@ picture: all
 	scripts/draw-drain $(BUILD)/bin >$(BUILD)/drain.svg
 	cp $(BUILD)/drain.svg docs/drain.svg
 
-lint-docs: $(BUILD)/findings.md
-	@diff -u docs/findings.md $< || { echo 'docs/findings.md is stale: run make docs' >&2; exit 1; }
+include tests/e2e/common/probe.mk tests/fuzz/fuzz.mk tests/bench/bench.mk release/release.mk
+include scripts/lint.mk
 
-format:
-	clang-format -i $(C_FILES)
-
-include release/release.mk tests/e2e/common/probe.mk tests/fuzz/fuzz.mk tests/bench/bench.mk
-
--include $(foreach tree,obj sanitized/obj lint,$(LINTED_C:%.c=$(BUILD)/$(tree)/%.d))
+-include $(foreach tree,obj sanitized/obj,$(ALL_C:%.c=$(BUILD)/$(tree)/%.d))

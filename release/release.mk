@@ -19,6 +19,3 @@ RELEASE_CASES = $(if $(E2E_TAG),$(call tagged_files,$(E2E_TAG)) -- --filter-tags
 test-dist: dist
 	@scripts/install-packages build cluster test disttest
 	@E2E_SUITES='$(RELEASE_CASES)' tests/release/run $(BUILD) $(PLUGINS)
-
-C_FILES += release/no_host_modules.c
-lint-c: $(BUILD)/lint/release/no_host_modules.o

@@ -29,4 +29,4 @@ fuzzers:
 fuzz: fuzzers
 	@tests/fuzz/run $(BUILD)/fuzz $(FUZZ_SECONDS) $(FUZZERS)
 
--include $(LINTED_C:%.c=$(BUILD)/fuzz/obj/%.d)
+-include $(ALL_C:%.c=$(BUILD)/fuzz/obj/%.d)

@@ -1,10 +1,8 @@
 # The program through which the `common` suite drives the client library.
 
 PROBE_SOURCE = tests/e2e/common/probe.c
-LINTED_C += $(PROBE_SOURCE)
 
 sanitized: $(BUILD)/sanitized/bin/probe
-lint-c: $(PROBE_SOURCE:%.c=$(BUILD)/lint/%.o)
 
 $(BUILD)/sanitized/bin/probe: $(call objects,$(BUILD)/sanitized,$(PROBE_SOURCE)) \
 		$(BUILD)/sanitized/libcommon.a

@@ -64,10 +64,10 @@ apiserver() {
     "$ROOT/tests/cluster/cluster" "$1-apiserver" "$CLUSTER_DIR"
 }
 
-# Sets CORPUS to the directory of real manifests beside the checkout, or skips the case.
+# Skips the case unless CORPUS names a directory of real manifests.
 need_corpus() {
-    export CORPUS=${CORPUS:-$ROOT/../shared/corpus}
-    [[ -d $CORPUS ]] || skip "no corpus in ../shared/corpus"
+    [[ ${CORPUS:-} ]] || skip "CORPUS is not set; see docs/testing.md"
+    [[ -d $CORPUS ]] || fail "CORPUS=$CORPUS is not a directory"
 }
 
 # is_kubernetes 1.MINOR: the server has that version or a later one.
