@@ -10,7 +10,7 @@
 
 static struct cascade deleting(const char *uid, const char *cluster)
 {
-    struct cascade cascade = {scratch(), owner_graph_of(cluster)};
+    struct cascade cascade = {.arena = scratch(), .graph = owner_graph_of(cluster)};
     cascade_delete(&cascade, map_get(&cascade.graph->by_uid, uid), NULL);
     return cascade;
 }
@@ -73,6 +73,30 @@ Test(cascade, a_cluster_wide_resource_finds_labelled_claims_in_any_namespace)
         deleting("w", "W/w: {metadata: {finalizers: [f]}}, " CLAIM("metadata: {labels: {cr: w}}"));
     ((struct object *)map_get(&cascade.graph->by_uid, "w"))->namespace = NULL;
     expect_text("fates", fates_of(&cascade), "d-s-3=at-risk w=deleted");
+}
+
+#define MOUNTS "{spec: {containers: [{}], volumes: [{persistentVolumeClaim: {claimName: c}}]}}"
+
+Test(cascade, a_claim_is_at_risk_whichever_kind_of_workload_mounts_it)
+{
+    static const char *const cases[][2] = {
+        {"Deployment", "template: " MOUNTS},
+        {"StatefulSet", "template: " MOUNTS},
+        {"DaemonSet", "template: " MOUNTS},
+        {"ReplicaSet", "template: " MOUNTS},
+        {"ReplicationController", "template: " MOUNTS},
+        {"Job", "template: " MOUNTS},
+        {"CronJob", "jobTemplate: {spec: {template: " MOUNTS "}}"},
+    };
+    FOR_EACH_IN (row, cases) {
+        const char *cluster = text_format(
+            scratch(), "W/w: {}, PersistentVolumeClaim/c: {}, %s/j: {owners: [W/w], spec: {%s}}",
+            (*row)[0], (*row)[1]);
+        struct cascade operated = deleting("w", cluster);
+        expect_text((*row)[0], fates_of(&operated), "c=at-risk j=deleted w=deleted");
+        struct cascade alone = deleting("j", cluster);
+        expect_text((*row)[0], fates_of(&alone), "c=stays j=deleted");
+    }
 }
 
 Test(cascade, only_what_loses_data_is_an_error)

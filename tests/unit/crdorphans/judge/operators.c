@@ -1,8 +1,9 @@
 #include "cmd/crdorphans/judge/operators.h"
 #include "tests/unit/crdorphans/fixture.h"
 
-static void add_operator_workload(struct operator_index *operator_index, const char *name,
-                                  const char *group)
+static const struct resource WS = RESOURCE("x.io", "ws", "W", true);
+
+static void add_operator_workload(struct operator_index *index, const char *name, const char *group)
 {
     const struct {
         const struct resource *resource;
@@ -20,7 +21,7 @@ static void add_operator_workload(struct operator_index *operator_index, const c
     };
     FOR_EACH_IN (object, objects)
         operator_index_add(
-            operator_index, object->resource,
+            index, object->resource,
             from_yaml(text_format(scratch(), "{metadata: {name: %s, uid: %s%s}, %s}", name, name,
                                   object->resource->namespaced ? ", namespace: ns" : "",
                                   object->body)));
@@ -36,60 +37,57 @@ static const char *names(struct operator_workloads workloads)
 
 Test(operators, a_wildcard_is_unknown_and_the_database_is_not_its_own_operator)
 {
-    struct operator_index operator_index = {scratch()};
-    add_operator_workload(&operator_index, "operator", "x.io");
-    add_operator_workload(&operator_index, "database", "x.io");
-    add_operator_workload(&operator_index, "gitops", "*");
-    add_operator_workload(&operator_index, "edit", "x.io");
-    add_operator_workload(&operator_index, "writer", "*");
-    add_operator_workload(&operator_index, "stranger", "y.io");
-    struct cascade operands = {scratch(), owner_graph_of("W/w: {}, Pod/database: {owners: [W/w]}")};
+    struct operator_index index = {.arena = scratch()};
+    add_operator_workload(&index, "operator", "x.io");
+    add_operator_workload(&index, "database", "x.io");
+    add_operator_workload(&index, "gitops", "*");
+    add_operator_workload(&index, "edit", "x.io");
+    add_operator_workload(&index, "writer", "*");
+    add_operator_workload(&index, "stranger", "y.io");
+    struct cascade operands = {.arena = scratch(),
+                               .graph = owner_graph_of("W/w: {}, Pod/database: {owners: [W/w]}")};
     cascade_delete(&operands, map_get(&operands.graph->by_uid, "w"), NULL);
     cascade_run(&operands);
 
     struct finalizer_evidence evidence = {.managers = strings_split(scratch(), "writer", ',')};
-    struct operators found =
-        operators_of(&operator_index, &(struct resource){"x.io", "v1", "ws"}, &evidence, &operands);
+    struct operators found = operators_of(&index, &WS, &evidence, &operands);
     expect_text("named", names(found.named), "operator|writer");
     expect_text("possible", names(found.possible), "gitops|edit");
 }
 
-static struct operators operators_in(const struct operator_index *operator_index,
-                                     const char *namespace)
+static struct operators operators_in(const struct operator_index *index, const char *namespace)
 {
     struct finalizer_evidence evidence = {0};
     finalizer_evidence_add(scratch(), &evidence, namespace, NULL);
-    struct cascade operands = {scratch(), owner_graph_of("W/w: {}")};
-    return operators_of(operator_index, &(struct resource){"x.io", "v1", "ws"}, &evidence,
-                        &operands);
+    struct cascade operands = {.arena = scratch(), .graph = owner_graph_of("W/w: {}")};
+    return operators_of(index, &WS, &evidence, &operands);
 }
 
 Test(operators, one_that_is_bound_in_another_namespace_is_no_concern)
 {
-    struct operator_index operator_index = {scratch()};
-    add_operator_workload(&operator_index, "global", "x.io");
+    struct operator_index index = {.arena = scratch()};
+    add_operator_workload(&index, "global", "x.io");
     operator_index_add(
-        &operator_index, &ROLE_BINDINGS,
+        &index, &ROLE_BINDINGS,
         from_yaml("{metadata: {name: b, namespace: shop}, roleRef: {name: global}, "
                   "subjects: [{kind: ServiceAccount, namespace: ns, name: local}]}"));
-    operator_index_add(&operator_index, &PODS,
+    operator_index_add(&index, &PODS,
                        from_yaml("{metadata: {name: local, namespace: ns, uid: local}, "
                                  "spec: {serviceAccountName: local}}"));
-    expect_text("in shop", names(operators_in(&operator_index, "shop").named), "global|local");
-    expect_text("elsewhere", names(operators_in(&operator_index, "bank").named), "global");
-    expect_text("of a cluster-scoped type", names(operators_in(&operator_index, NULL).named),
-                "global");
+    expect_text("in shop", names(operators_in(&index, "shop").named), "global|local");
+    expect_text("elsewhere", names(operators_in(&index, "bank").named), "global");
+    expect_text("of a cluster-scoped type", names(operators_in(&index, NULL).named), "global");
 }
 
 Test(operators, a_lease_is_evidence)
 {
-    struct operator_index operator_index = {scratch()};
-    add_operator_workload(&operator_index, "operator", "x.io");
+    struct operator_index index = {.arena = scratch()};
+    add_operator_workload(&index, "operator", "x.io");
     const struct value *lease =
         from_yaml("{metadata: {name: l, namespace: ns}, "
                   "spec: {holderIdentity: operator_1, renewTime: '2025-01-01T00:00:00.000000Z'}}");
-    operator_index_add(&operator_index, &LEASES, lease);
-    struct operators found = operators_in(&operator_index, "ns");
+    operator_index_add(&index, &LEASES, lease);
+    struct operators found = operators_in(&index, "ns");
     struct strings lines = {0};
     operators_describe(scratch(), &found, value_time(lease, "spec.renewTime") + 7000, &lines);
     expect_text("evidence", lines.items[lines.count - 1],

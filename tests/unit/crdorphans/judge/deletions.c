@@ -1,5 +1,4 @@
 #include "cmd/crdorphans/judge/deletions.h"
-#include "cmd/crdorphans/model/keep_manifest.h"
 #include "tests/unit/crdorphans/fixture.h"
 
 #define HEAD "apiVersion: apiextensions.k8s.io/v1\nkind: CustomResourceDefinition\n"
@@ -10,7 +9,7 @@
     "CustomResourceDefinition, metadata: {name: ws.x.io, annotations: {helm.sh/resource-policy: "  \
     "keep}}}\n"
 
-Test(helm_rules, uninstall_reads_the_manifest_and_upgrade_the_live_object)
+Test(deletions, uninstall_reads_the_manifest_and_upgrade_the_live_object)
 {
     static const struct {
         const char *stored, *live, *rendered, *on_uninstall, *on_upgrade;
@@ -24,6 +23,10 @@ Test(helm_rules, uninstall_reads_the_manifest_and_upgrade_the_live_object)
         {CRD(""), "", CRD("helm.sh/hook: pre-install"), "deleted", "deleted"},
         {CRD(""), "", "---\n# Source: c/crds/a.yaml\n---\n" OTHER "---\n" CRD(""), "deleted",
          "deleted"},
+        {CRD(""), "", "# Source: crds/a.yaml\n" CRD(""), "deleted", "deleted"},
+        {CRD(""), "", "# Source: c/charts/crds/crds/a.yaml\n" CRD(""), "deleted", "deleted"},
+        {CRD(""), "", "# Source: c/charts/crds/templates/a.yaml\n" CRD(""), "deleted", NULL},
+        {CRD(""), "", "# Source: crds/templates/a.yaml\n" CRD(""), "deleted", NULL},
         {CRD(""), "",
          "# Source: c/crds/a.yaml\n" OTHER "---\n# Source: c/templates/crds/b.yaml\n" CRD(""),
          "deleted", NULL},
@@ -34,7 +37,8 @@ Test(helm_rules, uninstall_reads_the_manifest_and_upgrade_the_live_object)
             text_equal(row->live, "keep");
         struct helm_release release = {.namespace = "ns", .objects = documents_of(row->stored)};
         struct documents rendered = documents_of(row->rendered);
-        struct cascade uninstall = {scratch(), graph}, upgrade = uninstall;
+        struct cascade uninstall = {.arena = scratch(), .graph = graph};
+        struct cascade upgrade = uninstall;
         deletions_of_uninstall(&uninstall, &release, NULL);
         deletions_of_upgrade(&upgrade, &release, &rendered, &(struct findings){0});
         expect_text(row->stored, text_after(fates_of(&uninstall), "="), row->on_uninstall);
@@ -42,7 +46,7 @@ Test(helm_rules, uninstall_reads_the_manifest_and_upgrade_the_live_object)
     }
 }
 
-Test(helm_rules, an_upgrade_lists_and_deletes_its_own_hooks)
+Test(deletions, an_upgrade_lists_and_deletes_its_own_hooks)
 {
     static const char *const cases[][3] = {
         {"helm.sh/hook: 'post-install, Post-Upgrade', helm.sh/resource-policy: keep", "w=deleted",
@@ -51,7 +55,7 @@ Test(helm_rules, an_upgrade_lists_and_deletes_its_own_hooks)
         {"helm.sh/hook: pre-upgrade, helm.sh/hook-delete-policy: hook-failed", "", "pre-upgrade"},
     };
     FOR_EACH_IN (row, cases) {
-        struct cascade cascade = {scratch(), owner_graph_of("W/w: {}")};
+        struct cascade cascade = {.arena = scratch(), .graph = owner_graph_of("W/w: {}")};
         struct documents rendered = documents_of(text_format(
             scratch(), "apiVersion: x.io/v1\nkind: W\nmetadata: {name: w, annotations: {%s}}",
             (*row)[0]));
@@ -66,7 +70,7 @@ Test(helm_rules, an_upgrade_lists_and_deletes_its_own_hooks)
 
 #define SCALED(policy) "persistentVolumeClaimRetentionPolicy: {whenScaled: " policy "}, "
 
-Test(helm_rules, an_upgrade_that_scales_down_may_take_claims)
+Test(deletions, an_upgrade_that_scales_down_may_take_claims)
 {
     static const char set[] = "{apiVersion: apps/v1, kind: StatefulSet, metadata: {name: s}, "
                               "spec: {volumeClaimTemplates: [{metadata: {name: d}}], %s}}";
@@ -89,8 +93,9 @@ Test(helm_rules, an_upgrade_that_scales_down_may_take_claims)
         {SCALED("Delete") "replicas: 2", SCALED("Delete"), "replicas: 1", ""},
     };
     FOR_EACH_IN (row, cases) {
-        struct cascade cascade = {scratch(),
-                                  owner_graph_of(text_format(scratch(), cluster, row->live))};
+        struct cascade cascade = {.arena = scratch(),
+                                  .graph =
+                                      owner_graph_of(text_format(scratch(), cluster, row->live))};
         struct helm_release release = {
             .namespace = "ns", .objects = documents_of(text_format(scratch(), set, row->stored))};
         struct documents rendered = documents_of(text_format(scratch(), set, row->rendered));
@@ -99,7 +104,7 @@ Test(helm_rules, an_upgrade_that_scales_down_may_take_claims)
     }
 }
 
-Test(helm_rules, a_new_api_version_endangers_a_resource_that_is_not_kept)
+Test(deletions, a_new_api_version_endangers_a_resource_that_is_not_kept)
 {
     static const char resource[] = "{apiVersion: x.io/%s, kind: W, metadata: {name: w}}";
     static const char *const cases[][3] = {
@@ -108,7 +113,7 @@ Test(helm_rules, a_new_api_version_endangers_a_resource_that_is_not_kept)
         {"v2", "W/w: {metadata: {annotations: {helm.sh/resource-policy: keep}}}", ""},
     };
     FOR_EACH_IN (row, cases) {
-        struct cascade cascade = {scratch(), owner_graph_of((*row)[1])};
+        struct cascade cascade = {.arena = scratch(), .graph = owner_graph_of((*row)[1])};
         struct helm_release release = {
             .namespace = "ns", .objects = documents_of(text_format(scratch(), resource, "v1"))};
         struct documents rendered = documents_of(text_format(scratch(), resource, (*row)[0]));
@@ -116,45 +121,4 @@ Test(helm_rules, a_new_api_version_endangers_a_resource_that_is_not_kept)
         deletions_of_upgrade(&cascade, &release, &rendered, &findings);
         expect_text((*row)[1], findings.count ? findings.items[0].type->code : "", (*row)[2]);
     }
-}
-
-Test(keep, keep_annotations_any_shape_and_restores_every_byte)
-{
-    static const char *const shapes[] = {
-        HEAD "metadata:\n  name: ws.x.io\n",
-        HEAD "metadata:\r\n    # why\r\n    name: ws.x.io\r\n",
-        HEAD "metadata:\n  annotations:\n    a: |\n      é\n  name: ws.x.io\n",
-        HEAD "metadata:\n  annotations:\n  name: ws.x.io\n",
-        HEAD "metadata:\n  annotations: null\n  name: ws.x.io\n",
-        HEAD "metadata:\n  annotations: {}\n  name: ws.x.io\n",
-        HEAD "metadata: {name: ws.x.io}\n",
-        CRD("a: b"),
-        "{\"apiVersion\": \"apiextensions.k8s.io/v1\", \"kind\": \"CustomResourceDefinition\",\n "
-        "\"metadata\": {\"name\": \"ws.x.io\"}}\n",
-        LIST,
-    };
-    struct strings crds = strings_split(scratch(), "ws.x.io", ',');
-    FOR_EACH_IN (shape, shapes) {
-        const char *manifest =
-            text_format(scratch(), "---\n" OTHER "---\n# Source: é\n%s---\n" OTHER, *shape);
-        struct strings unmarked = {0};
-        struct error err = {""};
-        const char *marked = keep_add(scratch(), manifest, &crds, &unmarked, &err);
-        cr_assert(marked && !unmarked.count, "%s%s", *shape, err.message);
-        struct documents documents = documents_of(marked);
-        cr_expect(keep_is_stored(&documents.items[1]) && keep_is_ours(&documents.items[1]), "%s",
-                  marked);
-        cr_expect_not(keep_is_stored(&documents.items[0]) || keep_is_stored(&documents.items[2]));
-        expect_text("again", keep_add(scratch(), marked, &crds, &unmarked, &err), marked);
-        expect_text("removed", keep_remove(scratch(), marked, &crds, &err), manifest);
-    }
-}
-
-Test(keep, leaves_alone_what_would_keep_other_objects_too)
-{
-    struct strings crds = strings_split(scratch(), "ws.x.io", ','), unmarked = {0};
-    struct error err;
-    const char *manifest = LIST "- {apiVersion: v1, kind: ConfigMap, metadata: {name: c}}\n";
-    expect_text("manifest", keep_add(scratch(), manifest, &crds, &unmarked, &err), manifest);
-    expect_text("unmarked", joined(unmarked), "ws.x.io");
 }
