@@ -54,7 +54,7 @@ static bool is_space(char c)
 }
 
 /* Moves past any space, and returns the next byte, or NUL at the end. */
-static char peek(struct reader *reader)
+static inline char peek(struct reader *reader)
 {
     for (; reader->at < reader->end; reader->at++)
         if (!is_space(*reader->at))

@@ -192,9 +192,9 @@ static void settle_finished(void)
 {
     int left;
     for (const CURLMsg *message; (message = curl_multi_info_read(pool(), &left));) {
-        char *owner = NULL;
-        curl_easy_getinfo(message->easy_handle, CURLINFO_PRIVATE, &owner);
-        struct http_call *call = (struct http_call *)owner;
+        char *stored = NULL;
+        curl_easy_getinfo(message->easy_handle, CURLINFO_PRIVATE, &stored);
+        struct http_call *call = (struct http_call *)stored;
         CURLcode result = message->data.result;
         take_arrivals(call); /* http_hurry may have read more of the reply */
         call_settle(call, result);

@@ -69,15 +69,15 @@ static bool entry_matches(struct arena *arena, const char *entry, const char *ho
     return text_equal(host, name) || text_ends_with(host, text_format(arena, ".%s", name));
 }
 
-bool proxy_is_bypassed(struct arena *arena, const struct url *target, const char *no_proxy)
+bool proxy_is_bypassed(struct arena *arena, const struct url *server, const char *no_proxy)
 {
-    const char *host = text_lower(arena, without_brackets(arena, target->host));
+    const char *host = text_lower(arena, without_brackets(arena, server->host));
     if (text_equal(host, "localhost") || is_in_network(arena, host, "127.0.0.0/8") ||
         is_in_network(arena, host, "::1"))
         return true;
     struct strings entries = strings_split(arena, text_lower(arena, no_proxy), ',');
     FOR_EACH (entry, &entries)
-        if (entry_matches(arena, text_trim(arena, *entry), host, target->port))
+        if (entry_matches(arena, text_trim(arena, *entry), host, server->port))
             return true;
     return false;
 }
@@ -100,11 +100,11 @@ static const char *with_http_port(struct arena *arena, const char *proxy)
     return text_format(arena, "http://%s:%s", user_and_host, url.port);
 }
 
-const char *proxy_choose(struct arena *arena, const struct url *target, const char *configured)
+const char *proxy_choose(struct arena *arena, const struct url *server, const char *configured)
 {
     const char *proxy = configured;
-    if (!proxy && !proxy_is_bypassed(arena, target, variable(arena, "NO_PROXY")))
-        proxy = variable(arena, text_equal(target->scheme, "https") ? "HTTPS_PROXY" : "HTTP_PROXY");
+    if (!proxy && !proxy_is_bypassed(arena, server, variable(arena, "NO_PROXY")))
+        proxy = variable(arena, text_equal(server->scheme, "https") ? "HTTPS_PROXY" : "HTTP_PROXY");
     if (text_is_empty(proxy))
         return "";
     if (text_starts_with(proxy, "socks5://")) /* Go lets the proxy resolve the name */
