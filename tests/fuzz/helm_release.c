@@ -1,7 +1,8 @@
 /* A record decodes or is refused, and marking a CRD in its manifest can always be taken back. */
 #include "cmd/crdorphans/model/keep_manifest.h"
 #include "common/base/encoding.h"
-#include "common/kube/helm.h"
+#include "common/model/built_in.h"
+#include "common/model/helm.h"
 #include "tests/fuzz/fuzz.h"
 
 static void mark_and_unmark(struct arena *arena, const struct helm_release *release)

@@ -3,6 +3,7 @@
  * One that starts with three digits is a reply with that status, which also ends a watch.
  */
 #include "common/kube/watch_cache.h"
+#include "common/net/timer.h"
 #include "tests/fuzz/fuzz.h"
 
 struct http_call {
