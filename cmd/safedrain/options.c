@@ -1,10 +1,10 @@
-#include "cmd/safedrain/options.h"
-
+/* The flags, and how they become a drain_config. */
+#include "cmd/safedrain/safedrain.h"
 #include "common/base/escape.h"
 
 #include <string.h>
 
-#define FIELD(name) offsetof(struct drain_options, name)
+#define FIELD(name) offsetof(struct drain_flags, name)
 
 /* clang-format off */
 const struct option drain_option_table[] = {
@@ -39,47 +39,54 @@ const struct option drain_option_table[] = {
 };
 /* clang-format on */
 
-static bool add_node(struct run *run, struct drain_options *options, const char *word)
+/* `word` is NAME or node/NAME. */
+static bool add_node(struct run *run, struct node_selection *nodes, const char *word)
 {
-    const char *name = text_after(word, "/");
-    if (name &&
-        !TEXT_IS(text_lower(run->arena, text_before(run->arena, word, "/")), "node", "nodes", "no"))
-        return run_fail(run, &USAGE, "'%s' is not a node; write NAME or node/NAME", word);
-    name = name ? name : word;
+    const char *name = word;
+    if (text_contains(word, "/")) {
+        const char *type = text_lower(run->arena, text_before(run->arena, word, "/"));
+        if (!TEXT_IS(type, "node", "nodes", "no"))
+            return run_fail(run, &USAGE, "'%s' is not a node; write NAME or node/NAME", word);
+        name = text_after(word, "/");
+    }
     if (!object_path(run->arena, &NODES, NULL, name, NULL))
         return run_fail(run, &USAGE, "'%s' is not a node's name%s", word,
                         *name ? "" : "; is a shell variable unset?");
-    strings_add_once(run->arena, &options->nodes, name);
+    strings_add_once(run->arena, &nodes->names, name);
     return true;
 }
 
-static bool check_targets(struct run *run, struct drain_options *options)
+static bool check_selection(struct run *run, const struct drain_flags *flags,
+                            struct drain_config *config, struct node_selection *nodes)
 {
-    struct selector nodes;
-    struct error err;
-    if (text_is_empty(options->selector) == (run->arguments.count == 0))
+    bool has_names = run->arguments.count > 0;
+    bool has_selector = !text_is_empty(flags->selector);
+    if (has_names == has_selector)
         return run_fail(run, &USAGE, "name the nodes, or select them with -l%s; see --help",
-                        run->arguments.count ? ", but not both" : "");
-    if (!selector_parse(run->arena, text_or(options->selector, ""), &nodes, &err))
+                        has_names ? ", but not both" : "");
+    struct selector labels;
+    struct error err;
+    if (!selector_parse(run->arena, text_or(flags->selector, ""), &labels, &err))
         return run_fail(run, &USAGE, "-l: %s", err.message);
-    if (!run->arguments.count && !nodes.count)
+    if (has_selector && !labels.count)
         return run_fail(run, &USAGE, "-l is blank; is a shell variable unset?");
-    if (!selector_parse(run->arena, text_or(options->pod_selector, ""), &options->pods, &err))
+    if (!selector_parse(run->arena, text_or(flags->pod_selector, ""), &config->pod_selector, &err))
         return run_fail(run, &USAGE, "--pod-selector: %s", err.message);
+    *nodes = (struct node_selection){.labels = flags->selector};
     FOR_EACH (word, &run->arguments)
-        if (!add_node(run, options, *word))
+        if (!add_node(run, nodes, *word))
             return false;
     return true;
 }
 
-static bool check_values(struct run *run, const struct drain_options *options)
+static bool check_values(struct run *run, const struct drain_flags *flags)
 {
-    if (options->timeout < 0 || options->replacement_timeout <= 0)
+    if (flags->timeout < 0 || flags->replacement_timeout <= 0)
         return run_fail(run, &USAGE,
                         "--timeout cannot be negative, and --replacement-timeout must be above 0");
-    if (options->surge && options->like_kubectl)
+    if (flags->surge && flags->like_kubectl)
         return run_fail(run, &USAGE, "--surge waits for replacements, and --like-kubectl does not");
-    FOR_EACH (owner, &options->allowed_owners)
+    FOR_EACH (owner, &flags->allowed_owners)
         if (!**owner || strchr(*owner, '/'))
             return run_fail(run, &USAGE,
                             "--allow-owner takes KIND.GROUP, such as Widget.example.com, not '%s'",
@@ -87,86 +94,57 @@ static bool check_values(struct run *run, const struct drain_options *options)
     return true;
 }
 
-/* The option's value as it would be typed: "" for a bare flag, and NULL if it is not set. */
-static const char *typed_value(struct arena *arena, const struct option *option, const void *field)
-{
-    int64_t initial = 0;
-    switch (option->kind) {
-    case OPTION_BOOL:
-        return *(const bool *)field ? "" : NULL;
-    case OPTION_CSV:
-        return text_or(strings_join(arena, field, ","), NULL);
-    case OPTION_INT:
-        text_to_int(text_or(option->initial, "0"), &initial);
-        return *(const int64_t *)field == initial
-                   ? NULL
-                   : text_format(arena, "%lld", (long long)*(const int64_t *)field);
-    case OPTION_DURATION: {
-        millis duration = *(const millis *)field;
-        duration_parse(text_or(option->initial, "0"), &initial);
-        millis unit = duration % MINUTE == 0 ? MINUTE : duration % SECOND == 0 ? SECOND : 1;
-        return duration == initial ? NULL
-                                   : text_format(arena, "%lld%s", (long long)(duration / unit),
-                                                 unit == MINUTE   ? "m"
-                                                 : unit == SECOND ? "s"
-                                                                  : "ms");
-    }
-    default:
-        return text_or(*(const char *const *)field, NULL);
-    }
-}
-
-static void spell_out(struct arena *arena, struct drain_options *options)
+static const char *format_bare_command(struct arena *arena, const struct node_selection *nodes)
 {
     struct buf command = buf_new(arena);
     buf_add(&command, "kubectl safedrain");
-    FOR_EACH (node, &options->nodes)
-        shell_command_add(&command, " %s", *node);
-    if (!options->nodes.count)
-        shell_command_add(&command, " -l %s", options->selector);
-    options->target = text_copy(arena, buf_text(&command));
+    FOR_EACH (name, &nodes->names)
+        shell_command_add(&command, " %s", *name);
+    if (!nodes->names.count)
+        shell_command_add(&command, " -l %s", nodes->labels);
+    return buf_text(&command);
+}
 
-    for (const struct option *option = drain_option_table; option->name; option++) {
-        const char *value = typed_value(arena, option, (const char *)options + option->offset);
-        if (!value || TEXT_IS(option->name, "selector", "dry-run", "undo"))
-            continue;
-        buf_format(&command, " --%s", option->name);
-        if (*value)
-            shell_command_add(&command, "=%s", value);
-    }
-    FOR_EACH (code, &options->allowed_codes)
+static const char *format_command(struct arena *arena, struct drain_flags flags,
+                                  const struct drain_config *config)
+{
+    static const char *const left_out[] = {"selector", "dry-run", "undo", NULL};
+    struct option_group group = {drain_option_table, &flags};
+    struct buf command = buf_new(arena);
+    buf_add(&command, config->bare_command);
+    buf_add(&command, command_line_format(arena, group, left_out));
+    FOR_EACH (code, &config->allowed_codes)
         shell_command_add(&command, " --allow %s", *code);
-    buf_add(&command, options->strict ? " --strict" : "");
-    options->command = buf_text(&command);
+    if (config->strict)
+        buf_add(&command, " --strict");
+    return buf_text(&command);
 }
 
-bool drain_options_check(struct run *run, struct drain_options *options)
+bool drain_flags_check(struct run *run, const struct drain_flags *flags,
+                       struct drain_config *config, struct node_selection *nodes)
 {
-    if (!check_targets(run, options) || !check_values(run, options))
+    *config = (struct drain_config){
+        .surge = flags->surge,
+        .like_kubectl = flags->like_kubectl,
+        .disable_eviction = flags->disable_eviction,
+        .is_dry = !TEXT_IS(flags->dry_run, "", "none", "false"),
+        .is_server_dry = text_equal(flags->dry_run, "server"),
+        .force = flags->force,
+        .delete_emptydir_data = flags->delete_emptydir_data,
+        .strict = run->flags.strict,
+        .allowed_owners = flags->allowed_owners,
+        .allowed_codes = run->flags.allow,
+        .timeout = flags->timeout,
+        .replacement_timeout = flags->replacement_timeout,
+        .grace_period = flags->grace_period,
+        .skip_wait_seconds = flags->skip_wait_seconds,
+        .page_size = flags->chunk_size > 0 ? flags->chunk_size : -1,
+    };
+    if (!check_selection(run, flags, config, nodes))
         return false;
-    options->is_dry = !TEXT_IS(options->dry_run, "", "none", "false");
-    options->is_server_dry = text_equal(options->dry_run, "server");
-    options->page_size = options->chunk_size > 0 ? options->chunk_size : -1;
-    options->allowed_codes = run->flags.allow;
-    options->strict = run->flags.strict;
-    spell_out(run->arena, options);
+    if (!check_values(run, flags))
+        return false;
+    config->bare_command = format_bare_command(run->arena, nodes);
+    config->command = format_command(run->arena, *flags, config);
     return true;
-}
-
-const char *drain_command_with(struct arena *arena, const struct drain_options *options,
-                               const char *flags)
-{
-    return text_format(arena, "%s %s%s", options->command, flags,
-                       options->is_dry ? " --dry-run" : "");
-}
-
-const char *drain_command_allowing(struct arena *arena, const struct drain_options *options,
-                                   const struct finding_type *type)
-{
-    return drain_command_with(arena, options, text_format(arena, "--allow %s", type->code));
-}
-
-const char *drain_line_suffix(const struct drain_options *options)
-{
-    return options->is_server_dry ? " (server dry run)" : options->is_dry ? " (dry run)" : "";
 }

@@ -1,19 +1,20 @@
 /* The request that takes a pod off its node, and what each answer to it means. */
 #pragma once
 
+#include "cmd/safedrain/model/options.h"
 #include "cmd/safedrain/model/pod.h"
-#include "cmd/safedrain/options.h"
+#include "common/kube/request.h"
 
 /* An eviction, or a delete under --disable-eviction; always by UID. */
-struct kube_request eviction_request(struct arena *arena, const struct drain_options *options,
+struct kube_request eviction_request(struct arena *arena, const struct drain_config *config,
                                      const struct pod *pod);
 
 enum eviction_outcome {
     ANSWER_ACCEPTED,
     ANSWER_GONE,    /* the pod was gone already, or goes with its namespace */
     ANSWER_BLOCKED, /* by a budget */
-    ANSWER_DENIED,  /* by a webhook, or for want of one */
-    ANSWER_UNSURE,  /* a passing fault; it may have taken effect */
+    ANSWER_DENIED,  /* by a webhook, or because a webhook is down */
+    ANSWER_UNSURE,  /* a transient fault; the eviction may have taken effect */
     ANSWER_REFUSED, /* for good */
 };
 
@@ -24,4 +25,4 @@ struct eviction_answer {
 };
 
 /* The result lives as long as the reply. */
-struct eviction_answer eviction_judge(const struct kube_reply *reply);
+struct eviction_answer eviction_classify(const struct kube_reply *reply);

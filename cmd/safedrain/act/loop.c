@@ -1,398 +1,213 @@
 #include "cmd/safedrain/act/loop.h"
 
-#include "cmd/safedrain/act/owed_record.h"
+#include "cmd/safedrain/act/act.h"
 #include "cmd/safedrain/act/requests.h"
-#include "cmd/safedrain/act/timeout.h"
-#include "cmd/safedrain/act/undo.h"
+#include "cmd/safedrain/judge/replicas.h"
 #include "cmd/safedrain/report/failures.h"
-#include "cmd/safedrain/report/progress.h"
+#include "cmd/safedrain/report/output.h"
 #include "common/base/signals.h"
 #include "common/cli/progress.h"
 
-/* Finalizers and kubelets take a moment even when all is well. */
-#define OVERDUE_MARGIN (3 * SECOND)
-/* For a pod that may come back to the node, before the node counts as empty. */
-#define RETURN_WINDOW (2 * SECOND)
-/* A webhook can turn an eviction into a dry run, which is accepted and does nothing. */
-#define NO_EFFECT_AFTER (15 * SECOND)
-
-enum {
-    MOST_RELAPSES = 3
-};
-
-static void abandon(struct errand *errand)
+static struct pod_scope scope_of(const struct drain_plan *plan)
 {
-    errand_cancel(errand);
-    errand_enter(errand, STAGE_FAILED);
+    struct pod_scope scope = {.by_uid = &plan->by_uid, .by_workload = &plan->by_workload};
+    FOR_EACH (planned, &plan->pods)
+        if (action_is_followed((*planned)->action))
+            strings_add_once(plan->arena, &scope.namespaces, (*planned)->pod->namespace);
+    return scope;
 }
 
-static void fail(struct errand *errand)
+static struct workload_task new_task(const struct drain *drain, struct workload_progress *workload)
 {
-    setback_failed(errand);
-    abandon(errand);
+    struct workload_task task = {
+        .workload = workload,
+        .owner_poll = {.arena = drain->arena, .workload = workload},
+    };
+    FOR_EACH (pod, &workload->pods) {
+        const struct drain_node *node = drain_find_node(drain->result, (*pod)->plan->pod->node);
+        VEC_ADD(drain->arena, &task.pods, (struct pod_task){.pod = *pod, .node = node});
+    }
+    return task;
 }
 
-/* No more of the workload is evicted. A surge that has led nowhere is handed back. */
-static void wind_down(struct errand *errand)
+static void start_tasks(struct drain_loop *loop)
 {
-    const struct move *move = errand->move;
-    if (move->stage >= STAGE_DONE || move->stage == STAGE_LEAVING || errand->call ||
-        (move->stage == STAGE_REPLACING && (move->replaced_at || !move_is_awaited(move))))
-        return;
-    errand->must_revert = move->released && move->stage < STAGE_REPLACING;
-    abandon(errand);
+    FOR_EACH (workload, &loop->progress->workloads)
+        VEC_ADD(loop->drain->arena, &loop->workloads, new_task(loop->drain, *workload));
+    FOR_EACH (task, &loop->workloads)
+        FOR_EACH (pod_task, &task->pods)
+            pod_task_start(loop, pod_task);
 }
 
-static void skip(struct errand *errand)
+static void observe(struct drain_loop *loop)
 {
-    struct move *move = errand->move;
-    errand_cancel(errand);
-    bool is_transient = setback_skipped(errand);
-    move->why = "long overdue";
-    move->skipped = move_is_awaited(move) && !move->family->stateful;
-    if (move->skipped) {
-        errand_enter(errand, STAGE_REPLACING);
-    } else {
-        errand_enter(errand, is_transient ? STAGE_DONE : STAGE_FAILED);
-        move->fate = FATE_SKIP;
+    struct pods pods = watched_pods(loop->turn.scratch, &loop->watches);
+    replicas_update(loop->progress, &pods, loop->turn.now);
+    FOR_EACH (task, &loop->workloads) {
+        FOR_EACH (pod_task, &task->pods)
+            pod_task_observe(loop, pod_task);
+        replicas_match(loop->progress, task->workload, loop->turn.now);
     }
 }
 
-static void note_departure(struct errand *errand)
+static void stop_if_pod_returned(struct drain_loop *loop, struct workload_progress *workload)
 {
-    const struct drain *drain = errand->crew->mover->drain;
-    errand_cancel(errand);
-    if (errand->announced)
-        drain_say(drain, "pod/%s %s", errand->move->resident.pod->name,
-                  drain->options->disable_eviction ? "deleted" : "evicted");
-    errand->move->gone = true;
-    errand_enter(errand, STAGE_REPLACING);
-}
-
-/* Its ReplicaSet has taken the pod back, and deletes the replacement. */
-static void note_revert(struct errand *errand)
-{
-    errand->move->released = false;
-    errand->move->family->stopped = true;
-    setback_reverted(errand);
-    abandon(errand);
-}
-
-/* Takes in what has happened to the pod, by our doing or not. */
-static void observe(struct errand *errand)
-{
-    struct move *move = errand->move;
-    const struct pod *pod = move->live;
-    if (move->stage >= STAGE_REPLACING)
+    const struct pod *returned_pod = replicas_returned_pod(loop->progress->plan, workload);
+    if (!returned_pod || workload->stopped)
         return;
-    errand->saw_surge |= move->released && pod && pod->surge;
-    if (!pod) {
-        note_departure(errand);
-    } else if (pod_is_past_waiting(pod, errand->crew->mover->drain->options->skip_wait_seconds,
-                                   clock_wall())) {
-        skip(errand);
-    } else if (pod->deleted_at) {
-        move->down_at = move->down_at ? move->down_at : errand->crew->mover->now;
-        if ((move->stage != STAGE_WAITING || move->fate == FATE_OUTWAIT) && !errand->call)
-            errand_enter(errand, STAGE_LEAVING);
-    } else if (errand->saw_surge && !pod->surge && move->stage < STAGE_EVICTING) {
-        note_revert(errand);
-    } else if (pod->finished && move->fate == FATE_OUTWAIT) {
-        errand_enter(errand, STAGE_DONE);
-    } else if (pod->succeeded && move->fate == FATE_MOVE &&
-               move->family->habit != HABIT_REPLICATES) {
-        move->fate = FATE_REMOVE;
-        move->why = "has finished";
-    }
+    report_member_returned(&loop->turn, workload, returned_pod);
+    workload->stopped = true;
 }
 
-static bool has_waited(const struct errand *errand, millis since)
+static bool depends_on_owner(const struct pod_progress *pod)
 {
-    const struct mover *mover = errand->crew->mover;
-    return mover->now - since >= mover->drain->options->replacement_timeout;
+    return pod->held_since || pod->stage == STAGE_SURGING || pod->stage == STAGE_REPLACING;
 }
 
-static bool is_cleared(struct errand *errand, enum clearance clearance)
+static void poll_owner_if_slow(struct drain_loop *loop, struct workload_task *task)
 {
-    struct move *move = errand->move;
-    errand->clearance = clearance;
-    if (clearance == CLEAR || clearance == WAIT_FOR_TURN)
-        move->held_since = 0;
-    else if (!move->held_since)
-        move->held_since = errand->crew->mover->now;
-    if (clearance == WAIT_FOR_WEBHOOK || (move->held_since && has_waited(errand, move->held_since)))
-        fail(errand);
-    return clearance == CLEAR;
-}
-
-static bool budget_has_opened(struct errand *errand)
-{
-    const struct pod *pod = errand->move->live;
-    const struct watch_cache *budgets =
-        live_budgets(&errand->crew->mover->live, errand->move->resident.pod->namespace);
-    if (!budgets->loaded || budgets->changes == errand->budget_changes)
-        return false;
-    FOR_EACH (entry, &budgets->objects)
-        if (budget_covers(entry->value, pod) && !budget_admits(entry->value, pod))
-            return false;
-    errand->budget_changes = budgets->changes;
-    errand->retry_at = 0;
-    return true;
-}
-
-static void try_eviction(struct errand *errand)
-{
-    struct mover *mover = errand->crew->mover;
-    struct move *move = errand->move;
-    bool is_blocked = move->stage == STAGE_BLOCKED;
-    if (move->denied && !errand->told_denied)
-        setback_denied(errand);
-    errand->told_denied |= move->denied;
-    /* A closed budget is no news until it has had time to count our own replacements. */
-    if (is_blocked && mover->now - MAX(move->since, move->family->whole_since) >= SECOND / 2 &&
-        !census_count(mover->plan, move->family, move, mover->now).outstanding)
-        setback_blocked(errand);
-    if (mover->now < errand->retry_at && !(is_blocked && budget_has_opened(errand)))
-        return;
-    if (move->fate == FATE_SURGE && move->released && !move->replaced_at && !move->live->deleted_at)
-        errand_enter(errand, STAGE_SURGING);
-    else if (move->live->deleted_at ||
-             is_cleared(errand, pacing_may_evict(mover->plan, move, mover->now)))
-        errand_evict(errand);
-}
-
-static void await_departure(struct errand *errand)
-{
-    const struct mover *mover = errand->crew->mover;
-    const struct pod *pod = errand->move->live;
-    if (!pod->deleted_at) {
-        if (mover->now - errand->move->since >= NO_EFFECT_AFTER + live_lag(&mover->live))
-            errand_enter(errand, STAGE_EVICTING);
+    struct workload_progress *workload = task->workload;
+    millis now = loop->turn.now;
+    /* While a new pod is starting, its owner plainly still wants it. */
+    const struct pod *unavailable = replicas_unavailable_pod(workload, now);
+    if (unavailable && pod_is_active(unavailable) && replica_is_new(workload, unavailable)) {
+        workload->creation_failure = NULL;
         return;
     }
-    if (clock_wall() < pod->deleted_at && !pod->grace_is_zero)
+    FOR_EACH (pod, &workload->pods) {
+        millis waited = now - (*pod)->since;
+        if (!depends_on_owner(*pod) || waited < SECOND || now < task->owner_poll.next_at)
+            continue;
+        millis pause = MIN(OWNER_POLL_PAUSE + waited / 10, 5 * OWNER_POLL_PAUSE);
+        owner_poll_send(loop->drain->client, &task->owner_poll, now + pause);
+    }
+}
+
+/* A log is updated less often, so that it gets only the states that last. */
+static void show_progress_if_due(struct drain_loop *loop)
+{
+    millis interval = progress_is_live() ? SECOND / 10 : SECOND;
+    if (loop->turn.now - loop->shown_at < interval)
         return;
-    errand->overdue_since = errand->overdue_since ? errand->overdue_since : mover->now;
-    millis overdue = mover->now - errand->overdue_since;
-    if (overdue >= SECOND)
-        errand_read_events(errand);
-    if (overdue >= drain_patience(mover->drain) + OVERDUE_MARGIN) {
-        fail(errand);
-    } else if (overdue >= OVERDUE_MARGIN && !errand->told_overdue) {
-        errand->told_overdue = true;
-        setback_overdue(errand);
-    }
+    loop->shown_at = loop->turn.now;
+    show_progress(&loop->turn, loop->progress, loop->drain->result->started_at);
 }
 
-static void await_replacement(struct errand *errand)
-{
-    struct move *move = errand->move;
-    bool may_yet_return =
-        move->may_return && errand->crew->mover->now - move->since < RETURN_WINDOW;
-    if (move->replaced_at || (!move_is_awaited(move) && !may_yet_return)) {
-        errand_enter(errand, STAGE_DONE);
-    } else if (move_is_awaited(move) &&
-               (has_waited(errand, move->since) || errand->crew->has_given_up)) {
-        setback_failed(errand);
-        move->family->stopped = true;
-        wind_down(errand);
-    }
-}
-
-/* A replacement that was available and is no longer has not replaced anything. */
-static void check_for_relapse(struct errand *errand)
-{
-    struct move *move = errand->move;
-    if (!move_is_awaited(move) || move->replaced_at)
-        return;
-    errand_enter(errand, STAGE_REPLACING);
-    if (++move->relapses > MOST_RELAPSES)
-        move->since = move->down_at;
-}
-
-static void advance(struct errand *errand)
-{
-    struct mover *mover = errand->crew->mover;
-    struct move *move = errand->move;
-    if (move->family->stopped)
-        wind_down(errand);
-    if (move->stage == STAGE_FAILED || errand->call)
-        return;
-    if (move->stage == STAGE_DONE) {
-        if (!move->family->stopped)
-            check_for_relapse(errand);
-    } else if (move->stage == STAGE_REPLACING ||
-               (move->stage == STAGE_SURGING && !move->replaced_at)) {
-        await_replacement(errand);
-    } else if (move->stage == STAGE_LEAVING) {
-        await_departure(errand);
-    } else if (errand->refused) {
-        errand->must_revert = move->released;
-        move->family->stopped |= move->released;
-        fail(errand);
-    } else if (move->stage == STAGE_RELEASING) {
-        if (mover->now >= errand->retry_at)
-            errand_release(errand);
-    } else if (move->fate == FATE_SURGE && !move->released && !move->live->deleted_at) {
-        if (is_cleared(errand, pacing_may_surge(mover->plan, move, mover->now)))
-            errand_release(errand);
-    } else if (move->fate != FATE_OUTWAIT) {
-        try_eviction(errand);
-    }
-}
-
-/* While a new pod is starting, its owner plainly still wants it. */
-static void recheck_if_slow(struct crew *crew)
-{
-    millis now = crew->mover->now;
-    const struct pod *laggard = census_laggard(crew->mover->plan, crew->family, now);
-    if (laggard && !laggard->finished && !laggard->deleted_at &&
-        !map_has(&crew->family->known, laggard->uid)) {
-        crew->creation_failure = NULL;
-        return;
-    }
-    FOR_EACH (errand, &crew->errands) {
-        const struct move *move = errand->move;
-        bool depends_on_owner =
-            move->held_since || move->stage == STAGE_SURGING || move->stage == STAGE_REPLACING;
-        if (depends_on_owner && now >= MAX(crew->recheck_at, move->since + SECOND)) {
-            crew->recheck_at =
-                now + MIN(RECHECK_PAUSE + (now - move->since) / 10, 5 * RECHECK_PAUSE);
-            crew_recheck(crew);
-        }
-    }
-}
-
-static void take_census(struct mover *mover)
-{
-    struct pods pods = live_pods(mover->scratch, &mover->live);
-    census_take(mover->plan, &pods, mover->now);
-    FOR_EACH (crew, &mover->crews) {
-        FOR_EACH (errand, &(*crew)->errands)
-            observe(errand);
-        census_match(mover->plan, (*crew)->family, mover->now);
-    }
-}
-
-/* Returns whether any move is left. */
-static bool take_turn(struct mover *mover)
+/* Returns whether any pod is unfinished. */
+static bool take_turn(struct drain_loop *loop)
 {
     bool is_busy = false;
-    take_census(mover);
-    FOR_EACH (each, &mover->crews) {
-        struct crew *crew = *each;
-        const struct pod *returnee = census_returnee(mover->plan, crew->family);
-        if (returnee && !crew->family->stopped) {
-            setback_returned(crew, returnee);
-            crew->family->stopped = true;
+    observe(loop);
+    FOR_EACH (task, &loop->workloads) {
+        stop_if_pod_returned(loop, task->workload);
+        FOR_EACH (pod_task, &task->pods) {
+            pod_task_advance(loop, pod_task);
+            if (pod_task->pod->stage < STAGE_DONE)
+                is_busy = true;
         }
-        FOR_EACH (errand, &crew->errands) {
-            advance(errand);
-            is_busy |= errand->move->stage < STAGE_DONE;
-        }
-        recheck_if_slow(crew);
+        poll_owner_if_slow(loop, task);
     }
-    status_show(mover);
+    show_progress_if_due(loop);
     return is_busy;
 }
 
-static void report_timeout(struct mover *mover)
+static void time_out(struct drain_loop *loop)
 {
-    struct drain *drain = mover->drain;
+    struct drain *drain = loop->drain;
     const char *outage = drain->client->outage.message;
-    if (*outage || !live_is_loaded(&mover->live))
+    bool is_loaded = watches_are_loaded(&loop->watches);
+    if (*outage || !is_loaded)
         run_fail_request(drain->run, 0, text_or(outage, "no answer before the --timeout"),
                          "follow the drain");
-    if (!live_is_loaded(&mover->live))
+    if (!is_loaded)
         return;
-    take_census(mover);
-    FOR_EACH (crew, &mover->crews) {
-        FOR_EACH (errand, &(*crew)->errands) {
-            const struct move *move = errand->move;
-            if (move->stage == STAGE_REPLACING && (move->replaced_at || !move_is_awaited(move)))
-                errand_enter(errand, STAGE_DONE);
-            else if (move->stage < STAGE_DONE)
-                fail(errand);
-        }
-    }
+    observe(loop);
+    FOR_EACH (task, &loop->workloads)
+        FOR_EACH (pod_task, &task->pods)
+            pod_task_time_out(loop, pod_task);
 }
 
-static void form_crews(struct mover *mover)
+static void advance_clock(struct drain_loop *loop)
 {
-    struct arena *arena = mover->drain->arena;
-    FOR_EACH (family, &mover->plan->families) {
-        struct crew *crew = NEW(arena, struct crew);
-        *crew = (struct crew){mover, *family};
-        FOR_EACH (move, &(*family)->moves)
-            VEC_ADD(arena, &crew->errands,
-                    (struct errand){crew, *move,
-                                    drain_target(mover->drain, (*move)->resident.pod->node)});
-        FOR_EACH (errand, &crew->errands) {
-            errand->move->since = clock_now();
-            if (errand->move->fate == FATE_SKIP)
-                skip(errand);
-            else if (errand->move->fate == FATE_STAY)
-                errand_enter(errand, STAGE_DONE);
-        }
-        VEC_ADD(arena, &mover->crews, crew);
-    }
+    millis before = loop->turn.now;
+    loop->turn.now = clock_now();
+    timeout_extend(loop, loop->turn.now - before);
 }
 
 /* Returns false if the drain must stop. */
-static bool run_loop(struct mover *mover)
+static bool run_loop(struct drain_loop *loop)
 {
-    struct drain *drain = mover->drain;
+    struct drain *drain = loop->drain;
+    struct turn *turn = &loop->turn;
     bool is_recorded = false;
-    for (bool is_busy = true; is_busy;) {
-        millis before = mover->now;
-        mover->now = clock_now();
-        timeout_settle(mover, mover->now - before);
+    for (;;) {
+        advance_clock(loop);
         if (signal_received())
             return false;
-        if (mover->now >= drain->deadline) {
-            report_timeout(mover);
+        if (turn->now >= drain->deadline) {
+            time_out(loop);
             return true;
         }
-        enum liveness liveness = live_check(&mover->live);
-        if (liveness == LIVE_LOST)
+        enum watch_state watch_state = watch_check(drain, &loop->watches);
+        if (watch_state == WATCH_LOST)
             return false;
-        if (liveness == LIVE_CURRENT && !is_recorded) {
-            take_census(mover);
-            if (!ledger_write(drain, mover->plan))
+        if (watch_state == WATCH_CURRENT && !is_recorded) {
+            observe(loop);
+            if (!owed_record_write(drain, loop->progress))
                 return false;
             is_recorded = true;
-            continue;
+            continue; /* The write stepped the event loop, so look again. */
         }
-        is_busy = liveness == LIVE_BEHIND || take_turn(mover);
-        drain_tell_delay(drain, &mover->news);
-        arena_reset(mover->scratch);
-        if (is_busy)
-            loop_step(MIN(mover->now + TICK, drain->deadline));
+
+        bool is_busy = true;
+        if (watch_state == WATCH_CURRENT)
+            is_busy = take_turn(loop);
+        drain_tell_delay(drain, &turn->news);
+        arena_reset(turn->scratch);
+        if (!is_busy)
+            return true;
+        loop_step(MIN(turn->now + TICK, drain->deadline));
     }
-    return true;
 }
 
-bool move_pods(struct drain *drain, struct plan *plan)
+static void cancel_tasks(struct drain_loop *loop)
 {
-    struct mover mover = {drain, plan, .scratch = arena_new()};
-    mover.now = mover.shown_at = clock_now();
-    live_start(&mover.live, drain, plan);
-    form_crews(&mover);
-    bool may_go_on = run_loop(&mover);
-    progress_end();
-    drain_tell_delay(drain, &mover.news);
-
-    FOR_EACH (crew, &mover.crews) {
-        kube_cancel((*crew)->recheck);
-        FOR_EACH (errand, &(*crew)->errands)
-            errand_cancel(errand);
+    FOR_EACH (task, &loop->workloads) {
+        owner_poll_cancel(&task->owner_poll);
+        FOR_EACH (pod_task, &task->pods)
+            cancel_requests(pod_task);
     }
-    live_stop(&mover.live);
-    FOR_EACH (crew, &mover.crews)
-        FOR_EACH (errand, &(*crew)->errands)
-            if (errand->must_revert && !client_is_stopped(drain->client))
-                errand->move->released =
-                    !undo_surge(drain, errand->move->resident.pod, errand->move->surge);
-    arena_free(mover.scratch);
+}
+
+static void revert_failed_surges(struct drain_loop *loop)
+{
+    FOR_EACH (task, &loop->workloads) {
+        FOR_EACH (pod_task, &task->pods) {
+            struct pod_progress *pod = pod_task->pod;
+            if (!pod_task->must_revert_surge || client_is_stopped(loop->drain->client))
+                continue;
+            bool is_reverted = undo_surge(loop->drain, pod->plan->pod, pod->plan->surge);
+            pod->surge_is_open = !is_reverted;
+        }
+    }
+}
+
+bool move_pods(struct drain *drain, struct drain_progress *progress)
+{
+    struct drain_loop loop = {.drain = drain, .progress = progress, .shown_at = clock_now()};
+    loop.turn =
+        (struct turn){.now = loop.shown_at, .watches = &loop.watches, .scratch = arena_new()};
+    watches_start(&loop.watches, drain);
+    watches_follow_pods(&loop.watches, scope_of(progress->plan));
+    start_tasks(&loop);
+
+    bool may_go_on = run_loop(&loop);
+
+    progress_end();
+    drain_tell_delay(drain, &loop.turn.news);
+    cancel_tasks(&loop);
+    watches_stop(&loop.watches);
+    revert_failed_surges(&loop);
+    arena_free(loop.turn.scratch);
     return may_go_on;
 }

@@ -1,61 +1,57 @@
 /*
- * Carrying out a plan on cordoned nodes. Each turn of the loop takes a census and advances every
- * move that pacing.h clears; replies only record what happened.
- *
- *   WAITING -> [RELEASING -> SURGING] -> EVICTING <-> BLOCKED
- *                                           '-> LEAVING -> REPLACING -> DONE
+ * The loop that carries out a plan on cordoned nodes. Each turn looks at the watched pods, and then
+ * advances each pod that may go. Replies only record what happened.
  */
 #pragma once
 
-#include "cmd/safedrain/gather/watch.h"
-#include "cmd/safedrain/judge/pacing.h"
+#include "cmd/safedrain/gather/owner_poll.h"
+#include "cmd/safedrain/report/turn.h"
 
-/* Returns false if the whole drain must stop. A move that fails is reported, and does not. */
-bool move_pods(struct drain *drain, struct plan *plan);
+/* The requests and timers that serve one pod. */
+struct pod_task {
+    struct pod_progress *pod;
+    const struct drain_node *node;
 
-/* The rest is shared with errands.c, setbacks.c, status.c, timeout.c and arrears.c. */
-
-#define TICK (SECOND / 10)
-#define RECHECK_PAUSE (2 * SECOND)
-
-/* A move, and the requests that serve it. */
-struct errand {
-    struct crew *crew;
-    struct move *move;
-    const struct target *target;
-    struct kube_call *call;
+    struct kube_call *call; /* an eviction or a patch that is under way */
     struct listing *events;
-    millis retry_at, overdue_since;
+    struct reply_context *reply_context;
+    millis retry_at;
     unsigned failures;
     uint64_t budget_changes; /* as of the last attempt */
-    bool announced, refused, told_denied, told_overdue, must_revert;
-    bool saw_surge; /* the watch has shown it open */
-    enum clearance clearance;
-    const char *answer, *budget; /* from the last eviction that did not pass */
-    const char *last_event;
+
+    millis overdue_since;
+    bool told_denied, told_overdue;
+    bool saw_surge; /* the watch has shown the surge open */
+    bool must_revert_surge;
 };
 
-/* The errands of one family. */
-struct crew {
-    struct mover *mover;
-    struct family *family;
+struct workload_task {
+    struct workload_progress *workload;
+    struct owner_poll owner_poll;
     struct {
-        VEC(struct errand);
-    } errands;
-    struct kube_call *recheck;
-    millis recheck_at;
-    const char *creation_failure;
-    bool has_given_up; /* its Job has failed */
+        VEC(struct pod_task);
+    } pods;
 };
 
-struct mover {
+struct drain_loop {
     struct drain *drain;
-    struct plan *plan;
-    struct live live;
+    struct drain_progress *progress;
+    struct watches watches;
     struct {
-        VEC(struct crew *);
-    } crews;
-    struct arena *scratch; /* for one turn */
-    struct findings news;  /* in `scratch` */
-    millis now, shown_at;
+        VEC(struct workload_task);
+    } workloads;
+    struct turn turn;
+    millis shown_at;
 };
+
+/* pod_task.c: the stages of one pod. */
+void pod_task_start(struct drain_loop *loop, struct pod_task *task);
+/* Takes in what has happened to the pod, by our doing or not. */
+void pod_task_observe(struct drain_loop *loop, struct pod_task *task);
+/* Takes the pod's next step, if it may. */
+void pod_task_advance(struct drain_loop *loop, struct pod_task *task);
+/* Ends the task at the --timeout. */
+void pod_task_time_out(struct drain_loop *loop, struct pod_task *task);
+
+/* timeout.c: puts the deadline off to that of the unfinished node with the least time left. */
+void timeout_extend(struct drain_loop *loop, millis elapsed);

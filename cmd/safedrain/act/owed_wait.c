@@ -1,193 +1,225 @@
-#include "cmd/safedrain/act/owed_wait.h"
-
-#include "cmd/safedrain/act/requests.h"
-#include "cmd/safedrain/gather/preflight.h"
+/* Waiting for the replacements that earlier runs still owe. */
+#include "cmd/safedrain/act/act.h"
+#include "cmd/safedrain/gather/gather.h"
+#include "cmd/safedrain/gather/owner_poll.h"
+#include "cmd/safedrain/judge/owed.h"
+#include "cmd/safedrain/judge/replicas.h"
 #include "cmd/safedrain/model/codes.h"
 #include "cmd/safedrain/report/failures.h"
+#include "cmd/safedrain/report/output.h"
 #include "common/base/signals.h"
 #include "common/cli/progress.h"
 
-/* One debt, and the workload as it is now. */
-struct due {
-    struct target *target;
-    const struct debt *debt;
-    struct crew *crew;
-    millis lagged_at; /* when a pod of it was last seen to be down */
+/* One entry of one node's record. Several nodes may owe pods to the same workload. */
+struct owed_check {
+    struct drain_node *node;
+    const struct owed *owed;
+    struct owner_poll *poll; /* with the workload as it is now */
+    millis last_starting_at; /* when a pod of the workload was last seen starting */
     bool is_settled;
 };
 
-struct dues {
-    VEC(struct due);
+struct owed_loop {
+    struct drain *drain;
+    struct {
+        VEC(struct owed_check);
+    } checks;
+    struct map by_workload; /* of struct owner_poll */
+    struct watches watches;
+    struct turn turn;
 };
 
-static bool has_failed_move(const struct drain *drain, const struct target *target)
+static bool has_unfinished_pod(const struct drain_result *result, const struct drain_node *node)
 {
-    FOR_EACH (plan, &drain->plans)
-        FOR_EACH (move, &(*plan)->moves)
-            if ((*move)->stage != STAGE_DONE &&
-                text_equal((*move)->resident.pod->node, target->name))
+    FOR_EACH (pass, &result->passes)
+        FOR_EACH (pod, &(*pass)->pods)
+            if ((*pod)->stage != STAGE_DONE && text_equal((*pod)->plan->pod->node, node->name))
                 return true;
     return false;
 }
 
-/* A crew without errands, since its pods have left already. */
-static struct crew *crew_for(struct mover *mover, const struct debt *debt)
+/* A node that has failed already is not waited for. */
+static void add_checks(struct owed_loop *loop)
 {
-    struct plan *plan = mover->plan;
-    FOR_EACH (crew, &mover->crews)
-        if (text_equal((*crew)->family->key, debt->family))
-            return *crew;
-    struct family *family = NEW(plan->arena, struct family);
-    struct object_ref ref = owner_object(&debt->owner, debt->namespace);
-    *family = (struct family){
-        .key = debt->family,
-        .ref = ref,
-        .title = workload_title(plan->arena, ref),
-        .habit = owner_is(&debt->owner, "Deployment", "apps") ? HABIT_REPLICATES
-                                                              : owner_habit(&debt->owner),
-        .owner.ref = &debt->owner,
-        .counted = true,
-    };
-    VEC_ADD(plan->arena, &plan->families, family);
-    map_set(plan->arena, &plan->by_family, family->key, family);
-    struct crew *crew = NEW(plan->arena, struct crew);
-    *crew = (struct crew){mover, family};
-    VEC_ADD(plan->arena, &mover->crews, crew);
-    return crew;
-}
-
-static void look_up_owners(struct mover *mover)
-{
-    struct plan *plan = mover->plan;
-    gather_owners(mover->drain->client, plan);
-    FOR_EACH (each, &plan->families) {
-        struct family *family = *each;
-        family->owner = survey_owner(plan->survey, family->owner.ref, family->ref.namespace);
-        const struct value *object = family->owner.object;
-        family->desired = family->owner.standing == OWNER_GONE
-                              ? 0
-                              : value_int(object, "spec.replicas", INT32_MAX);
-        family->min_ready = value_int(object, "spec.minReadySeconds", 0) * SECOND;
-        family->is_guessed = !object || family->habit == HABIT_UNKNOWN;
+    struct drain *drain = loop->drain;
+    FOR_EACH (node, &drain->result->nodes) {
+        if (has_unfinished_pod(drain->result, node))
+            continue;
+        FOR_EACH (owed, &node->owed) {
+            struct owed_check check = {.node = node, .owed = owed, .last_starting_at = clock_now()};
+            if (owed->is_inherited)
+                VEC_ADD(drain->arena, &loop->checks, check);
+        }
     }
 }
 
-static bool is_paid(const struct due *due, millis now)
+static struct owner_poll *poll_for(struct owed_loop *loop, const struct cluster_state *owners,
+                                   const struct owed *owed)
 {
-    const struct family *family = due->crew->family;
-    int64_t up = 0;
-    FOR_EACH (pod, &family->members)
-        up += pod_is_available(*pod, family->min_ready, now) ||
-              (family->habit != HABIT_REPLICATES && (*pod)->succeeded);
-    return up >= MIN(due->debt->available, family->desired);
+    struct arena *arena = loop->drain->arena;
+    struct owner_poll *poll = map_get(&loop->by_workload, owed->workload_key);
+    if (!poll) {
+        struct owner owner = cluster_state_owner(owners, &owed->owner, owed->namespace);
+        poll = NEW(arena, struct owner_poll);
+        *poll = (struct owner_poll){.arena = arena, .workload = owed_workload(arena, owed, owner)};
+        map_set(arena, &loop->by_workload, owed->workload_key, poll);
+    }
+    return poll;
 }
 
-/* Where the owner does not say how many pods it wants, one that makes none has all it wants. */
-static bool has_lapsed(struct mover *mover, struct due *due)
+static void read_workloads(struct owed_loop *loop)
 {
-    const struct family *family = due->crew->family;
-    FOR_EACH (pod, &family->members)
-        if (!(*pod)->finished && !(*pod)->deleted_at &&
-            !pod_is_available(*pod, family->min_ready, mover->now))
-            due->lagged_at = mover->now;
-    if (!family->is_guessed || mover->now - due->lagged_at < census_guess_patience(mover->plan))
-        return false;
-    const struct reading *reading = family->owner.reading;
-    finding_add(mover->scratch, &mover->news, &NOT_CHECKED, family->ref,
+    struct owed_list all = {0};
+    FOR_EACH (check, &loop->checks)
+        VEC_ADD(loop->drain->arena, &all, *check->owed);
+    const struct cluster_state *owners = gather_owners(loop->drain, &all);
+    FOR_EACH (check, &loop->checks)
+        check->poll = poll_for(loop, owners, check->owed);
+}
+
+static struct pod_scope scope_of(const struct owed_loop *loop)
+{
+    static const struct map no_pods;
+    struct pod_scope scope = {.by_uid = &no_pods, .by_workload = &loop->by_workload};
+    FOR_EACH (check, &loop->checks)
+        strings_add_once(loop->drain->arena, &scope.namespaces, check->owed->namespace);
+    return scope;
+}
+
+static void update_members(struct owed_loop *loop)
+{
+    FOR_EACH (check, &loop->checks)
+        check->poll->workload->members.count = 0;
+    struct pods pods = watched_pods(loop->turn.scratch, &loop->watches);
+    FOR_EACH (pod, &pods) {
+        const struct owner_poll *poll = pod_find_workload(*pod, &loop->by_workload);
+        if (poll)
+            VEC_ADD(loop->drain->arena, &poll->workload->members, (struct member){.pod = *pod});
+    }
+}
+
+static bool has_starting_pod(const struct workload_progress *workload, millis now)
+{
+    millis min_ready = workload->plan->min_ready;
+    FOR_EACH (member, &workload->members)
+        if (pod_is_active(member->pod) && !pod_is_available(member->pod, min_ready, now))
+            return true;
+    return false;
+}
+
+static void report_taken_as_scaled_down(struct turn *turn, const struct workload_plan *workload)
+{
+    finding_add(turn->scratch, &turn->news, &NOT_CHECKED, workload->ref,
                 "It has fewer pods than before the drain and starts no more, so it is taken to be "
                 "scaled down or gone. Not checked: whether it is (%s).",
-                text_or(reading->failure, "its kind is not known"));
-    return true;
+                text_or(workload->owner.result->failure, "its kind is not known"));
 }
 
-static void report_unpaid(struct mover *mover, const struct due *due)
+static void update_check(struct owed_loop *loop, struct owed_check *check)
 {
-    const char *command, *reason = setback_explain_shortage(due->crew, &command);
+    const struct workload_progress *workload = check->poll->workload;
+    millis now = loop->turn.now;
+    check->is_settled = owed_is_replaced(check->owed, workload, now);
+    if (check->is_settled)
+        return;
+    if (has_starting_pod(workload, now))
+        check->last_starting_at = now;
+    /* An owner that does not say how many pods it wants, and makes none, has all that it wants. */
+    millis idle_for = now - check->last_starting_at;
+    if (workload->is_guessed && idle_for >= replicas_guess_timeout(loop->drain->config)) {
+        check->is_settled = true;
+        report_taken_as_scaled_down(&loop->turn, workload->plan);
+    }
+}
+
+static void report_still_owed(struct turn *turn, const struct owed_check *check)
+{
+    const struct workload_progress *workload = check->poll->workload;
+    struct shortage shortage = explain_shortage(turn, workload);
     struct finding *finding =
-        finding_add(mover->scratch, &mover->news, &REPLACEMENT_OWED, due->crew->family->ref,
+        finding_add(turn->scratch, &turn->news, &REPLACEMENT_OWED, workload->plan->ref,
                     "An earlier run took a pod of it off %s, and no replacement is available: %s",
-                    due->target->name, reason);
+                    check->node->name, shortage.reason);
     finding->advice = "Repair that and drain again, or go on with --allow replacement-owed.";
-    finding->command = command;
+    finding->command = shortage.command;
 }
 
-/* Returns whether any debt is left to wait for. */
-static bool take_turn(struct mover *mover, struct dues *dues, bool is_last)
+static void keep_waiting(struct owed_loop *loop, struct owner_poll *poll)
 {
-    struct pods pods = live_pods(mover->scratch, &mover->live);
-    census_take(mover->plan, &pods, mover->now);
+    millis now = loop->turn.now;
+    progress_set(poll->workload->plan->title, PROGRESS_WAITING, "owed a pod: %s",
+                 explain_shortage(&loop->turn, poll->workload).reason);
+    if (now >= poll->next_at)
+        owner_poll_send(loop->drain->client, poll, now + OWNER_POLL_PAUSE);
+}
+
+/* Returns whether any replacement is left to wait for. */
+static bool take_turn(struct owed_loop *loop, bool is_last)
+{
     bool is_busy = false;
-    FOR_EACH (due, dues) {
-        struct crew *crew = due->crew;
-        due->is_settled = is_paid(due, mover->now) || has_lapsed(mover, due);
-        if (due->is_settled) {
-            if (crew->recheck_at)
-                progress_set(crew->family->title, PROGRESS_DONE, "no longer owed a pod");
-            continue;
-        }
-        if (is_last || crew->has_given_up) {
-            report_unpaid(mover, due);
-            continue;
-        }
-        is_busy = true;
-        const char *command;
-        progress_set(crew->family->title, PROGRESS_WAITING, "owed a pod: %s",
-                     setback_explain_shortage(crew, &command));
-        if (mover->now >= crew->recheck_at) {
-            crew->recheck_at = mover->now + RECHECK_PAUSE;
-            crew_recheck(crew);
+    update_members(loop);
+    FOR_EACH (check, &loop->checks) {
+        const struct workload_progress *workload = check->poll->workload;
+        update_check(loop, check);
+        if (check->is_settled) {
+            bool was_shown = check->poll->next_at != 0;
+            if (was_shown)
+                progress_set(workload->plan->title, PROGRESS_DONE, "no longer owed a pod");
+        } else if (is_last || workload->job_has_failed) {
+            report_still_owed(&loop->turn, check);
+        } else {
+            keep_waiting(loop, check->poll);
+            is_busy = true;
         }
     }
     return is_busy;
 }
 
-static bool run_loop(struct mover *mover, struct dues *dues)
+static bool run_loop(struct owed_loop *loop)
 {
-    struct drain *drain = mover->drain;
-    millis end = MIN(clock_now() + drain->options->replacement_timeout, drain->deadline);
+    struct drain *drain = loop->drain;
+    struct turn *turn = &loop->turn;
+    millis end = MIN(clock_now() + drain->config->replacement_timeout, drain->deadline);
     for (;;) {
-        mover->now = clock_now();
-        enum liveness liveness = live_check(&mover->live);
-        if (signal_received() || liveness == LIVE_LOST)
+        turn->now = clock_now();
+        enum watch_state watch_state = watch_check(drain, &loop->watches);
+        if (signal_received() || watch_state == WATCH_LOST)
             return false;
-        if (liveness == LIVE_BEHIND && mover->now >= drain->deadline)
+        if (watch_state == WATCH_CURRENT) {
+            if (!take_turn(loop, turn->now >= end))
+                return true;
+        } else if (turn->now >= drain->deadline) {
             return run_fail_request(drain->run, 0, "no answer before the --timeout",
                                     "check the workloads of an earlier run");
-        if (liveness == LIVE_CURRENT && !take_turn(mover, dues, mover->now >= end))
-            return true;
-        mover->news = (struct findings){0}; /* only the last turn's verdict is told */
-        arena_reset(mover->scratch);
-        loop_step(MIN(mover->now + TICK, drain->deadline));
+        }
+        /* Only the findings of the last turn are told. */
+        turn->news = (struct findings){0};
+        arena_reset(turn->scratch);
+        loop_step(MIN(turn->now + TICK, drain->deadline));
     }
 }
 
-bool arrears_await(struct drain *drain)
+bool owed_wait(struct drain *drain)
 {
-    struct plan plan = {drain->arena, drain->options, survey_new(drain->arena, clock_wall())};
-    struct mover mover = {drain, &plan};
-    struct dues dues = {0};
-    FOR_EACH (target, &drain->targets) {
-        if (has_failed_move(drain, target))
-            continue;
-        FOR_EACH (debt, &target->debts)
-            if (debt->is_inherited)
-                VEC_ADD(drain->arena, &dues,
-                        (struct due){target, debt, crew_for(&mover, debt), clock_now()});
-    }
-    if (!dues.count)
+    struct owed_loop loop = {.drain = drain};
+    add_checks(&loop);
+    if (!loop.checks.count)
         return true;
+    read_workloads(&loop);
+    loop.turn = (struct turn){.watches = &loop.watches, .scratch = arena_new()};
+    watches_start(&loop.watches, drain);
+    watches_follow_pods(&loop.watches, scope_of(&loop));
 
-    look_up_owners(&mover);
-    mover.scratch = arena_new();
-    live_start(&mover.live, drain, &plan);
-    bool may_go_on = run_loop(&mover, &dues);
+    bool may_go_on = run_loop(&loop);
+
     progress_end();
-    drain_tell_delay(drain, &mover.news);
-    FOR_EACH (due, &dues)
-        due->target->is_in_arrears |= !due->is_settled;
-    FOR_EACH (crew, &mover.crews)
-        kube_cancel((*crew)->recheck);
-    live_stop(&mover.live);
-    arena_free(mover.scratch);
+    drain_tell_delay(drain, &loop.turn.news);
+    FOR_EACH (check, &loop.checks) {
+        owner_poll_cancel(check->poll);
+        if (!check->is_settled)
+            check->node->is_still_owed = true;
+    }
+    watches_stop(&loop.watches);
+    arena_free(loop.turn.scratch);
     return may_go_on;
 }

@@ -1,14 +1,10 @@
-/* The requests of a move. Their replies change its stage, and nothing else. */
+/* The requests that serve one pod. Their replies change that pod's progress, and nothing else. */
 #pragma once
 
 #include "cmd/safedrain/act/loop.h"
 
-void errand_enter(struct errand *errand, enum stage stage);
-void errand_evict(struct errand *errand);
-/* Starts a surge. */
-void errand_release(struct errand *errand);
-/* Fetches the pod's latest warning into last_event. */
-void errand_read_events(struct errand *errand);
-void errand_cancel(struct errand *errand);
-/* Reads the workload again, since it may have been scaled, deleted or finished. */
-void crew_recheck(struct crew *crew);
+void send_eviction(struct drain_loop *loop, struct pod_task *task);
+void start_surge(struct drain_loop *loop, struct pod_task *task);
+/* Fetches the pod's last_warning, once. */
+void read_warnings(struct drain_loop *loop, struct pod_task *task);
+void cancel_requests(struct pod_task *task);

@@ -1,89 +1,96 @@
-#include "cmd/safedrain/act/verify.h"
-
-#include "cmd/safedrain/act/owed_record.h"
-#include "cmd/safedrain/act/volumes.h"
-#include "cmd/safedrain/gather/preflight.h"
+/* Looking again before saying "drained". */
+#include "cmd/safedrain/act/act.h"
+#include "cmd/safedrain/gather/gather.h"
 #include "cmd/safedrain/judge/replicas.h"
 #include "cmd/safedrain/report/failures.h"
+#include "cmd/safedrain/report/output.h"
 
-/* When one node runs out of time, the others still deserve their verdict. */
+/* When one node runs out of time, the other nodes must still be verified. */
 #define OVERTIME (SECOND / 2)
 
-static bool any_is_clear(const struct drain *drain)
+static bool any_is_clear(const struct drain_result *result)
 {
-    FOR_EACH (target, &drain->targets)
-        if (target->is_clear)
+    FOR_EACH (node, &result->nodes)
+        if (node->is_clear)
             return true;
     return false;
 }
 
-static void hold_against(struct drain *drain, const char *node)
+static void mark_not_clear(const struct drain_result *result, const char *name)
 {
-    struct target *target = drain_target(drain, node);
-    if (target)
-        target->is_clear = false;
+    struct drain_node *node = drain_find_node(result, name);
+    if (node)
+        node->is_clear = false;
 }
 
-struct survey *verify_relist(struct drain *drain)
+struct cluster_state *verify_list_again(struct drain *drain)
 {
-    FOR_EACH (target, &drain->targets)
-        target->is_clear = !target->is_in_arrears;
-    FOR_EACH (plan, &drain->plans)
-        FOR_EACH (move, &(*plan)->moves)
-            if ((*move)->stage != STAGE_DONE || (*move)->family->stopped)
-                hold_against(drain, (*move)->resident.pod->node);
-    if (!any_is_clear(drain))
+    struct drain_result *result = drain->result;
+    FOR_EACH (node, &result->nodes)
+        node->is_clear = !node->is_still_owed;
+    FOR_EACH (pass, &result->passes)
+        FOR_EACH (pod, &(*pass)->pods)
+            if ((*pod)->stage != STAGE_DONE || planned_workload(*pass, *pod)->stopped)
+                mark_not_clear(result, (*pod)->plan->pod->node);
+    if (!any_is_clear(result))
         return NULL;
     drain->client->deadline = MAX(drain->deadline, clock_now() + OVERTIME);
-    return gather_residents(drain->run, drain->client, &drain->nodes);
+    return gather_node_pods(drain);
 }
 
-static bool is_planned(const struct drain *drain, const struct pod *pod)
+static bool is_planned(const struct drain_result *result, const struct pod *pod)
 {
-    FOR_EACH (plan, &drain->plans)
-        if (map_has(&(*plan)->by_uid, pod->uid))
+    FOR_EACH (pass, &result->passes)
+        if (map_has(&(*pass)->by_uid, pod->uid))
             return true;
     return false;
 }
 
-static bool came_back(const struct drain *drain, const struct pod *pod)
+/* It is a new pod of a workload that the drain has moved. */
+static bool came_back(const struct drain_result *result, const struct pod *pod)
 {
-    FOR_EACH (plan, &drain->plans) {
-        const struct family *family = census_family_of(*plan, pod);
-        if (family && !map_has(&family->known, pod->uid) && !pod->deleted_at &&
-            selector_matches(&drain->options->pods, &pod->labels))
+    if (pod->deleted_at)
+        return false;
+    FOR_EACH (pass, &result->passes) {
+        const struct workload_progress *workload = member_workload(*pass, pod);
+        if (workload && replica_is_new(workload, pod))
             return true;
     }
     return false;
 }
 
-bool verify_has_latecomers(struct drain *drain, const struct survey *survey, bool is_final)
+bool verify_has_unplanned_pods(struct drain *drain, const struct cluster_state *state,
+                               bool is_last_pass)
 {
+    const struct drain_result *result = drain->result;
     struct findings findings = {0};
     bool found = false;
-    FOR_EACH (resident, &survey->residents) {
-        const struct pod *pod = resident->pod;
-        if (is_planned(drain, pod) || !selector_matches(&drain->options->pods, &pod->labels))
+    FOR_EACH (node_pod, &state->node_pods) {
+        const struct pod *pod = node_pod->pod;
+        if (is_planned(result, pod) ||
+            !selector_matches(&drain->config->pod_selector, &pod->labels))
             continue;
         found = true;
-        hold_against(drain, pod->node);
-        if (is_final || came_back(drain, pod))
+        mark_not_clear(result, pod->node);
+        if (is_last_pass || came_back(result, pod))
             report_returned(drain->arena, &findings, pod);
     }
     drain_tell(drain, &findings);
     return found;
 }
 
-void verify_finish(struct drain *drain, const struct survey *survey)
+void verify_finish(struct drain *drain, const struct cluster_state *state)
 {
-    if (!any_is_clear(drain) || !volumes_await_detach(drain, survey))
+    if (!any_is_clear(drain->result))
         return;
-    FOR_EACH (target, &drain->targets) {
-        target->drained = target->is_clear;
-        if (!target->drained)
+    if (!volumes_await_detach(drain, state))
+        return;
+    FOR_EACH (node, &drain->result->nodes) {
+        node->drained = node->is_clear;
+        if (!node->drained)
             continue;
-        if (!drain->options->like_kubectl)
-            ledger_close(drain, target);
-        drain_say(drain, "node/%s drained", target->name);
+        if (!drain->config->like_kubectl)
+            owed_record_remove(drain, node);
+        drain_say(drain, "node/%s drained", node->name);
     }
 }

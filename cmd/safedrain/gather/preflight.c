@@ -1,211 +1,112 @@
-#include "cmd/safedrain/gather/preflight.h"
-
-#include "cmd/safedrain/model/codes.h"
-#include "cmd/safedrain/model/conventions.h"
+/*
+ * Reading all that a plan depends on, in three round trips: the nodes' pods, what those pods name,
+ * and what those objects name in turn.
+ */
+#include "cmd/safedrain/gather/gather.h"
 #include "cmd/safedrain/model/replacement.h"
-#include "common/base/suggest.h"
 #include "common/kube/discovery.h"
+#include "common/kube/loader.h"
 #include "common/model/admission.h"
 
-static const char *const skip_nothing[] = {NULL};
-static const char *const skip_managed[] = {SKIP_MANAGED_FIELDS, NULL};
-static const char *const skip_unscheduled[] = {SKIP_MANAGED_FIELDS, "status.images",
-                                               "containers.env",    "containers.volumeMounts",
-                                               "spec.volumes",      NULL};
+/* The forecast keeps every node and pod of the cluster, and needs none of these. */
+static const char *const skip_for_forecast[] = {
+    SKIP_MANAGED_FIELDS,       "status.images", "containers.env",
+    "containers.volumeMounts", "spec.volumes",  NULL,
+};
 
 /* Owners that need no discovery. */
-static const struct resource *const usual_owners[] = {&REPLICA_SETS, &STATEFUL_SETS, &DAEMON_SETS,
-                                                      &DEPLOYMENTS,  &JOBS,          &NODES};
-
-struct gatherer {
-    struct client *client;
-    const struct drain_options *options;
-    struct survey *survey;
-    struct discovery *discovery;
+static const struct resource *const usual_owners[] = {
+    &REPLICA_SETS, &STATEFUL_SETS, &DAEMON_SETS, &DEPLOYMENTS, &JOBS, &NODES,
 };
 
-/* A list on its way into a reading. */
-struct intake {
-    struct survey *survey;
-    struct reading *reading;
+struct preflight {
+    const struct drain_config *config;
+    struct cluster_state *state;
+    struct loader loader;
+    struct discovery *discovery; /* NULL while every owner is a usual one */
 };
 
-static const char *right_to(struct arena *arena, const char *verb, const struct resource *resource)
+static struct preflight preflight_for(const struct drain *drain, struct cluster_state *state)
 {
-    return text_format(arena, "%s on %s", verb, resource_name(arena, resource));
+    struct loader loader = {
+        .client = drain->client,
+        .snapshot = &state->snapshot,
+        .page_size = drain->config->page_size,
+    };
+    return (struct preflight){.config = drain->config, .state = state, .loader = loader};
 }
 
-static void on_object(void *context, const struct kube_reply *reply)
+static void keep_node_pod(void *state, const struct value *item)
 {
-    struct reading *reading = context;
-    reading->status = reply->status;
-    if (kube_ok(reply))
-        reading->object = value_copy(reading->arena, reply->body);
-    else if (reply->status != 404)
-        reading->failure = text_copy(reading->arena, reply->message);
+    cluster_state_add_node_pod(state, item);
 }
 
-static void get_into(struct client *client, struct reading *reading,
-                     const struct resource *resource, const char *namespace, const char *name)
+static void keep_pod(void *state, const struct value *item)
 {
-    reading->right = right_to(reading->arena, "get", resource);
-    reading->path = object_path(reading->arena, resource, namespace, name, NULL);
-    struct kube_request request = {.path = reading->path,
-                                   .skip = resource == &NODES ? skip_nothing : skip_managed};
-    kube_send(client, &request, on_object, reading);
+    cluster_state_add_pod(state, item);
 }
 
-static void get_once(const struct gatherer *gatherer, const struct resource *resource,
-                     const char *namespace, const char *name)
+static void keep_node(void *cluster, const struct value *item)
 {
-    struct reading *reading = survey_open(gatherer->survey, subject_of(resource, namespace, name));
-    if (reading)
-        get_into(gatherer->client, reading, resource, namespace, name);
+    cluster_nodes_add_node(cluster, item);
 }
 
-static void keep_item(void *context, const struct value *item)
+static void keep_csi_node(void *cluster, const struct value *item)
 {
-    struct reading *reading = ((struct intake *)context)->reading;
-    VEC_ADD(reading->arena, &reading->items, value_copy(reading->arena, item));
+    cluster_nodes_add_csi_node(cluster, item);
 }
 
-static void keep_resident(void *context, const struct value *item)
+static void keep_namespace(void *cluster, const struct value *item)
 {
-    survey_add_resident(((struct intake *)context)->survey, item);
-}
-
-static void keep_pod(void *context, const struct value *item)
-{
-    survey_add_pod(((struct intake *)context)->survey, item);
-}
-
-static void keep_node(void *context, const struct value *item)
-{
-    fleet_add_node(&((struct intake *)context)->survey->fleet, item);
-}
-
-static void keep_csi_node(void *context, const struct value *item)
-{
-    fleet_add_csi_node(&((struct intake *)context)->survey->fleet, item);
-}
-
-static void keep_namespace(void *context, const struct value *item)
-{
-    fleet_add_namespace(&((struct intake *)context)->survey->fleet, item);
-}
-
-static void on_listed(void *context, struct listing *listing)
-{
-    struct reading *reading = ((struct intake *)context)->reading;
-    reading->status = listing->status;
-    reading->failure = listing->failure;
-}
-
-static void list_into(const struct gatherer *gatherer, struct reading *reading, struct query query,
-                      item_callback *keep)
-{
-    struct intake *intake = NEW(reading->arena, struct intake);
-    *intake = (struct intake){gatherer->survey, reading};
-    reading->right = right_to(reading->arena, "list", query.resource);
-    query.page_size = gatherer->options->page_size;
-    list_start(reading->arena, gatherer->client, &query, keep, intake)->on_done = on_listed;
-}
-
-static void list_once(const struct gatherer *gatherer, struct query query, item_callback *keep)
-{
-    struct reading *reading =
-        survey_open(gatherer->survey, subject_of(query.resource, query.namespace, NULL));
-    if (reading)
-        list_into(gatherer, reading, query, keep);
-}
-
-static bool report_no_node(struct run *run, const struct gatherer *gatherer, const char *name)
-{
-    struct reading all = {run->arena};
-    list_into(gatherer, &all, (struct query){&NODES, .metadata_only = true}, keep_item);
-    kube_wait(gatherer->client);
-    struct strings names = {0};
-    FOR_EACH (node, &all.items)
-        VEC_ADD(run->arena, &names, text_or(value_text(*node, "metadata.name"), ""));
-    const char *hint = name ? did_you_mean(run->arena, name, &names) : "";
-
-    struct findings findings = {0};
-    struct object_ref node = resource_ref(run->arena, &NODES, NULL, name);
-    finding_add(run->arena, &findings, &NODE_NOT_FOUND, name ? node : (struct object_ref){0},
-                "Nothing was changed: %s%s",
-                name ? "this node is not found"
-                     : text_format(run->arena, "no node matches '%s'", gatherer->options->selector),
-                text_or(hint, "."))
-        ->command = name ? "kubectl get nodes" : "kubectl get nodes --show-labels";
-    report_add(&run->report, &findings);
-    return false;
-}
-
-bool gather_nodes(struct run *run, struct client *client, struct objects *nodes)
-{
-    const struct drain_options *options = run->options;
-    const struct gatherer gatherer = {client, options};
-    if (!options->nodes.count) {
-        struct reading selected = {run->arena};
-        list_into(&gatherer, &selected,
-                  (struct query){&NODES, .labels = options->selector, .skip = skip_nothing},
-                  keep_item);
-        kube_wait(client);
-        *nodes = selected.items;
-        if (selected.failure)
-            return run_fail_request(run, selected.status, selected.failure, "list nodes");
-        return nodes->count || report_no_node(run, &gatherer, NULL);
-    }
-    struct reading *readings = NEW_ARRAY(run->arena, struct reading, options->nodes.count);
-    for (size_t i = 0; i < options->nodes.count; i++) {
-        readings[i].arena = run->arena;
-        get_into(client, &readings[i], &NODES, NULL, options->nodes.items[i]);
-    }
-    kube_wait(client);
-    for (size_t i = 0; i < options->nodes.count; i++) {
-        const char *name = options->nodes.items[i];
-        if (readings[i].failure)
-            return run_fail_request(run, readings[i].status, readings[i].failure,
-                                    text_format(run->arena, "get node %s", name));
-        if (readings[i].object)
-            VEC_ADD(run->arena, nodes, readings[i].object);
-        else
-            report_no_node(run, &gatherer, name);
-    }
-    return nodes->count == options->nodes.count;
+    cluster_nodes_add_namespace(cluster, item);
 }
 
 static int by_name(const void *a, const void *b)
 {
-    const struct pod *left = ((const struct resident *)a)->pod;
-    const struct pod *right = ((const struct resident *)b)->pod;
+    const struct pod *left = ((const struct node_pod *)a)->pod;
+    const struct pod *right = ((const struct node_pod *)b)->pod;
     int order = text_compare(left->namespace, right->namespace);
     return order ? order : text_compare(left->name, right->name);
 }
 
-struct survey *gather_residents(struct run *run, struct client *client, const struct objects *nodes)
+struct cluster_state *gather_node_pods(const struct drain *drain)
 {
-    struct arena *arena = run->arena;
-    struct survey *survey = survey_new(arena, clock_wall());
-    const struct gatherer gatherer = {client, run->options, survey};
-    survey->nodes = *nodes;
-    struct reading *readings = NEW_ARRAY(arena, struct reading, nodes->count);
-    for (size_t i = 0; i < nodes->count; i++) {
-        const char *name = text_or(value_text(nodes->items[i], "metadata.name"), "?");
-        readings[i].arena = arena;
-        list_into(&gatherer, &readings[i],
-                  (struct query){&PODS, .fields = text_format(arena, "spec.nodeName=%s", name)},
-                  keep_resident);
+    struct arena *arena = drain->arena;
+    struct cluster_state *state = cluster_state_new(arena, clock_wall());
+    state->nodes = drain->node_objects;
+    size_t count = drain->result->nodes.count;
+    struct read_result *results = NEW_ARRAY(arena, struct read_result, count);
+    for (size_t i = 0; i < count; i++) {
+        struct query query = {
+            .resource = &PODS,
+            .fields = text_format(arena, "spec.nodeName=%s", drain->result->nodes.items[i].name),
+            .page_size = drain->config->page_size,
+        };
+        read_list(arena, drain->client, query, keep_node_pod, state, &results[i]);
     }
-    kube_wait(client);
-    for (size_t i = 0; i < nodes->count; i++) {
-        if (readings[i].failure) {
-            run_fail_request(run, readings[i].status, readings[i].failure, "list the node's pods");
+    kube_wait(drain->client);
+    for (size_t i = 0; i < count; i++) {
+        if (results[i].failure) {
+            run_fail_request(drain->run, results[i].status, results[i].failure,
+                             "list the node's pods");
             return NULL;
         }
     }
-    VEC_SORT(&survey->residents, by_name);
-    return survey;
+    VEC_SORT(&state->node_pods, by_name);
+    return state;
+}
+
+static void load_by_name(const struct preflight *preflight, const struct resource *resource,
+                         const char *namespace, const char *name)
+{
+    load_object(&preflight->loader,
+                (struct query){.resource = resource, .namespace = namespace, .name = name});
+}
+
+static void load_all_in(const struct preflight *preflight, const struct resource *resource,
+                        const char *namespace)
+{
+    load_list(&preflight->loader, (struct query){.resource = resource, .namespace = namespace});
 }
 
 static const struct resource *usual_resource(const struct owner_ref *owner)
@@ -216,198 +117,254 @@ static const struct resource *usual_resource(const struct owner_ref *owner)
     return NULL;
 }
 
-static void get_owner(const struct gatherer *gatherer, const struct owner_ref *owner,
-                      const char *namespace)
+static void discover_if_unusual(struct preflight *preflight, const struct owner_ref *owner)
 {
-    struct reading *reading = survey_open(gatherer->survey, owner_subject(owner, namespace));
-    const struct discovery *discovery = gatherer->discovery;
-    if (!reading)
+    if (preflight->discovery || usual_resource(owner))
         return;
+    preflight->discovery = discovery_start(preflight->state->arena, preflight->loader.client);
+    kube_wait(preflight->loader.client);
+}
+
+/* NULL if the kind is not served, or if `result` says why that is not known. */
+static const struct resource *find_resource(const struct preflight *preflight,
+                                            const struct owner_ref *owner,
+                                            struct read_result *result)
+{
     const struct resource *resource = usual_resource(owner);
-    if (!resource && discovery && !discovery->failure)
-        resource = discovery_find_kind(discovery, owner->group, NULL, owner->kind);
-    if (resource) {
-        get_into(gatherer->client, reading, resource, namespace, owner->name);
-    } else if (discovery && discovery->failure) {
-        reading->status = discovery->status;
-        reading->failure = discovery->failure;
-    } else if (discovery_is_stale(discovery, owner->group)) {
-        reading->status = 503;
-        reading->failure = text_format(reading->arena, "the API %s is down", owner->group);
+    if (resource)
+        return resource;
+    const struct discovery *discovery = preflight->discovery;
+    if (discovery && discovery->failure) {
+        result->status = discovery->status;
+        result->failure = discovery->failure;
+        return NULL;
+    }
+    resource = discovery_find_kind(discovery, owner->group, NULL, owner->kind);
+    if (!resource && discovery_is_stale(discovery, owner->group)) {
+        result->status = 503;
+        result->failure = text_format(preflight->state->arena, "the API %s is down", owner->group);
+    }
+    return resource;
+}
+
+/* Call discover_if_unusual first. */
+static void load_owner(const struct preflight *preflight, const struct owner_ref *owner,
+                       const char *namespace)
+{
+    struct cluster_state *state = preflight->state;
+    struct read_result *result = snapshot_open(&state->snapshot, owner_key(owner, namespace));
+    if (!result)
+        return;
+    const struct resource *resource = find_resource(preflight, owner, result);
+    if (!resource)
+        return;
+    struct query query = {.resource = resource, .namespace = namespace, .name = owner->name};
+    read_object(state->arena, preflight->loader.client, query, result);
+}
+
+struct cluster_state *gather_owners(const struct drain *drain, const struct owed_list *workloads)
+{
+    struct preflight preflight =
+        preflight_for(drain, cluster_state_new(drain->arena, clock_wall()));
+    FOR_EACH (owed, workloads)
+        discover_if_unusual(&preflight, &owed->owner);
+    FOR_EACH (owed, workloads)
+        load_owner(&preflight, &owed->owner, owed->namespace);
+    kube_wait(drain->client);
+    return preflight.state;
+}
+
+static void load_what_pod_names(const struct preflight *preflight, const struct node_pod *node_pod)
+{
+    const struct pod *pod = node_pod->pod;
+    FOR_EACH (owner, &pod->owners)
+        load_owner(preflight, owner, pod->namespace);
+    struct strings claims = pod_claims(preflight->state->arena, node_pod->object, true);
+    FOR_EACH (claim, &claims)
+        load_by_name(preflight, &VOLUME_CLAIMS, pod->namespace, *claim);
+    load_all_in(preflight, &DISRUPTION_BUDGETS, pod->namespace);
+    load_all_in(preflight, &RESOURCE_QUOTAS, pod->namespace);
+    if (preflight->config->surge) {
+        load_all_in(preflight, &SERVICES, pod->namespace);
+        load_all_in(preflight, &NETWORK_POLICIES, pod->namespace);
     }
 }
 
-static void discover_if_unusual(struct gatherer *gatherer, const struct owner_ref *owner)
+/* A dry run on its way into a result. */
+struct open_dry_run {
+    struct arena *arena;
+    struct read_result *result;
+};
+
+static void on_dry_run(void *context, const struct kube_reply *reply)
 {
-    if (gatherer->discovery || usual_resource(owner))
-        return;
-    gatherer->discovery = discovery_start(gatherer->survey->arena, gatherer->client);
-    kube_wait(gatherer->client);
+    const struct open_dry_run *dry_run = context;
+    dry_run->result->status = reply->status;
+    if (kube_ok(reply))
+        dry_run->result->object = value_copy(dry_run->arena, reply->body);
+    else
+        dry_run->result->failure = text_copy(dry_run->arena, reply->message);
 }
 
-void gather_owners(struct client *client, const struct plan *plan)
+static void try_replacement(const struct preflight *preflight, const struct node_pod *node_pod)
 {
-    struct gatherer gatherer = {client, plan->options, plan->survey};
-    FOR_EACH (family, &plan->families)
-        discover_if_unusual(&gatherer, (*family)->owner.ref);
-    FOR_EACH (family, &plan->families)
-        get_owner(&gatherer, (*family)->owner.ref, (*family)->ref.namespace);
-    kube_wait(client);
-}
-
-static void read_what_pod_names(const struct gatherer *gatherer, const struct resident *resident)
-{
-    const struct pod *pod = resident->pod;
-    struct survey *survey = gatherer->survey;
-    FOR_EACH (owner, &pod->owners)
-        get_owner(gatherer, owner, pod->namespace);
-    struct strings claims = pod_claims(survey->arena, resident->object, true);
-    FOR_EACH (claim, &claims)
-        get_once(gatherer, &VOLUME_CLAIMS, pod->namespace, *claim);
-
-    const struct resource *listed[] = {&DISRUPTION_BUDGETS, &RESOURCE_QUOTAS, &SERVICES,
-                                       &NETWORK_POLICIES};
-    for (size_t i = 0; i < (gatherer->options->surge ? COUNT_OF(listed) : 2); i++)
-        list_once(gatherer, (struct query){listed[i], pod->namespace}, keep_item);
-}
-
-static void on_trial(void *context, const struct kube_reply *reply)
-{
-    struct reading *reading = context;
-    on_object(reading, reply);
-    reading->failure = text_copy(reading->arena, reply->message);
-}
-
-static void try_replacement(const struct gatherer *gatherer, const struct resident *resident)
-{
-    struct survey *survey = gatherer->survey;
+    static const char *const skip[] = {SKIP_MANAGED_FIELDS, NULL};
+    struct cluster_state *state = preflight->state;
     struct arena *scratch = arena_new();
-    struct replacement replacement = replacement_for(scratch, survey, resident);
-    struct reading *reading = survey_open(survey, trial_subject(replacement.origin));
-    if (reading) {
-        reading->right = "create on pods";
+    struct replacement replacement =
+        replacement_for(scratch, state, node_pod->pod, node_pod->object);
+    struct read_result *result = snapshot_open(&state->snapshot, dry_run_key(replacement.origin));
+    if (result) {
+        result->permission = (struct access){.verb = "create", .resource = &PODS};
+        struct open_dry_run *dry_run = NEW(state->arena, struct open_dry_run);
+        *dry_run = (struct open_dry_run){state->arena, result};
         struct kube_request request = {
             .method = "POST",
-            .path = collection_path(scratch, &PODS, resident->pod->namespace, "?dryRun=All"),
+            .path = collection_path(scratch, &PODS, node_pod->pod->namespace, "?dryRun=All"),
             .body = replacement.pod,
-            .skip = skip_managed,
+            .skip = skip,
             .keep_warnings = true,
         };
-        kube_send(gatherer->client, &request, on_trial, reading);
+        kube_send(preflight->loader.client, &request, on_dry_run, dry_run);
     }
     arena_free(scratch);
 }
 
-static bool may_be_replaced(const struct gatherer *gatherer, const struct pod *pod)
+/* Whether the plan may come to await a replacement, as far as the pod alone tells. */
+static bool may_be_awaited(const struct drain_config *config, const struct pod *pod)
 {
+    if (config->like_kubectl || !pod->owners.count || !pod_serves(pod))
+        return false;
     const struct owner_ref *controller = owner_refs_controller(&pod->owners);
-    return !gatherer->options->like_kubectl && pod->owners.count && pod->ready &&
-           !pod->deleted_at && !owner_is(controller, "Node", "") &&
-           owner_habit(controller) != HABIT_ON_EVERY_NODE &&
-           selector_matches(&gatherer->options->pods, &pod->labels);
+    if (owner_is(controller, "Node", "") || owner_behavior_of(controller) == OWNER_RUNS_DAEMONS)
+        return false;
+    return selector_matches(&config->pod_selector, &pod->labels);
 }
 
-static void read_what_those_name(const struct gatherer *gatherer, const struct resident *resident)
+static bool needs_forecast(const struct preflight *preflight)
 {
-    const struct pod *pod = resident->pod;
-    struct survey *survey = gatherer->survey;
-    struct owner deployment = survey_deployment(survey, pod);
+    FOR_EACH (node_pod, &preflight->state->node_pods)
+        if (may_be_awaited(preflight->config, node_pod->pod))
+            return true;
+    return false;
+}
+
+static void load_what_those_name(const struct preflight *preflight, const struct node_pod *node_pod)
+{
+    const struct pod *pod = node_pod->pod;
+    struct cluster_state *state = preflight->state;
+    struct owner deployment = cluster_state_deployment(state, pod);
     if (deployment.ref)
-        get_once(gatherer, &DEPLOYMENTS, pod->namespace, deployment.ref->name);
-    if (gatherer->options->like_kubectl)
+        load_by_name(preflight, &DEPLOYMENTS, pod->namespace, deployment.ref->name);
+    if (preflight->config->like_kubectl)
         return;
-    struct strings claims = pod_claims(survey->arena, resident->object, false);
+    struct strings claims = pod_claims(state->arena, node_pod->object, false);
     FOR_EACH (claim, &claims) {
-        const char *volume = survey_volume_name(survey, pod->namespace, *claim);
+        const char *volume = cluster_state_volume_name(state, pod->namespace, *claim);
         if (!volume)
             continue;
-        get_once(gatherer, &VOLUMES, NULL, volume);
-        list_once(gatherer, (struct query){&CSI_NODES}, keep_csi_node);
+        load_by_name(preflight, &VOLUMES, NULL, volume);
+        load_each(&preflight->loader, (struct query){.resource = &CSI_NODES}, keep_csi_node,
+                  &state->cluster);
     }
-    if (may_be_replaced(gatherer, pod))
-        try_replacement(gatherer, resident);
+    if (may_be_awaited(preflight->config, pod))
+        try_replacement(preflight, node_pod);
 }
 
-static void read_webhook_services(const struct gatherer *gatherer, const struct resource *resource)
+static bool has_pod_in(const struct cluster_state *state, const char *namespace)
 {
-    const struct reading *configs = survey_get(gatherer->survey, subject_of(resource, NULL, NULL));
+    FOR_EACH (node_pod, &state->node_pods)
+        if (text_equal(node_pod->pod->namespace, namespace))
+            return true;
+    return false;
+}
+
+/* Only the Services that a pod on the drained nodes could be behind. */
+static void load_webhook_services(const struct preflight *preflight, const struct resource *kind)
+{
+    const struct read_result *configs = snapshot_get(&preflight->state->snapshot, kind, NULL, NULL);
     FOR_EACH (config, &configs->items) {
         FOR_EACH_ITEM (hook, value_get(*config, "webhooks")) {
-            const char *namespace = value_text(hook, "clientConfig.service.namespace");
-            FOR_EACH (resident, &gatherer->survey->residents) {
-                if (text_equal(resident->pod->namespace, namespace)) {
-                    get_once(gatherer, &SERVICES, namespace,
-                             value_text(hook, "clientConfig.service.name"));
-                    break;
-                }
-            }
+            const struct value *service = value_at(hook, "clientConfig.service");
+            const char *namespace = value_text(service, "namespace");
+            if (has_pod_in(preflight->state, namespace))
+                load_by_name(preflight, &SERVICES, namespace, value_text(service, "name"));
         }
     }
 }
 
-static void read_cluster_settings(const struct gatherer *gatherer)
+static void load_cluster_settings(const struct preflight *preflight)
 {
-    list_once(gatherer, (struct query){&NODES, .skip = skip_unscheduled}, keep_node);
-    list_once(gatherer, (struct query){&NAMESPACES, .metadata_only = true}, keep_namespace);
-    list_once(gatherer, (struct query){&MUTATING_WEBHOOKS}, keep_item);
-    list_once(gatherer, (struct query){&VALIDATING_WEBHOOKS}, keep_item);
-    get_once(gatherer, &CONFIG_MAPS, "kube-system", AUTOSCALER_STATUS);
+    const struct loader *loader = &preflight->loader;
+    struct cluster_nodes *cluster = &preflight->state->cluster;
+    struct query nodes = {.resource = &NODES, .skip = skip_for_forecast};
+    struct query namespaces = {.resource = &NAMESPACES, .metadata_only = true};
+    load_each(loader, nodes, keep_node, cluster);
+    load_each(loader, namespaces, keep_namespace, cluster);
+    load_webhooks(loader);
+    load_by_name(preflight, &CONFIG_MAPS, "kube-system", AUTOSCALER_STATUS);
 }
 
-static void read_all_pods(const struct gatherer *gatherer)
+/* The longest list is of no use without the nodes, so it waits for them. */
+static void load_all_pods(const struct preflight *preflight)
 {
-    if (survey_get(gatherer->survey, subject_of(&NODES, NULL, NULL))->failure)
+    const struct read_result *nodes = snapshot_get(&preflight->state->snapshot, &NODES, NULL, NULL);
+    if (nodes->failure)
         return;
-    struct query query = {&PODS, .fields = "status.phase!=Succeeded,status.phase!=Failed",
-                          .skip = skip_unscheduled};
-    list_once(gatherer, query, keep_pod);
+    struct query query = {
+        .resource = &PODS,
+        .fields = "status.phase!=Succeeded,status.phase!=Failed",
+        .skip = skip_for_forecast,
+    };
+    load_each(&preflight->loader, query, keep_pod, preflight->state);
 }
 
-static void settle_fleet(struct survey *survey)
+static void finish_cluster(struct cluster_state *state)
 {
-    const struct reading *nodes = survey_get(survey, subject_of(&NODES, NULL, NULL));
-    const struct reading *pods = survey_get(survey, subject_of(&PODS, NULL, NULL));
-    survey->fleet_failure = nodes->failure ? nodes : pods->failure ? pods : NULL;
-    survey->fleet.autoscaled |=
-        survey_get(survey, subject_of(&CONFIG_MAPS, "kube-system", AUTOSCALER_STATUS))->object !=
-        NULL;
+    const struct snapshot *snapshot = &state->snapshot;
+    const struct read_result *nodes = snapshot_get(snapshot, &NODES, NULL, NULL);
+    const struct read_result *pods = snapshot_get(snapshot, &PODS, NULL, NULL);
+    if (nodes->failure)
+        state->cluster_failure = nodes;
+    else if (pods->failure)
+        state->cluster_failure = pods;
+    if (snapshot_get(snapshot, &CONFIG_MAPS, "kube-system", AUTOSCALER_STATUS)->object)
+        state->cluster.autoscaled = true;
 }
 
 /* A plan may lack what was refused, but not what got no answer. */
-static bool check_answers(struct run *run, const struct survey *survey)
+static bool check_answers(const struct drain *drain, const struct cluster_state *state)
 {
-    FOR_EACH (entry, &survey->readings) {
-        const struct reading *reading = entry->value;
-        enum admission_outcome outcome =
-            admission_classify(run->arena, reading->status, reading->failure).outcome;
-        if (outcome == ADMISSION_NO_ANSWER || reading->status == 401)
-            return run_fail_request(run, reading->status, reading->failure, "plan the drain");
+    FOR_EACH (entry, &state->snapshot.results) {
+        const struct read_result *result = entry->value;
+        struct admission admission =
+            admission_classify(drain->arena, result->status, result->failure);
+        if (admission.outcome == ADMISSION_NO_ANSWER || result->status == 401)
+            return run_fail_request(drain->run, result->status, result->failure, "plan the drain");
     }
     return true;
 }
 
-bool gather_surroundings(struct run *run, struct client *client, struct survey *survey)
+bool gather_surroundings(const struct drain *drain, struct cluster_state *state)
 {
-    struct gatherer gatherer = {client, run->options, survey};
-    bool forecasts = false;
-    FOR_EACH (resident, &survey->residents) {
-        forecasts |= may_be_replaced(&gatherer, resident->pod);
-        FOR_EACH (owner, &resident->pod->owners)
-            discover_if_unusual(&gatherer, owner);
-    }
-    if (forecasts)
-        read_cluster_settings(&gatherer);
-    FOR_EACH (resident, &survey->residents)
-        read_what_pod_names(&gatherer, resident);
-    kube_wait(client);
+    struct preflight preflight = preflight_for(drain, state);
+    FOR_EACH (node_pod, &state->node_pods)
+        FOR_EACH (owner, &node_pod->pod->owners)
+            discover_if_unusual(&preflight, owner);
 
-    read_all_pods(&gatherer);
-    read_webhook_services(&gatherer, &MUTATING_WEBHOOKS);
-    read_webhook_services(&gatherer, &VALIDATING_WEBHOOKS);
-    FOR_EACH (resident, &survey->residents)
-        read_what_those_name(&gatherer, resident);
-    kube_wait(client);
+    if (needs_forecast(&preflight))
+        load_cluster_settings(&preflight);
+    FOR_EACH (node_pod, &state->node_pods)
+        load_what_pod_names(&preflight, node_pod);
+    kube_wait(drain->client);
 
-    settle_fleet(survey);
-    return check_answers(run, survey);
+    load_all_pods(&preflight);
+    load_webhook_services(&preflight, &MUTATING_WEBHOOKS);
+    load_webhook_services(&preflight, &VALIDATING_WEBHOOKS);
+    FOR_EACH (node_pod, &state->node_pods)
+        load_what_those_name(&preflight, node_pod);
+    kube_wait(drain->client);
+
+    finish_cluster(state);
+    return check_answers(drain, state);
 }

@@ -1,52 +1,62 @@
 #include "cmd/safedrain/gather/watch.h"
 
-#include "cmd/safedrain/judge/replicas.h"
-#include "cmd/safedrain/model/codes.h"
-
 enum {
     MOST_WATCHES = 12, /* of one type; beyond that, one watch takes the whole cluster */
     OBJECTS_POLLED_PER_SECOND = 500
 };
 
-/* A server that has just started refuses everyone for a moment. */
-#define REFUSAL_PATIENCE (20 * SECOND)
-
 static const char *const skip_in_nodes[] = {SKIP_MANAGED_FIELDS, "status.images", NULL};
 static const char *const skip_in_pods[] = {SKIP_MANAGED_FIELDS, "spec.containers",
                                            "spec.initContainers", "spec.volumes", NULL};
 
-struct feed {
-    struct live *live;
-    struct watch_cache *watch_cache;
+/* What keep_pod needs to know of one watch. */
+struct pod_feed {
+    struct pod_scope scope;
+    struct watch_cache *cache;
     size_t size; /* of the first list */
 };
 
 static void *keep_node(struct arena *arena, const struct value *object, void *context)
 {
-    const struct feed *feed = context;
-    return drain_target(feed->live->drain, value_text(object, "metadata.name"))
-               ? value_copy(arena, object)
-               : NULL;
+    const struct drain_result *result = context;
+    if (!drain_find_node(result, value_text(object, "metadata.name")))
+        return NULL;
+    return value_copy(arena, object);
+}
+
+/* Where pods must be polled, a long list is polled less often. */
+static void adjust_poll_interval(struct pod_feed *feed)
+{
+    if (!feed->cache->loaded)
+        feed->size++;
+    feed->cache->poll_interval =
+        MAX(SECOND / 2, (millis)feed->size * SECOND / OBJECTS_POLLED_PER_SECOND);
+}
+
+static bool has_stayed_ready(const struct pod *old, const struct pod *pod)
+{
+    if (!old || !text_equal(old->uid, pod->uid))
+        return false;
+    return old->ready && old->ready_since == pod->ready_since;
+}
+
+/* Only the first list has to trust the cluster's clock, which rounds down to a second. */
+static millis seen_ready_at(const struct watch_cache *cache, const struct pod *pod)
+{
+    if (!cache->loaded)
+        return clock_now() - MAX(clock_wall() - pod->ready_since - SECOND, 0);
+    const struct pod *old = watch_cache_get(cache, pod->namespace, pod->name);
+    return has_stayed_ready(old, pod) ? old->seen_ready_at : clock_now();
 }
 
 static void *keep_pod(struct arena *arena, const struct value *object, void *context)
 {
-    struct feed *feed = context;
-    const struct plan *plan = feed->live->plan;
-    feed->size += !feed->watch_cache->loaded;
-    feed->watch_cache->poll_interval =
-        MAX(SECOND / 2, (millis)feed->size * SECOND / OBJECTS_POLLED_PER_SECOND);
+    struct pod_feed *feed = context;
+    adjust_poll_interval(feed);
     struct pod *pod = pod_from(arena, object);
-    if (!map_has(&plan->by_uid, pod->uid) && !census_family_of(plan, pod))
+    if (!map_has(feed->scope.by_uid, pod->uid) && !pod_find_workload(pod, feed->scope.by_workload))
         return NULL;
-
-    const struct pod *old = watch_cache_get(feed->watch_cache, pod->namespace, pod->name);
-    pod->seen_ready_at = clock_now();
-    if (!feed->watch_cache->loaded)
-        pod->seen_ready_at -= MAX(clock_wall() - pod->ready_since - SECOND, 0);
-    else if (old && text_equal(old->uid, pod->uid) && old->ready &&
-             old->ready_since == pod->ready_since)
-        pod->seen_ready_at = old->seen_ready_at;
+    pod->seen_ready_at = seen_ready_at(feed->cache, pod);
     return pod;
 }
 
@@ -56,158 +66,127 @@ static void *keep_budget(struct arena *arena, const struct value *object, void *
     return budget_from(arena, object);
 }
 
-static struct feed *start_feed(struct live *live, struct query query, watch_cache_convert *keep)
+/* NULL follows all nodes. */
+static void follow_node(struct watches *watches, const char *name)
 {
-    struct feed *feed = NEW(live->drain->arena, struct feed);
-    query.page_size = live->drain->options->page_size;
-    feed->live = live;
-    feed->watch_cache = watch_cache_start(live->drain->client, &query, keep, feed);
-    return feed;
+    const struct drain *drain = watches->drain;
+    struct query query = {
+        .resource = &NODES,
+        .name = name,
+        .skip = skip_in_nodes,
+        .page_size = drain->config->page_size,
+    };
+    struct watch_cache *cache = watch_cache_start(drain->client, &query, keep_node, drain->result);
+    VEC_ADD(drain->arena, &watches->nodes, cache);
 }
 
-static void follow_pods(struct live *live)
+void watches_start(struct watches *watches, const struct drain *drain)
 {
-    struct arena *arena = live->drain->arena;
-    struct strings namespaces = {0};
-    FOR_EACH (move, &live->plan->moves)
-        if ((*move)->fate <= FATE_OUTWAIT)
-            strings_add_once(arena, &namespaces, (*move)->resident.pod->namespace);
-    FOR_EACH (family, &live->plan->families)
-        if (!(*family)->moves.count)
-            strings_add_once(arena, &namespaces, (*family)->ref.namespace);
-    if (namespaces.count > MOST_WATCHES) {
-        namespaces.items[0] = NULL;
-        namespaces.count = 1;
-    }
-    FOR_EACH (namespace, &namespaces)
-        VEC_ADD(
-            arena, &live->pods,
-            start_feed(live, (struct query){&PODS, *namespace, .skip = skip_in_pods}, keep_pod));
-}
-
-void live_start(struct live *live, struct drain *drain, const struct plan *plan)
-{
-    *live = (struct live){drain, plan};
+    *watches = (struct watches){.drain = drain};
     /* Whoever may use -l may list nodes; others may only get them. */
-    bool takes_all = !drain->options->nodes.count && drain->targets.count > MOST_WATCHES;
-    for (size_t i = 0; i < (takes_all ? 1 : drain->targets.count); i++) {
-        struct query query = {&NODES, .name = takes_all ? NULL : drain->targets.items[i].name,
-                              .skip = skip_in_nodes};
-        VEC_ADD(drain->arena, &live->nodes, start_feed(live, query, keep_node));
+    bool may_list = drain->selection->names.count == 0;
+    if (may_list && drain->result->nodes.count > MOST_WATCHES) {
+        follow_node(watches, NULL);
+        return;
     }
-    if (plan)
-        follow_pods(live);
+    FOR_EACH (node, &drain->result->nodes)
+        follow_node(watches, node->name);
 }
 
-void live_stop(struct live *live)
+/* NULL follows all namespaces. */
+static void follow_namespace(struct watches *watches, struct pod_scope scope, const char *namespace)
 {
-    FOR_EACH (feed, &live->nodes)
-        watch_cache_free((*feed)->watch_cache);
-    FOR_EACH (feed, &live->pods)
-        watch_cache_free((*feed)->watch_cache);
-    FOR_EACH (entry, &live->budgets)
+    const struct drain *drain = watches->drain;
+    struct query query = {
+        .resource = &PODS,
+        .namespace = namespace,
+        .skip = skip_in_pods,
+        .page_size = drain->config->page_size,
+    };
+    struct pod_feed *feed = NEW(drain->arena, struct pod_feed);
+    feed->scope = scope;
+    feed->cache = watch_cache_start(drain->client, &query, keep_pod, feed);
+    VEC_ADD(drain->arena, &watches->pods, feed->cache);
+}
+
+void watches_follow_pods(struct watches *watches, struct pod_scope scope)
+{
+    if (scope.namespaces.count > MOST_WATCHES) {
+        follow_namespace(watches, scope, NULL);
+        return;
+    }
+    FOR_EACH (namespace, &scope.namespaces)
+        follow_namespace(watches, scope, *namespace);
+}
+
+void watches_stop(struct watches *watches)
+{
+    FOR_EACH (cache, &watches->nodes)
+        watch_cache_free(*cache);
+    FOR_EACH (cache, &watches->pods)
+        watch_cache_free(*cache);
+    FOR_EACH (entry, &watches->budgets)
         watch_cache_free(entry->value);
-    *live = (struct live){0};
+    *watches = (struct watches){0};
 }
 
-static const struct watch_cache *find_behind(const struct live *live)
+bool watches_are_loaded(const struct watches *watches)
 {
-    FOR_EACH (feed, &live->pods)
-        if (!(*feed)->watch_cache->current)
-            return (*feed)->watch_cache;
-    FOR_EACH (feed, &live->nodes)
-        if (!(*feed)->watch_cache->current)
-            return (*feed)->watch_cache;
-    return NULL;
-}
-
-bool live_is_loaded(const struct live *live)
-{
-    FOR_EACH (feed, &live->pods)
-        if (!(*feed)->watch_cache->loaded)
+    FOR_EACH (cache, &watches->pods)
+        if (!(*cache)->loaded)
             return false;
-    FOR_EACH (feed, &live->nodes)
-        if (!(*feed)->watch_cache->loaded)
+    FOR_EACH (cache, &watches->nodes)
+        if (!(*cache)->loaded)
             return false;
     return true;
 }
 
-millis live_lag(const struct live *live)
+const struct watch_cache *watches_find_behind(const struct watches *watches)
+{
+    FOR_EACH (cache, &watches->pods)
+        if (!(*cache)->current)
+            return *cache;
+    FOR_EACH (cache, &watches->nodes)
+        if (!(*cache)->current)
+            return *cache;
+    return NULL;
+}
+
+millis watches_lag(const struct watches *watches)
 {
     millis lag = 0;
-    FOR_EACH (feed, &live->pods)
-        if ((*feed)->watch_cache->polls)
-            lag = MAX(lag, 2 * (*feed)->watch_cache->poll_interval);
+    FOR_EACH (cache, &watches->pods)
+        if ((*cache)->polls)
+            lag = MAX(lag, 2 * (*cache)->poll_interval);
     return lag;
 }
 
-/* Reports, and returns false, if `node` is schedulable again. Accepts NULL. */
-static bool check_still_cordoned(struct drain *drain, struct target *target,
-                                 const struct value *node)
-{
-    target->deleted = !node;
-    if (!node || value_is_true(node, "spec.unschedulable"))
-        return true;
-    target->cordon = CORDON_NONE;
-    target->is_clear = false;
-    struct findings findings = {0};
-    finding_add(drain->arena, &findings, &NODE_UNCORDONED,
-                resource_ref(drain->arena, &NODES, NULL, target->name),
-                "Someone uncordoned the node, so pods can return to it, and the drain stopped.")
-        ->advice = "Find out who did, before you drain it again.";
-    drain_tell(drain, &findings);
-    return false;
-}
-
-enum liveness live_check(struct live *live)
-{
-    struct drain *drain = live->drain;
-    const struct watch_cache *behind = find_behind(live);
-    if (!behind) {
-        live->troubled_since = 0;
-        FOR_EACH (target, &drain->targets)
-            if (target->cordon != CORDON_NONE &&
-                !check_still_cordoned(drain, target, live_node(live, target->name)))
-                return LIVE_LOST;
-        return LIVE_CURRENT;
-    }
-    bool is_refusal = behind->status == 401 || behind->status == 403;
-    live->troubled_since = live->troubled_since ? live->troubled_since : clock_now();
-    if (!behind->failure.message[0] ||
-        clock_now() - live->troubled_since <
-            (is_refusal ? REFUSAL_PATIENCE : drain->client->retry_for))
-        return LIVE_BEHIND;
-    run_fail_request(drain->run, behind->status, behind->failure.message,
-                     text_format(drain->arena, "follow %s", behind->query.resource->plural));
-    return LIVE_LOST;
-}
-
-struct pods live_pods(struct arena *arena, const struct live *live)
+struct pods watched_pods(struct arena *arena, const struct watches *watches)
 {
     struct pods pods = {0};
-    FOR_EACH (feed, &live->pods)
-        FOR_EACH (entry, &(*feed)->watch_cache->objects)
+    FOR_EACH (cache, &watches->pods)
+        FOR_EACH (entry, &(*cache)->objects)
             VEC_ADD(arena, &pods, entry->value);
     return pods;
 }
 
-const struct value *live_node(const struct live *live, const char *name)
+const struct value *watched_node(const struct watches *watches, const char *name)
 {
-    FOR_EACH (feed, &live->nodes) {
-        const struct value *node = watch_cache_get((*feed)->watch_cache, NULL, name);
+    FOR_EACH (cache, &watches->nodes) {
+        const struct value *node = watch_cache_get(*cache, NULL, name);
         if (node)
             return node;
     }
     return NULL;
 }
 
-const struct watch_cache *live_budgets(struct live *live, const char *namespace)
+const struct watch_cache *watched_budgets(struct watches *watches, const char *namespace)
 {
-    struct watch_cache *watch_cache = map_get(&live->budgets, namespace);
-    if (!watch_cache) {
-        struct query query = {&DISRUPTION_BUDGETS, namespace};
-        watch_cache = watch_cache_start(live->drain->client, &query, keep_budget, NULL);
-        map_set(live->drain->arena, &live->budgets, namespace, watch_cache);
+    struct watch_cache *cache = map_get(&watches->budgets, namespace);
+    if (!cache) {
+        struct query query = {.resource = &DISRUPTION_BUDGETS, .namespace = namespace};
+        cache = watch_cache_start(watches->drain->client, &query, keep_budget, NULL);
+        map_set(watches->drain->arena, &watches->budgets, namespace, cache);
     }
-    return watch_cache;
+    return cache;
 }

@@ -1,39 +1,41 @@
 /* The nodes, pods and budgets of a drain, kept current by watching or polling. */
 #pragma once
 
-#include "cmd/safedrain/model/drain.h"
+#include "cmd/safedrain/gather/drain.h"
 #include "common/kube/watch_cache.h"
 
-struct live {
-    struct drain *drain;
-    const struct plan *plan;
-    struct {
-        VEC(struct feed *);
-    } nodes, pods;
-    struct map budgets; /* watch caches by namespace */
-    millis troubled_since;
+/* The pods to follow: those with these UIDs, and the members of these workloads. */
+struct pod_scope {
+    struct strings namespaces;
+    const struct map *by_uid, *by_workload; /* only their keys matter */
 };
 
-/* Without a plan, it follows only the nodes. `live` must not move until live_stop. */
-void live_start(struct live *live, struct drain *drain, const struct plan *plan);
-void live_stop(struct live *live);
-
-enum liveness {
-    LIVE_CURRENT,
-    LIVE_BEHIND, /* for now, so nothing may be decided */
-    LIVE_LOST,   /* for good, or a node was uncordoned; this has been reported */
+struct watch_caches {
+    VEC(struct watch_cache *);
 };
 
-enum liveness live_check(struct live *live);
-/* Whether every list has been read at least once. */
-bool live_is_loaded(const struct live *live);
+struct watches {
+    const struct drain *drain;
+    struct watch_caches nodes, pods;
+    struct map budgets;  /* watch caches by namespace */
+    millis behind_since; /* 0 while all are current */
+};
 
+/* Follows the drained nodes. `watches` must not move until watches_stop. */
+void watches_start(struct watches *watches, const struct drain *drain);
+void watches_follow_pods(struct watches *watches, struct pod_scope scope);
+void watches_stop(struct watches *watches);
+
+/* Whether each list of nodes and pods has been read at least once. */
+bool watches_are_loaded(const struct watches *watches);
+/* A list of nodes or pods that is not current, or NULL. */
+const struct watch_cache *watches_find_behind(const struct watches *watches);
 /* How old the view of the pods may be where they are polled; 0 where they are watched. */
-millis live_lag(const struct live *live);
+millis watches_lag(const struct watches *watches);
 
-/* These are valid until the loop steps. */
-struct pods live_pods(struct arena *arena, const struct live *live);
+/* What these return is valid until the event loop steps. */
+struct pods watched_pods(struct arena *arena, const struct watches *watches);
 /* NULL once the node is deleted. */
-const struct value *live_node(const struct live *live, const char *name);
+const struct value *watched_node(const struct watches *watches, const char *name);
 /* Of struct budget. They are followed from the first call on, and may never load. */
-const struct watch_cache *live_budgets(struct live *live, const char *namespace);
+const struct watch_cache *watched_budgets(struct watches *watches, const char *namespace);

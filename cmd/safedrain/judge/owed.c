@@ -1,157 +1,116 @@
 #include "cmd/safedrain/judge/owed.h"
 
-#include "common/data/json.h"
+#include "cmd/safedrain/judge/replicas.h"
 
-/* What tells one cordon from the next. Our own removes the record, and so needs no time. */
-static struct value *describe_cordon(struct arena *arena, const struct value *node)
+/* A skipped pod of a StatefulSet still holds its name. */
+static bool blocks_its_replacement(const struct pod_plan *planned)
 {
-    struct value *cordon = value_new(arena, VALUE_OBJECT);
-    if (!node || cordon_state_of(node) == CORDON_OURS) {
-        value_put_text(arena, cordon, "manager", FIELD_MANAGER);
-        return cordon;
+    return planned->action == ACTION_SKIP && planned->workload->stateful;
+}
+
+static void drop_pods_still_there(struct owed *owed, const struct drain_plan *plan)
+{
+    struct strings taken_down = {0};
+    FOR_EACH (uid, &owed->pods) {
+        const struct pod_plan *planned = map_get(&plan->by_uid, *uid);
+        if (planned && blocks_its_replacement(planned))
+            owed->available--;
+        else if (!planned || planned->pod->deleted_at)
+            VEC_ADD(plan->arena, &taken_down, *uid);
+        else if (planned->action == ACTION_REMOVE)
+            owed->available--;
     }
-    FOR_EACH_ITEM (entry, value_at(node, "metadata.managedFields")) {
-        if (value_at(entry, "fieldsV1.f:spec.f:unschedulable")) {
-            value_put_text(arena, cordon, "manager", value_text(entry, "manager"));
-            value_put_text(arena, cordon, "managedAt", value_text(entry, "time"));
-        }
+    owed->pods = taken_down;
+}
+
+void owed_inherit(struct owed_list *list, const struct drain_plan *plan)
+{
+    struct owed_list kept = {0};
+    FOR_EACH (owed, list) {
+        drop_pods_still_there(owed, plan);
+        if (owed->pods.count && owed->available > 0)
+            VEC_ADD(plan->arena, &kept, *owed);
     }
-    const struct value *taint = value_find(value_at(node, "spec.taints"), "key", CORDON_TAINT);
-    value_put_text(arena, cordon, "taintedAt", value_text(taint, "timeAdded"));
-    return cordon;
-}
-
-static bool agree_on(const struct value *then, const struct value *now, const char *key)
-{
-    return text_equal(text_or(value_text(then, key), ""), text_or(value_text(now, key), ""));
-}
-
-/* The taint is the better witness: a manager's time also moves when it changes something else. */
-static bool is_same_cordon(const struct value *then, const struct value *now)
-{
-    if (value_get(then, "taintedAt") && value_get(now, "taintedAt"))
-        return agree_on(then, now, "taintedAt");
-    return agree_on(then, now, "manager") && agree_on(then, now, "managedAt");
-}
-
-static bool read_debt(struct arena *arena, const struct value *item, struct debts *debts)
-{
-    const char *api_version = text_or(value_text(item, "apiVersion"), "");
-    struct debt debt = {
-        .owner = {api_version, api_version_group(arena, api_version), value_text(item, "kind"),
-                  value_text(item, "name"), value_text(item, "uid"), true},
-        .namespace = value_text(item, "namespace"),
-        .family = value_text(item, "family"),
-        .available = value_int(item, "available", 0),
-        .pods = value_strings(arena, item, "pods"),
-        .is_inherited = true,
-    };
-    if (text_is_empty(debt.owner.kind) || text_is_empty(debt.family) || debt.available < 1 ||
-        text_is_empty(debt.namespace) || text_is_empty(debt.owner.name) ||
-        !object_path(arena, &PODS, debt.namespace, debt.owner.name, NULL))
-        return false;
-    VEC_ADD(arena, debts, debt);
-    return true;
-}
-
-bool debts_read(struct arena *arena, const struct value *node, struct debts *debts)
-{
-    const char *text = object_annotation(node, OWED_RECORD);
-    if (!text || !value_is_true(node, "spec.unschedulable"))
-        return true;
-    const struct value *record = record_parse(arena, text);
-    if (!value_get(record, "cordon") || !value_is(value_get(record, "workloads"), VALUE_ARRAY))
-        return false;
-    if (!is_same_cordon(value_get(record, "cordon"), describe_cordon(arena, node)))
-        return true;
-    FOR_EACH_ITEM (item, value_get(record, "workloads"))
-        if (!read_debt(arena, item, debts))
-            return false;
-    return true;
-}
-
-const char *debts_format(struct arena *arena, const struct debts *debts, const struct value *node,
-                         millis wall)
-{
-    struct value *record = record_new(arena, wall);
-    value_put_copy(arena, record, "cordon", describe_cordon(arena, node));
-    struct value *list = value_put(arena, record, "workloads", VALUE_ARRAY);
-    FOR_EACH (debt, debts) {
-        struct value *item = value_put(arena, list, NULL, VALUE_OBJECT);
-        value_put_text(arena, item, "apiVersion", debt->owner.api_version);
-        value_put_text(arena, item, "kind", debt->owner.kind);
-        value_put_text(arena, item, "namespace", debt->namespace);
-        value_put_text(arena, item, "name", debt->owner.name);
-        value_put_text(arena, item, "uid", debt->owner.uid);
-        value_put_text(arena, item, "family", debt->family);
-        value_put_int(arena, item, "available", debt->available);
-        value_put_strings(arena, item, "pods", &debt->pods);
-    }
-    return json_format(arena, record);
-}
-
-void debts_inherit(struct debts *debts, const struct plan *plan)
-{
-    struct debts kept = {0};
-    FOR_EACH (debt, debts) {
-        struct strings taken = {0};
-        FOR_EACH (uid, &debt->pods) {
-            const struct move *move = map_get(&plan->by_uid, *uid);
-            bool blocks_successor = move && move->fate == FATE_SKIP && move->family->stateful;
-            if (!move || (move->resident.pod->deleted_at && !blocks_successor))
-                VEC_ADD(plan->arena, &taken, *uid);
-            else if (move->fate == FATE_REMOVE || blocks_successor)
-                debt->available--;
-        }
-        debt->pods = taken;
-        if (taken.count && debt->available > 0)
-            VEC_ADD(plan->arena, &kept, *debt);
-    }
-    *debts = kept;
+    *list = kept;
 }
 
 /* Pods that were down before, or that go without a replacement, are not owed. */
-static int64_t available_afterwards(const struct plan *plan, const struct family *family)
+static int64_t available_afterwards(const struct workload_progress *workload)
 {
     int64_t count = 0;
-    FOR_EACH (pod, &family->members) {
-        const struct move *move = map_get(&plan->by_uid, (*pod)->uid);
-        count += (*pod)->ready && !(*pod)->deleted_at && (!move || move->fate == FATE_STAY);
+    FOR_EACH (member, &workload->members) {
+        bool stays = !member->progress || member->progress->action == ACTION_STAY;
+        if (stays && pod_serves(member->pod))
+            count++;
     }
-    FOR_EACH (move, &family->moves)
-        count += move_is_awaited(*move);
-    return MIN(count, family->desired);
+    FOR_EACH (pod, &workload->pods)
+        if (action_is_awaited((*pod)->action))
+            count++;
+    return MIN(count, workload->desired);
 }
 
-static struct debt *debt_to(struct arena *arena, struct debts *debts, const struct family *family)
+static struct owed *entry_for(struct arena *arena, struct owed_list *list,
+                              const struct workload_plan *workload)
 {
-    struct debt *found = NULL;
-    FOR_EACH (debt, debts)
-        if (text_equal(debt->family, family->key))
-            found = debt;
-    if (!found) {
-        VEC_ADD(arena, debts,
-                (struct debt){.namespace = family->ref.namespace, .family = family->key});
-        found = &debts->items[debts->count - 1];
-    }
-    found->owner = *family->owner.ref;
-    return found;
+    FOR_EACH (owed, list)
+        if (text_equal(owed->workload_key, workload->key))
+            return owed;
+    VEC_ADD(arena, list,
+            (struct owed){.namespace = workload->ref.namespace, .workload_key = workload->key});
+    return VEC_LAST(list);
 }
 
-bool debts_incur(struct debts *debts, const struct plan *plan, const char *node)
+bool owed_add_planned(struct owed_list *list, const struct drain_progress *progress,
+                      const char *node)
 {
-    bool owes = false;
-    FOR_EACH (each, &plan->moves) {
-        const struct move *move = *each;
-        const struct family *family = move->family;
-        if (!move_is_awaited(move) || !family->owner.ref || family->desired < 1 ||
-            !text_equal(move->resident.pod->node, node))
+    bool added = false;
+    FOR_EACH (each, &progress->pods) {
+        const struct pod *pod = (*each)->plan->pod;
+        if (!action_is_awaited((*each)->action) || !text_equal(pod->node, node))
             continue;
-        struct debt *debt = debt_to(plan->arena, debts, family);
-        int64_t available = available_afterwards(plan, family);
-        debt->available = MAX(debt->available, available);
-        strings_add_once(plan->arena, &debt->pods, move->resident.pod->uid);
-        owes = true;
+        const struct workload_progress *workload = planned_workload(progress, *each);
+        if (!workload->plan->owner.ref || workload->desired < 1)
+            continue;
+        int64_t available = available_afterwards(workload);
+        struct owed *owed = entry_for(progress->arena, list, workload->plan);
+        owed->owner = *workload->plan->owner.ref;
+        owed->available = MAX(owed->available, available);
+        strings_add_once(progress->arena, &owed->pods, pod->uid);
+        added = true;
     }
-    return owes;
+    return added;
+}
+
+struct workload_progress *owed_workload(struct arena *arena, const struct owed *owed,
+                                        struct owner owner)
+{
+    struct object_ref ref = owner_object(&owed->owner, owed->namespace);
+    bool is_deployment = owner_is(&owed->owner, "Deployment", "apps");
+    struct workload_plan *plan = NEW(arena, struct workload_plan);
+    *plan = (struct workload_plan){
+        .key = owed->workload_key,
+        .ref = ref,
+        .title = workload_title(arena, ref),
+        .behavior = is_deployment ? OWNER_REPLICATES : owner_behavior_of(&owed->owner),
+        .owner = owner,
+        .desired =
+            owner.state == OWNER_GONE ? 0 : value_int(owner.object, "spec.replicas", INT32_MAX),
+        .min_ready = value_int(owner.object, "spec.minReadySeconds", 0) * SECOND,
+    };
+    struct workload_progress *workload = NEW(arena, struct workload_progress);
+    *workload = (struct workload_progress){
+        .plan = plan,
+        .desired = plan->desired,
+        .is_guessed = !owner.object || plan->behavior == OWNER_UNFAMILIAR,
+    };
+    return workload;
+}
+
+bool owed_is_replaced(const struct owed *owed, const struct workload_progress *workload, millis now)
+{
+    int64_t up = 0;
+    FOR_EACH (member, &workload->members)
+        if (replica_is_up(workload->plan, member->pod, now))
+            up++;
+    return up >= MIN(owed->available, workload->desired);
 }

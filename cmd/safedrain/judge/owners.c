@@ -1,211 +1,261 @@
-#include "cmd/safedrain/judge/owners.h"
-
+/* Who recreates a pod, and the workload that it belongs to. Owners are looked up by UID. */
+#include "cmd/safedrain/judge/judge.h"
 #include "cmd/safedrain/model/codes.h"
 #include "common/base/escape.h"
 
 static const char *kind_and_group(struct arena *arena, const struct owner_ref *owner)
 {
-    return text_format(arena, "%s%s%s", owner->kind, *owner->group ? "." : "", owner->group);
+    if (!*owner->group)
+        return owner->kind;
+    return text_format(arena, "%s.%s", owner->kind, owner->group);
 }
 
-static bool is_named_by_user(const struct plan *plan, const struct owner_ref *owner)
+static bool is_named_by_user(const struct drain_plan *plan, const struct owner_ref *owner)
 {
-    FOR_EACH (typed, &plan->options->allowed_owners)
+    FOR_EACH (typed, &plan->config->allowed_owners)
         if (text_equal_ignoring_case(*typed, kind_and_group(plan->arena, owner)))
             return true;
     return false;
 }
 
-/* An owner that is not the controller counts only if someone vouches for it, and it exists. */
-static bool is_vouched_for(const struct plan *plan, const struct move *move,
+/* An owner that is not the controller counts only if someone says that it recreates its pods. */
+static bool is_vouched_for(const struct drain_plan *plan, const struct pod_plan *planned,
                            const struct owner_ref *owner)
 {
-    enum habit habit = owner_habit(owner);
-    return habit == HABIT_RECREATES || habit == HABIT_BELONGS_TO_NODE ||
-           pod_is_safe_to_evict(move->resident.object) || is_named_by_user(plan, owner);
+    enum owner_behavior behavior = owner_behavior_of(owner);
+    if (behavior == OWNER_RECREATES || behavior == OWNER_BELONGS_TO_NODE)
+        return true;
+    return pod_is_safe_to_evict(planned->object) || is_named_by_user(plan, owner);
 }
 
 /* `ref` is NULL if there is none. */
-static struct owner find_recreator(const struct plan *plan, const struct move *move)
+static struct owner find_recreator(const struct drain_plan *plan, const struct pod_plan *planned)
 {
-    const struct pod *pod = move->resident.pod;
+    const struct pod *pod = planned->pod;
     const struct owner_ref *controller = owner_refs_controller(&pod->owners);
     if (controller)
-        return survey_owner(plan->survey, controller, pod->namespace);
+        return cluster_state_owner(plan->state, controller, pod->namespace);
     FOR_EACH (ref, &pod->owners) {
-        struct owner owner = survey_owner(plan->survey, ref, pod->namespace);
-        if (owner.standing == OWNER_PRESENT && is_vouched_for(plan, move, ref))
+        struct owner owner = cluster_state_owner(plan->state, ref, pod->namespace);
+        if (owner.state == OWNER_PRESENT && is_vouched_for(plan, planned, ref))
             return owner;
     }
     return (struct owner){0};
 }
 
-static void report_if_unknown(struct plan *plan, struct owner owner)
+static void report_if_unknown(struct drain_plan *plan, struct owner owner)
 {
-    if (owner.ref && owner.standing == OWNER_UNKNOWN)
-        plan_report_unchecked(plan, owner.reading,
-                              text_format(plan->arena,
-                                          "whether each pod's %s exists, and how it "
-                                          "is set",
-                                          owner.ref->kind));
+    if (!owner.ref || owner.state != OWNER_UNKNOWN)
+        return;
+    const char *what = text_format(plan->arena, "whether each pod's %s exists, and how it is set",
+                                   owner.ref->kind);
+    plan_report_unchecked(plan, owner.result, what);
 }
 
-bool ownership_keeps_in_place(struct plan *plan, const struct move *move)
+bool is_daemon_pod(struct drain_plan *plan, const struct pod_plan *planned)
 {
-    struct owner owner = find_recreator(plan, move);
-    if (!owner.ref || !owner.ref->controls || owner_habit(owner.ref) != HABIT_ON_EVERY_NODE)
+    const struct pod *pod = planned->pod;
+    const struct owner_ref *controller = owner_refs_controller(&pod->owners);
+    if (pod->finished || owner_behavior_of(controller) != OWNER_RUNS_DAEMONS)
         return false;
+    struct owner owner = cluster_state_owner(plan->state, controller, pod->namespace);
     report_if_unknown(plan, owner);
-    return owner.standing != OWNER_GONE;
+    return owner.state != OWNER_GONE;
 }
+
+enum rounding {
+    ROUND_DOWN = 0,
+    ROUND_UP = 99
+};
 
 /* A number of pods, or a percentage of `total`. */
-static int64_t scaled(struct arena *arena, const char *text, int64_t total, bool round_up)
+static int64_t scaled(struct arena *arena, const char *text, int64_t total, enum rounding rounding)
 {
     int64_t number = 0;
     text_to_int(text_before(arena, text, "%"), &number);
-    return text_ends_with(text, "%") ? (number * total + (round_up ? 99 : 0)) / 100 : number;
+    if (!text_ends_with(text, "%"))
+        return number;
+    return (number * total + rounding) / 100;
 }
 
-static void read_settings(struct arena *arena, struct family *family)
+static void read_settings(struct arena *arena, struct workload_plan *workload)
 {
-    const struct value *object = family->owner.object;
-    if (family->habit == HABIT_RUNS_TO_THE_END)
-        family->max_down = INT32_MAX;
-    if (family->habit != HABIT_REPLICATES || !object)
+    const struct value *object = workload->owner.object;
+    if (workload->behavior == OWNER_RUNS_JOB)
+        workload->max_down = INT32_MAX;
+    if (workload->behavior != OWNER_REPLICATES || !object)
         return;
-    family->desired = value_int(object, "spec.replicas", 1);
-    family->min_ready = value_int(object, "spec.minReadySeconds", 0) * SECOND;
-    family->first_ordinal = value_int(object, "spec.ordinals.start", 0);
-    family->ordered =
-        family->stateful && !text_equal(value_text(object, "spec.podManagementPolicy"), "Parallel");
+    workload->desired = value_int(object, "spec.replicas", 1);
+    workload->min_ready = value_int(object, "spec.minReadySeconds", 0) * SECOND;
+    workload->first_ordinal = value_int(object, "spec.ordinals.start", 0);
+    bool is_parallel = text_equal(value_text(object, "spec.podManagementPolicy"), "Parallel");
+    workload->ordered = workload->stateful && !is_parallel;
+
     const struct value *rolling = value_at(object, "spec.strategy.rollingUpdate");
-    const char *down = text_or(value_text(rolling, "maxUnavailable"), "1");
-    family->max_down = MAX(scaled(arena, down, family->desired, false), 1);
-    family->max_surge =
-        scaled(arena, text_or(value_text(rolling, "maxSurge"), "0"), family->desired, true);
+    const char *max_unavailable = text_or(value_text(rolling, "maxUnavailable"), "1");
+    const char *max_surge = text_or(value_text(rolling, "maxSurge"), "0");
+    workload->max_down = MAX(scaled(arena, max_unavailable, workload->desired, ROUND_DOWN), 1);
+    workload->max_surge = scaled(arena, max_surge, workload->desired, ROUND_UP);
 }
 
-static struct family *new_family(struct plan *plan, const struct move *move, const char *key,
-                                 struct owner owner)
+/* A ReplicaSet's pods belong to its Deployment, if that can be read or a surge record names it. */
+static struct owner top_owner(struct drain_plan *plan, const struct pod *pod, struct owner owner)
+{
+    struct owner deployment = cluster_state_deployment(plan->state, pod);
+    report_if_unknown(plan, deployment);
+    if (!deployment.ref)
+        return owner;
+    return deployment.state == OWNER_PRESENT || pod->surge ? deployment : owner;
+}
+
+static void set_owner(struct drain_plan *plan, struct workload_plan *workload,
+                      const struct pod *pod, struct owner owner)
+{
+    workload->behavior = owner_behavior_of(owner.ref);
+    workload->stateful = text_equal(owner.ref->kind, "StatefulSet");
+    workload->owner = top_owner(plan, pod, owner);
+    workload->ref = owner_object(workload->owner.ref, pod->namespace);
+    if (workload->owner.state == OWNER_GONE)
+        workload->desired = 0;
+    else if (pod->surge)
+        workload->desired = pod->surge->replicas;
+    read_settings(plan->arena, workload);
+}
+
+/* `owner` is NULL for a pod by itself. */
+static struct workload_plan *new_workload(struct drain_plan *plan, const struct pod *pod,
+                                          const char *key, const struct owner *owner)
 {
     struct arena *arena = plan->arena;
-    const struct pod *pod = move->resident.pod;
-    struct family *family = NEW(arena, struct family);
-    *family = (struct family){
-        .key = key,
-        .habit = owner_habit(owner.ref),
-        .owner = owner,
-        .desired = pod->surge && owner.ref ? pod->surge->replicas : -1,
-        .max_down = 1,
-        .stateful = owner.ref && text_equal(owner.ref->kind, "StatefulSet"),
+    struct workload_plan *workload = NEW(arena, struct workload_plan);
+    *workload =
+        (struct workload_plan){.key = key, .ref = pod_ref(pod), .desired = -1, .max_down = 1};
+    if (owner)
+        set_owner(plan, workload, pod, *owner);
+    workload->title = workload_title(arena, workload->ref);
+    VEC_ADD(arena, &plan->workloads, workload);
+    map_set(arena, &plan->by_workload, key, workload);
+    return workload;
+}
+
+/* No other pod will stand in for this pod. */
+static bool is_by_itself(const struct pod_plan *planned, struct owner owner)
+{
+    if (planned->action == ACTION_STAY || planned->action == ACTION_WAIT)
+        return true;
+    if (planned->pod->finished || !owner.ref)
+        return true;
+    return owner.state == OWNER_GONE && !planned->pod->surge;
+}
+
+void assign_workload(struct drain_plan *plan, struct pod_plan *planned)
+{
+    const struct pod *pod = planned->pod;
+    struct owner owner = find_recreator(plan, planned);
+    bool is_alone = is_by_itself(planned, owner);
+    const char *key = is_alone ? pod->uid : text_or(pod->workload_key, owner.ref->uid);
+    planned->workload = map_get(&plan->by_workload, key);
+    if (!planned->workload)
+        planned->workload = new_workload(plan, pod, key, is_alone ? NULL : &owner);
+    VEC_ADD(plan->arena, &planned->workload->pods, planned);
+}
+
+struct loss {
+    const char *reason;
+    struct owner possible_owner; /* it is there or may be, but is not known to recreate the pod */
+};
+
+static struct loss why_lost(struct drain_plan *plan, const struct pod *pod)
+{
+    static const char *const states[] = {
+        [OWNER_UNKNOWN] = "is no controller and could not be looked up",
+        [OWNER_PRESENT] = "is not its controller",
+        [OWNER_GONE] = "is gone or being deleted",
     };
-    struct owner deployment = owner.ref ? survey_deployment(plan->survey, pod) : (struct owner){0};
-    report_if_unknown(plan, deployment);
-    if (deployment.standing == OWNER_PRESENT || (deployment.ref && pod->surge))
-        family->owner = deployment;
-    if (family->owner.standing == OWNER_GONE)
-        family->desired = 0;
-    read_settings(arena, family);
-
-    family->ref = owner.ref ? owner_object(family->owner.ref, pod->namespace) : pod_ref(pod);
-    family->title = workload_title(arena, family->ref);
-    VEC_ADD(arena, &plan->families, family);
-    map_set(arena, &plan->by_family, key, family);
-    return family;
-}
-
-void ownership_join_family(struct plan *plan, struct move *move)
-{
-    const struct pod *pod = move->resident.pod;
-    struct owner owner = find_recreator(plan, move);
-    bool is_alone = pod->finished || move->fate == FATE_STAY || move->fate == FATE_OUTWAIT ||
-                    !owner.ref || (owner.standing == OWNER_GONE && !pod->surge);
-    const char *key = is_alone ? pod->uid : text_or(pod->family, owner.ref->uid);
-    move->family = map_get(&plan->by_family, key);
-    if (!move->family)
-        move->family = new_family(plan, move, key, is_alone ? (struct owner){0} : owner);
-    VEC_ADD(plan->arena, &move->family->moves, move);
-}
-
-/* `*hope` is an owner that is there or may be, and is left alone if there is none. */
-static const char *why_lost(struct plan *plan, const struct move *move, struct owner *hope)
-{
-    const struct pod *pod = move->resident.pod;
+    struct loss loss = {.reason = "No controller owns this pod"};
     const struct owner_ref *controller = owner_refs_controller(&pod->owners);
-    if (controller)
-        return text_format(plan->arena, "Its controller, %s %s, is gone or being deleted",
-                           controller->kind, controller->name);
-    const char *reason = "No controller owns this pod";
+    if (controller) {
+        loss.reason = text_format(plan->arena, "Its controller, %s %s, %s", controller->kind,
+                                  controller->name, states[OWNER_GONE]);
+        return loss;
+    }
     FOR_EACH (ref, &pod->owners) {
-        struct owner owner = survey_owner(plan->survey, ref, pod->namespace);
+        struct owner owner = cluster_state_owner(plan->state, ref, pod->namespace);
         report_if_unknown(plan, owner);
-        reason = text_format(plan->arena, "Its owner, %s %s, %s", ref->kind, ref->name,
-                             owner.standing == OWNER_GONE      ? "is gone or being deleted"
-                             : owner.standing == OWNER_UNKNOWN ? "is no controller and could not "
-                                                                 "be looked up"
-                                                               : "is not its controller");
-        if (owner.standing != OWNER_GONE)
-            *hope = owner;
-        if (owner.standing == OWNER_PRESENT)
+        loss.reason = text_format(plan->arena, "Its owner, %s %s, %s", ref->kind, ref->name,
+                                  states[owner.state]);
+        if (owner.state != OWNER_GONE)
+            loss.possible_owner = owner;
+        if (owner.state == OWNER_PRESENT)
             break;
     }
-    return reason;
+    return loss;
 }
 
-static void report_loss(struct plan *plan, struct move *move)
+static void advise_on_loss(const struct drain_plan *plan, const struct pod *pod, struct owner owner,
+                           struct finding *finding)
 {
-    struct owner hope = {0};
-    const char *reason = why_lost(plan, move, &hope);
+    struct arena *arena = plan->arena;
+    if (!owner.ref) {
+        finding->command = drain_command_with(arena, plan->config, "--force");
+        return;
+    }
+    const char *kind = kind_and_group(arena, owner.ref);
+    if (owner.state == OWNER_PRESENT) {
+        finding->advice = "If that owner recreates its pods, say so; --force accepts the loss.";
+        finding->command =
+            drain_command_with(arena, plan->config, shell_command(arena, "--allow-owner %s", kind));
+    } else {
+        finding->advice = "Drain again once that owner can be read; --force accepts the loss.";
+        finding->command =
+            shell_command(arena, "kubectl get %s %s -n %s", kind, owner.ref->name, pod->namespace);
+    }
+}
+
+static void report_loss(struct drain_plan *plan, struct pod_plan *planned)
+{
+    struct loss loss = why_lost(plan, planned->pod);
+    const char *outcome =
+        loss.possible_owner.ref ? "the pod may be lost for good" : "it would be lost for good";
     struct finding *finding =
-        plan_report(plan, move, &POD_NOT_RECREATED, "%s, so %s.", reason,
-                    hope.ref ? "the pod may be lost for good" : "it would be lost for good");
-    if (plan->options->force || pod_is_safe_to_evict(move->resident.object)) {
+        plan_report(plan, planned, &POD_NOT_RECREATED, "%s, so %s.", loss.reason, outcome);
+    if (plan->config->force || pod_is_safe_to_evict(planned->object)) {
         finding->severity = plan_accepted_severity(plan);
-        finding->message = text_format(plan->arena, "%s. It goes for good, by %s.", reason,
-                                       plan->options->force ? "--force" : SAFE_TO_EVICT);
+        finding->message = text_format(plan->arena, "%s. It goes for good, by %s.", loss.reason,
+                                       plan->config->force ? "--force" : SAFE_TO_EVICT);
         finding->group_key = finding->message;
     } else if (plan_allows(plan, &POD_NOT_RECREATED)) {
-        plan_offer_to_go_without(plan, move, finding, NULL);
-    } else if (hope.ref && hope.standing == OWNER_PRESENT) {
-        finding->advice = "If that owner recreates its pods, say so; --force accepts the loss.";
-        finding->command = drain_command_with(
-            plan->arena, plan->options,
-            shell_command(plan->arena, "--allow-owner %s", kind_and_group(plan->arena, hope.ref)));
-    } else if (hope.ref) {
-        finding->advice = "Drain again once that owner can be read; --force accepts the loss.";
-        finding->command = shell_command(plan->arena, "kubectl get %s %s -n %s",
-                                         kind_and_group(plan->arena, hope.ref), hope.ref->name,
-                                         move->resident.pod->namespace);
+        plan_offer_to_go_without(plan, planned, finding, NULL);
     } else {
-        finding->command = drain_command_with(plan->arena, plan->options, "--force");
+        advise_on_loss(plan, planned->pod, loss.possible_owner, finding);
     }
 }
 
 /* Workflow engines own pods that run once, and do not start them again. */
-static bool is_task(const struct plan *plan, const struct move *move, const struct owner_ref *owner)
+static bool is_task(const struct drain_plan *plan, const struct pod_plan *planned,
+                    const struct owner_ref *owner)
 {
-    return owner->controls && owner_habit(owner) == HABIT_UNKNOWN &&
-           !is_named_by_user(plan, owner) &&
-           TEXT_IS(value_text(move->resident.object, "spec.restartPolicy"), "Never", "OnFailure");
+    if (!owner->controls || owner_behavior_of(owner) != OWNER_UNFAMILIAR)
+        return false;
+    if (is_named_by_user(plan, owner))
+        return false;
+    return TEXT_IS(value_text(planned->object, "spec.restartPolicy"), "Never", "OnFailure");
 }
 
-void ownership_judge(struct plan *plan, struct move *move)
+void check_owner(struct drain_plan *plan, struct pod_plan *planned)
 {
-    struct owner owner = find_recreator(plan, move);
+    struct owner owner = find_recreator(plan, planned);
     report_if_unknown(plan, owner);
-    if (!owner.ref || owner.standing == OWNER_GONE) {
-        if (!move->resident.pod->deleted_at)
-            report_loss(plan, move);
-        move->fate = FATE_REMOVE;
-        move->why = "nothing recreates it";
-    } else if (is_task(plan, move, owner.ref)) {
-        move->fate = FATE_REMOVE;
-        move->why = "a task, cut short";
-        plan_report(plan, move, &TASK_INTERRUPTED,
-                    "It runs a task for a %s, which may not start it again, so no replacement is "
-                    "awaited.",
-                    owner.ref->kind)
-            ->advice = "To let it finish, label it " DRAIN_LABEL "=wait-completed.";
+    if (!owner.ref || owner.state == OWNER_GONE) {
+        if (!planned->pod->deleted_at)
+            report_loss(plan, planned);
+        plan_set_action(planned, ACTION_REMOVE, "nothing recreates it");
+    } else if (is_task(plan, planned, owner.ref)) {
+        plan_set_action(planned, ACTION_REMOVE, "a task, cut short");
+        struct finding *finding = plan_report(
+            plan, planned, &TASK_INTERRUPTED,
+            "It runs a task for a %s, which may not start it again, so no replacement is awaited.",
+            owner.ref->kind);
+        finding->advice = "To let the pod finish, label it " DRAIN_LABEL "=wait-completed.";
     }
 }

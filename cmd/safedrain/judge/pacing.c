@@ -1,5 +1,6 @@
-#include "cmd/safedrain/judge/pacing.h"
-
+/* Whether a pod may go now, or must wait for its siblings or for other workloads. */
+#include "cmd/safedrain/judge/judge.h"
+#include "cmd/safedrain/judge/replicas.h"
 #include "cmd/safedrain/model/codes.h"
 
 /* Time for a Ready replacement to reach the Service's endpoints and the proxies. */
@@ -11,146 +12,191 @@ enum {
     SLOTS = 8
 };
 
-/* A pod of it is yet to be created, or to come up. */
-static bool is_in_transit(const struct family *family)
+static bool is_under_way(const struct pod_progress *pod)
 {
-    FOR_EACH (each, &family->moves) {
-        const struct move *move = *each;
-        bool has_begun = move->stage != STAGE_WAITING && move->stage != STAGE_BLOCKED &&
-                         !(move->stage == STAGE_EVICTING && move->denied);
-        if (has_begun && move->stage < STAGE_DONE && move_is_awaited(move) && !move->replaced_at)
+    if (pod->stage == STAGE_WAITING || pod->stage == STAGE_BLOCKED)
+        return false;
+    if (pod->stage == STAGE_EVICTING && pod->denied)
+        return false;
+    return pod->stage < STAGE_DONE;
+}
+
+/* A pod of the workload is yet to be created, or to come up. */
+static bool is_in_transit(const struct workload_progress *workload)
+{
+    FOR_EACH (pod, &workload->pods)
+        if (is_under_way(*pod) && pod_lacks_replacement(*pod))
             return true;
-    }
     return false;
 }
 
-static bool is_next_in_line(const struct family *family)
+/* A pod of the workload waits for its turn, and nothing else holds the workload up. */
+static bool is_next_in_line(const struct workload_progress *workload)
 {
     bool waits = false;
-    FOR_EACH (move, &family->moves) {
-        if ((*move)->stage == STAGE_BLOCKED || (*move)->held_since || (*move)->denied)
+    FOR_EACH (each, &workload->pods) {
+        const struct pod_progress *pod = *each;
+        if (pod->stage == STAGE_BLOCKED || pod->held_since || pod->denied)
             return false;
-        waits |= (*move)->stage == STAGE_WAITING && move_is_awaited(*move);
+        if (pod->stage == STAGE_WAITING && action_is_awaited(pod->action))
+            waits = true;
     }
     return waits;
 }
 
-static bool has_awaited_moves_left(const struct family *family)
+static bool has_awaited_pods_left(const struct workload_progress *workload)
 {
-    FOR_EACH (move, &family->moves)
-        if ((*move)->stage < STAGE_DONE && move_is_awaited(*move))
+    FOR_EACH (pod, &workload->pods)
+        if ((*pod)->stage < STAGE_DONE && action_is_awaited((*pod)->action))
             return true;
     return false;
 }
 
-/* A webhook's pods move first and alone; one that does not come back goes last. */
-static enum clearance check_webhooks(const struct plan *plan, const struct move *move, millis now)
+static bool webhook_is_lost(const struct workload_progress *workload, millis now)
 {
-    const struct family *own = move->family;
-    FOR_EACH (each, &plan->families) {
-        const struct family *other = *each;
-        if (other == own || (!own->webhook && !other->webhook))
-            continue;
-        if (!move_is_awaited(move)) {
-            if (own->webhook && has_awaited_moves_left(other))
-                return WAIT_FOR_TURN;
-        } else if (is_in_transit(other) || (!own->webhook && is_next_in_line(other))) {
-            return WAIT_FOR_TURN;
-        } else if (other->webhook_is_required && other->stopped &&
-                   !census_count(plan, other, NULL, now).available) {
-            return WAIT_FOR_WEBHOOK;
-        }
-    }
-    return CLEAR;
+    if (!workload->plan->webhook_is_required || !workload->stopped)
+        return false;
+    return replicas_count(workload, NULL, now).available == 0;
+}
+
+/* A webhook's pods move first and alone. A webhook's pod that gets no replacement goes last. */
+static enum wait_reason check_webhook_order(const struct pod_progress *pod,
+                                            const struct workload_progress *other, millis now)
+{
+    bool serves_webhook = pod->plan->workload->webhook != NULL;
+    if (!serves_webhook && !other->plan->webhook)
+        return WAIT_NONE;
+    if (!action_is_awaited(pod->action))
+        return serves_webhook && has_awaited_pods_left(other) ? WAIT_FOR_TURN : WAIT_NONE;
+    if (is_in_transit(other))
+        return WAIT_FOR_TURN;
+    if (!serves_webhook && is_next_in_line(other))
+        return WAIT_FOR_TURN;
+    return webhook_is_lost(other, now) ? WAIT_FOR_WEBHOOK : WAIT_NONE;
 }
 
 /* Where room is tight, the hardest to place go first. A webhook's pods wait for none of them. */
-static bool must_give_way(const struct plan *plan, const struct family *own)
+static bool must_give_way(const struct workload_plan *own, const struct workload_progress *other)
 {
-    FOR_EACH (each, &plan->families) {
-        const struct family *other = *each;
-        if (other->is_crowded && other->rank < own->rank && !own->webhook &&
-            (is_in_transit(other) || is_next_in_line(other)))
-            return true;
+    if (own->webhook || !other->plan->is_crowded || other->plan->rank >= own->rank)
+        return false;
+    return is_in_transit(other) || is_next_in_line(other);
+}
+
+static enum wait_reason check_other_workloads(const struct drain_progress *progress,
+                                              const struct pod_progress *pod, millis now)
+{
+    const struct workload_plan *own = pod->plan->workload;
+    FOR_EACH (other, &progress->workloads)
+        if (must_give_way(own, *other))
+            return WAIT_FOR_TURN;
+    FOR_EACH (other, &progress->workloads) {
+        if ((*other)->plan == own)
+            continue;
+        enum wait_reason reason = check_webhook_order(pod, *other, now);
+        if (reason != WAIT_NONE)
+            return reason;
     }
-    return false;
+    return WAIT_NONE;
 }
 
-static enum clearance check_other_families(const struct plan *plan, const struct move *move,
-                                           millis now)
+/* An ordered StatefulSet recreates a pod only while all those below it are up. */
+static bool is_out_of_order(const struct workload_progress *workload,
+                            const struct pod_progress *pod, millis now)
 {
-    return must_give_way(plan, move->family) ? WAIT_FOR_TURN : check_webhooks(plan, move, now);
+    const struct workload_plan *plan = workload->plan;
+    if (!plan->ordered || !action_is_awaited(pod->action))
+        return false;
+    int64_t own = name_ordinal(pod->plan->pod->name);
+    int64_t up = 0;
+    FOR_EACH (member, &workload->members)
+        if (name_ordinal(member->pod->name) < own &&
+            pod_is_available(member->pod, plan->min_ready, now))
+            up++;
+    return up < own - plan->first_ordinal;
 }
 
-static bool lower_ordinals_are_up(const struct move *move, millis now)
+/* Never the whole workload: a budget may be lax because it spans several workloads. */
+static int64_t most_down(const struct workload_progress *workload, const struct budget *budget)
 {
-    const struct family *family = move->family;
-    int64_t own = pod_ordinal(move->resident.pod), up = 0;
-    FOR_EACH (pod, &family->members)
-        up += pod_ordinal(*pod) < own && pod_is_available(*pod, family->min_ready, now);
-    return up >= own - family->first_ordinal;
-}
-
-/* Never the whole workload: a budget may be lax because it spans several. */
-static int64_t most_down(const struct move *move)
-{
-    const struct family *family = move->family;
-    int64_t allowed =
-        move->budget ? move->budget->expected - move->budget->needed : family->max_down;
-    return family->ordered ? 1 : MAX(MIN(allowed, family->desired - 1), 1);
+    if (workload->plan->ordered)
+        return 1;
+    int64_t allowed = budget ? budget->expected - budget->needed : workload->plan->max_down;
+    return MAX(MIN(allowed, workload->desired - 1), 1);
 }
 
 /*
  * Drains of other nodes see a StatefulSet become whole at the same instant, and without a budget
- * each would take a member. So each waits for a slot, by the ordinal that it would take next.
+ * each would take a member. So each drain waits for a slot, by the ordinal that it would take next.
  */
-static bool is_before_slot(const struct family *family, millis now)
+static bool is_before_slot(const struct workload_progress *workload, millis now)
 {
-    FOR_EACH (each, &family->moves) {
-        const struct move *next = *each;
-        if (!family->stateful || next->budget || next->stage != STAGE_WAITING || !move_evicts(next))
+    if (!workload->plan->stateful || !workload->whole_since)
+        return false;
+    FOR_EACH (each, &workload->pods) {
+        const struct pod_progress *next = *each;
+        if (next->plan->budget || next->stage != STAGE_WAITING || !action_evicts(next->action))
             continue;
-        int64_t above =
-            family->first_ordinal + family->desired - 1 - pod_ordinal(next->resident.pod);
-        return family->whole_since && now < family->whole_since + above % SLOTS * SLOT;
+        int64_t highest = workload->plan->first_ordinal + workload->desired - 1;
+        int64_t slot = (highest - name_ordinal(next->plan->pod->name)) % SLOTS;
+        return now < workload->whole_since + slot * SLOT;
     }
     return false;
 }
 
-enum clearance pacing_may_evict(const struct plan *plan, const struct move *move, millis now)
+static enum wait_reason check_siblings(const struct drain_progress *progress,
+                                       const struct pod_progress *pod, millis now)
 {
-    const struct family *family = move->family;
-    if (move->fate == FATE_SURGE && move->released)
-        return move->replaced_at && now >= move->replaced_at + ENDPOINT_LAG ? CLEAR : WAIT_FOR_TURN;
-    if (plan->options->like_kubectl || move->live->deleted_at ||
-        (!move->live->ready && !move->resident.pod->ready))
-        return CLEAR;
-    enum clearance clearance = check_other_families(plan, move, now);
-    if (clearance != CLEAR || !family->owner.ref || family->habit == HABIT_RUNS_TO_THE_END)
-        return clearance;
+    const struct workload_progress *workload = planned_workload(progress, pod);
+    const struct budget *budget = pod->plan->budget;
+    struct replica_counts counts = replicas_count(workload, pod, now);
+    int64_t limit = most_down(workload, budget);
+    bool is_last = action_is_awaited(pod->action) && workload->desired > 1 && counts.available <= 1;
+    bool is_short = counts.down >= limit || is_last;
 
-    struct headcount count = census_count(plan, family, move, now);
-    int64_t limit = most_down(move);
-    bool is_last = move_is_awaited(move) && family->desired > 1 && count.available <= 1;
-    bool is_short = count.down >= limit || is_last;
+    if (counts.down_by_drain >= limit)
+        return WAIT_FOR_TURN;
     /* A pod that falters while a sibling moves may only be reacting to that, as in an election. */
-    if (count.outstanding >= limit || (count.outstanding && (is_short || !move->live->ready)))
+    if (!pod->live->ready)
+        return counts.down_by_drain ? WAIT_FOR_TURN : WAIT_NONE;
+    if (is_short && counts.down_by_drain)
         return WAIT_FOR_TURN;
-    if (!move->live->ready)
-        return CLEAR;
-    if (family->ordered && move_is_awaited(move) && !lower_ordinals_are_up(move, now))
+    if (is_out_of_order(workload, pod, now))
         return WAIT_FOR_ORDER;
-    if (is_before_slot(family, now))
+    if (is_before_slot(workload, now))
         return WAIT_FOR_TURN;
-    /* A budget's own verdict takes an attempt, but it knows nothing of minReadySeconds. */
-    bool is_guarded = budget_guards(move->budget, is_last, family->desired);
-    bool is_up_to_others = is_guarded ? !count.warming : plan_allows(plan, &WORKLOAD_DEGRADED);
-    return !is_short || is_up_to_others ? CLEAR : WAIT_FOR_SIBLINGS;
+    if (!is_short)
+        return WAIT_NONE;
+    /* The server enforces a budget when we try, but it knows nothing of minReadySeconds. */
+    if (budget_guards(budget, is_last, workload->desired))
+        return counts.warming ? WAIT_FOR_SIBLINGS : WAIT_NONE;
+    return plan_allows(progress->plan, &WORKLOAD_DEGRADED) ? WAIT_NONE : WAIT_FOR_SIBLINGS;
 }
 
-enum clearance pacing_may_surge(const struct plan *plan, const struct move *move, millis now)
+enum wait_reason pacing_before_eviction(const struct drain_progress *progress,
+                                        const struct pod_progress *pod, millis now)
 {
-    if (census_count(plan, move->family, move, now).surging >= MAX(move->family->max_surge, 1))
+    if (pod->action == ACTION_SURGE && pod->surge_is_open) {
+        bool replacement_serves = pod->replaced_at && now >= pod->replaced_at + ENDPOINT_LAG;
+        return replacement_serves ? WAIT_NONE : WAIT_FOR_TURN;
+    }
+    bool was_down_already = !pod->plan->pod->ready && !pod->live->ready;
+    if (progress->plan->config->like_kubectl || pod->live->deleted_at || was_down_already)
+        return WAIT_NONE;
+    enum wait_reason reason = check_other_workloads(progress, pod, now);
+    if (reason != WAIT_NONE)
+        return reason;
+    const struct workload_plan *workload = pod->plan->workload;
+    if (!workload->owner.ref || workload->behavior == OWNER_RUNS_JOB)
+        return WAIT_NONE;
+    return check_siblings(progress, pod, now);
+}
+
+enum wait_reason pacing_before_surge(const struct drain_progress *progress,
+                                     const struct pod_progress *pod, millis now)
+{
+    const struct workload_progress *workload = planned_workload(progress, pod);
+    if (replicas_count(workload, pod, now).surging >= MAX(workload->plan->max_surge, 1))
         return WAIT_FOR_TURN;
-    return check_other_families(plan, move, now);
+    return check_other_workloads(progress, pod, now);
 }

@@ -1,292 +1,342 @@
-#include "cmd/safedrain/judge/replacements.h"
-
-#include "cmd/safedrain/judge/quotas.h"
+/* Whether each replacement would be admitted, and where it could go. */
+#include "cmd/safedrain/judge/judge.h"
+#include "cmd/safedrain/judge/scheduler/forecast.h"
 #include "cmd/safedrain/judge/surge.h"
 #include "cmd/safedrain/model/codes.h"
 #include "cmd/safedrain/model/replacement.h"
-#include "common/base/escape.h"
 #include "common/model/admission.h"
 
-static void check_quotas(struct plan *plan, struct move *move, const struct reading *trial,
-                         const struct value *admitted)
+static void check_quotas(struct drain_plan *plan, struct pod_plan *planned,
+                         const struct read_result *dry_run, const struct value *admitted)
 {
-    const char *namespace = move->resident.pod->namespace;
-    const struct reading *quotas =
-        survey_get(plan->survey, subject_of(&RESOURCE_QUOTAS, namespace, NULL));
-    if (!trial->failure)
+    if (!dry_run->failure)
         return;
-    struct quota_verdict verdict =
-        quotas_judge(plan->arena, &quotas->items, trial->failure, move->resident.object, admitted);
-    move->fills_quota = verdict.quota != NULL;
-    if (!verdict.shortfall)
+    const char *namespace = planned->pod->namespace;
+    const struct read_result *quotas =
+        snapshot_get(&plan->state->snapshot, &RESOURCE_QUOTAS, namespace, NULL);
+    struct quota_fit fit =
+        check_quota_fit(plan->arena, &quotas->items, dry_run->failure, planned->object, admitted);
+    planned->fills_quota = fit.quota != NULL;
+    if (!fit.shortfall)
         return;
     struct finding *finding =
-        plan_report(plan, move, &QUOTA_EXCEEDED, "The quota %s forbids its replacement: %s.",
-                    verdict.quota, verdict.shortfall);
-    plan_offer_to_go_without(plan, move, finding,
-                             text_format(plan->arena,
-                                         "Raise resourcequota/%s in %s, or go on without the pod.",
-                                         verdict.quota, namespace));
+        plan_report(plan, planned, &QUOTA_EXCEEDED, "The quota %s forbids its replacement: %s.",
+                    fit.quota, fit.shortfall);
+    const char *advice =
+        text_format(plan->arena, "Raise resourcequota/%s in %s, or go on without the pod.",
+                    fit.quota, namespace);
+    plan_offer_to_go_without(plan, planned, finding, advice);
 }
 
-/* No replacement is awaited, but one that comes after all is up before the next replica goes. */
-static void keep_hope(struct move *move)
+/* No replacement is awaited. But if one does come, it must be up before the next replica goes. */
+static void mark_may_be_replaced(struct pod_plan *planned)
 {
-    move->may_be_replaced = move->fate == FATE_REMOVE && move->family->habit == HABIT_REPLICATES;
+    planned->may_be_replaced =
+        planned->action == ACTION_REMOVE && planned->workload->behavior == OWNER_REPLICATES;
 }
 
-static void report_rejection(struct plan *plan, struct move *move, const char *message)
+static void report_rejection(struct drain_plan *plan, struct pod_plan *planned, const char *message)
 {
     /* The dry run's generated name would mean nothing to the reader. */
-    struct finding *finding =
-        plan_report(plan, move, &REPLACEMENT_REJECTED, "A dry run of its replacement fails: %s",
-                    text_starts_with(message, "pods \"")
-                        ? text_or(text_after(message, "is forbidden: "), message)
-                        : message);
+    if (text_starts_with(message, "pods \""))
+        message = text_or(text_after(message, "is forbidden: "), message);
+    struct finding *finding = plan_report(plan, planned, &REPLACEMENT_REJECTED,
+                                          "A dry run of its replacement fails: %s", message);
     plan_offer_to_go_without(
-        plan, move, finding,
-        "Mend the template or the policy, or go on: each replica that is rejected stays down.");
-    move->was_rejected = true;
-    keep_hope(move);
+        plan, planned, finding,
+        "Fix the template or the policy, or go on: each replica that is rejected stays down.");
+    planned->was_rejected = true;
+    mark_may_be_replaced(planned);
 }
 
-static void check_admission(struct plan *plan, struct move *move, const struct reading *trial,
-                            bool from_template)
+static void report_webhook_down(struct drain_plan *plan, struct pod_plan *planned,
+                                struct admission admission)
 {
-    struct admission admission = admission_classify(plan->arena, trial->status, trial->failure);
-    enum admission_outcome outcome = admission.outcome;
-    bool is_rejected =
-        outcome == ADMISSION_DENIED || outcome == ADMISSION_POLICY_DENIED ||
-        outcome == ADMISSION_REFUSED ||
-        (outcome == ADMISSION_QUOTA_EXCEEDED && text_contains(trial->failure, "failed quota: "));
-    if (outcome == ADMISSION_WEBHOOK_FAILED) {
-        struct finding *finding =
-            plan_report(plan, move, &WEBHOOK_DOWN,
-                        "The webhook %s fails, so no replacement can be created.", admission.name);
-        VEC_ADD(plan->arena, &finding->details, admission.detail);
-        plan_offer_to_go_without(plan, move, finding,
-                                 "Repair the webhook, or go on without the pod.");
-    } else if (outcome == ADMISSION_NAMESPACE_TERMINATING) {
-        move->fate = FATE_REMOVE;
-        move->why = "its namespace is going";
-    } else if (is_rejected && from_template) {
-        report_rejection(plan, move, trial->failure);
-    } else if (outcome != ADMISSION_PASSED && !text_contains(trial->failure, "exceeded quota: ") &&
-               (from_template || outcome == ADMISSION_FORBIDDEN)) {
-        plan_report_unchecked(plan, trial, "whether admission lets the replacements in");
-    }
+    struct finding *finding =
+        plan_report(plan, planned, &WEBHOOK_DOWN,
+                    "The webhook %s fails, so no replacement can be created.", admission.name);
+    VEC_ADD(plan->arena, &finding->details, admission.detail);
+    plan_offer_to_go_without(plan, planned, finding,
+                             "Repair the webhook, or go on without the pod.");
 }
 
-static void add_volumes(struct plan *plan, const struct move *move, struct needs *needs)
+static bool is_rejection(enum admission_outcome outcome, const char *message)
 {
-    const char *namespace = move->resident.pod->namespace;
-    struct strings claims = pod_claims(plan->arena, move->resident.object, false);
+    /* "failed quota" means that the pod lacks a request or limit that the quota demands. */
+    if (outcome == ADMISSION_QUOTA_EXCEEDED)
+        return text_contains(message, "failed quota: ");
+    return outcome == ADMISSION_DENIED || outcome == ADMISSION_POLICY_DENIED ||
+           outcome == ADMISSION_REFUSED;
+}
+
+static bool is_inconclusive(enum admission_outcome outcome, const char *message, bool from_template)
+{
+    /* check_quotas deals with a full quota. */
+    if (outcome == ADMISSION_PASSED || text_contains(message, "exceeded quota: "))
+        return false;
+    /* A copy of the old pod is only a guess, so its failure says nothing. */
+    return from_template || outcome == ADMISSION_FORBIDDEN;
+}
+
+static void check_admission(struct drain_plan *plan, struct pod_plan *planned,
+                            const struct read_result *dry_run, bool from_template)
+{
+    struct admission admission = admission_classify(plan->arena, dry_run->status, dry_run->failure);
+    if (admission.outcome == ADMISSION_WEBHOOK_FAILED)
+        report_webhook_down(plan, planned, admission);
+    else if (admission.outcome == ADMISSION_NAMESPACE_TERMINATING)
+        plan_set_action(planned, ACTION_REMOVE, "its namespace is going");
+    else if (from_template && is_rejection(admission.outcome, dry_run->failure))
+        report_rejection(plan, planned, dry_run->failure);
+    else if (is_inconclusive(admission.outcome, dry_run->failure, from_template))
+        plan_report_unchecked(plan, dry_run, "whether admission lets the replacements in");
+}
+
+static void add_volumes(struct drain_plan *plan, const struct pod_plan *planned,
+                        struct pod_constraints *constraints)
+{
+    const char *namespace = planned->pod->namespace;
+    struct strings claims = pod_claims(plan->arena, planned->object, false);
     FOR_EACH (claim, &claims) {
-        const char *name = survey_volume_name(plan->survey, namespace, *claim);
-        const struct reading *reading =
-            survey_get(plan->survey, name ? subject_of(&VOLUMES, NULL, name)
-                                          : subject_of(&VOLUME_CLAIMS, namespace, *claim));
-        if (reading->failure)
-            plan_report_unchecked(plan, reading, "which nodes can reach the pods' volumes");
-        else if (name && reading->object)
-            needs_add_volume(plan->arena, needs, reading->object);
+        const char *volume = cluster_state_volume_name(plan->state, namespace, *claim);
+        const struct read_result *result =
+            volume ? snapshot_get(&plan->state->snapshot, &VOLUMES, NULL, volume)
+                   : snapshot_get(&plan->state->snapshot, &VOLUME_CLAIMS, namespace, *claim);
+        if (result->failure)
+            plan_report_unchecked(plan, result, "which nodes can reach the pods' volumes");
+        else if (volume && result->object)
+            constraints_add_volume(plan->arena, constraints, result->object);
     }
-    const struct reading *limits = survey_get(plan->survey, subject_of(&CSI_NODES, NULL, NULL));
-    if (needs->pod.disks.count && limits->failure)
+    const struct read_result *limits = snapshot_get(&plan->state->snapshot, &CSI_NODES, NULL, NULL);
+    if (constraints->pod.disks.count && limits->failure)
         plan_report_unchecked(plan, limits, "how many more volumes each node can attach");
 }
 
-static struct candidate *new_candidate(struct plan *plan, const struct move *move,
+static struct candidate *new_candidate(struct drain_plan *plan, const struct pod_plan *planned,
                                        const struct value *admitted)
 {
     struct candidate *candidate = NEW(plan->arena, struct candidate);
-    candidate->needs = needs_from(plan->arena, admitted);
-    candidate->needs.pod.name = move->resident.pod->name;
-    candidate->workload = move->family;
-    add_volumes(plan, move, &candidate->needs);
+    candidate->constraints = constraints_from(plan->arena, admitted);
+    candidate->constraints.pod.name = planned->pod->name;
+    candidate->workload = planned->workload;
+    add_volumes(plan, planned, &candidate->constraints);
     return candidate;
 }
 
 /* A pod that is not Ready goes first, and its replacement takes room although nobody awaits it. */
-static struct candidates find_rivals(struct plan *plan)
+static bool is_replaced_unawaited(const struct pod_plan *planned)
 {
-    struct candidates rivals = {0};
+    if (planned->action != ACTION_REMOVE || !planned->workload->owner.ref)
+        return false;
+    return !planned->pod->ready && !planned->pod->deleted_at;
+}
+
+static struct candidates find_unawaited_pods(struct drain_plan *plan)
+{
+    struct candidates unawaited_pods = {0};
     struct arena *scratch = arena_new();
-    FOR_EACH (each, &plan->moves) {
-        const struct move *move = *each;
-        const struct pod *pod = move->resident.pod;
-        if (move->fate != FATE_REMOVE || pod->ready || pod->deleted_at || !move->family->owner.ref)
+    FOR_EACH (each, &plan->pods) {
+        const struct pod_plan *planned = *each;
+        if (!is_replaced_unawaited(planned))
             continue;
-        struct replacement replacement = replacement_for(scratch, plan->survey, &move->resident);
-        const struct value *admitted =
-            replacement_admitted(scratch, plan->survey, &move->resident, &replacement);
-        VEC_ADD(plan->arena, &rivals, new_candidate(plan, move, admitted));
+        struct replacement replacement =
+            replacement_for(scratch, plan->state, planned->pod, planned->object);
+        const struct value *admitted = replacement_admitted(scratch, plan->state, &replacement);
+        VEC_ADD(plan->arena, &unawaited_pods, new_candidate(plan, planned, admitted));
         arena_reset(scratch);
     }
     arena_free(scratch);
-    return rivals;
+    return unawaited_pods;
 }
 
-static void judge_creation(struct plan *plan, struct move *move)
+/* Sets planned->candidate, unless the pod then goes without a replacement. */
+static void check_creation(struct drain_plan *plan, struct pod_plan *planned)
 {
     struct arena *scratch = arena_new();
-    struct replacement replacement = replacement_for(scratch, plan->survey, &move->resident);
-    const struct reading *trial = survey_get(plan->survey, trial_subject(replacement.origin));
-    const struct value *admitted =
-        replacement_admitted(scratch, plan->survey, &move->resident, &replacement);
-    check_admission(plan, move, trial, replacement.from_template);
-    check_quotas(plan, move, trial, admitted);
+    struct replacement replacement =
+        replacement_for(scratch, plan->state, planned->pod, planned->object);
+    const struct read_result *dry_run =
+        snapshot_find(&plan->state->snapshot, dry_run_key(replacement.origin));
+    const struct value *admitted = replacement_admitted(scratch, plan->state, &replacement);
+    check_admission(plan, planned, dry_run, replacement.from_template);
+    check_quotas(plan, planned, dry_run, admitted);
 
-    move->candidate = new_candidate(plan, move, admitted);
-    move->candidate->origin = replacement.from_template ? (const void *)trial : move;
-    move->may_return |= needs_tolerate_cordon(&move->candidate->needs);
+    struct candidate *candidate = new_candidate(plan, planned, admitted);
+    candidate->origin = replacement.from_template ? (const void *)dry_run : planned;
+    if (constraints_tolerate_cordon(&candidate->constraints))
+        planned->may_return = true;
+    if (planned->action == ACTION_MOVE)
+        planned->candidate = candidate;
     arena_free(scratch);
 }
 
-static void close_nodes(struct plan *plan)
+/* Tells the model of the scheduler which nodes close, and which pods leave. */
+static void mark_drained(struct drain_plan *plan)
 {
-    struct fleet *fleet = &plan->survey->fleet;
-    FOR_EACH (host, &fleet->hosts)
-        (*host)->drained = map_has(&plan->nodes, (*host)->name);
-    FOR_EACH (move, &plan->moves) {
-        const struct pod *pod = (*move)->resident.pod;
-        struct occupant *occupant = fleet_find_pod(fleet, pod->node, pod->namespace, pod->name);
-        if (occupant && (*move)->fate != FATE_STAY)
-            occupant->leaves_with = (*move)->family;
+    struct cluster_nodes *cluster = &plan->state->cluster;
+    FOR_EACH (node, &cluster->nodes)
+        (*node)->drained = map_has(&plan->nodes, (*node)->name);
+    FOR_EACH (planned, &plan->pods) {
+        struct pod_info *info = cluster_nodes_find_pod(cluster, (*planned)->pod);
+        if (info && (*planned)->action != ACTION_STAY)
+            info->leaves_with = (*planned)->workload;
     }
 }
 
-static void report_no_room(struct plan *plan, struct move *move)
+static void report_no_room(struct drain_plan *plan, struct pod_plan *planned)
 {
+    const struct candidate *candidate = planned->candidate;
     struct finding *finding = plan_report(
-        plan, move, &NO_ROOM, "No node can take its replacement: %s.", move->candidate->reason);
-    finding->details = move->candidate->details;
-    if (plan->survey->fleet.autoscaled && !plan_allows(plan, &NO_ROOM)) {
+        plan, planned, &NO_ROOM, "No node can take its replacement: %s.", candidate->reason);
+    finding->details = candidate->details;
+    if (plan_allows(plan, &NO_ROOM)) {
+        plan_offer_to_go_without(plan, planned, finding, NULL);
+        mark_may_be_replaced(planned);
+    } else if (plan->state->cluster.autoscaled) {
         finding->severity = SEVERITY_WARNING;
-        finding->advice = "The node autoscaler should add one. The drain waits for that.";
-    } else {
-        plan_offer_to_go_without(
-            plan, move, finding,
-            "Make room first, or go on: each replica that finds no node stays down.");
-        keep_hope(move);
-    }
-    if (finding->command && surge_makes_room(plan, move)) {
+        finding->advice = "The node autoscaler should add a node. The drain waits for that.";
+    } else if (surge_makes_room(plan, planned)) {
         finding->advice = "The spread allows a replacement while the old pod runs, so start that "
                           "first; or go on with --allow no-room.";
-        finding->command = drain_command_with(plan->arena, plan->options, "--surge");
+        finding->command = drain_command_with(plan->arena, plan->config, "--surge");
+    } else {
+        plan_offer_to_go_without(
+            plan, planned, finding,
+            "Make room first, or go on: each replica that finds no node stays down.");
     }
 }
 
-static void report_pin(struct plan *plan, struct move *move, const char *reason)
+static void report_pinned(struct drain_plan *plan, struct pod_plan *planned)
 {
-    bool by_name = move->candidate->needs.node_name != NULL;
-    struct finding *finding = plan_report(
-        plan, move, &POD_PINNED, "It is pinned: %s, so %s.", reason,
-        move->may_return ? "it would come straight back" : "it stays down until the node returns");
-    plan_offer_to_go_without(plan, move, finding, "To accept that it is down meanwhile:");
-    if (move->may_return && !plan_allows(plan, &POD_PINNED)) {
-        finding->advice =
-            by_name ? "Remove nodeName, or leave the pod out with --pod-selector."
-                    : "It tolerates the cordon. Unpin it, or leave it out with --pod-selector.";
-        finding->command = object_ref_command(plan->arena, "edit", move->family->ref);
+    const struct candidate *candidate = planned->candidate;
+    const char *outcome = planned->may_return ? "it would come straight back"
+                                              : "it stays down until the node returns";
+    struct finding *finding = plan_report(plan, planned, &POD_PINNED, "It is pinned: %s, so %s.",
+                                          candidate->reason, outcome);
+    if (!planned->may_return || plan_allows(plan, &POD_PINNED)) {
+        plan_offer_to_go_without(plan, planned, finding, "To accept that it is down meanwhile:");
+        return;
     }
+    if (candidate->constraints.node_name)
+        finding->advice = "Remove nodeName, or leave the pod out with --pod-selector.";
+    else
+        finding->advice = "It tolerates the cordon. Unpin it, or leave it out with --pod-selector.";
+    finding->command = object_ref_command(plan->arena, "edit", planned->workload->ref);
 }
 
-static void report_doubt(struct plan *plan, struct move *move)
+static void report_doubt(struct drain_plan *plan, const struct pod_plan *planned)
 {
-    const struct candidate *candidate = move->candidate;
-    bool is_crowded = candidate->prospect == PROSPECT_CROWDED;
+    const struct candidate *candidate = planned->candidate;
+    bool is_crowded = candidate->fit == FIT_CROWDED;
     struct finding *finding = plan_report(
-        plan, move, &PLACEMENT_UNCERTAIN, "Its replacement may find no node %s: %s.",
+        plan, planned, &PLACEMENT_UNCERTAIN, "Its replacement may find no node %s: %s.",
         is_crowded ? "if others are placed first" : "when its turn comes", candidate->reason);
     finding->details = candidate->details;
     if (is_crowded)
         finding->advice =
             "The drain moves it before pods that are easier to place. To be sure, add capacity.";
-    else if (candidate->needs.affinity.count && move->family->moves.count > 1)
+    else if (candidate->constraints.affinity.count && planned->workload->pods.count > 1)
         finding->advice = "If its replicas must run together, move them at once, with "
                           "--like-kubectl and --pod-selector.";
 }
 
-static void report_prospect(struct plan *plan, struct move *move)
+static void report_may_return(struct drain_plan *plan, const struct pod_plan *planned)
 {
-    const struct candidate *candidate = move->candidate;
-    switch (candidate->prospect) {
-    case PROSPECT_PINNED:
-        report_pin(plan, move, candidate->reason);
+    struct finding *finding =
+        plan_report(plan, planned, &POD_MAY_RETURN,
+                    "It tolerates the cordon, so its replacement may land on the same node.");
+    finding->command = object_ref_command(plan->arena, "edit", planned->workload->ref);
+}
+
+static void report_fit(struct drain_plan *plan, struct pod_plan *planned)
+{
+    const struct candidate *candidate = planned->candidate;
+    switch (candidate->fit) {
+    case FIT_PINNED:
+        report_pinned(plan, planned);
         return;
-    case PROSPECT_NO_ROOM:
-        report_no_room(plan, move);
+    case FIT_NO_ROOM:
+        report_no_room(plan, planned);
         return;
-    case PROSPECT_PREEMPTS:
-        plan_report(plan, move, &PREEMPTION,
+    case FIT_BY_PREEMPTION:
+        plan_report(plan, planned, &PREEMPTION,
                     "Its replacement fits only by preempting other pods, even against their "
                     "budgets: %s.",
                     candidate->reason);
         break;
-    case PROSPECT_CROWDED:
-    case PROSPECT_DOUBTFUL:
-        report_doubt(plan, move);
+    case FIT_CROWDED:
+    case FIT_DOUBTFUL:
+        report_doubt(plan, planned);
         break;
-    case PROSPECT_UNKNOWN:
-        plan_report(plan, move, &PLACEMENT_UNCERTAIN,
+    case FIT_UNKNOWN:
+        plan_report(plan, planned, &PLACEMENT_UNCERTAIN,
                     "The forecast cannot tell where its replacement can go: %s.",
                     candidate->reason);
         break;
-    case PROSPECT_FITS:
+    case FIT_SURE:
         break;
     }
-    if (move->may_return && !candidate->needs.node_name)
-        plan_report(plan, move, &POD_MAY_RETURN,
-                    "It tolerates the cordon, so its replacement may land on the same node.")
-            ->command = object_ref_command(plan->arena, "edit", move->family->ref);
+    if (planned->may_return && !candidate->constraints.node_name)
+        report_may_return(plan, planned);
 }
 
-static void rank_family(struct family *family, const struct candidate *candidate)
+static void rank_workload(struct workload_plan *workload, const struct candidate *candidate)
 {
-    family->is_crowded |= candidate->prospect == PROSPECT_CROWDED;
-    if (candidate->rank && (!family->rank || candidate->rank < family->rank))
-        family->rank = candidate->rank;
-}
-
-void prospects_judge(struct plan *plan)
-{
-    struct survey *survey = plan->survey;
-    struct candidates candidates = {0};
-    close_nodes(plan);
-    FOR_EACH (each, &plan->moves) {
-        struct move *move = *each;
-        /* The replacement of a pod that terminates or surges is on its way already. */
-        if (move->fate != FATE_MOVE || move->resident.pod->deleted_at || move->resident.pod->surge)
-            continue;
-        judge_creation(plan, move);
-        if (move->fate != FATE_MOVE) {
-            move->candidate = NULL;
-            continue;
-        }
-        if (plan->options->surge)
-            surge_judge(plan, move);
-        VEC_ADD(plan->arena, &candidates, move->candidate);
-    }
-    if (!candidates.count)
+    if (candidate->fit == FIT_CROWDED)
+        workload->is_crowded = true;
+    if (!candidate->rank)
         return;
-    if (survey->fleet_failure) {
-        plan_report_unchecked(plan, survey->fleet_failure, "where the replacements can go");
-    } else {
-        struct candidates rivals = find_rivals(plan);
-        forecast(plan->arena, &survey->fleet, &candidates, &rivals);
-    }
+    if (!workload->rank || candidate->rank < workload->rank)
+        workload->rank = candidate->rank;
+}
 
-    FOR_EACH (move, &plan->moves) {
-        struct candidate *candidate = (*move)->candidate;
-        if (candidate && survey->fleet_failure &&
-            map_has(&plan->nodes, text_or(candidate->needs.node_name, ""))) {
-            candidate->prospect = PROSPECT_PINNED;
+/* Without the cluster's nodes and pods, only a nodeName can be checked. */
+static void forecast_by_name(struct drain_plan *plan, const struct candidates *candidates)
+{
+    plan_report_unchecked(plan, plan->state->cluster_failure, "where the replacements can go");
+    FOR_EACH (each, candidates) {
+        struct candidate *candidate = *each;
+        if (map_has(&plan->nodes, text_or(candidate->constraints.node_name, ""))) {
+            candidate->fit = FIT_PINNED;
             candidate->reason = "its template sets nodeName";
         }
-        if (candidate) {
-            rank_family((*move)->family, candidate);
-            report_prospect(plan, *move);
-        }
+    }
+}
+
+static struct candidates find_candidates(struct drain_plan *plan)
+{
+    struct candidates candidates = {0};
+    FOR_EACH (each, &plan->pods) {
+        struct pod_plan *planned = *each;
+        /* The replacement of a pod that terminates or surges is on its way already. */
+        if (planned->action != ACTION_MOVE || planned->pod->deleted_at || planned->pod->surge)
+            continue;
+        check_creation(plan, planned);
+        if (!planned->candidate)
+            continue;
+        if (plan->config->surge)
+            check_surge(plan, planned);
+        VEC_ADD(plan->arena, &candidates, planned->candidate);
+    }
+    return candidates;
+}
+
+void check_replacements(struct drain_plan *plan)
+{
+    mark_drained(plan);
+    struct candidates candidates = find_candidates(plan);
+    if (!candidates.count)
+        return;
+    if (plan->state->cluster_failure) {
+        forecast_by_name(plan, &candidates);
+    } else {
+        struct candidates unawaited_pods = find_unawaited_pods(plan);
+        forecast(plan->arena, &plan->state->cluster, &candidates, &unawaited_pods);
+    }
+    FOR_EACH (planned, &plan->pods) {
+        if (!(*planned)->candidate)
+            continue;
+        rank_workload((*planned)->workload, (*planned)->candidate);
+        report_fit(plan, *planned);
     }
 }

@@ -1,284 +1,447 @@
 #include "cmd/safedrain/judge/replicas.h"
 
-/* A controller that misses a pod makes one well within this time. */
-#define GUESS_PATIENCE (30 * SECOND)
+/* A controller that misses a pod makes a new one well within this time. */
+#define GUESS_TIMEOUT (30 * SECOND)
 /* The same where a dry run has said that it cannot. */
-#define CREATION_PATIENCE (10 * SECOND)
+#define CREATION_TIMEOUT (10 * SECOND)
 
-struct family *census_family_of(const struct plan *plan, const struct pod *pod)
+millis replicas_guess_timeout(const struct drain_config *config)
 {
-    const struct move *move = map_get(&plan->by_uid, pod->uid);
-    if (move && move->family->owner.ref)
-        return move->family;
-    if (pod->family)
-        return map_get(&plan->by_family, pod->family);
-    FOR_EACH (owner, &pod->owners)
-        if (map_has(&plan->by_family, owner->uid))
-            return map_get(&plan->by_family, owner->uid);
-    return NULL;
+    return MIN(GUESS_TIMEOUT, config->replacement_timeout / 2);
+}
+
+bool replica_is_up(const struct workload_plan *workload, const struct pod *pod, millis now)
+{
+    if (pod->succeeded && workload->behavior != OWNER_REPLICATES)
+        return true;
+    return pod_is_available(pod, workload->min_ready, now);
+}
+
+bool replica_is_new(const struct workload_progress *workload, const struct pod *pod)
+{
+    return !map_has(&workload->known, pod->uid);
+}
+
+/* Whether the owner counts the pod among those that it wants. */
+static bool holds_a_place(const struct workload_plan *workload, const struct pod *pod)
+{
+    if (pod->finished || pod->surge)
+        return false;
+    /* A StatefulSet's pod has no replacement until it is gone. */
+    return !pod->deleted_at || workload->stateful;
+}
+
+static int64_t guess_desired(const struct workload_progress *workload)
+{
+    int64_t present = 0;
+    FOR_EACH (member, &workload->members)
+        if (holds_a_place(workload->plan, member->pod))
+            present++;
+    int64_t planned = 0;
+    FOR_EACH (pod, &workload->pods)
+        if (!(*pod)->plan->pod->deleted_at)
+            planned++;
+    return MAX(MAX(present, planned), 1);
 }
 
 /* What is there at the start is nobody's replacement. */
-static void take_stock(struct plan *plan, struct family *family)
+static void count_at_start(struct arena *arena, struct workload_progress *workload)
 {
-    int64_t present = 0;
-    FOR_EACH (each, &family->members) {
-        const struct pod *pod = *each;
-        map_add_key(plan->arena, &family->known, pod->uid);
-        /* A StatefulSet's pod has no successor until it is gone. */
-        present += !pod->finished && !pod->surge && (!pod->deleted_at || family->stateful);
-        const struct move *move = map_get(&plan->by_uid, pod->uid);
-        family->served += pod->ready && !pod->deleted_at && (!move || move->family != family);
+    FOR_EACH (member, &workload->members) {
+        map_add_key(arena, &workload->known, member->pod->uid);
+        bool is_planned = member->progress && member->progress->plan->workload == workload->plan;
+        if (!is_planned && pod_serves(member->pod))
+            workload->ready_at_start++;
     }
-    int64_t planned = 0;
-    FOR_EACH (move, &family->moves) {
-        planned += !(*move)->resident.pod->deleted_at;
-        family->served += (*move)->resident.pod->ready;
-    }
-    family->is_guessed = family->desired < 0;
-    if (family->is_guessed)
-        family->desired = MAX(MAX(present, planned), 1);
-    family->counted = true;
+    FOR_EACH (pod, &workload->pods)
+        if ((*pod)->plan->pod->ready)
+            workload->ready_at_start++;
+    workload->is_guessed = workload->desired < 0;
+    if (workload->is_guessed)
+        workload->desired = guess_desired(workload);
+    workload->counted = true;
 }
 
-static void time_outage(struct family *family, millis now)
+/* No pod serves while the drain moves one. */
+static bool is_out(const struct workload_progress *workload)
 {
-    bool serves = false, has_begun = false;
-    FOR_EACH (pod, &family->members)
-        serves |= (*pod)->ready && !(*pod)->deleted_at;
-    FOR_EACH (move, &family->moves)
-        has_begun |= move_is_awaited(*move) && (*move)->stage != STAGE_WAITING &&
-                     (*move)->stage != STAGE_DONE;
-    family->outage += family->was_out ? now - family->counted_at : 0;
-    family->was_out = has_begun && !serves;
-    family->counted_at = now;
+    FOR_EACH (member, &workload->members)
+        if (pod_serves(member->pod))
+            return false;
+    FOR_EACH (each, &workload->pods) {
+        const struct pod_progress *pod = *each;
+        bool is_under_way = pod->stage != STAGE_WAITING && pod->stage != STAGE_DONE;
+        if (is_under_way && action_is_awaited(pod->action))
+            return true;
+    }
+    return false;
 }
 
-void census_take(struct plan *plan, const struct pods *pods, millis now)
+static void time_outage(struct workload_progress *workload, millis now)
 {
-    FOR_EACH (move, &plan->moves)
-        (*move)->live = NULL;
-    FOR_EACH (family, &plan->families)
-        (*family)->members.count = 0;
+    if (workload->was_out)
+        workload->outage += now - workload->counted_at;
+    workload->was_out = is_out(workload);
+    workload->counted_at = now;
+}
+
+void replicas_update(struct drain_progress *progress, const struct pods *pods, millis now)
+{
+    FOR_EACH (pod, &progress->pods)
+        (*pod)->live = NULL;
+    FOR_EACH (workload, &progress->workloads)
+        (*workload)->members.count = 0;
     FOR_EACH (pod, pods) {
-        struct move *move = map_get(&plan->by_uid, (*pod)->uid);
-        struct family *family = census_family_of(plan, *pod);
-        if (move)
-            move->live = *pod;
-        if (family && family->owner.ref)
-            VEC_ADD(plan->arena, &family->members, *pod);
+        struct pod_progress *covered = map_get(&progress->by_uid, (*pod)->uid);
+        if (covered)
+            covered->live = *pod;
+        struct workload_progress *workload = member_workload(progress, *pod);
+        if (workload && workload->plan->owner.ref)
+            VEC_ADD(progress->arena, &workload->members, (struct member){*pod, covered});
     }
-    FOR_EACH (family, &plan->families) {
-        if (!(*family)->counted)
-            take_stock(plan, *family);
-        time_outage(*family, now);
+    FOR_EACH (workload, &progress->workloads) {
+        if (!(*workload)->counted)
+            count_at_start(progress->arena, *workload);
+        time_outage(*workload, now);
     }
 }
 
-/* One that has failed or was skipped never ends, so nothing may wait for it. */
-static bool is_surging(const struct move *move)
+static bool job_is_over(const struct value *job)
 {
-    return move->released && move->stage < STAGE_REPLACING;
+    if (object_condition_is_true(job, "Complete") || value_is_true(job, "spec.suspend"))
+        return true;
+    /* Without `completions` a Job works off a queue, and starts no pod once one has succeeded. */
+    return !value_at(job, "spec.completions") && value_int(job, "status.succeeded", 0) > 0;
 }
 
-static bool is_on_its_way_out(const struct move *move)
+static int64_t desired_by(const struct workload_progress *workload, const struct value *owner)
 {
-    return is_surging(move) || move->stage == STAGE_EVICTING || move->stage == STAGE_LEAVING;
+    const struct workload_plan *plan = workload->plan;
+    if (!owner || object_is_terminating(owner))
+        return 0;
+    if (plan->behavior == OWNER_REPLICATES)
+        return value_int(owner, "spec.replicas", workload->desired);
+    if (!text_equal(value_text(owner, "metadata.uid"), plan->owner.ref->uid))
+        return 0;
+    if (plan->behavior == OWNER_RUNS_JOB && job_is_over(owner))
+        return 0;
+    return workload->desired;
 }
 
-/* A StatefulSet's members are seldom spare, so it waits even for one that was down before. */
-static bool is_excused(const struct move *move)
+void replicas_update_owner(struct arena *arena, struct workload_progress *workload,
+                           const struct value *owner)
 {
-    const struct pod *pod = move->resident.pod;
-    if (move_is_awaited(move) || move->replaced_at || pod->surge)
+    bool is_job = workload->plan->behavior == OWNER_RUNS_JOB;
+    const char *condition = is_job ? "Failed" : "ReplicaFailure";
+    bool has_failed = object_condition_is_true(owner, condition);
+    const char *failure =
+        has_failed ? value_text(object_condition(owner, condition), "message") : NULL;
+
+    workload->desired = desired_by(workload, owner);
+    workload->job_has_failed = is_job && has_failed;
+    /* The message mostly repeats, so a long wait takes no more memory than a short one. */
+    if (!text_equal(workload->creation_failure, failure))
+        workload->creation_failure = text_copy(arena, failure);
+}
+
+/* A surge that has failed or was skipped never ends, so nothing may wait for it. */
+static bool is_surging(const struct pod_progress *pod)
+{
+    return pod->surge_is_open && pod->stage < STAGE_REPLACING;
+}
+
+static bool is_on_its_way_out(const struct pod_progress *pod)
+{
+    return is_surging(pod) || pod->stage == STAGE_EVICTING || pod->stage == STAGE_LEAVING;
+}
+
+static bool needs_no_replacement(const struct pod_progress *pod)
+{
+    const struct pod *at_start = pod->plan->pod;
+    if (action_is_awaited(pod->action) || pod->replaced_at || at_start->surge)
         return false;
-    if (!pod->ready)
-        return !move->family->stateful && !pod->deleted_at && !(move->live && move->live->ready);
-    return move->gone && !move->may_be_replaced;
-}
-
-static bool is_outstanding(const struct move *move)
-{
-    if (move->replaced_at || !move->resident.pod->ready)
+    if (at_start->ready)
+        return pod->gone && !pod->may_be_replaced;
+    /* A StatefulSet seldom has members to spare, so even one that was down before must return. */
+    if (pod->plan->workload->stateful || at_start->deleted_at)
         return false;
-    return is_on_its_way_out(move) ||
-           (move_has_left(move) && (move_is_awaited(move) || move->may_be_replaced));
+    bool has_recovered = pod->live && pod->live->ready;
+    return !has_recovered;
 }
 
-struct headcount census_count(const struct plan *plan, const struct family *family,
-                              const struct move *except, millis now)
+static bool is_down_by_drain(const struct pod_progress *pod)
 {
-    struct headcount count = {.down = family->desired};
-    FOR_EACH (each, &family->members) {
-        const struct pod *pod = *each;
-        const struct move *move = map_get(&plan->by_uid, pod->uid);
-        if (pod->surge || (move && move != except && is_on_its_way_out(move)))
+    if (pod->replaced_at || !pod->plan->pod->ready)
+        return false;
+    if (is_on_its_way_out(pod))
+        return true;
+    bool expects_replacement = action_is_awaited(pod->action) || pod->may_be_replaced;
+    return pod_has_left(pod) && expects_replacement;
+}
+
+static void count_members(const struct workload_progress *workload,
+                          const struct pod_progress *except, millis now,
+                          struct replica_counts *counts)
+{
+    FOR_EACH (member, &workload->members) {
+        const struct pod_progress *progress = member->progress;
+        bool is_leaving = progress && progress != except && is_on_its_way_out(progress);
+        if (is_leaving || member->pod->surge)
             continue;
-        if (pod_is_available(pod, family->min_ready, now))
-            count.available++;
-        else
-            count.warming += pod->ready && !pod->deleted_at;
+        if (pod_is_available(member->pod, workload->plan->min_ready, now))
+            counts->available++;
+        else if (pod_serves(member->pod))
+            counts->warming++;
     }
-    count.down -= count.available;
-    /* A pod that is not Ready may be a rollout's extra one, which leaves no gap to excuse. */
-    int64_t gaps = family->desired - family->served;
-    FOR_EACH (move, &family->moves) {
-        if (except && *move == except)
+}
+
+struct replica_counts replicas_count(const struct workload_progress *workload,
+                                     const struct pod_progress *except, millis now)
+{
+    struct replica_counts counts = {0};
+    count_members(workload, except, now, &counts);
+    counts.down = workload->desired - counts.available;
+
+    /*
+     * A pod that gets no replacement must not count as down, or the workload would never look
+     * whole. But an unready pod may be a rollout's extra pod, and not a missing replica. So unready
+     * pods are subtracted only up to the number of replicas that were missing at the start.
+     */
+    int64_t missing_at_start = workload->desired - workload->ready_at_start;
+    FOR_EACH (each, &workload->pods) {
+        const struct pod_progress *pod = *each;
+        if (pod == except)
             continue;
-        count.down -= is_excused(*move) && ((*move)->resident.pod->ready || gaps-- > 0);
-        count.outstanding += is_outstanding(*move);
-        count.surging += is_surging(*move);
+        if (is_down_by_drain(pod))
+            counts.down_by_drain++;
+        if (is_surging(pod))
+            counts.surging++;
+        if (!needs_no_replacement(pod))
+            continue;
+        if (pod->plan->pod->ready) {
+            counts.down--;
+        } else if (missing_at_start > 0) {
+            missing_at_start--;
+            counts.down--;
+        }
     }
-    return count;
+    return counts;
 }
 
-static bool can_stand_in(const struct plan *plan, const struct family *family,
-                         const struct pod *pod, millis now)
+static bool can_replace(const struct drain_plan *plan, const struct workload_progress *workload,
+                        const struct pod *pod, millis now)
 {
-    bool did_the_work = family->habit != HABIT_REPLICATES && pod->succeeded;
-    return !map_has(&plan->nodes, pod->node) &&
-           (did_the_work || pod_is_available(pod, family->min_ready, now));
+    return !map_has(&plan->nodes, pod->node) && replica_is_up(workload->plan, pod, now);
 }
 
-static void keep_or_drop_successor(struct plan *plan, struct move *move, millis now)
+static bool replacement_holds(const struct drain_plan *plan,
+                              const struct workload_progress *workload,
+                              const struct pod_progress *pod, millis now)
 {
-    struct family *family = move->family;
-    const struct pod *successor = NULL;
-    FOR_EACH (pod, &family->members)
-        if (text_equal((*pod)->uid, move->successor_uid) && !(*pod)->deleted_at)
-            successor = *pod;
-    /* An owner that does not say how many pods it wants may have removed it for good. */
-    if (successor ? can_stand_in(plan, family, successor, now) : family->habit != HABIT_REPLICATES)
+    FOR_EACH (member, &workload->members)
+        if (text_equal(member->pod->uid, pod->replacement_uid) && !member->pod->deleted_at)
+            return can_replace(plan, workload, member->pod, now);
+    /* An owner that does not say how many pods it wants may have removed the pod for good. */
+    return workload->plan->behavior != OWNER_REPLICATES;
+}
+
+static void drop_lost_replacement(const struct drain_plan *plan, struct workload_progress *workload,
+                                  struct pod_progress *pod, millis now)
+{
+    if (!pod->replacement_uid || workload->plan->behavior == OWNER_RUNS_JOB)
         return;
-    map_remove(&family->known, move->successor_uid);
-    move->successor = move->successor_uid = move->destination = NULL;
-    move->replaced_at = 0;
+    if (replacement_holds(plan, workload, pod, now))
+        return;
+    map_remove(&workload->known, pod->replacement_uid);
+    pod->replacement_name = NULL;
+    pod->replacement_uid = NULL;
+    pod->replacement_node = NULL;
+    pod->replaced_at = 0;
 }
 
-static bool has_begun(const struct move *move)
+/* Its owner has reason to make a replacement. */
+static bool has_begun(const struct pod_progress *pod)
 {
-    return move_has_left(move) || move->stage == STAGE_LEAVING ||
-           (move->released && move->stage != STAGE_RELEASING);
+    if (pod_has_left(pod) || pod->stage == STAGE_LEAVING)
+        return true;
+    return pod->surge_is_open && pod->stage != STAGE_STARTING_SURGE;
 }
 
-static void find_successor(struct plan *plan, struct move *move, millis now)
+static void find_replacement(const struct drain_progress *progress,
+                             struct workload_progress *workload, struct pod_progress *old,
+                             millis now)
 {
-    struct family *family = move->family;
-    FOR_EACH (each, &family->members) {
-        const struct pod *pod = *each;
-        if (map_has(&family->known, pod->uid) || !can_stand_in(plan, family, pod, now) ||
-            (family->stateful && !text_equal(pod->name, move->resident.pod->name)))
+    struct arena *arena = progress->arena;
+    if (old->replacement_uid || !has_begun(old))
+        return;
+    FOR_EACH (member, &workload->members) {
+        const struct pod *pod = member->pod;
+        if (!replica_is_new(workload, pod) || !can_replace(progress->plan, workload, pod, now))
             continue;
-        move->successor = text_copy(plan->arena, pod->name);
-        move->successor_uid = text_copy(plan->arena, pod->uid);
-        move->destination = text_copy(plan->arena, pod->node);
-        move->replaced_at = move->replaced_at ? move->replaced_at : now;
-        map_add_key(plan->arena, &family->known, pod->uid);
+        if (workload->plan->stateful && !text_equal(pod->name, old->plan->pod->name))
+            continue;
+        old->replacement_name = text_copy(arena, pod->name);
+        old->replacement_uid = text_copy(arena, pod->uid);
+        old->replacement_node = text_copy(arena, pod->node);
+        if (!old->replaced_at)
+            old->replaced_at = now;
+        map_add_key(arena, &workload->known, pod->uid);
         return;
     }
-}
-
-/* Under --allow some replicas may be replaced after all, so the next goes once that is known. */
-static void write_off(const struct plan *plan, const struct family *family, millis now)
-{
-    int64_t created = 0, unplaced = 0;
-    bool is_rejected = false;
-    FOR_EACH (pod, &family->members) {
-        bool is_new = !map_has(&family->known, (*pod)->uid);
-        created += is_new;
-        unplaced += is_new && (*pod)->unschedulable;
-    }
-    FOR_EACH (each, &family->moves) {
-        struct move *move = *each;
-        if (!move->gone || move->replaced_at || !move->resident.pod->ready)
-            continue;
-        is_rejected |= move->was_rejected && !created &&
-                       now - move->since >= MIN(CREATION_PATIENCE, census_guess_patience(plan));
-        if (unplaced-- > 0 || now - move->down_at >= plan->options->replacement_timeout)
-            move->may_be_replaced = false;
-    }
-    /* Admission gives the others the same answer. */
-    FOR_EACH (move, &family->moves)
-        if (is_rejected && (*move)->was_rejected)
-            (*move)->may_be_replaced = false;
-}
-
-millis census_guess_patience(const struct plan *plan)
-{
-    return MIN(GUESS_PATIENCE, plan->options->replacement_timeout / 2);
-}
-
-/* A head count taken in a rollout, or before a scale-down, would hold pods for nothing. */
-static void correct_guess(const struct plan *plan, struct family *family, millis now)
-{
-    millis patience = census_guess_patience(plan);
-    FOR_EACH (move, &family->moves)
-        if (family->is_guessed && (*move)->held_since && now - (*move)->held_since >= patience &&
-            !census_laggard(plan, family, now))
-            family->desired = MIN(family->desired, census_count(plan, family, NULL, now).available);
 }
 
 /*
- * A move is also made good when the family is whole without a new pod: it was scaled down, or an
- * earlier run started the replacement. Before an eviction, that must hold up to the last moment.
+ * Under --allow some replicas may be replaced all the same, so the next replica goes only once it
+ * is known that this one is not: its new pod finds no node, or none is created, or time is up.
  */
-void census_match(struct plan *plan, struct family *family, millis now)
+static void give_up_on_replacements(const struct drain_config *config,
+                                    const struct workload_progress *workload, millis now)
 {
-    FOR_EACH (each, &family->moves) {
-        struct move *move = *each;
-        if (move->successor_uid && family->habit != HABIT_RUNS_TO_THE_END)
-            keep_or_drop_successor(plan, move, now);
-        if (!move->successor_uid && move_is_awaited(move) && has_begun(move))
-            find_successor(plan, move, now);
-    }
-    FOR_EACH (move, &family->moves)
-        if (!(*move)->successor_uid && has_begun(*move))
-            find_successor(plan, *move, now);
-
-    write_off(plan, family, now);
-    correct_guess(plan, family, now);
-
-    bool is_whole = census_count(plan, family, NULL, now).down <= 0;
-    family->whole_since = !is_whole ? 0 : family->whole_since ? family->whole_since : now;
-    FOR_EACH (each, &family->moves) {
-        struct move *move = *each;
-        if (move->successor_uid || !move_is_awaited(move) || !has_begun(move))
+    bool any_is_created = false;
+    int64_t unplaced = 0;
+    FOR_EACH (member, &workload->members) {
+        if (!replica_is_new(workload, member->pod))
             continue;
-        if (is_whole && !move->replaced_at)
-            move->replaced_at = now;
-        else if (!is_whole && move->stage < STAGE_LEAVING)
-            move->replaced_at = 0;
+        any_is_created = true;
+        if (member->pod->unschedulable)
+            unplaced++;
+    }
+    millis creation_timeout = MIN(CREATION_TIMEOUT, replicas_guess_timeout(config));
+    bool is_rejected = false;
+    FOR_EACH (each, &workload->pods) {
+        struct pod_progress *pod = *each;
+        if (!pod->gone || pod->replaced_at || !pod->plan->pod->ready)
+            continue;
+        if (pod->plan->was_rejected && !any_is_created && now - pod->since >= creation_timeout)
+            is_rejected = true;
+        if (unplaced > 0) {
+            unplaced--;
+            pod->may_be_replaced = false;
+        } else if (now - pod->down_at >= config->replacement_timeout) {
+            pod->may_be_replaced = false;
+        }
+    }
+    if (!is_rejected)
+        return;
+    /* Admission gives the other replicas the same answer. */
+    FOR_EACH (pod, &workload->pods)
+        if ((*pod)->plan->was_rejected)
+            (*pod)->may_be_replaced = false;
+}
+
+static bool has_held_a_pod(const struct workload_progress *workload, millis duration, millis now)
+{
+    FOR_EACH (pod, &workload->pods)
+        if ((*pod)->held_since && now - (*pod)->held_since >= duration)
+            return true;
+    return false;
+}
+
+/* A count that was taken in a rollout, or before a scale-down, would hold pods for nothing. */
+static void correct_guess(const struct drain_config *config, struct workload_progress *workload,
+                          millis now)
+{
+    if (!workload->is_guessed || !has_held_a_pod(workload, replicas_guess_timeout(config), now))
+        return;
+    if (replicas_unavailable_pod(workload, now))
+        return;
+    int64_t available = replicas_count(workload, NULL, now).available;
+    workload->desired = MIN(workload->desired, available);
+}
+
+/*
+ * A pod also counts as replaced when its workload is whole with no new pod: the workload was scaled
+ * down, or an earlier run started the replacement. Before an eviction, the workload must stay whole
+ * up to the last moment.
+ */
+static void match_by_count(struct workload_progress *workload, millis now)
+{
+    bool is_whole = replicas_count(workload, NULL, now).down <= 0;
+    if (!is_whole)
+        workload->whole_since = 0;
+    else if (!workload->whole_since)
+        workload->whole_since = now;
+
+    FOR_EACH (each, &workload->pods) {
+        struct pod_progress *pod = *each;
+        if (pod->replacement_uid || !action_is_awaited(pod->action) || !has_begun(pod))
+            continue;
+        if (is_whole && !pod->replaced_at)
+            pod->replaced_at = now;
+        else if (!is_whole && pod->stage < STAGE_LEAVING)
+            pod->replaced_at = 0;
     }
 }
 
-const struct pod *census_returnee(const struct plan *plan, const struct family *family)
+void replicas_match(const struct drain_progress *progress, struct workload_progress *workload,
+                    millis now)
 {
-    bool began = false;
-    FOR_EACH (move, &family->moves)
-        began |= has_begun(*move);
-    FOR_EACH (pod, &family->members)
-        if (began && map_has(&plan->nodes, (*pod)->node) && !(*pod)->deleted_at &&
-            !map_has(&family->known, (*pod)->uid))
-            return *pod;
+    const struct drain_plan *plan = progress->plan;
+    /* The pods whose replacements are awaited have the first pick. */
+    FOR_EACH (pod, &workload->pods) {
+        drop_lost_replacement(plan, workload, *pod, now);
+        if (action_is_awaited((*pod)->action))
+            find_replacement(progress, workload, *pod, now);
+    }
+    FOR_EACH (pod, &workload->pods)
+        find_replacement(progress, workload, *pod, now);
+
+    give_up_on_replacements(plan->config, workload, now);
+    correct_guess(plan->config, workload, now);
+    match_by_count(workload, now);
+}
+
+static bool any_has_begun(const struct workload_progress *workload)
+{
+    FOR_EACH (pod, &workload->pods)
+        if (has_begun(*pod))
+            return true;
+    return false;
+}
+
+const struct pod *replicas_returned_pod(const struct drain_plan *plan,
+                                        const struct workload_progress *workload)
+{
+    if (!any_has_begun(workload))
+        return NULL;
+    FOR_EACH (member, &workload->members) {
+        const struct pod *pod = member->pod;
+        if (map_has(&plan->nodes, pod->node) && !pod->deleted_at && replica_is_new(workload, pod))
+            return pod;
+    }
     return NULL;
 }
 
-const struct pod *census_laggard(const struct plan *plan, const struct family *family, millis now)
+/* How well a member explains why its workload is short; 0 if it does not. */
+static int relevance(const struct workload_progress *workload, const struct member *member,
+                     millis now)
 {
-    const struct pod *laggard = NULL;
-    int best = 0;
-    FOR_EACH (each, &family->members) {
-        const struct pod *pod = *each;
-        if (pod_is_available(pod, family->min_ready, now) || pod->succeeded ||
-            (map_has(&plan->by_uid, pod->uid) && pod->deleted_at && !family->stateful))
-            continue;
-        int rank =
-            1 + 2 * !map_has(&family->known, pod->uid) + (!pod->deleted_at && !pod->finished);
-        if (!laggard || rank > best ||
-            (rank == best && text_compare(pod->name, laggard->name) < 0)) {
-            laggard = pod;
-            best = rank;
+    const struct pod *pod = member->pod;
+    if (pod->succeeded || pod_is_available(pod, workload->plan->min_ready, now))
+        return 0;
+    /* A pod that the drain took down holds nothing up, unless its replacement needs its name. */
+    if (member->progress && pod->deleted_at && !workload->plan->stateful)
+        return 0;
+    int score = 1;
+    if (replica_is_new(workload, pod))
+        score += 2;
+    if (pod_is_active(pod))
+        score += 1;
+    return score;
+}
+
+const struct pod *replicas_unavailable_pod(const struct workload_progress *workload, millis now)
+{
+    const struct pod *best = NULL;
+    int best_score = 0;
+    FOR_EACH (member, &workload->members) {
+        int score = relevance(workload, member, now);
+        bool wins_tie =
+            best && score == best_score && text_compare(member->pod->name, best->name) < 0;
+        if (score > best_score || wins_tie) {
+            best = member->pod;
+            best_score = score;
         }
     }
-    return laggard;
+    return best;
 }

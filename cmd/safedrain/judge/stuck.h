@@ -1,4 +1,4 @@
-/* Why a pod does not go, and the way out with its risk. None of these ways is taken unasked. */
+/* Why a pod does not go, and the way out with its risk. safedrain only suggests these ways. */
 #pragma once
 
 #include "cmd/safedrain/model/pod.h"

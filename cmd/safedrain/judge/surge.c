@@ -1,41 +1,52 @@
 #include "cmd/safedrain/judge/surge.h"
 
+#include "cmd/safedrain/judge/scheduler/candidate.h"
+#include "cmd/safedrain/judge/scheduler/filters.h"
 #include "cmd/safedrain/model/codes.h"
 
-static const char *strategy_obstacle(const struct family *family, const struct value *replica_set)
+static bool is_rolling_out(const struct workload_plan *workload, const struct value *replica_set)
 {
-    const struct value *deployment = family->owner.object;
-    if (text_equal(value_text(deployment, "spec.strategy.type"), "Recreate"))
-        return "its strategy is Recreate, so two pods must not run at once";
-    if (!family->max_surge)
-        return "its maxSurge is 0";
+    const struct value *deployment = workload->owner.object;
     if (value_int(deployment, "status.observedGeneration", 0) <
-            value_int(deployment, "metadata.generation", 0) ||
-        value_int(deployment, "status.updatedReplicas", 0) <
-            value_int(deployment, "status.replicas", 0) ||
-        value_int(replica_set, "spec.replicas", 0) != family->desired)
+        value_int(deployment, "metadata.generation", 0))
+        return true;
+    if (value_int(deployment, "status.updatedReplicas", 0) <
+        value_int(deployment, "status.replicas", 0))
+        return true;
+    return value_int(replica_set, "spec.replicas", 0) != workload->desired;
+}
+
+static const char *strategy_obstacle(const struct workload_plan *workload,
+                                     const struct value *replica_set)
+{
+    if (text_equal(value_text(workload->owner.object, "spec.strategy.type"), "Recreate"))
+        return "its strategy is Recreate, so two pods must not run at once";
+    if (!workload->max_surge)
+        return "its maxSurge is 0";
+    if (is_rolling_out(workload, replica_set))
         return "a rollout is under way";
     if (!value_get(value_at(replica_set, "spec.selector.matchLabels"), HASH_LABEL))
         return "its ReplicaSet does not select on " HASH_LABEL;
     return NULL;
 }
 
-static const char *unreadable(struct arena *arena, const struct reading *reading)
+static const char *unreadable(struct arena *arena, const struct read_result *result)
 {
-    return reading_lacks_right(arena, reading)
-               ? text_format(arena, "checking it takes %s", reading->right)
-               : text_format(arena, "a check failed (%s)", reading->failure);
+    const char *permission = missing_permission(arena, result);
+    if (permission)
+        return text_format(arena, "checking it takes %s", permission);
+    return text_format(arena, "a check failed (%s)", result->failure);
 }
 
-static const char *volume_obstacle(struct plan *plan, const struct move *move)
+static const char *volume_obstacle(const struct drain_plan *plan, const struct pod_plan *planned)
 {
-    struct strings claims = pod_claims(plan->arena, move->resident.object, false);
+    struct strings claims = pod_claims(plan->arena, planned->object, false);
     FOR_EACH (claim, &claims) {
-        const struct reading *reading = survey_get(
-            plan->survey, subject_of(&VOLUME_CLAIMS, move->resident.pod->namespace, *claim));
-        if (reading->failure)
-            return unreadable(plan->arena, reading);
-        FOR_EACH_ITEM (mode, value_at(reading->object, "spec.accessModes"))
+        const struct read_result *result =
+            snapshot_get(&plan->state->snapshot, &VOLUME_CLAIMS, planned->pod->namespace, *claim);
+        if (result->failure)
+            return unreadable(plan->arena, result);
+        FOR_EACH_ITEM (mode, value_at(result->object, "spec.accessModes"))
             if (text_starts_with(mode->text, "ReadWriteOnce"))
                 return text_format(plan->arena, "its claim %s is %s", *claim, mode->text);
     }
@@ -53,85 +64,112 @@ static bool mentions_hash(const struct value *value)
     return false;
 }
 
-static const char *selector_obstacle(struct plan *plan, const struct move *move)
+static bool selects_by_hash(struct arena *arena, const struct resource *resource,
+                            const struct value *object, const struct pod *pod)
+{
+    const struct value *spec = value_get(object, "spec");
+    if (!spec || !mentions_hash(spec))
+        return false;
+    /* A NetworkPolicy has no spec.selector, so it counts for every pod of its namespace. */
+    const struct value *field = value_get(spec, "selector");
+    struct selector selector = resource == &DISRUPTION_BUDGETS ? selector_from(arena, field)
+                                                               : selector_from_labels(arena, field);
+    return selector_matches(&selector, &pod->labels);
+}
+
+static const char *selector_obstacle(const struct drain_plan *plan, const struct pod_plan *planned)
 {
     static const struct resource *const selecting[] = {&SERVICES, &DISRUPTION_BUDGETS,
                                                        &NETWORK_POLICIES};
-    const struct pod *pod = move->resident.pod;
+    const struct pod *pod = planned->pod;
     FOR_EACH_IN (resource, selecting) {
-        const struct reading *reading =
-            survey_get(plan->survey, subject_of(*resource, pod->namespace, NULL));
-        /* Without the flag, not all of them are read. */
-        if (reading->failure && plan->options->surge)
-            return unreadable(plan->arena, reading);
-        FOR_EACH (item, &reading->items) {
-            const struct value *spec = value_get(*item, "spec"), *own = value_get(spec, "selector");
-            struct selector selector = *resource == &DISRUPTION_BUDGETS
-                                           ? selector_from(plan->arena, own)
-                                           : selector_from_labels(plan->arena, own);
-            if (spec && mentions_hash(spec) && selector_matches(&selector, &pod->labels))
+        const struct read_result *result =
+            snapshot_get(&plan->state->snapshot, *resource, pod->namespace, NULL);
+        /* Without --surge, not all of these are read. */
+        if (result->failure && plan->config->surge)
+            return unreadable(plan->arena, result);
+        FOR_EACH (item, &result->items)
+            if (selects_by_hash(plan->arena, *resource, *item, pod))
                 return text_format(plan->arena, "the %s %s selects on " HASH_LABEL,
                                    (*resource)->kind, value_text(*item, "metadata.name"));
-        }
     }
     return NULL;
 }
 
-static struct outlook beside_old_pod(const struct plan *plan, const struct move *move)
+static struct scheduling_context beside_old_pod(const struct drain_plan *plan,
+                                                const struct pod_plan *planned)
 {
-    const struct fleet *fleet = &plan->survey->fleet;
-    const struct pod *pod = move->resident.pod;
-    struct outlook outlook = candidate_best_case(fleet, move->candidate);
-    outlook.kept = fleet_find_pod(fleet, pod->node, pod->namespace, pod->name);
-    return outlook;
+    const struct cluster_nodes *cluster = &plan->state->cluster;
+    struct scheduling_context context = candidate_best_case(cluster, planned->candidate);
+    context.kept = cluster_nodes_find_pod(cluster, planned->pod);
+    return context;
 }
 
-static const char *placement_obstacle(struct plan *plan, const struct move *move)
+static const char *scheduling_obstacle(const struct drain_plan *plan,
+                                       const struct pod_plan *planned)
 {
-    if (plan->survey->fleet_failure || move->candidate->needs.unknown)
+    if (plan->state->cluster_failure || planned->candidate->constraints.unknown)
         return NULL;
-    struct outlook beside = beside_old_pod(plan, move);
-    struct outlook after = candidate_best_case(beside.fleet, move->candidate);
-    if (placement_is_possible(&beside) || !placement_is_possible(&after))
+    struct scheduling_context beside = beside_old_pod(plan, planned);
+    struct scheduling_context after = candidate_best_case(beside.cluster, planned->candidate);
+    if (filters_pass_any_node(&beside) || !filters_pass_any_node(&after))
         return NULL;
     struct strings details = {0};
     return text_format(plan->arena, "no node is open while the old pod runs (%s)",
-                       placement_explain(plan->arena, &beside, &details));
+                       filters_explain(plan->arena, &beside, &details));
 }
 
-static const char *find_obstacle(struct plan *plan, const struct move *move)
+static const char *owner_obstacle(const struct drain_plan *plan, const struct pod_plan *planned,
+                                  struct owner replica_set)
 {
-    const struct pod *pod = move->resident.pod;
-    const struct family *family = move->family;
-    const struct owner_ref *controller = owner_refs_controller(&pod->owners);
-    struct owner replica_set =
-        controller ? survey_owner(plan->survey, controller, pod->namespace) : (struct owner){0};
-    if (owner_is(family->owner.ref, "ReplicaSet", "apps") &&
-        (replica_set.standing == OWNER_UNKNOWN || survey_deployment(plan->survey, pod).ref))
-        return "its ReplicaSet or Deployment could not be read";
-    if (family->stateful)
+    const struct workload_plan *workload = planned->workload;
+    if (owner_is(workload->owner.ref, "ReplicaSet", "apps")) {
+        bool has_deployment = cluster_state_deployment(plan->state, planned->pod).ref != NULL;
+        if (has_deployment || replica_set.state == OWNER_UNKNOWN)
+            return "its ReplicaSet or Deployment could not be read";
+    }
+    if (workload->stateful)
         return "a StatefulSet's new pod needs the old one's name";
-    if (!owner_is(family->owner.ref, "Deployment", "apps") || !family->owner.object)
+    if (!owner_is(workload->owner.ref, "Deployment", "apps") || !workload->owner.object)
         return "only a Deployment's pods can";
-    if (move->fills_quota)
-        return "a quota has no room for a second pod";
-    const char *obstacle = strategy_obstacle(family, replica_set.object);
-    obstacle = obstacle ? obstacle : volume_obstacle(plan, move);
-    obstacle = obstacle ? obstacle : selector_obstacle(plan, move);
-    return obstacle ? obstacle : placement_obstacle(plan, move);
+    return NULL;
 }
 
-void surge_judge(struct plan *plan, struct move *move)
+/* Why the pod cannot surge, or NULL. */
+static const char *find_obstacle(const struct drain_plan *plan, const struct pod_plan *planned)
 {
-    const struct pod *pod = move->resident.pod;
-    const struct family *family = move->family;
+    const struct pod *pod = planned->pod;
     const struct owner_ref *controller = owner_refs_controller(&pod->owners);
-    const char *obstacle = find_obstacle(plan, move);
+    struct owner replica_set = {0};
+    if (controller)
+        replica_set = cluster_state_owner(plan->state, controller, pod->namespace);
+
+    const char *obstacle = owner_obstacle(plan, planned, replica_set);
+    if (!obstacle && planned->fills_quota)
+        obstacle = "a quota has no room for a second pod";
+    if (!obstacle)
+        obstacle = strategy_obstacle(planned->workload, replica_set.object);
+    if (!obstacle)
+        obstacle = volume_obstacle(plan, planned);
+    if (!obstacle)
+        obstacle = selector_obstacle(plan, planned);
+    if (!obstacle)
+        obstacle = scheduling_obstacle(plan, planned);
+    return obstacle;
+}
+
+void check_surge(struct drain_plan *plan, struct pod_plan *planned)
+{
+    const struct pod *pod = planned->pod;
+    const struct workload_plan *workload = planned->workload;
+    const struct owner_ref *controller = owner_refs_controller(&pod->owners);
+    const char *obstacle = find_obstacle(plan, planned);
     if (obstacle || !controller) {
         struct finding *finding =
-            plan_report(plan, move, &SURGE_UNSAFE, "It cannot surge, and is simply evicted: %s.",
+            plan_report(plan, planned, &SURGE_UNSAFE, "It cannot surge, and is simply evicted: %s.",
                         text_or(obstacle, "it has no controller"));
-        if (!owner_is(controller, "ReplicaSet", "apps") && family->desired != 1)
+        /* Nobody expects other kinds to surge, and with several replicas they leave no gap. */
+        if (!owner_is(controller, "ReplicaSet", "apps") && workload->desired != 1)
             finding->severity = SEVERITY_NOTE;
         return;
     }
@@ -141,24 +179,24 @@ void surge_judge(struct plan *plan, struct move *move)
         .hash = labels_get(&pod->labels, HASH_LABEL),
         .replica_set = controller->name,
         .replica_set_uid = controller->uid,
-        .deployment = family->ref.name,
-        .replicas = family->desired,
+        .deployment = workload->ref.name,
+        .replicas = workload->desired,
     };
-    move->surge = record;
-    move->fate = FATE_SURGE;
-    move->candidate->kept = beside_old_pod(plan, move).kept;
+    planned->surge = record;
+    planned->action = ACTION_SURGE;
+    planned->candidate->kept = cluster_nodes_find_pod(&plan->state->cluster, pod);
 }
 
-bool surge_is_possible(struct plan *plan, const struct move *move)
+bool surge_is_possible(const struct drain_plan *plan, const struct pod_plan *planned)
 {
-    return !plan->options->surge && move->candidate && !find_obstacle(plan, move);
+    return !plan->config->surge && planned->candidate && !find_obstacle(plan, planned);
 }
 
-bool surge_makes_room(struct plan *plan, const struct move *move)
+bool surge_makes_room(const struct drain_plan *plan, const struct pod_plan *planned)
 {
-    struct outlook beside = beside_old_pod(plan, move);
-    return !move->candidate->open.count && placement_is_possible(&beside) &&
-           surge_is_possible(plan, move);
+    struct scheduling_context beside = beside_old_pod(plan, planned);
+    return !planned->candidate->open.count && filters_pass_any_node(&beside) &&
+           surge_is_possible(plan, planned);
 }
 
 const char *surge_revert_obstacle(const struct surge_record *record,

@@ -4,14 +4,15 @@
  */
 #pragma once
 
-#include "cmd/safedrain/judge/plan.h"
+#include "cmd/safedrain/model/plan.h"
 
-/* Turns a move with a candidate into a surge, or reports why that is unsafe. */
-void surge_judge(struct plan *plan, struct move *move);
+/* Makes a pod that has a candidate surge, or reports why that is unsafe. */
+void check_surge(struct drain_plan *plan, struct pod_plan *planned);
 /* Whether to suggest --surge: it was not given, and would apply. */
-bool surge_is_possible(struct plan *plan, const struct move *move);
-/* Whether the old pod, by holding up the minimum of a spread, would open a node where none is. */
-bool surge_makes_room(struct plan *plan, const struct move *move);
+bool surge_is_possible(const struct drain_plan *plan, const struct pod_plan *planned);
+/* Whether the old pod, by raising a spread's minimum, would open a node to a replacement that has
+ * none. */
+bool surge_makes_room(const struct drain_plan *plan, const struct pod_plan *planned);
 /* Why the label must not be put back, given the record's ReplicaSet as it is now; or NULL. */
 const char *surge_revert_obstacle(const struct surge_record *record,
                                   const struct value *replica_set);

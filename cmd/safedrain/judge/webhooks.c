@@ -1,74 +1,88 @@
-#include "cmd/safedrain/judge/webhooks.h"
-
+/* Workloads that serve a webhook on pod creation, which every other replacement depends on. */
+#include "cmd/safedrain/judge/judge.h"
 #include "cmd/safedrain/judge/surge.h"
 #include "cmd/safedrain/model/codes.h"
-#include "common/model/webhook.h"
+#include "common/model/webhook_health.h"
 
-static bool surely_guards(const struct plan *plan, const struct webhook *hook,
-                          const struct pod *pod)
+/* These are read only where a pod is to be replaced, and what was not read has no status. */
+static void report_if_unread(struct drain_plan *plan, const struct read_result *result)
 {
-    const struct labels *namespace = map_get(&plan->survey->fleet.namespace_labels, pod->namespace);
-    return !hook->fails_open && !hook->has_conditions &&
-           selector_matches(&hook->object_selector, &pod->labels) &&
-           (namespace ? selector_matches(&hook->namespace_selector, namespace)
-                      : !hook->namespace_selector.count);
+    if (result->failure && result->status)
+        plan_report_unchecked(plan, result, "which pods serve webhooks");
 }
 
-static void check_deadlock(struct plan *plan, struct move *move, const struct webhook *hook)
+static bool must_admit(const struct drain_plan *plan, const struct webhook *hook,
+                       const struct pod *pod)
 {
-    const struct family *family = move->family;
-    if (move->fate != FATE_MOVE || move->resident.pod->deleted_at ||
-        value_int(family->owner.object, "status.readyReplicas", 0) != 1 ||
-        !surely_guards(plan, hook, move->resident.pod))
+    const struct labels *labels = map_get(&plan->state->cluster.namespace_labels, pod->namespace);
+    struct webhook_subject subject = {
+        .labels = pod->labels,
+        .namespace = pod->namespace,
+        .namespace_is_unknown = labels == NULL,
+    };
+    if (labels)
+        subject.namespace_labels = *labels;
+    return !hook->fails_open && webhook_selects(hook, &subject) == MATCH_YES;
+}
+
+static void check_deadlock(struct drain_plan *plan, struct pod_plan *planned,
+                           const struct webhook *hook)
+{
+    if (planned->action != ACTION_MOVE || planned->pod->deleted_at)
+        return;
+    int64_t ready = value_int(planned->workload->owner.object, "status.readyReplicas", 0);
+    if (ready != 1 || !must_admit(plan, hook, planned->pod))
         return;
     struct finding *finding =
-        plan_report(plan, move, &WEBHOOK_DEADLOCK,
+        plan_report(plan, planned, &WEBHOOK_DEADLOCK,
                     "It alone serves the webhook %s, which must admit its replacement, so none "
                     "could ever be created.",
                     hook->name);
-    plan_offer_to_go_without(plan, move, finding, "Add a replica first, or go on without the pod.");
-    if (finding->command && surge_is_possible(plan, move)) {
+    plan_offer_to_go_without(plan, planned, finding,
+                             "Add a replica first, or go on without the pod.");
+    if (finding->command && surge_is_possible(plan, planned)) {
         finding->advice = "Start the replacement first.";
-        finding->command = drain_command_with(plan->arena, plan->options, "--surge");
+        finding->command = drain_command_with(plan->arena, plan->config, "--surge");
     }
 }
 
-static void find_servers(struct plan *plan, const struct webhook *hook)
+static bool is_endpoint(const struct pod *pod, const char *namespace,
+                        const struct selector *selector)
+{
+    return pod->ready && text_equal(pod->namespace, namespace) &&
+           selector_matches(selector, &pod->labels);
+}
+
+static void find_servers(struct drain_plan *plan, const struct webhook *hook)
 {
     const struct webhook_address *address = &hook->address;
-    const struct reading *service =
-        survey_get(plan->survey, subject_of(&SERVICES, address->namespace, address->service));
-    if (service->failure && service->status)
-        plan_report_unchecked(plan, service, "which pods serve webhooks");
+    const struct read_result *service =
+        snapshot_get(&plan->state->snapshot, &SERVICES, address->namespace, address->service);
+    report_if_unread(plan, service);
     struct selector selector =
         selector_from_labels(plan->arena, value_at(service->object, "spec.selector"));
-    FOR_EACH (each, &plan->moves) {
-        struct move *move = *each;
-        const struct pod *pod = move->resident.pod;
-        if (!selector.count || !move_evicts(move) || !pod->ready ||
-            !text_equal(pod->namespace, address->namespace) ||
-            !selector_matches(&selector, &pod->labels))
+    if (!selector.count)
+        return;
+    FOR_EACH (each, &plan->pods) {
+        struct pod_plan *planned = *each;
+        if (!action_evicts(planned->action) ||
+            !is_endpoint(planned->pod, address->namespace, &selector))
             continue;
-        move->family->webhook = hook->name;
-        move->family->webhook_is_required |= !hook->fails_open;
-        check_deadlock(plan, move, hook);
+        planned->workload->webhook = hook->name;
+        if (!hook->fails_open)
+            planned->workload->webhook_is_required = true;
+        check_deadlock(plan, planned, hook);
     }
 }
 
-void webhooks_judge(struct plan *plan)
+void check_webhooks(struct drain_plan *plan)
 {
-    static const struct resource *const kinds[] = {&MUTATING_WEBHOOKS, &VALIDATING_WEBHOOKS};
-    const struct admission_request creation = {"CREATE", &PODS};
-    FOR_EACH_IN (kind, kinds) {
-        const struct reading *reading = survey_get(plan->survey, subject_of(*kind, NULL, NULL));
-        if (reading->failure && reading->status)
-            plan_report_unchecked(plan, reading, "which pods serve webhooks");
-        FOR_EACH (item, &reading->items) {
-            struct webhook_config config =
-                webhook_config_from(plan->arena, *item, *kind == &MUTATING_WEBHOOKS);
-            FOR_EACH (hook, &config.hooks)
-                if (hook->address.service && webhook_matching_rule(hook, &creation))
-                    find_servers(plan, hook);
-        }
-    }
+    const struct admission_request creation = {.operation = "CREATE", .resource = &PODS};
+    struct webhook_configs configs = webhook_configs_in(plan->arena, &plan->state->snapshot);
+    report_if_unread(plan, configs.mutating_read);
+    report_if_unread(plan, configs.validating_read);
+    FOR_EACH (config, &configs)
+        FOR_EACH (hook, &config->hooks)
+            if (hook->address.service && webhook_matching_rule(hook, &creation))
+                find_servers(plan, hook);
 }

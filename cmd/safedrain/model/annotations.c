@@ -1,6 +1,7 @@
 #include "cmd/safedrain/model/annotations.h"
 
 #include "common/data/json.h"
+#include "common/model/patch.h"
 #include "common/model/resource.h"
 
 #include <string.h>
@@ -11,8 +12,10 @@ enum {
 
 const struct value *record_parse(struct arena *arena, const char *text)
 {
+    if (!text)
+        return NULL;
     struct error err;
-    const struct value *record = text ? json_parse(arena, text, strlen(text), NULL, &err) : NULL;
+    const struct value *record = json_parse(arena, text, strlen(text), NULL, &err);
     return value_int(record, "version", 0) == RECORD_VERSION ? record : NULL;
 }
 
@@ -24,13 +27,11 @@ struct value *record_new(struct arena *arena, millis wall)
     return record;
 }
 
-/* NULL removes the key. */
-static void put_entry(struct arena *arena, struct value *patch, const char *path, const char *key,
-                      const char *text)
+static bool is_complete(const struct surge_record *record)
 {
-    struct value *mapping = value_ensure(arena, patch, path);
-    if (!value_put_text(arena, mapping, key, text))
-        value_put(arena, mapping, key, VALUE_NULL);
+    if (text_is_empty(record->replica_set) || text_is_empty(record->replica_set_uid))
+        return false;
+    return !text_is_empty(record->hash) && !text_is_empty(record->deployment);
 }
 
 struct surge_record *surge_record_from(struct arena *arena, const struct value *pod)
@@ -47,9 +48,7 @@ struct surge_record *surge_record_from(struct arena *arena, const struct value *
         .deployment = value_text_copy(arena, stored, "deployment"),
         .replicas = value_int(stored, "replicas", 1),
     };
-    record->readable = !text_is_empty(record->hash) && !text_is_empty(record->replica_set) &&
-                       !text_is_empty(record->replica_set_uid) &&
-                       !text_is_empty(record->deployment);
+    record->readable = is_complete(record);
     return record;
 }
 
@@ -57,9 +56,9 @@ static struct value *pod_patch(struct arena *arena, const char *uid, const char 
                                const char *record)
 {
     struct value *patch = value_new(arena, VALUE_OBJECT);
-    put_entry(arena, patch, "metadata", "uid", uid);
-    put_entry(arena, patch, "metadata.labels", HASH_LABEL, hash);
-    put_entry(arena, patch, "metadata.annotations", SURGE_RECORD, record);
+    value_put_text(arena, value_ensure(arena, patch, "metadata"), "uid", uid);
+    patch_label(arena, patch, HASH_LABEL, hash);
+    patch_annotation(arena, patch, SURGE_RECORD, record);
     return patch;
 }
 
@@ -84,39 +83,45 @@ struct value *surge_revert_patch(struct arena *arena, const char *pod_uid,
 struct value *owed_patch(struct arena *arena, const char *record)
 {
     struct value *patch = value_new(arena, VALUE_OBJECT);
-    put_entry(arena, patch, "metadata.annotations", OWED_RECORD, record);
+    patch_annotation(arena, patch, OWED_RECORD, record);
     return patch;
 }
 
-static struct value *node_patch(struct arena *arena, const struct value *node, const char *mark)
+/* A NULL `mark` lifts the cordon. */
+static struct value *node_patch(struct arena *arena, const char *mark)
 {
     struct value *patch = owed_patch(arena, NULL);
-    put_entry(arena, patch, "metadata", "resourceVersion",
-              value_text(node, "metadata.resourceVersion"));
-    put_entry(arena, patch, "metadata.annotations", CORDON_MARK, mark);
+    patch_annotation(arena, patch, CORDON_MARK, mark);
     value_put_bool(arena, value_ensure(arena, patch, "spec"), "unschedulable", mark != NULL);
     return patch;
 }
 
-struct value *cordon_patch(struct arena *arena, const struct value *node, millis wall)
+struct value *cordon_patch(struct arena *arena, millis wall)
 {
-    return node_patch(arena, node, json_format(arena, record_new(arena, wall)));
+    return node_patch(arena, json_format(arena, record_new(arena, wall)));
 }
 
-struct value *uncordon_patch(struct arena *arena, const struct value *node)
+struct value *uncordon_patch(struct arena *arena)
 {
-    return node_patch(arena, node, NULL);
+    return node_patch(arena, NULL);
+}
+
+static bool has_our_mark(const struct value *node)
+{
+    struct arena *scratch = arena_new();
+    bool is_marked = record_parse(scratch, object_annotation(node, CORDON_MARK)) != NULL;
+    arena_free(scratch);
+    return is_marked;
 }
 
 enum cordon_state cordon_state_of(const struct value *node)
 {
     if (!value_is_true(node, "spec.unschedulable"))
         return CORDON_NONE;
-    struct arena *scratch = arena_new();
-    bool ours = record_parse(scratch, object_annotation(node, CORDON_MARK)) != NULL;
-    arena_free(scratch);
-    FOR_EACH_ITEM (entry, value_at(node, "metadata.managedFields"))
-        if (value_at(entry, "fieldsV1.f:spec.f:unschedulable"))
-            ours = ours && text_equal(value_text(entry, "manager"), FIELD_MANAGER);
-    return ours ? CORDON_OURS : CORDON_FOREIGN;
+    FOR_EACH_ITEM (entry, value_at(node, "metadata.managedFields")) {
+        bool set_the_cordon = value_at(entry, "fieldsV1.f:spec.f:unschedulable") != NULL;
+        if (set_the_cordon && !text_equal(value_text(entry, "manager"), FIELD_MANAGER))
+            return CORDON_FOREIGN;
+    }
+    return has_our_mark(node) ? CORDON_OURS : CORDON_FOREIGN;
 }

@@ -1,6 +1,6 @@
 /*
- * The things that a drain stores, each as JSON in an annotation, and the patches that write
- * them. Later releases must go on reading version 1; docs/safedrain.md describes it.
+ * The records that a drain stores, each as JSON in an annotation, and the patches that write them.
+ * Every later safedrain must read version 1, which docs/reference/safedrain.md describes.
  */
 #pragma once
 
@@ -11,6 +11,7 @@
 #define SURGE_RECORD "safedrain.surge"
 #define FIELD_MANAGER "kubectl-safedrain"
 #define HASH_LABEL "pod-template-hash"
+#define CORDON_TAINT "node.kubernetes.io/unschedulable"
 
 /* NULL unless it is a record of our version. */
 const struct value *record_parse(struct arena *arena, const char *text);
@@ -25,16 +26,17 @@ struct surge_record {
 /* NULL unless a surge is open: the pod has a record, and lacks the label. */
 struct surge_record *surge_record_from(struct arena *arena, const struct value *pod);
 
-/* Merge patches. Each holds a precondition, and may arrive twice. */
+/* Merge patches that hold the pod's UID as a precondition, and may arrive twice. */
 struct value *surge_patch(struct arena *arena, const char *pod_uid,
                           const struct surge_record *record, millis wall);
 struct value *surge_revert_patch(struct arena *arena, const char *pod_uid,
                                  const struct surge_record *record);
-/* These two also drop the record of debts, which belongs to one cordon. */
-struct value *cordon_patch(struct arena *arena, const struct value *node, millis wall);
-struct value *uncordon_patch(struct arena *arena, const struct value *node);
 
-/* A merge patch that sets the record of debts.h, or with NULL removes it. */
+/* For edit_send. Both also drop the record of owed replacements, which belongs to one cordon. */
+struct value *cordon_patch(struct arena *arena, millis wall);
+struct value *uncordon_patch(struct arena *arena);
+
+/* A merge patch that sets the record of owed.h, or with NULL removes it. */
 struct value *owed_patch(struct arena *arena, const char *record);
 
 enum cordon_state {
@@ -44,5 +46,5 @@ enum cordon_state {
     CORDON_UNSURE, /* our write got no answer */
 };
 
-/* Needs the node's managedFields: a mark outlives `kubectl uncordon`, and a later cordon. */
+/* Needs the node's managedFields: our mark survives `kubectl uncordon` and a later cordon. */
 enum cordon_state cordon_state_of(const struct value *node);

@@ -1,87 +1,60 @@
-/* All that was read for one plan. gather.h fills it, and the judges only look things up. */
+/* All that was read for one plan. gather/preflight.c fills it, and the judges look things up. */
 #pragma once
 
 #include "cmd/safedrain/model/nodes.h"
-#include "cmd/safedrain/model/pod.h"
-
-extern const struct resource CSI_NODES, NETWORK_POLICIES, VOLUME_ATTACHMENTS;
-
-struct objects {
-    VEC(struct value *);
-};
-
-/* The outcome of one get, list or dry run. With neither a failure nor an object, there is none. */
-struct reading {
-    struct arena *arena;
-    const char *path;
-    const char *right; /* that it takes, in words */
-    int status;
-    const char *failure;
-    struct value *object;
-    struct objects items;
-};
-
-bool reading_lacks_right(struct arena *arena, const struct reading *reading);
+#include "common/model/pod_template.h"
+#include "common/model/snapshot.h"
 
 /* A pod on a node that is being drained. */
-struct resident {
+struct node_pod {
     const struct pod *pod;
     const struct value *object;
 };
 
-struct survey {
+struct cluster_state {
     struct arena *arena;
     millis wall;
-    struct objects nodes;
+    struct values nodes; /* that are being drained */
     struct {
-        VEC(struct resident);
-    } residents;
-    struct map readings;
-    struct fleet fleet;
-    const struct reading *fleet_failure; /* NULL if the fleet is whole */
-    struct pods unready, surged;         /* in the whole cluster */
+        VEC(struct node_pod);
+    } node_pods;
+    struct snapshot snapshot; /* owners, claims, budgets, dry runs and the like */
+
+    /* Of the whole cluster. */
+    struct cluster_nodes cluster;
+    const struct read_result *cluster_failure; /* NULL if all nodes and pods were read */
+    struct pods unready, surged;
 };
 
-struct survey *survey_new(struct arena *arena, millis wall);
-void survey_add_resident(struct survey *survey, const struct value *pod);
+struct cluster_state *cluster_state_new(struct arena *arena, millis wall);
+void cluster_state_add_node_pod(struct cluster_state *state, const struct value *object);
 /* For every pod of the cluster. */
-void survey_add_pod(struct survey *survey, const struct value *pod);
+void cluster_state_add_pod(struct cluster_state *state, const struct value *pod);
 
-/* What a reading is of. `name` is NULL for a list. */
-struct subject {
-    const char *group, *kind, *namespace, *name;
-};
+/* Where the snapshot keeps an owner, whose resource may not be known. */
+struct read_key owner_key(const struct owner_ref *owner, const char *namespace);
+/* Where it keeps the dry run of a replacement; see replacement.origin. */
+struct read_key dry_run_key(const char *origin);
+/* "list on pods", if the read failed for lack of that permission; or NULL. */
+const char *missing_permission(struct arena *arena, const struct read_result *result);
 
-struct subject subject_of(const struct resource *resource, const char *namespace, const char *name);
-struct subject owner_subject(const struct owner_ref *owner, const char *namespace);
-/* The dry run of a replacement; see replacement.origin. */
-struct subject trial_subject(const char *origin);
-
-/* A new, empty reading; or NULL if the subject has one. */
-struct reading *survey_open(struct survey *survey, struct subject subject);
-/* What was never read gives a failure. */
-const struct reading *survey_get(const struct survey *survey, struct subject subject);
-
-enum standing {
+enum owner_state {
     OWNER_UNKNOWN,
     OWNER_PRESENT,
-    OWNER_GONE, /* or going, or its name is another object's now */
+    OWNER_GONE, /* or being deleted, or another object has its name now */
 };
 
 struct owner {
     const struct owner_ref *ref;
-    enum standing standing;
-    const struct reading *reading;
+    enum owner_state state;
+    const struct read_result *result;
     const struct value *object; /* only if it is present */
 };
 
-struct owner survey_owner(const struct survey *survey, const struct owner_ref *ref,
-                          const char *namespace);
+struct owner cluster_state_owner(const struct cluster_state *state, const struct owner_ref *ref,
+                                 const char *namespace);
 /* The Deployment of a ReplicaSet's pod; `ref` is NULL if it has none. */
-struct owner survey_deployment(const struct survey *survey, const struct pod *pod);
-
-/* The names of the claims that a pod uses; `ephemeral` adds those that go with it. */
-struct strings pod_claims(struct arena *arena, const struct value *pod, bool ephemeral);
-/* The name of the volume bound to a claim, or NULL. */
-const char *survey_volume_name(const struct survey *survey, const char *namespace,
-                               const char *claim);
+struct owner cluster_state_deployment(const struct cluster_state *state, const struct pod *pod);
+/* The name of the volume that is bound to a claim, or NULL. */
+const char *cluster_state_volume_name(const struct cluster_state *state, const char *namespace,
+                                      const char *claim);

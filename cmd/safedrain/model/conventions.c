@@ -2,17 +2,17 @@
 
 static const struct {
     const char *kind, *group;
-    enum habit habit;
+    enum owner_behavior behavior;
 } known_owners[] = {
-    {"ReplicaSet", "apps", HABIT_REPLICATES},
-    {"StatefulSet", "apps", HABIT_REPLICATES},
-    {"ReplicationController", "", HABIT_REPLICATES},
-    {"Job", "batch", HABIT_RUNS_TO_THE_END},
-    {"DaemonSet", "apps", HABIT_ON_EVERY_NODE},
-    {"DaemonSet", "apps.kruise.io", HABIT_ON_EVERY_NODE},
-    {"CatalogSource", "operators.coreos.com", HABIT_RECREATES},
-    {"VirtualMachineInstance", "kubevirt.io", HABIT_RECREATES},
-    {"InstanceManager", "longhorn.io", HABIT_BELONGS_TO_NODE},
+    {"ReplicaSet", "apps", OWNER_REPLICATES},
+    {"StatefulSet", "apps", OWNER_REPLICATES},
+    {"ReplicationController", "", OWNER_REPLICATES},
+    {"Job", "batch", OWNER_RUNS_JOB},
+    {"DaemonSet", "apps", OWNER_RUNS_DAEMONS},
+    {"DaemonSet", "apps.kruise.io", OWNER_RUNS_DAEMONS},
+    {"CatalogSource", "operators.coreos.com", OWNER_RECREATES},
+    {"VirtualMachineInstance", "kubevirt.io", OWNER_RECREATES},
+    {"InstanceManager", "longhorn.io", OWNER_BELONGS_TO_NODE},
 };
 
 static const struct label node_bound_labels[] = {
@@ -23,12 +23,12 @@ static const struct label node_bound_labels[] = {
     {"longhorn.io/component", "instance-manager"},
 };
 
-enum habit owner_habit(const struct owner_ref *owner)
+enum owner_behavior owner_behavior_of(const struct owner_ref *owner)
 {
     FOR_EACH_IN (known, known_owners)
         if (owner_is(owner, known->kind, known->group))
-            return known->habit;
-    return HABIT_UNKNOWN;
+            return known->behavior;
+    return OWNER_UNFAMILIAR;
 }
 
 bool labels_belong_to_node(const struct labels *labels)
@@ -44,14 +44,24 @@ bool pod_is_safe_to_evict(const struct value *pod)
     return text_equal(object_annotation(pod, SAFE_TO_EVICT), "true");
 }
 
+/* The value is "true", or a duration that counts from the pod's start. */
+static bool do_not_disrupt_holds(const char *value, const struct value *pod, millis wall)
+{
+    if (text_equal(value, "true"))
+        return true;
+    millis duration;
+    if (!duration_parse(value, &duration) || duration <= 0)
+        return false;
+    millis started_at = value_time(pod, "status.startTime");
+    return !started_at || wall < started_at + duration;
+}
+
 const char *pod_protection(struct arena *arena, const struct value *pod, millis wall)
 {
     if (text_equal(object_annotation(pod, SAFE_TO_EVICT), "false"))
         return SAFE_TO_EVICT "=false";
-    const char *wish = text_or(object_annotation(pod, DO_NOT_DISRUPT), "");
-    millis started_at = value_time(pod, "status.startTime"), duration;
-    if (text_equal(wish, "true") || (duration_parse(wish, &duration) && duration > 0 &&
-                                     (!started_at || wall < started_at + duration)))
-        return text_format(arena, DO_NOT_DISRUPT "=%s", wish);
+    const char *value = text_or(object_annotation(pod, DO_NOT_DISRUPT), "");
+    if (do_not_disrupt_holds(value, pod, wall))
+        return text_format(arena, DO_NOT_DISRUPT "=%s", value);
     return NULL;
 }

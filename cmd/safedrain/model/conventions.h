@@ -1,4 +1,4 @@
-/* What other tools mean by their labels, annotations and kinds. docs/safedrain.md lists them. */
+/* What other tools mean by their labels, annotations and kinds. The reference lists them. */
 #pragma once
 
 #include "cmd/safedrain/model/pod.h"
@@ -10,16 +10,16 @@
 #define KARPENTER_POOL_LABEL "karpenter.sh/nodepool"
 #define AUTOSCALER_STATUS "cluster-autoscaler-status" /* a ConfigMap in kube-system */
 
-enum habit {
-    HABIT_UNKNOWN,
-    HABIT_REPLICATES,      /* keeps spec.replicas pods of spec.template */
-    HABIT_RECREATES,       /* makes a new pod, whether or not it is marked as the controller */
-    HABIT_RUNS_TO_THE_END, /* a Job */
-    HABIT_ON_EVERY_NODE,   /* its pods stay */
-    HABIT_BELONGS_TO_NODE, /* its pods go, and come back with the node */
+enum owner_behavior {
+    OWNER_UNFAMILIAR,
+    OWNER_REPLICATES,      /* keeps spec.replicas pods of spec.template */
+    OWNER_RECREATES,       /* makes a new pod, whether or not it is the controller */
+    OWNER_RUNS_JOB,        /* runs its pods to their end */
+    OWNER_RUNS_DAEMONS,    /* has a pod on every node, which stays */
+    OWNER_BELONGS_TO_NODE, /* its pods go, and come back with the node */
 };
 
-enum habit owner_habit(const struct owner_ref *owner);
+enum owner_behavior owner_behavior_of(const struct owner_ref *owner);
 bool labels_belong_to_node(const struct labels *labels);
 bool pod_is_safe_to_evict(const struct value *pod);
 /* The annotation by which the pod now asks not to be disrupted, as KEY=VALUE; or NULL. */

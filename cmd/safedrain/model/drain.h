@@ -1,50 +1,39 @@
-/* One run against the cluster: its nodes, its plans, and the two streams that it speaks on. */
+/* What one drain of some nodes has done. */
 #pragma once
 
-#include "cmd/safedrain/judge/owed.h"
+#include "cmd/safedrain/model/owed.h"
+#include "cmd/safedrain/model/progress.h"
 
-struct target {
+struct drain_node {
     const char *name;
-    const struct value *node; /* as it was last read, before any write */
+    const struct value *object; /* as it was last read, before any write */
     enum cordon_state cordon;
-    struct debts debts;
-    millis queued_for;  /* the time that its --timeout does not count */
-    bool has_record;    /* of debts, even a stale one */
-    bool is_in_arrears; /* a replacement that an earlier run owes has not come */
-    bool is_clear;      /* nothing is known against it */
+    struct owed_list owed;
+    bool has_owed_record; /* even a stale one */
+    bool is_still_owed;   /* a replacement that an earlier run owes has not come */
+    millis queued_for;    /* the time that its --timeout does not count */
+    bool is_clear;        /* nothing is known against calling it drained */
     bool drained, deleted;
 };
 
-struct drain {
-    struct run *run;
-    struct arena *arena;
-    struct client *client;
-    const struct drain_options *options;
-    millis started_at, deadline;
-    struct objects nodes;
+struct drain_result {
+    struct arena *arena; /* holds the result, and all that was read for it */
+    int exit_code;       /* from the findings of this drain alone */
+    millis started_at;
     struct {
-        VEC(struct target);
-    } targets;
-    /* More than one if pods arrived between the first plan and the cordon. */
+        VEC(struct drain_node);
+    } nodes; /* empty if they could not all be read */
+    /* One for each plan. Pods that arrive between a plan and the cordon need another. */
     struct {
-        VEC(struct plan *);
-    } plans;
-    struct map told;
+        VEC(struct drain_progress *);
+    } passes;
 };
 
-/* Connects, and finds the nodes. Reports its own failure. */
-bool drain_open(struct run *run, struct drain *drain);
-/* NULL if that node is not being drained. */
-struct target *drain_target(const struct drain *drain, const char *name);
-/* How long to wait for what only --timeout limits, such as a stuck pod. */
-millis drain_patience(const struct drain *drain);
-bool drain_has_failed(const struct drain *drain);
+struct drain_result *drain_result_new(millis now);
+void drain_result_free(struct drain_result *result);
 
-/* Neither -o json nor --quiet. */
-bool drain_is_talkative(const struct drain *drain);
-/* One of kubectl's lines, on stdout. */
-PRINTF_LIKE(2, 3) void drain_say(const struct drain *drain, const char *format, ...);
-/* Reports findings at once, on stderr, and empties the list. Nothing is said twice. */
-void drain_tell(struct drain *drain, struct findings *findings);
-/* The same for a delay that may yet end well, which --strict must not make a failure. */
-void drain_tell_delay(struct drain *drain, struct findings *findings);
+void drain_add_node(struct drain_result *result, const struct value *object);
+/* Takes in a fresh copy of the Node, which must have its managedFields. */
+void drain_node_update(struct drain_node *node, const struct value *object);
+/* NULL if that node is not being drained. */
+struct drain_node *drain_find_node(const struct drain_result *result, const char *name);

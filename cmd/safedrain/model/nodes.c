@@ -11,7 +11,8 @@ static void narrow(struct arena *arena, struct selector *selector, const struct 
         const char *own = key->text ? object_label(pod, key->text) : NULL;
         if (!own)
             continue;
-        struct requirement requirement = {text_copy(arena, key->text), operation};
+        struct requirement requirement = {.key = text_copy(arena, key->text),
+                                          .operation = operation};
         VEC_ADD(arena, &requirement.values, text_copy(arena, own));
         VEC_ADD(arena, selector, requirement);
     }
@@ -45,22 +46,25 @@ struct pod_terms pod_terms_from(struct arena *arena, const struct value *pod, co
     return terms;
 }
 
-static void add_ports(struct arena *arena, struct occupant *occupant, const struct value *container,
+static void add_ports(struct arena *arena, struct pod_info *info, const struct value *container,
                       bool host_network)
 {
-    FOR_EACH_ITEM (port, value_get(container, "ports")) {
-        int64_t number = value_int(port, host_network ? "containerPort" : "hostPort", 0);
-        if (number > 0)
-            VEC_ADD(arena, &occupant->ports,
-                    (struct host_port){number,
-                                       text_or(value_text_copy(arena, port, "protocol"), "TCP"),
-                                       text_or(value_text_copy(arena, port, "hostIP"), "0.0.0.0")});
+    FOR_EACH_ITEM (item, value_get(container, "ports")) {
+        int64_t number = value_int(item, host_network ? "containerPort" : "hostPort", 0);
+        if (number <= 0)
+            continue;
+        struct host_port port = {
+            .number = number,
+            .protocol = text_or(value_text_copy(arena, item, "protocol"), "TCP"),
+            .address = text_or(value_text_copy(arena, item, "hostIP"), "0.0.0.0"),
+        };
+        VEC_ADD(arena, &info->ports, port);
     }
 }
 
-struct occupant occupant_from(struct arena *arena, const struct value *pod)
+struct pod_info pod_info_from(struct arena *arena, const struct value *pod)
 {
-    struct occupant occupant = {
+    struct pod_info info = {
         .namespace = value_text_copy(arena, pod, "metadata.namespace"),
         .name = value_text_copy(arena, pod, "metadata.name"),
         .labels = labels_from(arena, value_at(pod, "metadata.labels")),
@@ -71,83 +75,95 @@ struct occupant occupant_from(struct arena *arena, const struct value *pod)
     };
     bool host_network = value_is_true(pod, "spec.hostNetwork");
     FOR_EACH_ITEM (container, value_at(pod, "spec.containers"))
-        add_ports(arena, &occupant, container, host_network);
+        add_ports(arena, &info, container, host_network);
     FOR_EACH_ITEM (container, value_at(pod, "spec.initContainers"))
         if (text_equal(value_text(container, "restartPolicy"), "Always"))
-            add_ports(arena, &occupant, container, host_network);
-    return occupant;
+            add_ports(arena, &info, container, host_network);
+    return info;
 }
 
-static struct host *host_named(struct fleet *fleet, const char *name)
+/* A node's pods may be read before the node. */
+static struct node_info *node_named(struct cluster_nodes *cluster, const char *name)
 {
-    struct host *host = map_get(&fleet->by_name, name);
-    if (!host) {
-        host = NEW(fleet->arena, struct host);
-        host->name = text_copy(fleet->arena, name);
-        map_set(fleet->arena, &fleet->by_name, host->name, host);
+    struct node_info *node = map_get(&cluster->by_name, name);
+    if (!node) {
+        node = NEW(cluster->arena, struct node_info);
+        node->name = text_copy(cluster->arena, name);
+        map_set(cluster->arena, &cluster->by_name, node->name, node);
     }
-    return host;
+    return node;
 }
 
-void fleet_add_node(struct fleet *fleet, const struct value *node)
+static void add_taints(struct arena *arena, struct node_info *node, const struct value *object)
 {
-    struct arena *arena = fleet->arena;
-    struct host *host = host_named(fleet, text_or(value_text(node, "metadata.name"), ""));
-    host->labels = labels_from(arena, value_at(node, "metadata.labels"));
-    host->allocatable = amounts_from(arena, value_at(node, "status.allocatable"));
-    host->cordoned = value_is_true(node, "spec.unschedulable");
-    FOR_EACH_ITEM (taint, value_at(node, "spec.taints"))
-        if (TEXT_IS(value_text(taint, "effect"), "NoSchedule", "NoExecute"))
-            VEC_ADD(arena, &host->taints,
-                    (struct taint){text_or(value_text_copy(arena, taint, "key"), ""),
-                                   value_text_copy(arena, taint, "value"),
-                                   value_text_copy(arena, taint, "effect")});
-    FOR_EACH_ITEM (volume, value_at(node, "status.volumesAttached")) {
+    FOR_EACH_ITEM (item, value_at(object, "spec.taints")) {
+        if (!TEXT_IS(value_text(item, "effect"), "NoSchedule", "NoExecute"))
+            continue;
+        struct taint taint = {
+            .key = text_or(value_text_copy(arena, item, "key"), ""),
+            .value = value_text_copy(arena, item, "value"),
+            .effect = value_text_copy(arena, item, "effect"),
+        };
+        VEC_ADD(arena, &node->taints, taint);
+    }
+}
+
+void cluster_nodes_add_node(struct cluster_nodes *cluster, const struct value *object)
+{
+    struct arena *arena = cluster->arena;
+    struct node_info *node = node_named(cluster, text_or(value_text(object, "metadata.name"), ""));
+    node->labels = labels_from(arena, value_at(object, "metadata.labels"));
+    node->allocatable = resource_list_from(arena, value_at(object, "status.allocatable"));
+    node->cordoned = value_is_true(object, "spec.unschedulable");
+    add_taints(arena, node, object);
+    FOR_EACH_ITEM (volume, value_at(object, "status.volumesAttached")) {
         const char *id = text_after(value_text(volume, "name"), "kubernetes.io/csi/");
         if (id)
-            amounts_count(arena, &host->disks, text_before(arena, id, "^"), 1);
+            resource_list_count(arena, &node->disks, text_before(arena, id, "^"), 1);
     }
-    fleet->autoscaled |= object_label(node, KARPENTER_POOL_LABEL) != NULL;
-    VEC_ADD(arena, &fleet->hosts, host);
+    if (object_label(object, KARPENTER_POOL_LABEL))
+        cluster->autoscaled = true;
+    VEC_ADD(arena, &cluster->nodes, node);
 }
 
-void fleet_add_csi_node(struct fleet *fleet, const struct value *csi_node)
+void cluster_nodes_add_csi_node(struct cluster_nodes *cluster, const struct value *csi_node)
 {
-    struct host *host = host_named(fleet, text_or(value_text(csi_node, "metadata.name"), ""));
+    struct node_info *node =
+        node_named(cluster, text_or(value_text(csi_node, "metadata.name"), ""));
     FOR_EACH_ITEM (driver, value_at(csi_node, "spec.drivers"))
-        amounts_count(fleet->arena, &host->disk_limits, text_or(value_text(driver, "name"), ""),
-                      value_int(driver, "allocatable.count", 0));
+        resource_list_count(cluster->arena, &node->disk_limits,
+                            text_or(value_text(driver, "name"), ""),
+                            value_int(driver, "allocatable.count", 0));
 }
 
-void fleet_add_pod(struct fleet *fleet, const struct value *pod)
+void cluster_nodes_add_pod(struct cluster_nodes *cluster, const struct value *pod)
 {
-    const char *node = value_text(pod, "spec.nodeName");
-    if (text_is_empty(node) || pod_is_finished(pod))
+    const char *node_name = value_text(pod, "spec.nodeName");
+    if (text_is_empty(node_name) || pod_is_finished(pod))
         return;
-    struct host *host = host_named(fleet, node);
-    struct occupant *occupant = NEW(fleet->arena, struct occupant);
-    *occupant = occupant_from(fleet->arena, pod);
-    VEC_ADD(fleet->arena, &host->occupants, occupant);
-    host->own_count++;
-    amounts_add(fleet->arena, &host->requested, &occupant->requests);
+    struct node_info *node = node_named(cluster, node_name);
+    struct pod_info *info = NEW(cluster->arena, struct pod_info);
+    *info = pod_info_from(cluster->arena, pod);
+    VEC_ADD(cluster->arena, &node->pods, info);
+    node->own_count++;
+    resource_list_add(cluster->arena, &node->requested, &info->requests);
 }
 
-void fleet_add_namespace(struct fleet *fleet, const struct value *namespace)
+void cluster_nodes_add_namespace(struct cluster_nodes *cluster, const struct value *namespace)
 {
-    struct labels *labels = NEW(fleet->arena, struct labels);
-    *labels = labels_from(fleet->arena, value_at(namespace, "metadata.labels"));
-    map_set(fleet->arena, &fleet->namespace_labels,
-            text_or(value_text_copy(fleet->arena, namespace, "metadata.name"), ""), labels);
+    struct labels *labels = NEW(cluster->arena, struct labels);
+    *labels = labels_from(cluster->arena, value_at(namespace, "metadata.labels"));
+    map_set(cluster->arena, &cluster->namespace_labels,
+            text_or(value_text_copy(cluster->arena, namespace, "metadata.name"), ""), labels);
 }
 
-struct occupant *fleet_find_pod(const struct fleet *fleet, const char *node, const char *namespace,
-                                const char *name)
+struct pod_info *cluster_nodes_find_pod(const struct cluster_nodes *cluster, const struct pod *pod)
 {
-    const struct host *host = map_get(&fleet->by_name, node);
-    if (!host)
+    const struct node_info *node = map_get(&cluster->by_name, pod->node);
+    if (!node)
         return NULL;
-    FOR_EACH (occupant, &host->occupants)
-        if (text_equal((*occupant)->name, name) && text_equal((*occupant)->namespace, namespace))
-            return *occupant;
+    FOR_EACH (info, &node->pods)
+        if (text_equal((*info)->name, pod->name) && text_equal((*info)->namespace, pod->namespace))
+            return *info;
     return NULL;
 }

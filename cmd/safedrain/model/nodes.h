@@ -1,6 +1,7 @@
 /* The cluster as the scheduler sees it. It is kept small, since it holds every pod. */
 #pragma once
 
+#include "cmd/safedrain/model/pod.h"
 #include "cmd/safedrain/model/resource_list.h"
 #include "common/base/map.h"
 #include "common/model/selector.h"
@@ -22,60 +23,61 @@ struct host_port {
 };
 
 /* A pod, as far as it takes room or repels others. */
-struct occupant {
+struct pod_info {
     const char *namespace, *name;
     struct labels labels;
-    struct amounts requests;
-    struct amounts disks; /* by CSI driver; only those that are yet to be attached */
+    struct resource_list requests;
+    struct resource_list disks; /* by CSI driver; only those that are yet to be attached */
     struct {
         VEC(struct host_port);
     } ports;
     struct pod_terms anti_affinity;
     int64_t priority;
     bool terminating;
-    const void *leaves_with; /* its workload, if this drain moves it */
+    const void *leaves_with; /* identifies its workload, if this drain moves the pod */
 };
 
 struct taint {
     const char *key, *value, *effect;
 };
 
-struct host {
+struct node_info {
     const char *name;
     struct labels labels;
-    struct amounts allocatable;
-    struct amounts disks, disk_limits; /* by CSI driver */
+    struct resource_list allocatable;
+    struct resource_list disks, disk_limits; /* by CSI driver */
     struct {
         VEC(struct taint);
     } taints; /* those that keep pods away */
     bool cordoned, drained;
     struct {
-        VEC(struct occupant *);
-    } occupants;
-    size_t own_count;         /* the first occupants are its own; a forecast adds the others */
-    struct amounts requested; /* by all of its own */
+        VEC(struct pod_info *);
+    } pods;
+    size_t own_count; /* the first pods are really there; a forecast adds the others */
+    struct resource_list requested; /* by the pods that are really there */
 };
 
-struct fleet {
+struct node_infos {
+    VEC(struct node_info *);
+};
+
+struct cluster_nodes {
     struct arena *arena;
-    struct {
-        VEC(struct host *);
-    } hosts;
+    struct node_infos nodes;
     struct map by_name;
     struct map namespace_labels; /* of struct labels; empty if they could not be read */
     bool autoscaled;
 };
 
 /* Objects may come in any order. */
-void fleet_add_node(struct fleet *fleet, const struct value *node);
-void fleet_add_csi_node(struct fleet *fleet, const struct value *csi_node);
-void fleet_add_pod(struct fleet *fleet, const struct value *pod);
-void fleet_add_namespace(struct fleet *fleet, const struct value *namespace);
+void cluster_nodes_add_node(struct cluster_nodes *cluster, const struct value *object);
+void cluster_nodes_add_csi_node(struct cluster_nodes *cluster, const struct value *csi_node);
+void cluster_nodes_add_pod(struct cluster_nodes *cluster, const struct value *pod);
+void cluster_nodes_add_namespace(struct cluster_nodes *cluster, const struct value *namespace);
 /* NULL if it is not there. */
-struct occupant *fleet_find_pod(const struct fleet *fleet, const char *node, const char *namespace,
-                                const char *name);
+struct pod_info *cluster_nodes_find_pod(const struct cluster_nodes *cluster, const struct pod *pod);
 
-struct occupant occupant_from(struct arena *arena, const struct value *pod);
+struct pod_info pod_info_from(struct arena *arena, const struct value *pod);
 /* `kind` is "podAffinity" or "podAntiAffinity". */
 struct pod_terms pod_terms_from(struct arena *arena, const struct value *pod, const char *kind);
 /* The labelSelector of a term or constraint of `pod`, narrowed by its matchLabelKeys. */

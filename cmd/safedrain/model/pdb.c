@@ -26,35 +26,50 @@ struct budget *budget_from(struct arena *arena, const struct value *object)
 
 struct object_ref budget_ref(const struct budget *budget)
 {
-    return (struct object_ref){"policy/v1", "PodDisruptionBudget", budget->namespace, budget->name};
+    return (struct object_ref){
+        .api_version = "policy/v1",
+        .kind = "PodDisruptionBudget",
+        .namespace = budget->namespace,
+        .name = budget->name,
+    };
 }
 
 bool budget_covers(const struct budget *budget, const struct pod *pod)
 {
-    return !pod->pending && !pod->finished && !pod->deleted_at &&
-           text_equal(budget->namespace, pod->namespace) &&
+    if (pod->pending || !pod_is_active(pod))
+        return false;
+    return text_equal(budget->namespace, pod->namespace) &&
            selector_matches(&budget->selector, &pod->labels);
 }
 
 bool budget_admits(const struct budget *budget, const struct pod *pod)
 {
+    if (budget->allowed > 0)
+        return true;
+    if (pod->ready)
+        return false;
     bool is_intact = budget->needed > 0 && budget->healthy >= budget->needed;
-    return budget->allowed > 0 || (!pod->ready && (budget->frees_unready || is_intact));
+    return is_intact || budget->frees_unready;
 }
 
 bool budget_guards(const struct budget *budget, bool is_last, int64_t replicas)
 {
-    return budget && (!is_last || (budget->needed > 0 && budget->expected <= replicas));
+    if (!budget)
+        return false;
+    if (!is_last)
+        return true;
+    return budget->needed > 0 && budget->expected <= replicas;
 }
 
 static void advise(struct arena *arena, struct finding *finding, const struct budget *budget,
                    const struct pod *pod)
 {
     finding->command = object_ref_command(arena, "edit", budget_ref(budget));
-    if (budget->sync_failure || (budget->needs_scale && !budget->expected)) {
-        finding->advice = "Its pods' owner has no scale, so give it a whole minAvailable.";
+    bool lacks_scale = budget->needs_scale && !budget->expected;
+    if (budget->sync_failure || lacks_scale) {
+        finding->advice = "Its pods' owner has no scale, so give the budget a whole minAvailable.";
     } else if (!pod->ready) {
-        finding->advice = "Let the budget release pods that are not Ready.";
+        finding->advice = "Let the budget allow the eviction of pods that are not Ready.";
         finding->command = shell_command(
             arena, "kubectl patch pdb %s -n %s --type=merge -p %s", budget->name, budget->namespace,
             "{\"spec\":{\"unhealthyPodEvictionPolicy\":\"AlwaysAllow\"}}");

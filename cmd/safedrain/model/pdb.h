@@ -20,9 +20,9 @@ struct budget *budget_from(struct arena *arena, const struct value *object);
 struct object_ref budget_ref(const struct budget *budget);
 /* Whether the server would consult it to evict this pod. */
 bool budget_covers(const struct budget *budget, const struct pod *pod);
-/* Whether it would now let a pod that it covers go. */
+/* Whether the budget would now let a pod that it covers go. */
 bool budget_admits(const struct budget *budget, const struct pod *pod);
-/* Accepts NULL. One that is lax, or that other workloads can meet, does not guard a last pod. */
+/* Accepts NULL. A budget that is lax, or that other workloads can meet, guards no last pod. */
 bool budget_guards(const struct budget *budget, bool is_last, int64_t replicas);
 /* Adds a finding with its numbers and the fix. */
 struct finding *budget_report(struct arena *arena, struct findings *findings,

@@ -4,59 +4,40 @@
 
 #include <string.h>
 
-struct owner_refs owner_refs_from(struct arena *arena, const struct value *object)
-{
-    struct owner_refs owners = {0};
-    FOR_EACH_ITEM (item, value_at(object, "metadata.ownerReferences")) {
-        const char *api_version = text_or(value_text_copy(arena, item, "apiVersion"), "");
-        struct owner_ref owner = {
-            .api_version = api_version,
-            .group = api_version_group(arena, api_version),
-            .kind = text_or(value_text_copy(arena, item, "kind"), ""),
-            .name = text_or(value_text_copy(arena, item, "name"), ""),
-            .uid = text_or(value_text_copy(arena, item, "uid"), ""),
-            .controls = value_is_true(item, "controller"),
-        };
-        VEC_ADD(arena, &owners, owner);
-    }
-    return owners;
-}
-
-const struct owner_ref *owner_refs_controller(const struct owner_refs *owners)
-{
-    FOR_EACH (owner, owners)
-        if (owner->controls)
-            return owner;
-    return NULL;
-}
-
-bool owner_is(const struct owner_ref *owner, const char *kind, const char *group)
-{
-    return owner && text_equal(owner->kind, kind) && text_equal(owner->group, group);
-}
-
-struct object_ref owner_object(const struct owner_ref *owner, const char *namespace)
-{
-    return (struct object_ref){owner->api_version, owner->kind, namespace, owner->name};
-}
-
 const char *workload_title(struct arena *arena, struct object_ref workload)
 {
     return text_format(arena, "%s/%s -n %s", text_lower(arena, workload.kind), workload.name,
                        workload.namespace);
 }
 
-/* Read from the names, so that it takes no right to ReplicaSets and covers those yet to come. */
-static const char *family_of(struct arena *arena, const struct pod *pod,
-                             const struct owner_ref *controller, const char *hash)
+/* It comes from names, so it needs no permission on ReplicaSets, and covers those yet to come. */
+static const char *workload_key_of(struct arena *arena, const struct pod *pod)
 {
+    const struct owner_ref *controller = owner_refs_controller(&pod->owners);
     if (!controller)
         return NULL;
+    const char *hash = pod->surge ? pod->surge->hash : labels_get(&pod->labels, HASH_LABEL);
     const char *suffix = text_format(arena, "-%s", text_or(hash, ""));
     if (!owner_is(controller, "ReplicaSet", "apps") || !text_ends_with(controller->name, suffix))
         return controller->uid;
-    return text_format(arena, "%s/%.*s", pod->namespace,
-                       (int)(strlen(controller->name) - strlen(suffix)), controller->name);
+    int length = (int)(strlen(controller->name) - strlen(suffix));
+    return text_format(arena, "%s/%.*s", pod->namespace, length, controller->name);
+}
+
+/* A ReplicaSet lets go of a surged pod, so the record stands in for the owner reference. */
+static struct owner_refs owners_by_record(struct arena *arena, const struct surge_record *record)
+{
+    struct owner_ref replica_set = {
+        .api_version = "apps/v1",
+        .group = "apps",
+        .kind = "ReplicaSet",
+        .name = record->replica_set,
+        .uid = record->replica_set_uid,
+        .controls = true,
+    };
+    struct owner_refs owners = {0};
+    VEC_ADD(arena, &owners, replica_set);
+    return owners;
 }
 
 struct pod *pod_from(struct arena *arena, const struct value *object)
@@ -84,26 +65,35 @@ struct pod *pod_from(struct arena *arena, const struct value *object)
         .grace_is_zero = value_int(object, "metadata.deletionGracePeriodSeconds", -1) == 0,
         .finalizers = value_strings(arena, object, "metadata.finalizers"),
     };
-    if (pod->surge && pod->surge->readable) {
-        /* Its ReplicaSet lets go of it, and the record stands in for the reference. */
-        pod->owners = (struct owner_refs){0};
-        VEC_ADD(arena, &pod->owners,
-                (struct owner_ref){"apps/v1", "apps", "ReplicaSet", pod->surge->replica_set,
-                                   pod->surge->replica_set_uid, true});
-    }
-    pod->family = family_of(arena, pod, owner_refs_controller(&pod->owners),
-                            pod->surge ? pod->surge->hash : labels_get(&pod->labels, HASH_LABEL));
+    if (pod->surge && pod->surge->readable)
+        pod->owners = owners_by_record(arena, pod->surge);
+    pod->workload_key = workload_key_of(arena, pod);
     return pod;
 }
 
 struct object_ref pod_ref(const struct pod *pod)
 {
-    return (struct object_ref){"v1", "Pod", pod->namespace, pod->name};
+    return (struct object_ref){
+        .api_version = "v1",
+        .kind = "Pod",
+        .namespace = pod->namespace,
+        .name = pod->name,
+    };
+}
+
+bool pod_is_active(const struct pod *pod)
+{
+    return !pod->finished && !pod->deleted_at;
+}
+
+bool pod_serves(const struct pod *pod)
+{
+    return pod->ready && !pod->deleted_at;
 }
 
 bool pod_is_available(const struct pod *pod, millis min_ready, millis now)
 {
-    return pod->ready && !pod->deleted_at && now >= pod->seen_ready_at + min_ready;
+    return pod_serves(pod) && now >= pod->seen_ready_at + min_ready;
 }
 
 bool pod_is_past_waiting(const struct pod *pod, int64_t seconds, millis wall)
@@ -111,9 +101,13 @@ bool pod_is_past_waiting(const struct pod *pod, int64_t seconds, millis wall)
     return seconds > 0 && pod->deleted_at && (wall - pod->deleted_at - 1) / SECOND >= seconds;
 }
 
-int64_t pod_ordinal(const struct pod *pod)
+/* A pod without a controller has no key, and belongs to any owner that has a workload. */
+void *pod_find_workload(const struct pod *pod, const struct map *by_workload)
 {
-    const char *dash = strrchr(pod->name, '-');
-    int64_t ordinal;
-    return dash && text_to_int(dash + 1, &ordinal) ? ordinal : -1;
+    if (pod->workload_key)
+        return map_get(by_workload, pod->workload_key);
+    FOR_EACH (owner, &pod->owners)
+        if (map_has(by_workload, owner->uid))
+            return map_get(by_workload, owner->uid);
+    return NULL;
 }

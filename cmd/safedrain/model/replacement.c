@@ -9,14 +9,20 @@ static const char *const assigned_fields[] = {"nodeName", "ephemeralContainers",
 /* Below its partition, a StatefulSet's pod comes back as it was. */
 static bool keeps_old_revision(const struct value *owner, const struct pod *pod)
 {
-    return pod_ordinal(pod) < value_int(owner, "spec.updateStrategy.rollingUpdate.partition", -1);
+    return name_ordinal(pod->name) <
+           value_int(owner, "spec.updateStrategy.rollingUpdate.partition", -1);
+}
+
+static struct value *ensure_array(struct arena *arena, struct value *parent, const char *key)
+{
+    struct value *array = value_get(parent, key);
+    return array ? array : value_put(arena, parent, key, VALUE_ARRAY);
 }
 
 static void add_claims(struct arena *arena, struct value *spec, const struct value *stateful_set,
                        const struct value *old)
 {
-    struct value *volumes = value_get(spec, "volumes");
-    volumes = volumes ? volumes : value_put(arena, spec, "volumes", VALUE_ARRAY);
+    struct value *volumes = ensure_array(arena, spec, "volumes");
     FOR_EACH_ITEM (claim, value_at(stateful_set, "spec.volumeClaimTemplates")) {
         const char *name = value_text(claim, "metadata.name");
         value_remove_child(volumes, value_find(volumes, "name", name));
@@ -46,17 +52,18 @@ static void add_owner(struct arena *arena, struct value *metadata, const struct 
     value_put_bool(arena, item, "controller", owner->controls);
 }
 
-static const struct value *find_template(const struct survey *survey, const struct pod *pod,
-                                         const struct value **owner)
+/* The controller, if it makes the replacement from its template; or NULL. */
+static const struct value *find_template_owner(const struct cluster_state *state,
+                                               const struct pod *pod)
 {
     const struct owner_ref *controller = owner_refs_controller(&pod->owners);
-    enum habit habit = owner_habit(controller);
-    if (habit != HABIT_REPLICATES && habit != HABIT_RUNS_TO_THE_END)
+    enum owner_behavior behavior = owner_behavior_of(controller);
+    if (behavior != OWNER_REPLICATES && behavior != OWNER_RUNS_JOB)
         return NULL;
-    *owner = survey_owner(survey, controller, pod->namespace).object;
-    if (owner_is(controller, "StatefulSet", "apps") && keeps_old_revision(*owner, pod))
+    const struct value *owner = cluster_state_owner(state, controller, pod->namespace).object;
+    if (owner_is(controller, "StatefulSet", "apps") && keeps_old_revision(owner, pod))
         return NULL;
-    return value_at(*owner, "spec.template");
+    return value_at(owner, "spec.template") ? owner : NULL;
 }
 
 /* A Job's template cannot change, and a Deployment makes a new ReplicaSet for each. */
@@ -69,60 +76,73 @@ static bool has_current_template(const struct pod *pod, const struct value *owne
            owner_is(owner_refs_controller(&pod->owners), "Job", "batch");
 }
 
-struct replacement replacement_for(struct arena *arena, const struct survey *survey,
-                                   const struct resident *resident)
+/* `source` is a template, or the old pod itself. */
+static struct value *new_pod(struct arena *arena, const struct pod *old, const struct value *object,
+                             const struct value *source)
 {
-    const struct pod *old = resident->pod;
-    const struct owner_ref *controller = owner_refs_controller(&old->owners);
-    const struct value *owner = NULL,
-                       *template = controller ? find_template(survey, old, &owner) : NULL;
-    const struct value *source = template ? template : resident->object;
-
     struct value *pod = value_new(arena, VALUE_OBJECT);
     value_put_text(arena, pod, "apiVersion", "v1");
     value_put_text(arena, pod, "kind", "Pod");
     struct value *metadata = value_ensure(arena, pod, "metadata");
     value_put_text(arena, metadata, "namespace", old->namespace);
     value_put_text(arena, metadata, "generateName",
-                   text_or(value_text(resident->object, "metadata.generateName"), old->name));
+                   text_or(value_text(object, "metadata.generateName"), old->name));
     value_put_copy(arena, metadata, "labels", value_at(source, "metadata.labels"));
     value_put_copy(arena, metadata, "annotations", value_at(source, "metadata.annotations"));
+    const struct owner_ref *controller = owner_refs_controller(&old->owners);
     if (old->owners.count)
         add_owner(arena, metadata, controller ? controller : old->owners.items);
     value_put_copy(arena, pod, "spec", value_get(source, "spec"));
-
-    struct value *spec = value_ensure(arena, pod, "spec");
-    if (!template) {
-        FOR_EACH_IN (field, assigned_fields)
-            value_remove(spec, *field);
-    } else if (owner_is(controller, "StatefulSet", "apps")) {
-        add_claims(arena, spec, owner, resident->object);
-        add_controller_labels(arena, pod, resident->object);
-    }
-    return (struct replacement){template ? controller->uid : old->uid, template != NULL,
-                                template && has_current_template(old, owner), pod};
+    value_ensure(arena, pod, "spec");
+    return pod;
 }
 
-const struct value *replacement_admitted(struct arena *arena, const struct survey *survey,
-                                         const struct resident *resident,
+struct replacement replacement_for(struct arena *arena, const struct cluster_state *state,
+                                   const struct pod *old, const struct value *object)
+{
+    const struct value *owner = find_template_owner(state, old);
+    if (!owner) {
+        struct value *copy = new_pod(arena, old, object, object);
+        FOR_EACH_IN (field, assigned_fields)
+            value_remove(value_get(copy, "spec"), *field);
+        return (struct replacement){.origin = old->uid, .pod = copy, .old = object};
+    }
+    const struct owner_ref *controller = owner_refs_controller(&old->owners);
+    struct value *pod = new_pod(arena, old, object, value_at(owner, "spec.template"));
+    if (owner_is(controller, "StatefulSet", "apps")) {
+        add_claims(arena, value_get(pod, "spec"), owner, object);
+        add_controller_labels(arena, pod, object);
+    }
+    return (struct replacement){
+        .origin = controller->uid,
+        .from_template = true,
+        .is_unchanged = has_current_template(old, owner),
+        .pod = pod,
+        .old = object,
+    };
+}
+
+const struct value *replacement_admitted(struct arena *arena, const struct cluster_state *state,
                                          const struct replacement *replacement)
 {
-    const struct reading *trial = survey_get(survey, trial_subject(replacement->origin));
-    if (trial->object && replacement->from_template)
-        return trial->object;
-
-    struct value *pod = value_copy(arena, replacement->pod), *spec = value_get(pod, "spec");
-    const struct value *old = value_get(resident->object, "spec");
     /* Admission adds default requests, sidecars and the selectors of a RuntimeClass. */
     static const char *const completed[] = {"containers", "initContainers", "nodeSelector"};
-    FOR_EACH_IN (field, completed)
-        if (replacement->is_unchanged)
-            value_put_copy(arena, spec, *field, value_get(old, *field));
     static const char *const inherited[] = {"priority", "preemptionPolicy", "overhead"};
+
+    const struct read_result *dry_run =
+        snapshot_find(&state->snapshot, dry_run_key(replacement->origin));
+    if (dry_run->object && replacement->from_template)
+        return dry_run->object;
+
+    struct value *pod = value_copy(arena, replacement->pod);
+    struct value *spec = value_get(pod, "spec");
+    const struct value *old = value_get(replacement->old, "spec");
+    if (replacement->is_unchanged)
+        FOR_EACH_IN (field, completed)
+            value_put_copy(arena, spec, *field, value_get(old, *field));
     FOR_EACH_IN (field, inherited)
         value_put_copy(arena, spec, *field, value_get(old, *field));
-    struct value *tolerations = value_get(spec, "tolerations");
-    tolerations = tolerations ? tolerations : value_put(arena, spec, "tolerations", VALUE_ARRAY);
+    struct value *tolerations = ensure_array(arena, spec, "tolerations");
     FOR_EACH_ITEM (toleration, value_get(old, "tolerations"))
         value_put_copy(arena, tolerations, NULL, toleration);
     return pod;

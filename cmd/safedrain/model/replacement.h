@@ -1,4 +1,4 @@
-/* The pod that would be made in place of one that goes. */
+/* The pod that would be made in place of a pod that goes. */
 #pragma once
 
 #include "cmd/safedrain/model/cluster_state.h"
@@ -9,11 +9,12 @@ struct replacement {
     bool from_template; /* otherwise it is a copy of the old pod, and only a guess */
     bool is_unchanged;  /* the old pod came from the same template */
     struct value *pod;  /* ready to be posted */
+    const struct value *old;
 };
 
-struct replacement replacement_for(struct arena *arena, const struct survey *survey,
-                                   const struct resident *resident);
+/* `object` is what `old` was made from. */
+struct replacement replacement_for(struct arena *arena, const struct cluster_state *state,
+                                   const struct pod *old, const struct value *object);
 /* The pod as admission leaves it: from the dry run, or else with what the old pod was given. */
-const struct value *replacement_admitted(struct arena *arena, const struct survey *survey,
-                                         const struct resident *resident,
+const struct value *replacement_admitted(struct arena *arena, const struct cluster_state *state,
                                          const struct replacement *replacement);

@@ -1,20 +1,33 @@
-/* What to say when a move is slow or fails. Findings go to mover.news. */
+/* What to say when a pod is slow to move, or fails to. Findings go to turn->news. */
 #pragma once
 
-#include "cmd/safedrain/act/loop.h"
+#include "cmd/safedrain/report/turn.h"
 
-/* Delays, each told once. */
-void setback_blocked(struct errand *errand);
-void setback_denied(struct errand *errand);
-void setback_reverted(struct errand *errand);
-void setback_overdue(struct errand *errand);
-/* Says why the move, in whatever stage it is, has not ended well. */
-void setback_failed(struct errand *errand);
-void setback_returned(struct crew *crew, const struct pod *pod);
-/* Why the family is short of pods. `*command` shows more. */
-const char *setback_explain_shortage(const struct crew *crew, const char **command);
+/* Delays. */
+void report_blocked(struct turn *turn, const struct pod_progress *pod);
+void report_denied(struct turn *turn, const struct pod_progress *pod);
+void report_overdue(struct turn *turn, const struct pod_progress *pod);
 
-/* For a pod that --skip-wait-for-delete-timeout gives up on. Returns whether the node may pass. */
-bool setback_skipped(struct errand *errand);
+/* For a pod that --skip-wait-for-delete-timeout gives up on: one of these two. */
+void report_skipped(struct turn *turn, const struct pod_progress *pod);
+void report_name_held(struct turn *turn, const struct pod_progress *pod, const struct value *node);
+
+void report_surge_reverted(struct turn *turn, const struct pod_progress *pod);
+/* Says why the pod, in whatever stage it is, has not ended well. */
+void report_failed(struct turn *turn, const struct drain_config *config,
+                   const struct workload_progress *workload, const struct pod_progress *pod);
+
+/* For a new pod on a drained node. */
 struct finding *report_returned(struct arena *arena, struct findings *findings,
                                 const struct pod *pod);
+/* The same where it stops a workload. */
+void report_member_returned(struct turn *turn, const struct workload_progress *workload,
+                            const struct pod *pod);
+
+/* Why a workload is short of pods. */
+struct shortage {
+    const char *reason;
+    const char *command; /* that shows more */
+};
+
+struct shortage explain_shortage(const struct turn *turn, const struct workload_progress *workload);

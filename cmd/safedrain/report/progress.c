@@ -1,93 +1,106 @@
-#include "cmd/safedrain/report/progress.h"
-
+/* The live display of a drain. */
 #include "common/cli/progress.h"
+#include "cmd/safedrain/judge/replicas.h"
+#include "cmd/safedrain/report/turn.h"
 
-struct score {
+struct tally {
     size_t pods, done, failed;
+    /* Of the unfinished pods, the one that is furthest along says most about the workload. */
+    const struct pod_progress *furthest;
 };
 
-/* The furthest one that is not finished says most about the workload. */
-static const struct errand *tally(const struct crew *crew, struct score *score)
+static struct tally tally_of(const struct workload_progress *workload)
 {
-    const struct errand *telling = NULL;
-    FOR_EACH (errand, &crew->errands) {
-        const struct move *move = errand->move;
-        if (move->fate > FATE_OUTWAIT)
+    struct tally tally = {0};
+    FOR_EACH (each, &workload->pods) {
+        const struct pod_progress *pod = *each;
+        if (!action_is_followed(pod->action))
             continue;
-        score->pods++;
-        score->done += move->stage == STAGE_DONE;
-        score->failed += move->stage == STAGE_FAILED;
-        if (move->stage < STAGE_DONE && (!telling || move->stage > telling->move->stage))
-            telling = errand;
+        tally.pods++;
+        if (pod->stage == STAGE_DONE)
+            tally.done++;
+        else if (pod->stage == STAGE_FAILED)
+            tally.failed++;
+        else if (!tally.furthest || pod->stage > tally.furthest->stage)
+            tally.furthest = pod;
     }
-    return telling;
+    return tally;
 }
 
-/* Why the family is short of pods, in a few words. */
-static const char *sketch_shortage(const struct crew *crew)
+/* Why the workload is short of pods, in a few words. */
+static const char *sketch_shortage(const struct turn *turn,
+                                   const struct workload_progress *workload)
 {
-    const struct mover *mover = crew->mover;
-    const struct pod *laggard = census_laggard(mover->plan, crew->family, mover->now);
-    if (!laggard || crew->creation_failure)
-        return text_or(crew->creation_failure, "no new pod yet");
-    const char *problem = text_or(laggard->problem, "is within minReadySeconds");
-    return text_format(mover->scratch, "%s %s",
-                       map_has(&crew->family->known, laggard->uid) || crew->family->stateful
-                           ? laggard->name
-                           : "the new pod",
-                       text_before(mover->scratch, problem, " (container"));
+    const struct pod *pod = replicas_unavailable_pod(workload, turn->now);
+    if (!pod || workload->creation_failure)
+        return text_or(workload->creation_failure, "no new pod yet");
+    bool has_random_name = replica_is_new(workload, pod) && !workload->plan->stateful;
+    const char *problem = text_or(pod->problem, "is within minReadySeconds");
+    return text_format(turn->scratch, "%s %s", has_random_name ? "the new pod" : pod->name,
+                       text_before(turn->scratch, problem, " (container"));
 }
 
-static const char *describe_wait(const struct errand *errand)
+static const char *describe_wait(const struct turn *turn, const struct workload_progress *workload,
+                                 const struct pod_progress *pod)
 {
-    struct arena *arena = errand->crew->mover->scratch;
-    const struct move *move = errand->move;
-    const char *name = move->resident.pod->name;
-    if (move->fate == FATE_OUTWAIT)
+    struct arena *arena = turn->scratch;
+    const char *name = pod->plan->pod->name;
+    if (pod->action == ACTION_WAIT)
         return text_format(arena, "waiting for %s to complete", name);
-    if (move->held_since && errand->clearance != WAIT_FOR_WEBHOOK)
-        return text_format(arena, "holding %s: %s", name, sketch_shortage(errand->crew));
-    switch (move->stage) {
+    if (pod->held_since && pod->wait_reason != WAIT_FOR_WEBHOOK)
+        return text_format(arena, "holding %s: %s", name, sketch_shortage(turn, workload));
+    switch (pod->stage) {
     case STAGE_WAITING:
         return "waiting for its turn";
-    case STAGE_RELEASING:
+    case STAGE_STARTING_SURGE:
     case STAGE_SURGING:
-        return move->replaced_at ? "the replacement serves"
-                                 : text_format(arena, "surging: %s", sketch_shortage(errand->crew));
+        if (pod->replaced_at)
+            return "the replacement serves";
+        return text_format(arena, "surging: %s", sketch_shortage(turn, workload));
     case STAGE_BLOCKED:
     case STAGE_EVICTING:
-        if (errand->budget)
+        if (pod->blocking_budget)
             return text_format(arena, "%s waits for its budget", name);
-        return text_format(arena, move->denied ? "%s waits for its operator" : "evicting %s", name);
+        if (pod->denied)
+            return text_format(arena, "%s waits for its operator", name);
+        return text_format(arena, "evicting %s", name);
     case STAGE_LEAVING:
         return text_format(arena, "%s is terminating", name);
     default:
-        return move_is_awaited(move) ? sketch_shortage(errand->crew) : "gone";
+        return action_is_awaited(pod->action) ? sketch_shortage(turn, workload) : "gone";
     }
 }
 
-void status_show(struct mover *mover)
+static void show_workload(const struct turn *turn, const struct workload_progress *workload,
+                          const struct tally *tally)
 {
-    bool is_live = progress_is_live();
-    if (mover->now - mover->shown_at < (is_live ? SECOND / 10 : SECOND))
+    const char *title = workload->plan->title;
+    if (tally->furthest) {
+        progress_set(title, PROGRESS_WAITING, "%zu/%zu, %s", tally->done, tally->pods,
+                     describe_wait(turn, workload, tally->furthest));
         return;
-    mover->shown_at = mover->now;
-    struct score all = {0};
-    FOR_EACH (crew, &mover->crews) {
-        struct score own = {0};
-        const struct errand *telling = tally(*crew, &own);
-        const char *title = (*crew)->family->title;
-        const char *count = text_format(mover->scratch, "%zu/%zu", own.done, own.pods);
-        if (telling)
-            progress_set(title, PROGRESS_WAITING, "%s, %s", count, describe_wait(telling));
-        else if (own.pods && is_live)
-            progress_set(title, own.failed ? PROGRESS_FAILED : PROGRESS_DONE, "%s, %s", count,
-                         own.failed ? "failed" : "done");
-        all.pods += own.pods;
-        all.done += own.done;
     }
-    millis elapsed = mover->now - mover->drain->started_at;
-    progress_headline("Draining: %zu of %s done, %s", all.done,
-                      text_count(mover->scratch, all.pods, "pod"),
-                      duration_format(mover->scratch, MAX(elapsed / SECOND, 1) * SECOND));
+    /* A log has kubectl's lines and the findings to say how it ended. */
+    if (!tally->pods || !progress_is_live())
+        return;
+    if (tally->failed)
+        progress_set(title, PROGRESS_FAILED, "%zu/%zu, failed", tally->done, tally->pods);
+    else
+        progress_set(title, PROGRESS_DONE, "%zu/%zu, done", tally->done, tally->pods);
+}
+
+void show_progress(const struct turn *turn, const struct drain_progress *progress,
+                   millis started_at)
+{
+    size_t pods = 0;
+    size_t done = 0;
+    FOR_EACH (workload, &progress->workloads) {
+        struct tally tally = tally_of(*workload);
+        show_workload(turn, *workload, &tally);
+        pods += tally.pods;
+        done += tally.done;
+    }
+    millis seconds = MAX((turn->now - started_at) / SECOND, 1);
+    progress_headline("Draining: %zu of %s done, %s", done, text_count(turn->scratch, pods, "pod"),
+                      duration_format(turn->scratch, seconds * SECOND));
 }

@@ -1,11 +1,13 @@
 /* The plan and the outcome, as tables for people and as fields of the JSON document. */
 #pragma once
 
-#include "cmd/safedrain/model/drain.h"
+#include "cmd/safedrain/gather/drain.h"
 
-void summary_print_plan(const struct drain *drain, const struct plan *plan);
+void summary_print_plan(const struct drain *drain, const struct drain_plan *plan);
 /* What moved where, and the state of each node that is not drained. */
 void summary_print_outcome(struct drain *drain);
-/* The last word of a run that was refused. */
+/* The last line of a drain that stopped before any write. */
 void summary_print_refusal(const struct drain *drain);
-void summary_put_fields(const struct drain *drain);
+/* Copies what it puts, so the result may be freed afterwards. */
+void summary_put_fields(struct report *report, const struct drain_config *config,
+                        const struct drain_result *result);

@@ -1,7 +1,7 @@
 /* A cluster in a few lines of YAML. The node "a" is drained, and every pod is in "ns". */
 #pragma once
 
-#include "cmd/safedrain/judge/plan.h"
+#include "cmd/safedrain/judge/judge.h"
 #include "tests/unit/common/check.h"
 
 #define NODE(name, cpu, labels, spec)                                                              \
@@ -56,9 +56,27 @@
     "[{name: v}]}]"
 #define WRITER(app, name) POD(name, "a", OWNER("apps/v1", "ReplicaSet", app, "true"), MOUNT)
 
+/* What the server says to the dry run of every replacement. Without it, all pass. */
+#define DRY_RUN(status, message) "- {kind: DryRun, status: " status ", message: '" message "'}\n"
+#define REJECTED                                                                                   \
+    DRY_RUN("403", "pods \"x\" is forbidden: violates PodSecurity \"restricted:latest\"")
+
 struct value *parse(const char *yaml);
-/* `options` may be NULL. What the YAML lacks does not exist, and admission passes everything. */
-struct plan *plan_of(const char *yaml, const struct drain_options *options);
+/* For drain_config.allowed_codes, from "a,b". */
+struct strings allowing(const char *codes);
+/* `config` may be NULL. What the YAML lacks does not exist. */
+struct drain_plan *plan_of(const char *yaml, const struct drain_config *config);
+struct drain_progress *progress_of(const char *yaml, const struct drain_config *config);
 /* Each error and warning as "error no-room web-1", joined by "; ". */
-const char *verdicts_of(const struct plan *plan);
-const char *messages_of(const struct plan *plan);
+const char *verdicts_of(const struct drain_plan *plan);
+/* The message, details, advice and command of every finding. */
+const char *messages_of(const struct drain_plan *plan);
+
+/* A row of a table of plans. */
+struct plan_case {
+    const char *name, *cluster;
+    const char *verdicts; /* as verdicts_of gives them */
+    const char *words;    /* that messages_of must have, joined by "|"; or NULL */
+};
+
+void expect_plan(const struct plan_case *row, const struct drain_config *config);

@@ -1,75 +1,83 @@
-#include "cmd/safedrain/judge/scheduler/capacity.h"
-
+/* Proof that replacements which each fit alone cannot all fit. */
+#include "cmd/safedrain/judge/scheduler/filters.h"
+#include "cmd/safedrain/judge/scheduler/forecast.h"
 #include "common/data/quantity.h"
 
 enum {
     NODES_SHOWN = 4
 };
 
-/* Candidates, and all the hosts that are open to any of them. */
+/* Candidates, and all the nodes that are open to any of them. */
 struct group {
     struct candidates members;
-    struct hosts hosts;
-    struct map host_names;
+    struct node_infos nodes;
+    struct map node_names;
 };
 
-static void add_hosts(struct arena *arena, struct group *group, const struct hosts *hosts)
+static void add_nodes(struct arena *arena, struct group *group, const struct node_infos *nodes)
 {
-    FOR_EACH (host, hosts) {
-        if (!map_has(&group->host_names, (*host)->name)) {
-            map_set(arena, &group->host_names, (*host)->name, NULL);
-            VEC_ADD(arena, &group->hosts, *host);
+    FOR_EACH (node, nodes) {
+        if (!map_has(&group->node_names, (*node)->name)) {
+            map_set(arena, &group->node_names, (*node)->name, NULL);
+            VEC_ADD(arena, &group->nodes, *node);
         }
     }
 }
 
-static bool covers(const struct group *group, const struct hosts *hosts)
+static bool covers(const struct group *group, const struct node_infos *nodes)
 {
-    if (hosts->count > group->hosts.count)
+    if (nodes->count > group->nodes.count)
         return false;
-    FOR_EACH (host, hosts)
-        if (!map_has(&group->host_names, (*host)->name))
+    FOR_EACH (node, nodes)
+        if (!map_has(&group->node_names, (*node)->name))
             return false;
     return true;
 }
 
 static int64_t request_of(const struct candidate *candidate, const char *resource)
 {
-    return amounts_get(&candidate->needs.pod.requests, resource);
+    return resource_list_get(&candidate->constraints.pod.requests, resource);
 }
 
 static void refuse(struct arena *arena, const struct group *group, struct candidate *candidate,
                    const char *reason)
 {
     struct strings names = {0};
-    FOR_EACH (host, &group->hosts)
-        VEC_ADD(arena, &names, (*host)->name);
-    candidate->prospect = PROSPECT_NO_ROOM;
+    FOR_EACH (node, &group->nodes)
+        VEC_ADD(arena, &names, (*node)->name);
+    candidate->fit = FIT_NO_ROOM;
     candidate->reason = reason;
     VEC_ADD(arena, &candidate->details,
             text_format(arena, "open to them: %s", strings_summary(arena, &names, NODES_SHOWN)));
 }
 
+/* Refuses each member that requests at least `size`, and has not been refused yet. */
 static void refuse_from(struct arena *arena, const struct group *group, const char *resource,
                         int64_t size, const char *reason)
 {
     FOR_EACH (member, &group->members)
-        if (request_of(*member, resource) >= size && (*member)->prospect == PROSPECT_FITS)
+        if (request_of(*member, resource) >= size && (*member)->fit == FIT_SURE)
             refuse(arena, group, *member, reason);
 }
 
-/* The most room that any member sees, which is that of the one that can preempt most. */
-static int64_t *measure_room(struct arena *scratch, const struct fleet *fleet,
+/* The most room that any member sees, which is that of the member that can preempt most. */
+static int64_t *measure_room(struct arena *scratch, const struct cluster_nodes *cluster,
                              const struct group *group, const char *resource)
 {
-    struct needs strongest = {.pod.priority = INT64_MIN, .may_preempt = true};
+    struct pod_constraints strongest = {.pod.priority = INT64_MIN, .may_preempt = true};
     FOR_EACH (member, &group->members)
-        if ((*member)->needs.may_preempt)
-            strongest.pod.priority = MAX(strongest.pod.priority, (*member)->needs.pod.priority);
-    struct outlook outlook = {fleet, &strongest, .preempts = true, .hopeful = true};
-    int64_t *room = NEW_ARRAY(scratch, int64_t, group->hosts.count);
-    for (size_t i = 0; i < group->hosts.count; i++)
-        room[i] = placement_free(&outlook, group->hosts.items[i], resource);
+        if ((*member)->constraints.may_preempt)
+            strongest.pod.priority =
+                MAX(strongest.pod.priority, (*member)->constraints.pod.priority);
+    struct scheduling_context context = {
+        .cluster = cluster,
+        .constraints = &strongest,
+        .preempts = true,
+        .best_case = true,
+    };
+    int64_t *room = NEW_ARRAY(scratch, int64_t, group->nodes.count);
+    for (size_t i = 0; i < group->nodes.count; i++)
+        room[i] = free_on_node(&context, group->nodes.items[i], resource);
     return room;
 }
 
@@ -77,10 +85,12 @@ static int64_t *measure_room(struct arena *scratch, const struct fleet *fleet,
 static void check_size(struct arena *arena, const struct group *group, const char *resource,
                        const int64_t *room, int64_t size)
 {
-    int64_t places = 0, pods = 0;
+    int64_t pods = 0;
     FOR_EACH (member, &group->members)
-        pods += request_of(*member, resource) >= size;
-    for (size_t i = 0; i < group->hosts.count && places < pods; i++)
+        if (request_of(*member, resource) >= size)
+            pods++;
+    int64_t places = 0;
+    for (size_t i = 0; i < group->nodes.count && places < pods; i++)
         places += MIN(room[i] / size, pods);
     if (pods > places)
         refuse_from(arena, group, resource, size,
@@ -91,14 +101,14 @@ static void check_size(struct arena *arena, const struct group *group, const cha
                                 (int)places));
 }
 
-static void check_resource(struct arena *arena, const struct fleet *fleet,
+static void check_resource(struct arena *arena, const struct cluster_nodes *cluster,
                            const struct group *group, struct amount needed)
 {
     struct arena *scratch = arena_new();
     const char *resource = needed.resource;
-    const int64_t *room = measure_room(scratch, fleet, group, resource);
-    int64_t total = 0, checked = 0;
-    for (size_t i = 0; i < group->hosts.count; i++)
+    const int64_t *room = measure_room(scratch, cluster, group, resource);
+    int64_t total = 0;
+    for (size_t i = 0; i < group->nodes.count; i++)
         total = quantity_add(total, room[i]);
     if (needed.thousandths > total)
         refuse_from(arena, group, resource, 1,
@@ -108,49 +118,53 @@ static void check_resource(struct arena *arena, const struct fleet *fleet,
                                 amount_format(arena, resource, needed.thousandths),
                                 text_equal(resource, "pods") ? "pod slots" : resource,
                                 amount_format(arena, resource, total)));
+    int64_t last_size = 0;
     FOR_EACH (member, &group->members) {
         int64_t size = request_of(*member, resource);
-        if (size > 0 && size != checked && (*member)->prospect == PROSPECT_FITS)
+        if (size > 0 && size != last_size && (*member)->fit == FIT_SURE)
             check_size(arena, group, resource, room, size);
-        checked = size;
+        last_size = size;
     }
     arena_free(scratch);
 }
 
-/* Takes all candidates that can go nowhere but to the group's hosts. */
-static void check_room(struct arena *arena, struct arena *scratch, const struct fleet *fleet,
-                       const struct candidates *candidates, struct group *group)
+/* Takes all candidates that can go nowhere but to the group's nodes. */
+static void check_room(struct arena *arena, struct arena *scratch,
+                       const struct cluster_nodes *cluster, const struct candidates *candidates,
+                       struct group *group)
 {
-    struct amounts needed = {0};
+    struct resource_list needed = {0};
     FOR_EACH (candidate, candidates) {
-        if ((*candidate)->prospect == PROSPECT_FITS && covers(group, &(*candidate)->open)) {
+        if ((*candidate)->fit == FIT_SURE && covers(group, &(*candidate)->open)) {
             VEC_ADD(scratch, &group->members, *candidate);
-            amounts_add(scratch, &needed, &(*candidate)->needs.pod.requests);
+            resource_list_add(scratch, &needed, &(*candidate)->constraints.pod.requests);
         }
     }
     FOR_EACH (amount, &needed)
-        check_resource(arena, fleet, group, *amount);
+        check_resource(arena, cluster, group, *amount);
 }
 
-/* Replicas may also keep each other out. */
-static void check_replicas(struct arena *arena, struct arena *scratch, const struct fleet *fleet,
-                           const struct candidates *candidates, const struct candidate *first)
+/* Replicas may also keep each other out. Each group is checked once, at its first member. */
+static void check_replicas(struct arena *arena, struct arena *scratch,
+                           const struct cluster_nodes *cluster, const struct candidates *candidates,
+                           const struct candidate *first)
 {
     struct group group = {0};
     FOR_EACH (candidate, candidates) {
-        if ((*candidate)->origin == first->origin && (*candidate)->prospect == PROSPECT_FITS) {
+        if ((*candidate)->origin == first->origin && (*candidate)->fit == FIT_SURE) {
             VEC_ADD(scratch, &group.members, *candidate);
-            add_hosts(scratch, &group, &(*candidate)->open);
+            add_nodes(scratch, &group, &(*candidate)->open);
         }
     }
     if (group.members.count < 2 || group.members.items[0] != first)
         return;
-    struct outlook outlook = candidate_best_case(fleet, first);
+    struct scheduling_context context = candidate_best_case(cluster, first);
     const char *rule = NULL;
-    int64_t places = topology_capacity(topology_new(scratch, &outlook), &group.hosts, &rule);
-    if (first->needs.pod.ports.count && (int64_t)group.hosts.count < places) {
-        places = (int64_t)group.hosts.count;
-        rule = text_format(scratch, "its host port %d", (int)first->needs.pod.ports.items->number);
+    int64_t places = topology_capacity(topology_new(scratch, &context), &group.nodes, &rule);
+    if (first->constraints.pod.ports.count && (int64_t)group.nodes.count < places) {
+        places = (int64_t)group.nodes.count;
+        rule = text_format(scratch, "its host port %d",
+                           (int)first->constraints.pod.ports.items->number);
     }
     if ((int64_t)group.members.count > places)
         refuse_from(arena, &group, "pods", 1,
@@ -158,50 +172,63 @@ static void check_replicas(struct arena *arena, struct arena *scratch, const str
                                 group.members.count, rule, (int)places));
 }
 
-static bool same_hosts(const struct hosts *a, const struct hosts *b)
+static bool same_nodes(const struct node_infos *a, const struct node_infos *b)
 {
-    for (size_t i = 0; i < a->count && a->count == b->count; i++)
+    if (a->count != b->count)
+        return false;
+    for (size_t i = 0; i < a->count; i++)
         if (a->items[i] != b->items[i])
             return false;
-    return a->count == b->count;
+    return true;
 }
 
-static int fewest_hosts_first(const void *a, const void *b)
+struct node_sets {
+    VEC(struct node_infos);
+};
+
+static bool has_set(const struct node_sets *sets, const struct node_infos *nodes)
 {
-    size_t left = ((const struct hosts *)a)->count, right = ((const struct hosts *)b)->count;
-    return (left > right) - (left < right);
+    FOR_EACH (set, sets)
+        if (same_nodes(set, nodes))
+            return true;
+    return false;
 }
 
-void totals_check(struct arena *arena, const struct fleet *fleet,
-                  const struct candidates *candidates)
+static int fewest_nodes_first(const void *a, const void *b)
 {
-    struct arena *kept = arena_new(), *scratch = arena_new();
+    size_t left = ((const struct node_infos *)a)->count;
+    size_t right = ((const struct node_infos *)b)->count;
+    if (left == right)
+        return 0;
+    return left < right ? -1 : 1;
+}
+
+void check_capacity(struct arena *arena, const struct cluster_nodes *cluster,
+                    const struct candidates *candidates)
+{
+    struct arena *kept = arena_new();
+    struct arena *scratch = arena_new();
     struct group all = {0};
-    struct {
-        VEC(struct hosts);
-    } sets = {0};
+    struct node_sets sets = {0};
     FOR_EACH (candidate, candidates) {
-        if ((*candidate)->prospect != PROSPECT_FITS)
+        if ((*candidate)->fit != FIT_SURE)
             continue;
-        check_replicas(arena, scratch, fleet, candidates, *candidate);
+        check_replicas(arena, scratch, cluster, candidates, *candidate);
         arena_reset(scratch);
-        bool is_known = false;
-        FOR_EACH (set, &sets)
-            is_known = is_known || same_hosts(set, &(*candidate)->open);
-        if (!is_known) {
+        if (!has_set(&sets, &(*candidate)->open)) {
             VEC_ADD(kept, &sets, (*candidate)->open);
-            add_hosts(kept, &all, &(*candidate)->open);
+            add_nodes(kept, &all, &(*candidate)->open);
         }
     }
     /* The narrowest proof comes first, since it blames the fewest pods. */
-    VEC_SORT(&sets, fewest_hosts_first);
+    VEC_SORT(&sets, fewest_nodes_first);
     FOR_EACH (set, &sets) {
         struct group group = {0};
-        add_hosts(scratch, &group, set);
-        check_room(arena, scratch, fleet, candidates, &group);
+        add_nodes(scratch, &group, set);
+        check_room(arena, scratch, cluster, candidates, &group);
         arena_reset(scratch);
     }
-    check_room(arena, scratch, fleet, candidates, &all);
+    check_room(arena, scratch, cluster, candidates, &all);
     arena_free(scratch);
     arena_free(kept);
 }

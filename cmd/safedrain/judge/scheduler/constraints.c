@@ -19,7 +19,8 @@ static struct node_rule node_rule_from(struct arena *arena, const struct value *
         struct node_term term = {0};
         selector_add_expressions(arena, &term.labels, value_get(item, "matchExpressions"));
         selector_add_expressions(arena, &term.fields, value_get(item, "matchFields"));
-        term.labels.matches_nothing |= !term.labels.count && !term.fields.count;
+        if (!term.labels.count && !term.fields.count)
+            term.labels.matches_nothing = true;
         VEC_ADD(arena, &rule, term);
     }
     return rule;
@@ -37,7 +38,8 @@ static const char *why_unknown(struct arena *arena, const struct value *pod)
     return NULL;
 }
 
-static void add_spreads(struct arena *arena, struct needs *needs, const struct value *pod)
+static void add_spreads(struct arena *arena, struct pod_constraints *constraints,
+                        const struct value *pod)
 {
     FOR_EACH_ITEM (item, value_at(pod, "spec.topologySpreadConstraints")) {
         if (!text_equal(value_text(item, "whenUnsatisfiable"), "DoNotSchedule"))
@@ -51,15 +53,16 @@ static void add_spreads(struct arena *arena, struct needs *needs, const struct v
             .honours_taints = text_equal(value_text(item, "nodeTaintsPolicy"), "Honor"),
         };
         /* The scheduler counts no pod for an empty selector. */
-        spread.selector.matches_nothing |= !spread.selector.count;
-        VEC_ADD(arena, &needs->spreads, spread);
+        if (!spread.selector.count)
+            spread.selector.matches_nothing = true;
+        VEC_ADD(arena, &constraints->spreads, spread);
     }
 }
 
-struct needs needs_from(struct arena *arena, const struct value *pod)
+struct pod_constraints constraints_from(struct arena *arena, const struct value *pod)
 {
-    struct needs needs = {
-        .pod = occupant_from(arena, pod),
+    struct pod_constraints constraints = {
+        .pod = pod_info_from(arena, pod),
         .node_name = text_or(value_text_copy(arena, pod, "spec.nodeName"), NULL),
         .node_selector = selector_from_labels(arena, value_at(pod, "spec.nodeSelector")),
         .node_affinity =
@@ -69,13 +72,17 @@ struct needs needs_from(struct arena *arena, const struct value *pod)
         .may_preempt = !text_equal(value_text(pod, "spec.preemptionPolicy"), "Never"),
         .unknown = why_unknown(arena, pod),
     };
-    FOR_EACH_ITEM (item, value_at(pod, "spec.tolerations"))
-        VEC_ADD(arena, &needs.tolerations,
-                (struct toleration){
-                    value_text_copy(arena, item, "key"), value_text_copy(arena, item, "operator"),
-                    value_text_copy(arena, item, "value"), value_text_copy(arena, item, "effect")});
-    add_spreads(arena, &needs, pod);
-    return needs;
+    FOR_EACH_ITEM (item, value_at(pod, "spec.tolerations")) {
+        struct toleration toleration = {
+            .key = value_text_copy(arena, item, "key"),
+            .operation = value_text_copy(arena, item, "operator"),
+            .value = value_text_copy(arena, item, "value"),
+            .effect = value_text_copy(arena, item, "effect"),
+        };
+        VEC_ADD(arena, &constraints.tolerations, toleration);
+    }
+    add_spreads(arena, &constraints, pod);
+    return constraints;
 }
 
 static void add_term(struct arena *arena, struct node_rule *rule, struct requirement requirement)
@@ -93,86 +100,100 @@ static struct node_rule zone_rule(struct arena *arena, const char *label, const 
     struct strings values = {0};
     for (const char *rest = zones; rest; rest = text_after(rest, "__"))
         VEC_ADD(arena, &values, text_copy(arena, text_before(arena, rest, "__")));
-    add_term(arena, &rule, (struct requirement){label, SELECT_IN, values});
-    add_term(arena, &rule, (struct requirement){old_label, SELECT_IN, values});
-    add_term(arena, &rule, (struct requirement){label, SELECT_DOES_NOT_EXIST});
+    add_term(arena, &rule,
+             (struct requirement){.key = label, .operation = SELECT_IN, .values = values});
+    add_term(arena, &rule,
+             (struct requirement){.key = old_label, .operation = SELECT_IN, .values = values});
+    add_term(arena, &rule, (struct requirement){.key = label, .operation = SELECT_DOES_NOT_EXIST});
     VEC_ADD(arena, &VEC_LAST(&rule)->labels,
-            (struct requirement){old_label, SELECT_DOES_NOT_EXIST});
+            (struct requirement){.key = old_label, .operation = SELECT_DOES_NOT_EXIST});
     return rule;
 }
 
-void needs_add_volume(struct arena *arena, struct needs *needs, const struct value *volume)
+void constraints_add_volume(struct arena *arena, struct pod_constraints *constraints,
+                            const struct value *volume)
 {
     const char *name = text_or(value_text_copy(arena, volume, "metadata.name"), "?");
-    VEC_ADD(arena, &needs->volumes,
-            node_rule_from(arena, value_at(volume, "spec.nodeAffinity.required")));
-    VEC_LAST(&needs->volumes)->volume = name;
-    VEC_LAST(&needs->volumes)->is_local_disk = value_at(volume, "spec.local") != NULL;
-    /* One that many nodes can use may be attached already. */
+    struct node_rule affinity =
+        node_rule_from(arena, value_at(volume, "spec.nodeAffinity.required"));
+    affinity.volume = name;
+    affinity.is_local_disk = value_at(volume, "spec.local") != NULL;
+    VEC_ADD(arena, &constraints->volumes, affinity);
+    /* A volume that many nodes can use may be attached already. */
     const char *driver = value_text(volume, "spec.csi.driver");
     const struct value *modes = value_at(volume, "spec.accessModes");
     if (driver && !value_has_string(modes, "ReadWriteMany") &&
         !value_has_string(modes, "ReadOnlyMany"))
-        amounts_count(arena, &needs->pod.disks, driver, 1);
+        resource_list_count(arena, &constraints->pod.disks, driver, 1);
     FOR_EACH_IN (row, zone_labels) {
         const char *zones =
             text_or(object_label(volume, row->label), object_label(volume, row->old_label));
         if (text_is_empty(zones))
             continue;
-        VEC_ADD(arena, &needs->volumes, zone_rule(arena, row->label, row->old_label, zones));
-        VEC_LAST(&needs->volumes)->volume = name;
+        struct node_rule zone = zone_rule(arena, row->label, row->old_label, zones);
+        zone.volume = name;
+        VEC_ADD(arena, &constraints->volumes, zone);
     }
 }
 
-static bool rule_holds(const struct node_rule *rule, const struct host *host)
+static bool rule_holds(const struct node_rule *rule, const struct node_info *node)
 {
-    struct label name = {"metadata.name", host->name};
-    const struct labels fields = {&name, 1, 1};
+    struct label name = {"metadata.name", node->name};
+    const struct labels fields = {.items = &name, .count = 1, .capacity = 1};
     FOR_EACH (term, rule)
-        if (selector_matches(&term->labels, &host->labels) &&
+        if (selector_matches(&term->labels, &node->labels) &&
             selector_matches(&term->fields, &fields))
             return true;
     return !rule->count;
 }
 
-bool needs_select(const struct needs *needs, const struct host *host)
+bool constraints_select(const struct pod_constraints *constraints, const struct node_info *node)
 {
-    return (!needs->node_name || text_equal(needs->node_name, host->name)) &&
-           selector_matches(&needs->node_selector, &host->labels) &&
-           rule_holds(&needs->node_affinity, host);
+    if (constraints->node_name && !text_equal(constraints->node_name, node->name))
+        return false;
+    return selector_matches(&constraints->node_selector, &node->labels) &&
+           rule_holds(&constraints->node_affinity, node);
 }
 
-const char *needs_unreachable_volume(const struct needs *needs, const struct host *host)
+const char *constraints_unreachable_volume(const struct pod_constraints *constraints,
+                                           const struct node_info *node)
 {
-    FOR_EACH (rule, &needs->volumes)
-        if (!rule_holds(rule, host))
+    FOR_EACH (rule, &constraints->volumes)
+        if (!rule_holds(rule, node))
             return rule->volume;
     return NULL;
 }
 
-static bool tolerates(const struct needs *needs, const struct taint *taint)
+static bool toleration_matches(const struct toleration *toleration, const struct taint *taint)
 {
-    FOR_EACH (toleration, &needs->tolerations) {
-        bool any_value = !TEXT_IS(toleration->operation, "", "Equal");
-        if (TEXT_IS(toleration->effect, "", taint->effect) &&
-            TEXT_IS(toleration->key, "", taint->key) &&
-            (any_value || text_equal(toleration->value, taint->value)))
+    if (!TEXT_IS(toleration->effect, "", taint->effect) ||
+        !TEXT_IS(toleration->key, "", taint->key))
+        return false;
+    bool takes_any_value = !TEXT_IS(toleration->operation, "", "Equal");
+    return takes_any_value || text_equal(toleration->value, taint->value);
+}
+
+static bool tolerates(const struct pod_constraints *constraints, const struct taint *taint)
+{
+    FOR_EACH (toleration, &constraints->tolerations)
+        if (toleration_matches(toleration, taint))
             return true;
-    }
     return false;
 }
 
-const struct taint *needs_untolerated(const struct needs *needs, const struct host *host)
+const struct taint *constraints_untolerated(const struct pod_constraints *constraints,
+                                            const struct node_info *node)
 {
-    FOR_EACH (taint, &host->taints)
-        if (!tolerates(needs, taint))
+    FOR_EACH (taint, &node->taints)
+        if (!tolerates(constraints, taint))
             return taint;
     return NULL;
 }
 
-bool needs_tolerate_cordon(const struct needs *needs)
+bool constraints_tolerate_cordon(const struct pod_constraints *constraints)
 {
-    return tolerates(needs, &(struct taint){CORDON_TAINT, "", "NoSchedule"});
+    return tolerates(constraints,
+                     &(struct taint){.key = CORDON_TAINT, .value = "", .effect = "NoSchedule"});
 }
 
 /* Storage drivers have keys of their own for a machine, such as "topology.topolvm.io/node". */
@@ -196,11 +217,11 @@ static bool rule_names_a_machine(const struct node_rule *rule)
     return rule->count > 0;
 }
 
-bool needs_name_a_machine(const struct needs *needs)
+bool constraints_name_a_machine(const struct pod_constraints *constraints)
 {
-    FOR_EACH (rule, &needs->volumes)
+    FOR_EACH (rule, &constraints->volumes)
         if (rule->is_local_disk || rule_names_a_machine(rule))
             return true;
-    return needs->node_name || selects_a_machine(&needs->node_selector) ||
-           rule_names_a_machine(&needs->node_affinity);
+    return constraints->node_name || selects_a_machine(&constraints->node_selector) ||
+           rule_names_a_machine(&constraints->node_affinity);
 }

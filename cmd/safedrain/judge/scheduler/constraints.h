@@ -3,8 +3,6 @@
 
 #include "cmd/safedrain/model/nodes.h"
 
-#define CORDON_TAINT "node.kubernetes.io/unschedulable"
-
 struct node_term {
     struct selector labels, fields;
 };
@@ -27,8 +25,8 @@ struct spread {
     bool honours_affinity, honours_taints;
 };
 
-struct needs {
-    struct occupant pod;
+struct pod_constraints {
+    struct pod_info pod;
     const char *node_name;
     struct selector node_selector;
     struct node_rule node_affinity;
@@ -46,14 +44,17 @@ struct needs {
     const char *unknown; /* why the default scheduler's rules do not settle it, or NULL */
 };
 
-struct needs needs_from(struct arena *arena, const struct value *pod);
-void needs_add_volume(struct arena *arena, struct needs *needs, const struct value *volume);
+struct pod_constraints constraints_from(struct arena *arena, const struct value *pod);
+void constraints_add_volume(struct arena *arena, struct pod_constraints *constraints,
+                            const struct value *volume);
 
-bool needs_select(const struct needs *needs, const struct host *host);
-/* The first volume that `host` cannot reach, or NULL. */
-const char *needs_unreachable_volume(const struct needs *needs, const struct host *host);
+bool constraints_select(const struct pod_constraints *constraints, const struct node_info *node);
+/* The first volume that `node` cannot reach, or NULL. */
+const char *constraints_unreachable_volume(const struct pod_constraints *constraints,
+                                           const struct node_info *node);
 /* The first taint that keeps it away, or NULL. */
-const struct taint *needs_untolerated(const struct needs *needs, const struct host *host);
-bool needs_tolerate_cordon(const struct needs *needs);
+const struct taint *constraints_untolerated(const struct pod_constraints *constraints,
+                                            const struct node_info *node);
+bool constraints_tolerate_cordon(const struct pod_constraints *constraints);
 /* Whether it asks for particular machines, so that no new node could serve. */
-bool needs_name_a_machine(const struct needs *needs);
+bool constraints_name_a_machine(const struct pod_constraints *constraints);

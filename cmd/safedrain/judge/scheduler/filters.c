@@ -7,7 +7,7 @@ enum {
     REASONS_SHOWN = 8
 };
 
-/* In the order of testing, so a later one is a nearer miss. */
+/* In the order of testing, so a later obstacle is a nearer miss. */
 enum obstacle {
     NOT_SELECTED,
     CLOSED,
@@ -20,137 +20,160 @@ enum obstacle {
     NO_OBSTACLE
 };
 
-struct verdict {
+struct filter_result {
     enum obstacle obstacle;
     const char *subject; /* the taint, volume, rule, driver or resource */
     int64_t number;      /* the port, or what is free */
 };
 
-int64_t placement_free(const struct outlook *outlook, const struct host *host, const char *resource)
+int64_t free_on_node(const struct scheduling_context *context, const struct node_info *node,
+                     const char *resource)
 {
     /* This runs for each pod and node, so start from the sum and look only at the exceptions. */
-    int64_t used = amounts_get(&host->requested, resource);
-    for (size_t i = 0; i < host->occupants.count; i++) {
-        const struct occupant *other = host->occupants.items[i];
-        bool is_own = i < host->own_count;
-        if (outlook_counts(outlook, other) != is_own) {
-            int64_t amount = MAX(amounts_get(&other->requests, resource), 0);
-            used = is_own ? MAX(used - amount, 0) : quantity_add(used, amount);
-        }
+    int64_t used = resource_list_get(&node->requested, resource);
+    for (size_t i = 0; i < node->pods.count; i++) {
+        const struct pod_info *other = node->pods.items[i];
+        bool is_in_sum = i < node->own_count;
+        if (pod_takes_room(context, other) == is_in_sum)
+            continue;
+        int64_t amount = MAX(resource_list_get(&other->requests, resource), 0);
+        if (is_in_sum)
+            used = MAX(used - amount, 0);
+        else
+            used = quantity_add(used, amount);
     }
-    return MAX(amounts_get(&host->allocatable, resource) - used, 0);
+    return MAX(resource_list_get(&node->allocatable, resource) - used, 0);
 }
 
 static bool ports_clash(const struct host_port *a, const struct host_port *b)
 {
-    return a->number == b->number && text_equal(a->protocol, b->protocol) &&
-           (TEXT_IS(a->address, "0.0.0.0", b->address) || text_equal(b->address, "0.0.0.0"));
+    if (a->number != b->number || !text_equal(a->protocol, b->protocol))
+        return false;
+    return TEXT_IS(a->address, "0.0.0.0", b->address) || text_equal(b->address, "0.0.0.0");
 }
 
-static int64_t taken_port(const struct outlook *outlook, const struct host *host)
+static int64_t taken_port(const struct scheduling_context *context, const struct node_info *node)
 {
-    FOR_EACH (wanted, &outlook->needs->pod.ports)
-        FOR_EACH (other, &host->occupants)
+    FOR_EACH (wanted, &context->constraints->pod.ports)
+        FOR_EACH (other, &node->pods)
             FOR_EACH (port, &(*other)->ports)
-                if (ports_clash(wanted, port) && outlook_counts(outlook, *other))
+                if (ports_clash(wanted, port) && pod_takes_room(context, *other))
                     return port->number;
     return 0;
 }
 
-/* A CSI driver that can attach no more, or NULL. Never proof: volumes also detach. */
-static const char *full_driver(const struct outlook *outlook, const struct host *host)
+/* A CSI driver that can attach no more, or NULL. */
+static const char *full_driver(const struct scheduling_context *context,
+                               const struct node_info *node)
 {
-    FOR_EACH (wanted, &outlook->needs->pod.disks) {
-        int64_t limit = amounts_get(&host->disk_limits, wanted->resource);
-        int64_t used = amounts_get(&host->disks, wanted->resource);
-        FOR_EACH (other, &host->occupants)
-            used += amounts_get(&(*other)->disks, wanted->resource);
-        if (limit && used + wanted->thousandths > limit && !outlook->hopeful)
+    /* Volumes also detach, so a full driver proves nothing. */
+    if (context->best_case)
+        return NULL;
+    FOR_EACH (wanted, &context->constraints->pod.disks) {
+        int64_t limit = resource_list_get(&node->disk_limits, wanted->resource);
+        int64_t used = resource_list_get(&node->disks, wanted->resource);
+        FOR_EACH (other, &node->pods)
+            used += resource_list_get(&(*other)->disks, wanted->resource);
+        if (limit && used + wanted->thousandths > limit)
             return wanted->resource;
     }
     return NULL;
 }
 
-static struct verdict judge(const struct outlook *outlook, const struct topology *topology,
-                            const struct host *host)
+static struct filter_result stopped_by(enum obstacle obstacle, const char *subject)
 {
-    const struct needs *needs = outlook->needs;
-    if (!needs_select(needs, host))
-        return (struct verdict){NOT_SELECTED};
-    if (host->drained || (host->cordoned && !needs_tolerate_cordon(needs)))
-        return (struct verdict){CLOSED, host->drained ? "being drained" : "cordoned"};
-    const struct taint *taint = needs_untolerated(needs, host);
-    if (taint)
-        return (struct verdict){TAINT, taint->key};
-    const char *volume = needs_unreachable_volume(needs, host);
-    if (volume)
-        return (struct verdict){VOLUME, volume};
-    const char *rule = topology_objection(topology, host);
-    if (rule)
-        return (struct verdict){RULE, rule};
-    int64_t port = taken_port(outlook, host);
-    if (port)
-        return (struct verdict){PORT, .number = port};
-    const char *driver = full_driver(outlook, host);
-    if (driver)
-        return (struct verdict){DISK_LIMIT, driver};
-    FOR_EACH (request, &needs->pod.requests) {
-        int64_t room = placement_free(outlook, host, request->resource);
-        if (request->thousandths > room)
-            return (struct verdict){SHORTAGE, request->resource, room};
-    }
-    return (struct verdict){NO_OBSTACLE};
+    return (struct filter_result){.obstacle = obstacle, .subject = subject};
 }
 
-struct hosts placement_open_hosts(struct arena *arena, const struct outlook *outlook)
+static struct filter_result run_filters(const struct scheduling_context *context,
+                                        const struct topology *topology,
+                                        const struct node_info *node)
+{
+    const struct pod_constraints *constraints = context->constraints;
+    if (!constraints_select(constraints, node))
+        return stopped_by(NOT_SELECTED, NULL);
+    if (node->drained)
+        return stopped_by(CLOSED, "being drained");
+    if (node->cordoned && !constraints_tolerate_cordon(constraints))
+        return stopped_by(CLOSED, "cordoned");
+    const struct taint *taint = constraints_untolerated(constraints, node);
+    if (taint)
+        return stopped_by(TAINT, taint->key);
+    const char *volume = constraints_unreachable_volume(constraints, node);
+    if (volume)
+        return stopped_by(VOLUME, volume);
+    const char *rule = topology_objection(topology, node);
+    if (rule)
+        return stopped_by(RULE, rule);
+    int64_t port = taken_port(context, node);
+    if (port)
+        return (struct filter_result){.obstacle = PORT, .number = port};
+    const char *driver = full_driver(context, node);
+    if (driver)
+        return stopped_by(DISK_LIMIT, driver);
+    FOR_EACH (request, &constraints->pod.requests) {
+        int64_t room = free_on_node(context, node, request->resource);
+        if (request->thousandths > room)
+            return (struct filter_result){
+                .obstacle = SHORTAGE, .subject = request->resource, .number = room};
+    }
+    return (struct filter_result){.obstacle = NO_OBSTACLE};
+}
+
+struct node_infos filter_nodes(struct arena *arena, const struct scheduling_context *context)
 {
     struct arena *scratch = arena_new();
-    const struct topology *topology = topology_new(scratch, outlook);
-    struct hosts open = {0};
-    FOR_EACH (host, &outlook->fleet->hosts)
-        if (judge(outlook, topology, *host).obstacle == NO_OBSTACLE)
-            VEC_ADD(arena, &open, *host);
+    const struct topology *topology = topology_new(scratch, context);
+    struct node_infos open = {0};
+    FOR_EACH (node, &context->cluster->nodes)
+        if (run_filters(context, topology, *node).obstacle == NO_OBSTACLE)
+            VEC_ADD(arena, &open, *node);
     arena_free(scratch);
     return open;
 }
 
-bool placement_is_possible(const struct outlook *outlook)
+bool filters_pass_any_node(const struct scheduling_context *context)
 {
     struct arena *scratch = arena_new();
-    const struct topology *topology = topology_new(scratch, outlook);
+    const struct topology *topology = topology_new(scratch, context);
     bool found = false;
-    FOR_EACH (host, &outlook->fleet->hosts)
-        found = found || judge(outlook, topology, *host).obstacle == NO_OBSTACLE;
+    FOR_EACH (node, &context->cluster->nodes) {
+        if (run_filters(context, topology, *node).obstacle == NO_OBSTACLE) {
+            found = true;
+            break;
+        }
+    }
     arena_free(scratch);
     return found;
 }
 
-static const char *describe(struct arena *arena, struct verdict verdict)
+static const char *describe(struct arena *arena, struct filter_result result)
 {
-    switch (verdict.obstacle) {
+    switch (result.obstacle) {
     case NOT_SELECTED:
         return "not matched by its node selector or affinity";
     case TAINT:
-        return text_format(arena, "has the taint %s, which it does not tolerate", verdict.subject);
+        return text_format(arena, "has the taint %s, which it does not tolerate", result.subject);
     case VOLUME:
-        return text_format(arena, "cannot reach its volume %s", verdict.subject);
+        return text_format(arena, "cannot reach its volume %s", result.subject);
     case RULE:
-        return text_format(arena, "closed by %s", verdict.subject);
+        return text_format(arena, "closed by %s", result.subject);
     case PORT:
-        return text_format(arena, "host port %d is taken", (int)verdict.number);
+        return text_format(arena, "host port %d is taken", (int)result.number);
     case DISK_LIMIT:
-        return text_format(arena, "at its limit of %s volumes", verdict.subject);
+        return text_format(arena, "at its limit of %s volumes", result.subject);
     case SHORTAGE:
-        if (text_equal(verdict.subject, "pods"))
+        if (text_equal(result.subject, "pods"))
             return "at its limit of pods";
         return text_format(arena, "has only %s %s free",
-                           amount_format(arena, verdict.subject, verdict.number), verdict.subject);
+                           amount_format(arena, result.subject, result.number), result.subject);
     default:
-        return text_or(verdict.subject, "open");
+        return text_or(result.subject, "open");
     }
 }
 
-static const char *summarise(struct arena *arena, const struct needs *needs, struct verdict best)
+static const char *summarise(struct arena *arena, const struct pod_constraints *constraints,
+                             struct filter_result best)
 {
     switch (best.obstacle) {
     case SHORTAGE:
@@ -158,7 +181,8 @@ static const char *summarise(struct arena *arena, const struct needs *needs, str
             return "the best node is at its limit of pods";
         return text_format(
             arena, "it needs %s %s; the best node has %s",
-            amount_format(arena, best.subject, amounts_get(&needs->pod.requests, best.subject)),
+            amount_format(arena, best.subject,
+                          resource_list_get(&constraints->pod.requests, best.subject)),
             best.subject, amount_format(arena, best.subject, best.number));
     case PORT:
         return text_format(arena, "its host port %d is taken", (int)best.number);
@@ -183,56 +207,73 @@ struct reason {
     struct strings nodes;
 };
 
+struct reasons {
+    VEC(struct reason);
+};
+
 static int nearest_first(const void *a, const void *b)
 {
-    const struct reason *left = a, *right = b;
+    const struct reason *left = a;
+    const struct reason *right = b;
     if (left->obstacle != right->obstacle)
         return left->obstacle < right->obstacle ? 1 : -1;
     return text_compare(left->nodes.items[0], right->nodes.items[0]);
 }
 
-static bool is_nearer(struct verdict a, struct verdict b)
+static bool is_nearer(struct filter_result a, struct filter_result b)
 {
     if (a.obstacle != b.obstacle)
         return a.obstacle > b.obstacle;
     return a.obstacle == SHORTAGE && text_equal(a.subject, b.subject) && a.number > b.number;
 }
 
-const char *placement_explain(struct arena *arena, const struct outlook *outlook,
-                              struct strings *details)
+/* Nodes that are closed for the same reason share a line. */
+static struct reason *reason_for(struct arena *arena, struct reasons *reasons,
+                                 struct filter_result result)
 {
-    struct arena *scratch = arena_new();
-    const struct topology *topology = topology_new(scratch, outlook);
-    struct {
-        VEC(struct reason);
-    } reasons = {0};
-    struct verdict best = {NOT_SELECTED};
-    FOR_EACH (host, &outlook->fleet->hosts) {
-        struct verdict verdict = judge(outlook, topology, *host);
-        const char *text = describe(scratch, verdict);
-        size_t at = 0;
-        while (at < reasons.count && !text_equal(reasons.items[at].text, text))
-            at++;
-        if (at == reasons.count)
-            VEC_ADD(scratch, &reasons, (struct reason){verdict.obstacle, text});
-        VEC_ADD(scratch, &reasons.items[at].nodes, (*host)->name);
-        best = is_nearer(verdict, best) ? verdict : best;
-    }
-    VEC_SORT(&reasons, nearest_first);
+    const char *text = describe(arena, result);
+    FOR_EACH (reason, reasons)
+        if (text_equal(reason->text, text))
+            return reason;
+    VEC_ADD(arena, reasons, (struct reason){.obstacle = result.obstacle, .text = text});
+    return VEC_LAST(reasons);
+}
+
+static void list_reasons(struct arena *arena, const struct reasons *reasons,
+                         struct strings *details)
+{
     size_t unlisted = 0;
-    FOR_EACH (reason, &reasons) {
-        if (reason < reasons.items + REASONS_SHOWN)
-            VEC_ADD(arena, details,
-                    text_format(arena, "%s: %s",
-                                strings_summary(scratch, &reason->nodes, NODES_SHOWN),
-                                reason->text));
-        else
+    for (size_t i = 0; i < reasons->count; i++) {
+        const struct reason *reason = &reasons->items[i];
+        if (i >= REASONS_SHOWN) {
             unlisted += reason->nodes.count;
+            continue;
+        }
+        const char *nodes = strings_summary(arena, &reason->nodes, NODES_SHOWN);
+        VEC_ADD(arena, details, text_format(arena, "%s: %s", nodes, reason->text));
     }
     if (unlisted)
         VEC_ADD(arena, details,
-                text_format(arena, "and %s", text_count(scratch, unlisted, "more node")));
-    const char *summary = summarise(arena, outlook->needs, best);
+                text_format(arena, "and %s", text_count(arena, unlisted, "more node")));
+}
+
+const char *filters_explain(struct arena *arena, const struct scheduling_context *context,
+                            struct strings *details)
+{
+    struct arena *scratch = arena_new();
+    const struct topology *topology = topology_new(scratch, context);
+    struct reasons reasons = {0};
+    struct filter_result best = {.obstacle = NOT_SELECTED};
+    FOR_EACH (node, &context->cluster->nodes) {
+        struct filter_result result = run_filters(context, topology, *node);
+        struct reason *reason = reason_for(scratch, &reasons, result);
+        VEC_ADD(scratch, &reason->nodes, (*node)->name);
+        if (is_nearer(result, best))
+            best = result;
+    }
+    VEC_SORT(&reasons, nearest_first);
+    list_reasons(arena, &reasons, details);
+    const char *summary = summarise(arena, context->constraints, best);
     arena_free(scratch);
     return summary;
 }

@@ -3,11 +3,11 @@
 
 #include "cmd/safedrain/judge/scheduler/topology.h"
 
-struct hosts placement_open_hosts(struct arena *arena, const struct outlook *outlook);
-bool placement_is_possible(const struct outlook *outlook);
+struct node_infos filter_nodes(struct arena *arena, const struct scheduling_context *context);
+bool filters_pass_any_node(const struct scheduling_context *context);
 /* What is left of `resource`; never negative. */
-int64_t placement_free(const struct outlook *outlook, const struct host *host,
-                       const char *resource);
-/* For a pod with no open host: the nearest miss, and in `details` the reason of each node. */
-const char *placement_explain(struct arena *arena, const struct outlook *outlook,
-                              struct strings *details);
+int64_t free_on_node(const struct scheduling_context *context, const struct node_info *node,
+                     const char *resource);
+/* For a pod with no open node: the nearest miss, and in `details` the reason of each node. */
+const char *filters_explain(struct arena *arena, const struct scheduling_context *context,
+                            struct strings *details);

@@ -1,104 +1,94 @@
 #include "cmd/safedrain/judge/scheduler/forecast.h"
 
-#include "cmd/safedrain/judge/scheduler/capacity.h"
+#include "cmd/safedrain/judge/scheduler/filters.h"
 #include "common/model/resource.h"
 
 enum {
     PODS_SHOWN = 4
 };
 
-/* Replacements that stand on the fleet's hosts for a trial, in the order in which they came. */
+/* Replacements are put on the cluster's nodes for a while, and then taken off again. */
 struct packing {
     struct arena *arena;
-    struct fleet *fleet;
-    struct hosts taken;
+    struct cluster_nodes *cluster;
+    struct node_infos taken; /* the node of each, in order */
 };
 
-static struct outlook outlook_of(const struct fleet *fleet, const struct candidate *candidate,
-                                 bool preempts)
+/* What ties the pod to a drained node, or NULL. A pool that is drained whole is a lack of room. */
+static const char *find_pin(struct arena *arena, const struct cluster_nodes *cluster,
+                            const struct pod_constraints *constraints)
 {
-    return (struct outlook){fleet, &candidate->needs, candidate->workload, candidate->kept,
-                            preempts};
-}
-
-struct outlook candidate_best_case(const struct fleet *fleet, const struct candidate *candidate)
-{
-    struct outlook outlook = outlook_of(fleet, candidate, true);
-    outlook.hopeful = true;
-    return outlook;
-}
-
-/* What ties it to a drained node, or NULL. A pool that is drained whole is a lack of room. */
-static const char *find_pin(struct arena *arena, const struct fleet *fleet,
-                            const struct needs *needs)
-{
-    const struct host *home = NULL;
+    const struct node_info *match = NULL;
     const char *volume = NULL;
-    size_t homes = 0;
-    FOR_EACH (host, &fleet->hosts) {
-        if (!needs_select(needs, *host))
+    size_t matches = 0;
+    FOR_EACH (node, &cluster->nodes) {
+        if (!constraints_select(constraints, *node))
             continue;
-        const char *unreachable = needs_unreachable_volume(needs, *host);
+        const char *unreachable = constraints_unreachable_volume(constraints, *node);
         volume = text_or(volume, unreachable);
         if (unreachable)
             continue;
-        if (!(*host)->drained)
+        if (!(*node)->drained)
             return NULL;
-        home = *host;
-        homes++;
+        match = *node;
+        matches++;
     }
-    bool is_only_match = homes == 1 && fleet->hosts.count > 1 && !fleet->autoscaled;
-    if (!home || (!needs_name_a_machine(needs) && !is_only_match))
+    bool is_only_match = matches == 1 && cluster->nodes.count > 1 && !cluster->autoscaled;
+    if (!match)
         return NULL;
-    if (needs->node_name)
-        return text_format(arena, "its template sets nodeName to %s", home->name);
+    if (!is_only_match && !constraints_name_a_machine(constraints))
+        return NULL;
+    if (constraints->node_name)
+        return text_format(arena, "its template sets nodeName to %s", match->name);
     if (volume)
-        return text_format(arena, "its volume %s can be used only on %s", volume, home->name);
+        return text_format(arena, "its volume %s can be used only on %s", volume, match->name);
     return text_format(arena, "its node selector%s matches only %s",
-                       needs->volumes.count ? ", affinity or volume" : " or affinity", home->name);
+                       constraints->volumes.count ? ", affinity or volume" : " or affinity",
+                       match->name);
 }
 
-static void judge_alone(struct arena *arena, const struct fleet *fleet, struct candidate *candidate)
+static void forecast_alone(struct arena *arena, const struct cluster_nodes *cluster,
+                           struct candidate *candidate)
 {
-    const struct needs *needs = &candidate->needs;
-    candidate->reason = find_pin(arena, fleet, needs);
+    const struct pod_constraints *constraints = &candidate->constraints;
+    candidate->reason = find_pin(arena, cluster, constraints);
     if (candidate->reason) {
-        candidate->prospect = PROSPECT_PINNED;
-    } else if (needs->unknown || needs->node_name) {
-        candidate->prospect = PROSPECT_UNKNOWN;
-        candidate->reason = text_or(needs->unknown, "its template names a node");
+        candidate->fit = FIT_PINNED;
+    } else if (constraints->unknown || constraints->node_name) {
+        candidate->fit = FIT_UNKNOWN;
+        candidate->reason = text_or(constraints->unknown, "its template names a node");
     } else {
-        struct outlook outlook = candidate_best_case(fleet, candidate);
-        candidate->open = placement_open_hosts(arena, &outlook);
+        struct scheduling_context context = candidate_best_case(cluster, candidate);
+        candidate->open = filter_nodes(arena, &context);
         if (!candidate->open.count) {
-            candidate->prospect = PROSPECT_NO_ROOM;
-            candidate->reason = placement_explain(arena, &outlook, &candidate->details);
+            candidate->fit = FIT_NO_ROOM;
+            candidate->reason = filters_explain(arena, &context, &candidate->details);
         }
     }
 }
 
 /* The scheduler prefers the emptiest node. */
-static double emptiness(const struct outlook *outlook, const struct host *host)
+static double emptiness(const struct scheduling_context *context, const struct node_info *node)
 {
     static const char *const resources[] = {"cpu", "memory", "pods"};
     double sum = 0;
     FOR_EACH_IN (resource, resources)
-        sum += (double)placement_free(outlook, host, *resource) /
-               (double)MAX(amounts_get(&host->allocatable, *resource), 1);
+        sum += (double)free_on_node(context, node, *resource) /
+               (double)MAX(resource_list_get(&node->allocatable, *resource), 1);
     return sum;
 }
 
-static struct host *choose_host(const struct outlook *outlook)
+static struct node_info *choose_node(const struct scheduling_context *context)
 {
     struct arena *scratch = arena_new();
-    struct hosts open = placement_open_hosts(scratch, outlook);
-    struct host *best = NULL;
+    struct node_infos open = filter_nodes(scratch, context);
+    struct node_info *best = NULL;
     double most = -1;
-    FOR_EACH (host, &open) {
-        double score = emptiness(outlook, *host);
+    FOR_EACH (node, &open) {
+        double score = emptiness(context, *node);
         if (score > most) {
             most = score;
-            best = *host;
+            best = *node;
         }
     }
     arena_free(scratch);
@@ -106,30 +96,33 @@ static struct host *choose_host(const struct outlook *outlook)
 }
 
 static const char *name_victims(struct arena *arena, const struct candidate *candidate,
-                                const struct host *host)
+                                const struct node_info *node)
 {
     struct strings victims = {0};
-    FOR_EACH (other, &host->occupants)
-        if ((*other)->priority < candidate->needs.pod.priority && !(*other)->terminating)
+    FOR_EACH (other, &node->pods)
+        if ((*other)->priority < candidate->constraints.pod.priority && !(*other)->terminating)
             VEC_ADD(arena, &victims, object_key(arena, (*other)->namespace, (*other)->name));
-    return text_format(arena, "on %s, some of %s", host->name,
+    return text_format(arena, "on %s, some of %s", node->name,
                        strings_summary(arena, &victims, PODS_SHOWN));
 }
 
-/* The host that it takes, or NULL. */
-static const struct host *place(struct packing *packing, struct candidate *candidate, bool preempts)
+/* The node that it takes, or NULL. */
+static const struct node_info *place(struct packing *packing, struct candidate *candidate,
+                                     bool preempts)
 {
-    struct outlook outlook = outlook_of(packing->fleet, candidate, preempts);
-    struct host *host = choose_host(&outlook);
-    if (host) {
-        VEC_ADD(packing->fleet->arena, &host->occupants, &candidate->needs.pod);
-        VEC_ADD(packing->arena, &packing->taken, host);
-        candidate->destination = text_or(candidate->destination, host->name);
+    struct scheduling_context context = candidate_context(packing->cluster, candidate);
+    context.preempts = preempts;
+    struct node_info *node = choose_node(&context);
+    if (node) {
+        VEC_ADD(packing->cluster->arena, &node->pods, &candidate->constraints.pod);
+        VEC_ADD(packing->arena, &packing->taken, node);
+        candidate->destination = text_or(candidate->destination, node->name);
     }
-    return host;
+    return node;
 }
 
-/* Returns those that find no host. One can open a node to another, by affinity or a spread. */
+/* Returns those that find no node. It goes round again, since one pod can open a node to another.
+ */
 static struct candidates place_all(struct packing *packing, struct candidates queue)
 {
     for (;;) {
@@ -146,8 +139,11 @@ static struct candidates place_all(struct packing *packing, struct candidates qu
 /* Takes back all but the first `count`. */
 static void unpack(struct packing *packing, size_t count)
 {
-    while (packing->taken.count > count)
-        packing->taken.items[--packing->taken.count]->occupants.count--;
+    while (packing->taken.count > count) {
+        struct node_info *node = *VEC_LAST(&packing->taken);
+        node->pods.count--;
+        packing->taken.count--;
+    }
 }
 
 static int hardest_first(const void *a, const void *b)
@@ -158,24 +154,23 @@ static int hardest_first(const void *a, const void *b)
         return left->open.count < right->open.count ? -1 : 1;
     static const char *const resources[] = {"cpu", "memory"};
     FOR_EACH_IN (resource, resources) {
-        int64_t first = amounts_get(&left->needs.pod.requests, *resource);
-        int64_t second = amounts_get(&right->needs.pod.requests, *resource);
+        int64_t first = resource_list_get(&left->constraints.pod.requests, *resource);
+        int64_t second = resource_list_get(&right->constraints.pod.requests, *resource);
         if (first != second)
             return first > second ? -1 : 1;
     }
-    return text_compare(left->needs.pod.name, right->needs.pod.name);
+    return text_compare(left->constraints.pod.name, right->constraints.pod.name);
 }
 
-static void doubt(const struct packing *packing, struct candidate *candidate,
-                  enum prospect prospect)
+static void mark_doubtful(const struct packing *packing, struct candidate *candidate, enum fit fit)
 {
     struct arena *arena = packing->arena;
-    struct outlook outlook = outlook_of(packing->fleet, candidate, false);
-    candidate->prospect = prospect;
-    candidate->reason = placement_explain(arena, &outlook, &candidate->details);
+    struct scheduling_context context = candidate_context(packing->cluster, candidate);
+    candidate->fit = fit;
+    candidate->reason = filters_explain(arena, &context, &candidate->details);
     struct strings leaving = {0};
-    FOR_EACH (host, &candidate->open)
-        FOR_EACH (other, &(*host)->occupants)
+    FOR_EACH (node, &candidate->open)
+        FOR_EACH (other, &(*node)->pods)
             if ((*other)->terminating)
                 VEC_ADD(arena, &leaving, object_key(arena, (*other)->namespace, (*other)->name));
     if (leaving.count)
@@ -184,23 +179,23 @@ static void doubt(const struct packing *packing, struct candidate *candidate,
                             strings_summary(arena, &leaving, PODS_SHOWN)));
 }
 
-/* Returns whether all fit as they are. */
+/* Returns whether all fit without preemption. */
 static bool pack_at_best(struct packing *packing, const struct candidates *queue)
 {
     struct candidates left = place_all(packing, *queue);
     FOR_EACH (candidate, &left) {
-        const struct host *host = place(packing, *candidate, true);
-        if (host) {
-            (*candidate)->prospect = PROSPECT_PREEMPTS;
-            (*candidate)->reason = name_victims(packing->arena, *candidate, host);
+        const struct node_info *node = place(packing, *candidate, true);
+        if (node) {
+            (*candidate)->fit = FIT_BY_PREEMPTION;
+            (*candidate)->reason = name_victims(packing->arena, *candidate, node);
         } else {
-            doubt(packing, *candidate, PROSPECT_DOUBTFUL);
+            mark_doubtful(packing, *candidate, FIT_DOUBTFUL);
         }
     }
     return !left.count;
 }
 
-/* The scheduler takes pods as they come, and may give a small one the only node for a large one. */
+/* The scheduler takes pods as they come, and may give a small pod a large pod's only node. */
 static void pack_at_worst(struct packing *packing, const struct candidates *queue)
 {
     struct candidates reversed = {0};
@@ -208,32 +203,33 @@ static void pack_at_worst(struct packing *packing, const struct candidates *queu
         VEC_ADD(packing->arena, &reversed, queue->items[i - 1]);
     struct candidates left = place_all(packing, reversed);
     FOR_EACH (candidate, &left)
-        doubt(packing, *candidate, PROSPECT_CROWDED);
+        mark_doubtful(packing, *candidate, FIT_CROWDED);
 }
 
-void forecast(struct arena *arena, struct fleet *fleet, const struct candidates *candidates,
-              const struct candidates *rivals)
+void forecast(struct arena *arena, struct cluster_nodes *cluster,
+              const struct candidates *candidates, const struct candidates *unawaited_pods)
 {
     FOR_EACH (candidate, candidates)
-        judge_alone(arena, fleet, *candidate);
-    totals_check(arena, fleet, candidates);
+        forecast_alone(arena, cluster, *candidate);
+    check_capacity(arena, cluster, candidates);
 
     struct candidates queue = {0};
     FOR_EACH (candidate, candidates)
-        if ((*candidate)->prospect == PROSPECT_FITS)
+        if ((*candidate)->fit == FIT_SURE)
             VEC_ADD(arena, &queue, *candidate);
     if (!queue.count)
         return;
     VEC_SORT(&queue, hardest_first);
     for (size_t i = 0; i < queue.count; i++)
         queue.items[i]->rank = i + 1;
-    struct packing packing = {arena, fleet};
-    place_all(&packing, *rivals);
-    size_t placed_rivals = packing.taken.count;
-    /* Others cannot crowd a pod out of more nodes than there are of them. */
-    bool may_crowd = queue.items[0]->open.count < queue.count + placed_rivals;
-    if (pack_at_best(&packing, &queue) && may_crowd) {
-        unpack(&packing, placed_rivals);
+    struct packing packing = {.arena = arena, .cluster = cluster};
+    place_all(&packing, *unawaited_pods);
+    size_t placed_unawaited = packing.taken.count;
+    /* Each other pod can take at most one of a pod's nodes. */
+    bool may_crowd = queue.items[0]->open.count < queue.count + placed_unawaited;
+    bool all_fit = pack_at_best(&packing, &queue);
+    if (all_fit && may_crowd) {
+        unpack(&packing, placed_unawaited);
         pack_at_worst(&packing, &queue);
     }
     unpack(&packing, 0);

@@ -4,31 +4,28 @@
 #include "cmd/safedrain/judge/scheduler/constraints.h"
 
 /* The cluster that one new pod would meet. Pods that the drain moves are taken as gone. */
-struct outlook {
-    const struct fleet *fleet;
-    const struct needs *needs;
-    const void *workload;        /* as in occupant.leaves_with */
-    const struct occupant *kept; /* in a surge, the old pod is still there */
+struct scheduling_context {
+    const struct cluster_nodes *cluster;
+    const struct pod_constraints *constraints;
+    const void *workload;        /* as in pod_info.leaves_with */
+    const struct pod_info *kept; /* in a surge, the old pod is still there */
     bool preempts;               /* pods of a lower priority give way */
     /*
-     * Terminating pods are gone, and other moves may help, in whatever order they come. What fails
-     * even so cannot succeed.
+     * Terminating pods are gone, and the other pods move in whatever order helps most. A pod that
+     * does not fit even then cannot fit at all.
      */
-    bool hopeful;
+    bool best_case;
 };
 
-bool outlook_counts(const struct outlook *outlook, const struct occupant *occupant);
+/* Whether the new pod must reckon with `other`. */
+bool pod_takes_room(const struct scheduling_context *context, const struct pod_info *other);
 
 struct topology;
 
-struct topology *topology_new(struct arena *arena, const struct outlook *outlook);
-/* The rule that closes `host`, in words; or NULL. */
-const char *topology_objection(const struct topology *topology, const struct host *host);
+struct topology *topology_new(struct arena *arena, const struct scheduling_context *context);
+/* The rule that closes `node`, in words; or NULL. */
+const char *topology_objection(const struct topology *topology, const struct node_info *node);
 
-struct hosts {
-    VEC(struct host *);
-};
-
-/* At most so many such pods fit on `open`, by the rule that it names; INT64_MAX if none limits. */
-int64_t topology_capacity(const struct topology *topology, const struct hosts *open,
+/* How many such pods fit on `open` at most, and in `rule` what limits them; or INT64_MAX. */
+int64_t topology_capacity(const struct topology *topology, const struct node_infos *open,
                           const char **rule);

@@ -1,4 +1,4 @@
-#include "cmd/safedrain/act/timeout.h"
+#include "cmd/safedrain/act/loop.h"
 #include "tests/unit/safedrain/fixtures.h"
 
 Test(timeout, each_node_has_its_own)
@@ -18,24 +18,27 @@ Test(timeout, each_node_has_its_own)
         {"also once it moves", {STAGE_DONE, STAGE_LEAVING}, 80 * SECOND},
         {"and so has the verification", {STAGE_DONE, STAGE_DONE}, 80 * SECOND},
     };
-    struct drain drain = {.client = &(struct client){0},
-                          .options = &(struct drain_options){.timeout = MINUTE},
-                          .deadline = MINUTE};
-    struct mover mover = {&drain, .scratch = scratch()};
-    struct crew crew = {&mover};
-    struct move moves[2] = {0};
-    VEC_ADD(scratch(), &mover.crews, &crew);
-    VEC_ADD(scratch(), &drain.targets, (struct target){"a"});
-    VEC_ADD(scratch(), &drain.targets, (struct target){"b"});
-    for (size_t i = 0; i < COUNT_OF(moves); i++)
-        VEC_ADD(
-            scratch(), &crew.errands,
-            (struct errand){&crew, &moves[i], &drain.targets.items[i], .clearance = WAIT_FOR_TURN});
+    struct drain_result result = {0};
+    VEC_ADD(scratch(), &result.nodes, (struct drain_node){.name = "a"});
+    VEC_ADD(scratch(), &result.nodes, (struct drain_node){.name = "b"});
+    struct drain drain = {
+        .client = &(struct client){0},
+        .config = &(struct drain_config){.timeout = MINUTE},
+        .result = &result,
+        .deadline = MINUTE,
+    };
+    struct pod_progress pods[] = {{.wait_reason = WAIT_FOR_TURN}, {.wait_reason = WAIT_FOR_TURN}};
+    struct workload_task task = {0};
+    for (size_t i = 0; i < COUNT_OF(pods); i++)
+        VEC_ADD(scratch(), &task.pods,
+                (struct pod_task){.pod = &pods[i], .node = &result.nodes.items[i]});
+    struct drain_loop loop = {.drain = &drain, .turn.scratch = scratch()};
+    VEC_ADD(scratch(), &loop.workloads, task);
 
     FOR_EACH_IN (row, rows) {
-        moves[0].stage = row->stages[0];
-        moves[1].stage = row->stages[1];
-        timeout_settle(&mover, 10 * SECOND);
+        pods[0].stage = row->stages[0];
+        pods[1].stage = row->stages[1];
+        timeout_extend(&loop, 10 * SECOND);
         expect_number(row->name, drain.deadline, row->deadline);
         expect_number(row->name, drain.client->deadline, row->deadline);
     }

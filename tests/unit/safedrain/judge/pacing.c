@@ -1,4 +1,4 @@
-#include "cmd/safedrain/judge/pacing.h"
+#include "cmd/safedrain/judge/replicas.h"
 #include "tests/unit/safedrain/fixtures.h"
 
 #define DB(spec) NODES_AB OBJECT("apps/v1", "StatefulSet", "db", "spec: {replicas: 3, " spec "}")
@@ -13,26 +13,27 @@
 #define WEB_DOWN(name, node)                                                                       \
     POD_WITH(name, node, OWNER("apps/v1", "ReplicaSet", "web", "true"), "", "phase: Running")
 
-static void look(struct plan *plan, const char *cluster, millis now)
+static void look(struct drain_progress *progress, const char *cluster, millis now)
 {
     struct pods pods = {0};
     FOR_EACH_ITEM (object, parse(cluster))
         if (text_equal(value_text(object, "kind"), "Pod"))
             VEC_ADD(scratch(), &pods, pod_from(scratch(), object));
-    census_take(plan, &pods, now);
-    FOR_EACH (family, &plan->families)
-        census_match(plan, *family, now);
+    replicas_update(progress, &pods, now);
+    FOR_EACH (workload, &progress->workloads)
+        replicas_match(progress, *workload, now);
 }
 
 /* Evicts what may go, and names it. */
-static const char *first_wave(struct plan *plan, millis now)
+static const char *first_wave(struct drain_progress *progress, millis now)
 {
     struct strings names = {0};
-    FOR_EACH (family, &plan->families) {
-        FOR_EACH (move, &(*family)->moves) {
-            if ((*move)->stage == STAGE_WAITING && pacing_may_evict(plan, *move, now) == CLEAR) {
-                (*move)->stage = STAGE_EVICTING;
-                VEC_ADD(scratch(), &names, (*move)->resident.pod->name);
+    FOR_EACH (workload, &progress->workloads) {
+        FOR_EACH (pod, &(*workload)->pods) {
+            if ((*pod)->stage == STAGE_WAITING &&
+                pacing_before_eviction(progress, *pod, now) == WAIT_NONE) {
+                (*pod)->stage = STAGE_EVICTING;
+                VEC_ADD(scratch(), &names, (*pod)->plan->pod->name);
             }
         }
     }
@@ -68,56 +69,56 @@ Test(pacing, no_more_go_down_than_the_workload_can_spare)
     };
     /* clang-format on */
     FOR_EACH_IN (row, cases) {
-        struct plan *plan = plan_of(row->cluster, NULL);
-        look(plan, row->cluster, SECOND);
-        expect_text(row->name, first_wave(plan, SECOND), row->wave);
+        struct drain_progress *progress = progress_of(row->cluster, NULL);
+        look(progress, row->cluster, SECOND);
+        expect_text(row->name, first_wave(progress, SECOND), row->wave);
     }
 }
 
 Test(pacing, only_a_new_available_pod_elsewhere_is_a_replacement)
 {
     const char *start = NODES_AB APP("web", "") MEMBER("web", "web-2", "a");
-    struct plan *plan = plan_of(start, NULL);
-    struct move *first = plan->moves.items[0];
-    look(plan, start, SECOND);
-    expect_text("start", first_wave(plan, SECOND), "web-1");
+    struct drain_progress *progress = progress_of(start, NULL);
+    struct pod_progress *first = progress->pods.items[0];
+    look(progress, start, SECOND);
+    expect_text("start", first_wave(progress, SECOND), "web-1");
     first->gone = true;
     first->stage = STAGE_REPLACING;
 
-    look(plan, MEMBER("web", "web-2", "a") WEB_DOWN("new", "b"), SECOND);
-    expect_text("starting", first_wave(plan, SECOND), "");
-    look(plan, MEMBER("web", "web-2", "a") MEMBER("web", "new", "b"), SECOND);
-    expect_text("ready", first->destination, "b");
-    look(plan, MEMBER("web", "web-2", "a") WEB_DOWN("new", "b"), SECOND);
-    expect_text("relapsed", first_wave(plan, SECOND), "");
-    cr_expect_null(census_returnee(plan, first->family));
+    look(progress, MEMBER("web", "web-2", "a") WEB_DOWN("new", "b"), SECOND);
+    expect_text("starting", first_wave(progress, SECOND), "");
+    look(progress, MEMBER("web", "web-2", "a") MEMBER("web", "new", "b"), SECOND);
+    expect_text("ready", first->replacement_node, "b");
+    look(progress, MEMBER("web", "web-2", "a") WEB_DOWN("new", "b"), SECOND);
+    expect_text("relapsed", first_wave(progress, SECOND), "");
+    cr_expect_null(replicas_returned_pod(progress->plan, planned_workload(progress, first)));
 
-    look(plan, MEMBER("web", "web-2", "a") MEMBER("web", "back", "a"), SECOND);
-    cr_expect_null(first->successor);
-    cr_expect_not_null(census_returnee(plan, first->family));
+    look(progress, MEMBER("web", "web-2", "a") MEMBER("web", "back", "a"), SECOND);
+    cr_expect_null(first->replacement_name);
+    cr_expect_not_null(replicas_returned_pod(progress->plan, planned_workload(progress, first)));
 }
 
-Test(pacing, a_rollouts_unready_pod_does_not_excuse_one_that_served)
+Test(pacing, a_rollouts_unready_pod_does_not_stand_for_a_pod_that_served)
 {
     const char *start = NODES_AB APP("web", "") MEMBER("web", "web-2", "b") WEB_DOWN("extra", "a");
-    struct plan *plan = plan_of(start, NULL);
-    look(plan, start, SECOND);
-    FOR_EACH (move, &plan->moves) {
-        (*move)->gone = true;
-        (*move)->stage = STAGE_REPLACING;
+    struct drain_progress *progress = progress_of(start, NULL);
+    look(progress, start, SECOND);
+    FOR_EACH (pod, &progress->pods) {
+        (*pod)->gone = true;
+        (*pod)->stage = STAGE_REPLACING;
     }
-    look(plan, MEMBER("web", "web-2", "b") WEB_DOWN("new", "b"), SECOND);
-    expect_number("replaced", plan->moves.items[0]->replaced_at, 0);
+    look(progress, MEMBER("web", "web-2", "b") WEB_DOWN("new", "b"), SECOND);
+    expect_number("replaced", progress->pods.items[0]->replaced_at, 0);
 }
 
 Test(pacing, a_pod_that_falters_meanwhile_keeps_its_turn)
 {
     const char *start = PARALLEL UP("db-0", "b") UP("db-1", "a") UP("db-2", "a");
-    struct plan *plan = plan_of(start, NULL);
-    look(plan, start, SECOND);
-    expect_text("start", first_wave(plan, SECOND), "db-2");
-    look(plan, UP("db-0", "b") DOWN("db-1", "a") UP("db-2", "a"), SECOND);
-    expect_text("election", first_wave(plan, SECOND), "");
+    struct drain_progress *progress = progress_of(start, NULL);
+    look(progress, start, SECOND);
+    expect_text("start", first_wave(progress, SECOND), "db-2");
+    look(progress, UP("db-0", "b") DOWN("db-1", "a") UP("db-2", "a"), SECOND);
+    expect_text("election", first_wave(progress, SECOND), "");
 }
 
 Test(pacing, two_drains_take_members_of_a_stateful_set_at_different_times)
@@ -130,12 +131,12 @@ Test(pacing, two_drains_take_members_of_a_stateful_set_at_different_times)
         {PARALLEL UP("db-0", "a") UP("db-1", "b") UP("db-2", "b"), "db-0", 600},
     };
     FOR_EACH_IN (row, cases) {
-        struct plan *plan = plan_of(row->cluster, NULL);
-        look(plan, row->cluster, SECOND);
-        look(plan, UP("db-0", "a") UP("db-1", "a") DOWN("db-2", "b"), 2 * SECOND);
-        look(plan, row->cluster, MINUTE);
-        expect_text("early", first_wave(plan, MINUTE + row->slot - 1), "");
-        expect_text("in its slot", first_wave(plan, MINUTE + row->slot), row->member);
+        struct drain_progress *progress = progress_of(row->cluster, NULL);
+        look(progress, row->cluster, SECOND);
+        look(progress, UP("db-0", "a") UP("db-1", "a") DOWN("db-2", "b"), 2 * SECOND);
+        look(progress, row->cluster, MINUTE);
+        expect_text("early", first_wave(progress, MINUTE + row->slot - 1), "");
+        expect_text("in its slot", first_wave(progress, MINUTE + row->slot), row->member);
     }
 }
 
@@ -146,9 +147,9 @@ Test(pacing, two_drains_take_members_of_a_stateful_set_at_different_times)
 
 Test(pacing, a_pod_that_others_could_crowd_out_goes_first)
 {
-    struct plan *plan = plan_of(TIGHT("5"), NULL);
-    look(plan, TIGHT("5"), SECOND);
-    expect_text("any order fits", first_wave(plan, SECOND), "small-1 web-1");
+    struct drain_progress *progress = progress_of(TIGHT("5"), NULL);
+    look(progress, TIGHT("5"), SECOND);
+    expect_text("any order fits", first_wave(progress, SECOND), "small-1 web-1");
 
     static const struct {
         enum stage stage;
@@ -158,10 +159,10 @@ Test(pacing, a_pod_that_others_could_crowd_out_goes_first)
         {STAGE_BLOCKED, "small-1"}, {STAGE_FAILED, "small-1"},
     };
     FOR_EACH_IN (row, cases) {
-        plan = plan_of(TIGHT("4"), NULL);
-        look(plan, TIGHT("4"), SECOND);
-        plan->moves.items[1]->stage = row->stage;
-        expect_text("the large one's stage", first_wave(plan, SECOND), row->wave);
+        progress = progress_of(TIGHT("4"), NULL);
+        look(progress, TIGHT("4"), SECOND);
+        progress->pods.items[1]->stage = row->stage;
+        expect_text("the large one's stage", first_wave(progress, SECOND), row->wave);
     }
 }
 
@@ -172,36 +173,37 @@ Test(pacing, a_pod_that_others_could_crowd_out_goes_first)
 Test(pacing, without_room_the_next_replica_waits_for_the_scheduler)
 {
     const char *start = NODES_AB APP("web", CPU("5")) MEMBER("web", "web-2", "a");
-    struct drain_options options = {.allowed_codes = strings_split(scratch(), "no-room", ','),
-                                    .replacement_timeout = MINUTE};
-    struct plan *plan = plan_of(start, &options);
-    look(plan, start, SECOND);
-    expect_text("start", first_wave(plan, SECOND), "web-1");
-    plan->moves.items[0]->gone = true;
-    plan->moves.items[0]->stage = STAGE_DONE;
+    struct drain_config config = {.allowed_codes = allowing("no-room"),
+                                  .replacement_timeout = MINUTE};
+    struct drain_progress *progress = progress_of(start, &config);
+    look(progress, start, SECOND);
+    expect_text("start", first_wave(progress, SECOND), "web-1");
+    progress->pods.items[0]->gone = true;
+    progress->pods.items[0]->stage = STAGE_DONE;
 
-    look(plan, MEMBER("web", "web-2", "a") WEB_DOWN("new", "b"), SECOND);
-    expect_text("starting", first_wave(plan, SECOND), "");
-    look(plan, MEMBER("web", "web-2", "a") UNPLACED, SECOND);
-    expect_text("turned down", first_wave(plan, SECOND), "web-2");
+    look(progress, MEMBER("web", "web-2", "a") WEB_DOWN("new", "b"), SECOND);
+    expect_text("starting", first_wave(progress, SECOND), "");
+    look(progress, MEMBER("web", "web-2", "a") UNPLACED, SECOND);
+    expect_text("turned down", first_wave(progress, SECOND), "web-2");
 }
 
-Test(pacing, a_rejected_replica_is_written_off_once_no_pod_comes)
+Test(pacing, a_rejected_replica_is_given_up_on_once_no_pod_comes)
 {
-    const char *start = NODES_AB APP("web", "") MEMBER("web", "web-2", "a");
-    struct plan *plan = plan_of(start, &(struct drain_options){.replacement_timeout = HOUR});
-    struct move *first = plan->moves.items[0], *second = plan->moves.items[1];
-    look(plan, start, SECOND);
-    second->was_rejected = second->may_be_replaced = true;
-    first->fate = FATE_REMOVE;
+    const char *start = NODES_AB APP("web", "") MEMBER("web", "web-2", "a") REJECTED;
+    struct drain_config config = {.allowed_codes = allowing("replacement-rejected"),
+                                  .replacement_timeout = HOUR};
+    struct drain_progress *progress = progress_of(start, &config);
+    struct pod_progress *first = progress->pods.items[0];
+    struct pod_progress *second = progress->pods.items[1];
+    look(progress, start, SECOND);
     first->stage = STAGE_DONE;
-    first->gone = first->was_rejected = first->may_be_replaced = true;
+    first->gone = true;
 
-    look(plan, MEMBER("web", "web-2", "a"), SECOND);
-    expect_text("too early to tell", first_wave(plan, SECOND), "");
-    look(plan, MEMBER("web", "web-2", "a") WEB_DOWN("new", "b"), MINUTE);
-    expect_text("starting", first_wave(plan, MINUTE), "");
-    look(plan, MEMBER("web", "web-2", "a"), MINUTE);
+    look(progress, MEMBER("web", "web-2", "a"), SECOND);
+    expect_text("too early to tell", first_wave(progress, SECOND), "");
+    look(progress, MEMBER("web", "web-2", "a") WEB_DOWN("new", "b"), MINUTE);
+    expect_text("starting", first_wave(progress, MINUTE), "");
+    look(progress, MEMBER("web", "web-2", "a"), MINUTE);
     cr_expect_not(first->may_be_replaced);
     cr_expect_not(second->may_be_replaced);
 }
@@ -212,26 +214,28 @@ Test(pacing, a_guessed_size_falls_once_nothing_is_coming)
 {
     const char *start =
         NODES_AB OBJECT("x/v1", "X", "o", "") CUSTOM("p", "a") CUSTOM("q", "b") CUSTOM("r", "b");
-    struct plan *plan = plan_of(start, &(struct drain_options){.replacement_timeout = HOUR});
-    look(plan, start, SECOND);
-    plan->moves.items[0]->held_since = SECOND;
-    look(plan, CUSTOM("p", "a") CUSTOM("q", "b"), 2 * SECOND);
-    expect_text("one is missing", first_wave(plan, 2 * SECOND), "");
-    look(plan, CUSTOM("p", "a") CUSTOM("q", "b"), MINUTE);
-    expect_text("it was scaled down", first_wave(plan, MINUTE), "p");
+    struct drain_progress *progress =
+        progress_of(start, &(struct drain_config){.replacement_timeout = HOUR});
+    look(progress, start, SECOND);
+    progress->pods.items[0]->held_since = SECOND;
+    look(progress, CUSTOM("p", "a") CUSTOM("q", "b"), 2 * SECOND);
+    expect_text("one is missing", first_wave(progress, 2 * SECOND), "");
+    look(progress, CUSTOM("p", "a") CUSTOM("q", "b"), MINUTE);
+    expect_text("it was scaled down", first_wave(progress, MINUTE), "p");
 }
 
 Test(pacing, an_operators_replacement_may_be_removed_but_must_not_fail)
 {
     const char *start = NODES_AB OBJECT("x/v1", "X", "o", "") CUSTOM("p", "a");
-    struct plan *plan = plan_of(start, NULL);
-    struct move *move = plan->moves.items[0];
-    look(plan, start, SECOND);
-    move->gone = true;
-    move->stage = STAGE_DONE;
-    look(plan, CUSTOM("q", "b"), SECOND);
-    look(plan, NODES_AB, SECOND);
-    expect_text("removed", move->successor, "q");
-    look(plan, POD_WITH("q", "b", OWNER("x/v1", "X", "o", "true"), "", "phase: Running"), SECOND);
-    expect_number("not Ready", move->replaced_at, 0);
+    struct drain_progress *progress = progress_of(start, NULL);
+    struct pod_progress *pod = progress->pods.items[0];
+    look(progress, start, SECOND);
+    pod->gone = true;
+    pod->stage = STAGE_DONE;
+    look(progress, CUSTOM("q", "b"), SECOND);
+    look(progress, NODES_AB, SECOND);
+    expect_text("removed", pod->replacement_name, "q");
+    look(progress, POD_WITH("q", "b", OWNER("x/v1", "X", "o", "true"), "", "phase: Running"),
+         SECOND);
+    expect_number("not Ready", pod->replaced_at, 0);
 }

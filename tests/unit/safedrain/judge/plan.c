@@ -1,6 +1,3 @@
-#include "cmd/safedrain/act/eviction.h"
-#include "cmd/safedrain/judge/stuck.h"
-#include "cmd/safedrain/model/codes.h"
 #include "tests/unit/safedrain/fixtures.h"
 
 #define NOTED(key, value) "annotations: {" key ": '" value "'}"
@@ -18,98 +15,68 @@
     OBJECT("x/v1", "X", "o", "")
 #define LOST "error pod-not-recreated p"
 
-Test(plan, each_pod_gets_its_fate)
+Test(plan, each_pod_gets_its_action)
 {
     /* clang-format off */
     static const struct {
         const char *name, *cluster;
-        enum fate fate;
+        enum action action;
         const char *verdicts;
     } cases[] = {
-        {"finished", POD_WITH("p", "a", "", "volumes: [{emptyDir: {}}]", "phase: Failed"), FATE_REMOVE, ""},
-        {"mirror", POD("p", "a", NOTED("kubernetes.io/config.mirror", "x"), ""), FATE_STAY, ""},
-        {"DaemonSet", WITH_OWNER("apps/v1", "DaemonSet", "true"), FATE_STAY, ""},
-        {"its DaemonSet is gone", OWNED("apps/v1", "DaemonSet", "true"), FATE_REMOVE, LOST},
-        {"known owner", WITH_OWNER("operators.coreos.com/v1", "CatalogSource", "false"), FATE_MOVE, ""},
-        {"known but gone", OWNED("operators.coreos.com/v1", "CatalogSource", "false"), FATE_REMOVE, LOST},
-        {"known name, other group", WITH_OWNER("x/v1", "CatalogSource", "false"), FATE_REMOVE, LOST},
+        {"finished", POD_WITH("p", "a", "", "volumes: [{emptyDir: {}}]", "phase: Failed"), ACTION_REMOVE, ""},
+        {"mirror", POD("p", "a", NOTED("kubernetes.io/config.mirror", "x"), ""), ACTION_STAY, ""},
+        {"DaemonSet", WITH_OWNER("apps/v1", "DaemonSet", "true"), ACTION_STAY, ""},
+        {"its DaemonSet is gone", OWNED("apps/v1", "DaemonSet", "true"), ACTION_REMOVE, LOST},
+        {"known owner", WITH_OWNER("operators.coreos.com/v1", "CatalogSource", "false"), ACTION_MOVE, ""},
+        {"known but gone", OWNED("operators.coreos.com/v1", "CatalogSource", "false"), ACTION_REMOVE, LOST},
+        {"known name, other group", WITH_OWNER("x/v1", "CatalogSource", "false"), ACTION_REMOVE, LOST},
         {"vouched for", POD("p", "a", NOTED(SAFE_TO_EVICT, "true") "," OWNER("x/v1", "X", "o", "false"), "")
-         OBJECT("x/v1", "X", "o", ""), FATE_MOVE, ""},
+         OBJECT("x/v1", "X", "o", ""), ACTION_MOVE, ""},
         {"consent is no promise", POD("p", "a", NOTED(SAFE_TO_EVICT, "true"), "volumes: [{emptyDir: {}}]"),
-         FATE_REMOVE, "warning pod-not-recreated p"},
-        {"belongs to the node", WITH_OWNER("longhorn.io/v1", "InstanceManager", "false"), FATE_REMOVE,
+         ACTION_REMOVE, "warning pod-not-recreated p"},
+        {"belongs to the node", WITH_OWNER("longhorn.io/v1", "InstanceManager", "false"), ACTION_REMOVE,
          "warning replacement-not-awaited p"},
+        {"an owner of the same name", OBJECT("x/v1", "X", "o", "") POD("p", "a", "ownerReferences: [{apiVersion: x/v1,"
+         " kind: X, name: o, uid: earlier, controller: true}]", ""), ACTION_REMOVE, LOST},
+        {"labelled skip", POD("p", "a", "labels: {" DRAIN_LABEL ": skip}", ""), ACTION_STAY, ""},
+        {"not Ready", SET("web", "") POD_WITH("p", "a", OWNER("apps/v1", "ReplicaSet", "web", "true"), "",
+         "phase: Running"), ACTION_REMOVE, "warning replacement-not-awaited p"},
+        {"a storage daemon", APP("rook-ceph-osd", ""), ACTION_REMOVE,
+         "warning replacement-not-awaited rook-ceph-osd-1"},
+        {"a surge record of a newer version", POD("p", "a", NOTED(SURGE_RECORD, "{\"version\": 2}"), ""),
+         ACTION_MOVE, "error surge-record-unreadable p"},
         {"a task", POD("p", "a", OWNER("x/v1", "X", "o", "true"), "restartPolicy: Never")
-         OBJECT("x/v1", "X", "o", ""), FATE_REMOVE, "warning task-interrupted p"},
-        {"wait-completed", POD("p", "a", "labels: {" DRAIN_LABEL ": wait-completed}", ""), FATE_OUTWAIT, ""},
-        {"not safe to evict", STARTED(SAFE_TO_EVICT, "false"), FATE_MOVE, "warning pod-protected p"},
-        {"protected for now", STARTED(DO_NOT_DISRUPT, "2h"), FATE_MOVE, "warning pod-protected p"},
-        {"protected no more", STARTED(DO_NOT_DISRUPT, "30m"), FATE_MOVE, ""},
-        {"a Job with retries", JOB("", "failed: 5"), FATE_MOVE, ""},
-        {"its last retry", JOB("", "failed: 6"), FATE_REMOVE, "warning job-would-fail p"},
-        {"evictions ignored", JOB("backoffLimit: 0, " POLICY("Ignore"), ""), FATE_MOVE, ""},
-        {"evictions fatal", JOB(POLICY("FailJob"), ""), FATE_REMOVE, "warning job-would-fail p"},
+         OBJECT("x/v1", "X", "o", ""), ACTION_REMOVE, "warning task-interrupted p"},
+        {"wait-completed", POD("p", "a", "labels: {" DRAIN_LABEL ": wait-completed}", ""), ACTION_WAIT, ""},
+        {"not safe to evict", STARTED(SAFE_TO_EVICT, "false"), ACTION_MOVE, "warning pod-protected p"},
+        {"protected for now", STARTED(DO_NOT_DISRUPT, "2h"), ACTION_MOVE, "warning pod-protected p"},
+        {"protected no more", STARTED(DO_NOT_DISRUPT, "30m"), ACTION_MOVE, ""},
+        {"a Job with retries", JOB("", "failed: 5"), ACTION_MOVE, ""},
+        {"its last retry", JOB("", "failed: 6"), ACTION_REMOVE, "warning job-would-fail p"},
+        {"evictions ignored", JOB("backoffLimit: 0, " POLICY("Ignore"), ""), ACTION_MOVE, ""},
+        {"evictions fatal", JOB(POLICY("FailJob"), ""), ACTION_REMOVE, "warning job-would-fail p"},
         {"a shared disk", SET("web", "") WRITER("web", "web-1") WRITER("web", "web-2")
-         DISK("ReadWriteOnce", ""), FATE_MOVE, "warning volume-shared web-1; warning volume-shared web-2"},
+         DISK("ReadWriteOnce", ""), ACTION_MOVE, "warning volume-shared web-1; warning volume-shared web-2"},
         {"two workloads on one disk", SET("web", "") SET("x", "") WRITER("web", "web-1") WRITER("x", "x-1")
-         DISK("ReadWriteOnce", ""), FATE_MOVE, "warning volume-shared web-1; warning volume-shared x-1"},
+         DISK("ReadWriteOnce", ""), ACTION_MOVE, "warning volume-shared web-1; warning volume-shared x-1"},
         {"or on a file server", SET("web", "") SET("x", "") WRITER("web", "web-1") WRITER("x", "x-1")
-         DISK("ReadWriteMany", ""), FATE_MOVE, ""},
+         DISK("ReadWriteMany", ""), ACTION_MOVE, ""},
         {"a hostPath behind a claim", SET("web", "") WRITER("web", "web-1")
-         DISK("ReadWriteOnce", "hostPath: {path: /data}"), FATE_MOVE, "warning hostpath-data web-1"},
+         DISK("ReadWriteOnce", "hostPath: {path: /data}"), ACTION_MOVE, "warning hostpath-data web-1"},
         {"a claim that is being deleted", SET("web", "") WRITER("web", "web-1")
          "- {apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: disk, namespace: ns,"
-         " deletionTimestamp: '1972-09-26T23:00:00Z'}}\n", FATE_MOVE, "error claim-deleted web-1"},
+         " deletionTimestamp: '1972-09-26T23:00:00Z'}}\n", ACTION_MOVE, "error claim-deleted web-1"},
         {"a budget without a selector", APP("web", "")
-         OBJECT("policy/v1", "PodDisruptionBudget", "none", "spec: {}"), FATE_MOVE, ""},
+         OBJECT("policy/v1", "PodDisruptionBudget", "none", "spec: {}"), ACTION_MOVE, ""},
         {"a budget for all", APP("web", "")
-         OBJECT("policy/v1", "PodDisruptionBudget", "all", "spec: {selector: {}}"), FATE_MOVE,
+         OBJECT("policy/v1", "PodDisruptionBudget", "all", "spec: {selector: {}}"), ACTION_MOVE,
          "warning budget-closed all"},
     };
     /* clang-format on */
     FOR_EACH_IN (row, cases) {
-        const struct plan *plan =
+        const struct drain_plan *plan =
             plan_of(text_format(scratch(), NODES_AB "%s", row->cluster), NULL);
         expect_text(row->name, verdicts_of(plan), row->verdicts);
-        expect_number(row->name, plan->moves.items[0]->fate, row->fate);
+        expect_number(row->name, plan->pods.items[0]->action, row->action);
     }
-}
-
-Test(eviction, each_answer_has_its_meaning)
-{
-    static const struct {
-        int status;
-        const char *message, *cause;
-        enum eviction_outcome outcome;
-    } cases[] = {
-        {201, NULL, "", ANSWER_ACCEPTED},
-        {404, "pods \"p\" not found", "", ANSWER_GONE},
-        {409, "the UID in the precondition (1) does not match", "", ANSWER_GONE},
-        {409, "the object has been modified", "", ANSWER_UNSURE},
-        {403, "unable to create new content", "NamespaceTerminating", ANSWER_GONE},
-        {429, "Cannot evict pod", "DisruptionBudget", ANSWER_BLOCKED},
-        {403, "pdb disruptions allowed is negative", "", ANSWER_BLOCKED},
-        {429, "Too many requests", "", ANSWER_UNSURE},
-        {404, "admission webhook \"w\" denied the request: no", "", ANSWER_DENIED},
-        {500, "Internal error occurred: failed calling webhook \"w\": EOF", "", ANSWER_DENIED},
-        {500, "This pod has more than one PodDisruptionBudget", "", ANSWER_REFUSED},
-        {403, "cannot create resource \"pods/eviction\"", "", ANSWER_REFUSED},
-    };
-    FOR_EACH_IN (row, cases) {
-        struct kube_reply reply = {
-            scratch(), row->status,
-            parse(text_format(scratch(), "details: {causes: [{reason: '%s'}]}", row->cause)),
-            .message = row->message};
-        expect_number(text_or(row->message, "success"), eviction_judge(&reply).outcome,
-                      row->outcome);
-    }
-}
-
-Test(stuck, a_node_that_is_gone_is_not_blamed_on_its_kubelet)
-{
-    struct findings findings = {0};
-    const struct finding *finding =
-        report_stuck(scratch(), &findings, &POD_OVERDUE, &(struct pod){.node = "a"}, NULL, SECOND);
-    expect_text("message", finding->message,
-                "The node a has been deleted, so no kubelet stops the pod.");
 }

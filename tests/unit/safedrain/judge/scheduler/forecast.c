@@ -1,4 +1,4 @@
-#include "cmd/safedrain/judge/quotas.h"
+#include "cmd/safedrain/judge/scheduler/constraints.h"
 #include "tests/unit/safedrain/fixtures.h"
 
 #define REQUIRED "requiredDuringSchedulingIgnoredDuringExecution"
@@ -31,9 +31,7 @@
 Test(forecast, refuses_only_on_proof)
 {
     /* clang-format off */
-    static const struct {
-        const char *name, *cluster, *verdicts, *words;
-    } cases[] = {
+    static const struct plan_case cases[] = {
         {"exact fit", A B("3") APP("web", CPU("3")), ""},
         {"a millicore short", A B("3") APP("web", CPU("3001m")), REFUSED,
          "needs 3001m cpu; the best node has 3"},
@@ -96,11 +94,18 @@ Test(forecast, refuses_only_on_proof)
         {"in a zone that has another node", A NODE("b", "8", "zone: one", "") APP("web", BESIDE("web"))
          MEMBER("web", "web-2", "a"), ""},
         {"affinity with one that moves", A B("8") APP("web", BESIDE("zdb")) APP("zdb", ""), ""},
-        {"the drained zone counts", A B("8") APP("web", SPREAD("")) MEMBER("web", "web-2", "b"), REFUSED},
+        {"the drained zone counts", A B("8") APP("web", SPREAD("")) MEMBER("web", "web-2", "b"), REFUSED,
+         "topology spread (maxSkew 1, by zone)"},
         {"unless taints are honoured", A B("8") APP("web", SPREAD("nodeTaintsPolicy: Honor"))
          MEMBER("web", "web-2", "b"), ""},
         {"the last of two breaks the spread", A B("8") APP("web", SPREAD("")) MEMBER("web", "web-2", "a"),
          BOTH_REFUSED},
+        {"each fits alone", A B("3") APP("web", CPU("2")) APP("x", CPU("2")), REFUSED "; error no-room x-1",
+         "together the replacements need 4 cpu|have 3"},
+        {"its own kind is on the other node", A B("8") APP("web", APART("web", "zone")) MEMBER("web", "web-2", "b"),
+         REFUSED, "pod anti-affinity (app=web, by zone)"},
+        {"nodeName", A B("8") APP("web", "nodeName: a"), "error pod-pinned web-1",
+         "sets nodeName to a|come straight back|Remove nodeName"},
         {"pods cannot be split", A B("5") C("5") APP("web", CPU("3")) MEMBER("web", "web-2", "a")
          APP("x", CPU("3")), BOTH_REFUSED "; error no-room x-1", "have room for 2"},
         {"only those that share the nodes are blamed", A B("3") C("9")
@@ -114,12 +119,8 @@ Test(forecast, refuses_only_on_proof)
          "warning preemption web-1", "ns/x"},
     };
     /* clang-format on */
-    FOR_EACH_IN (row, cases) {
-        const struct plan *plan = plan_of(row->cluster, NULL);
-        expect_text(row->name, verdicts_of(plan), row->verdicts);
-        if (row->words)
-            expect_part(row->name, messages_of(plan), row->words);
-    }
+    FOR_EACH_IN (row, cases)
+        expect_plan(row, NULL);
 }
 
 #define SPREAD_OUT(rest)                                                                           \
@@ -142,10 +143,10 @@ Test(forecast, surge_is_offered_where_it_helps)
     };
     /* clang-format on */
     FOR_EACH_IN (row, cases) {
-        const struct plan *plan = plan_of(row->cluster, NULL);
+        const struct drain_plan *plan = plan_of(row->cluster, NULL);
         cr_assert_eq(plan->findings.count, 1, "%s: %s", row->name, verdicts_of(plan));
         expect_text(row->name, plan->findings.items->command, row->command);
-        plan = plan_of(row->cluster, &(struct drain_options){.surge = true});
+        plan = plan_of(row->cluster, &(struct drain_config){.surge = true});
         expect_text(row->name, verdicts_of(plan), row->verdicts_with_surge);
     }
 }
@@ -157,7 +158,7 @@ Test(forecast, surge_is_offered_where_it_helps)
 
 Test(forecast, a_closed_budget_offers_surge_only_where_it_applies)
 {
-    const struct plan *plan = plan_of(ALONE("") CLOSED_BUDGET, NULL);
+    const struct drain_plan *plan = plan_of(ALONE("") CLOSED_BUDGET, NULL);
     expect_part("no disk", VEC_LAST(&plan->findings)->advice, "--surge");
     plan = plan_of(ALONE(MOUNT) DISK("ReadWriteOnce", "") CLOSED_BUDGET, NULL);
     expect_text("a disk", VEC_LAST(&plan->findings)->advice,
@@ -166,64 +167,18 @@ Test(forecast, a_closed_budget_offers_surge_only_where_it_applies)
 
 Test(forecast, a_volume_keeps_a_pod_in_its_zones)
 {
-    const struct plan *plan =
+    const struct drain_plan *plan =
         plan_of(A NODE("b", "8", "topology.kubernetes.io/zone: east", "")
                     NODE("c", "8", "failure-domain.beta.kubernetes.io/zone: west", ""),
                 NULL);
-    struct needs needs = needs_from(scratch(), parse("{}"));
-    needs_add_volume(
-        scratch(), &needs,
+    struct pod_constraints constraints = constraints_from(scratch(), parse("{}"));
+    constraints_add_volume(
+        scratch(), &constraints,
         parse("metadata: {name: pv, labels: {topology.kubernetes.io/zone: north__west}}"));
     const char *wanted[] = {NULL, "pv", NULL};
     for (size_t i = 0; i < COUNT_OF(wanted); i++)
-        expect_text("zone", needs_unreachable_volume(&needs, plan->survey->fleet.hosts.items[i]),
-                    wanted[i]);
-}
-
-#define ASKS(amount) "{name: c, resources: {requests: {cpu: " amount "}}}"
-#define SIDECAR(amount) "{restartPolicy: Always, resources: {requests: {cpu: " amount "}}}"
-
-Test(amounts, a_pod_requests_what_the_scheduler_counts)
-{
-    static const struct {
-        const char *pod;
-        int64_t cpu;
-    } cases[] = {
-        {"spec: {containers: [" ASKS("1") "," ASKS("250m") "]}", 1250},
-        {"spec: {containers: [{resources: {limits: {cpu: 2}}}]}", 2000},
-        {"spec: {containers: [{resources: {limits: {cpu: 2}, requests: {cpu: 0}}}]}", 0},
-        {"spec: {initContainers: [" ASKS("3") "], containers: [" ASKS("1") "]}", 3000},
-        {"spec: {initContainers: [" SIDECAR("1") "," ASKS("3") "]}", 4000},
-        {"spec: {initContainers: [" ASKS("3") "," SIDECAR("1") "]}", 3000},
-        {"spec: {initContainers: [" SIDECAR("1") "], containers: [" ASKS("1") "]}", 2000},
-        {"spec: {overhead: {cpu: 100m}, resources: {requests: {cpu: 4}}, " CPU("1") "}", 4100},
-        {"{spec: {containers: [" ASKS("1") "]}, status: {containerStatuses: [" ASKS("2") "]}}",
-         2000},
-    };
-    FOR_EACH_IN (row, cases) {
-        struct amounts requests = pod_requests(scratch(), parse(row->pod));
-        expect_number(row->pod, amounts_get(&requests, "cpu"), row->cpu);
-    }
-}
-
-Test(quotas, the_old_pod_gives_its_share_back)
-{
-    static const struct {
-        const char *figures;
-        bool is_short;
-    } cases[] = {
-        {"requested: pods=1, used: pods=2, limited: pods=2", false},
-        {"requested: pods=1, used: pods=3, limited: pods=2", true},
-        {"requested: requests.cpu=1, used: requests.cpu=4, limited: requests.cpu=4", false},
-        {"requested: cpu=2,pods=1, used: cpu=4,pods=2, limited: cpu=4,pods=2", true},
-        {"requested: limits.cpu=1, used: limits.cpu=4, limited: limits.cpu=4", true},
-    };
-    const struct value *pod = parse("spec: {" CPU("1") "}");
-    FOR_EACH_IN (row, cases) {
-        const char *refusal = text_format(scratch(), "exceeded quota: team, %s", row->figures);
-        struct quota_verdict verdict =
-            quotas_judge(scratch(), &(struct objects){0}, refusal, pod, pod);
-        expect_text(row->figures, verdict.quota, "team");
-        expect_number(row->figures, verdict.shortfall != NULL, row->is_short);
-    }
+        expect_text(
+            "zone",
+            constraints_unreachable_volume(&constraints, plan->state->cluster.nodes.items[i]),
+            wanted[i]);
 }

@@ -1,0 +1,17 @@
+/* Reading the cluster. Each function that can fail reports its own failure. */
+#pragma once
+
+#include "cmd/safedrain/gather/drain.h"
+
+/* nodes.c: reads the selected nodes, with their managedFields, into the result. */
+bool gather_nodes(struct drain *drain);
+
+/* preflight.c: a state that holds just the pods on the drained nodes; NULL on failure. */
+struct cluster_state *gather_node_pods(const struct drain *drain);
+/* The rest of the state. What may not be read is left for the plan to mention. */
+bool gather_surroundings(const struct drain *drain, struct cluster_state *state);
+/* A state that holds just the owners of these workloads, or why each could not be read. */
+struct cluster_state *gather_owners(const struct drain *drain, const struct owed_list *workloads);
+
+/* permissions.c: whether all the plan's writes are allowed, so that none is made unless all can. */
+bool gather_permissions(const struct drain *drain, const struct drain_plan *plan);

@@ -1,0 +1,39 @@
+/* One replacement, and what the forecast says of it. */
+#pragma once
+
+#include "cmd/safedrain/judge/scheduler/topology.h"
+
+enum fit {
+    FIT_SURE,
+    FIT_BY_PREEMPTION,
+    FIT_CROWDED, /* it fits, unless other pods come first */
+    FIT_DOUBTFUL,
+    FIT_UNKNOWN,
+    FIT_NO_ROOM,
+    FIT_PINNED,
+};
+
+struct candidate {
+    struct pod_constraints constraints;
+    const void *workload;        /* as in pod_info.leaves_with */
+    const void *origin;          /* candidates with the same origin differ only in their volumes */
+    const struct pod_info *kept; /* as in scheduling_context.kept */
+
+    enum fit fit;
+    const char *reason; /* unless it is sure to fit */
+    struct strings details;
+    const char *destination; /* one node that it could take */
+    struct node_infos open;  /* the nodes that are open to it in the best case */
+    size_t rank;             /* from 1, the hardest to place; 0 if it was not packed */
+};
+
+struct candidates {
+    VEC(struct candidate *);
+};
+
+/* The cluster as the candidate would meet it, with no preemption. */
+struct scheduling_context candidate_context(const struct cluster_nodes *cluster,
+                                            const struct candidate *candidate);
+/* The same with preemption, and with all else going its way. */
+struct scheduling_context candidate_best_case(const struct cluster_nodes *cluster,
+                                              const struct candidate *candidate);

@@ -1,0 +1,31 @@
+#include "cmd/safedrain/model/options.h"
+
+bool drain_is_client_dry(const struct drain_config *config)
+{
+    return config->is_dry && !config->is_server_dry;
+}
+
+millis drain_wait_limit(const struct drain_config *config)
+{
+    return config->timeout ? NEVER : config->replacement_timeout;
+}
+
+const char *drain_command_with(struct arena *arena, const struct drain_config *config,
+                               const char *flags)
+{
+    return text_format(arena, "%s %s%s", config->command, flags,
+                       config->is_dry ? " --dry-run" : "");
+}
+
+const char *drain_command_allowing(struct arena *arena, const struct drain_config *config,
+                                   const struct finding_type *type)
+{
+    return drain_command_with(arena, config, text_format(arena, "--allow %s", type->code));
+}
+
+const char *drain_line_suffix(const struct drain_config *config)
+{
+    if (config->is_server_dry)
+        return " (server dry run)";
+    return config->is_dry ? " (dry run)" : "";
+}

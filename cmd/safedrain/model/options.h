@@ -1,0 +1,44 @@
+/* How to drain: the flags once they are checked. */
+#pragma once
+
+#include "common/base/clock.h"
+#include "common/base/finding.h"
+#include "common/model/selector.h"
+
+/* The nodes to drain: those that are named, or else those that the label selector matches. */
+struct node_selection {
+    struct strings names;
+    const char *labels;
+};
+
+struct drain_config {
+    struct selector pod_selector;
+    bool surge, like_kubectl, disable_eviction;
+    bool is_dry, is_server_dry; /* the second implies the first */
+
+    /* What the user accepts. */
+    bool force, delete_emptydir_data, strict;
+    struct strings allowed_owners, allowed_codes;
+
+    millis timeout; /* for each node; 0 is never */
+    millis replacement_timeout;
+    int64_t grace_period; /* in seconds; negative for each pod's own */
+    int64_t skip_wait_seconds;
+    int64_t page_size; /* as a query takes it */
+
+    const char *bare_command; /* "kubectl safedrain NODE" */
+    const char *command;      /* the same with this run's flags, but for --dry-run */
+};
+
+/* A dry run that sends no writes, not even with dryRun=All. */
+bool drain_is_client_dry(const struct drain_config *config);
+/* How long to wait for what only --timeout limits, such as a stuck pod. */
+millis drain_wait_limit(const struct drain_config *config);
+
+/* This run's command, with more flags. `flags` must be quoted already. */
+const char *drain_command_with(struct arena *arena, const struct drain_config *config,
+                               const char *flags);
+const char *drain_command_allowing(struct arena *arena, const struct drain_config *config,
+                                   const struct finding_type *type);
+/* " (dry run)", " (server dry run)" or "", for kubectl's lines. */
+const char *drain_line_suffix(const struct drain_config *config);

@@ -1,0 +1,110 @@
+/*
+ * What is to become of each pod. judge/plan.c decides it before any write, and it does not change
+ * afterwards: progress.h holds how far the drain has got.
+ */
+#pragma once
+
+#include "cmd/safedrain/model/cluster_state.h"
+#include "cmd/safedrain/model/conventions.h"
+#include "cmd/safedrain/model/options.h"
+#include "cmd/safedrain/model/pdb.h"
+
+enum action {
+    ACTION_MOVE,   /* evict the pod, and wait for its replacement */
+    ACTION_SURGE,  /* start its replacement, and then evict it */
+    ACTION_REMOVE, /* evict it, and wait for no replacement */
+    ACTION_WAIT,   /* let it run to its end */
+    ACTION_STAY,
+    ACTION_SKIP, /* --skip-wait-for-delete-timeout gives up on it */
+};
+
+/* The drain waits for a replacement. */
+static inline bool action_is_awaited(enum action action)
+{
+    return action == ACTION_MOVE || action == ACTION_SURGE;
+}
+
+static inline bool action_evicts(enum action action)
+{
+    return action_is_awaited(action) || action == ACTION_REMOVE;
+}
+
+/* The drain watches the pod until it has gone or finished. */
+static inline bool action_is_followed(enum action action)
+{
+    return action_evicts(action) || action == ACTION_WAIT;
+}
+
+struct pod_plan {
+    const struct pod *pod; /* as it was when the plan was made */
+    const struct value *object;
+    struct workload_plan *workload;
+
+    enum action action;
+    const char *why; /* a few words, if the pod is not simply moved */
+    bool refused, loses_data;
+    bool may_return;      /* the cordon does not keep its replacement off the node */
+    bool may_be_replaced; /* it goes under --allow, and a replacement may come all the same */
+    bool was_rejected;    /* in our dry run; its controller may fare better */
+    bool fills_quota;     /* a quota has no room for the pod and its replacement at once */
+    const struct budget *budget;
+    struct candidate *candidate; /* NULL without a forecast; see judge/scheduler/candidate.h */
+
+    const struct surge_record *surge; /* set for ACTION_SURGE */
+    bool surge_is_open;               /* an earlier run started it */
+};
+
+struct pod_plans {
+    VEC(struct pod_plan *);
+};
+
+/* The pods that stand in for each other. A pod with no such owner is a workload by itself. */
+struct workload_plan {
+    const char *key; /* as in pod.workload_key */
+    struct object_ref ref;
+    const char *title;
+    enum owner_behavior behavior;
+    struct owner owner; /* `ref` is NULL for a pod by itself */
+
+    int64_t desired; /* negative if the owner does not say */
+    int64_t max_down, max_surge, first_ordinal;
+    millis min_ready;
+    bool stateful, ordered;
+
+    const char *webhook; /* a webhook on pod creation that the workload serves, or NULL */
+    bool webhook_is_required;
+    size_t rank;     /* that of its candidate that is hardest to place, or 0 */
+    bool is_crowded; /* easier pods could take the room that it needs */
+
+    struct pod_plans pods; /* in the order in which they go */
+};
+
+struct drain_plan {
+    struct arena *arena;
+    const struct drain_config *config;
+    struct cluster_state *state;
+    struct map nodes; /* the drained Node objects, by name */
+    struct pod_plans pods;
+    struct {
+        VEC(struct workload_plan *);
+    } workloads;
+    struct map by_uid, by_workload;
+    struct findings findings; /* before --allow and --strict are applied */
+};
+
+/* For the judges. */
+
+void plan_set_action(struct pod_plan *planned, enum action action, const char *why);
+/* A finding about a pod. It folds with others that say the same. */
+PRINTF_LIKE(4, 5)
+struct finding *plan_report(struct drain_plan *plan, const struct pod_plan *planned,
+                            const struct finding_type *type, const char *format, ...);
+bool plan_allows(const struct drain_plan *plan, const struct finding_type *type);
+/* Suggests --allow for a finding that no replacement can come, and applies it if it was given. */
+void plan_offer_to_go_without(struct drain_plan *plan, struct pod_plan *planned,
+                              struct finding *finding, const char *advice);
+/* For what the user has accepted by a flag, and --strict must not refuse. */
+enum severity plan_accepted_severity(const struct drain_plan *plan);
+/* Says "Not checked: WHAT", and why the read failed. Each message is given once. */
+void plan_report_unchecked(struct drain_plan *plan, const struct read_result *result,
+                           const char *what);

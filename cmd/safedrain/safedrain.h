@@ -1,0 +1,36 @@
+/* The top level of the plugin: its flags, and the two things that it does. */
+#pragma once
+
+#include "cmd/safedrain/model/drain.h"
+#include "common/cli/run.h"
+
+/* The flags as they were parsed. */
+struct drain_flags {
+    /* kubectl's */
+    bool force, ignore_daemonsets, delete_emptydir_data, disable_eviction;
+    int64_t grace_period, skip_wait_seconds, chunk_size;
+    millis timeout;
+    const char *selector, *pod_selector, *dry_run;
+
+    bool surge, like_kubectl, undo;
+    struct strings allowed_owners;
+    millis replacement_timeout;
+};
+
+extern const struct option drain_option_table[];
+
+/* options.c: checks the flags and the run's arguments. Reports its own failure. */
+bool drain_flags_check(struct run *run, const struct drain_flags *flags,
+                       struct drain_config *config, struct node_selection *nodes);
+
+/*
+ * drain.c: each reads the nodes afresh, and gives its findings to the run's report as they arise.
+ * It leaves no request or watch open, and keeps all else in the result, so it can be called again
+ * and again. Free the result with drain_result_free.
+ */
+struct drain_result *drain_nodes(struct run *run, struct client *client,
+                                 const struct drain_config *config,
+                                 const struct node_selection *nodes);
+struct drain_result *undo_drain(struct run *run, struct client *client,
+                                const struct drain_config *config,
+                                const struct node_selection *nodes);
