@@ -21,7 +21,7 @@ act "With nsaudit"
 say "In the chart's CI, this would have stopped the release."
 show 1 kubectl nsaudit --chart ./chart
 saw "chart/crds/pools.yaml:13" "reading Pool objects at v2 will fail"
-say "On the cluster, it finds the same fault and mends it."
+say "On the cluster, it finds the same fault and fixes it."
 show 0 kubectl nsaudit -n edge --release edge --fix --yes
 saw "kube-system -> edge"
 eventually read_converted

@@ -1,32 +1,39 @@
-/* One run of nsaudit: its options, and the way from problems to the report. */
+/* One run of nsaudit: its options, and the way from findings to the report. */
 #pragma once
 
 #include "cmd/nsaudit/judge/ignore.h"
 #include "cmd/nsaudit/judge/problem.h"
+#include "cmd/nsaudit/model/options.h"
 #include "common/cli/run.h"
-
-struct audit_options {
-    struct strings files;
-    const char *chart, *kustomization, *release, *ignore_file;
-    bool recursive, all_namespaces, fix, in_place, yes, dry_run, notes;
-};
 
 struct audit {
     struct run *run;
     const struct audit_options *options;
     const char *namespace; /* of -n, or NULL */
-    struct ignore_list ignored;
+    struct accepted accepted;
 };
 
-/* Whether it is an error by its own nature, and neither the ignore file nor --allow accepts it. */
-bool audit_wants_mended(struct audit *audit, const struct problem *problem);
-/* Applies the ignore file, and adds the finding to the report. */
-void audit_report(struct audit *audit, struct finding finding);
-/* Prints the findings and a last line, such as "Checked 12 objects for shop: no errors." */
-void audit_conclude(struct audit *audit, const char *checked);
-/* For -o sarif and -o github, also after a failure. */
-void audit_print_for_ci(struct audit *audit);
+/* audit.c */
 
-/* The two ways to run. */
+/* Both apply the ignore file, and add to the report. */
+void audit_add_findings(struct audit *audit, const struct findings *findings);
+void audit_add_problems(struct audit *audit, const struct problems *problems);
+/* Call it after all other findings have been added. */
+void audit_add_unused_ignores(struct audit *audit);
+
+/* options.c */
+
+extern const struct option audit_option_table[];
+/* Whether -f, --chart or -k is given. Otherwise the audit is of a cluster. */
+bool audits_files(const struct audit_options *options);
+/* Whether --fix prints the fixed manifests to stdout. */
+bool prints_fixed_text(const struct audit_options *options);
+/* Refuses flags that contradict each other. */
+bool check_usage(const struct audit *audit);
+/* The command that runs this audit of a cluster again, and fixes what it finds. */
+const char *fix_command(const struct audit *audit, struct audit_scope scope);
+
+/* files.c and cluster.c: the two ways to run. */
+
 void audit_files(struct audit *audit);
 void audit_cluster(struct audit *audit);

@@ -1,22 +1,26 @@
-/* Whatever parses can be audited and mended, and mending it again changes nothing. */
-#include "cmd/nsaudit/gather/source_line.h"
+/* Whatever parses can be audited and fixed, and fixing it again changes nothing. */
+#include "cmd/nsaudit/gather/gather.h"
 #include "cmd/nsaudit/judge/fix_text.h"
 #include "tests/fuzz/fuzz.h"
-
-static bool is_error(void *context, struct problem *problem)
-{
-    (void)context;
-    return problem->finding.severity == SEVERITY_ERROR;
-}
 
 FUZZ(arena, text, length)
 {
     struct error err;
     const struct source *source = source_decode(arena, "fuzz", text, length, &err);
-    struct rewrite first = {{&source, 1}, "home", .wants = is_error}, second = first;
-    if (!source || !rewrite_run(arena, &first, &err))
+    if (!source)
         return;
-    FOR_EACH (problem, &first.problems)
-        origin_locate(&(struct origin){arena}, first.inventory, problem);
-    assert(rewrite_run(arena, &second, &err) && !second.made.count);
+    struct text_fix first = {
+        .sources = {.items = &source, .count = 1},
+        .install_namespace = "ours",
+        .accepted = NEW(arena, struct accepted),
+    };
+    /* The two share `source`, so the second run starts from the text that the first has fixed. */
+    struct text_fix second = first;
+    if (!text_fix_run(arena, &first, &err))
+        return;
+    locate_problems(first.index, &(struct audit_options){0}, &first.problems);
+
+    bool ran_again = text_fix_run(arena, &second, &err);
+    assert(ran_again);
+    assert(!second.made.count);
 }

@@ -1,88 +1,75 @@
-#include "cmd/nsaudit/act/patch.h"
+/* Fixes live objects with JSON patches that test what they replace. */
+#include "cmd/nsaudit/act/act.h"
+#include "cmd/nsaudit/model/codes.h"
+#include "common/base/signals.h"
 
-void patches_add(struct arena *arena, struct patches *patches, struct change change)
-{
-    if (!patches->count || VEC_LAST(patches)->object != change.object)
-        VEC_ADD(arena, patches, (struct patch){change.object});
-    VEC_ADD(arena, &VEC_LAST(patches)->changes, change);
-}
-
-/* The changes to one scalar stand together, in the order of their places in it. */
-static const char *mended_text(struct arena *arena, const struct change **next,
-                               const struct change *end)
-{
-    const struct site *first = (*next)->site;
-    struct buf text = buf_new(arena);
-    size_t copied = 0;
-    for (; *next < end && text_equal((*next)->site->pointer, first->pointer); ++*next) {
-        struct stretch namespace = (*next)->site->namespace;
-        buf_add_bytes(&text, first->text + copied, namespace.start - copied);
-        buf_add(&text, (*next)->namespace);
-        copied = namespace.start + namespace.length;
-    }
-    buf_add(&text, first->text + copied);
-    return buf_text(&text);
-}
-
-static void add_operation(struct arena *arena, struct value *operations, const char *verb,
-                          const char *pointer, const char *text)
-{
-    struct value *operation = value_put(arena, operations, NULL, VALUE_OBJECT);
-    value_put_text(arena, operation, "op", verb);
-    value_put_text(arena, operation, "path", pointer);
-    value_put_text(arena, operation, "value", text);
-}
-
-struct value *patch_operations(struct arena *arena, const struct patch *patch)
-{
-    struct value *operations = value_new(arena, VALUE_ARRAY);
-    if (patch->object->uid)
-        add_operation(arena, operations, "test", "/metadata/uid", patch->object->uid);
-    const struct change *change = patch->changes.items, *end = change + patch->changes.count;
-    while (change < end) {
-        const struct reference *reference = change->reference;
-        const struct site *site = change->site;
-        if (reference->name_pointer)
-            add_operation(arena, operations, "test", reference->name_pointer, reference->name);
-        add_operation(arena, operations, "test", site->pointer, site->text);
-        add_operation(arena, operations, "replace", site->pointer,
-                      mended_text(arena, &change, end));
-    }
-    return operations;
-}
-
+/* Whether the object has the value of each operation with that verb. */
 static bool holds_all(struct arena *arena, const struct value *object,
                       const struct value *operations, const char *verb)
 {
-    FOR_EACH_ITEM (operation, operations)
-        if (text_equal(value_text(operation, "op"), verb) &&
-            !text_equal(value_scalar(pointer_follow(arena, object, value_text(operation, "path"))),
-                        value_text(operation, "value")))
+    FOR_EACH_ITEM (operation, operations) {
+        if (!text_equal(value_text(operation, "op"), verb))
+            continue;
+        const struct value *found = pointer_follow(arena, object, value_text(operation, "path"));
+        if (!text_equal(value_scalar(found), value_text(operation, "value")))
             return false;
+    }
     return true;
 }
 
-const char *patch_apply(struct arena *arena, struct client *client, struct patch *patch)
+/* Returns NULL if the object is patched, and otherwise why not. */
+static const char *send_patch(struct arena *arena, struct client *client, const struct patch *patch)
 {
     const struct object *object = patch->object;
     const struct value *operations = patch_operations(arena, patch);
-    struct kube_request read = {
-        .path = object_path(arena, object->resource, object->id.namespace, object->id.name, NULL),
-        .skip = UNREAD_FIELDS};
-    struct kube_request write = {"PATCH", read.path, operations, JSON_PATCH, .skip = UNREAD_FIELDS};
+    const char *path =
+        object_path(arena, object->live.resource, object->id.namespace, object->id.name, NULL);
+    struct kube_request write = {
+        .method = "PATCH",
+        .path = path,
+        .body = operations,
+        .content_type = JSON_PATCH,
+        .skip = UNREAD_FIELDS,
+    };
     struct kube_reply reply = kube_fetch(arena, client, &write);
-    patch->applied = kube_ok(&reply);
-    if (patch->applied)
+    if (kube_ok(&reply))
         return NULL;
 
     /* If a reply was lost, the patch that was sent again fails its own test. */
-    struct kube_reply now = kube_fetch(arena, client, &read);
-    patch->applied = kube_ok(&now) && holds_all(arena, now.body, operations, "replace");
-    if (patch->applied)
-        return NULL;
-    if (kube_ok(&now) && !holds_all(arena, now.body, operations, "test"))
-        return "It changed after it was read, so it was left alone.";
-    if (!kube_ok(&now) && (!reply.status || reply.repeated))
+    struct kube_request read = {.path = path, .skip = UNREAD_FIELDS};
+    struct kube_reply current = kube_fetch(arena, client, &read);
+    if (kube_ok(&current)) {
+        if (holds_all(arena, current.body, operations, "replace"))
+            return NULL;
+        if (!holds_all(arena, current.body, operations, "test"))
+            return "It changed after it was read, so it was left alone.";
+    } else if (!reply.status || reply.repeated) {
         return text_format(arena, "It is unknown whether the patch arrived: %s.", reply.message);
+    }
     return text_format(arena, "The patch was refused: %s.", reply.message);
+}
+
+void apply_patches(struct run *run, struct client *client, struct patches *patches)
+{
+    struct arena *arena = run->arena;
+    size_t applied = 0;
+    FOR_EACH (patch, patches) {
+        if (signal_received())
+            break;
+        struct object_ref id = patch->object->id;
+        const char *failure = send_patch(arena, client, patch);
+        if (failure) {
+            struct finding *finding =
+                finding_add(arena, &run->report.findings, &FIX_FAILED, id, "%s", failure);
+            finding->advice = "Run the command again; it patches only what is still wrong.";
+            continue;
+        }
+        patch->applied = true;
+        applied++;
+        report_say(&run->report, GREEN, "patched %s", object_ref_format(arena, id));
+    }
+    if (signal_received())
+        run_fail(run, &INTERRUPTED,
+                 "stopped by %s after %zu of %zu patches; run it again for the rest",
+                 signal_name(signal_received()), applied, patches->count);
 }

@@ -15,7 +15,11 @@ enum {
 static struct source *run_renderer(struct arena *arena, struct strings arguments, struct error *err)
 {
     const char *name = text_format(arena, "%s %s", arguments.items[0], arguments.items[1]);
-    struct process process = {arguments, .inherit_stdin = true, .output_limit = MAX_INPUT_BYTES};
+    struct process process = {
+        .arguments = arguments,
+        .inherit_stdin = true,
+        .output_limit = MAX_INPUT_BYTES,
+    };
     if (process_run(arena, &process, err))
         return source_decode(arena, text_format(arena, "the output of %s", name),
                              buf_text(&process.output), process.output.length, err);
@@ -45,7 +49,8 @@ static const char *name_in_reference(struct arena *arena, const char *chart)
 {
     const char *name = path_name(chart);
     size_t length = strcspn(name, ":@.");
-    const char *stem = text_copy_bytes(arena, name, length), *version = strrchr(stem, '-');
+    const char *stem = text_copy_bytes(arena, name, length);
+    const char *version = strrchr(stem, '-');
     if (version && name[length] == '.' && isdigit((unsigned char)name[length - 1]))
         return text_copy_bytes(arena, stem, (size_t)(version - stem));
     return stem;
@@ -55,14 +60,17 @@ static const char *default_release(struct arena *arena, const char *chart)
 {
     const char *name =
         text_lower(arena, text_or(declared_name(arena, chart), name_in_reference(arena, chart)));
-    return is_dns_label(name) && strlen(name) <= LONGEST_RELEASE_NAME ? name : "release-name";
+    if (!is_dns_label(name) || strlen(name) > LONGEST_RELEASE_NAME)
+        return "release-name";
+    return name;
 }
 
 struct source *render_chart(struct arena *arena, const char *chart, const char *release,
                             const char *namespace, const struct strings *helm_arguments,
                             struct error *err)
 {
-    release = release ? release : default_release(arena, chart);
+    if (!release)
+        release = default_release(arena, chart);
     const char *words[] = {"helm", "template", release, chart, "--include-crds", "-n", namespace};
     struct strings arguments = {0};
     FOR_EACH_IN (word, words)
@@ -84,5 +92,5 @@ const char *kustomization_file(struct arena *arena, const char *directory)
 struct source *render_kustomization(struct arena *arena, const char *directory, struct error *err)
 {
     const char *words[] = {"kubectl", "kustomize", "--", directory};
-    return run_renderer(arena, (struct strings){words, COUNT_OF(words)}, err);
+    return run_renderer(arena, (struct strings){.items = words, .count = COUNT_OF(words)}, err);
 }

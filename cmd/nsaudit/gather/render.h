@@ -4,10 +4,10 @@
 #include "common/base/text.h"
 #include "common/data/source.h"
 
-/* No chart would hard-code this one. */
+/* No chart would hard-code this namespace. */
 #define MADE_UP_NAMESPACE "nsaudit-anywhere"
 
-/* Without `release`, it is named for the chart, as hard-coded names usually assume. */
+/* Without `release`, the release is named for the chart, as hard-coded names usually assume. */
 struct source *render_chart(struct arena *arena, const char *chart, const char *release,
                             const char *namespace, const struct strings *helm_arguments,
                             struct error *err);

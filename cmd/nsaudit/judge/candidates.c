@@ -5,70 +5,90 @@ bool same_install(const struct object *a, const struct object *b)
     return a->install && text_equal(a->install, b->install);
 }
 
-bool is_at_home(const struct inventory *inventory, const struct object *object)
+static bool is_in_install_namespace(const struct object_index *index, const struct object *object)
 {
-    /* Across a whole cluster, each release has a home of its own. */
-    const char *home =
-        text_or(inventory->home, text_before(inventory->arena, object->install, "/"));
-    return home && text_equal(object->id.namespace, home);
+    /* Across a whole cluster, each release has its own install namespace. */
+    const char *namespace =
+        text_or(index->install_namespace, text_before(index->arena, object->install, "/"));
+    return namespace && text_equal(object->id.namespace, namespace);
 }
 
 static bool is_in_use(const struct object *object)
 {
-    return object->users.count || object->neighbours.count;
+    return object->links.users.count || object->links.neighbours.count;
 }
 
 static bool serves_workload(const struct object *object)
 {
-    FOR_EACH (neighbour, &object->neighbours)
+    FOR_EACH (neighbour, &object->links.neighbours)
         if ((*neighbour)->runs_pods)
             return true;
     return false;
 }
 
-static bool is_related_live(const struct inventory *inventory, const struct reference *reference,
+static bool is_related_live(const struct object_index *index, const struct reference *reference,
                             const struct object *target)
 {
     const struct object *from = reference->from;
     if (reference->implicit)
         return false;
-    if (text_equal(target->id.namespace, from->id.namespace) ||
-        (from->in_scope && inventory->home && is_at_home(inventory, target)))
+    if (text_equal(target->id.namespace, from->id.namespace))
         return true;
-    return target->in_scope && !from->install &&
-           (has_trait(reference, CALLED | INJECTS_CA | GRANTS) || reference->selector);
+    if (from->in_scope && index->install_namespace && is_in_install_namespace(index, target))
+        return true;
+    if (!target->in_scope || from->install)
+        return false;
+    return has_trait(reference, CALLED | INJECTS_CA | GRANTS) || reference->selector;
+}
+
+static bool is_related_implicitly(const struct object *from, const struct object *target)
+{
+    if (!is_in_use(target))
+        return true;
+    if (from->links.neighbours.count)
+        return false;
+    /* A target that serves another workload is that workload's. */
+    return !from->runs_pods || !serves_workload(target);
+}
+
+static bool names_given_namespace(const struct object_index *index,
+                                  const struct reference *reference)
+{
+    return !index->namespace_is_inferred &&
+           text_equal(reference->namespace, index->install_namespace);
 }
 
 /* Plain files can hold many applications, each with a Secret called "tls" and a Service "db". */
-static bool is_related_in_files(const struct inventory *inventory,
-                                const struct reference *reference, const struct object *target)
+static bool is_related_in_files(const struct object_index *index, const struct reference *reference,
+                                const struct object *target)
 {
     const struct object *from = reference->from;
     if (reference->implicit)
-        return !is_in_use(target) ||
-               (!from->neighbours.count && !(from->runs_pods && serves_workload(target)));
-    bool expects_it_home = !from->id.namespace && !inventory->home_is_inferred &&
-                           text_equal(reference->namespace, inventory->home);
-    return expects_it_home || is_at_home(inventory, target) || !is_in_use(target) ||
-           text_equal(target->id.namespace, from->id.namespace) ||
+        return is_related_implicitly(from, target);
+    if (!from->id.namespace && names_given_namespace(index, reference))
+        return true;
+    if (is_in_install_namespace(index, target) || !is_in_use(target))
+        return true;
+    return text_equal(target->id.namespace, from->id.namespace) ||
            has_trait(reference, CALLED | INJECTS_CA);
 }
 
-bool is_related(const struct inventory *inventory, const struct reference *reference,
+bool is_related(const struct object_index *index, const struct reference *reference,
                 const struct object *target)
 {
     if (reference->from->install && target->install)
         return same_install(reference->from, target);
-    return inventory->is_live ? is_related_live(inventory, reference, target)
-                              : is_related_in_files(inventory, reference, target);
+    if (index->is_live)
+        return is_related_live(index, reference, target);
+    return is_related_in_files(index, reference, target);
 }
 
-/* Samples of the namesakes of one reference. */
-struct crowd {
+/* Samples of the many objects that have one name. */
+struct same_name_samples {
     struct map by_sort, by_install, by_namespace;
 };
 
-/* All that the judges ask of a namesake, apart from its install and its namespace. */
+/* Sums up all that the checks ask about a candidate, apart from its install and its namespace. */
 static const char *sort_of(struct arena *arena, const struct object *object)
 {
     return text_format(arena, "%d%d%d%d%d%d", object->install != NULL, object->in_scope,
@@ -76,75 +96,83 @@ static const char *sort_of(struct arena *arena, const struct object *object)
                        serves_workload(object));
 }
 
-static const struct crowd *crowd_of(const struct inventory *inventory, const struct objects *all)
+static const struct same_name_samples *samples_of(const struct object_index *index,
+                                                  const struct objects *all)
 {
-    struct arena *arena = inventory->arena;
+    struct arena *arena = index->arena;
     const char *key = address_key(arena, all);
-    struct crowd *crowd = map_get(inventory->crowds, key);
-    if (crowd)
-        return crowd;
-    crowd = NEW(arena, struct crowd);
-    map_set(arena, inventory->crowds, key, crowd);
+    struct same_name_samples *samples = map_get(index->same_name_samples, key);
+    if (samples)
+        return samples;
+    samples = NEW(arena, struct same_name_samples);
+    map_set(arena, index->same_name_samples, key, samples);
     FOR_EACH (each, all) {
         struct object *object = *each;
-        samples_add(arena, &crowd->by_sort, sort_of(arena, object), object);
+        samples_add(arena, &samples->by_sort, sort_of(arena, object), object);
         if (object->install)
-            samples_add(arena, &crowd->by_install, object->install, object);
+            samples_add(arena, &samples->by_install, object->install, object);
         if (object->id.namespace)
-            samples_add(arena, &crowd->by_namespace, object->id.namespace, object);
+            samples_add(arena, &samples->by_namespace, object->id.namespace, object);
     }
-    return crowd;
+    return samples;
+}
+
+static bool contains(const struct objects *list, const struct object *object)
+{
+    FOR_EACH (other, list)
+        if (*other == object)
+            return true;
+    return false;
 }
 
 static void add_missing(struct arena *arena, struct objects *list, struct objects more)
 {
-    FOR_EACH (object, &more) {
-        bool is_there = false;
-        FOR_EACH (other, list)
-            is_there |= *other == *object;
-        if (!is_there)
+    FOR_EACH (object, &more)
+        if (!contains(list, *object))
             VEC_ADD(arena, list, *object);
-    }
 }
 
-static struct objects sample_namesakes(const struct inventory *inventory,
-                                       const struct reference *reference)
+static struct objects sample_candidates(const struct object_index *index,
+                                        const struct reference *reference)
 {
-    const struct objects *all = inventory_candidates(inventory, reference);
+    const struct objects *all = index_candidates(index, reference);
     if (all->count <= SAMPLE_SIZE)
         return *all;
-    struct arena *arena = inventory->arena;
-    const struct crowd *crowd = crowd_of(inventory, all);
+    struct arena *arena = index->arena;
+    const struct object *from = reference->from;
+    const struct same_name_samples *samples = samples_of(index, all);
     struct objects sample = {0};
-    add_missing(arena, &sample, samples_get(&crowd->by_install, reference->from->install));
-    add_missing(arena, &sample, samples_get(&crowd->by_namespace, reference->from->id.namespace));
-    add_missing(arena, &sample, samples_get(&crowd->by_namespace, inventory->home));
-    FOR_EACH (sort, &crowd->by_sort)
-        add_missing(arena, &sample, samples_get(&crowd->by_sort, sort->key));
+    add_missing(arena, &sample, samples_get(&samples->by_install, from->install));
+    add_missing(arena, &sample, samples_get(&samples->by_namespace, from->id.namespace));
+    add_missing(arena, &sample, samples_get(&samples->by_namespace, index->install_namespace));
+    FOR_EACH (sort, &samples->by_sort)
+        add_missing(arena, &sample, samples_get(&samples->by_sort, sort->key));
     return sample;
 }
 
-struct objects namesakes_anywhere(const struct inventory *inventory,
+struct objects same_name_anywhere(const struct object_index *index,
                                   const struct reference *reference)
 {
-    struct objects all = sample_namesakes(inventory, reference), kept = {0};
+    struct objects all = sample_candidates(index, reference);
+    struct objects kept = {0};
     FOR_EACH (each, &all) {
         struct object *object = *each;
         /* An alias is named after what it stands for, which is elsewhere by design. */
         bool stands_in = object->is_alias && has_trait(reference, IN_TEXT);
         if (object != reference->from && object->id.namespace && !stands_in)
-            VEC_ADD(inventory->arena, &kept, object);
+            VEC_ADD(index->arena, &kept, object);
     }
     return kept;
 }
 
-struct objects namesakes_in_scope(const struct inventory *inventory,
+struct objects same_name_in_scope(const struct object_index *index,
                                   const struct reference *reference)
 {
-    struct objects all = namesakes_anywhere(inventory, reference), kept = {0};
+    struct objects all = same_name_anywhere(index, reference);
+    struct objects kept = {0};
     FOR_EACH (object, &all)
         if (reference->from->in_scope || (*object)->in_scope)
-            VEC_ADD(inventory->arena, &kept, *object);
+            VEC_ADD(index->arena, &kept, *object);
     return kept;
 }
 
@@ -154,7 +182,8 @@ static bool share_application(const struct object *a, const struct object *b)
     static const char *const keys[] = {"app.kubernetes.io/instance", "app.kubernetes.io/name",
                                        "app"};
     FOR_EACH_IN (key, keys) {
-        const char *first = labels_get(&a->labels, *key), *second = labels_get(&b->labels, *key);
+        const char *first = labels_get(&a->labels, *key);
+        const char *second = labels_get(&b->labels, *key);
         if (!text_is_empty(first) && !text_is_empty(second))
             return text_equal(first, second);
     }
@@ -172,40 +201,41 @@ bool shares_more_than_name(const struct object *from, const struct objects *targ
 
 static bool selects(const struct object *service, const struct object *workload)
 {
-    FOR_EACH (user, &workload->users)
+    FOR_EACH (user, &workload->links.users)
         if ((*user)->from == service)
             return true;
     return false;
 }
 
 /* As "db-0.db.shop.svc" does. */
-static bool names_one_pod(const struct site *site)
+static bool names_one_pod(const struct field_location *field)
 {
     size_t dots = 0;
-    for (size_t at = site->phrase.start; at < site->namespace.start; at++)
-        dots += site->text[at] == '.';
+    for (size_t at = field->phrase.start; at < field->namespace.start; at++)
+        if (field->text[at] == '.')
+            dots++;
     return dots > 1;
 }
 
 bool would_call_itself(const struct reference *reference, const struct objects *services)
 {
     const struct object *from = reference->from;
-    if (!has_trait(reference, IN_TEXT) || names_one_pod(&reference->site))
+    if (!has_trait(reference, IN_TEXT) || names_one_pod(&reference->field))
         return false;
     FOR_EACH (service, services) {
         if (selects(*service, from))
             return true;
-        FOR_EACH (reader, &from->neighbours)
+        FOR_EACH (reader, &from->links.neighbours)
             if (object_is(from, "ConfigMap") && selects(*service, *reader))
                 return true;
     }
     return false;
 }
 
-bool may_be_misplaced(const struct inventory *inventory, const struct objects *targets)
+bool may_be_misplaced(const struct object_index *index, const struct objects *targets)
 {
     FOR_EACH (target, targets) {
-        if (!object_is(*target, "Service") || is_at_home(inventory, *target))
+        if (!object_is(*target, "Service") || is_in_install_namespace(index, *target))
             continue;
         FOR_EACH (reference, &(*target)->references)
             if ((*reference)->selector && !(*reference)->targets.count)
@@ -214,65 +244,73 @@ bool may_be_misplaced(const struct inventory *inventory, const struct objects *t
     return false;
 }
 
-bool targets_have_twin(const struct inventory *inventory, const struct reference *reference,
-                       const struct objects *targets)
+bool targets_have_own_copy(const struct object_index *index, const struct reference *reference,
+                           const struct objects *targets)
 {
     const struct object *from = reference->from;
     FOR_EACH (target, targets)
-        if (!inventory_find(inventory, from->id.kind, (*target)->id.namespace, from->id.name))
+        if (!index_find(index, from->id.kind, (*target)->id.namespace, from->id.name))
             return false;
     return text_equal(reference->namespace, from->id.namespace);
 }
 
-bool was_ousted(const struct inventory *inventory, const struct reference *reference,
-                const struct object *namesake)
+bool was_taken_over(const struct object_index *index, const struct reference *reference,
+                    const struct object *candidate)
 {
-    if (!has_trait(reference, GRANTS | CALLED) || !namesake->in_scope || namesake->install)
+    if (!has_trait(reference, GRANTS | CALLED) || !candidate->in_scope || candidate->install)
         return false;
-    FOR_EACH (user, &namesake->users)
+    FOR_EACH (user, &candidate->links.users)
         if (!(*user)->from->id.namespace)
             return false;
-    FOR_EACH (each, &namesake->neighbours) {
-        const struct object_ref *id = &(*each)->id;
-        if ((*each)->runs_pods && !(*each)->has_owner &&
-            inventory_find(inventory, id->kind, reference->namespace, id->name))
+    FOR_EACH (each, &candidate->links.neighbours) {
+        const struct object *workload = *each;
+        if (!workload->runs_pods || workload->live.has_owner)
+            continue;
+        if (index_find(index, workload->id.kind, reference->namespace, workload->id.name))
             return true;
     }
     return false;
 }
 
 /* A Service for pods that the input does not have is where it must be. */
-static bool fronts_other_pods(const struct inventory *inventory, const struct object *object)
+static bool fronts_other_pods(const struct object_index *index, const struct object *object)
 {
     FOR_EACH (reference, &object->references)
-        if ((*reference)->selector && !inventory_candidates(inventory, *reference)->count)
+        if ((*reference)->selector && !index_candidates(index, *reference)->count)
             return true;
     return false;
 }
 
-/* In a chart that ignores its namespace neither end is at home, and the lonelier one has left. */
-static bool strays_more(const struct inventory *inventory, const struct object *a,
-                        const struct object *b)
+static bool is_more_out_of_place(const struct object_index *index, const struct object *a,
+                                 const struct object *b)
 {
-    if (is_at_home(inventory, a) || is_at_home(inventory, b))
-        return !is_at_home(inventory, a);
-    return inventory_in(inventory, a->id.namespace)->count <
-           inventory_in(inventory, b->id.namespace)->count;
+    if (is_in_install_namespace(index, a))
+        return false;
+    if (is_in_install_namespace(index, b))
+        return true;
+    /* In a chart that ignores -n, the namespace with fewer objects is taken for the wrong one. */
+    return index_in(index, a->id.namespace)->count < index_in(index, b->id.namespace)->count;
 }
 
-struct object *stray_end(const struct inventory *inventory, const struct reference *reference,
-                         const struct objects *targets)
+static bool is_free_to_move(const struct object *object)
+{
+    return !object->runs_pods && !serves_workload(object) && !object->links.users.count;
+}
+
+struct object *misplaced_object(const struct object_index *index, const struct reference *reference,
+                                const struct objects *targets)
 {
     struct object *target = targets->items[0];
-    if (reference->selector && fronts_other_pods(inventory, target))
+    if (reference->selector && fronts_other_pods(index, target))
         return reference->implicit ? reference->from : NULL;
-    if (reference->implicit)
-        return only_namespace(targets) && strays_more(inventory, target, reference->from)
-                   ? target
-                   : reference->from;
-    bool looks_home = inventory->home && text_equal(reference->namespace, inventory->home);
-    return looks_home && targets->count == 1 && !target->runs_pods && !serves_workload(target) &&
-                   !target->users.count && !inventory->is_live
-               ? target
-               : NULL;
+    if (reference->implicit) {
+        if (only_namespace(targets) && is_more_out_of_place(index, target, reference->from))
+            return target;
+        return reference->from;
+    }
+    if (index->is_live || !text_equal(reference->namespace, index->install_namespace))
+        return NULL;
+    if (targets->count == 1 && is_free_to_move(target))
+        return target;
+    return NULL;
 }

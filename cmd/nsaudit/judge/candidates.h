@@ -1,37 +1,40 @@
-/* Which objects a broken reference may mean, and which end of it has strayed. */
+/* Which objects a broken reference may mean, and which of its two ends is misplaced. */
 #pragma once
 
 #include "cmd/nsaudit/model/index.h"
 #include "cmd/nsaudit/model/sample.h"
 
 bool same_install(const struct object *a, const struct object *b);
-bool is_at_home(const struct inventory *inventory, const struct object *object);
 
-/* What the reference would find in any namespace; of very many, a sample of each sort. */
-struct objects namesakes_anywhere(const struct inventory *inventory,
+/* What the reference would find in any namespace; of very many objects, a sample of each sort. */
+struct objects same_name_anywhere(const struct object_index *index,
                                   const struct reference *reference);
-/* The same, but a reference from outside the audit's scope gets only those inside it. */
-struct objects namesakes_in_scope(const struct inventory *inventory,
+/* The same, but a reference from outside the audit's scope gets only the objects inside it. */
+struct objects same_name_in_scope(const struct object_index *index,
                                   const struct reference *reference);
 /* Whether `target` can be what the reference means, and not something that shares its name. */
-bool is_related(const struct inventory *inventory, const struct reference *reference,
+bool is_related(const struct object_index *index, const struct reference *reference,
                 const struct object *target);
 /* Whether a release, a namespace or an application's label ties `from` to one of `targets`. */
 bool shares_more_than_name(const struct object *from, const struct objects *targets);
 /* Whether a host name, if it meant one of `services`, would lead back to the pods that use it. */
 bool would_call_itself(const struct reference *reference, const struct objects *services);
-/* Whether one of `targets` is a Service that selects no pods where it is, and is not at home. */
-bool may_be_misplaced(const struct inventory *inventory, const struct objects *targets);
-/* Whether it looks beside its own object, and each target has a copy of that object beside it. */
-bool targets_have_twin(const struct inventory *inventory, const struct reference *reference,
-                       const struct objects *targets);
-
-/* The end that left the home namespace, or NULL if the reference itself is wrong. */
-struct object *stray_end(const struct inventory *inventory, const struct reference *reference,
-                         const struct objects *targets);
+/* Whether one of `targets` is a Service outside the install namespace that selects no pods. */
+bool may_be_misplaced(const struct object_index *index, const struct objects *targets);
 /*
- * Whether a cluster-wide object finds its target in a second copy of the namesake's install, and
- * nothing cluster-wide names the namesake any more. For a release, Helm's records tell instead.
+ * Whether the reference looks in its own object's namespace, and the namespace of each target has
+ * its own copy of that object.
  */
-bool was_ousted(const struct inventory *inventory, const struct reference *reference,
-                const struct object *namesake);
+bool targets_have_own_copy(const struct object_index *index, const struct reference *reference,
+                           const struct objects *targets);
+
+/* The end that has left the install namespace, or NULL if the reference itself is wrong. */
+struct object *misplaced_object(const struct object_index *index, const struct reference *reference,
+                                const struct objects *targets);
+/*
+ * Whether a second install seems to have taken the reference's cluster-wide object over from the
+ * install of `candidate`. Then nothing cluster-wide names the candidate any more, and its workload
+ * also runs where the reference looks. For a release, Helm's records tell instead.
+ */
+bool was_taken_over(const struct object_index *index, const struct reference *reference,
+                    const struct object *candidate);

@@ -1,11 +1,12 @@
-/* Which changes mend a problem, where that is safe. It only plans. */
+/* Which changes fix a problem, where that is safe. */
 #pragma once
 
 #include "cmd/nsaudit/judge/problem.h"
 
+/* A new namespace for one field. */
 struct change {
     struct object *object;
-    const struct site *site;
+    const struct field_location *field;
     const char *namespace;
     const struct reference *reference; /* NULL for the object's own namespace */
 };
@@ -14,15 +15,16 @@ struct changes {
     VEC(struct change);
 };
 
-/* Fills `changes`, which must be made all together, or says in a sentence why there are none. */
-const char *repair_plan(const struct inventory *inventory, const struct problem *problem,
-                        struct changes *changes);
-/* Whether mending a live object could give rights or trust to something that only shares a name. */
-bool repair_may_trust_stranger(const struct inventory *inventory, const struct problem *problem);
+/*
+ * Fills `changes`, which must be made all together, and returns NULL. Or it returns a sentence on
+ * why the problem is left, and then `changes` must not be used.
+ */
+const char *fix_plan(const struct object_index *index, const struct problem *problem,
+                     struct changes *changes);
+/* The change that makes the problem's own field name the problem's namespace. */
+struct change change_for(const struct problem *problem);
+/* Whether fixing a live object could give permissions or trust to what only shares a name. */
+bool fix_may_trust_unrelated_target(const struct object_index *index,
+                                    const struct problem *problem);
 /* Why a live object is not to be changed at all, or NULL. */
-const char *repair_live_obstacle(const struct object *object);
-/* "kube-system -> edge", or the names that hold them. */
-const char *change_describe(struct arena *arena, const struct change *change);
-/* Adds it to the "fixes" of -o json. */
-void change_put(struct arena *arena, struct value *fixes, const struct change *change,
-                const char *file, bool applied);
+const char *why_not_patchable(const struct object *object);

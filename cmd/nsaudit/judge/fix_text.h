@@ -1,30 +1,29 @@
-/* Mending text in memory, so that every other byte stays. */
+/* Fixing manifests in memory, so that every other byte stays. */
 #pragma once
 
 #include "cmd/nsaudit/judge/fix_plan.h"
+#include "cmd/nsaudit/judge/ignore.h"
 
 struct sources {
     VEC(const struct source *);
 };
 
-struct rewrite {
-    struct sources sources; /* each is replaced by its mended form */
-    const char *home;
-    const char *read_only; /* the name of a source that only gives context, or NULL */
-    /* Whether the user wants this problem mended. */
-    bool (*wants)(void *context, struct problem *problem);
-    void *context;
+struct text_fix {
+    struct sources sources; /* each that changes is replaced by its fixed form */
+    const char *install_namespace;
+    const char *read_only;     /* the name of a source that only gives context, or NULL */
+    struct accepted *accepted; /* what to leave alone */
 
     struct changes made;
     /* What is left, with the reason for it in each error's details. */
-    struct inventory *inventory;
+    struct object_index *index;
     struct problems problems;
 };
 
-/* Goes on until nothing more can be mended, so that a second run changes nothing. */
-bool rewrite_run(struct arena *arena, struct rewrite *rewrite, struct error *err);
-/* For a dry run: puts back the problems of the unmended text, with the reasons for those left. */
-void rewrite_rewind(struct arena *arena, struct rewrite *rewrite, const struct documents *original);
-/* The objects of all of them, without CRD schemas. */
-bool sources_parse(struct arena *arena, const struct sources *sources, struct documents *documents,
-                   struct error *err);
+/* Goes on until nothing more can be fixed, so that a second run changes nothing. */
+bool text_fix_run(struct arena *arena, struct text_fix *fix, struct error *err);
+/* For a dry run: puts back the problems of the unfixed text, with the reasons for those left. */
+void text_fix_rewind(struct arena *arena, struct text_fix *fix, const struct documents *unfixed);
+
+/* The sources that the documents come from. A file that was named twice is there once. */
+struct sources sources_of(struct arena *arena, const struct documents *documents);

@@ -1,5 +1,5 @@
-#include "cmd/nsaudit/judge/foreign_namespace.h"
-
+/* Finds objects in files that are fixed to another namespace, though no reference breaks. */
+#include "cmd/nsaudit/judge/judge.h"
 #include "cmd/nsaudit/model/codes.h"
 #include "cmd/nsaudit/model/well_known.h"
 
@@ -7,36 +7,48 @@
 static bool fronts_control_plane(const struct object *object)
 {
     return TEXT_IS(object->id.kind, "Service", "Endpoints", "EndpointSlice") &&
-           text_equal(object->id.namespace, KUBE_SYSTEM) && !object->neighbours.count;
+           text_equal(object->id.namespace, KUBE_SYSTEM) && !object->links.neighbours.count;
 }
 
-/* Rights in another namespace can only be given there. */
-static bool is_there_on_purpose(const struct inventory *inventory, const struct object *object)
+static bool is_there_on_purpose(const struct object_index *index, const struct object *object)
 {
-    return TEXT_IS(object->id.kind, "Role", "RoleBinding") || fronts_control_plane(object) ||
-           is_collected_elsewhere(object) ||
-           inventory_find(inventory, "Namespace", NULL, object->id.namespace);
+    /* Permissions in another namespace can only be granted there. */
+    if (TEXT_IS(object->id.kind, "Role", "RoleBinding"))
+        return true;
+    if (fronts_control_plane(object) || is_collected_elsewhere(object))
+        return true;
+    return index_find(index, "Namespace", NULL, object->id.namespace) != NULL;
 }
 
-void judge_placement(const struct inventory *inventory, struct problems *problems)
+static const char *doubt_about(const struct object_index *index, const struct object *object)
 {
-    struct arena *arena = inventory->arena;
+    if (!index_in(index, index->install_namespace)->count)
+        return "Nothing in the input follows the namespace that it is given.";
+    if (index->namespace_is_inferred && !object->install)
+        return "Without -n, the input may be meant for several namespaces.";
+    return NULL;
+}
+
+void check_foreign_namespaces(const struct object_index *index, struct problems *problems)
+{
+    struct arena *arena = index->arena;
     struct map blamed = {0};
     FOR_EACH (problem, problems)
-        if (problem_is_placement(problem))
+        if (problem_is_own_namespace(problem))
             map_add_key(arena, &blamed, address_key(arena, problem->object));
 
-    bool uses_home = inventory_in(inventory, inventory->home)->count > 0;
-    FOR_EACH (each, &inventory->objects) {
+    FOR_EACH (each, &index->objects) {
         struct object *object = *each;
-        if (!object->id.namespace || text_equal(object->id.namespace, inventory->home) ||
-            is_there_on_purpose(inventory, object) || map_has(&blamed, address_key(arena, object)))
+        if (!object->id.namespace || text_equal(object->id.namespace, index->install_namespace))
             continue;
-        struct problem problem = {&FOREIGN_NAMESPACE, object, &object->namespace_site};
-        if (!uses_home)
-            problem.doubt = "Nothing in the input follows the namespace that it is given.";
-        else if (inventory->home_is_inferred && !object->install)
-            problem.doubt = "Without -n, the input may be meant for several namespaces.";
+        if (is_there_on_purpose(index, object) || map_has(&blamed, address_key(arena, object)))
+            continue;
+        struct problem problem = {
+            .type = &FOREIGN_NAMESPACE,
+            .object = object,
+            .field = &object->namespace_field,
+            .doubt = doubt_about(index, object),
+        };
         VEC_ADD(arena, problems, problem);
     }
 }

@@ -1,258 +1,305 @@
-#include "cmd/nsaudit/judge/messages.h"
-
+/* Puts a problem into words: what will break, where the target really is, and what to change. */
+#include "cmd/nsaudit/judge/judge.h"
 #include "cmd/nsaudit/model/codes.h"
 #include "cmd/nsaudit/model/sample.h"
+#include "common/base/buf.h"
 
 enum {
     NAMES_SHOWN = 4
 };
 
-struct words {
+/* A finding that is being written, and what it is about. */
+struct draft {
     struct arena *arena;
-    const struct inventory *inventory;
+    const struct object_index *index;
     const struct problem *problem;
     const struct reference *reference;
     struct finding *finding;
 };
 
-#define SAY(words, ...) text_format((words)->arena, __VA_ARGS__)
+#define SAY(draft, ...) text_format((draft)->arena, __VA_ARGS__)
 
-static const char *object_name(const struct words *words, const struct object *object)
+static const char *object_name(const struct draft *draft, const struct object *object)
 {
-    return SAY(words, "%s %s", object->id.kind, text_or(object->id.name, "without a name"));
+    return SAY(draft, "%s %s", object->id.kind, text_or(object->id.name, "without a name"));
 }
 
 /* "Service web", or "pods with app=web". */
-static const char *sought(const struct words *words)
+static const char *target_name(const struct draft *draft)
 {
-    const struct reference *reference = words->reference;
+    const struct reference *reference = draft->reference;
     if (!reference->selector)
-        return SAY(words, "%s %s", text_or(reference->kind, "object"), reference->name);
-    return SAY(words, "%s with %s", text_equal(reference->kind, "Pod") ? "pods" : "Services",
-               selector_format(words->arena, reference->selector));
+        return SAY(draft, "%s %s", text_or(reference->kind, "object"), reference->name);
+    return SAY(draft, "%s with %s", text_equal(reference->kind, "Pod") ? "pods" : "Services",
+               selector_format(draft->arena, reference->selector));
 }
 
-static const char *looks_in(const struct words *words)
+static const char *looks_in(const struct draft *draft)
 {
-    return strings_summary(words->arena, &words->reference->namespaces, NAMES_SHOWN);
+    return strings_summary(draft->arena, &draft->reference->namespaces, NAMES_SHOWN);
 }
 
-/* What may be only a sample cannot be counted. */
-static const char *summary_of_elsewhere(const struct words *words, struct strings names)
+/* If `elsewhere` may be only a sample, the summary gives no count. */
+static const char *summary_of_elsewhere(const struct draft *draft, struct strings names)
 {
-    if (words->problem->elsewhere.count < SAMPLE_SIZE || names.count <= NAMES_SHOWN)
-        return strings_summary(words->arena, &names, NAMES_SHOWN);
+    if (draft->problem->elsewhere.count < SAMPLE_SIZE || names.count <= NAMES_SHOWN)
+        return strings_summary(draft->arena, &names, NAMES_SHOWN);
     names.count = NAMES_SHOWN;
-    return SAY(words, "%s and more", strings_join(words->arena, &names, ", "));
+    return SAY(draft, "%s and more", strings_join(draft->arena, &names, ", "));
 }
 
-static const char *really_in(const struct words *words)
+static const char *elsewhere_namespaces(const struct draft *draft)
 {
     struct strings namespaces = {0};
-    FOR_EACH (object, &words->problem->elsewhere)
-        strings_add_once(words->arena, &namespaces, (*object)->id.namespace);
-    return summary_of_elsewhere(words, namespaces);
+    FOR_EACH (object, &draft->problem->elsewhere)
+        strings_add_once(draft->arena, &namespaces, (*object)->id.namespace);
+    return summary_of_elsewhere(draft, namespaces);
 }
 
-static const char *elsewhere_names(const struct words *words)
+static const char *elsewhere_names(const struct draft *draft)
 {
     struct strings names = {0};
-    FOR_EACH (object, &words->problem->elsewhere)
-        VEC_ADD(words->arena, &names, object_ref_format(words->arena, (*object)->id));
-    return summary_of_elsewhere(words, names);
+    FOR_EACH (object, &draft->problem->elsewhere)
+        VEC_ADD(draft->arena, &names, object_ref_format(draft->arena, (*object)->id));
+    return summary_of_elsewhere(draft, names);
 }
 
-static void add_detail(const struct words *words, const char *detail)
+/* "that is in shop", or "they are in shop". */
+static const char *where_target_is(const struct draft *draft)
 {
-    VEC_ADD(words->arena, &words->finding->details, detail);
+    return SAY(draft, "%s in %s", draft->reference->selector ? "they are" : "that is",
+               elsewhere_namespaces(draft));
 }
 
-static bool is_template(const struct object *object)
+static void add_detail(const struct draft *draft, const char *detail)
 {
-    return object->template && !object_is_under_crds(object);
+    VEC_ADD(draft->arena, &draft->finding->details, detail);
 }
 
-/* What to write at the site, so that it names `namespace`. */
-static const char *advise_change(const struct words *words, const char *namespace)
+/* Whether the object's template can write `namespace` as {{ .Release.Namespace }}. */
+static bool can_follow_release(const struct draft *draft, const char *namespace)
 {
-    const struct problem *problem = words->problem;
-    const char *home = words->inventory->home;
+    const struct object *object = draft->problem->object;
+    return object->file.template && !object_is_under_crds(object) &&
+           text_equal(namespace, draft->index->install_namespace);
+}
+
+/* What to write in the field, so that it names the problem's namespace. */
+static const char *advise_change(const struct draft *draft)
+{
+    const struct problem *problem = draft->problem;
+    const char *namespace = problem->namespace;
+    if (!namespace && !problem->elsewhere.count)
+        return "Name the namespace that is meant.";
     if (!namespace)
-        return SAY(words, "Name the namespace that is meant%s%s.",
-                   problem->elsewhere.count ? ", one of " : "", really_in(words));
-    if (object_is_under_crds(problem->object) && words->inventory->is_live)
-        return SAY(words, "Change it to %s, and mend the chart's file too.",
-                   site_phrase_with(words->arena, problem->site, namespace));
-    if (object_is_under_crds(problem->object) && text_equal(namespace, home))
-        return "Move the CRD to templates/, where it can follow the release. To install the "
-               "chart as it is, mend this file first with --fix --in-place.";
-    bool follows_release = is_template(problem->object) && text_equal(namespace, home);
-    return SAY(words, "Change it to %s.",
-               site_phrase_with(words->arena, problem->site,
-                                follows_release ? "{{ .Release.Namespace }}" : namespace));
+        return SAY(draft, "Name the namespace that is meant, one of %s.",
+                   elsewhere_namespaces(draft));
+    if (object_is_under_crds(problem->object)) {
+        if (draft->index->is_live)
+            return SAY(draft, "Change it to %s, and fix the chart's file too.",
+                       field_phrase_with(draft->arena, problem->field, namespace));
+        if (text_equal(namespace, draft->index->install_namespace))
+            return "Move the CRD to templates/, where it can follow the release. To install the "
+                   "chart as it is, fix this file first with --fix --in-place.";
+    }
+    if (can_follow_release(draft, namespace))
+    namespace = "{{ .Release.Namespace }}";
+    return SAY(draft, "Change it to %s.",
+               field_phrase_with(draft->arena, problem->field, namespace));
 }
 
-static void word_wrong(const struct words *words)
+static void describe_wrong_namespace(const struct draft *draft)
 {
-    words->finding->message =
-        SAY(words, "It looks for %s in %s, but %s in %s, so %s.", sought(words), looks_in(words),
-            words->reference->selector ? "they are" : "that is", really_in(words),
-            words->reference->effect);
-    words->finding->advice = advise_change(words, words->problem->namespace);
-    const struct object *target = words->problem->elsewhere.items[0];
-    if (words->reference->name && object_is(target, words->reference->kind) &&
-        !text_equal(target->id.name, words->reference->name))
-        words->finding->advice =
-            SAY(words, "Change the name too: it is %s.", elsewhere_names(words));
-}
-
-static void word_pinned(const struct words *words)
-{
-    const struct problem *problem = words->problem;
-    const struct object *object = problem->object, *from = words->reference->from;
-    if (object == from)
-        words->finding->message = SAY(
-            words, "It is in %s and looks for %s there, but %s in %s, so %s.", object->id.namespace,
-            sought(words), words->reference->selector ? "they are" : "that is", really_in(words),
-            words->reference->effect);
+    const struct reference *reference = draft->reference;
+    draft->finding->message =
+        SAY(draft, "It looks for %s in %s, but %s, so %s.", target_name(draft), looks_in(draft),
+            where_target_is(draft), reference->effect);
+    const struct object *target = draft->problem->elsewhere.items[0];
+    bool has_other_name = reference->name && object_is(target, reference->kind) &&
+                          !text_equal(target->id.name, reference->name);
+    if (has_other_name)
+        draft->finding->advice =
+            SAY(draft, "Change the name too: it is %s.", elsewhere_names(draft));
     else
-        words->finding->message = SAY(words, "It is in %s, but %s looks for %s in %s, so %s.",
-                                      object->id.namespace, object_name(words, from),
-                                      text_equal(words->reference->kind, "Pod") ? "its pods" : "it",
-                                      looks_in(words), words->reference->effect);
-    add_detail(words, SAY(words, "The reference is %s of %s.", words->reference->site.field,
-                          object_name(words, from)));
+        draft->finding->advice = advise_change(draft);
+}
 
-    const char *namespace = text_or(problem->namespace, SAY(words, "one of %s", really_in(words)));
-    if (words->inventory->is_live && object->is_helm_managed)
-        words->finding->advice =
-            SAY(words, "Put it in %s in the chart or its values, and upgrade release %s.",
-                namespace, object->install);
-    else if (words->inventory->is_live)
-        words->finding->advice =
-            SAY(words, "Create it again in %s; an object cannot move.", namespace);
-    else if (is_template(object) && text_equal(namespace, words->inventory->home))
-        words->finding->advice = "Change it to {{ .Release.Namespace }}, here and in every "
-                                 "reference to this object.";
+static const char *advise_move(const struct draft *draft)
+{
+    const struct object *object = draft->problem->object;
+    const char *namespace = draft->problem->namespace;
+    if (text_is_empty(namespace))
+    namespace = SAY(draft, "one of %s", elsewhere_namespaces(draft));
+    if (object->live.is_helm_managed)
+        return SAY(draft, "Put it in %s in the chart or its values, and upgrade release %s.",
+                   namespace, object->install);
+    if (draft->index->is_live)
+        return SAY(draft, "Create it again in %s; an object cannot move.", namespace);
+    if (can_follow_release(draft, namespace))
+        return "Change it to {{ .Release.Namespace }}, here and in every reference to this object.";
+    return SAY(draft, "Move it to %s, with every reference to it.", namespace);
+}
+
+static void describe_pinned_namespace(const struct draft *draft)
+{
+    const struct reference *reference = draft->reference;
+    const struct object *object = draft->problem->object;
+    const char *referrer = object_name(draft, reference->from);
+    struct finding *finding = draft->finding;
+    add_detail(draft, SAY(draft, "The reference is %s of %s.", reference->field.path, referrer));
+    finding->advice = advise_move(draft);
+
+    if (object != reference->from) {
+        finding->message =
+            SAY(draft, "It is in %s, but %s looks for %s in %s, so %s.", object->id.namespace,
+                referrer, text_equal(reference->kind, "Pod") ? "its pods" : "it", looks_in(draft),
+                reference->effect);
+        return;
+    }
+    finding->message =
+        SAY(draft, "It is in %s and looks for %s there, but %s, so %s.", object->id.namespace,
+            target_name(draft), where_target_is(draft), reference->effect);
+    bool is_monitor = reference->selector && has_trait(reference, FIXABLE);
+    if (is_monitor)
+        finding->advice =
+            SAY(draft, "%s Or add spec.namespaceSelector.matchNames.", finding->advice);
+}
+
+static void describe_empty_namespace(const struct draft *draft)
+{
+    const struct reference *reference = draft->reference;
+    bool is_annotation = has_trait(reference, INJECTS_CA);
+    bool is_invalid = has_trait(reference, REQUIRED) && !is_annotation;
+    draft->finding->message =
+        SAY(draft, "It names %s without a namespace, so %s.", target_name(draft),
+            is_invalid ? "the API server will reject it" : reference->effect);
+    if (draft->problem->elsewhere.count)
+        add_detail(draft, SAY(draft, "That is in %s.", elsewhere_namespaces(draft)));
+    if (is_annotation && !text_contains(draft->problem->field->text, "/"))
+        draft->finding->advice = SAY(draft, "Write it as NAMESPACE/%s.", reference->name);
     else
-        words->finding->advice =
-            SAY(words, "Move it to %s, with every reference to it.", namespace);
-    if (object == from && words->reference->selector && has_trait(words->reference, MENDABLE))
-        words->finding->advice =
-            SAY(words, "%s Or add spec.namespaceSelector.matchNames.", words->finding->advice);
+        draft->finding->advice = advise_change(draft);
 }
 
-static void word_empty(const struct words *words)
+static void describe_well_known_namespace(const struct draft *draft)
 {
-    words->finding->message =
-        SAY(words, "It names %s without a namespace, so %s.", sought(words),
-            has_trait(words->reference, REQUIRED) && !has_trait(words->reference, INJECTS_CA)
-                ? "the API server will reject it"
-                : words->reference->effect);
-    if (words->problem->elsewhere.count)
-        add_detail(words, SAY(words, "That is in %s.", really_in(words)));
-    words->finding->advice = advise_change(words, words->problem->namespace);
-    if (has_trait(words->reference, INJECTS_CA) && !text_contains(words->problem->site->text, "/"))
-        words->finding->advice = SAY(words, "Write it as NAMESPACE/%s.", words->reference->name);
+    const char *namespace = draft->problem->namespace;
+    draft->finding->message =
+        SAY(draft, "It looks for %s in %s, but Kubernetes has that only in %s, so %s.",
+            target_name(draft), looks_in(draft), namespace, draft->reference->effect);
+    if (problem_is_own_namespace(draft->problem))
+        draft->finding->advice =
+            SAY(draft, "Put this object in %s, wherever the rest is installed.", namespace);
+    else
+        draft->finding->advice = advise_change(draft);
 }
 
-static void word_well_known(const struct words *words)
+static void describe_missing_service(const struct draft *draft)
 {
-    const char *namespace = words->problem->namespace;
-    words->finding->message =
-        SAY(words, "It looks for %s in %s, but Kubernetes has that only in %s, so %s.",
-            sought(words), looks_in(words), namespace, words->reference->effect);
-    words->finding->advice =
-        problem_is_placement(words->problem)
-            ? SAY(words, "Put this object in %s, wherever the rest is installed.", namespace)
-            : advise_change(words, namespace);
+    bool is_live = draft->index->is_live;
+    draft->finding->message =
+        SAY(draft, "It calls %s in %s, which %s, so %s.", target_name(draft), looks_in(draft),
+            is_live ? "does not exist" : "the input does not create", draft->reference->effect);
+    if (draft->problem->elsewhere.count)
+        add_detail(draft, SAY(draft, "%s %s.", is_live ? "There is" : "The input has",
+                              elsewhere_names(draft)));
+    draft->finding->advice = "Give the name and namespace of the Service that serves it.";
 }
 
-static void word_missing_service(const struct words *words)
+static void describe_suspect_reference(const struct draft *draft)
 {
-    bool is_live = words->inventory->is_live;
-    words->finding->message =
-        SAY(words, "It calls %s in %s, which %s, so %s.", sought(words), looks_in(words),
-            is_live ? "does not exist" : "the input does not create", words->reference->effect);
-    if (words->problem->elsewhere.count)
-        add_detail(words, SAY(words, "%s %s.", is_live ? "There is" : "The input has",
-                              elsewhere_names(words)));
-    words->finding->advice = "Give the name and namespace of the Service that serves it.";
+    draft->finding->message =
+        SAY(draft, "It looks for %s in %s, but may mean %s; if so, %s.", target_name(draft),
+            looks_in(draft), elsewhere_names(draft), draft->reference->effect);
+    draft->finding->advice = "Check which is meant, and change it or add it to the ignore file.";
 }
 
-static void word_suspect(const struct words *words)
+static void describe_missing_target(const struct draft *draft)
 {
-    words->finding->message =
-        SAY(words, "It looks for %s in %s, but may mean %s; if so, %s.", sought(words),
-            looks_in(words), elsewhere_names(words), words->reference->effect);
-    words->finding->advice = "Check which is meant, and change it or add it to the ignore file.";
+    draft->finding->message = SAY(draft, "It looks for %s in %s and finds nothing, so %s.",
+                                  target_name(draft), looks_in(draft), draft->reference->effect);
+    if (draft->problem->elsewhere.count)
+        add_detail(draft, SAY(draft, "It may mean one in %s.", elsewhere_namespaces(draft)));
+    else
+        add_detail(draft, "No other namespace is known to have one.");
+    if (has_trait(draft->reference, GRANTS))
+        add_detail(draft, "Whoever creates that account gets these permissions at once.");
+    draft->finding->advice = "Create the target, or change or remove the reference.";
 }
 
-static void word_missing(const struct words *words)
+static const char *why_external(const struct draft *draft)
 {
-    words->finding->message = SAY(words, "It looks for %s in %s and finds nothing, so %s.",
-                                  sought(words), looks_in(words), words->reference->effect);
-    add_detail(words, words->problem->elsewhere.count
-                          ? SAY(words, "It may mean one in %s.", really_in(words))
-                          : "No other namespace is known to have one.");
-    if (has_trait(words->reference, GRANTS))
-        add_detail(words, "Whoever creates that account gets these rights at once.");
-    words->finding->advice = "Create the target, or change or remove the reference.";
+    if (!draft->index->is_live)
+        return "the input does not create";
+    return draft->reference->targets.count ? "is outside this audit" : "does not exist";
 }
 
-static void word_external(const struct words *words)
+static void describe_external_reference(const struct draft *draft)
 {
-    const char *which = "the input does not create";
-    if (words->inventory->is_live)
-        which = words->reference->targets.count ? "is outside this audit" : "does not exist";
-    words->finding->message =
-        SAY(words, "It looks for %s in %s, which %s.", sought(words), looks_in(words), which);
+    draft->finding->message = SAY(draft, "It looks for %s in %s, which %s.", target_name(draft),
+                                  looks_in(draft), why_external(draft));
 }
 
-static void word_setting(const struct words *words)
+static void describe_namespace_setting(const struct draft *draft)
 {
-    words->finding->message = SAY(words, "It names the namespace %s.", words->reference->namespace);
+    draft->finding->message = SAY(draft, "It names the namespace %s.", draft->reference->namespace);
 }
 
-static void word_foreign(const struct words *words)
+static void describe_foreign_namespace(const struct draft *draft)
 {
-    const struct object *object = words->problem->object;
-    words->finding->message = SAY(words, "It is fixed to %s, so it will not be installed in %s.",
-                                  object->id.namespace, words->inventory->home);
-    words->finding->advice =
+    const struct object *object = draft->problem->object;
+    draft->finding->message = SAY(draft, "It is fixed to %s, so it will not be installed in %s.",
+                                  object->id.namespace, draft->index->install_namespace);
+    draft->finding->advice =
         "Unless that is meant, remove metadata.namespace, and change every reference to match.";
-    words->finding->group_key = object->id.namespace;
+    draft->finding->group_key = object->id.namespace;
 }
 
-void problem_put_into_words(const struct inventory *inventory, struct problem *problem)
+static const struct {
+    const struct finding_type *type;
+    void (*describe)(const struct draft *draft);
+} describers[] = {
+    {&WRONG_NAMESPACE, describe_wrong_namespace},
+    {&PINNED_NAMESPACE, describe_pinned_namespace},
+    {&EMPTY_NAMESPACE, describe_empty_namespace},
+    {&WELL_KNOWN_NAMESPACE, describe_well_known_namespace},
+    {&MISSING_SERVICE, describe_missing_service},
+    {&SUSPECT_REFERENCE, describe_suspect_reference},
+    {&MISSING_TARGET, describe_missing_target},
+    {&EXTERNAL_REFERENCE, describe_external_reference},
+    {&NAMESPACE_SETTING, describe_namespace_setting},
+    {&FOREIGN_NAMESPACE, describe_foreign_namespace},
+};
+
+void problem_describe(const struct object_index *index, struct problem *problem)
 {
-    static const struct {
-        const struct finding_type *type;
-        void (*word)(const struct words *words);
-    } wordings[] = {
-        {&WRONG_NAMESPACE, word_wrong},           {&PINNED_NAMESPACE, word_pinned},
-        {&EMPTY_NAMESPACE, word_empty},           {&WELL_KNOWN_NAMESPACE, word_well_known},
-        {&MISSING_SERVICE, word_missing_service}, {&SUSPECT_REFERENCE, word_suspect},
-        {&MISSING_TARGET, word_missing},          {&EXTERNAL_REFERENCE, word_external},
-        {&NAMESPACE_SETTING, word_setting},       {&FOREIGN_NAMESPACE, word_foreign},
-    };
     struct finding *finding = &problem->finding;
-    struct words words = {inventory->arena, inventory, problem, problem->reference, finding};
-    *finding = (struct finding){problem->type, problem->type->severity, problem->object->id,
-                                problem->site->field};
-    FOR_EACH_IN (row, wordings)
+    *finding = (struct finding){
+        .type = problem->type,
+        .severity = problem->type->severity,
+        .object = problem->object->id,
+        .field = problem->field->path,
+    };
+    const struct draft draft = {
+        .arena = index->arena,
+        .index = index,
+        .problem = problem,
+        .reference = problem->reference,
+        .finding = finding,
+    };
+    FOR_EACH_IN (row, describers)
         if (row->type == problem->type)
-            row->word(&words);
+            row->describe(&draft);
 
     if (problem->doubt) {
-        add_detail(&words, problem->doubt);
+        add_detail(&draft, problem->doubt);
         finding->severity = problem->type == &FOREIGN_NAMESPACE ? SEVERITY_NOTE : SEVERITY_WARNING;
     }
     if (object_is_under_crds(problem->object) && finding->severity != SEVERITY_NOTE)
-        add_detail(&words, "Helm does not template crds/: it installs the file as it is, whatever "
+        add_detail(&draft, "Helm does not template crds/: it installs the file as it is, whatever "
                            "the release's namespace.");
     /* One object's fields fold together; each object keeps its own file and line. */
     if (!finding->group_key)
         finding->group_key =
-            SAY(&words, "%s %s", object_ref_format(words.arena, finding->object), finding->message);
+            SAY(&draft, "%s %s", object_ref_format(draft.arena, finding->object), finding->message);
 }

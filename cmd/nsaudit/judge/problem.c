@@ -1,22 +1,20 @@
 #include "cmd/nsaudit/judge/problem.h"
 
-#include "cmd/nsaudit/judge/foreign_namespace.h"
-#include "cmd/nsaudit/judge/messages.h"
-#include "cmd/nsaudit/judge/resolve.h"
+#include "cmd/nsaudit/judge/judge.h"
 
-struct problems problems_find(const struct inventory *inventory)
+struct problems problems_find(const struct object_index *index)
 {
     struct problems problems = {0};
-    judge_references(inventory, &problems);
-    if (!inventory->is_live)
-        judge_placement(inventory, &problems);
+    check_references(index, &problems);
+    if (!index->is_live)
+        check_foreign_namespaces(index, &problems);
     FOR_EACH (problem, &problems)
-        problem_put_into_words(inventory, problem);
+        problem_describe(index, problem);
     return problems;
 }
 
 void problem_refuse(struct arena *arena, struct problem *problem, const char *refusal)
 {
     problem->refusal = refusal;
-    VEC_ADD(arena, &problem->finding.details, text_format(arena, "Not mended: %s", refusal));
+    VEC_ADD(arena, &problem->finding.details, text_format(arena, "Not fixed: %s", refusal));
 }

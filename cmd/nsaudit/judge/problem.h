@@ -1,17 +1,17 @@
-/* What the judges decide, and what the words for it and its repair are made from. */
+/* What a check decides about a field. Its message and its fix are both made from this. */
 #pragma once
 
 #include "cmd/nsaudit/model/index.h"
 
 struct problem {
     const struct finding_type *type;
-    struct object *object;   /* the one that must change */
-    const struct site *site; /* in it */
-    const struct reference *reference;
-    struct objects elsewhere; /* what the reference would find in other namespaces */
-    const char *namespace;    /* what the site should say; NULL if that is not certain */
-    const char *doubt;        /* why it is only a warning */
-    const char *refusal;      /* why --fix leaves it */
+    struct object *object;              /* the object that must change */
+    const struct field_location *field; /* in that object */
+    const struct reference *reference;  /* NULL if no reference is involved */
+    struct objects elsewhere;           /* what the reference would find in other namespaces */
+    const char *namespace;              /* what the field should say; NULL if that is not certain */
+    const char *doubt;                  /* why it is only a warning */
+    const char *refusal;                /* why --fix leaves it */
     struct finding finding;
 };
 
@@ -20,13 +20,13 @@ struct problems {
 };
 
 /* Whether it is the object's own metadata.namespace that is wrong. */
-static inline bool problem_is_placement(const struct problem *problem)
+static inline bool problem_is_own_namespace(const struct problem *problem)
 {
-    return problem->site == &problem->object->namespace_site;
+    return problem->field == &problem->object->namespace_field;
 }
 
-/* Records, also in the finding, why --fix leaves it. */
+/* Records, also in the finding, why --fix leaves the problem. */
 void problem_refuse(struct arena *arena, struct problem *problem, const char *refusal);
 
-/* Every problem in a linked inventory, each with its finding. It does no I/O. */
-struct problems problems_find(const struct inventory *inventory);
+/* Every problem in a linked index, each with its finding. */
+struct problems problems_find(const struct object_index *index);

@@ -1,4 +1,4 @@
-/* What references.c, which follows the catalogue, shares with free_text.c, which does the rest. */
+/* Adding references to an object, for the two passes that look for them. */
 #pragma once
 
 #include "cmd/nsaudit/model/reference_table.h"
@@ -7,24 +7,22 @@
 struct collector {
     struct arena *arena, *scratch;
     struct object *object;
-    struct map claimed; /* the values that the catalogue has explained */
+    struct map claimed; /* the addresses of the values that a rule has explained */
 };
 
-/* `name` is copied. Without a namespace in `site`, pass NULL for it, and the result is implicit. */
-struct reference *collect(struct collector *collector, const struct reference_field *field,
-                          const char *name, const char *namespace, struct site site);
-/* A {name, namespace}, by the keys that `field` gives. Returns NULL if it is no reference. */
-struct reference *collect_object(struct collector *collector, const struct reference_field *field,
-                                 const struct step *step);
-/* "namespace/name", up to the end of a scalar or a colon. */
-void collect_path(struct collector *collector, const struct reference_field *field,
+/* Copies `name` and `namespace`. If `namespace` is NULL, the reference is implicit. */
+struct reference *collect(struct collector *collector, const struct reference_rule *rule,
+                          const char *name, const char *namespace, struct field_location field);
+/* Collects a {name, namespace}, by the keys that `rule` gives, if the value is one. */
+void collect_object(struct collector *collector, const struct reference_rule *rule,
+                    const struct step *step);
+/* Collects "namespace/name", up to the end of the scalar or a colon. */
+void collect_path(struct collector *collector, const struct reference_rule *rule,
                   const struct step *step);
-/* A namespace, from `start` in a scalar to its end. Returns NULL if it is none. */
+/* Collects the scalar from `start` on as a namespace. Returns NULL if that is not a valid name. */
 struct reference *collect_namespace(struct collector *collector, const struct step *step,
                                     size_t start);
-bool is_claimed(struct collector *collector, const struct value *value);
 
-/* `field` is NULL unless the text is known to be a host name. */
-void collect_mentions(struct collector *collector, const struct reference_field *field,
-                      const struct step *step);
-void collect_free_text(struct collector *collector, const struct step *root);
+/* Keeps the search of free text from reading a value a second time. */
+void claim(struct collector *collector, const struct value *value);
+bool is_claimed(struct collector *collector, const struct value *value);

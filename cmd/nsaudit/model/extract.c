@@ -1,99 +1,15 @@
-#include "cmd/nsaudit/model/extract.h"
-
-#include "cmd/nsaudit/model/collector.h"
+/* Finds the references of one object by following the reference table. */
+#include "cmd/nsaudit/model/model.h"
+#include "common/model/pod_template.h"
 
 #include <fnmatch.h>
 #include <string.h>
 
 #define NAME_LABEL "kubernetes.io/metadata.name"
 
-bool is_claimed(struct collector *collector, const struct value *value)
-{
-    return map_has(&collector->claimed, address_key(collector->scratch, value));
-}
-
-struct reference *collect(struct collector *collector, const struct reference_field *field,
-                          const char *name, const char *namespace, struct site site)
-{
-    struct arena *arena = collector->arena;
-    struct reference *reference = NEW(arena, struct reference);
-    *reference = (struct reference){
-        .from = collector->object,
-        .kind = field->target ? text_before(arena, field->target, ".") : NULL,
-        .group = text_after(field->target, "."),
-        .name = text_copy(arena, name),
-        .namespace = text_copy(arena, namespace),
-        .implicit = !namespace,
-        .traits = field->traits,
-        .effect = field->effect,
-        .site = site,
-    };
-    VEC_ADD(arena, &collector->object->references, reference);
-    return reference;
-}
-
-struct reference *collect_object(struct collector *collector, const struct reference_field *field,
-                                 const struct step *step)
-{
-    struct step name = step_into(step, text_or(field->name_key, "name")),
-                namespace = step_into(step, text_or(field->namespace_key, "namespace"));
-    const char *kind = value_text(step->value, "kind"), *written = value_scalar(namespace.value);
-    bool other_kind =
-        kind && !text_equal(kind, text_before(collector->scratch, field->target, "."));
-    if (text_is_empty(value_scalar(name.value)) || (other_kind && field->traits & FIXED_KIND))
-        return NULL;
-
-    written = text_or(written, field->traits & REQUIRED ? "" : NULL);
-    struct site name_site = site_at(collector->arena, &name);
-    struct reference *reference =
-        collect(collector, field, name_site.text, written,
-                written ? site_at(collector->arena, &namespace) : name_site);
-    reference->name_pointer = name_site.pointer;
-    if (other_kind) {
-        reference->kind = text_copy(collector->arena, kind);
-        reference->group = NULL;
-    }
-    if (value_is_true(step->value, "optional"))
-        reference->traits |= OPTIONAL;
-    return reference;
-}
-
-void collect_path(struct collector *collector, const struct reference_field *field,
-                  const struct step *step)
-{
-    const char *text = value_scalar(step->value);
-    if (text_is_empty(text))
-        return;
-    const char *path = text_before(collector->scratch, text, ":");
-    const char *name = text_after(path, "/");
-    struct site site = site_at(collector->arena, step);
-    if (!name) {
-        /* There is no place for --fix to write a namespace into. */
-        bool lacks_one = field->traits & REQUIRED && is_dns_label(path);
-        collect(collector, field, path, lacks_one ? "" : NULL, site)->traits &= ~(unsigned)MENDABLE;
-        return;
-    }
-    const char *namespace = text_before(collector->scratch, path, "/");
-    site.phrase = (struct stretch){0, strlen(path)};
-    site.namespace = (struct stretch){0, strlen(namespace)};
-    if (*name)
-        collect(collector, field, name, text_equal(namespace, ".") ? NULL : namespace, site);
-}
-
-struct reference *collect_namespace(struct collector *collector, const struct step *step,
-                                    size_t start)
-{
-    const char *text = value_scalar(step->value);
-    if (!text || !is_dns_label(text + start))
-        return NULL;
-    struct site site = site_at(collector->arena, step);
-    site.phrase = site.namespace = (struct stretch){start, strlen(text + start)};
-    return collect(collector, &(struct reference_field){0}, NULL, text + start, site);
-}
-
-/* One that only excludes says nothing about where its targets are. */
+/* A selector that only excludes says nothing about where its targets are, and gives NULL. */
 static struct reference *collect_selector(struct collector *collector,
-                                          const struct reference_field *field,
+                                          const struct reference_rule *rule,
                                           const struct step *step, struct selector selector)
 {
     FOR_EACH (requirement, &selector) {
@@ -102,85 +18,95 @@ static struct reference *collect_selector(struct collector *collector,
         struct selector *kept = NEW(collector->arena, struct selector);
         *kept = selector;
         struct reference *reference =
-            collect(collector, field, NULL, NULL, site_at(collector->arena, step));
+            collect(collector, rule, NULL, NULL, field_at(collector->arena, step));
         reference->selector = kept;
         return reference;
     }
     return NULL;
 }
 
-static void collect_monitor(struct collector *collector, const struct reference_field *field,
+static void collect_monitor(struct collector *collector, const struct reference_rule *rule,
                             const struct step *spec)
 {
     struct arena *arena = collector->arena;
-    struct step selector = step_into(spec, "selector"),
-                where = step_into(spec, "namespaceSelector"),
-                names = step_into(&where, "matchNames"),
-                first = {&names, value_first(names.value, VALUE_ARRAY)};
-    if (value_is_true(where.value, "any"))
+    struct step namespace_selector = step_into(spec, "namespaceSelector");
+    if (value_is_true(namespace_selector.value, "any"))
         return;
+    struct step selector = step_into(spec, "selector");
     struct reference *reference =
-        collect_selector(collector, field, &selector, selector_from(arena, selector.value));
+        collect_selector(collector, rule, &selector, selector_from(arena, selector.value));
+    struct step names = step_into(&namespace_selector, "matchNames");
+    struct step first = {.parent = &names, .value = value_first(names.value, VALUE_ARRAY)};
     if (!reference || !first.value)
         return;
+
     reference->implicit = false;
-    reference->site = site_at(arena, &first);
+    reference->field = field_at(arena, &first);
     FOR_EACH_ITEM (name, names.value)
         VEC_ADD(arena, &reference->namespaces, text_copy(arena, text_or(value_scalar(name), "")));
     reference->namespace = reference->namespaces.items[0];
     if (reference->namespaces.count > 1)
-        reference->traits &= ~(unsigned)MENDABLE;
-    /* To Prometheus, the empty namespace is all of them. */
+        reference->traits &= ~(unsigned)FIXABLE;
+    /* To Prometheus, the empty namespace means all namespaces, so the reference cannot be wrong. */
     if (strings_contain(&reference->namespaces, ""))
         collector->object->references.count--;
 }
 
+static void collect_namespace_expression(struct collector *collector, const struct step *expression)
+{
+    if (!text_equal(value_text(expression->value, "key"), NAME_LABEL) ||
+        !text_equal(value_text(expression->value, "operator"), "In"))
+        return;
+    struct step values = step_into(expression, "values");
+    struct step name = {.parent = &values};
+    FOR_EACH_ITEM (item, values.value) {
+        name.value = item;
+        collect_namespace(collector, &name, 0);
+        name.index++;
+    }
+}
+
 static void collect_namespace_selector(struct collector *collector, const struct step *step)
 {
-    struct step labels = step_into(step, "matchLabels"), label = step_into(&labels, NAME_LABEL),
-                expressions = step_into(step, "matchExpressions"), expression = {&expressions};
+    struct step labels = step_into(step, "matchLabels");
+    struct step label = step_into(&labels, NAME_LABEL);
     collect_namespace(collector, &label, 0);
+
+    struct step expressions = step_into(step, "matchExpressions");
+    struct step expression = {.parent = &expressions};
     FOR_EACH_ITEM (item, expressions.value) {
         expression.value = item;
-        struct step values = step_into(&expression, "values"), value = {&values};
-        if (text_equal(value_text(item, "key"), NAME_LABEL) &&
-            text_equal(value_text(item, "operator"), "In")) {
-            FOR_EACH_ITEM (name, values.value) {
-                value.value = name;
-                collect_namespace(collector, &value, 0);
-                value.index++;
-            }
-        }
+        collect_namespace_expression(collector, &expression);
         expression.index++;
     }
 }
 
-static void collect_field(struct collector *collector, const struct reference_field *field,
+static void collect_field(struct collector *collector, const struct reference_rule *rule,
                           const struct step *step)
 {
     struct arena *arena = collector->arena;
-    switch (field->form) {
+    switch (rule->form) {
     case FORM_OBJECT:
-        collect_object(collector, field, step);
+        collect_object(collector, rule, step);
         break;
     case FORM_NAME:
         if (!text_is_empty(value_scalar(step->value)))
-            collect(collector, field, value_scalar(step->value), NULL, site_at(arena, step));
+            collect(collector, rule, value_scalar(step->value), NULL, field_at(arena, step));
         break;
     case FORM_PATH:
-        collect_path(collector, field, step);
+        collect_path(collector, rule, step);
         break;
     case FORM_HOST:
-        collect_mentions(collector, field, step);
+        collect_mentions(collector, rule, step);
         break;
     case FORM_LABELS:
-        collect_selector(collector, field, step, selector_from_labels(arena, step->value));
+        collect_selector(collector, rule, step, selector_from_labels(arena, step->value));
         break;
     case FORM_LABEL_SELECTOR:
-        collect_selector(collector, field, step, selector_from(arena, step->value));
+        collect_selector(collector, rule, step, selector_from(arena, step->value));
         break;
     case FORM_MONITOR:
-        collect_monitor(collector, field, step);
+        collect_monitor(collector, rule, step);
         break;
     case FORM_NAMESPACE:
         collect_namespace(collector, step, 0);
@@ -189,60 +115,77 @@ static void collect_field(struct collector *collector, const struct reference_fi
         collect_namespace_selector(collector, step);
         break;
     }
-    map_set(collector->scratch, &collector->claimed, address_key(collector->scratch, step->value),
-            NULL);
+    claim(collector, step->value);
 }
 
-static void follow(struct collector *collector, const struct reference_field *field,
+/* Walks what is left of the rule's path from `step`, and collects each field that it ends at. */
+static void follow(struct collector *collector, const struct reference_rule *rule,
                    const struct step *step, const char *path)
 {
     if (!*path) {
-        collect_field(collector, field, step);
-    } else if (text_starts_with(path, "[]")) {
-        size_t index = 0;
-        FOR_EACH_ITEM (item, step->value)
-            follow(collector, field, &(struct step){step, item, NULL, index++}, path + 2);
-    } else {
-        path += *path == '.';
-        size_t length = strcspn(path, ".[");
-        const char *pattern = text_copy_bytes(collector->scratch, path, length);
-        bool is_wild = text_contains(pattern, "*");
-        FOR_EACH_MEMBER (member, step->value)
-            if (is_wild ? fnmatch(pattern, member->key, 0) == 0 : text_equal(pattern, member->key))
-                follow(collector, field, &(struct step){step, member, member->key}, path + length);
+        collect_field(collector, rule, step);
+        return;
+    }
+    struct step child = {.parent = step};
+    if (text_starts_with(path, "[]")) {
+        FOR_EACH_ITEM (item, step->value) {
+            child.value = item;
+            follow(collector, rule, &child, path + strlen("[]"));
+            child.index++;
+        }
+        return;
+    }
+    if (*path == '.')
+        path++;
+    size_t length = strcspn(path, ".[");
+    const char *pattern = text_copy_bytes(collector->scratch, path, length);
+    bool is_wild = text_contains(pattern, "*");
+    FOR_EACH_MEMBER (member, step->value) {
+        bool matches =
+            is_wild ? fnmatch(pattern, member->key, 0) == 0 : text_equal(pattern, member->key);
+        if (!matches)
+            continue;
+        child.value = member;
+        child.key = member->key;
+        follow(collector, rule, &child, path + length);
     }
 }
 
-static void collect_catalogue(struct collector *collector, const struct step *root)
+static void collect_fields(struct collector *collector, const struct step *root)
 {
-    const char *kind = collector->object->id.kind, *pod = pod_template_path(kind, root->value);
-    for (const struct reference_field *field = reference_fields; field->path; field++) {
-        if (field_applies_to(field, kind))
-            follow(collector, field, root, field->path);
-        else if (pod && text_equal(field->kinds, ANY_POD))
-            follow(collector, field, root,
-                   text_format(collector->scratch, "%s.spec.%s", pod, field->path));
-    }
-    struct step metadata = step_into(root, "metadata"), all = step_into(&metadata, "annotations");
-    for (const struct reference_field *field = reference_annotations; field->path; field++) {
-        struct step annotation = step_into(&all, field->path);
-        if (annotation.value)
-            collect_field(collector, field, &annotation);
+    const char *kind = collector->object->id.kind;
+    const char *pod = pod_template_path(kind, root->value);
+    for (const struct reference_rule *rule = reference_rules; rule->path; rule++) {
+        if (rule_applies_to(rule, kind))
+            follow(collector, rule, root, rule->path);
+        else if (pod && text_equal(rule->kinds, ANY_POD))
+            follow(collector, rule, root,
+                   text_format(collector->scratch, "%s.spec.%s", pod, rule->path));
     }
 }
 
-/* Names the versions that need the webhook: all that are served, but the stored one. */
+static void collect_annotations(struct collector *collector, const struct step *root)
+{
+    struct step metadata = step_into(root, "metadata");
+    struct step annotations = step_into(&metadata, "annotations");
+    for (const struct reference_rule *rule = annotation_rules; rule->path; rule++) {
+        struct step annotation = step_into(&annotations, rule->path);
+        if (annotation.value)
+            collect_field(collector, rule, &annotation);
+    }
+}
+
+/* Every served version but the stored one needs the conversion webhook. */
 static void describe_conversion(struct arena *arena, struct object *crd, const struct value *body)
 {
     struct strings converted = {0};
-    const struct value *versions = value_at(body, "spec.versions");
-    FOR_EACH_ITEM (version, versions)
+    FOR_EACH_ITEM (version, value_at(body, "spec.versions"))
         if (value_is_true(version, "served") && !value_is_true(version, "storage"))
             VEC_ADD(arena, &converted, text_or(value_text(version, "name"), "?"));
 
     FOR_EACH (each, &crd->references) {
         struct reference *reference = *each;
-        if (!text_starts_with(reference->site.field, "spec.conversion."))
+        if (!text_starts_with(reference->field.path, "spec.conversion."))
             continue;
         if (converted.count) {
             reference->effect = text_format(arena, "reading %s objects at %s will fail",
@@ -255,15 +198,24 @@ static void describe_conversion(struct arena *arena, struct object *crd, const s
     }
 }
 
-void references_collect(struct arena *arena, struct object *object, const struct value *body)
+void object_read_references(struct arena *arena, struct object *object, const struct value *body)
 {
-    struct collector collector = {arena, arena_new(), object};
+    bool is_crd = object_is(object, "CustomResourceDefinition");
+    if (value_text(body, "roleRef.name"))
+        object->role = text_format(arena, "%s/%s", text_or(value_text(body, "roleRef.kind"), ""),
+                                   value_text(body, "roleRef.name"));
+    object->policy = value_text_copy(arena, body, "spec.policyName");
+    object->defined_kind =
+        value_text_copy(arena, body, is_crd ? "spec.names.kind" : "spec.paramKind.kind");
+
+    struct collector collector = {.arena = arena, .scratch = arena_new(), .object = object};
     struct step root = {.value = body};
-    collect_catalogue(&collector, &root);
-    /* A finding would show a part of the value. */
+    collect_fields(&collector, &root);
+    collect_annotations(&collector, &root);
+    /* A finding in a Secret's text would show a part of its value. */
     if (!object_is(object, "Secret"))
         collect_free_text(&collector, &root);
-    if (object_is(object, "CustomResourceDefinition"))
+    if (is_crd)
         describe_conversion(arena, object, body);
     arena_free(collector.scratch);
 }

@@ -1,16 +1,16 @@
-/* References that no row of the catalogue describes: names in text, flags, and the general rule. */
-#include "cmd/nsaudit/model/collector.h"
+/* Finds the references that no rule describes: in text, in flags, and in kinds we do not know. */
+#include "cmd/nsaudit/model/model.h"
 #include "cmd/nsaudit/model/text_scan.h"
 #include "cmd/nsaudit/model/well_known.h"
 
 #include <string.h>
 
-#define NAME_IN_TEXT (IN_TEXT | MENDABLE)
+#define NAME_IN_TEXT (IN_TEXT | FIXABLE)
 
 static const char NOT_FOUND[] = "it will not be found";
 static const char NO_ADDRESS[] = "the name will not resolve";
 
-static const char *stretch_text(struct collector *collector, const char *text, struct stretch part)
+static const char *range_text(struct collector *collector, const char *text, struct range part)
 {
     return text_copy_bytes(collector->scratch, text + part.start, part.length);
 }
@@ -32,7 +32,8 @@ static const char *own_key(const struct step *step)
     if (!is_argument(step))
         return text_or(variable_name(step), text_or(step_name(step), ""));
     const char *flag = value_scalar(step->previous);
-    return text_starts_with(flag, "-") && !text_contains(flag, "=") ? flag : "";
+    bool awaits_value = text_starts_with(flag, "-") && !text_contains(flag, "=");
+    return awaits_value ? flag : "";
 }
 
 static bool names_host(struct collector *collector, const struct step *step)
@@ -46,21 +47,32 @@ static bool names_host(struct collector *collector, const struct step *step)
     return !serves_outside_names(collector->object->id.kind);
 }
 
-/* What "namespace/name" means as the value of that key; without a target if nothing. */
-static struct reference_field meaning_of_path(struct arena *arena, const char *key)
+/* Whether the key is a flag that surely takes "namespace/name", as "--publish-service" does. */
+static bool surely_takes_path(struct arena *arena, const char *key, const char *kind)
 {
-    const char *kind = kind_named_by(key), *lower = text_lower(arena, key);
-    bool is_plain =
-        *key == '-' && !text_ends_with(lower, "name") &&
-        (!text_equal(kind, "Secret") || text_contains(lower, "ssl") || text_contains(lower, "tls"));
-    return (struct reference_field){
-        .target = kind, .traits = IN_FLAG | (is_plain ? 0 : BARE_PAIR), .effect = NOT_FOUND};
+    const char *lower = text_lower(arena, key);
+    if (*key != '-' || text_ends_with(lower, "name"))
+        return false;
+    /* Any other flag called "secret" may take the password itself. */
+    if (text_equal(kind, "Secret"))
+        return text_contains(lower, "ssl") || text_contains(lower, "tls");
+    return true;
 }
 
-void collect_mentions(struct collector *collector, const struct reference_field *field,
+/* What "namespace/name" means as the value of that key. It has no target if it means nothing. */
+static struct reference_rule meaning_of_path(struct arena *arena, const char *key)
+{
+    struct reference_rule rule = {
+        .target = kind_named_by(key), .traits = IN_FLAG, .effect = NOT_FOUND};
+    if (!surely_takes_path(arena, key, rule.target))
+        rule.traits |= BARE_PAIR;
+    return rule;
+}
+
+void collect_mentions(struct collector *collector, const struct reference_rule *rule,
                       const struct step *step)
 {
-    static const struct reference_field meanings[] = {
+    static const struct reference_rule meanings[] = {
         [MENTION_HOST] = {.target = "Service", .traits = NAME_IN_TEXT, .effect = NO_ADDRESS},
         [MENTION_SHORT_HOST] = {.target = "Service",
                                 .traits = NAME_IN_TEXT | SHORT_HOST,
@@ -74,40 +86,41 @@ void collect_mentions(struct collector *collector, const struct reference_field 
     const char *text = value_scalar(step->value);
     if (!text)
         return;
-    struct mentions mentions =
-        mentions_find(collector->scratch, text, field || names_host(collector, step));
+    bool is_host = rule || names_host(collector, step);
+    struct mentions mentions = mentions_find(collector->scratch, text, is_host);
     if (!mentions.count || is_claimed(collector, step->value))
         return;
 
-    struct site site = {0};
+    struct field_location field = {0};
     FOR_EACH (mention, &mentions) {
-        struct reference_field meaning = meanings[mention->type];
+        struct reference_rule meaning = meanings[mention->type];
         if (mention->type == MENTION_PATH) {
-            meaning = meaning_of_path(
-                collector->scratch,
-                mention->key.length ? stretch_text(collector, text, mention->key) : own_key(step));
+            const char *key =
+                mention->key.length ? range_text(collector, text, mention->key) : own_key(step);
+            meaning = meaning_of_path(collector->scratch, key);
             if (!meaning.target)
                 continue;
         }
-        if (!site.text)
-            site = site_at(collector->arena, step);
-        site.phrase = mention->phrase;
-        site.namespace = mention->namespace;
-        struct reference *reference =
-            collect(collector, &meaning,
-                    mention->name.length ? stretch_text(collector, text, mention->name) : NULL,
-                    stretch_text(collector, text, mention->namespace), site);
-        reference->traits |= field ? field->traits : 0;
-        if (field)
-            reference->effect = field->effect;
+        if (rule) {
+            meaning.traits |= rule->traits;
+            meaning.effect = rule->effect;
+        }
+        /* All mentions share one copy of the text, which can be large. */
+        if (!field.text)
+            field = field_at(collector->arena, step);
+        field.phrase = mention->phrase;
+        field.namespace = mention->namespace;
+        const char *name = mention->name.length ? range_text(collector, text, mention->name) : NULL;
+        collect(collector, &meaning, name, range_text(collector, text, mention->namespace), field);
     }
 }
 
 static bool is_path(struct collector *collector, const char *text)
 {
+    if (!is_dns_label(text_before(collector->scratch, text, "/")))
+        return false;
     const char *name = text_before(collector->scratch, text_after(text, "/"), ":");
-    return is_dns_label(text_before(collector->scratch, text, "/")) && !text_is_empty(name) &&
-           !name[strspn(name, "abcdefghijklmnopqrstuvwxyz0123456789-.")];
+    return !text_is_empty(name) && !name[strspn(name, "abcdefghijklmnopqrstuvwxyz0123456789-.")];
 }
 
 struct setting {
@@ -115,7 +128,7 @@ struct setting {
     const char *value;
 };
 
-/* Of an item of `args`, `command` or `env`. */
+/* Reads an item of `args`, `command` or `env`. */
 static struct setting setting_in(struct arena *arena, const struct value *item)
 {
     const char *word = value_scalar(item);
@@ -137,12 +150,15 @@ static void collect_named_beside(struct collector *collector, const char *key,
     stem = text_copy_bytes(collector->scratch, stem, length - 1);
     FOR_EACH_ITEM (item, list) {
         struct setting other = setting_in(collector->scratch, item);
-        struct reference_field field = {
+        struct reference_rule rule = {
             .target = kind_named_by(other.key), .traits = IN_FLAG | BARE_PAIR, .effect = NOT_FOUND};
-        /* In telemetry, SERVICE_NAME and SERVICE_NAMESPACE are only labels. */
-        if (field.target && other.value && text_starts_with(other.key, stem) &&
-            (*key == '-' || !text_equal(field.target, "Service")))
-            collect(collector, &field, other.value, namespace->namespace, namespace->site);
+        if (!rule.target || !other.value || !text_starts_with(other.key, stem))
+            continue;
+        /* In telemetry, the variables SERVICE_NAME and SERVICE_NAMESPACE are only labels. */
+        bool is_variable = *key != '-';
+        if (is_variable && text_equal(rule.target, "Service"))
+            continue;
+        collect(collector, &rule, other.value, namespace->namespace, namespace->field);
     }
 }
 
@@ -150,9 +166,11 @@ static void collect_named_beside(struct collector *collector, const char *key,
 static void collect_setting(struct collector *collector, const char *key, const struct step *step,
                             size_t start)
 {
-    const char *text = value_scalar(step->value), *lower = text_lower(collector->scratch, key);
-    if (!text || TEXT_IS(text + start, "true", "false") ||
-        (!text_ends_with(lower, "namespace") && !text_ends_with(lower, "namespaces")))
+    const char *text = value_scalar(step->value);
+    if (!text || TEXT_IS(text + start, "true", "false"))
+        return;
+    const char *lower = text_lower(collector->scratch, key);
+    if (!text_ends_with(lower, "namespace") && !text_ends_with(lower, "namespaces"))
         return;
     const struct reference *namespace = collect_namespace(collector, step, start);
     const struct step *list = step->key ? step->parent->parent : step->parent;
@@ -162,7 +180,8 @@ static void collect_setting(struct collector *collector, const char *key, const 
 
 static void collect_flag(struct collector *collector, const struct step *step)
 {
-    const char *word = step->value->text, *value = text_after(word, "=");
+    const char *word = step->value->text;
+    const char *value = text_after(word, "=");
     if (value)
         collect_setting(collector, text_before(collector->scratch, word, "="), step,
                         (size_t)(value - word));
@@ -171,15 +190,17 @@ static void collect_flag(struct collector *collector, const struct step *step)
 /* ingress-nginx's TCP and UDP services: a port that maps to "namespace/name:port". */
 static bool is_port_mapping(struct collector *collector, const struct step *step)
 {
+    if (!object_is(collector->object, "ConfigMap") || !step->key)
+        return false;
     int64_t port;
-    return object_is(collector->object, "ConfigMap") && step->key &&
-           text_to_int(step->key, &port) && text_contains(step->value->text, ":") &&
-           is_path(collector, step->value->text);
+    if (!text_to_int(step->key, &port))
+        return false;
+    return text_contains(step->value->text, ":") && is_path(collector, step->value->text);
 }
 
 static void collect_string(struct collector *collector, const struct step *step)
 {
-    static const struct reference_field port_mapping = {
+    static const struct reference_rule port_mapping = {
         .target = "Service", .effect = "traffic to this port will reach no backend"};
     const char *variable = variable_name(step);
     if (text_equal_ignoring_case(variable, "no_proxy"))
@@ -196,10 +217,10 @@ static void collect_string(struct collector *collector, const struct step *step)
 /* The parameters of storage classes: "...-secret-namespace" beside "...-secret-name". */
 static void collect_secret_pair(struct collector *collector, const struct step *step)
 {
-    if (!step->key || (!text_ends_with(step->key, "secret-namespace") &&
-                       !text_ends_with(step->key, "ecretNamespace")))
+    if (!text_ends_with(step->key, "secret-namespace") &&
+        !text_ends_with(step->key, "ecretNamespace"))
         return;
-    struct reference_field field = {
+    struct reference_rule rule = {
         .target = "Secret",
         .effect = "volumes of this class cannot be provisioned or mounted",
         .name_key =
@@ -207,24 +228,23 @@ static void collect_secret_pair(struct collector *collector, const struct step *
         .namespace_key = step->key,
     };
     if (is_dns_label(step->value->text))
-        collect_object(collector, &field, step->parent);
+        collect_object(collector, &rule, step->parent);
 }
 
 /* In a kind that we do not know, any map with a name and a namespace is taken for a reference. */
-static void collect_by_general_rule(struct collector *collector, const struct step *step)
+static void collect_unknown_pair(struct collector *collector, const struct step *step)
 {
     if (!is_dns_label(value_text(step->value, "namespace")) || is_claimed(collector, step->value))
         return;
     for (const struct step *above = step; above; above = above->parent)
         if (is_descriptive_key(above->key))
             return;
-    bool has_kind = value_text(step->value, "kind") != NULL;
-    struct reference_field field = {
-        .target = has_kind ? NULL : kind_named_by(step_name(step)),
-        .traits = ONE_OF_MANY | (has_kind ? 0 : GUESSED),
-        .effect = NOT_FOUND,
-    };
-    collect_object(collector, &field, step);
+    struct reference_rule rule = {.traits = ONE_OF_MANY, .effect = NOT_FOUND};
+    if (!value_text(step->value, "kind")) {
+        rule.target = kind_named_by(step_name(step));
+        rule.traits |= GUESSED;
+    }
+    collect_object(collector, &rule, step);
 }
 
 static void walk(struct collector *collector, const struct step *step)
@@ -234,16 +254,16 @@ static void walk(struct collector *collector, const struct step *step)
         collect_string(collector, step);
         if (text_ends_with(object->id.kind, "Class"))
             collect_secret_pair(collector, step);
-    } else if (step->value->type == VALUE_OBJECT && !group_is_built_in(object->group)) {
-        collect_by_general_rule(collector, step);
+    } else if (step->value->type == VALUE_OBJECT && !rules_cover_group(object->group)) {
+        collect_unknown_pair(collector, step);
     }
-    size_t index = 0;
-    const struct value *previous = NULL;
-    for (const struct value *child = step->value->first; child; child = child->next, index++) {
-        const char *key = step->value->type == VALUE_OBJECT ? child->key : NULL;
-        if (!is_inert_key(key))
-            walk(collector, &(struct step){step, child, key, index, previous});
-        previous = child;
+    struct step child = {.parent = step};
+    for (child.value = step->value->first; child.value; child.value = child.value->next) {
+        child.key = step->value->type == VALUE_OBJECT ? child.value->key : NULL;
+        if (!is_inert_key(child.key))
+            walk(collector, &child);
+        child.previous = child.value;
+        child.index++;
     }
 }
 
@@ -251,5 +271,5 @@ void collect_free_text(struct collector *collector, const struct step *root)
 {
     FOR_EACH_MEMBER (member, root->value)
         if (!text_equal(member->key, "status") && !is_inert_key(member->key))
-            walk(collector, &(struct step){root, member, member->key});
+            walk(collector, &(struct step){.parent = root, .value = member, .key = member->key});
 }

@@ -12,8 +12,8 @@ struct step step_into(const struct step *parent, const char *key)
 {
     FOR_EACH_MEMBER (member, parent->value)
         if (text_equal(member->key, key))
-            return (struct step){parent, member, key};
-    return (struct step){parent, NULL, key};
+            return (struct step){.parent = parent, .value = member, .key = key};
+    return (struct step){.parent = parent, .key = key};
 }
 
 const char *step_name(const struct step *step)
@@ -23,61 +23,77 @@ const char *step_name(const struct step *step)
     return step ? step->key : NULL;
 }
 
-static void add_path(struct buf *field, struct buf *pointer, const struct step *step)
+static void add_path(struct buf *path, struct buf *pointer, const struct step *step)
 {
     if (!step->parent)
         return;
-    add_path(field, pointer, step->parent);
+    add_path(path, pointer, step->parent);
     if (!step->key) {
-        buf_format(field, "[%zu]", step->index);
+        buf_format(path, "[%zu]", step->index);
         buf_format(pointer, "/%zu", step->index);
         return;
     }
-    buf_separate(field, ".");
-    buf_add(field, step->key);
+    buf_separate(path, ".");
+    buf_add(path, step->key);
     buf_add_char(pointer, '/');
     for (const char *c = step->key; *c; c++) {
-        if (*c == '/' || *c == '~')
-            buf_add(pointer, *c == '/' ? "~1" : "~0");
+        if (*c == '/')
+            buf_add(pointer, "~1");
+        else if (*c == '~')
+            buf_add(pointer, "~0");
         else
             buf_add_char(pointer, *c);
     }
 }
 
-struct site site_at(struct arena *arena, const struct step *step)
+/* An absent field takes the place of the nearest value above it. */
+static const struct span *nearest_span(const struct step *step)
+{
+    for (; step; step = step->parent)
+        if (step->value && step->value->span)
+            return step->value->span;
+    return NULL;
+}
+
+struct field_location field_at(struct arena *arena, const struct step *step)
 {
     struct arena *scratch = arena_new();
-    struct buf field = buf_new(scratch), pointer = buf_new(scratch);
-    add_path(&field, &pointer, step);
-    struct site site = {text_copy(arena, buf_text(&field)), text_copy(arena, buf_text(&pointer))};
+    struct buf path = buf_new(scratch);
+    struct buf pointer = buf_new(scratch);
+    add_path(&path, &pointer, step);
+    struct field_location field = {
+        .path = text_copy(arena, buf_text(&path)),
+        .pointer = text_copy(arena, buf_text(&pointer)),
+        .span = nearest_span(step),
+    };
     arena_free(scratch);
 
     if (value_is(step->value, VALUE_NULL) || value_scalar(step->value)) {
-        site.text = text_copy(arena, text_or(value_scalar(step->value), ""));
-        site.phrase.length = site.namespace.length = strlen(site.text);
+        field.text = text_copy(arena, text_or(value_scalar(step->value), ""));
+        field.namespace.length = strlen(field.text);
+        field.phrase = field.namespace;
     }
-    while (step->parent && !(step->value && step->value->span))
-        step = step->parent;
-    site.span = step->value ? step->value->span : NULL;
-    return site;
+    return field;
 }
 
-bool site_is_whole(const struct site *site)
+bool field_is_whole(const struct field_location *field)
 {
-    return !site->text || (!site->namespace.start && !site->text[site->namespace.length]);
+    if (!field->text)
+        return true;
+    return field->namespace.start == 0 && field->text[field->namespace.length] == '\0';
 }
 
-const char *site_phrase(struct arena *arena, const struct site *site)
+const char *field_phrase(struct arena *arena, const struct field_location *field)
 {
-    if (!site->text)
+    if (!field->text)
         return "";
-    return text_copy_bytes(arena, site->text + site->phrase.start, site->phrase.length);
+    return text_copy_bytes(arena, field->text + field->phrase.start, field->phrase.length);
 }
 
-const char *site_context(struct arena *arena, const struct site *site)
+const char *field_context(struct arena *arena, const struct field_location *field)
 {
     struct strings lines =
-        strings_split(arena, text_copy_bytes(arena, site->text, site->phrase.start), '\n');
+        strings_split(arena, text_copy_bytes(arena, field->text, field->phrase.start), '\n');
     struct buf context = buf_new(arena);
     size_t depth = SIZE_MAX;
     for (size_t i = lines.count; i-- > 0;) {
@@ -91,19 +107,26 @@ const char *site_context(struct arena *arena, const struct site *site)
     return buf_text(&context);
 }
 
-const char *site_phrase_with(struct arena *arena, const struct site *site, const char *namespace)
+const char *field_phrase_with(struct arena *arena, const struct field_location *field,
+                              const char *namespace)
 {
-    const char *phrase = site_phrase(arena, site);
-    size_t before = site->namespace.start - site->phrase.start;
+    const char *phrase = field_phrase(arena, field);
+    size_t before = field->namespace.start - field->phrase.start;
     return text_format(arena, "%.*s%s%s", (int)before, phrase, namespace,
-                       phrase + before + site->namespace.length);
+                       phrase + before + field->namespace.length);
+}
+
+static bool is_anchor_or_tag(char c)
+{
+    return c == '&' || c == '!';
 }
 
 /* The scalar's text in the file, without its anchor, tag, quotes or block header. */
-static struct stretch written_text(const struct span *span, const char *text)
+static struct range written_text(const struct span *span, const char *text)
 {
-    size_t at = span->start, end = span->end;
-    while (at < end && (text[at] == '&' || text[at] == '!')) {
+    size_t at = span->start;
+    size_t end = span->end;
+    while (at < end && is_anchor_or_tag(text[at])) {
         at += strcspn(text + at, " \t\r\n");
         at += strspn(text + at, " \t\r\n");
     }
@@ -114,16 +137,20 @@ static struct stretch written_text(const struct span *span, const char *text)
         end--;
     }
     at = MIN(at, end);
-    return (struct stretch){at, end - at};
+    return (struct range){at, end - at};
 }
 
-/* A key can stand without its colon, and what is written after it then joins the key. */
+/* A YAML key can stand without its colon, and a value written after it would join the key. */
 static bool can_take_value(const struct span *span, const char *text)
 {
+    if (span->style == STYLE_BLOCK)
+        return false;
+    if (span->start < span->end)
+        return true;
     size_t at = span->start;
-    while (at && text[at - 1] == ' ')
+    while (at > 0 && text[at - 1] == ' ')
         at--;
-    return span->style != STYLE_BLOCK && (span->start < span->end || (at && text[at - 1] == ':'));
+    return at > 0 && text[at - 1] == ':';
 }
 
 static const char *next_match(const char *at, const char *end, const char *phrase, size_t length)
@@ -135,53 +162,72 @@ static const char *next_match(const char *at, const char *end, const char *phras
 }
 
 /*
- * Indentation and escapes shift offsets between a scalar and its spelling, but keep the order. So
- * the Nth match in one is the Nth in the other, provided that both have equally many.
+ * Indentation and escapes shift offsets between a scalar and its spelling in the file, but keep the
+ * order. So the Nth match in the scalar is the Nth in the file, if both have equally many matches.
  */
-bool site_find(const struct site *site, const struct source *source, size_t *offset)
+static const char *find_spelt_phrase(const struct field_location *field, const char *spelt,
+                                     const char *spelt_end)
 {
-    if (!site->text || !site->span ||
-        memchr(site->text + site->namespace.start, '\n', site->namespace.length))
-        return false;
-    struct stretch written = written_text(site->span, source->text);
-    size_t length = site->phrase.length;
-    if (!length) {
-        *offset = written.start;
-        return can_take_value(site->span, source->text);
-    }
-    const char *phrase = site->text + site->phrase.start, *found = NULL;
-    const char *read = site->text, *read_end = read + strlen(read);
-    const char *spelt = source->text + written.start, *spelt_end = spelt + written.length;
-    for (;; read++, spelt++) {
-        read = next_match(read, read_end, phrase, length);
-        spelt = next_match(spelt, spelt_end, phrase, length);
-        if (!read || !spelt)
-            break;
-        if (read == phrase)
+    const char *phrase = field->text + field->phrase.start;
+    const char *parsed = field->text;
+    const char *parsed_end = parsed + strlen(parsed);
+    const char *found = NULL;
+    for (;; parsed++, spelt++) {
+        parsed = next_match(parsed, parsed_end, phrase, field->phrase.length);
+        spelt = next_match(spelt, spelt_end, phrase, field->phrase.length);
+        if (!parsed && !spelt)
+            return found;
+        if (!parsed || !spelt)
+            return NULL;
+        if (parsed == phrase)
             found = spelt;
     }
-    if (read || spelt || !found)
+}
+
+bool field_find_offset(const struct field_location *field, const struct source *source,
+                       size_t *offset)
+{
+    if (!field->text || !field->span)
         return false;
-    *offset = (size_t)(found - source->text) + site->namespace.start - site->phrase.start;
+    if (memchr(field->text + field->namespace.start, '\n', field->namespace.length))
+        return false;
+    struct range written = written_text(field->span, source->text);
+    if (!field->phrase.length) {
+        *offset = written.start;
+        return can_take_value(field->span, source->text);
+    }
+    const char *spelt = source->text + written.start;
+    const char *found = find_spelt_phrase(field, spelt, spelt + written.length);
+    if (!found)
+        return false;
+    *offset = (size_t)(found - source->text) + field->namespace.start - field->phrase.start;
     return true;
+}
+
+static const struct value *item_at(const struct value *array, int64_t index)
+{
+    FOR_EACH_ITEM (item, array) {
+        if (index == 0)
+            return item;
+        index--;
+    }
+    return NULL;
 }
 
 static const struct value *follow_segment(struct arena *arena, const struct value *value,
                                           const char *segment)
 {
     int64_t index;
-    if (value_is(value, VALUE_ARRAY) && text_to_int(segment, &index)) {
-        FOR_EACH_ITEM (item, value)
-            if (index-- == 0)
-                return item;
-        return NULL;
-    }
+    if (value_is(value, VALUE_ARRAY))
+        return text_to_int(segment, &index) ? item_at(value, index) : NULL;
     struct buf key = buf_new(arena);
     for (const char *c = segment; *c; c++) {
-        if (*c == '~' && c[1])
-            buf_add(&key, *++c == '1' ? "/" : "~");
-        else
+        if (*c == '~' && c[1]) {
+            c++;
+            buf_add(&key, *c == '1' ? "/" : "~");
+        } else {
             buf_add_char(&key, *c);
+        }
     }
     return value_get(value, buf_text(&key));
 }
@@ -200,5 +246,7 @@ bool is_dns_label(const char *text)
     if (text_is_empty(text))
         return false;
     size_t length = strspn(text, "abcdefghijklmnopqrstuvwxyz0123456789-");
-    return !text[length] && length <= LONGEST_LABEL && *text != '-' && text[length - 1] != '-';
+    if (text[length] || length > LONGEST_LABEL)
+        return false;
+    return text[0] != '-' && text[length - 1] != '-';
 }

@@ -13,18 +13,18 @@ struct step {
     const struct value *previous; /* the item before it; only the walk of free text sets this */
 };
 
-struct stretch {
+struct range {
     size_t start, length;
 };
 
-struct site {
-    const char *field;   /* "subjects[0].namespace" */
+struct field_location {
+    const char *path;    /* "subjects[0].namespace" */
     const char *pointer; /* "/subjects/0/namespace" */
     /* The whole scalar, or NULL if the field is absent. It may hold a password: never print it. */
     const char *text;
-    struct stretch phrase;    /* of `text`: the name that holds the namespace */
-    struct stretch namespace; /* of `text`, within the phrase */
-    const struct span *span;  /* NULL in a live object */
+    struct range phrase;     /* of `text`: the name that holds the namespace */
+    struct range namespace;  /* of `text`, within the phrase */
+    const struct span *span; /* NULL in a live object */
 };
 
 /* Unlike value_get, it keeps a null member, which is what an unset chart value leaves. */
@@ -32,17 +32,20 @@ struct step step_into(const struct step *parent, const char *key);
 /* The key of the step, or of the array that it is an item of. */
 const char *step_name(const struct step *step);
 
-/* A site whose whole scalar is the namespace. It shares only the span with the object. */
-struct site site_at(struct arena *arena, const struct step *step);
-bool site_is_whole(const struct site *site);
-const char *site_phrase(struct arena *arena, const struct site *site);
+/* Takes the whole scalar for the namespace. The result shares only the span with the object. */
+struct field_location field_at(struct arena *arena, const struct step *step);
+/* Whether the scalar holds the namespace and nothing else. */
+bool field_is_whole(const struct field_location *field);
+const char *field_phrase(struct arena *arena, const struct field_location *field);
 /* The phrase as it would read with another namespace. */
-const char *site_phrase_with(struct arena *arena, const struct site *site, const char *namespace);
+const char *field_phrase_with(struct arena *arena, const struct field_location *field,
+                              const char *namespace);
 /* The phrase's line up to the phrase, and each line that it is indented under. Never print it. */
-const char *site_context(struct arena *arena, const struct site *site);
+const char *field_context(struct arena *arena, const struct field_location *field);
 
 /* Where the namespace starts in source->text. Fails if escapes or folded lines hide it. */
-bool site_find(const struct site *site, const struct source *source, size_t *offset);
+bool field_find_offset(const struct field_location *field, const struct source *source,
+                       size_t *offset);
 /* The value that a JSON pointer leads to, or NULL. */
 const struct value *pointer_follow(struct arena *arena, const struct value *root,
                                    const char *pointer);

@@ -1,15 +1,6 @@
 #include "cmd/nsaudit/model/index.h"
 
-#include "cmd/nsaudit/model/well_known.h"
-#include "common/model/resource.h"
-
-#include <string.h>
-
-/* For the inference of a home: what runs there says more than what is merely put there. */
-enum {
-    WORKLOAD_VOTES = 6,
-    REFERENCE_VOTES = 4,
-};
+#include "common/base/buf.h"
 
 static const struct objects NONE;
 
@@ -23,137 +14,145 @@ static const char *key_of(struct arena *arena, const char *kind, const char *fir
     return buf_text(&key);
 }
 
-static const struct objects *look_up(const struct map *index, const char *kind, const char *first,
+static const struct objects *look_up(const struct map *map, const char *kind, const char *first,
                                      const char *second)
 {
     struct arena *scratch = arena_new();
-    const struct objects *found = map_get(index, key_of(scratch, kind, first, second));
+    const struct objects *found = map_get(map, key_of(scratch, kind, first, second));
     arena_free(scratch);
     return found ? found : &NONE;
 }
 
-static void file_under(struct arena *arena, struct map *index, const char *key,
-                       struct object *object)
+static void add_under(struct arena *arena, struct map *map, const char *key, struct object *object)
 {
-    struct objects *objects = map_get(index, key);
+    struct objects *objects = map_get(map, key);
     if (!objects) {
         objects = NEW(arena, struct objects);
-        map_set(arena, index, key, objects);
+        map_set(arena, map, key, objects);
     }
     VEC_ADD(arena, objects, object);
 }
 
-static void index_name(struct inventory *inventory, const char *kind, const char *name,
-                       struct object *object)
+static void add_name(struct object_index *index, const char *kind, const char *name,
+                     struct object *object)
 {
-    struct arena *arena = inventory->arena;
-    file_under(arena, &inventory->by_name, key_of(arena, kind, name, NULL), object);
-    file_under(arena, &inventory->by_place, key_of(arena, kind, name, object->id.namespace),
-               object);
+    struct arena *arena = index->arena;
+    add_under(arena, &index->by_name, key_of(arena, kind, name, NULL), object);
+    add_under(arena, &index->by_full_name, key_of(arena, kind, name, object->id.namespace), object);
 }
 
-/* Each goes in twice: for a search of its own namespace, and for one of all. */
-static void index_labels(struct inventory *inventory, const char *kind, const struct labels *labels,
-                         struct object *object)
+/* Each label goes in twice: for a search of all namespaces, and for a search of the object's. */
+static void add_labels(struct object_index *index, const char *kind, const struct labels *labels,
+                       struct object *object)
 {
-    struct arena *arena = inventory->arena;
+    struct arena *arena = index->arena;
+    const char *namespace = object->id.namespace;
     FOR_EACH (label, labels) {
         const char *key = key_of(arena, kind, label->key, label->value);
-        file_under(arena, &inventory->by_label, key_of(arena, key, NULL, NULL), object);
-        if (object->id.namespace)
-            file_under(arena, &inventory->by_label, key_of(arena, key, object->id.namespace, NULL),
-                       object);
+        add_under(arena, &index->by_label, key_of(arena, key, NULL, NULL), object);
+        if (namespace)
+            add_under(arena, &index->by_label, key_of(arena, key, namespace, NULL), object);
     }
 }
 
-static void index_object(struct inventory *inventory, struct object *object)
+static void add_object(struct object_index *index, struct object *object)
 {
-    object->neighbours.count = object->users.count = 0;
-    index_name(inventory, object->id.kind, object->id.name, object);
-    if (object->product_kind)
-        index_name(inventory, object->product_kind, object->product_name, object);
-    /* For references whose kind is unknown. */
-    if (object->id.namespace && !inventory->is_live)
-        index_name(inventory, NULL, object->id.name, object);
-    index_labels(inventory, "Pod", &object->pod_labels, object);
+    object->links.neighbours.count = 0;
+    object->links.users.count = 0;
+    add_name(index, object->id.kind, object->id.name, object);
+    if (object->generated_kind)
+        add_name(index, object->generated_kind, object->generated_name, object);
+    /* A reference whose kind is unknown looks for the name alone. */
+    if (object->id.namespace && !index->is_live)
+        add_name(index, NULL, object->id.name, object);
+    add_labels(index, "Pod", &object->pod_labels, object);
     if (object_is(object, "Service"))
-        index_labels(inventory, "Service", &object->labels, object);
+        add_labels(index, "Service", &object->labels, object);
 
     const char *namespace = object_is(object, "Namespace") ? object->id.name : object->id.namespace;
     if (namespace)
-        map_add_key(inventory->arena, &inventory->namespaces, namespace);
-    file_under(inventory->arena, &inventory->by_namespace, text_or(object->id.namespace, ""),
-               object);
+        map_add_key(index->arena, &index->namespaces, namespace);
+    add_under(index->arena, &index->by_namespace, text_or(object->id.namespace, ""), object);
 }
 
-const struct objects *inventory_named(const struct inventory *inventory, const char *kind,
-                                      const char *name)
+const struct objects *index_named(const struct object_index *index, const char *kind,
+                                  const char *name)
 {
-    return look_up(&inventory->by_name, kind, name, NULL);
+    return look_up(&index->by_name, kind, name, NULL);
 }
 
-const struct objects *inventory_in(const struct inventory *inventory, const char *namespace)
+const struct objects *index_in(const struct object_index *index, const char *namespace)
 {
-    const struct objects *found = map_get(&inventory->by_namespace, namespace);
+    const struct objects *found = map_get(&index->by_namespace, namespace);
     return found ? found : &NONE;
 }
 
-struct object *inventory_find(const struct inventory *inventory, const char *kind,
-                              const char *namespace, const char *name)
+struct object *index_find(const struct object_index *index, const char *kind, const char *namespace,
+                          const char *name)
 {
-    const struct objects *found = look_up(&inventory->by_place, kind, name, namespace);
+    const struct objects *found = look_up(&index->by_full_name, kind, name, namespace);
     return found->count ? found->items[0] : NULL;
 }
 
-bool inventory_has_listed(const struct inventory *inventory, const char *kind,
-                          const char *namespace)
+bool index_has_listed(const struct object_index *index, const char *kind, const char *namespace)
 {
+    if (!index->is_live)
+        return true;
     struct arena *scratch = arena_new();
-    bool listed = !inventory->is_live ||
-                  map_has(&inventory->listed, key_of(scratch, kind, "", "")) ||
-                  map_has(&inventory->listed, key_of(scratch, kind, namespace, ""));
+    bool is_listed = map_has(&index->listed, key_of(scratch, kind, NULL, NULL)) ||
+                     map_has(&index->listed, key_of(scratch, kind, namespace, NULL));
     arena_free(scratch);
-    return listed;
+    return is_listed;
 }
 
-void inventory_set_listed(struct inventory *inventory, const char *kind, const char *namespace)
+void index_set_listed(struct object_index *index, const char *kind, const char *namespace)
 {
-    map_set(inventory->arena, &inventory->listed, key_of(inventory->arena, kind, namespace, ""),
-            NULL);
+    map_set(index->arena, &index->listed, key_of(index->arena, kind, namespace, NULL), NULL);
 }
 
-static const struct objects *labelled(const struct inventory *inventory, const char *kind,
+static const struct objects *labelled(const struct object_index *index, const char *kind,
                                       const char *key, const char *value, const char *namespace)
 {
-    return look_up(&inventory->by_label, key_of(inventory->arena, kind, key, value), namespace,
-                   NULL);
+    return look_up(&index->by_label, key_of(index->arena, kind, key, value), namespace, NULL);
 }
 
-/* Tests only the objects that have the selector's rarest label. NULL is every namespace. */
-static struct objects selected_by(const struct inventory *inventory,
-                                  const struct reference *reference, const char *namespace)
+/* The "in" requirement that the fewest objects meet, or NULL. */
+static const struct requirement *rarest_requirement(const struct object_index *index,
+                                                    const struct reference *reference,
+                                                    const char *namespace)
 {
-    const char *kind = reference->kind;
     const struct requirement *rarest = NULL;
     size_t fewest = SIZE_MAX;
     FOR_EACH (requirement, reference->selector) {
         size_t count = 0;
         FOR_EACH (value, &requirement->values)
-            count += labelled(inventory, kind, requirement->key, *value, namespace)->count;
+            count += labelled(index, reference->kind, requirement->key, *value, namespace)->count;
         if (requirement->operation == SELECT_IN && count < fewest) {
             rarest = requirement;
             fewest = count;
         }
     }
+    return rarest;
+}
+
+/* Tests only the objects that have the selector's rarest label. NULL is every namespace. */
+static struct objects selected_by(const struct object_index *index,
+                                  const struct reference *reference, const char *namespace)
+{
     struct objects selected = {0};
-    bool of_pods = text_equal(kind, "Pod");
-    for (size_t i = 0; rarest && i < rarest->values.count; i++) {
+    const struct requirement *rarest = rarest_requirement(index, reference, namespace);
+    if (!rarest)
+        return selected;
+    bool selects_pods = text_equal(reference->kind, "Pod");
+    FOR_EACH (value, &rarest->values) {
         const struct objects *objects =
-            labelled(inventory, kind, rarest->key, rarest->values.items[i], namespace);
-        FOR_EACH (object, objects)
-            if (selector_matches(reference->selector,
-                                 of_pods ? &(*object)->pod_labels : &(*object)->labels))
-                VEC_ADD(inventory->arena, &selected, *object);
+            labelled(index, reference->kind, rarest->key, *value, namespace);
+        FOR_EACH (each, objects) {
+            struct object *object = *each;
+            const struct labels *labels = selects_pods ? &object->pod_labels : &object->labels;
+            if (selector_matches(reference->selector, labels))
+                VEC_ADD(index->arena, &selected, object);
+        }
     }
     return selected;
 }
@@ -163,215 +162,119 @@ static bool fits_group(const struct reference *reference, const struct object *o
     return !reference->group || text_equal(reference->group, object->group);
 }
 
-const struct objects *inventory_candidates(const struct inventory *inventory,
-                                           const struct reference *reference)
+/* References with the same key have the same candidates. */
+static const char *candidates_key(struct arena *arena, const struct reference *reference)
 {
-    struct arena *arena = inventory->arena;
-    const char *key = reference->selector ? key_of(arena, "selector", reference->kind,
-                                                   selector_format(arena, reference->selector))
-                                          : key_of(arena, reference->kind,
-                                                   text_or(reference->group, "*"), reference->name);
-    struct objects *candidates = map_get(inventory->candidates, key);
+    if (reference->selector)
+        return key_of(arena, "selector", reference->kind,
+                      selector_format(arena, reference->selector));
+    return key_of(arena, reference->kind, text_or(reference->group, "*"), reference->name);
+}
+
+const struct objects *index_candidates(const struct object_index *index,
+                                       const struct reference *reference)
+{
+    struct arena *arena = index->arena;
+    const char *key = candidates_key(arena, reference);
+    struct objects *candidates = map_get(index->candidates, key);
     if (candidates)
         return candidates;
     candidates = NEW(arena, struct objects);
-    map_set(arena, inventory->candidates, key, candidates);
+    map_set(arena, index->candidates, key, candidates);
     if (reference->selector) {
-        *candidates = selected_by(inventory, reference, NULL);
+        *candidates = selected_by(index, reference, NULL);
         return candidates;
     }
-    const struct objects *named = inventory_named(inventory, reference->kind, reference->name);
+    const struct objects *named = index_named(index, reference->kind, reference->name);
     FOR_EACH (object, named)
         if (fits_group(reference, *object))
             VEC_ADD(arena, candidates, *object);
     return candidates;
 }
 
-static void tie(struct arena *arena, struct reference *reference, struct object *target)
+static void link_target(struct arena *arena, struct reference *reference, struct object *target)
 {
     VEC_ADD(arena, &reference->targets, target);
-    VEC_ADD(arena, &target->users, reference);
+    VEC_ADD(arena, &target->links.users, reference);
     if (reference->implicit && target != reference->from && target->id.namespace) {
-        VEC_ADD(arena, &target->neighbours, reference->from);
-        VEC_ADD(arena, &reference->from->neighbours, target);
+        VEC_ADD(arena, &target->links.neighbours, reference->from);
+        VEC_ADD(arena, &reference->from->links.neighbours, target);
     }
 }
 
 /* The parameters of an admission policy's binding are of the kind that the policy says. */
-static void take_kind_from_policy(const struct inventory *inventory, struct reference *reference)
+static void take_kind_from_policy(const struct object_index *index, struct reference *reference)
 {
     const struct object *binding = reference->from;
-    const struct object *policy =
-        inventory_find(inventory, text_before(inventory->arena, binding->id.kind, "Binding"), NULL,
-                       binding->policy);
+    const char *policy_kind = text_before(index->arena, binding->id.kind, "Binding");
+    const struct object *policy = index_find(index, policy_kind, NULL, binding->policy);
     if (policy)
         reference->kind = policy->defined_kind;
     if (!reference->kind)
         reference->traits |= GUESSED;
 }
 
-static void resolve(struct inventory *inventory, struct reference *reference)
+static struct object *named_target(const struct object_index *index,
+                                   const struct reference *reference, const char *namespace)
 {
-    struct arena *arena = inventory->arena;
+    const struct objects *named =
+        look_up(&index->by_full_name, reference->kind, reference->name, namespace);
+    FOR_EACH (object, named)
+        if (fits_group(reference, *object))
+            return *object;
+    return NULL;
+}
+
+static void resolve_name(struct object_index *index, struct reference *reference)
+{
+    if (!reference->kind && reference->from->policy)
+        take_kind_from_policy(index, reference);
+    struct object *target = named_target(index, reference, reference->namespace);
+    /* A cluster-wide target is found whichever namespace the reference gives. */
+    if (!target)
+        target = named_target(index, reference, NULL);
+    if (target)
+        link_target(index->arena, reference, target);
+}
+
+static void resolve_selector(struct object_index *index, struct reference *reference)
+{
+    FOR_EACH (namespace, &reference->namespaces) {
+        struct objects selected = selected_by(index, reference, *namespace);
+        FOR_EACH (object, &selected)
+            link_target(index->arena, reference, *object);
+    }
+}
+
+static void resolve(struct object_index *index, struct reference *reference)
+{
     reference->targets.count = 0;
     if (reference->implicit)
         reference->namespace = reference->from->id.namespace;
     if (!reference->namespaces.count && reference->namespace)
-        VEC_ADD(arena, &reference->namespaces, reference->namespace);
+        VEC_ADD(index->arena, &reference->namespaces, reference->namespace);
     if (is_dns_label(reference->namespace) && !has_trait(reference, AMBIGUOUS))
-        map_add_key(arena, &inventory->namespaces, reference->namespace);
-    if (reference->name && !reference->kind && reference->from->policy)
-        take_kind_from_policy(inventory, reference);
+        map_add_key(index->arena, &index->namespaces, reference->namespace);
 
-    if (reference->selector) {
-        FOR_EACH (namespace, &reference->namespaces) {
-            struct objects selected = selected_by(inventory, reference, *namespace);
-            FOR_EACH (object, &selected)
-                tie(arena, reference, *object);
-        }
-    } else if (reference->name) {
-        const char *places[] = {reference->namespace, NULL};
-        for (size_t i = 0; i < COUNT_OF(places) && !reference->targets.count; i++) {
-            const struct objects *there =
-                look_up(&inventory->by_place, reference->kind, reference->name, places[i]);
-            FOR_EACH (object, there)
-                if (fits_group(reference, *object) && !reference->targets.count)
-                    tie(arena, reference, *object);
-        }
-    }
+    if (reference->selector)
+        resolve_selector(index, reference);
+    else if (reference->name)
+        resolve_name(index, reference);
 }
 
-void inventory_link(struct inventory *inventory)
+void index_link(struct object_index *index)
 {
-    inventory->by_name = inventory->by_place = inventory->by_label = (struct map){0};
-    inventory->by_namespace = (struct map){0};
-    inventory->candidates = NEW(inventory->arena, struct map);
-    inventory->crowds = NEW(inventory->arena, struct map);
-    if (inventory->home)
-        map_add_key(inventory->arena, &inventory->namespaces, inventory->home);
-    FOR_EACH (object, &inventory->objects)
-        index_object(inventory, *object);
-    FOR_EACH (object, &inventory->objects)
+    index->by_name = (struct map){0};
+    index->by_full_name = (struct map){0};
+    index->by_label = (struct map){0};
+    index->by_namespace = (struct map){0};
+    index->candidates = NEW(index->arena, struct map);
+    index->same_name_samples = NEW(index->arena, struct map);
+    if (index->install_namespace)
+        map_add_key(index->arena, &index->namespaces, index->install_namespace);
+    FOR_EACH (object, &index->objects)
+        add_object(index, *object);
+    FOR_EACH (object, &index->objects)
         FOR_EACH (reference, &(*object)->references)
-            resolve(inventory, *reference);
-}
-
-/*
- * From the "# Source:" comment that Helm puts first, or what Helm 4 gives a post-renderer. If the
- * file starts with its own "---", the comment stands before that, so the search begins where the
- * last object ended.
- */
-static const char *template_of(struct arena *arena, const struct document *document,
-                               const struct object *last)
-{
-    const char *line = document->source->text, *found = NULL;
-    if (last && last->document->start == document->start)
-        return last->template;
-    line += last ? last->document->end : 0;
-    for (line += strspn(line, " \r\n"); *line == '#' || text_starts_with(line, "---");
-         line += strspn(line, " \r\n")) {
-        size_t length = strcspn(line, "\r\n");
-        if (text_starts_with(line, "# Source: "))
-            found = text_after(text_copy_bytes(arena, line, length), ": ");
-        line += length;
-    }
-    /* A file under crds/ gets one comment for all its documents. */
-    if (!found && last && object_is_under_crds(last))
-        return last->template;
-    return text_or(found,
-                   object_annotation(document->object, "postrenderer.helm.sh/postrender-filename"));
-}
-
-static void read_documents(struct inventory *inventory, const struct documents *documents)
-{
-    struct arena *arena = inventory->arena;
-    const struct object *last = NULL;
-    FOR_EACH (document, documents) {
-        struct object *object = object_read_identity(
-            arena, object_ref_of(arena, NULL, document->object), document->object);
-        object_read_references(arena, object, document->object);
-        object->document = document;
-        object->in_scope = true;
-        object->template = template_of(
-            arena, document, last && last->document->source == document->source ? last : NULL);
-        if (object->template)
-            object->install = text_before(arena, object->template, "/");
-        VEC_ADD(arena, &inventory->objects, object);
-        last = object;
-    }
-}
-
-static void vote(struct arena *arena, struct map *votes, const char *namespace, size_t weight)
-{
-    if (text_is_empty(namespace))
-        return;
-    if (!map_has(votes, namespace))
-        map_set(arena, votes, namespace, NEW(arena, size_t));
-    *(size_t *)map_get(votes, namespace) += weight;
-}
-
-/* An object without a namespace lands in the home, so what refers to it tells where that is. */
-static const char *infer_home(struct arena *arena, const struct objects *namespaced,
-                              const struct objects *all)
-{
-    struct map votes = {0}, unplaced = {0};
-    FOR_EACH (each, namespaced) {
-        const struct object *object = *each;
-        if (text_is_empty(object->id.namespace))
-            map_set(arena, &unplaced, key_of(arena, object->id.kind, object->id.name, NULL), NULL);
-        vote(arena, &votes, object->id.namespace, object->runs_pods ? WORKLOAD_VOTES : 1);
-    }
-    FOR_EACH (object, all) {
-        FOR_EACH (each, &(*object)->references) {
-            const struct reference *reference = *each;
-            const struct well_known *known = well_known_find(reference->kind, reference->name);
-            if (map_has(&unplaced, key_of(arena, reference->kind, reference->name, NULL)) &&
-                !has_trait(reference, AMBIGUOUS))
-                vote(arena, &votes, reference->namespace, REFERENCE_VOTES);
-            else if (known && known->only_there && reference->implicit && !(*object)->id.namespace)
-                vote(arena, &votes, known->namespace, 1);
-        }
-    }
-    const struct map_entry *winner = NULL;
-    FOR_EACH (entry, &votes)
-        if (!winner || *(size_t *)entry->value > *(size_t *)winner->value)
-            winner = entry;
-    return winner ? winner->key : NULL;
-}
-
-static struct objects namespaced_objects(struct inventory *inventory)
-{
-    struct map definitions = {0};
-    struct objects namespaced = {0};
-    FOR_EACH (object, &inventory->objects)
-        if (object_is(*object, "CustomResourceDefinition") && (*object)->defined_kind)
-            map_set(inventory->arena, &definitions, (*object)->defined_kind, *object);
-    FOR_EACH (each, &inventory->objects) {
-        struct object *object = *each;
-        const struct object *crd =
-            group_is_built_in(object->group) ? NULL : map_get(&definitions, object->id.kind);
-        if (crd ? crd->defines_cluster_wide : kind_is_cluster_wide(object->id.kind))
-            object->id.namespace = NULL;
-        else
-            VEC_ADD(inventory->arena, &namespaced, object);
-    }
-    return namespaced;
-}
-
-struct inventory *inventory_of_documents(struct arena *arena, const struct documents *documents,
-                                         const char *home)
-{
-    struct inventory *inventory = NEW(arena, struct inventory);
-    *inventory = (struct inventory){.arena = arena, .home = home, .home_is_inferred = !home};
-    read_documents(inventory, documents);
-    struct objects namespaced = namespaced_objects(inventory);
-    const char *inferred = home ? NULL : infer_home(arena, &namespaced, &inventory->objects);
-    inventory->home = text_or(home, text_or(inferred, "default"));
-    FOR_EACH (object, &namespaced) {
-        if (inferred && text_is_empty((*object)->id.namespace))
-            VEC_ADD(arena, &inventory->placed_by_guess, *object);
-        (*object)->id.namespace = text_or((*object)->id.namespace, inventory->home);
-    }
-    inventory_link(inventory);
-    return inventory;
+            resolve(index, *reference);
 }

@@ -1,8 +1,10 @@
 #include "cmd/nsaudit/model/object.h"
 
-#include "cmd/nsaudit/model/extract.h"
 #include "cmd/nsaudit/model/reference_table.h"
-#include "common/model/resource.h"
+#include "cmd/nsaudit/model/well_known.h"
+#include "common/base/file.h"
+#include "common/model/helm.h"
+#include "common/model/pod_template.h"
 
 const char *const UNREAD_FIELDS[] = {SKIP_SCHEMAS, SKIP_MANAGED_FIELDS, NULL};
 
@@ -20,39 +22,33 @@ static bool has_directory(const char *path, const char *directory)
 
 bool object_is_from_crds_file(const struct object *object)
 {
-    const char *path = object->document ? object->document->source->name : NULL;
+    const char *path = object->file.document ? object->file.document->source->name : NULL;
     return has_directory(path, "crds/") && !has_directory(path, "templates/");
 }
 
 bool object_is_under_crds(const struct object *object)
 {
-    const char *within = object->template;
-    while (text_starts_with(within = text_after(within, "/"), "charts/"))
-        within = text_after(within, "/");
-    return object->from_crds_directory || text_starts_with(within, "crds/");
+    return object->live.from_crds_directory || helm_source_is_in_crds(object->file.template);
 }
 
 static void read_pods(struct arena *arena, struct object *object, const struct value *body)
 {
-    const char *path = pod_template_path(object->id.kind, body);
-    if (!path)
+    const struct value *pod = pod_template_of(object->id.kind, body);
+    if (!pod)
         return;
-    const struct value *pod = *path ? value_at(body, path) : body;
-    const char *account =
-        text_or(value_text(pod, "spec.serviceAccountName"), value_text(pod, "spec.serviceAccount"));
     object->runs_pods = true;
     object->pod_labels = labels_from(arena, value_at(pod, "metadata.labels"));
-    object->uses_default_account = text_equal(text_or(account, "default"), "default");
+    object->uses_default_account = text_equal(pod_service_account(pod), "default");
 }
 
-static void read_product(struct arena *arena, struct object *object, const struct value *body)
+static void read_generated(struct arena *arena, struct object *object, const struct value *body)
 {
-    const struct product *product = product_of(object->id.kind);
-    if (!product)
+    const struct generated_object *generated = generated_object_of(object->id.kind);
+    if (!generated)
         return;
-    const char *named = product->path ? value_text_copy(arena, body, product->path) : NULL;
-    object->product_kind = product->kind;
-    object->product_name = text_or(named, text_or(product->name, object->id.name));
+    const char *name = generated->path ? value_text_copy(arena, body, generated->path) : NULL;
+    object->generated_kind = generated->kind;
+    object->generated_name = text_or(name, text_or(generated->name, object->id.name));
 }
 
 static bool is_copied(const struct value *body)
@@ -77,23 +73,50 @@ struct object *object_read_identity(struct arena *arena, struct object_ref id,
     object->holds_data =
         object_is(object, "PersistentVolumeClaim") || value_at(body, "spec.volumeClaimTemplates");
     read_pods(arena, object, body);
-    read_product(arena, object, body);
+    read_generated(arena, object, body);
 
-    struct step root = {.value = body}, metadata = step_into(&root, "metadata"),
-                namespace = step_into(&metadata, "namespace");
-    object->namespace_site = site_at(arena, &namespace);
+    struct step root = {.value = body};
+    struct step metadata = step_into(&root, "metadata");
+    struct step namespace = step_into(&metadata, "namespace");
+    object->namespace_field = field_at(arena, &namespace);
     return object;
 }
 
-void object_read_references(struct arena *arena, struct object *object, const struct value *body)
+static void add_program(struct arena *arena, struct object *object, const char *path)
 {
-    if (value_text(body, "roleRef.name"))
-        object->role = text_format(arena, "%s/%s", text_or(value_text(body, "roleRef.kind"), ""),
-                                   value_text(body, "roleRef.name"));
-    object->policy = value_text_copy(arena, body, "spec.policyName");
-    bool is_crd = object_is(object, "CustomResourceDefinition");
-    object->defined_kind =
-        value_text_copy(arena, body, is_crd ? "spec.names.kind" : "spec.paramKind.kind");
-    object->defines_cluster_wide = is_crd && text_equal(value_text(body, "spec.scope"), "Cluster");
-    references_collect(arena, object, body);
+    const char *name = path_name(text_or(path, ""));
+    name = text_copy_bytes(arena, name, strcspn(name, ":@"));
+    if (*name && !is_common_program(name))
+        strings_add_once(arena, &object->live.programs, name);
+}
+
+/* A pod, Job or ReplicaSet runs the programs of its owner, which would then count twice. */
+static bool repeats_owner(const struct object *object)
+{
+    if (object_is(object, "ReplicaSet"))
+        return true;
+    return object->live.has_owner && !text_equal(object->group, "apps");
+}
+
+static void read_programs(struct arena *arena, struct object *object, const struct value *body)
+{
+    if (repeats_owner(object))
+        return;
+    FOR_EACH_ITEM (container, value_at(pod_template_of(object->id.kind, body), "spec.containers")) {
+        const struct value *command = value_first(value_get(container, "command"), VALUE_ARRAY);
+        add_program(arena, object, value_scalar(command));
+        add_program(arena, object, value_text(container, "image"));
+    }
+}
+
+void object_read_managers(struct arena *arena, struct object *object, const struct value *body)
+{
+    read_programs(arena, object, body);
+    if (object->live.has_owner || object->install || !object->id.namespace)
+        return;
+    FOR_EACH_ITEM (entry, value_at(body, "metadata.managedFields")) {
+        const char *manager = value_text(entry, "manager");
+        if (manager && !value_text(entry, "subresource"))
+            strings_add_once(arena, &object->live.field_managers, text_copy(arena, manager));
+    }
 }

@@ -9,16 +9,16 @@
 #define POLICY_BINDINGS "ValidatingAdmissionPolicyBinding MutatingAdmissionPolicyBinding"
 #define ROUTES "HTTPRoute GRPCRoute TLSRoute TCPRoute UDPRoute"
 #define GATEWAY "Gateway.gateway.networking.k8s.io"
-#define CALL (REQUIRED | CALLED | MENDABLE)
-#define SUBJECT (FIXED_KIND | GRANTS | ONE_OF_MANY | MENDABLE)
+#define CALL (REQUIRED | CALLED | FIXABLE)
+#define SUBJECT (FIXED_KIND | GRANTS | ONE_OF_MANY | FIXABLE)
 
 static const char NO_CONVERSION[] = "converting between its versions will fail";
 static const char NO_ADMISSION[] = "every call to this webhook will fail";
-static const char NO_RIGHTS[] = "the account will not get these rights";
+static const char NO_PERMISSIONS[] = "the account will not get these permissions";
 static const char NO_START[] = "its pods will not start";
 static const char NO_MOUNT[] = "the volume cannot be provisioned or mounted";
 static const char NO_TRAFFIC[] = "its traffic will reach no backend";
-static const char NO_TLS[] = "it will not serve the right certificate";
+static const char NO_TLS[] = "it will not serve the correct certificate";
 static const char NO_ISSUE[] = "the certificate will not be issued";
 static const char BAD_NAME[] = "clients of that Service will reject the certificate";
 static const char NO_CA[] = "no CA will be injected and calls will fail on TLS";
@@ -30,7 +30,7 @@ static const char NO_MIRROR[] = "requests will not be mirrored";
 static const char NO_AUTH[] = "requests through it will fail to authenticate";
 
 /* clang-format off */
-const struct reference_field reference_fields[] = {
+const struct reference_rule reference_rules[] = {
     /* What the API server calls. */
     {CRD, "spec.conversion.webhook.clientConfig.service", FORM_OBJECT, "Service", CALL, NO_CONVERSION},
     {CRD, "spec.conversion.webhookClientConfig.service", FORM_OBJECT, "Service", CALL, NO_CONVERSION},
@@ -41,9 +41,9 @@ const struct reference_field reference_fields[] = {
     {"APIService", "spec.service", FORM_OBJECT, "Service", CALL,
      "this API will be down and namespaces will hang on deletion"},
 
-    /* Accounts and rights. */
-    {"ClusterRoleBinding", "subjects[]", FORM_OBJECT, "ServiceAccount", SUBJECT | REQUIRED, NO_RIGHTS},
-    {"RoleBinding", "subjects[]", FORM_OBJECT, "ServiceAccount", SUBJECT, NO_RIGHTS},
+    /* Accounts and permissions. */
+    {"ClusterRoleBinding", "subjects[]", FORM_OBJECT, "ServiceAccount", SUBJECT | REQUIRED, NO_PERMISSIONS},
+    {"RoleBinding", "subjects[]", FORM_OBJECT, "ServiceAccount", SUBJECT, NO_PERMISSIONS},
     {"RoleBinding", "roleRef", FORM_OBJECT, "Role", FIXED_KIND, "the binding will grant nothing"},
     {"FlowSchema", "spec.rules[].subjects[].serviceAccount", FORM_OBJECT, "ServiceAccount",
      REQUIRED | ONE_OF_MANY, "the account's requests will not get this priority"},
@@ -105,8 +105,8 @@ const struct reference_field reference_fields[] = {
     {"Issuer", "spec.ca.secretName", FORM_NAME, "Secret", 0, "it will issue no certificates"},
 
     /* Prometheus Operator, and VictoriaMetrics' copies of its kinds. */
-    {"ServiceMonitor VMServiceScrape", "spec", FORM_MONITOR, "Service", MENDABLE, NO_METRICS},
-    {"PodMonitor VMPodScrape", "spec", FORM_MONITOR, "Pod", MENDABLE, NO_METRICS},
+    {"ServiceMonitor VMServiceScrape", "spec", FORM_MONITOR, "Service", FIXABLE, NO_METRICS},
+    {"PodMonitor VMPodScrape", "spec", FORM_MONITOR, "Pod", FIXABLE, NO_METRICS},
     {"Prometheus", "spec.alerting.alertmanagers[]", FORM_OBJECT, "Service", ONE_OF_MANY,
      "alerts will not be delivered"},
     {"Prometheus PrometheusAgent Alertmanager ThanosRuler", "spec.serviceAccountName", FORM_NAME,
@@ -131,17 +131,17 @@ const struct reference_field reference_fields[] = {
     /* Other projects. */
     {"Subscription", "spec", FORM_OBJECT, "CatalogSource", 0, "the operator will not be installed",
      "source", "sourceNamespace"},
-    {"ExtensionConfig", "spec.clientConfig.service", FORM_OBJECT, "Service", REQUIRED | MENDABLE,
+    {"ExtensionConfig", "spec.clientConfig.service", FORM_OBJECT, "Service", REQUIRED | FIXABLE,
      "every call to this extension will fail"},
     {"ScaledObject", "spec.scaleTargetRef", FORM_OBJECT, "Deployment", 0, NO_SCALING},
     {"VerticalPodAutoscaler", "spec.targetRef", FORM_OBJECT, NULL, 0, NO_SCALING},
     {0},
 };
 
-const struct reference_field reference_annotations[] = {
-    {NULL, "cert-manager.io/inject-ca-from", FORM_PATH, "Certificate", REQUIRED | MENDABLE | INJECTS_CA, NO_CA},
-    {NULL, "cert-manager.io/inject-ca-from-secret", FORM_PATH, "Secret", REQUIRED | MENDABLE | INJECTS_CA, NO_CA},
-    {NULL, "certmanager.k8s.io/inject-ca-from", FORM_PATH, "Certificate", REQUIRED | MENDABLE | INJECTS_CA, NO_CA},
+const struct reference_rule annotation_rules[] = {
+    {NULL, "cert-manager.io/inject-ca-from", FORM_PATH, "Certificate", REQUIRED | FIXABLE | INJECTS_CA, NO_CA},
+    {NULL, "cert-manager.io/inject-ca-from-secret", FORM_PATH, "Secret", REQUIRED | FIXABLE | INJECTS_CA, NO_CA},
+    {NULL, "certmanager.k8s.io/inject-ca-from", FORM_PATH, "Certificate", REQUIRED | FIXABLE | INJECTS_CA, NO_CA},
     {NULL, "cert-manager.io/issuer", FORM_NAME, "Issuer", 0, NO_ISSUE},
     {NULL, "nginx.ingress.kubernetes.io/auth-secret", FORM_PATH, "Secret", 0, NO_AUTH},
     {NULL, "nginx.ingress.kubernetes.io/auth-tls-secret", FORM_PATH, "Secret", 0, NO_AUTH},
@@ -150,47 +150,62 @@ const struct reference_field reference_annotations[] = {
 };
 /* clang-format on */
 
-bool field_applies_to(const struct reference_field *field, const char *kind)
+bool rule_applies_to(const struct reference_rule *rule, const char *kind)
 {
     size_t length = strlen(kind);
-    for (const char *at = field->kinds; length && (at = strstr(at, kind)); at++)
-        if ((at == field->kinds || at[-1] == ' ') && (!at[length] || at[length] == ' '))
+    if (!length)
+        return false;
+    for (const char *at = strstr(rule->kinds, kind); at; at = strstr(at + 1, kind)) {
+        bool starts_word = at == rule->kinds || at[-1] == ' ';
+        bool ends_word = at[length] == '\0' || at[length] == ' ';
+        if (starts_word && ends_word)
             return true;
+    }
     return false;
 }
 
 bool kind_refers_across(const char *kind)
 {
-    for (const struct reference_field *field = reference_fields; field->path; field++)
-        if (field->form != FORM_NAME && field->effect && field_applies_to(field, kind))
+    for (const struct reference_rule *rule = reference_rules; rule->path; rule++)
+        if (rule->form != FORM_NAME && rule->effect && rule_applies_to(rule, kind))
             return true;
     return false;
 }
 
-/* Custom workloads nearly all keep their template where a Deployment does. */
-const char *pod_template_path(const char *kind, const struct value *body)
+bool rules_cover_group(const char *group)
 {
-    static const char *const paths[] = {"spec.template", "spec.jobTemplate.spec.template"};
-    if (text_equal(kind, "Pod"))
-        return "";
-    FOR_EACH_IN (path, paths)
-        if (value_at(value_at(body, *path), "spec.containers"))
-            return *path;
-    return NULL;
+    return TEXT_IS(text_or(group, ""), "", "apps", "batch", "autoscaling", "policy", "extensions",
+                   "networking.k8s.io", "rbac.authorization.k8s.io", "storage.k8s.io",
+                   "admissionregistration.k8s.io", "apiextensions.k8s.io", "apiregistration.k8s.io",
+                   "flowcontrol.apiserver.k8s.io");
 }
 
-const struct product *product_of(const char *kind)
+static bool has_target(const struct reference_rule *rules, const char *kind)
 {
-    static const struct product products[] = {
+    size_t length = strlen(kind);
+    for (const struct reference_rule *rule = rules; rule->path; rule++)
+        if (text_starts_with(rule->target, kind) && strcspn(rule->target, ".") == length)
+            return true;
+    return false;
+}
+
+bool is_target_of_rule(const char *kind)
+{
+    return has_target(reference_rules, kind) || has_target(annotation_rules, kind);
+}
+
+const struct generated_object *generated_object_of(const char *kind)
+{
+    static const struct generated_object rows[] = {
         {"Certificate", "Secret", "spec.secretName"},
         {"ExternalSecret", "Secret", "spec.target.name"},
         {"SealedSecret", "Secret"},
         {"Prometheus", "Service", NULL, "prometheus-operated"},
         {"Alertmanager", "Service", NULL, "alertmanager-operated"},
     };
-    FOR_EACH_IN (product, products)
-        if (text_equal(product->maker, kind))
-            return product;
+    FOR_EACH_IN (row, rows)
+        if (text_equal(row->maker, kind))
+            return row;
     return NULL;
 }
 
@@ -201,8 +216,7 @@ bool asks_for_copies(const char *annotation)
                    "replicator.v1.mittwald.de/replicate-to-matching", "kubed.appscode.com/sync");
 }
 
-/* Where `ending` starts in the key, whatever its case and word breaks; SIZE_MAX if it is not there.
- */
+/* Where `ending` starts in the key, ignoring case and word breaks; SIZE_MAX if it is absent. */
 static size_t before_ending(const char *key, size_t length, const char *ending)
 {
     for (size_t left = strlen(ending); left; left--, length--) {

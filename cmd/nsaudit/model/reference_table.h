@@ -15,7 +15,8 @@ enum form {
     FORM_NAMESPACE_SELECTOR,
 };
 
-struct reference_field {
+/* One row of the table: a field that holds a reference. */
+struct reference_rule {
     /* Kinds between spaces. ANY_POD starts at a pod's spec, wherever the kind keeps it. */
     const char *kinds;
     /* Keys joined by dots. "[]" takes every item, and a '*' is a wildcard within a key. */
@@ -29,23 +30,29 @@ struct reference_field {
 
 #define ANY_POD "(pod)"
 
-/* Both end with a zeroed row. In the second, `path` is the key of an annotation on any kind. */
-extern const struct reference_field reference_fields[], reference_annotations[];
+/* It ends with a zeroed row. */
+extern const struct reference_rule reference_rules[];
+/* The same, but `path` is the key of an annotation on any kind. */
+extern const struct reference_rule annotation_rules[];
 
-bool field_applies_to(const struct reference_field *field, const char *kind);
+bool rule_applies_to(const struct reference_rule *rule, const char *kind);
 /* Whether the kind has a field that can name another namespace. */
 bool kind_refers_across(const char *kind);
+/* Whether a rule names the kind as its target. Every such kind is namespaced. */
+bool is_target_of_rule(const char *kind);
+/*
+ * Whether the table knows every reference in the kinds of this API group. That holds for most of
+ * Kubernetes' own groups, but not for all, and for no custom group.
+ */
+bool rules_cover_group(const char *group);
 
-/* The path of the kind's pod template; "" for a Pod, and NULL if it has none. */
-const char *pod_template_path(const char *kind, const struct value *body);
-
-/* An object that a controller makes beside the one that asks for it. */
-struct product {
+/* An object of `kind` that a controller makes in the namespace of a `maker`. */
+struct generated_object {
     const char *maker, *kind;
     const char *path; /* of its name */
     const char *name; /* if that is absent; NULL for the maker's own name */
 };
-const struct product *product_of(const char *kind);
+const struct generated_object *generated_object_of(const char *kind);
 /* Whether the annotation has a controller copy its object into other namespaces. */
 bool asks_for_copies(const char *annotation);
 

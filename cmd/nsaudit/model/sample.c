@@ -11,7 +11,8 @@ const char *only_namespace(const struct objects *objects)
 void sample_add(struct arena *arena, struct objects *sample, struct object *object)
 {
     const char *only = only_namespace(sample);
-    if (sample->count < SAMPLE_SIZE || (only && !text_equal(only, object->id.namespace)))
+    bool shows_second_namespace = only && !text_equal(only, object->id.namespace);
+    if (sample->count < SAMPLE_SIZE || shows_second_namespace)
         VEC_ADD(arena, sample, object);
 }
 

@@ -1,6 +1,6 @@
 /*
- * A few objects that stand for any number of like ones. A thousand namespaces can each have a
- * Service "web" and a broken reference to one, and no finding may hold or visit them all.
+ * A few objects that stand for many similar objects. A thousand namespaces can each have a
+ * Service "web" and a broken reference to "web", and no finding may hold or visit them all.
  */
 #pragma once
 
@@ -11,10 +11,10 @@ enum {
     SAMPLE_SIZE = 8
 };
 
-/* NULL unless there are some, and all are in one namespace. */
+/* The namespace that all the objects are in; NULL if there are several namespaces, or none. */
 const char *only_namespace(const struct objects *objects);
 
-/* Drops the object if the sample is full, but never lets several namespaces pass for one. */
+/* A full sample drops the object, unless it would then hide that there is a second namespace. */
 void sample_add(struct arena *arena, struct objects *sample, struct object *object);
 
 /* The same for a map of samples, which copies `key`. */

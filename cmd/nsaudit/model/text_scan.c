@@ -9,14 +9,16 @@
 struct scan {
     struct arena *arena;
     const char *text;
-    bool expects_host;  /* of the next word */
-    struct stretch key; /* the last word, which the next may be the value of */
+    bool expects_host; /* of the next word */
+    struct range key;  /* the last word, which the next may be the value of */
     struct mentions found;
 };
 
 static bool is_word_character(char c)
 {
-    return isalnum((unsigned char)c) || c == '-' || c == '_' || c == '.';
+    if (isalnum((unsigned char)c))
+        return true;
+    return c == '-' || c == '_' || c == '.';
 }
 
 static bool is_among(char c, const char *characters)
@@ -24,14 +26,23 @@ static bool is_among(char c, const char *characters)
     return c && strchr(characters, c);
 }
 
-static bool is_label(const struct scan *scan, struct stretch part)
+static bool is_label(const struct scan *scan, struct range part)
 {
     const char *start = scan->text + part.start;
-    return part.length && strspn(start, LABEL_CHARACTERS) >= part.length && *start != '-' &&
-           start[part.length - 1] != '-';
+    if (!part.length || strspn(start, LABEL_CHARACTERS) < part.length)
+        return false;
+    return start[0] != '-' && start[part.length - 1] != '-';
 }
 
-static size_t end_of(struct stretch part)
+/* The character before `at`; NUL at the start of the text. */
+static char character_before(const struct scan *scan, size_t at)
+{
+    if (at == 0)
+        return '\0';
+    return scan->text[at - 1];
+}
+
+static size_t end_of(struct range part)
 {
     return part.start + part.length;
 }
@@ -39,7 +50,7 @@ static size_t end_of(struct stretch part)
 /* As in "$name", "${PREFIX}name", "$(PREFIX)name" and "%sname". */
 static bool follows_variable(const struct scan *scan, size_t at)
 {
-    return at && is_among(scan->text[at - 1], "$})%*");
+    return is_among(character_before(scan, at), "$})%*");
 }
 
 static bool precedes_variable(const struct scan *scan, size_t at)
@@ -48,22 +59,34 @@ static bool precedes_variable(const struct scan *scan, size_t at)
     return is_among(c, "${%*_") || isupper((unsigned char)c);
 }
 
-static struct stretch part_at(const struct scan *scan, size_t at, size_t end)
+static struct range part_at(const struct scan *scan, size_t at, size_t end)
 {
     const char *dot = memchr(scan->text + at, '.', end - at);
-    return (struct stretch){at, dot ? (size_t)(dot - scan->text) - at : end - at};
+    return (struct range){at, dot ? (size_t)(dot - scan->text) - at : end - at};
 }
 
-static bool find_host(struct scan *scan, struct stretch word)
+static void add_host(struct scan *scan, enum mention_type type, struct range word,
+                     struct range name, struct range namespace)
 {
-    struct stretch name = {0}, namespace = {0};
-    for (size_t at = word.start, parts = 0; at < end_of(word); parts++) {
-        struct stretch part = part_at(scan, at, end_of(word));
-        if (parts >= 2 && part.length == 3 && text_starts_with(scan->text + at, "svc")) {
-            if (is_label(scan, name) && !follows_variable(scan, name.start) &&
-                (!namespace.length || is_label(scan, namespace)))
-                VEC_ADD(scan->arena, &scan->found,
-                        (struct mention){MENTION_HOST, word, namespace, name});
+    struct mention mention = {.type = type, .phrase = word, .namespace = namespace, .name = name};
+    VEC_ADD(scan->arena, &scan->found, mention);
+}
+
+/* Returns whether the word has ".svc" in it, even if a variable hides which Service it names. */
+static bool find_host(struct scan *scan, struct range word)
+{
+    struct range name = {0};
+    struct range namespace = {0};
+    size_t at = word.start;
+    for (size_t parts = 0; at < end_of(word); parts++) {
+        struct range part = part_at(scan, at, end_of(word));
+        bool is_svc = part.length == strlen("svc") && text_starts_with(scan->text + at, "svc");
+        if (parts >= 2 && is_svc) {
+            bool has_name = is_label(scan, name) && !follows_variable(scan, name.start);
+            /* An unset chart value leaves an empty namespace, which is worth reporting. */
+            bool has_namespace = !namespace.length || is_label(scan, namespace);
+            if (has_name && has_namespace)
+                add_host(scan, MENTION_HOST, word, name, namespace);
             return true;
         }
         name = namespace;
@@ -73,29 +96,57 @@ static bool find_host(struct scan *scan, struct stretch word)
     return false;
 }
 
-static void find_short_host(struct scan *scan, struct stretch word)
+/* As the name of a StatefulSet's pod does: "db-0". */
+static bool ends_in_ordinal(const struct scan *scan, struct range part)
 {
-    const char *start = scan->text + word.start, *after = start + word.length;
-    struct stretch name = part_at(scan, word.start, end_of(word));
+    const char *end = scan->text + end_of(part);
+    return part.length > 2 && end[-2] == '-' && isdigit((unsigned char)end[-1]);
+}
+
+/* After "://", or between "user@" and "/". */
+static bool is_in_url(const struct scan *scan, struct range word)
+{
+    if (word.start < strlen("://"))
+        return false;
+    const char *start = scan->text + word.start;
+    if (text_starts_with(start - strlen("://"), "://"))
+        return true;
+    return start[-1] == '@' && start[word.length] == '/';
+}
+
+static bool stands_where_host_does(const struct scan *scan, struct range word)
+{
+    const char *after = scan->text + end_of(word);
+    if (*after == '@')
+        return false;
+    if (is_in_url(scan, word))
+        return true;
+    if (character_before(scan, word.start) == '/')
+        return false;
+    bool has_port = *after == ':' && isdigit((unsigned char)after[1]);
+    if (has_port)
+        return true;
+    bool ends_value = !*after || is_among(*after, ",; \r\n\"']");
+    return scan->expects_host && ends_value;
+}
+
+static void find_short_host(struct scan *scan, struct range word)
+{
+    struct range name = part_at(scan, word.start, end_of(word));
     if (name.length == word.length)
         return;
-    /* A pod of a StatefulSet, as in "db-0.db.shop". */
-    struct stretch second = part_at(scan, end_of(name) + 1, end_of(word));
-    if (end_of(second) < end_of(word) && name.length > 2 && start[name.length - 2] == '-' &&
-        isdigit((unsigned char)start[name.length - 1]))
+    /* In "db-0.db.shop", the Service is the second part. */
+    struct range second = part_at(scan, end_of(name) + 1, end_of(word));
+    if (end_of(second) < end_of(word) && ends_in_ordinal(scan, name))
         name = second;
-    struct stretch namespace = {end_of(name) + 1, end_of(word) - end_of(name) - 1};
-    bool in_url = word.start >= 3 &&
-                  (text_starts_with(start - 3, "://") || (start[-1] == '@' && *after == '/'));
-    bool has_port =
-        *after == ':' && isdigit((unsigned char)after[1]) && !(word.start && start[-1] == '/');
-    bool is_setting = scan->expects_host && !(word.start && start[-1] == '/') &&
-                      (!*after || is_among(*after, ",; \r\n\"']"));
-    if ((in_url || has_port || is_setting) && is_label(scan, name) && is_label(scan, namespace) &&
-        !follows_variable(scan, word.start) && !precedes_variable(scan, end_of(word)) &&
-        *after != '@')
-        VEC_ADD(scan->arena, &scan->found,
-                (struct mention){MENTION_SHORT_HOST, word, namespace, name});
+    struct range namespace = {end_of(name) + 1, end_of(word) - end_of(name) - 1};
+
+    if (!stands_where_host_does(scan, word))
+        return;
+    if (follows_variable(scan, word.start) || precedes_variable(scan, end_of(word)))
+        return;
+    if (is_label(scan, name) && is_label(scan, namespace))
+        add_host(scan, MENTION_SHORT_HOST, word, name, namespace);
 }
 
 /* `middle` stands between the namespace and the name, and is NULL if no name follows. */
@@ -104,7 +155,7 @@ static void find_account(struct scan *scan, size_t at, const char *prefix, const
     if (!text_starts_with(scan->text + at, prefix))
         return;
     size_t start = at + strlen(prefix);
-    struct mention mention = {MENTION_ACCOUNTS,
+    struct mention mention = {.type = MENTION_ACCOUNTS,
                               .namespace = {start, strspn(scan->text + start, LABEL_CHARACTERS)}};
     size_t end = end_of(mention.namespace);
     if (middle) {
@@ -112,38 +163,48 @@ static void find_account(struct scan *scan, size_t at, const char *prefix, const
             return;
         end += strlen(middle);
         mention.type = MENTION_ACCOUNT;
-        mention.name = (struct stretch){end, strspn(scan->text + end, LABEL_CHARACTERS ".")};
+        mention.name = (struct range){end, strspn(scan->text + end, LABEL_CHARACTERS ".")};
         end = end_of(mention.name);
     }
-    mention.phrase = (struct stretch){at, end - at};
+    mention.phrase = (struct range){at, end - at};
     if (isalnum((unsigned char)scan->text[end - 1]) && !precedes_variable(scan, end))
         VEC_ADD(scan->arena, &scan->found, mention);
 }
 
 /* After "key=", "key: " and "--key ", or first in the text; not after a word of prose or a host. */
-static bool is_value_of_key(const struct scan *scan, struct stretch word)
+static bool is_value_of_key(const struct scan *scan, struct range word)
 {
     const char *gap = scan->text + end_of(scan->key);
     size_t length = word.start - end_of(scan->key);
     if (strspn(gap, "=:[ \"'") != length)
         return false;
-    return !scan->key.length || scan->text[scan->key.start] == '-' || memchr(gap, '=', length) ||
-           (length > 1 && memchr(gap, ':', length));
+    if (!scan->key.length || scan->text[scan->key.start] == '-')
+        return true;
+    if (memchr(gap, '=', length))
+        return true;
+    /* A colon alone is that of "host:80/path". */
+    return length > 1 && memchr(gap, ':', length);
 }
 
-static void find_path(struct scan *scan, struct stretch word)
+static void find_path(struct scan *scan, struct range word)
 {
     const char *text = scan->text;
     size_t slash = end_of(word);
     if (text[slash] != '/' || !is_label(scan, word) || !is_value_of_key(scan, word))
         return;
-    struct stretch name = {slash + 1, strspn(text + slash + 1, LABEL_CHARACTERS ".")};
+    struct range name = {slash + 1, strspn(text + slash + 1, LABEL_CHARACTERS ".")};
     char after = text[end_of(name)];
-    if (!name.length || (after && !is_among(after, ":,;] \r\n\"'")))
+    bool ends_value = !after || is_among(after, ":,;] \r\n\"'");
+    if (!name.length || !ends_value)
         return;
-    struct stretch phrase = {word.start, end_of(name) - word.start};
-    VEC_ADD(scan->arena, &scan->found,
-            (struct mention){MENTION_PATH, phrase, word, name, scan->key});
+    struct mention mention = {
+        .type = MENTION_PATH,
+        .phrase = {word.start, end_of(name) - word.start},
+        .namespace = word,
+        .name = name,
+        .key = scan->key,
+    };
+    VEC_ADD(scan->arena, &scan->found, mention);
 }
 
 bool key_takes_host(const char *key, size_t length)
@@ -169,17 +230,23 @@ static bool is_network_tool(const char *word)
 }
 
 /* After "host: ", "DB_HOST=", "--host " and "nc -z ", and along a list that follows one of them. */
-static bool precedes_host(const struct scan *scan, struct stretch word)
+static bool precedes_host(const struct scan *scan, struct range word)
 {
-    const char *start = scan->text + word.start, *after = start + word.length;
-    after += is_among(*after, "\"'");
+    const char *start = scan->text + word.start;
+    const char *after = start + word.length;
+    if (is_among(*after, "\"'"))
+        after++;
     if (*after == ',')
         return scan->expects_host;
-    if (is_network_tool(start) ||
-        (*start == '-' && *after == ' ' && is_network_tool(scan->text + scan->key.start)))
+    if (is_network_tool(start))
         return true;
-    return (is_among(after[*after == ' '], ":=") || (*start == '-' && *after == ' ')) &&
-           key_takes_host(start, word.length);
+    bool is_flag = *start == '-' && *after == ' ';
+    if (is_flag && is_network_tool(scan->text + scan->key.start))
+        return true;
+    if (*after == ' ')
+        after++;
+    bool is_key = is_flag || is_among(*after, ":=");
+    return is_key && key_takes_host(start, word.length);
 }
 
 static bool starts_comment(const struct scan *scan, size_t at, bool starts_line)
@@ -190,31 +257,41 @@ static bool starts_comment(const struct scan *scan, size_t at, bool starts_line)
     return *here == '#' && here[-1] == ' ' && here[1] == ' ';
 }
 
+static void scan_word(struct scan *scan, struct range word)
+{
+    if (!find_host(scan, word))
+        find_short_host(scan, word);
+    find_account(scan, word.start, "system:serviceaccount:", ":");
+    find_account(scan, word.start, "system:serviceaccounts:", NULL);
+    find_account(scan, word.start, "ns/", "/sa/");
+    find_path(scan, word);
+    scan->expects_host = precedes_host(scan, word);
+    scan->key = word;
+}
+
 struct mentions mentions_find(struct arena *arena, const char *text, bool is_host)
 {
-    struct scan scan = {arena, text, is_host};
+    struct scan scan = {.arena = arena, .text = text, .expects_host = is_host};
     bool starts_line = true;
     for (size_t at = 0; text[at];) {
-        struct stretch word = {at, 0};
+        struct range word = {at, 0};
         while (is_word_character(text[end_of(word)]))
             word.length++;
         if (word.length) {
-            if (!find_host(&scan, word))
-                find_short_host(&scan, word);
-            find_account(&scan, at, "system:serviceaccount:", ":");
-            find_account(&scan, at, "system:serviceaccounts:", NULL);
-            find_account(&scan, at, "ns/", "/sa/");
-            find_path(&scan, word);
-            scan.expects_host = precedes_host(&scan, word);
-            scan.key = word;
+            scan_word(&scan, word);
             starts_line = false;
             at += word.length;
         } else if (starts_comment(&scan, at, starts_line)) {
             at += strcspn(text + at, "\n");
         } else {
-            starts_line = text[at] == '\n' || (starts_line && is_among(text[at], " \t"));
+            if (text[at] == '\n')
+                starts_line = true;
+            else if (!is_among(text[at], " \t"))
+                starts_line = false;
             /* The letter of an escape such as \n is no part of the next word. */
-            at += text[at] == '\\' && is_among(text[at + 1], "nrt") ? 2 : 1;
+            if (text[at] == '\\' && is_among(text[at + 1], "nrt"))
+                at++;
+            at++;
         }
     }
     return scan.found;

@@ -13,8 +13,8 @@ enum mention_type {
 
 struct mention {
     enum mention_type type;
-    struct stretch phrase, namespace, name;
-    struct stretch key; /* of a path; empty if that starts the text */
+    struct range phrase, namespace, name;
+    struct range key; /* of a path; empty if that starts the text */
 };
 
 struct mentions {

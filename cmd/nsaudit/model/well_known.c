@@ -1,6 +1,5 @@
 #include "cmd/nsaudit/model/well_known.h"
 
-#include <ctype.h>
 #include <string.h>
 
 const struct well_known *well_known_find(const char *kind, const char *name)
@@ -47,37 +46,20 @@ bool is_in_every_namespace(const char *kind, const char *name)
     return known && !known->namespace;
 }
 
-bool kind_is_cluster_wide(const char *kind)
-{
-    const char *after = text_after(kind, "Cluster");
-    return (after && isupper((unsigned char)*after)) || text_ends_with(kind, "Class") ||
-           TEXT_IS(kind, "Namespace", "Node", "PersistentVolume", "CustomResourceDefinition",
-                   "APIService", "MutatingWebhookConfiguration", "ValidatingWebhookConfiguration",
-                   "ValidatingAdmissionPolicy", "ValidatingAdmissionPolicyBinding",
-                   "MutatingAdmissionPolicy", "MutatingAdmissionPolicyBinding", "FlowSchema",
-                   "PriorityLevelConfiguration", "CSIDriver", "CSINode", "VolumeAttachment",
-                   "CertificateSigningRequest", "PodSecurityPolicy", "SecurityContextConstraints",
-                   "ExtensionConfig");
-}
-
-bool group_is_built_in(const char *group)
-{
-    return TEXT_IS(text_or(group, ""), "", "apps", "batch", "autoscaling", "policy", "extensions",
-                   "networking.k8s.io", "rbac.authorization.k8s.io", "storage.k8s.io",
-                   "admissionregistration.k8s.io", "apiextensions.k8s.io", "apiregistration.k8s.io",
-                   "flowcontrol.apiserver.k8s.io");
-}
-
 bool looks_like_namespace(const char *name)
 {
-    return TEXT_IS(name, "default", "kube-public", "monitoring") ||
-           (text_contains(name, "-") && !text_starts_with(name, "xn--"));
+    if (TEXT_IS(name, "default", "kube-public", "monitoring"))
+        return true;
+    /* Only an internationalised top-level domain has a hyphen. */
+    return text_contains(name, "-") && !text_starts_with(name, "xn--");
 }
 
 bool looks_like_placeholder(const char *name)
 {
-    return !text_is_empty(name) &&
-           (strpbrk(name, "${<%_") || !name[strspn(name, "ABCDEFGHIJKLMNOPQRSTUVWXYZ-")]);
+    if (text_is_empty(name))
+        return false;
+    bool is_all_capitals = !name[strspn(name, "ABCDEFGHIJKLMNOPQRSTUVWXYZ-")];
+    return is_all_capitals || strpbrk(name, "${<%_");
 }
 
 bool serves_outside_names(const char *name)

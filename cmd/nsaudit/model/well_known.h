@@ -7,7 +7,7 @@
 
 struct well_known {
     const char *kind, *name;
-    const char *namespace; /* NULL if every namespace has one */
+    const char *namespace; /* NULL if every namespace has it */
     bool only_there;       /* otherwise it is usual there, and can be anywhere */
 };
 
@@ -17,11 +17,7 @@ const struct well_known *well_known_find(const char *kind, const char *name);
 bool well_known_is_at(const char *kind, const char *name, const char *namespace);
 bool is_in_every_namespace(const char *kind, const char *name);
 
-/* Kubernetes' own cluster-wide kinds, and those that are named like one. */
-bool kind_is_cluster_wide(const char *kind);
-/* Whether the API group is one of Kubernetes' own. */
-bool group_is_built_in(const char *group);
-/* Whether the second part of "a.b" is a namespace: a usual one, or one that no domain can be. */
+/* Whether the "b" of "a.b" is a common namespace, or a name that no top-level domain can have. */
 bool looks_like_namespace(const char *name);
 /* Whether it is there for a script to replace, as "${NS}", "<namespace>" and "CHANGE-ME" are. */
 bool looks_like_placeholder(const char *name);

@@ -1,17 +1,20 @@
-#include "cmd/nsaudit/report/ci_formats.h"
-
+/* Findings in the formats that put them on a pull request: SARIF and GitHub's annotations. */
+#include "cmd/nsaudit/report/report.h"
 #include "common/base/escape.h"
-#include "common/base/map.h"
+#include "common/base/signals.h"
 #include "common/data/json.h"
 
 /* Neither format has a place for the object or the fix, so the text holds them. */
 static struct strings lines_of(struct arena *arena, const struct finding *finding)
 {
     struct strings lines = {0};
-    const char *object = object_ref_format(arena, finding->object);
-    VEC_ADD(arena, &lines,
-            text_format(arena, "%s%s%s%s%s", object, finding->field ? ", " : "",
-                        text_or(finding->field, ""), *object ? ": " : "", finding->message));
+    struct buf first = buf_new(arena);
+    buf_add(&first, object_ref_format(arena, finding->object));
+    if (finding->field)
+        buf_format(&first, ", %s", finding->field);
+    buf_separate(&first, ": ");
+    buf_add(&first, finding->message);
+    VEC_ADD(arena, &lines, buf_text(&first));
     FOR_EACH (detail, &finding->details)
         VEC_ADD(arena, &lines, *detail);
     if (finding->advice || finding->command)
@@ -33,20 +36,27 @@ static const char *file_uri(struct arena *arena, const char *file)
         return file;
     struct buf uri = buf_new(arena);
     struct strings parts = strings_split(arena, repository_path(file), '/');
-    buf_add(&uri, *file == '/' ? "file://" : "");
+    if (*file == '/')
+        buf_add(&uri, "file://");
     FOR_EACH (part, &parts) {
-        buf_add(&uri, part == parts.items ? "" : "/");
+        if (part != parts.items)
+            buf_add_char(&uri, '/');
         buf_add_url_part(&uri, *part);
     }
     return buf_text(&uri);
+}
+
+/* Puts an array that holds one object, and returns that object. */
+static struct value *put_only_item(struct arena *arena, struct value *parent, const char *key)
+{
+    return value_put(arena, value_put(arena, parent, key, VALUE_ARRAY), NULL, VALUE_OBJECT);
 }
 
 static void put_location(struct arena *arena, struct value *result, const struct finding *finding)
 {
     if (!finding->location.file && !finding->object.kind)
         return;
-    struct value *location =
-        value_put(arena, value_put(arena, result, "locations", VALUE_ARRAY), NULL, VALUE_OBJECT);
+    struct value *location = put_only_item(arena, result, "locations");
     if (finding->location.file)
         value_put_text(arena, value_ensure(arena, location, "physicalLocation.artifactLocation"),
                        "uri", file_uri(arena, finding->location.file));
@@ -56,8 +66,7 @@ static void put_location(struct arena *arena, struct value *result, const struct
         value_put_int(arena, region, "startColumn", MAX(finding->location.column, 1));
     }
     if (finding->object.kind) {
-        struct value *logical = value_put(
-            arena, value_put(arena, location, "logicalLocations", VALUE_ARRAY), NULL, VALUE_OBJECT);
+        struct value *logical = put_only_item(arena, location, "logicalLocations");
         value_put_text(arena, logical, "fullyQualifiedName",
                        object_ref_format(arena, finding->object));
         value_put_text(arena, logical, "kind", "resource");
@@ -86,21 +95,19 @@ static const char *with_braces_doubled(struct arena *arena, const char *text)
     return buf_text(&doubled);
 }
 
-const char *sarif_format(struct arena *arena, const struct findings *findings, bool finished)
+/* One SARIF 2.1.0 log. `finished` is false if the run could not give an answer. */
+static const char *sarif_format(struct arena *arena, const struct findings *findings, bool finished)
 {
     struct value *log = value_new(arena, VALUE_OBJECT);
     value_put_text(arena, log, "$schema", "https://json.schemastore.org/sarif-2.1.0.json");
     value_put_text(arena, log, "version", "2.1.0");
-    struct value *run =
-        value_put(arena, value_put(arena, log, "runs", VALUE_ARRAY), NULL, VALUE_OBJECT);
+    struct value *run = put_only_item(arena, log, "runs");
     struct value *driver = value_ensure(arena, run, "tool.driver");
     value_put_text(arena, driver, "name", "kubectl-nsaudit");
     value_put_text(arena, driver, "version", SUITE_VERSION);
     struct value *rules = value_put(arena, driver, "rules", VALUE_ARRAY);
-    value_put_bool(
-        arena,
-        value_put(arena, value_put(arena, run, "invocations", VALUE_ARRAY), NULL, VALUE_OBJECT),
-        "executionSuccessful", finished);
+    value_put_bool(arena, put_only_item(arena, run, "invocations"), "executionSuccessful",
+                   finished);
     value_put_text(arena, run, "columnKind", "unicodeCodePoints");
 
     struct value *results = value_put(arena, run, "results", VALUE_ARRAY);
@@ -132,7 +139,8 @@ static void add_escaped(struct buf *command, const char *text, const char *reser
     }
 }
 
-const char *github_format(struct arena *arena, const struct finding *finding)
+/* One workflow command of GitHub Actions, without a line end. */
+static const char *github_format(struct arena *arena, const struct finding *finding)
 {
     static const char *const levels[] = {"error", "warning", "notice"};
     struct buf command = buf_new(arena);
@@ -148,8 +156,26 @@ const char *github_format(struct arena *arena, const struct finding *finding)
     buf_format(&command, "title=nsaudit %s::", finding->type->code);
     struct strings lines = lines_of(arena, finding);
     FOR_EACH (line, &lines) {
-        buf_add(&command, line == lines.items ? "" : "%0A");
+        if (line != lines.items)
+            buf_add(&command, "%0A");
         add_escaped(&command, *line, "%");
     }
     return buf_text(&command);
+}
+
+void print_for_ci(const struct report *report)
+{
+    struct arena *arena = report->arena;
+    struct findings shown = {0};
+    FOR_EACH (finding, &report->findings)
+        if (finding->severity != SEVERITY_NOTE || !report->hides_notes)
+            VEC_ADD(arena, &shown, *finding);
+
+    if (text_equal(report->flags->output, "sarif")) {
+        bool finished = report_exit_code(report) != EXIT_UNKNOWN && !signal_received();
+        puts(sarif_format(arena, &shown, finished));
+    } else if (text_equal(report->flags->output, "github")) {
+        FOR_EACH (finding, &shown)
+            puts(github_format(arena, finding));
+    }
 }

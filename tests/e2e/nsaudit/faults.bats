@@ -1,10 +1,10 @@
 #!/usr/bin/env bats
-# The live audit and its repair under faults, and hostile text.
+# The live audit and its fixes under faults, and hostile text.
 
 load ../helpers/all
 load helpers
 
-assert_mended() {
+assert_fixed() {
     assert_status 0
     assert_equal "$(bound_namespace)" "$NS"
 }
@@ -13,7 +13,7 @@ assert_mended() {
     make_broken_binding
     use_proxy 'reset at=1-8' 'cut at=9-16' 'html at=17-24' '429 at=25-32 retry-after=1' '503 on=write'
     capture kubectl-nsaudit --fix --yes
-    assert_mended
+    assert_fixed
     assert_fired cut
     assert_fired 429
     assert_fired 503
@@ -23,7 +23,7 @@ assert_mended() {
     make_broken_binding
     use_proxy 'lost-reply on=write'
     capture kubectl-nsaudit --fix --yes
-    assert_mended
+    assert_fixed
     assert_fired lost-reply
     assert_stdout "patched clusterrolebinding/$ID-operator"
 }
@@ -52,7 +52,7 @@ assert_mended() {
     clear_faults
     apiserver start
     finish
-    assert_mended
+    assert_fixed
 }
 
 @test "a token that expires before the patch is renewed" {
@@ -60,7 +60,7 @@ assert_mended() {
     use_renewing_login old new
     use_proxy 'expired on=write'
     capture kubectl-nsaudit --fix --yes
-    assert_mended
+    assert_fixed
     assert_fired expired
     assert_equal "$(count_writes old) $(count_writes new)" "0 1"
 }
@@ -77,7 +77,7 @@ assert_mended() {
     make_broken_binding
     use_proxy 'silence match=GET.*/clusterrolebindings' 'silence on=write'
     capture kubectl-nsaudit --fix --yes --request-timeout 10s
-    assert_mended
+    assert_fixed
     assert_fired silence 2
 }
 
@@ -89,7 +89,7 @@ assert_mended() {
         '{"metadata": {"generateName": "t-"}, "template": '"$(pod_template t)"'}' >/dev/null
     use_proxy --latency 0.1 'gone on=page'
     capture kubectl-nsaudit --fix --yes -o json
-    assert_mended
+    assert_fixed
     assert_fired gone
     assert_json '.objects > 501 and .objects < 510'
 }

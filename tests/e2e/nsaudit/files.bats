@@ -14,7 +14,7 @@ setup() {
     capture kubectl nsaudit -f app.yaml -n shop
     assert_status 1
     assert_finding wrong-namespace error "app.yaml:14:16, subjects[0].namespace" \
-        "but that is in shop" "will not get these rights" "Change it to shop."
+        "but that is in shop" "will not get these permissions" "Change it to shop."
 
     manifest_yaml shop >app.yaml
     capture kubectl-nsaudit -f app.yaml -n shop
@@ -74,7 +74,7 @@ setup() {
     capture kubectl-nsaudit -f - -f <(echo '{apiVersion: v1, kind: Service}') -n shop --fix \
         --in-place --dry-run <app.yaml
     assert_status 1
-    assert_finding wrong-namespace error "Not mended: With --in-place, stdin is only read."
+    assert_finding wrong-namespace error "Not fixed: With --in-place, stdin is only read."
 }
 
 @test "no objects, a template and a broken file are exit 2, and --fix prints nothing" {
@@ -89,7 +89,7 @@ setup() {
     assert_finding bad-input error "service.yaml:5" "unrendered Helm template"
 }
 
-@test "a chart or kustomization that is given to -f gets the right flag" {
+@test "a chart or kustomization that is given to -f gets the flag to use" {
     make_chart chart
     capture kubectl-nsaudit -f chart
     assert_status 2
@@ -158,7 +158,7 @@ setup() {
     cp -r deploy before
     capture kubectl-nsaudit -f deploy -n shop --fix --in-place --dry-run
     assert_status 1
-    assert_stdout "would mend deploy/binding.yaml:9"
+    assert_stdout "would fix deploy/binding.yaml:9"
     diff -r deploy before
 
     kubectl-nsaudit -f deploy/account.json,deploy/binding.yaml -n shop --fix >all.yaml

@@ -6,7 +6,7 @@ load ../helpers/all
 load helpers
 
 # bats test_tags=smoke
-@test "a fault under crds/ is found before the install and after it, and --fix mends conversion" {
+@test "a fault under crds/ is found before the install and after it, and --fix restores conversion" {
     make_chart chart
     capture kubectl-nsaudit --chart chart
     assert_status 1

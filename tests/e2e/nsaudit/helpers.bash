@@ -1,4 +1,4 @@
-# Charts and manifests with faults. Names hold $ID, since namesakes count across the cluster.
+# Charts and manifests with faults. Names hold $ID, since objects of the same name count across the cluster.
 
 # make_chart DIRECTORY: an operator whose CRD, under crds/, looks for its webhook in kube-system.
 make_chart() {

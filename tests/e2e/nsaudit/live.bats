@@ -20,7 +20,7 @@ write_as() {
     assert_status 0
 }
 
-@test "what points at a missing account is found from the namespace of its namesake, and no other" {
+@test "what points at a missing account is found only from a namespace that has the same name" {
     make_broken_binding
     use_account auditor
     capture kubectl-nsaudit -o json
@@ -34,7 +34,7 @@ write_as() {
     refute_stdout "$ID-operator"
 }
 
-@test "--fix gives no rights to one of several accounts of that name" {
+@test "--fix gives no permissions to one of several accounts of that name" {
     make_broken_binding
     make_namespace "$NS-other"
     NS=$NS-other create serviceaccounts "{\"metadata\": {\"name\": \"$ID-operator\"}}"
@@ -44,7 +44,7 @@ write_as() {
     assert_equal "$(bound_namespace)" default
 }
 
-@test "--fix gives no rights to an account that shares only its name, and prints the patch" {
+@test "--fix gives no permissions to an account that shares only its name, and prints the patch" {
     make_broken_binding tenant
     capture kubectl-nsaudit --fix --yes -o json
     assert_status 1
@@ -90,7 +90,7 @@ write_as() {
 }
 
 # bats test_tags=smoke
-@test "a webhook and an APIService that miss their Service are mended, though that API is down" {
+@test "a webhook and an APIService that miss their Service are fixed, though that API is down" {
     use_private_cluster --bare
     make_service hook
     make_hook validating checks hook /allow '.clientConfig.service.namespace = "kube-system"'
@@ -108,7 +108,7 @@ write_as() {
         "kubectl edit mutatingwebhookconfiguration/"
 }
 
-@test "a write into another namespace and a namesake in kube-system are warnings" {
+@test "a write into another namespace and the same name in kube-system are warnings" {
     make_deployment "$ID-ctl" 0
     write_as "$ID-ctl" kube-system "$ID-nodes"
     write_as "$ID-ctl" "$NS" "$ID-own"

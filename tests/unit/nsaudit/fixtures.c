@@ -1,54 +1,92 @@
 #include "tests/unit/nsaudit/fixtures.h"
 
+#include "cmd/nsaudit/model/model.h"
+
 #include <criterion/criterion.h>
 
-static struct sources sources_from(struct arena *arena, const char *yaml)
+static const struct source *source_from(struct arena *arena, const char *path, const char *yaml)
 {
     struct error err;
-    struct sources sources = {0};
-    const struct source *source = source_decode(arena, "test.yaml", yaml, strlen(yaml), &err);
+    const struct source *source = source_decode(arena, path, yaml, strlen(yaml), &err);
     cr_assert(source, "%s", err.message);
-    VEC_ADD(arena, &sources, source);
-    return sources;
+    return source;
 }
 
-struct inventory *inventory_from(struct arena *arena, const char *yaml, const char *home)
+struct documents documents_from(struct arena *arena, const char *path, const char *yaml)
 {
     struct error err;
-    struct sources sources = sources_from(arena, yaml);
     struct documents documents = {0};
-    cr_assert(sources_parse(arena, &sources, &documents, &err), "%s in\n%s", err.message, yaml);
-    return inventory_of_documents(arena, &documents, home);
+    cr_assert(manifests_parse(arena, source_from(arena, path, yaml), NULL, &documents, &err),
+              "%s in\n%s", err.message, yaml);
+    return documents;
 }
 
-const char *verdicts_on(struct arena *arena, const char *yaml)
+struct object_index *index_from(struct arena *arena, const char *yaml,
+                                const char *install_namespace)
 {
-    struct problems problems = problems_find(inventory_from(arena, yaml, HOME));
-    struct buf verdicts = buf_new(arena);
+    struct documents documents = documents_from(arena, TEST_FILE, yaml);
+    return index_of_documents(arena, &documents, install_namespace);
+}
+
+struct object_index *live_index_from(struct arena *arena, const char *yaml)
+{
+    struct object_index *index = index_from(arena, yaml, OURS);
+    index->is_live = true;
+    FOR_EACH (each, &index->objects) {
+        struct object *object = *each;
+        const struct value *body = object->file.document->object;
+        object->file = (struct file_origin){0};
+        object->in_scope = text_equal(object->id.namespace, OURS);
+        object->live.has_owner = value_at(body, "metadata.ownerReferences") != NULL;
+        object_read_managers(arena, object, body);
+        FOR_EACH (reference, &object->references)
+            index_set_listed(index, (*reference)->kind, NULL);
+    }
+    index_link(index);
+    return index;
+}
+
+const char *findings_summary(struct arena *arena, const struct findings *findings)
+{
+    struct buf summary = buf_new(arena);
+    FOR_EACH (finding, findings) {
+        buf_separate(&summary, "; ");
+        buf_format(&summary, "%s %s", severity_name(finding->severity), finding->type->code);
+        if (finding->object.name)
+            buf_format(&summary, " %s", finding->object.name);
+    }
+    return buf_text(&summary);
+}
+
+const char *findings_on(struct arena *arena, const char *yaml)
+{
+    return findings_in(index_from(arena, yaml, OURS));
+}
+
+const char *findings_in(const struct object_index *index)
+{
+    struct arena *arena = index->arena;
+    struct problems problems = problems_find(index);
+    struct buf findings = buf_new(arena);
     FOR_EACH (problem, &problems) {
         const struct finding *finding = &problem->finding;
         cr_assert_not(text_contains(finding->message, "(null)"), "%s", finding->message);
         if (finding->severity == SEVERITY_NOTE)
             continue;
-        buf_separate(&verdicts, "; ");
-        buf_format(&verdicts, "%s %s %s %s", severity_name(finding->severity), finding->type->code,
+        buf_separate(&findings, "; ");
+        buf_format(&findings, "%s %s %s %s", severity_name(finding->severity), finding->type->code,
                    finding->object.kind, finding->field);
     }
-    return buf_text(&verdicts);
+    return buf_text(&findings);
 }
 
-static bool is_error(void *context, struct problem *problem)
-{
-    (void)context;
-    return problem->finding.severity == SEVERITY_ERROR;
-}
-
-struct rewrite mend(struct arena *arena, const char *yaml)
+struct text_fix fix_yaml(struct arena *arena, const char *yaml)
 {
     struct error err;
-    struct rewrite rewrite = {sources_from(arena, yaml), HOME, .wants = is_error};
-    cr_assert(rewrite_run(arena, &rewrite, &err), "%s in\n%s", err.message, yaml);
-    return rewrite;
+    struct text_fix fix = {.install_namespace = OURS, .accepted = NEW(arena, struct accepted)};
+    VEC_ADD(arena, &fix.sources, source_from(arena, TEST_FILE, yaml));
+    cr_assert(text_fix_run(arena, &fix, &err), "%s in\n%s", err.message, yaml);
+    return fix;
 }
 
 const char *replace_all(struct arena *arena, const char *text, const char *old, const char *new)

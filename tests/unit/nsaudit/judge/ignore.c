@@ -30,9 +30,11 @@ Test(ignore, entries_match_by_code_and_object)
         {ENTRY("code: empty-namespace, reason: why, kind: '*', name: '*'"), false},
         {"version: 1\n", false},
     };
-    struct finding finding = {&WRONG_NAMESPACE,
-                              .object = {"v1", "RoleBinding", "shop", "web-reader"},
-                              .field = "subjects[0].namespace"};
+    struct finding finding = {
+        .type = &WRONG_NAMESPACE,
+        .object = {.kind = "RoleBinding", .namespace = "shop", .name = "web-reader"},
+        .field = "subjects[0].namespace",
+    };
     struct arena *arena = arena_new();
     FOR_EACH_IN (row, cases) {
         struct ignore_list list = {0};

@@ -1,7 +1,7 @@
 /* Break one reference in a healthy set: exactly that is found, and --fix restores the bytes. */
 #include "tests/unit/nsaudit/fixtures.h"
 
-#include "cmd/nsaudit/gather/source_line.h"
+#include "cmd/nsaudit/gather/gather.h"
 
 #include <criterion/criterion.h>
 
@@ -43,68 +43,72 @@ static const char *const documents[] = {
     "  namespaceSelector:\n    matchNames: [@]\n",
 };
 
-struct sample {
+struct manifest {
     uint64_t state;
     struct buf text;
     struct {
         VEC(size_t);
-    } places; /* where the home namespace is written */
+    } places; /* where the install namespace is written */
 };
 
-static size_t choose(struct sample *sample, size_t count)
+static size_t choose(struct manifest *manifest, size_t count)
 {
-    sample->state = sample->state * 6364136223846793005U + 1442695040888963407U;
-    return (size_t)(sample->state >> 33) % count;
+    manifest->state = manifest->state * 6364136223846793005U + 1442695040888963407U;
+    return (size_t)(manifest->state >> 33) % count;
 }
 
-static void add_document(struct sample *sample, size_t number, const char *line_end)
+static void add_document(struct manifest *manifest, size_t number, const char *line_end)
 {
     static const char *const quotes[] = {"", "'", "\""};
-    buf_format(&sample->text, "---%s", line_end);
+    buf_format(&manifest->text, "---%s", line_end);
     for (const char *c = documents[number % COUNT_OF(documents)]; *c; c++) {
         if (*c == '@' || *c == '^') {
-            const char *quote = *c == '@' ? quotes[choose(sample, COUNT_OF(quotes))] : "";
-            VEC_ADD(sample->text.arena, &sample->places, sample->text.length + strlen(quote));
-            buf_format(&sample->text, "%s" HOME "%s", quote, quote);
+            const char *quote = *c == '@' ? quotes[choose(manifest, COUNT_OF(quotes))] : "";
+            VEC_ADD(manifest->text.arena, &manifest->places, manifest->text.length + strlen(quote));
+            buf_format(&manifest->text, "%s" OURS "%s", quote, quote);
         } else if (*c == '%') {
-            buf_format(&sample->text, "%zu", number / COUNT_OF(documents));
+            buf_format(&manifest->text, "%zu", number / COUNT_OF(documents));
         } else if (*c == '\n') {
-            buf_add(&sample->text, line_end);
+            buf_add(&manifest->text, line_end);
         } else {
-            buf_add_char(&sample->text, *c);
+            buf_add_char(&manifest->text, *c);
         }
     }
 }
 
-static struct sample healthy_sample(struct arena *arena, uint64_t seed)
+static struct manifest healthy_manifest(struct arena *arena, uint64_t seed)
 {
-    struct sample sample = {seed, buf_new(arena)};
-    size_t count = (1 + choose(&sample, 3)) * COUNT_OF(documents);
+    struct manifest manifest = {.state = seed, .text = buf_new(arena)};
+    size_t count = (1 + choose(&manifest, 3)) * COUNT_OF(documents);
     size_t *order = NEW_ARRAY(arena, size_t, count);
     for (size_t i = 0; i < count; i++) {
-        size_t other = choose(&sample, i + 1);
+        size_t other = choose(&manifest, i + 1);
         order[i] = order[other];
         order[other] = i;
     }
-    const char *line_end = choose(&sample, 2) ? "\n" : "\r\n";
-    buf_add(&sample.text, choose(&sample, 2) ? "\xEF\xBB\xBF" : "");
+    const char *line_end = choose(&manifest, 2) ? "\n" : "\r\n";
+    if (choose(&manifest, 2))
+        buf_add(&manifest.text, "\xEF\xBB\xBF");
     for (size_t i = 0; i < count; i++)
-        add_document(&sample, order[i], line_end);
-    return sample;
+        add_document(&manifest, order[i], line_end);
+    return manifest;
 }
 
 static void check_only_finding(struct arena *arena, const char *broken, size_t place, uint64_t seed)
 {
-    struct location expected = {"test.yaml", 1, 1};
+    struct location expected = {.file = TEST_FILE, .line = 1, .column = 1};
     for (size_t i = 0; i < place; i++) {
-        expected.line += broken[i] == '\n';
-        expected.column = broken[i] == '\n' ? 1 : expected.column + 1;
+        expected.column++;
+        if (broken[i] == '\n') {
+            expected.line++;
+            expected.column = 1;
+        }
     }
-    const struct inventory *inventory = inventory_from(arena, broken, HOME);
-    struct problems problems = problems_find(inventory);
+    const struct object_index *index = index_from(arena, broken, OURS);
+    struct problems problems = problems_find(index);
     struct buf found = buf_new(arena);
+    locate_problems(index, &(struct audit_options){0}, &problems);
     FOR_EACH (problem, &problems) {
-        origin_locate(&(struct origin){arena}, inventory, problem);
         if (problem->finding.severity != SEVERITY_NOTE)
             buf_format(&found, "%s %s", severity_name(problem->finding.severity),
                        location_format(arena, problem->finding.location));
@@ -112,24 +116,24 @@ static void check_only_finding(struct arena *arena, const char *broken, size_t p
     cr_assert(text_equal(buf_text(&found),
                          text_format(arena, "error %s", location_format(arena, expected))),
               "seed %d: line %u is broken, but got: %s", (int)seed, expected.line,
-              verdicts_on(arena, broken));
+              findings_on(arena, broken));
 }
 
-Test(property, one_broken_reference_is_found_and_mended)
+Test(property, one_broken_reference_is_found_and_fixed)
 {
     static const char *const wrong[] = {"kube-system", "default", "x", "a-longer-namespace"};
     struct arena *arena = arena_new();
     for (uint64_t seed = 1; seed <= SEEDS; seed++, arena_reset(arena)) {
-        struct sample sample = healthy_sample(arena, seed);
-        const char *healthy = buf_text(&sample.text);
-        cr_assert_str_eq(verdicts_on(arena, healthy), "");
+        struct manifest manifest = healthy_manifest(arena, seed);
+        const char *healthy = buf_text(&manifest.text);
+        cr_assert_str_eq(findings_on(arena, healthy), "");
 
-        size_t place = sample.places.items[choose(&sample, sample.places.count)];
+        size_t place = manifest.places.items[choose(&manifest, manifest.places.count)];
         const char *broken =
             text_format(arena, "%.*s%s%s", (int)place, healthy,
-                        wrong[choose(&sample, COUNT_OF(wrong))], healthy + place + strlen(HOME));
+                        wrong[choose(&manifest, COUNT_OF(wrong))], healthy + place + strlen(OURS));
         check_only_finding(arena, broken, place, seed);
-        cr_assert(text_equal(mend(arena, broken).sources.items[0]->raw, healthy),
+        cr_assert(text_equal(fix_yaml(arena, broken).sources.items[0]->raw, healthy),
                   "seed %d: the bytes are not restored", (int)seed);
     }
     arena_free(arena);

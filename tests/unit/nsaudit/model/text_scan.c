@@ -4,7 +4,7 @@
 
 #include <criterion/criterion.h>
 
-Test(mentions, names_are_found_in_text)
+Test(text_scan, names_are_found_in_text)
 {
     static const struct {
         const char *text, *found;

@@ -1,0 +1,222 @@
+#include "cmd/nsaudit/judge/evidence.h"
+
+#include "cmd/nsaudit/judge/candidates.h"
+#include "cmd/nsaudit/model/well_known.h"
+#include "common/model/resource.h"
+
+#include <string.h>
+
+const char DOUBT_OTHER_DOMAIN[] = "The domain may be outside this cluster.";
+static const char DOUBT_PLACEHOLDER[] =
+    "The namespace looks like a variable that is filled in later.";
+
+/* The key for the Services of all installs together. No install has this name. */
+static const char ANY_INSTALL[] = "/";
+
+/* Two references have the same purpose if either makes the other needless. */
+static const char *purpose_of(struct arena *arena, const struct reference *reference,
+                              const char *namespace)
+{
+    const struct object *from = reference->from;
+    if (has_trait(reference, GRANTS))
+        return text_format(arena, "%s %s %s/%s", text_or(from->id.namespace, ""),
+                           text_or(from->role, ""), namespace, reference->name);
+    return text_format(arena, "%p %s %s %s", (const void *)from,
+                       has_trait(reference, ONE_OF_MANY) ? "" : reference->field.path,
+                       field_phrase_with(arena, &reference->field, namespace), reference->name);
+}
+
+/* "web-admin" of "shop-web-admin" in the release shop, or NULL. One word would say too little. */
+static const char *name_after_release(const struct object *object)
+{
+    const char *release = labels_get(&object->labels, "app.kubernetes.io/instance");
+    if (!release || !text_starts_with(object->id.name, release))
+        return NULL;
+    const char *rest = object->id.name + strlen(release);
+    if (*rest != '-' || !text_contains(rest + 1, "-"))
+        return NULL;
+    return rest + 1;
+}
+
+/* What follows ".svc." in a host name, without a final dot; otherwise NULL. */
+static const char *domain_of(struct arena *arena, const struct reference *reference)
+{
+    if (!has_trait(reference, IN_TEXT))
+        return NULL;
+    const struct field_location *field = &reference->field;
+    size_t start = field->namespace.start + field->namespace.length;
+    size_t end = field->phrase.start + field->phrase.length;
+    if (field->text[end - 1] == '.')
+        end--;
+    if (start >= end)
+        return NULL;
+    return text_after(text_copy_bytes(arena, field->text + start, end - start), ".svc.");
+}
+
+static bool is_placed_by_guess(const struct object_index *index, const struct object *object)
+{
+    return index->namespace_is_inferred && object->id.namespace &&
+           text_is_empty(object->namespace_field.text);
+}
+
+/* Whether the guess decides where the reference looks or where its target is, but not both. */
+static bool depends_on_guess(const struct object_index *index, const struct reference *reference,
+                             const struct object *target)
+{
+    bool looks_by_guess = reference->implicit && is_placed_by_guess(index, reference->from);
+    return looks_by_guess != is_placed_by_guess(index, target);
+}
+
+static void note_service(struct evidence *evidence, const char *install, struct object *service)
+{
+    struct arena *arena = evidence->index->arena;
+    samples_add(arena, &evidence->services, install, service);
+    if (text_contains(service->id.name, "webhook"))
+        map_add_key(arena, &evidence->webhook_installs, install);
+}
+
+static void note_object(struct evidence *evidence, struct object *object)
+{
+    struct arena *arena = evidence->index->arena;
+    const char *namespace = object->id.namespace;
+    if (!namespace)
+        return;
+    if (object_is(object, "Service")) {
+        note_service(evidence, ANY_INSTALL, object);
+        if (object->install)
+            note_service(evidence, object->install, object);
+    }
+    const char *stem = name_after_release(object);
+    if (stem)
+        samples_add(arena, &evidence->prefixed, object_key(arena, object->id.kind, stem), object);
+    if (object->runs_pods)
+        samples_add(arena, &evidence->workloads, namespace, object);
+    if (object->uses_default_account)
+        samples_add(arena, &evidence->default_account_users, namespace, object);
+}
+
+/* Whether it is an entry of a list, or a name in text, where a second one can make up for it. */
+static bool can_have_siblings(const struct reference *reference)
+{
+    return reference->name && has_trait(reference, ONE_OF_MANY | IN_TEXT);
+}
+
+static void note_reference(struct evidence *evidence, const struct reference *reference)
+{
+    struct arena *arena = evidence->index->arena;
+    const char *domain = reference->targets.count ? domain_of(arena, reference) : NULL;
+    if (domain && !text_equal(domain, "clusterset.local"))
+        map_add_key(arena, &evidence->domains, domain);
+    FOR_EACH (target, &reference->targets)
+        if (depends_on_guess(evidence->index, reference, *target))
+            evidence->guess_has_support = true;
+
+    if (!can_have_siblings(reference) || !reference->namespace)
+        return;
+    /* Clients ignore a certificate's common name. */
+    if (text_equal(reference->field.path, "spec.commonName"))
+        return;
+    map_set(arena, &evidence->purposes, purpose_of(arena, reference, reference->namespace), NULL);
+}
+
+struct evidence evidence_of(const struct object_index *index)
+{
+    struct evidence evidence = {.index = index};
+    FOR_EACH (object, &index->objects) {
+        note_object(&evidence, *object);
+        FOR_EACH (reference, &(*object)->references)
+            note_reference(&evidence, *reference);
+    }
+    return evidence;
+}
+
+/* The cluster's domain varies, so a domain under which the input names its own Services counts. */
+bool may_leave_cluster(const struct evidence *evidence, const struct reference *reference)
+{
+    const char *domain = domain_of(evidence->index->arena, reference);
+    return domain && !TEXT_IS(domain, "cluster", "cluster.local") &&
+           !map_has(&evidence->domains, domain);
+}
+
+bool is_also_named(const struct evidence *evidence, const struct reference *reference,
+                   const char *namespace)
+{
+    return map_has(&evidence->purposes, purpose_of(evidence->index->arena, reference, namespace));
+}
+
+struct objects services_beside(const struct evidence *evidence, const struct object *object)
+{
+    return samples_get(&evidence->services, text_or(object->install, ANY_INSTALL));
+}
+
+bool has_webhook_service(const struct evidence *evidence, const struct object *object)
+{
+    return map_has(&evidence->webhook_installs, text_or(object->install, ANY_INSTALL));
+}
+
+/* Charts put the release's name in front; a hard-coded name has another release's, or none. */
+struct objects same_name_but_for_release(const struct evidence *evidence,
+                                         const struct reference *reference)
+{
+    struct arena *arena = evidence->index->arena;
+    struct objects found = {0};
+    if (!reference->kind)
+        return found;
+    for (const char *stem = reference->name; stem; stem = text_after(stem, "-")) {
+        struct objects sample =
+            samples_get(&evidence->prefixed, object_key(arena, reference->kind, stem));
+        FOR_EACH (object, &sample)
+            if (!text_equal((*object)->id.namespace, reference->namespace))
+                VEC_ADD(arena, &found, *object);
+    }
+    return found;
+}
+
+/* Nothing fills in what Helm has rendered, nor a template in a chart's crds/. */
+static bool is_filled_in_later(const struct object *object, const char *namespace)
+{
+    if (object->install || !looks_like_placeholder(namespace))
+        return false;
+    return !text_contains(namespace, "{{") || !object_is_from_crds_file(object);
+}
+
+static const char *doubt_about_target(const struct evidence *evidence,
+                                      const struct reference *reference,
+                                      const struct object *target)
+{
+    bool guess_is_weak = !reference->from->install && !evidence->guess_has_support;
+    if (guess_is_weak && depends_on_guess(evidence->index, reference, target))
+        return "One end has no namespace, and was placed by a guess; -n settles it.";
+    if (is_filled_in_later(target, target->id.namespace))
+        return DOUBT_PLACEHOLDER;
+    if (target->is_copied)
+        return "The target asks to be copied into other namespaces.";
+    if (can_have_siblings(reference) && is_also_named(evidence, reference, target->id.namespace))
+        return "The target's namespace is named too, so this may mean another install.";
+    return NULL;
+}
+
+const char *doubt_about_reference(const struct evidence *evidence,
+                                  const struct reference *reference, const struct objects *targets)
+{
+    struct arena *arena = evidence->index->arena;
+    if (has_trait(reference, GUESSED))
+        return "The kind of the target is a guess.";
+    if (has_trait(reference, BARE_PAIR))
+        return "Only the name of the setting says what it means.";
+    if (has_trait(reference, OPTIONAL))
+        return "The reference is optional.";
+    if (is_filled_in_later(reference->from, reference->namespace))
+        return DOUBT_PLACEHOLDER;
+    if (may_leave_cluster(evidence, reference))
+        return DOUBT_OTHER_DOMAIN;
+    if (would_call_itself(reference, targets) &&
+        speaks_of_forwarding(arena, field_context(arena, &reference->field)))
+        return "That Service leads back to these pods, which may forward to another install.";
+    FOR_EACH (target, targets) {
+        const char *doubt = doubt_about_target(evidence, reference, *target);
+        if (doubt)
+            return doubt;
+    }
+    return NULL;
+}

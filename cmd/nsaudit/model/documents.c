@@ -1,0 +1,168 @@
+/* Turns manifests into an index, and puts each object in the namespace where it would land. */
+#include "cmd/nsaudit/model/model.h"
+#include "cmd/nsaudit/model/well_known.h"
+#include "common/model/helm.h"
+
+/* For inferring the install namespace: what runs there says more than what is merely put there. */
+enum {
+    OBJECT_VOTES = 1,
+    REFERENCE_VOTES = 4,
+    WORKLOAD_VOTES = 6,
+};
+
+/*
+ * Helm names the template in a comment, and Helm 4 tells a post-renderer in an annotation. If the
+ * template starts with its own "---", the comment stands before that line. So the search begins at
+ * the end of `previous`, which is the object before this one in the same file, or NULL.
+ */
+static const char *template_of(struct arena *arena, const struct document *document,
+                               const struct object *previous)
+{
+    /* The items of a List share one document. */
+    if (previous && previous->file.document->start == document->start)
+        return previous->file.template;
+    size_t from = previous ? previous->file.document->end : 0;
+    const char *found =
+        helm_source_between(arena, document->source->text, from, document->object->span->start);
+    /* A file under crds/ gets one comment for all its documents. */
+    if (!found && previous && object_is_under_crds(previous))
+        return previous->file.template;
+    return text_or(found,
+                   object_annotation(document->object, "postrenderer.helm.sh/postrender-filename"));
+}
+
+static void read_documents(struct object_index *index, const struct documents *documents)
+{
+    struct arena *arena = index->arena;
+    const struct object *previous = NULL;
+    FOR_EACH (document, documents) {
+        if (previous && previous->file.document->source != document->source)
+            previous = NULL;
+        const struct value *body = document->object;
+        struct object *object = object_read_identity(arena, object_ref_of(arena, NULL, body), body);
+        object_read_references(arena, object, body);
+        object->in_scope = true;
+        object->file.document = document;
+        object->file.template = template_of(arena, document, previous);
+        if (object->file.template)
+            object->install = text_before(arena, object->file.template, "/");
+        VEC_ADD(arena, &index->objects, object);
+        previous = object;
+    }
+}
+
+static const struct discovery *types_defined_by(struct arena *arena, const struct objects *objects)
+{
+    struct discovery *types = NEW(arena, struct discovery);
+    types->arena = arena;
+    FOR_EACH (object, objects)
+        if (object_is(*object, "CustomResourceDefinition"))
+            types_add_crd(types, (*object)->file.document->object);
+    return types;
+}
+
+/* Returns the namespaced objects. The others lose their namespace, as they do in the API server. */
+static struct objects clear_cluster_wide_namespaces(struct object_index *index)
+{
+    struct objects namespaced = {0};
+    FOR_EACH (each, &index->objects) {
+        struct object *object = *each;
+        if (kind_is_cluster_wide(index->types, object->group, object->id.kind))
+            object->id.namespace = NULL;
+        else
+            VEC_ADD(index->arena, &namespaced, object);
+    }
+    return namespaced;
+}
+
+struct election {
+    struct arena *arena;
+    struct map votes;    /* a size_t for each namespace */
+    struct map unplaced; /* "Kind/name" of each object that has no namespace */
+};
+
+static void vote(struct election *election, const char *namespace, size_t weight)
+{
+    if (text_is_empty(namespace))
+        return;
+    size_t *votes = map_get(&election->votes, namespace);
+    if (!votes) {
+        votes = NEW(election->arena, size_t);
+        map_set(election->arena, &election->votes, namespace, votes);
+    }
+    *votes += weight;
+}
+
+static const char *name_key(struct arena *arena, const char *kind, const char *name)
+{
+    return text_format(arena, "%s/%s", text_or(kind, ""), text_or(name, ""));
+}
+
+/* An object without a namespace lands in the install namespace, so its references tell which. */
+static void vote_by_reference(struct election *election, const struct reference *reference)
+{
+    const char *target = name_key(election->arena, reference->kind, reference->name);
+    if (map_has(&election->unplaced, target) && !has_trait(reference, AMBIGUOUS)) {
+        vote(election, reference->namespace, REFERENCE_VOTES);
+        return;
+    }
+    if (!reference->implicit || reference->from->id.namespace)
+        return;
+    const struct well_known *known = well_known_find(reference->kind, reference->name);
+    if (known && known->only_there)
+        vote(election, known->namespace, OBJECT_VOTES);
+}
+
+static const char *most_voted(const struct election *election)
+{
+    const char *winner = NULL;
+    size_t most = 0;
+    FOR_EACH (entry, &election->votes) {
+        const size_t *votes = entry->value;
+        if (*votes > most) {
+            winner = entry->key;
+            most = *votes;
+        }
+    }
+    return winner;
+}
+
+/* NULL if the input names no namespace. */
+static const char *infer_install_namespace(const struct object_index *index,
+                                           const struct objects *namespaced)
+{
+    struct arena *arena = index->arena;
+    struct election election = {.arena = arena};
+    FOR_EACH (each, namespaced) {
+        const struct object_ref *id = &(*each)->id;
+        if (text_is_empty(id->namespace))
+            map_set(arena, &election.unplaced, name_key(arena, id->kind, id->name), NULL);
+        vote(&election, id->namespace, (*each)->runs_pods ? WORKLOAD_VOTES : OBJECT_VOTES);
+    }
+    FOR_EACH (object, &index->objects)
+        FOR_EACH (reference, &(*object)->references)
+            vote_by_reference(&election, *reference);
+    return most_voted(&election);
+}
+
+struct object_index *index_of_documents(struct arena *arena, const struct documents *documents,
+                                        const char *install_namespace)
+{
+    struct object_index *index = NEW(arena, struct object_index);
+    *index = (struct object_index){.arena = arena, .namespace_is_inferred = !install_namespace};
+    read_documents(index, documents);
+    index->types = types_defined_by(arena, &index->objects);
+    struct objects namespaced = clear_cluster_wide_namespaces(index);
+    const char *inferred = install_namespace ? NULL : infer_install_namespace(index, &namespaced);
+    index->install_namespace = text_or(install_namespace, text_or(inferred, "default"));
+    FOR_EACH (each, &namespaced) {
+        struct object *object = *each;
+        if (!text_is_empty(object->id.namespace))
+            continue;
+        object->id.namespace = index->install_namespace;
+        if (inferred)
+            VEC_ADD(arena, &index->placed_by_guess, object);
+    }
+    index_link(index);
+    return index;
+}

@@ -1,0 +1,155 @@
+/* The flags of nsaudit, and which of them go together. */
+#include "cmd/nsaudit/audit.h"
+#include "common/base/escape.h"
+
+#define FIELD(name) offsetof(struct audit_options, name)
+
+/* clang-format off */
+const struct option audit_option_table[] = {
+    {"filename", 'f', OPTION_CSV, FIELD(files), "FILE", "Audit a file, directory, URL or - (stdin)",
+     .completes = COMPLETE_FILES},
+    {"recursive", 'R', OPTION_BOOL, FIELD(recursive), NULL, "Also read the directories in a directory"},
+    {"chart", 0, OPTION_TEXT, FIELD(chart), "CHART", "Audit what 'helm template' renders",
+     .completes = COMPLETE_FILES},
+    {"kustomize", 'k', OPTION_TEXT, FIELD(kustomization), "DIR", "Audit what 'kubectl kustomize' builds",
+     .completes = COMPLETE_DIRECTORIES},
+    {"release", 0, OPTION_TEXT, FIELD(release), "NAME", "The Helm release to audit, or to render as",
+     .completes = COMPLETE_RELEASES},
+    {"all-namespaces", 'A', OPTION_BOOL, FIELD(all_namespaces), NULL, "Audit the whole cluster"},
+    {"fix", 0, OPTION_BOOL, FIELD(fix), NULL, "Fix what is safe to; files go to stdout"},
+    {"in-place", 0, OPTION_BOOL, FIELD(in_place), NULL, "With --fix, replace the files"},
+    {"yes", 'y', OPTION_BOOL, FIELD(yes), NULL, "With --fix, patch the cluster without asking"},
+    {"dry-run", 0, OPTION_BOOL, FIELD(dry_run), NULL, "With --fix, only show the changes"},
+    {"ignore-file", 0, OPTION_TEXT, FIELD(ignore_file), "FILE", "Accept the findings that it lists",
+     .completes = COMPLETE_FILES},
+    {"notes", 0, OPTION_BOOL, FIELD(notes), NULL, "Show notes too"},
+    {0},
+};
+/* clang-format on */
+
+static int count_inputs(const struct audit_options *options)
+{
+    int count = 0;
+    if (options->files.count)
+        count++;
+    if (options->chart)
+        count++;
+    if (options->kustomization)
+        count++;
+    return count;
+}
+
+bool audits_files(const struct audit_options *options)
+{
+    return count_inputs(options) > 0;
+}
+
+bool prints_fixed_text(const struct audit_options *options)
+{
+    if (options->in_place || options->dry_run)
+        return false;
+    return options->fix && audits_files(options);
+}
+
+static bool can_be_replaced(const struct strings *paths)
+{
+    FOR_EACH (path, paths)
+        if (text_starts_with(*path, "http://") || text_starts_with(*path, "https://"))
+            return false;
+    bool is_only_stdin = paths->count == 1 && strings_contain(paths, "-");
+    return paths->count > 0 && !is_only_stdin;
+}
+
+static bool sets_namespace(const struct strings *helm_arguments)
+{
+    FOR_EACH (word, helm_arguments)
+        if (text_starts_with(*word, "-n") || text_equal(*word, "--namespace") ||
+            text_starts_with(*word, "--namespace="))
+            return true;
+    return false;
+}
+
+/* What is wrong with the flags that say what to audit, or NULL. */
+static const char *input_mistake(const struct audit *audit)
+{
+    const struct run *run = audit->run;
+    const struct audit_options *options = audit->options;
+    if (run->arguments.count)
+        return "there are no arguments; name files with -f, a chart with --chart, or a namespace "
+               "with -n";
+    if (options->files.count && options->chart)
+        return "-f names manifests; Helm's flags follow '--', as in '--chart CHART -- -f "
+               "values.yaml'";
+    if (count_inputs(options) > 1)
+        return "give only one of -f, --chart and -k";
+    if (audit->namespace && !is_dns_label(audit->namespace))
+        return "-n takes the name of a namespace: lower-case letters, digits and '-'";
+    if (run->passed_on.count && !options->chart)
+        return "what follows '--' is for Helm, and needs --chart";
+    if (sets_namespace(&run->passed_on))
+        return "give -n before '--', so that the audit knows it too";
+    if (options->recursive && !options->files.count)
+        return "-R needs -f";
+    bool names_a_part = audits_files(options) || options->release;
+    if (options->all_namespaces && names_a_part)
+        return "-A audits the whole cluster, so it takes no -f, --chart, -k or --release";
+    if (options->release && audits_files(options) && !options->chart)
+        return "--release goes with --chart, or alone";
+    return NULL;
+}
+
+/* What is wrong with --fix and the flags that go with it, or NULL. */
+static const char *fix_mistake(const struct audit *audit)
+{
+    const struct audit_options *options = audit->options;
+    if (!options->fix) {
+        if (options->in_place || options->yes || options->dry_run)
+            return "--in-place, --yes and --dry-run need --fix";
+        return NULL;
+    }
+    if (options->chart || options->kustomization)
+        return "--fix cannot edit templates; pipe the rendered text to 'kubectl nsaudit -f - -n NS "
+               "--fix'";
+    if (options->files.count && !audit->namespace)
+        return "--fix needs -n, the namespace that the files are meant for";
+    if (options->in_place && !can_be_replaced(&options->files))
+        return "--in-place needs -f with files on disk";
+    if (prints_fixed_text(options) && !report_is_text(&audit->run->report))
+        return "stdout carries the fixed text, so -o needs --in-place or --dry-run";
+    return NULL;
+}
+
+bool check_usage(const struct audit *audit)
+{
+    const char *mistake = input_mistake(audit);
+    if (!mistake)
+        mistake = fix_mistake(audit);
+    if (mistake)
+        return run_fail(audit->run, &USAGE, "%s", mistake);
+    return true;
+}
+
+const char *fix_command(const struct audit *audit, struct audit_scope scope)
+{
+    struct run *run = audit->run;
+    struct buf command = buf_new(run->arena);
+    buf_add(&command, "kubectl nsaudit");
+    if (scope.namespace)
+        shell_command_add(&command, " -n %s", scope.namespace);
+    else
+        buf_add(&command, " -A");
+    if (scope.release)
+        shell_command_add(&command, " --release %s", scope.release);
+
+    /* If this run has --fix and leaves a patch unsent, what is missing is consent. */
+    struct audit_options again = {
+        .fix = true,
+        .yes = audit->options->fix,
+        .ignore_file = audit->options->ignore_file,
+    };
+    struct option_group group = {audit_option_table, &again};
+    buf_add(&command, command_line_format(run->arena, group, NULL));
+    FOR_EACH (code, &run->flags.allow)
+        shell_command_add(&command, " --allow %s", *code);
+    return buf_text(&command);
+}
