@@ -102,10 +102,9 @@ static const char *advise_change(const struct draft *draft)
             return "Move the CRD to templates/, where it can follow the release. To install the "
                    "chart as it is, fix this file first with --fix --in-place.";
     }
-    if (can_follow_release(draft, namespace))
-    namespace = "{{ .Release.Namespace }}";
-    return SAY(draft, "Change it to %s.",
-               field_phrase_with(draft->arena, problem->field, namespace));
+    const char *text =
+        can_follow_release(draft, namespace) ? "{{ .Release.Namespace }}" : namespace;
+    return SAY(draft, "Change it to %s.", field_phrase_with(draft->arena, problem->field, text));
 }
 
 static void describe_wrong_namespace(const struct draft *draft)
@@ -127,9 +126,8 @@ static void describe_wrong_namespace(const struct draft *draft)
 static const char *advise_move(const struct draft *draft)
 {
     const struct object *object = draft->problem->object;
-    const char *namespace = draft->problem->namespace;
-    if (text_is_empty(namespace))
-    namespace = SAY(draft, "one of %s", elsewhere_namespaces(draft));
+    const char *namespace =
+        text_or(draft->problem->namespace, SAY(draft, "one of %s", elsewhere_namespaces(draft)));
     if (object->live.is_helm_managed)
         return SAY(draft, "Put it in %s in the chart or its values, and upgrade release %s.",
                    namespace, object->install);

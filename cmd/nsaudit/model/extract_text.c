@@ -217,6 +217,8 @@ static void collect_string(struct collector *collector, const struct step *step)
 /* The parameters of storage classes: "...-secret-namespace" beside "...-secret-name". */
 static void collect_secret_pair(struct collector *collector, const struct step *step)
 {
+    if (!step->key)
+        return;
     if (!text_ends_with(step->key, "secret-namespace") &&
         !text_ends_with(step->key, "ecretNamespace"))
         return;
