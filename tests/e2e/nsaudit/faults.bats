@@ -73,6 +73,7 @@ assert_fixed() {
     refute_stdout "no errors"
 }
 
+# bats test_tags=slow
 @test "a list and a patch that meet a silent connection are sent again" {
     make_broken_binding
     use_proxy 'silence match=GET.*/clusterrolebindings' 'silence on=write'

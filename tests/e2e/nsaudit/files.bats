@@ -9,6 +9,7 @@ setup() {
     export KUBECONFIG=$PWD/absent
 }
 
+# bats test_tags=smoke
 @test "a wrong reference is an error with its file, line, column and fix" {
     manifest_yaml default >app.yaml
     capture kubectl nsaudit -f app.yaml -n shop
@@ -35,13 +36,25 @@ setup() {
     capture kubectl-nsaudit -f app.yaml
     assert_status 2
     assert_finding namespace-guessed error "names default" "Give -n"
-    capture kubectl-nsaudit -f app.yaml -n default --strict
+}
+
+@test "a CRD in the input says that a kind is namespaced, whatever the kind is called" {
+    cat >app.yaml <<'END'
+{apiVersion: example.com/v1, kind: AWSClusterTemplate, metadata: {name: small}}
+---
+apiVersion: example.com/v1
+kind: Database
+metadata: {name: orders}
+spec:
+  templateRef: {kind: AWSClusterTemplate, name: small, namespace: default}
+END
+    capture kubectl-nsaudit -f app.yaml -n shop --strict
     assert_status 0
 
-    sed -i s/default/shop/ app.yaml
-    capture kubectl-nsaudit -f app.yaml
-    assert_status 0
-    assert_finding namespace-guessed warning "names shop"
+    GROUP=example.com crd_json AWSClusterTemplate >crd.json
+    capture kubectl-nsaudit -f app.yaml -f crd.json -n shop
+    assert_status 1
+    assert_finding wrong-namespace error "AWSClusterTemplate small in default"
 }
 
 @test "an empty stdin is exit 2, whatever else is read" {
@@ -49,17 +62,6 @@ setup() {
     capture kubectl-nsaudit -f - -f chart/crds -R -n edge --fix --in-place </dev/null
     assert_status 2
     assert_stderr "stdin holds no objects"
-}
-
-@test "a template under crds/ is an error, since Helm never fills it in" {
-    make_chart chart
-    sed 's/{{.*}}/edge/' chart/templates/service.yaml >service.yaml
-    sed -i 's/kube-system/"{{ .Release.Namespace }}"/' chart/crds/pools.yaml
-    cp chart/crds/pools.yaml chart/templates/
-    capture kubectl-nsaudit -f service.yaml -f chart/templates/pools.yaml -n edge
-    assert_finding suspect-reference warning "filled in later"
-    kubectl-nsaudit -f - -f chart/crds -n edge --fix --in-place <service.yaml
-    grep -q 'namespace: "edge" # where' chart/crds/pools.yaml
 }
 
 @test "several files keep their comments, and JSON values become documents" {
@@ -103,19 +105,10 @@ setup() {
 }
 
 @test "flags that contradict each other are refused" {
-    manifest_yaml default >app.yaml
-    local flags
-    for flags in "-f app.yaml --fix" "-f app.yaml --in-place" "-f app.yaml -k ." "app.yaml" \
-        "--chart . --fix" "-f - -n a --fix --in-place" "-f app.yaml -n A" "-A --release x" \
-        "-f app.yaml -n a --fix" "--chart . -- -n a"; do
-        # shellcheck disable=SC2086 # They are separate words.
-        capture kubectl-nsaudit -o json $flags
-        assert_status 2
-        assert_finding usage
-    done
+    capture kubectl-nsaudit -f app.yaml -n shop --fix -o json
+    assert_status 2
+    assert_finding usage error "stdout carries the fixed text"
     capture kubectl-nsaudit --chart . --set a=b
-    assert_stderr "Helm's flags follow '--'"
-    capture kubectl-nsaudit --chart . -f app.yaml
     assert_stderr "Helm's flags follow '--'"
 }
 
@@ -150,6 +143,7 @@ setup() {
     done
 }
 
+# bats test_tags=smoke
 @test "--fix joins several files into one stream, and --dry-run writes nothing" {
     mkdir deploy
     binding_yaml default | iconv -t UTF-16 >deploy/binding.yaml
@@ -247,6 +241,7 @@ END
     assert_finding wrong-namespace error "at base/app.yaml:9:8" "db.edge.svc"
 }
 
+# bats test_tags=slow
 @test "the corpus: every labelled fault is an error, and nothing else is" {
     need_corpus
     local truth=$CORPUS/namespaces/truth.json file

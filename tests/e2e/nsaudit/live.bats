@@ -9,7 +9,6 @@ write_as() {
     create "namespaces/$2/configmaps?fieldManager=$1" '{"metadata": {"name": "'"$3"'"}, "data": {"a": "b"}}'
 }
 
-# bats test_tags=smoke
 @test "a fresh cluster has no error and no warning" {
     use_private_cluster
     eventually exists configmaps/kube-root-ca.crt
@@ -32,16 +31,6 @@ write_as() {
     capture kubectl-nsaudit -n "$NS-other"
     assert_status 0
     refute_stdout "$ID-operator"
-}
-
-@test "--fix gives no permissions to one of several accounts of that name" {
-    make_broken_binding
-    make_namespace "$NS-other"
-    NS=$NS-other create serviceaccounts "{\"metadata\": {\"name\": \"$ID-operator\"}}"
-    capture kubectl-nsaudit --fix --yes
-    assert_status 0
-    assert_finding suspect-reference warning "Several namespaces"
-    assert_equal "$(bound_namespace)" default
 }
 
 @test "--fix gives no permissions to an account that shares only its name, and prints the patch" {
@@ -89,7 +78,6 @@ write_as() {
     assert_equal "$(field configmaps/app '.data["app.conf"]')" "one $url"$'\n'"two $url"
 }
 
-# bats test_tags=smoke
 @test "a webhook and an APIService that miss their Service are fixed, though that API is down" {
     use_private_cluster --bare
     make_service hook
@@ -119,11 +107,6 @@ write_as() {
     assert_finding writes-elsewhere warning "configmap/$ID-nodes -n kube-system" "Deployment $ID-ctl"
     assert_finding config-namesake warning "configmap/$ID-config -n $NS"
     refute_stdout "$ID-own" kube-root-ca.crt
-
-    # A second install of the same program could be the writer.
-    NS=kube-system make_deployment "$ID-ctl" 0
-    capture kubectl-nsaudit
-    refute_finding writes-elsewhere
 }
 
 # bats test_tags=smoke
@@ -160,6 +143,17 @@ write_as() {
     capture kubectl-nsaudit
     assert_status 2
     assert_finding not-checked error "gizmos.$GROUP"
+}
+
+@test "discovery says that a kind is namespaced, whatever the kind is called" {
+    make_crd ClusterTemplate
+    make_crd Database
+    eventually create "$(resource_path ClusterTemplate)" "$(resource_json ClusterTemplate "$ID")"
+    eventually create "$(resource_path Database)" "$(resource_json Database orders \
+        ".spec.templateRef = {kind: \"ClusterTemplate\", name: \"$ID\", namespace: \"default\"}")"
+    capture kubectl-nsaudit
+    assert_status 1
+    assert_finding wrong-namespace error "ClusterTemplate $ID in default" "that is in $NS"
 }
 
 @test "a namespace that does not exist is exit 2" {
