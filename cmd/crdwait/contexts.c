@@ -1,5 +1,8 @@
 #include "cmd/crdwait/contexts.h"
 
+#include "cmd/crdwait/gather/gather.h"
+#include "cmd/crdwait/report/report.h"
+#include "cmd/crdwait/wait.h"
 #include "common/base/signals.h"
 #include "common/cli/progress.h"
 
@@ -7,50 +10,60 @@
 #define SINGLE_CHECK_LIMIT MINUTE
 /* Shorter delays than this are not worth a line in a log. */
 #define QUIET_START 250
+#define PAUSE_BETWEEN_DISPLAYS 125
 
-/* Not only at the end: the objects that it finds may be what keeps the controller down. */
-static void start_audits(void *context, struct wait *wait, const struct verdicts *verdicts)
+struct context_wait {
+    struct wait wait;
+    struct context_view view;
+    struct arena *arena;
+};
+
+struct context_waits {
+    VEC(struct context_wait *);
+    struct overview overview;
+};
+
+/* This may run before the wait ends, since stored objects may be what keeps the controller down. */
+static void start_stored_checks(void *context, struct cache *cache, const struct verdicts *verdicts)
 {
     struct context_wait *each = context;
-    struct run *run = each->waits->run;
-    each->stored_checks.count = 0;
+    each->view.stored_checks.count = 0;
     FOR_EACH (verdict, verdicts) {
-        struct stored_check *stored_check =
-            stored_check_start(run->arena, each->client, &wait->watcher.cache, &verdict->target,
-                               text_or(run->connection_flags.namespace, NULL));
-        if (stored_check)
-            VEC_ADD(run->arena, &each->stored_checks, stored_check);
+        struct stored_check *check =
+            stored_check_start(each->arena, each->wait.client, cache, &verdict->target);
+        if (check)
+            VEC_ADD(each->arena, &each->view.stored_checks, check);
     }
 }
 
 static void add_wait(struct context_waits *waits, struct client *client)
 {
-    const struct wait_settings *settings = waits->settings;
-    struct context_wait *each = NEW(waits->run->arena, struct context_wait);
-    each->client = client;
-    each->waits = waits;
-    client->deadline = waits->deadline;
-    client->waits_for_server = settings->timeout > 0;
-    client->retry_for = settings->timeout > 0 ? NEVER : client->retry_for;
-    wait_init(&each->wait, client, waits->spec);
-    each->wait.once = !settings->timeout;
-    each->wait.passes_wanted = settings->stable;
-    each->wait.on_admitted = settings->existing ? start_audits : NULL;
-    each->wait.context = each;
-    VEC_ADD(waits->run->arena, waits, each);
+    struct overview *overview = &waits->overview;
+    struct arena *arena = overview->run->arena;
+    struct context_wait *each = NEW(arena, struct context_wait);
+    each->arena = arena;
+    each->view = (struct context_view){.client = client, .state = &each->wait.state};
+    client->deadline = overview->deadline;
+    wait_init(&each->wait, client, overview->spec);
+    if (overview->spec->checks_stored_objects) {
+        each->wait.on_admitted = start_stored_checks;
+        each->wait.context = each;
+    }
+    VEC_ADD(arena, waits, each);
+    VEC_ADD(arena, &overview->contexts, &each->view);
 }
 
-static bool connect_all(struct context_waits *waits)
+static bool connect_all(struct run *run, struct context_waits *waits)
 {
-    struct run *run = waits->run;
     struct strings contexts = {0};
     FOR_EACH (context, &run->connection_flags.contexts)
         strings_add_once(run->arena, &contexts, *context);
     if (contexts.count <= 1) {
         struct client *client = run_connect(run);
-        if (client)
-            add_wait(waits, client);
-        return client != NULL;
+        if (!client)
+            return false;
+        add_wait(waits, client);
+        return true;
     }
     FOR_EACH (context, &contexts) {
         struct error err;
@@ -65,116 +78,99 @@ static bool connect_all(struct context_waits *waits)
     return true;
 }
 
-static void show_target(struct context_wait *each, const struct target_status *target,
-                        struct arena *scratch)
+/* Returns when the first of the waits next has something to do. */
+static millis advance_all(struct context_waits *waits)
 {
-    struct context_waits *waits = each->waits;
-    const char *context = each->client->connection->context;
-    const char *subject = waits->count > 1
-                              ? text_format(scratch, "%s in '%s'", target->label, context)
-                              : target->label;
-    struct strings elsewhere = target->is_missing
-                                   ? search_find(scratch, &waits->search, target->sought, context)
-                                   : (struct strings){0};
-    /* A dry run is usually answered at once, and then its own line follows. */
-    if (target->awaits_probes &&
-        !(each->wait.round && clock_now() - each->wait.round->started_at > SECOND))
-        return;
-    if (target->passes && !map_has(&each->shown, target->label) && !progress_is_live())
-        return;
-    map_add_key(waits->run->arena, &each->shown, target->label);
-    progress_set(subject, target->passes ? PROGRESS_DONE : PROGRESS_WAITING, "%s%s%s",
-                 target->summary, elsewhere.count ? " -> it is in context " : "",
-                 strings_join(scratch, &elsewhere, ", "));
+    millis due = NEVER;
+    FOR_EACH (each, waits) {
+        struct wait *wait = &(*each)->wait;
+        millis next = wait_advance(wait);
+        due = MIN(due, next);
+        if (wait->state.done)
+            wait_stop(wait);
+    }
+    return due;
 }
 
-static void show_progress(struct context_waits *waits)
+static bool all_are_done(const struct context_waits *waits)
 {
-    struct arena *scratch = arena_new();
-    size_t passing = 0, total = 0;
-    FOR_EACH (entry, waits) {
-        const struct wait_status *status = (*entry)->wait.status;
+    FOR_EACH (each, waits)
+        if (!(*each)->wait.state.done)
+            return false;
+    return true;
+}
+
+static bool any_crd_is_missing(const struct context_waits *waits)
+{
+    FOR_EACH (each, waits) {
+        const struct wait_status *status = (*each)->wait.state.status;
         if (!status)
             continue;
-        passing += status->passing;
-        total += status->targets.count;
         FOR_EACH (target, &status->targets)
-            show_target(*entry, target, scratch);
+            if (target->is_missing)
+                return true;
     }
-    millis left = (waits->deadline - clock_now() + SECOND - 1) / SECOND * SECOND;
-    if (total)
-        progress_headline("%zu of %zu %s, %s left", passing, total, stage_names[waits->spec->stage],
-                          duration_format(scratch, left));
-    else
-        progress_headline("waiting for the server, %s left", duration_format(scratch, left));
-    arena_free(scratch);
-}
-
-static bool any_is_missing(const struct context_waits *waits)
-{
-    FOR_EACH (entry, waits)
-        if ((*entry)->wait.status)
-            FOR_EACH (target, &(*entry)->wait.status->targets)
-                if (target->is_missing)
-                    return true;
     return false;
 }
 
-static void start_search(struct context_waits *waits)
+/* Starts --search-contexts once a CRD is missing. Returns whether its answer is still awaited. */
+static bool search_if_missing(struct context_waits *waits)
 {
-    struct strings awaited = {0};
-    FOR_EACH (entry, waits)
-        VEC_ADD(waits->run->arena, &awaited, (*entry)->client->connection->context);
-    search_start(&waits->search, waits->run, &awaited, waits->deadline);
+    struct overview *overview = &waits->overview;
+    if (!overview->spec->searches_contexts || !any_crd_is_missing(waits))
+        return false;
+    if (!overview->search.started) {
+        struct strings awaited = {0};
+        FOR_EACH (each, waits)
+            VEC_ADD(overview->run->arena, &awaited, (*each)->wait.client->connection->context);
+        search_start(&overview->search, overview->run, &awaited, overview->deadline);
+    }
+    return search_is_running(&overview->search);
 }
 
 static void wait_for_all(struct context_waits *waits)
 {
-    millis next_display = waits->started_at + QUIET_START;
-    while (clock_now() < waits->deadline && !signal_received()) {
-        millis due = MIN(waits->deadline, next_display);
-        bool all_done = true;
-        FOR_EACH (entry, waits) {
-            struct wait *wait = &(*entry)->wait;
-            millis next = wait_advance(wait);
-            due = MIN(due, next);
-            if (wait->done)
-                wait_stop(wait);
-            all_done &= wait->done;
-        }
-        bool searches = waits->settings->search_contexts && any_is_missing(waits);
-        if (searches && !waits->search.started)
-            start_search(waits);
-        if (all_done && !(searches && search_is_running(&waits->search)))
+    struct overview *overview = &waits->overview;
+    millis next_display = overview->started_at + QUIET_START;
+    while (clock_now() < overview->deadline && !signal_received()) {
+        millis next_step = advance_all(waits);
+        millis due = MIN(next_step, MIN(overview->deadline, next_display));
+        bool is_searching = search_if_missing(waits);
+        if (all_are_done(waits) && !is_searching)
             return;
         if (clock_now() >= next_display) {
-            if (waits->settings->timeout)
-                show_progress(waits);
-            next_display = clock_now() + QUIET_START / 2;
+            if (overview->spec->timeout)
+                show_progress(overview);
+            next_display = clock_now() + PAUSE_BETWEEN_DISPLAYS;
         }
         loop_step(due);
     }
 }
 
-void waits_run(struct run *run, const struct wait_spec *spec, const struct wait_settings *settings)
+static void stop_waits_and_finish_stored_checks(struct context_waits *waits)
 {
-    struct context_waits waits = {
-        .run = run, .spec = spec, .settings = settings, .started_at = clock_now()};
-    waits.deadline =
-        waits.started_at + (settings->timeout ? settings->timeout : SINGLE_CHECK_LIMIT);
-    bool connected = connect_all(&waits);
-    if (connected)
-        wait_for_all(&waits);
-    FOR_EACH (entry, &waits) {
-        wait_stop(&(*entry)->wait);
-        if ((*entry)->stored_checks.count) {
+    FOR_EACH (each, waits) {
+        wait_stop(&(*each)->wait);
+        if ((*each)->view.stored_checks.count) {
             progress_headline("trying the stored objects");
-            kube_wait((*entry)->client);
+            kube_wait((*each)->wait.client);
         }
     }
-    progress_end();
-    if (connected)
-        waits_report(&waits);
-    FOR_EACH (entry, &waits)
-        wait_status_free((*entry)->wait.status);
+}
+
+void wait_in_contexts(struct run *run, const struct wait_spec *spec)
+{
+    millis now = clock_now();
+    millis limit = spec->timeout ? spec->timeout : SINGLE_CHECK_LIMIT;
+    struct context_waits waits = {
+        .overview = {.run = run, .spec = spec, .started_at = now, .deadline = now + limit},
+    };
+    if (connect_all(run, &waits)) {
+        wait_for_all(&waits);
+        stop_waits_and_finish_stored_checks(&waits);
+        progress_end();
+        report_summary(&waits.overview);
+    }
+    FOR_EACH (each, &waits)
+        wait_free(&(*each)->wait);
 }

@@ -1,36 +1,8 @@
-/* All the waits of one run, one for each context, under one deadline. */
+/* What main.c calls once it has read the command line. */
 #pragma once
 
-#include "cmd/crdwait/gather/other_contexts.h"
-#include "cmd/crdwait/gather/stored_objects.h"
-#include "cmd/crdwait/wait.h"
+#include "cmd/crdwait/model/spec.h"
+#include "common/cli/run.h"
 
-struct wait_settings {
-    millis timeout; /* 0 checks once */
-    int64_t stable;
-    bool existing, search_contexts;
-};
-
-struct context_wait {
-    struct wait wait;
-    struct client *client;
-    struct context_waits *waits;
-    struct map shown; /* the targets that have a progress line */
-    struct {
-        VEC(struct stored_check *);
-    } stored_checks;
-};
-
-struct context_waits {
-    VEC(struct context_wait *);
-    struct run *run;
-    const struct wait_spec *spec;
-    const struct wait_settings *settings;
-    struct search search;
-    millis started_at, deadline;
-};
-
-/* Connects, waits and reports. */
-void waits_run(struct run *run, const struct wait_spec *spec, const struct wait_settings *settings);
-/* outcome.c */
-void waits_report(struct context_waits *waits);
+/* Connects to each context, waits in all of them under one deadline, and reports. */
+void wait_in_contexts(struct run *run, const struct wait_spec *spec);

@@ -1,14 +1,15 @@
 /* kubectl crdwait: exit 0 means that the next apply of a custom resource works. */
 #include "cmd/crdwait/contexts.h"
-#include "common/base/file.h"
+#include "cmd/crdwait/model/codes.h"
+#include "common/cli/input.h"
 #include "common/cli/plugin.h"
-#include "common/net/download.h"
 
 struct options {
     struct strings files, denied_files, groups, required_webhooks, controllers;
     const char *selector, *stage;
-    bool recursive, all;
-    struct wait_settings settings;
+    bool recursive, all, existing, search_contexts;
+    millis timeout;
+    int64_t stable;
 };
 
 #define FIELD(name) offsetof(struct options, name)
@@ -24,7 +25,7 @@ static const struct option options_table[] = {
     {"all", 0, OPTION_BOOL, FIELD(all), NULL, "Every CRD"},
     {"for", 0, OPTION_TEXT, FIELD(stage), "STAGE", "What to wait for",
      .initial = "ready", .choices = stage_names},
-    {"timeout", 0, OPTION_DURATION, FIELD(settings.timeout), "DURATION",
+    {"timeout", 0, OPTION_DURATION, FIELD(timeout), "DURATION",
      "How long; 0 checks once", .initial = "60s"},
     {"require-webhook", 0, OPTION_LIST, FIELD(required_webhooks), "NAME",
      "Wait until a webhook, or this one, is registered", .bare = ""},
@@ -32,32 +33,43 @@ static const struct option options_table[] = {
      "Wait for this workload, instead of a guess"},
     {"expect-denied", 0, OPTION_CSV, FIELD(denied_files), "FILE",
      "Wait until these objects are refused", .completes = COMPLETE_FILES},
-    {"stable", 0, OPTION_INT, FIELD(settings.stable), "N", "Passes needed in a row",
+    {"stable", 0, OPTION_INT, FIELD(stable), "N", "Passes needed in a row",
      .initial = "1"},
-    {"existing", 0, OPTION_BOOL, FIELD(settings.existing), NULL,
+    {"existing", 0, OPTION_BOOL, FIELD(existing), NULL,
      "List stored objects that missed their webhooks"},
-    {"search-contexts", 0, OPTION_BOOL, FIELD(settings.search_contexts), NULL,
+    {"search-contexts", 0, OPTION_BOOL, FIELD(search_contexts), NULL,
      "Look for a missing CRD in the other contexts"},
     {0},
 };
 /* clang-format on */
 
+/* The first flag that was given and works only with dry runs, or NULL. */
+static const char *flag_that_needs_dry_runs(const struct options *options)
+{
+    if (options->required_webhooks.count)
+        return "--require-webhook";
+    if (options->denied_files.count)
+        return "--expect-denied";
+    if (options->existing)
+        return "--existing";
+    return NULL;
+}
+
 static bool check_options(struct run *run, const struct options *options, enum stage stage)
 {
-    const char *needs_admission = options->required_webhooks.count ? "--require-webhook"
-                                  : options->denied_files.count    ? "--expect-denied"
-                                  : options->settings.existing     ? "--existing"
-                                                                   : NULL;
-    if (needs_admission && stage != STAGE_ADMITTED && stage != STAGE_READY)
-        return run_fail(run, &USAGE, "%s needs --for admitted or --for ready", needs_admission);
+    const char *flag = flag_that_needs_dry_runs(options);
+    if (flag && !stage_has_dry_runs(stage))
+        return run_fail(run, &USAGE, "%s needs --for admitted or --for ready", flag);
     if (options->controllers.count && stage != STAGE_READY)
         return run_fail(run, &USAGE, "--controller needs --for ready");
-    if (options->settings.timeout < 0)
+    if (options->timeout < 0)
         return run_fail(run, &USAGE, "--timeout cannot be negative; 0 checks once");
-    if (options->settings.stable < 1 || options->settings.stable > INT32_MAX)
+    if (options->stable < 1 || options->stable > INT32_MAX)
         return run_fail(run, &USAGE, "--stable takes a number of passes, from 1");
-    if (options->all && (run->arguments.count || options->files.count || options->selector ||
-                         options->groups.count))
+
+    bool names_types = run->arguments.count || options->files.count;
+    bool narrows = names_types || options->selector || options->groups.count;
+    if (options->all && narrows)
         return run_fail(run, &USAGE, "--all cannot be combined with names, -f, -l or --group");
     if (options->selector && !*text_trim(run->arena, options->selector))
         return run_fail(run, &USAGE,
@@ -65,77 +77,101 @@ static bool check_options(struct run *run, const struct options *options, enum s
     return true;
 }
 
-static bool read_files(struct run *run, const struct strings *paths, bool must_be_denied,
-                       struct wait_spec *spec)
+static enum stage stage_named(const char *name)
 {
-    const struct options *options = run->options;
-    struct manifest_options reading = {.recursive = options->recursive, .download = http_download};
-    struct documents *documents = NEW(run->arena, struct documents);
+    enum stage stage = STAGE_ESTABLISHED;
+    while (!text_equal(stage_names[stage], name))
+        stage++;
+    return stage;
+}
+
+static bool read_flags(struct run *run, const struct options *options, struct wait_spec *spec)
+{
+    *spec = (struct wait_spec){
+        .stage = stage_named(options->stage),
+        .timeout = options->timeout,
+        .passes_wanted = options->stable,
+        .checks_stored_objects = options->existing,
+        .searches_contexts = options->search_contexts,
+        .selects_crds = options->all || options->selector || options->groups.count,
+        .groups = options->groups,
+        .given_namespace = text_or(run->connection_flags.namespace, NULL),
+        .required_webhooks = options->required_webhooks,
+        .allowed = run->flags.allow,
+    };
+    if (!check_options(run, options, spec->stage))
+        return false;
+    if (!options->selector)
+        return true;
     struct error err;
-    run->stdin_is_taken |= strings_contain(paths, "-");
-    if (!manifests_read(run->arena, paths, &reading, documents, &err) ||
-        !spec_add_documents(run->arena, spec, documents, must_be_denied, &err))
-        return run_fail(run, &BAD_INPUT, "%s", err.message);
-    const char *named =
-        strings_contain(paths, "-") ? "stdin" : strings_join(run->arena, paths, ", ");
-    if (paths->count && !documents->count)
-        return run_fail(run, &BAD_INPUT, "there is no object in %s%s", named,
-                        file_is_directory(paths->items[0]) ? "; subdirectories need -R" : "");
-    if (paths->count && !spec->count && !run->arguments.count && !spec->selects_crds &&
-        !options->denied_files.count)
-        return run_fail(run, &BAD_INPUT,
-                        "there is no CRD or custom resource in %s; name the CRDs too, or "
-                        "render the chart with --include-crds",
-                        named);
+    if (!selector_parse(run->arena, options->selector, &spec->selector, &err))
+        return run_fail(run, &USAGE, "%s", err.message);
     return true;
 }
 
-static bool read_sweep(struct run *run, const struct options *options, struct wait_spec *spec)
+static bool add_input(struct run *run, const struct input *input, bool must_be_denied,
+                      struct wait_spec *spec)
 {
+    struct documents documents = {0};
+    if (!input_read(run, input, &documents))
+        return false;
     struct error err;
-    spec->groups = options->groups;
-    spec->selects_crds = options->all || options->selector || options->groups.count;
-    return !options->selector ||
-           selector_parse(run->arena, options->selector, &spec->selector, &err) ||
-           run_fail(run, &USAGE, "%s", err.message);
+    if (!spec_add_documents(run->arena, spec, &documents, must_be_denied, &err))
+        return run_fail(run, &BAD_INPUT, "%s", err.message);
+    return true;
 }
 
-static bool read_spec(struct run *run, const struct options *options, struct wait_spec *spec)
+static bool read_files(struct run *run, const struct options *options, struct wait_spec *spec)
 {
-    struct error err;
-    while (!text_equal(stage_names[spec->stage], options->stage))
-        spec->stage++;
-    spec->given_namespace = text_or(run->connection_flags.namespace, NULL);
-    spec->required_webhooks = options->required_webhooks;
-    spec->allowed = run->flags.allow;
-    if (!check_options(run, options, spec->stage) || !read_sweep(run, options, spec) ||
-        !read_files(run, &options->files, false, spec) ||
-        !read_files(run, &options->denied_files, true, spec))
+    struct input files = {.paths = options->files, .recursive = options->recursive};
+    struct input denied = {.paths = options->denied_files, .recursive = options->recursive};
+    if (!add_input(run, &files, false, spec))
         return false;
+    if (!add_input(run, &denied, true, spec))
+        return false;
+
+    bool names_a_type = spec->count || spec->selects_crds || run->arguments.count;
+    if (options->files.count && !names_a_type)
+        return run_fail(run, &BAD_INPUT,
+                        "there is no CRD or custom resource in %s; name the CRDs too, or "
+                        "render the chart with --include-crds",
+                        input_describe(run->arena, &files));
     FOR_EACH (wanted, spec)
         if (spec->stage == STAGE_DELETED && !wanted->crd_document)
             return run_fail(run, &USAGE,
-                            "--for deleted waits for CRDs to go, and the one for %s is not in "
+                            "--for deleted waits for CRDs to go, and the CRD of %s is not in "
                             "the file; for objects, use 'kubectl wait --for=delete'",
                             wanted->kind);
+    return true;
+}
+
+static bool read_names(struct run *run, const struct options *options, struct wait_spec *spec)
+{
+    struct error err;
     FOR_EACH (name, &run->arguments)
         if (!spec_add_name(run->arena, spec, *name, &err))
             return run_fail(run, &USAGE, "%s", err.message);
     FOR_EACH (name, &options->controllers)
         if (!spec_add_controller(run->arena, spec, *name, &err))
             return run_fail(run, &USAGE, "%s", err.message);
-    return spec->count || spec->selects_crds ||
-           run_fail(run, &USAGE,
-                    "say what to wait for: a CRD's name, -f FILE, -l SELECTOR, --group GROUP or "
-                    "--all; see --help");
+    if (!spec->count && !spec->selects_crds)
+        return run_fail(run, &USAGE,
+                        "say what to wait for: a CRD's name, -f FILE, -l SELECTOR, --group GROUP "
+                        "or --all; see --help");
+    return true;
 }
 
 static void crdwait(struct run *run)
 {
     const struct options *options = run->options;
-    struct wait_spec spec = {0};
-    if (read_spec(run, options, &spec))
-        waits_run(run, &spec, &options->settings);
+    struct wait_spec spec;
+    if (!read_flags(run, options, &spec))
+        return;
+    if (!read_files(run, options, &spec))
+        return;
+    if (!read_names(run, options, &spec))
+        return;
+    wait_in_contexts(run, &spec);
 }
 
 static const struct command command = {

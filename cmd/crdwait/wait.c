@@ -1,209 +1,343 @@
 #include "cmd/crdwait/wait.h"
 
+#include "cmd/crdwait/judge/judge.h"
+
 #define SHORTEST_PAUSE 200
 #define LONGEST_PAUSE (2 * SECOND)
 /* The server's admission chain hears of a change at about the time that we do. Let it be first. */
 #define SETTLING_TIME 25
-/* A target that passed longer ago than this, while others were awaited, is tried once more. */
-#define PROOF_LIFETIME SECOND
+/* A target that passed longer ago than this, while others were awaited, is probed once more. */
+#define RESULTS_LIFETIME SECOND
 #define PAUSE_BETWEEN_PASSES 250
+
+/* What holds for at least one target. */
+struct tally {
+    bool is_unsettled;   /* waiting may change its verdict */
+    bool is_blocked;     /* it has an error, and not merely an unanswered dry run */
+    bool awaits_probes;  /* its dry runs have yet to be answered */
+    bool needs_dry_runs; /* only another dry run can show that it has become ready */
+    bool is_stale;       /* its dry runs are too old to end the wait on */
+    bool ends_wait;
+};
+
+static bool checks_once(const struct wait *wait)
+{
+    return wait->spec->timeout == 0;
+}
+
+static void start_pass(struct wait *wait)
+{
+    wait->pass_arena = arena_new();
+    watcher_init(&wait->watcher, wait->client, wait->spec);
+    wait->must_judge = true;
+    wait->next_round_at = 0;
+}
 
 void wait_init(struct wait *wait, struct client *client, const struct wait_spec *spec)
 {
-    *wait = (struct wait){.passes_wanted = 1, .proof_arena = arena_new(), .must_judge = true};
-    watcher_init(&wait->watcher, client, spec);
+    *wait = (struct wait){.client = client, .spec = spec};
+    if (!checks_once(wait)) {
+        client->waits_for_server = true;
+        client->retry_for = NEVER;
+    }
+    start_pass(wait);
 }
 
 void wait_stop(struct wait *wait)
 {
-    if (!wait->proof_arena)
+    if (!wait->pass_arena)
         return;
     probe_round_free(wait->round);
     probe_round_free(wait->last_round);
     FOR_EACH (entry, &wait->results_by_target)
-        arena_free(((struct probe_results *)entry->value)->arena);
-    arena_free(wait->proof_arena);
+        probe_results_free(entry->value);
+    arena_free(wait->pass_arena);
     watcher_free(&wait->watcher);
-    wait->round = wait->last_round = NULL;
+    wait->round = NULL;
+    wait->last_round = NULL;
     wait->results_by_target = (struct map){0};
-    wait->proof_arena = NULL;
+    wait->pass_arena = NULL;
+    wait->state.probing_since = 0;
+}
+
+void wait_free(struct wait *wait)
+{
+    wait_stop(wait);
+    wait_status_free(wait->state.status);
+    wait->state.status = NULL;
 }
 
 /* Each pass of --stable starts from nothing on a new connection, which may reach another server. */
 static void start_next_pass(struct wait *wait)
 {
-    struct client *client = wait->watcher.client;
-    const struct wait_spec *spec = wait->watcher.cache.spec;
     wait_stop(wait);
     http_reconnect();
-    watcher_init(&wait->watcher, client, spec);
-    wait->proof_arena = arena_new();
-    wait->must_judge = true;
+    start_pass(wait);
     wait->next_pass_at = clock_now() + PAUSE_BETWEEN_PASSES;
-    wait->next_round_at = 0;
 }
 
 /*
- * The pause grows with the round's cost, so that a large cluster or a slow one is not hammered, and
- * with the time that nothing has changed, if a watch would tell of the cure.
+ * The pause grows with the cost of a round, so that a large or slow cluster is not hammered. If a
+ * watch would report the fix, the pause also grows with the time in which nothing has changed.
  */
+static millis pause_after_round(const struct wait *wait, millis now)
+{
+    millis pause = now - wait->round->started_at;
+    if (wait->fix_is_watched)
+        pause = MAX(pause, (now - wait->changed_at) / 20);
+    return MIN(MAX(pause, SHORTEST_PAUSE), LONGEST_PAUSE);
+}
+
 static void take_round(struct wait *wait)
 {
     struct probe_round *round = wait->round;
     FOR_EACH (entry, &round->results_by_target) {
+        /* The old results hold the map's key, so they are freed only after it is replaced. */
         struct probe_results *old = map_get(&wait->results_by_target, entry->key);
-        map_set(wait->proof_arena, &wait->results_by_target, entry->key, entry->value);
-        arena_free(old ? old->arena : NULL);
+        map_set(wait->pass_arena, &wait->results_by_target, entry->key, entry->value);
+        probe_results_free(old);
     }
     round->results_by_target = (struct map){0};
-    millis now = clock_now();
 
-    millis pause =
-        MAX(now - round->started_at, wait->fix_is_watched ? (now - wait->changed_at) / 20 : 0);
-    wait->next_round_at = now + MIN(MAX(pause, SHORTEST_PAUSE), LONGEST_PAUSE);
-    wait->lacks_metrics |= round->lacks_metrics;
+    millis now = clock_now();
+    wait->next_round_at = now + pause_after_round(wait, now);
+    if (round->lacks_metrics)
+        wait->lacks_metrics = true;
     probe_round_free(wait->last_round);
     wait->last_round = round;
     wait->round = NULL;
+    wait->state.probing_since = 0;
     wait->must_judge = true;
 }
 
-static bool is_settled(const struct wait_spec *spec, const struct verdict *verdict)
+/* A watch reports a new controller or webhook configuration, so those need no polling. */
+static bool is_fixed_without_dry_run(const struct finding_type *type)
 {
-    return !verdict->awaits_probes && verdict_blockers(spec, verdict) == verdict->permanent_errors;
+    return type == &CONTROLLER_UNAVAILABLE || type == &CONTROLLER_UNCHECKED ||
+           type == &WEBHOOK_MISSING;
 }
 
-/* A watch tells when a controller or a webhook configuration appears, so those need no polling. */
 static bool needs_dry_runs(const struct wait_spec *spec, const struct verdict *verdict)
 {
     FOR_EACH (finding, &verdict->findings)
-        if (finding_blocks(spec, finding) && finding->type != &CONTROLLER_UNAVAILABLE &&
-            finding->type != &CONTROLLER_UNCHECKED && finding->type != &WEBHOOK_MISSING)
+        if (finding_blocks(spec, finding) && !is_fixed_without_dry_run(finding->type))
             return true;
     return verdict->awaits_probes;
+}
+
+static bool is_fault_of_watched_object(const struct finding_type *type)
+{
+    return type == &WEBHOOK_NO_ENDPOINTS || type == &WEBHOOK_SERVICE_MISSING ||
+           type == &WEBHOOK_CA_EMPTY;
 }
 
 static bool fix_is_watched(const struct verdicts *verdicts)
 {
     FOR_EACH (verdict, verdicts)
         FOR_EACH (finding, &verdict->findings)
-            if (finding->type == &WEBHOOK_NO_ENDPOINTS ||
-                finding->type == &WEBHOOK_SERVICE_MISSING || finding->type == &WEBHOOK_CA_EMPTY)
+            if (is_fault_of_watched_object(finding->type))
                 return true;
     return false;
 }
 
-struct tally {
-    size_t unsettled, blocked, unproved, unadmitted, stale;
-    bool ends_wait;
-};
+static const struct probe_results *results_of(const struct wait *wait,
+                                              const struct verdict *verdict)
+{
+    return map_get(&wait->results_by_target, verdict->target.label);
+}
 
 static bool is_stale(const struct wait *wait, const struct verdict *verdict)
 {
-    const struct probe_results *results = map_get(&wait->results_by_target, verdict->target.label);
-    return verdict->is_probed && results && clock_now() - results->finished_at > PROOF_LIFETIME;
+    if (checks_once(wait) || !verdict->is_probed)
+        return false;
+    const struct probe_results *results = results_of(wait, verdict);
+    return results && clock_now() - results->finished_at > RESULTS_LIFETIME;
 }
 
-static struct tally count(const struct wait *wait, const struct verdicts *verdicts)
+static struct tally tally_verdicts(const struct wait *wait, const struct verdicts *verdicts)
 {
-    const struct wait_spec *spec = wait->watcher.cache.spec;
     struct tally tally = {0};
     FOR_EACH (verdict, verdicts) {
-        tally.unsettled += !is_settled(spec, verdict);
-        tally.blocked += !verdict->awaits_probes && verdict_blockers(spec, verdict) > 0;
-        tally.unproved += verdict->awaits_probes;
-        tally.unadmitted += needs_dry_runs(spec, verdict);
-        tally.stale += !wait->once && is_stale(wait, verdict);
-        tally.ends_wait |= verdict->ends_wait;
+        size_t errors = verdict_blockers(wait->spec, verdict);
+        if (verdict->awaits_probes)
+            tally.awaits_probes = true;
+        else if (errors)
+            tally.is_blocked = true;
+        if (verdict->awaits_probes || errors != verdict->permanent_errors)
+            tally.is_unsettled = true;
+        if (needs_dry_runs(wait->spec, verdict))
+            tally.needs_dry_runs = true;
+        if (is_stale(wait, verdict))
+            tally.is_stale = true;
+        if (verdict->ends_wait)
+            tally.ends_wait = true;
     }
     return tally;
+}
+
+static bool round_is_due(const struct wait *wait, millis now)
+{
+    return !wait->round && !checks_once(wait) && now >= wait->next_round_at;
+}
+
+static bool should_probe(const struct wait *wait, const struct verdict *verdict,
+                         const struct tally *tally, bool is_due)
+{
+    if (!verdict->is_probed)
+        return false;
+    if (verdict->awaits_probes)
+        return true;
+    /* Only stale results hold the wait, so all targets are confirmed together. */
+    if (!tally->is_unsettled)
+        return true;
+    return is_due && needs_dry_runs(wait->spec, verdict);
 }
 
 static void start_round(struct wait *wait, const struct verdicts *verdicts,
                         const struct tally *tally)
 {
-    const struct wait_spec *spec = wait->watcher.cache.spec;
-    bool is_due = !wait->once && clock_now() >= wait->next_round_at;
-    struct probe_round *round = probe_round_new(wait->watcher.client);
+    bool is_due = round_is_due(wait, clock_now());
+    struct probe_round *round = probe_round_new(wait->client);
     FOR_EACH (verdict, verdicts)
-        if (verdict->is_probed && (verdict->awaits_probes || !tally->unsettled ||
-                                   (is_due && needs_dry_runs(spec, verdict))))
-            probe_round_add(round, verdict,
-                            map_get(&wait->results_by_target, verdict->target.label));
+        if (should_probe(wait, verdict, tally, is_due))
+            probe_round_add(round, verdict, results_of(wait, verdict));
     if (!round->runs.count) {
         probe_round_free(round);
-        wait->next_round_at = is_due ? NEVER : wait->next_round_at;
+        if (is_due)
+            wait->next_round_at = NEVER;
         return;
     }
     probe_round_start(round, wait->last_round);
     wait->round = round;
+    wait->state.probing_since = round->started_at;
+}
+
+static void notify_admitted(struct wait *wait, const struct verdicts *verdicts)
+{
+    if (wait->on_admitted)
+        wait->on_admitted(wait->context, &wait->watcher.cache, verdicts);
+}
+
+static void note_blocked(struct wait *wait, const struct verdicts *verdicts,
+                         const struct tally *tally)
+{
+    wait->state.passes = 0;
+    if (!checks_once(wait))
+        wait->watcher.follows = true;
+    if (!tally->needs_dry_runs && !wait->was_admitted) {
+        wait->was_admitted = true;
+        notify_admitted(wait, verdicts);
+    }
+}
+
+static void count_pass(struct wait *wait, const struct verdicts *verdicts)
+{
+    wait->state.passes++;
+    if (wait->state.passes < wait->spec->passes_wanted) {
+        start_next_pass(wait);
+        return;
+    }
+    wait->state.done = true;
+    notify_admitted(wait, verdicts);
+}
+
+/* Whether the verdicts are current, and waiting would not change them. */
+static bool is_answered(const struct wait *wait, const struct tally *tally)
+{
+    return !tally->is_unsettled && !tally->is_stale && !wait->round;
+}
+
+static bool has_failed(const struct wait *wait, const struct tally *tally)
+{
+    if (tally->ends_wait)
+        return true;
+    if (!tally->is_blocked)
+        return false;
+    if (is_answered(wait, tally))
+        return true;
+    return checks_once(wait) && !tally->awaits_probes;
 }
 
 static void decide(struct wait *wait, const struct verdicts *verdicts, bool may_probe)
 {
-    struct tally tally = count(wait, verdicts);
-    bool is_answered = !tally.unsettled && !tally.stale && !wait->round;
-    wait->watcher.follows |= tally.blocked && !wait->once;
+    struct tally tally = tally_verdicts(wait, verdicts);
     wait->fix_is_watched = fix_is_watched(verdicts);
-    if (tally.blocked)
-        wait->passes = 0;
-    if (wait->on_admitted && tally.blocked && !tally.unadmitted && !wait->was_admitted) {
-        wait->was_admitted = true;
-        wait->on_admitted(wait->context, wait, verdicts);
-    }
+    if (tally.is_blocked)
+        note_blocked(wait, verdicts, &tally);
 
-    if (tally.ends_wait || (tally.blocked && (is_answered || (wait->once && !tally.unproved)))) {
-        wait->done = true;
-    } else if (is_answered && ++wait->passes < wait->passes_wanted) {
-        start_next_pass(wait);
-    } else if (is_answered) {
-        wait->done = true;
-        if (wait->on_admitted)
-            wait->on_admitted(wait->context, wait, verdicts);
-    } else if (!wait->round && may_probe) {
+    if (has_failed(wait, &tally))
+        wait->state.done = true;
+    else if (is_answered(wait, &tally))
+        count_pass(wait, verdicts);
+    else if (!wait->round && may_probe)
         start_round(wait, verdicts, &tally);
-    }
 }
 
 static void judge_and_decide(struct wait *wait, bool may_probe)
 {
     struct cache *cache = &wait->watcher.cache;
-    struct judge_context judge = {arena_new(), cache, &wait->results_by_target,
-                                  !wait->lacks_metrics};
+    struct judge_context judge = {
+        .arena = arena_new(),
+        .cache = cache,
+        .results_by_target = &wait->results_by_target,
+        .has_metrics = !wait->lacks_metrics,
+    };
     struct verdicts verdicts = check_readiness(&judge);
     if (!cache->incomplete) {
-        wait_status_free(wait->status);
-        wait->status = wait_status_new(&verdicts, cache, &wait->results_by_target);
+        wait_status_free(wait->state.status);
+        wait->state.status = wait_status_new(&verdicts, cache, &wait->results_by_target);
         decide(wait, &verdicts, may_probe);
     }
     arena_free(judge.arena);
 }
 
-millis wait_advance(struct wait *wait)
+/* Takes in what has arrived, and judges again if anything is new or a round is due. */
+static void take_news(struct wait *wait, millis now)
 {
     struct watcher *watcher = &wait->watcher;
-    millis now = clock_now();
-    if (wait->done || now < wait->next_pass_at)
-        return wait->done ? NEVER : wait->next_pass_at;
-
     if (wait->round && wait->round->done)
         take_round(wait);
-    bool changed = watcher_refresh(watcher), settles = changed && watcher->follows;
-    wait->changed_at = changed ? now : wait->changed_at;
-    if (settles)
+
+    bool changed = watcher_refresh(watcher);
+    bool is_settling = changed && watcher->follows;
+    if (changed)
+        wait->changed_at = now;
+    if (is_settling)
         wait->next_round_at = MIN(wait->next_round_at, now + SETTLING_TIME);
-    bool is_due = !wait->round && !wait->once && now >= wait->next_round_at;
-    wait->must_judge |= changed || is_due;
+
+    bool is_due = round_is_due(wait, now);
+    if (changed || is_due)
+        wait->must_judge = true;
     if (wait->must_judge && !watcher_is_loading(watcher)) {
         wait->must_judge = false;
-        judge_and_decide(wait, !settles || is_due);
+        judge_and_decide(wait, !is_settling || is_due);
     }
-    wait->done |= watcher->fatal.message[0] != '\0';
-    if (wait->done || now < wait->next_pass_at)
-        return wait->done ? NEVER : wait->next_pass_at;
 
-    millis due = watcher_request(watcher);
-    bool awaits_reply =
-        wait->round || wait->once || watcher->cache.incomplete || watcher_is_loading(watcher);
-    return awaits_reply ? due : MIN(due, wait->next_round_at);
+    if (watcher->fatal.message[0]) {
+        wait->state.done = true;
+        wait->state.fatal = watcher->fatal;
+        wait->state.fatal_status = watcher->fatal_status;
+    }
+}
+
+/* Whether the wait's next step follows from a reply, and not from the time. */
+static bool awaits_reply(const struct wait *wait)
+{
+    if (wait->round || checks_once(wait))
+        return true;
+    return wait->watcher.cache.incomplete || watcher_is_loading(&wait->watcher);
+}
+
+millis wait_advance(struct wait *wait)
+{
+    millis now = clock_now();
+    if (!wait->state.done && now >= wait->next_pass_at)
+        take_news(wait, now);
+    if (wait->state.done)
+        return NEVER;
+    if (now < wait->next_pass_at)
+        return wait->next_pass_at;
+
+    millis due = watcher_request(&wait->watcher);
+    return awaits_reply(wait) ? due : MIN(due, wait->next_round_at);
 }

@@ -1,4 +1,7 @@
-/* The wait in one cluster: gather, judge, probe, and round again, until there is an answer. */
+/*
+ * The wait in one cluster: gather, judge and probe, again and again, until there is an answer. It
+ * needs only a client and a spec, and prints nothing.
+ */
 #pragma once
 
 #include "cmd/crdwait/gather/probe_round.h"
@@ -6,30 +9,30 @@
 #include "cmd/crdwait/report/status.h"
 
 struct wait {
-    struct watcher watcher;
-    bool once;             /* --timeout=0 */
-    int64_t passes_wanted; /* --stable */
+    struct wait_state state; /* for the caller to read */
     /*
-     * Optional. Runs at the last pass, and once before if the dry runs pass while something else
-     * holds the wait. The verdicts are valid only during the call.
+     * Optional; set both after wait_init. It runs at the last pass, and once before if the dry runs
+     * pass while something else holds the wait. Its arguments are valid only during the call.
      */
-    void (*on_admitted)(void *context, struct wait *wait, const struct verdicts *verdicts);
+    void (*on_admitted)(void *context, struct cache *cache, const struct verdicts *verdicts);
     void *context;
 
-    bool done;
-    int64_t passes;
-    struct wait_status *status; /* the last complete one; NULL before the first */
-
-    struct arena *proof_arena;
-    struct map results_by_target;
-    struct probe_round *round, *last_round;
+    struct client *client;
+    const struct wait_spec *spec;
     bool lacks_metrics, was_admitted, fix_is_watched, must_judge;
     millis changed_at, next_round_at, next_pass_at;
+
+    /* These last for one pass of --stable. */
+    struct arena *pass_arena; /* NULL once the wait is stopped */
+    struct watcher watcher;
+    struct map results_by_target;
+    struct probe_round *round, *last_round;
 };
 
-/* Set the fields after `cluster` afterwards. */
+/* Makes the client retry for as long as the spec waits. Its deadline is the caller's to set. */
 void wait_init(struct wait *wait, struct client *client, const struct wait_spec *spec);
-/* Call after each step of the loop. Returns when it next has something to do. */
+/* Call after each step of the loop. Returns when the wait next has something to do. */
 millis wait_advance(struct wait *wait);
-/* Stops all its requests. The standing stays. */
+/* Cancels all its requests, and keeps its state. It may be called again. */
 void wait_stop(struct wait *wait);
+void wait_free(struct wait *wait);

@@ -12,39 +12,33 @@ struct kube_call *dry_run_send(struct client *client, enum dry_verb verb,
 {
     static const char *const skip[] = {SKIP_MANAGED_FIELDS, NULL};
     struct arena *scratch = arena_new();
-    const char *namespace = value_text(object, "metadata.namespace"),
-               *name = value_text(object, "metadata.name");
+    const char *namespace = value_text(object, "metadata.namespace");
+    const char *name = value_text(object, "metadata.name");
     struct kube_request request = {
         .method = "PATCH", .body = object, .skip = skip, .keep_warnings = true};
-    if (verb == DRY_APPLY) {
+    switch (verb) {
+    case DRY_APPLY:
         request.path =
             object_path(scratch, resource, namespace, name, DRY_RUN STRICT "&force=true");
         request.content_type = APPLY_PATCH;
-    } else if (verb == DRY_CREATE) {
+        break;
+    case DRY_CREATE:
         request.method = "POST";
         request.path = collection_path(scratch, resource, namespace, DRY_RUN STRICT);
-    } else {
-        request.path = object_path(scratch, resource, namespace, name,
-                                   verb == DRY_MERGE ? DRY_RUN STRICT : DRY_RUN);
+        break;
+    case DRY_MERGE:
+        request.path = object_path(scratch, resource, namespace, name, DRY_RUN STRICT);
         request.content_type = MERGE_PATCH;
-        request.body = verb == DRY_MERGE ? object : value_new(scratch, VALUE_OBJECT);
+        break;
+    case DRY_TOUCH:
+        request.path = object_path(scratch, resource, namespace, name, DRY_RUN);
+        request.content_type = MERGE_PATCH;
+        request.body = value_new(scratch, VALUE_OBJECT);
+        break;
     }
     struct kube_call *call = kube_send(client, &request, callback, context);
     arena_free(scratch);
     return call;
-}
-
-struct value *object_as_new(struct arena *arena, const struct value *object, const char *namespace)
-{
-    static const char *const set_by_server[] = {
-        "namespace",         "uid",           "resourceVersion", "generation",
-        "creationTimestamp", "managedFields", "selfLink"};
-    struct value *copy = value_copy(arena, object),
-                 *metadata = value_ensure(arena, copy, "metadata");
-    FOR_EACH_IN (key, set_by_server)
-        value_remove(metadata, *key);
-    value_put_text(arena, metadata, "namespace", namespace);
-    return copy;
 }
 
 void keep_preconditions(struct arena *arena, struct value *object, const struct value *original)
@@ -78,6 +72,8 @@ void add_removals(struct arena *arena, struct value *object, const struct value 
 const char *unused_name(struct arena *arena)
 {
     static unsigned count;
-    return text_format(arena, "crdwait-%06x%x",
-                       (unsigned)(clock_wall() ^ getpid() << 8) & 0xFFFFFFU, count++);
+    unsigned salt = (unsigned)(clock_wall() ^ getpid() << 8) & 0xFFFFFFU;
+    const char *name = text_format(arena, "crdwait-%06x%x", salt, count);
+    count++;
+    return name;
 }

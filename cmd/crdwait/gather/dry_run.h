@@ -5,7 +5,7 @@
 
 enum dry_verb {
     DRY_APPLY,  /* creates or updates. Unlike a POST, it is not held 2 s on a new CRD */
-    DRY_CREATE, /* needs no right to patch, and says which field is wrong */
+    DRY_CREATE, /* needs no permission to patch, and says which field is wrong */
     DRY_MERGE,  /* the object is a merge patch, as a client-side apply sends */
     DRY_TOUCH,  /* an empty patch of a stored object, of which only the name is used */
 };
@@ -14,11 +14,9 @@ struct kube_call *dry_run_send(struct client *client, enum dry_verb verb,
                                const struct resource *resource, const struct value *object,
                                kube_callback *callback, void *context);
 
-/* A copy that can be sent as new: without what the server sets, and in `namespace`, or none. */
-struct value *object_as_new(struct arena *arena, const struct value *object, const char *namespace);
 /* Puts back the uid and resourceVersion of `original`, which an update is held to. */
 void keep_preconditions(struct arena *arena, struct value *object, const struct value *original);
-/* As kubectl apply does before it creates. A server-side apply would refuse them. */
+/* Drops null members, as kubectl apply does. A server-side apply would refuse them. */
 void drop_nulls(struct value *value);
 /* Adds a null for each key of `last_applied` that `object` has dropped, as kubectl does. */
 void add_removals(struct arena *arena, struct value *object, const struct value *last_applied);

@@ -1,13 +1,15 @@
 /* --search-contexts: looking for a missing CRD in the kubeconfig's other contexts. */
 #pragma once
 
+#include "cmd/crdwait/model/targets.h"
 #include "common/cli/run.h"
 #include "common/kube/discovery.h"
 
 struct searched_context {
     const char *name;
-    struct discovery *discovery; /* NULL if the context cannot be used */
-    const char *failure;
+    struct client *client; /* NULL if the context cannot be used */
+    const char *failure;   /* why it cannot */
+    struct discovery *discovery;
 };
 
 struct search {
@@ -15,18 +17,12 @@ struct search {
     bool started;
 };
 
-/* One type, or any of a group. Neither for -l and --all, which discovery cannot answer. */
-struct sought {
-    const char *name, *group;
-};
-
 /* Asks every context at once, each for at most a few seconds, and not past `deadline`. */
 void search_start(struct search *search, struct run *run, const struct strings *awaited,
                   millis deadline);
 bool search_is_running(const struct search *search);
-/* The contexts that serve it, other than `own`. */
+/* The contexts that serve the type, other than `own`. */
 struct strings search_find(struct arena *arena, const struct search *search, struct sought sought,
                            const char *own);
-/* Rewords a crd-missing finding with what was found. */
-void search_explain(struct arena *arena, const struct search *search, struct sought sought,
-                    const char *own, struct finding *finding);
+/* Why the context has not answered, or NULL if it has. */
+const char *searched_context_failure(const struct searched_context *context);

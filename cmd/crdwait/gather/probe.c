@@ -3,6 +3,8 @@
 #include "cmd/crdwait/model/synthetic.h"
 #include "common/base/escape.h"
 #include "common/data/json.h"
+#include "common/kube/list.h"
+#include "common/model/patch.h"
 
 void probe_run_cancel(struct probe_run *run)
 {
@@ -12,23 +14,30 @@ void probe_run_cancel(struct probe_run *run)
     run->repair.arena = NULL;
 }
 
-static void finish(struct probe_run *run, const struct kube_reply *reply, const char *operation)
+static struct probe_reply keep_reply(const struct probe_run *run, const struct kube_reply *reply,
+                                     const char *operation)
 {
     struct arena *arena = run->arena;
-    *run->reply = (struct probe_reply){0};
-    if (reply) {
-        run->reply->admission = admission_classify(arena, reply->status, reply->message);
-        run->reply->message = text_copy(arena, reply->message);
-        run->reply->operation = operation;
-        run->reply->is_beyond_repair = run->reply->admission.outcome == ADMISSION_INVALID;
-        run->reply->lacks_patch = run->may_not_patch && reply->status == 409;
-        run->reply->is_terminating = run->is_terminating;
-        run->reply->labels = labels_from(arena, value_at(reply->body, "metadata.labels"));
-        run->reply->object =
-            run->probe.kind == PROBE_SYNTHETIC ? value_copy(arena, run->object) : NULL;
-        FOR_EACH (warning, &reply->warnings)
-            VEC_ADD(arena, &run->reply->warnings, text_copy(arena, *warning));
-    }
+    struct admission admission = admission_classify(arena, reply->status, reply->message);
+    struct probe_reply kept = {
+        .admission = admission,
+        .message = text_copy(arena, reply->message),
+        .operation = operation,
+        .lacks_patch = run->may_not_patch && reply->status == 409,
+        .is_terminating = run->is_terminating,
+        .labels = labels_from(arena, value_at(reply->body, "metadata.labels")),
+        .is_beyond_repair = admission.outcome == ADMISSION_INVALID,
+    };
+    if (run->probe.kind == PROBE_SYNTHETIC)
+        kept.object = value_copy(arena, run->object);
+    FOR_EACH (warning, &reply->warnings)
+        VEC_ADD(arena, &kept.warnings, text_copy(arena, *warning));
+    return kept;
+}
+
+static void finish(struct probe_run *run, struct probe_reply reply)
+{
+    *run->reply = reply;
     probe_run_cancel(run);
     run->on_done(run->context);
 }
@@ -39,16 +48,16 @@ static struct value *parse_text(struct arena *arena, const char *text)
     return json_parse(arena, text, strlen(text), NULL, &err);
 }
 
-static bool repair(struct probe_run *run, const struct kube_reply *reply)
+/* The next object to try after the schema has refused this one, or NULL. */
+static struct value *repaired_object(struct probe_run *run, const struct kube_reply *reply)
 {
+    if (!run->may_repair)
+        return NULL;
     if (!run->repair.arena) {
         run->repair.arena = arena_new();
         run->repair.schema = parse_text(run->repair.arena, run->schema);
     }
-    struct value *next =
-        cel_repair_next(&run->repair, run->object, value_at(reply->body, "details.causes"));
-    run->object = next ? next : run->object;
-    return next != NULL;
+    return cel_repair_next(&run->repair, run->object, value_at(reply->body, "details.causes"));
 }
 
 static const char *operation_of(const struct probe_run *run, const struct kube_reply *reply)
@@ -70,28 +79,42 @@ static void send_object(struct probe_run *run, enum dry_verb verb)
     run->call = dry_run_send(run->client, verb, &run->resource, run->object, on_reply, run);
 }
 
+/*
+ * An apply also needs the permission to patch, and is stricter than kubectl's about repeated keys.
+ * A create has neither problem.
+ */
 static void on_reply(void *context, const struct kube_reply *reply)
 {
     struct probe_run *run = context;
     enum admission_outcome outcome =
         admission_classify(reply->arena, reply->status, reply->message).outcome;
     run->call = NULL;
-    /* An apply also needs the right to patch, and is stricter than kubectl's about repeated keys.
-     */
-    bool patches = run->verb == DRY_APPLY || run->verb == DRY_MERGE;
-    run->may_not_patch |= patches && outcome == ADMISSION_FORBIDDEN;
-    if ((patches && outcome == ADMISSION_FORBIDDEN) ||
-        (run->verb == DRY_APPLY && outcome == ADMISSION_UNDECODABLE))
+
+    bool is_patch = run->verb == DRY_APPLY || run->verb == DRY_MERGE;
+    if (is_patch && outcome == ADMISSION_FORBIDDEN) {
+        run->may_not_patch = true;
         send_object(run, DRY_CREATE);
-    else if (outcome == ADMISSION_INVALID && run->may_repair && repair(run, reply))
-        send_object(run, run->verb);
-    else
-        finish(run, reply, operation_of(run, reply));
+        return;
+    }
+    if (run->verb == DRY_APPLY && outcome == ADMISSION_UNDECODABLE) {
+        send_object(run, DRY_CREATE);
+        return;
+    }
+    if (outcome == ADMISSION_INVALID) {
+        struct value *repaired = repaired_object(run, reply);
+        if (repaired) {
+            run->object = repaired;
+            send_object(run, run->verb);
+            return;
+        }
+    }
+    finish(run, keep_reply(run, reply, operation_of(run, reply)));
 }
 
-static void make_up(struct probe_run *run)
+static void send_new_synthetic(struct probe_run *run)
 {
-    struct arena *arena = run->arena, *scratch = arena_new();
+    struct arena *arena = run->arena;
+    struct arena *scratch = arena_new();
     const struct request_attributes *attributes = &run->probe.attributes;
     const char *name = unused_name(arena);
     if (run->probe.user_object) {
@@ -104,7 +127,7 @@ static void make_up(struct probe_run *run)
         run->object = object_as_new(arena, made, attributes->namespace);
         run->may_repair = true;
     }
-    /* A hook may patch into the annotations, which an applied object always has. */
+    /* A webhook may patch into the annotations, which an applied object always has. */
     value_put_text(arena, value_ensure(arena, run->object, "metadata.annotations"), "crdwait-probe",
                    "true");
     FOR_EACH (label, &attributes->labels)
@@ -124,10 +147,10 @@ static void on_openapi(void *context, const struct kube_reply *reply)
         if (text_equal(value_text(named, "group"), run->resource.group))
             run->schema = schema_outline(run->arena, schema);
     }
-    make_up(run);
+    send_new_synthetic(run);
 }
 
-/* Anyone may read this, so it serves a user who may not read the CRD. */
+/* Anyone may read the OpenAPI document, so it serves a user who may not read the CRD. */
 static void ask_openapi(struct probe_run *run)
 {
     struct buf path = buf_new(run->arena);
@@ -145,9 +168,9 @@ static void on_listed(void *context, const struct kube_reply *reply)
     const struct value *first = value_first(value_get(reply->body, "items"), VALUE_ARRAY);
     run->call = NULL;
     if (run->probe.kind == PROBE_READ || !kube_ok(reply)) {
-        finish(run, reply, NULL);
+        finish(run, keep_reply(run, reply, NULL));
     } else if (!first) {
-        finish(run, NULL, NULL);
+        finish(run, (struct probe_reply){0});
     } else {
         run->object = value_copy(run->arena, first);
         send_object(run, DRY_TOUCH);
@@ -156,15 +179,16 @@ static void on_listed(void *context, const struct kube_reply *reply)
 
 static void list_one(struct probe_run *run)
 {
-    struct query query = {&run->resource, run->probe.attributes.namespace,
+    struct query query = {.resource = &run->resource,
+                          .namespace = run->probe.attributes.namespace,
                           .labels = run->probe.selector};
     struct kube_request request = {.path = query_path(run->arena, &query, "limit=1"),
                                    .keep_warnings = true};
     run->call = kube_send(run->client, &request, on_listed, run);
 }
 
-/* A client-side apply removes what the last one had and this one lacks. */
-static void on_stored_sample(void *context, const struct kube_reply *reply)
+/* A client-side apply removes the fields that the last apply had and this object lacks. */
+static void on_stored_metadata(void *context, const struct kube_reply *reply)
 {
     struct probe_run *run = context;
     const char *applied =
@@ -184,7 +208,7 @@ static void on_stored_sample(void *context, const struct kube_reply *reply)
     send_object(run, last ? DRY_MERGE : DRY_APPLY);
 }
 
-static void try_sample(struct probe_run *run)
+static void send_user_object(struct probe_run *run)
 {
     const char *namespace = run->probe.attributes.namespace;
     run->object = object_as_new(run->arena, run->probe.user_object->object, namespace);
@@ -198,23 +222,35 @@ static void try_sample(struct probe_run *run)
         .accept = ACCEPT_METADATA,
         .keep_warnings = true,
     };
-    run->call = kube_send(run->client, &request, on_stored_sample, run);
+    run->call = kube_send(run->client, &request, on_stored_metadata, run);
+}
+
+static void send_synthetic(struct probe_run *run)
+{
+    const struct probe_reply *earlier = run->reply;
+    if (earlier->object) {
+        run->object = value_copy(run->arena, earlier->object);
+        run->may_repair = run->schema && !run->probe.user_object && !earlier->is_beyond_repair;
+        send_object(run, DRY_APPLY);
+    } else if (run->schema || run->probe.user_object) {
+        send_new_synthetic(run);
+    } else {
+        ask_openapi(run);
+    }
 }
 
 void probe_run_start(struct probe_run *run)
 {
-    const struct probe *probe = &run->probe;
-    if (probe->kind == PROBE_USER_OBJECT) {
-        try_sample(run);
-    } else if (probe->kind != PROBE_SYNTHETIC) {
+    switch (run->probe.kind) {
+    case PROBE_USER_OBJECT:
+        send_user_object(run);
+        break;
+    case PROBE_SYNTHETIC:
+        send_synthetic(run);
+        break;
+    case PROBE_STORED:
+    case PROBE_READ:
         list_one(run);
-    } else if (run->reply->object) {
-        run->object = value_copy(run->arena, run->reply->object);
-        run->may_repair = run->schema && !probe->user_object && !run->reply->is_beyond_repair;
-        send_object(run, DRY_APPLY);
-    } else if (run->schema || probe->user_object) {
-        make_up(run);
-    } else {
-        ask_openapi(run);
+        break;
     }
 }

@@ -1,18 +1,18 @@
-/* Carrying out one probe, which may take several requests: a schema, repairs, another verb. */
+/* Carries out one probe, which may take several requests: a schema, repairs, another verb. */
 #pragma once
 
 #include "cmd/crdwait/gather/dry_run.h"
-#include "cmd/crdwait/judge/probe_plan.h"
 #include "cmd/crdwait/model/cel_repair.h"
+#include "cmd/crdwait/model/probe.h"
 
 struct probe_run {
-    /* Set by the caller. Nothing here may point into facts, which change while it runs. */
+    /* Set by the caller. Nothing may point into the cache, which changes during the run. */
     struct arena *arena;
     struct client *client;
     struct resource resource; /* at the probe's version */
     struct probe probe;
     const char *schema;        /* JSON text; NULL to ask the server's OpenAPI */
-    struct probe_reply *reply; /* its `object`, if set, is where a made-up one starts from */
+    struct probe_reply *reply; /* its `object`, if set, is where a synthetic object starts from */
     void (*on_done)(void *context);
     void *context;
 
@@ -24,5 +24,5 @@ struct probe_run {
 };
 
 void probe_run_start(struct probe_run *run);
-/* Also frees what a finished one held. */
+/* Also frees what a finished run held. */
 void probe_run_cancel(struct probe_run *run);

@@ -31,7 +31,8 @@ static struct counters take_counters(struct probe_round *round, const struct kub
 {
     struct counters counters = counters_parse(round->arena, reply->text);
     round->call = NULL;
-    round->lacks_metrics |= !counters.started_at;
+    if (!counters.started_at)
+        round->lacks_metrics = true;
     return counters;
 }
 
@@ -42,10 +43,11 @@ static void on_counters_after(void *context, const struct kube_reply *reply)
     finish(round);
 }
 
-static void on_trial_done(void *context)
+static void on_run_done(void *context)
 {
     struct probe_round *round = context;
-    if (--round->open_runs)
+    round->open_runs--;
+    if (round->open_runs)
         return;
     if (round->before.started_at)
         read_counters(round, on_counters_after);
@@ -53,7 +55,7 @@ static void on_trial_done(void *context)
         finish(round);
 }
 
-static void start_trials(struct probe_round *round)
+static void start_runs(struct probe_round *round)
 {
     round->open_runs = round->runs.count;
     FOR_EACH (run, &round->runs)
@@ -64,70 +66,86 @@ static void on_counters_before(void *context, const struct kube_reply *reply)
 {
     struct probe_round *round = context;
     round->before = take_counters(round, reply);
-    start_trials(round);
+    start_runs(round);
 }
 
 static struct probe copy_probe(struct arena *arena, const struct probe *probe)
 {
-    struct probe copy = {probe->kind, .user_object = probe->user_object,
+    struct probe copy = {.kind = probe->kind,
+                         .user_object = probe->user_object,
                          .selector = text_copy(arena, probe->selector)};
     copy.attributes.namespace = text_copy(arena, probe->attributes.namespace);
     FOR_EACH (label, &probe->attributes.labels)
         VEC_ADD(arena, &copy.attributes.labels,
-                (struct label){text_copy(arena, label->key), text_copy(arena, label->value)});
+                (struct label){.key = text_copy(arena, label->key),
+                               .value = text_copy(arena, label->value)});
     return copy;
+}
+
+static void add_run(struct probe_round *round, struct arena *arena, const struct target *target,
+                    const struct probe *probe, struct probe_reply *reply)
+{
+    const char *version = probe->attributes.version;
+    struct probe_run *run = NEW(round->arena, struct probe_run);
+    *run = (struct probe_run){
+        .arena = arena,
+        .client = round->client,
+        .resource = resource_copy(arena, &target->resource),
+        .probe = copy_probe(arena, probe),
+        .reply = reply,
+        .on_done = on_run_done,
+        .context = round,
+    };
+    run->resource.version = text_copy(arena, version);
+    if (target->live_crd && probe->kind == PROBE_SYNTHETIC)
+        run->schema = text_copy(round->arena, map_get(&target->live_crd->schemas, version));
+    VEC_ADD(round->arena, &round->runs, run);
+}
+
+/* Repairs take many requests, so a repaired object is used again until its CRD or plan changes. */
+static void keep_repairs(struct probe_results *results, const struct probe_results *earlier)
+{
+    if (!earlier || !text_equal(earlier->fingerprint, results->fingerprint))
+        return;
+    for (size_t i = 0; i < results->reply_count; i++) {
+        results->replies[i].object = value_copy(results->arena, earlier->replies[i].object);
+        results->replies[i].is_beyond_repair = earlier->replies[i].is_beyond_repair;
+    }
 }
 
 void probe_round_add(struct probe_round *round, const struct verdict *verdict,
                      const struct probe_results *earlier)
 {
     const struct target *target = &verdict->target;
+    const struct probe_plan *plan = &verdict->plan;
     struct arena *arena = arena_new();
     struct probe_results *results = NEW(arena, struct probe_results);
-    results->arena = arena;
-    results->fingerprint = text_copy(arena, verdict->plan.fingerprint);
-    results->replies = NEW_ARRAY(arena, struct probe_reply, verdict->plan.count);
-    results->reply_count = verdict->plan.count;
-    results->without_controller = verdict->controller.holds_the_wait;
+    *results = (struct probe_results){
+        .arena = arena,
+        .fingerprint = text_copy(arena, plan->fingerprint),
+        .replies = NEW_ARRAY(arena, struct probe_reply, plan->count),
+        .reply_count = plan->count,
+        .without_controller = verdict->controller.holds_the_wait,
+    };
     map_set(round->arena, &round->results_by_target, text_copy(arena, target->label), results);
-    round->metered |= verdict->wants_metrics;
-
-    for (size_t i = 0; i < verdict->plan.count; i++) {
-        const struct probe *probe = &verdict->plan.items[i];
-        const char *version = probe->attributes.version;
-        if (earlier && text_equal(earlier->fingerprint, results->fingerprint) && target->live_crd) {
-            results->replies[i].object = value_copy(arena, earlier->replies[i].object);
-            results->replies[i].is_beyond_repair = earlier->replies[i].is_beyond_repair;
-        }
-        struct probe_run *run = NEW(round->arena, struct probe_run);
-        *run = (struct probe_run){
-            .arena = arena,
-            .client = round->client,
-            .resource = resource_copy(arena, &target->resource),
-            .probe = copy_probe(arena, probe),
-            .schema = target->live_crd && probe->kind == PROBE_SYNTHETIC
-                          ? text_copy(round->arena, map_get(&target->live_crd->schemas, version))
-                          : NULL,
-            .reply = &results->replies[i],
-            .on_done = on_trial_done,
-            .context = round,
-        };
-        run->resource.version = text_copy(arena, version);
-        VEC_ADD(round->arena, &round->runs, run);
-    }
+    if (verdict->wants_metrics)
+        round->metered = true;
+    if (target->live_crd)
+        keep_repairs(results, earlier);
+    for (size_t i = 0; i < plan->count; i++)
+        add_run(round, arena, target, &plan->items[i], &results->replies[i]);
 }
 
 void probe_round_start(struct probe_round *round, const struct probe_round *previous)
 {
-    if (round->metered && previous && previous->counters.started_at) {
-        struct counters zero = {.started_at = previous->counters.started_at};
-        round->before.calls = counters_since(round->arena, &zero, &previous->counters);
-        round->before.started_at = text_copy(round->arena, zero.started_at);
-    }
-    if (round->metered && !round->before.started_at)
+    if (!round->metered) {
+        start_runs(round);
+    } else if (previous && previous->counters.started_at) {
+        round->before = counters_copy(round->arena, &previous->counters);
+        start_runs(round);
+    } else {
         read_counters(round, on_counters_before);
-    else
-        start_trials(round);
+    }
 }
 
 void probe_round_free(struct probe_round *round)
@@ -138,6 +156,6 @@ void probe_round_free(struct probe_round *round)
     FOR_EACH (run, &round->runs)
         probe_run_cancel(*run);
     FOR_EACH (entry, &round->results_by_target)
-        arena_free(((struct probe_results *)entry->value)->arena);
+        probe_results_free(entry->value);
     arena_free(round->arena);
 }

@@ -1,15 +1,14 @@
-/* One round of dry runs in one cluster: the counters, all probes side by side, the counters again.
- */
+/* One round of dry runs: it reads the counters, runs all probes at once, and reads them again. */
 #pragma once
 
 #include "cmd/crdwait/gather/probe.h"
-#include "cmd/crdwait/judge/readiness.h"
 #include "cmd/crdwait/model/metrics.h"
+#include "cmd/crdwait/model/verdict.h"
 
 struct probe_round {
     bool done;
-    bool lacks_metrics;           /* they were wanted, and cannot be read */
-    struct map results_by_target; /* by target label; the caller takes them out when it is done */
+    bool lacks_metrics;           /* they were wanted, but cannot be read */
+    struct map results_by_target; /* by label; the caller takes them when it is done */
     struct counters counters;     /* the last reading, which spares the next round its first */
     millis started_at;
 
@@ -25,7 +24,7 @@ struct probe_round {
 };
 
 struct probe_round *probe_round_new(struct client *client);
-/* `earlier` is the target's last proof, or NULL. */
+/* `earlier` holds the target's last results, or is NULL. */
 void probe_round_add(struct probe_round *round, const struct verdict *verdict,
                      const struct probe_results *earlier);
 /* `previous` is the round before, or NULL. */

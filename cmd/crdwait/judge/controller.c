@@ -1,31 +1,33 @@
 /* The last stage: which workload is the type's controller, and whether it is up. */
-#include "cmd/crdwait/judge/service_trace.h"
+#include "cmd/crdwait/judge/judge.h"
 
+#include "cmd/crdwait/judge/service_trace.h"
 #include "common/base/escape.h"
 
+/* The workloads that may be the controller. */
 struct candidates {
     VEC(struct named_workload);
+    enum controller_source source;
+    const struct read_result *failed_read; /* why there may be others, or NULL */
 };
 
-/* Tried in order; the first that finds a workload decides. */
+/* Permissions on a type that mark its controller. The first clue that finds a workload decides. */
 static const struct clue {
-    const char *suffix;
+    const char *subresource;
     const char *const verbs[3];
-    bool by_wildcard; /* a live cluster has many unrelated holders, so only a manifest's count */
+    enum grant grant;
 } clues[] = {
-    {"/status", {"update", "patch"}},
-    {"", {"watch"}},
-    {"", {"watch"}, true},
+    {"status", {"update", "patch"}, GRANT_NAMES_GROUP},
+    {NULL, {"watch"}, GRANT_NAMES_GROUP},
+    {NULL, {"watch"}, GRANT_WILDCARD},
 };
 
-static const struct resource *const rbac_resources[] = {&CLUSTER_ROLES, &ROLES,
-                                                        &CLUSTER_ROLE_BINDINGS, &ROLE_BINDINGS};
-
-static struct accounts holders(struct arena *arena, const struct rbac *rbac,
-                               const struct clue *clue, const struct resource *resource)
+static struct accounts accounts_with(struct arena *arena, const struct rbac_index *index,
+                                     const struct clue *clue, const struct target *target)
 {
-    return rbac_holders(arena, rbac, clue->by_wildcard ? "*" : resource->group,
-                        text_format(arena, "%s%s", resource->plural, clue->suffix), clue->verbs);
+    struct operator_question question = {
+        .type = &target->resource, .subresource = clue->subresource, .verbs = clue->verbs};
+    return operator_accounts(arena, index, &question, clue->grant);
 }
 
 static const char *namespace_of(const struct judge_context *judge, const struct document *document)
@@ -33,45 +35,55 @@ static const char *namespace_of(const struct judge_context *judge, const struct 
     return text_or(value_text(document->object, "metadata.namespace"), judge->cache->namespace);
 }
 
-static const struct rbac *manifest_rbac(struct judge_context *judge)
+static const struct rbac_index *manifest_rbac(struct judge_context *judge)
 {
     struct arena *arena = judge->arena;
     if (judge->manifest_rbac)
         return judge->manifest_rbac;
-    struct rbac *rbac = judge->manifest_rbac = NEW(arena, struct rbac);
+    judge->manifest_rbac = NEW(arena, struct rbac_index);
     FOR_EACH (document, &judge->cache->spec->install) {
-        bool local = document_is(document, &ROLES) || document_is(document, &ROLE_BINDINGS);
-        const char *namespace = local ? namespace_of(judge, document) : NULL;
-        if (document_is(document, &ROLES) || document_is(document, &CLUSTER_ROLES)) {
-            struct role *role = NEW(arena, struct role);
-            *role = role_from(arena, document->object, namespace);
-            rbac_add_role(arena, rbac, role);
-        } else if (local || document_is(document, &CLUSTER_ROLE_BINDINGS)) {
-            struct role_binding *binding = NEW(arena, struct role_binding);
-            *binding = role_binding_from(arena, document->object, namespace);
-            rbac_add_binding(arena, rbac, binding);
+        FOR_EACH_IN (resource, rbac_resources) {
+            if (!document_is(document, *resource))
+                continue;
+            const struct rbac_object *object =
+                rbac_object_from(arena, *resource, document->object, namespace_of(judge, document));
+            rbac_index_add(arena, judge->manifest_rbac, object);
         }
     }
-    return rbac;
+    return judge->manifest_rbac;
+}
+
+/* NULL unless the document is a workload. */
+static const struct resource *workload_resource_of(const struct document *document)
+{
+    FOR_EACH_IN (resource, workload_resources)
+        if (document_is(document, *resource))
+            return *resource;
+    return NULL;
 }
 
 /* The manifest's workloads that run as one of `accounts`, or as anyone if that is NULL. */
 static struct candidates manifest_workloads(struct judge_context *judge,
                                             const struct accounts *accounts)
 {
-    struct candidates central = {0}, agents = {0};
+    struct candidates central = {0};
+    struct candidates agents = {0};
     FOR_EACH (document, &judge->cache->spec->install) {
-        FOR_EACH_IN (resource, workload_resources) {
-            if (!document_is(document, *resource))
-                continue;
-            struct workload workload = workload_from(judge->arena, *resource, document->object);
-            struct named_workload named = {*resource, namespace_of(judge, document), workload.name};
-            struct candidates *list = *resource == &DAEMON_SETS ? &agents : &central;
-            if (workload.name && workload.desired &&
-                (!accounts ||
-                 accounts_contain(accounts, named.namespace, workload.service_account)))
-                VEC_ADD(judge->arena, list, named);
-        }
+        const struct resource *resource = workload_resource_of(document);
+        if (!resource)
+            continue;
+        struct workload workload = workload_from(judge->arena, resource, document->object);
+        if (!workload.name || !workload.desired)
+            continue;
+        if (accounts && !workload_runs_as(&workload, judge->cache->namespace, accounts))
+            continue;
+        struct named_workload named = {.resource = resource,
+                                       .namespace = namespace_of(judge, document),
+                                       .name = workload.name};
+        if (resource == &DAEMON_SETS)
+            VEC_ADD(judge->arena, &agents, named);
+        else
+            VEC_ADD(judge->arena, &central, named);
     }
     /* An agent on every node may write statuses too, but an apply does not wait for it. */
     return central.count ? central : agents;
@@ -79,118 +91,145 @@ static struct candidates manifest_workloads(struct judge_context *judge,
 
 static struct candidates find_in_manifest(struct judge_context *judge, const struct target *target)
 {
-    struct candidates found = {0};
+    const struct rbac_index *index = manifest_rbac(judge);
     FOR_EACH_IN (clue, clues) {
-        struct accounts accounts =
-            holders(judge->arena, manifest_rbac(judge), clue, &target->resource);
-        if (!found.count && accounts.count && (!clue->by_wildcard || target->wanted->crd_document))
-            found = manifest_workloads(judge, &accounts);
+        /* A wildcard is a clue only in the manifest that also brings the CRD. */
+        if (clue->grant == GRANT_WILDCARD && !target->wanted->crd_document)
+            continue;
+        struct accounts accounts = accounts_with(judge->arena, index, clue, target);
+        if (!accounts.count)
+            continue;
+        struct candidates found = manifest_workloads(judge, &accounts);
+        if (found.count)
+            return found;
     }
-    return found;
+    return (struct candidates){0};
 }
 
-void controller_prefetch(struct judge_context *judge)
+void prefetch_controller(struct judge_context *judge)
 {
     const struct wait_spec *spec = judge->cache->spec;
-    if (!spec->controllers.count && !spec->install.count)
-        FOR_EACH_IN (resource, rbac_resources)
-            cache_get(judge->cache, (struct query){*resource});
+    if (spec->controllers.count || spec->install.count)
+        return;
+    FOR_EACH_IN (resource, rbac_resources)
+        cache_get(judge->cache, (struct query){.resource = *resource});
 }
 
-/* Installs add their types to these, so whoever holds one has rights on many that are not its own.
- */
-static bool is_for_users(const struct role *role)
+static const struct rbac_index *live_rbac(struct judge_context *judge)
 {
-    return !role->namespace && TEXT_IS(role->name, "admin", "edit", "view");
-}
-
-static const struct rbac *live_rbac(struct judge_context *judge,
-                                    const struct collection **unreadable)
-{
-    struct arena *arena = judge->arena;
-    bool is_built = judge->live_rbac != NULL;
-    judge->live_rbac = is_built ? judge->live_rbac : NEW(arena, struct rbac);
+    if (judge->live_rbac)
+        return judge->live_rbac;
+    judge->live_rbac = NEW(judge->arena, struct rbac_index);
     FOR_EACH_IN (resource, rbac_resources) {
-        const struct collection *found = cache_get(judge->cache, (struct query){*resource});
-        if (found->state == COLLECTION_UNREADABLE && !*unreadable)
-            *unreadable = found;
-        for (size_t i = 0; !is_built && i < found->objects.count; i++) {
-            const void *item = found->objects.items[i].value;
-            if (*resource != &ROLES && *resource != &CLUSTER_ROLES)
-                rbac_add_binding(arena, judge->live_rbac, item);
-            else if (!is_for_users(item))
-                rbac_add_role(arena, judge->live_rbac, item);
-        }
+        const struct collection *all =
+            cache_get(judge->cache, (struct query){.resource = *resource});
+        FOR_EACH (entry, &all->objects)
+            rbac_index_add(judge->arena, judge->live_rbac, entry->value);
     }
     return judge->live_rbac;
 }
 
-static void add_workloads_of(struct judge_context *judge, const struct account *account,
-                             struct candidates *found, const struct collection **unreadable)
+static void keep_first_failure(struct candidates *found, const struct collection *collection)
+{
+    if (collection->read.failure && !found->failed_read)
+        found->failed_read = &collection->read;
+}
+
+static void add_live_workloads(struct judge_context *judge, const struct account *account,
+                               struct candidates *found)
 {
     FOR_EACH_IN (resource, workload_resources) {
-        const struct collection *workloads =
-            cache_get(judge->cache, (struct query){*resource, account->namespace});
-        if (workloads->state == COLLECTION_UNREADABLE && !*unreadable)
-            *unreadable = workloads;
+        struct query query = {.resource = *resource, .namespace = account->namespace};
+        const struct collection *workloads = cache_get(judge->cache, query);
+        keep_first_failure(found, workloads);
         FOR_EACH (entry, &workloads->objects) {
             const struct workload *workload = entry->value;
+            struct named_workload named = {
+                .resource = *resource, .namespace = workload->namespace, .name = workload->name};
             if (text_equal(workload->service_account, account->name))
-                VEC_ADD(judge->arena, found,
-                        (struct named_workload){*resource, workload->namespace, workload->name});
+                VEC_ADD(judge->arena, found, named);
         }
     }
 }
 
-static struct candidates guess_from_rbac(struct judge_context *judge, const struct target *target,
-                                         const struct collection **unreadable)
+static struct candidates guess_from_rbac(struct judge_context *judge, const struct target *target)
 {
-    const struct rbac *rbac = live_rbac(judge, unreadable);
     struct candidates found = {0};
+    FOR_EACH_IN (resource, rbac_resources)
+        keep_first_failure(&found, cache_get(judge->cache, (struct query){.resource = *resource}));
+    const struct rbac_index *index = live_rbac(judge);
     FOR_EACH_IN (clue, clues) {
-        if (found.count || clue->by_wildcard)
-            break;
-        struct accounts accounts = holders(judge->arena, rbac, clue, &target->resource);
+        /* A live cluster has many holders of a wildcard that are unrelated to the type. */
+        if (clue->grant == GRANT_WILDCARD)
+            continue;
+        struct accounts accounts = accounts_with(judge->arena, index, clue, target);
         FOR_EACH (account, &accounts)
-            add_workloads_of(judge, account, &found, unreadable);
+            add_live_workloads(judge, account, &found);
+        if (found.count)
+            break;
     }
     return found;
 }
 
-/* One that --controller names without a namespace is looked for in ours, and then in all. */
-static const struct workload *find_live(struct judge_context *judge,
-                                        const struct named_workload *named, bool by_name,
-                                        const struct collection **unreadable)
+/* A live workload, or the reason why it is not known. Both are NULL if it does not exist. */
+struct found_workload {
+    const struct workload *workload;
+    const struct read_result *failed_read;
+};
+
+/* Of several workloads with the same name, one that is down counts. */
+static const struct workload *worst_of(const struct collection *workloads)
 {
-    struct cache *cache = judge->cache;
-    const char *namespace = text_or(named->namespace, cache->namespace);
-    const struct collection *found =
-        cache_get(cache, (struct query){named->resource, namespace, by_name ? named->name : NULL});
-    const struct workload *workload =
-        map_get(&found->objects, object_key(judge->arena, namespace, named->name));
-    if (!workload && !named->namespace && found->state != COLLECTION_LOADING) {
-        const struct collection *anywhere =
-            cache_get(cache, (struct query){named->resource, .name = named->name});
-        FOR_EACH (entry, &anywhere->objects)
-            if (!workload || !workload->problem)
-                workload = entry->value;
-        found = anywhere->state == COLLECTION_KNOWN ? anywhere : found;
+    const struct workload *workload = NULL;
+    FOR_EACH (entry, &workloads->objects) {
+        workload = entry->value;
+        if (workload->problem)
+            break;
     }
-    if (found->state == COLLECTION_UNREADABLE)
-        *unreadable = found;
     return workload;
 }
 
-/* One finding, with the chain of each workload that is down. */
+/* A workload that --controller names without a namespace is looked for in ours, and then in all. */
+static struct found_workload find_live(struct judge_context *judge,
+                                       const struct named_workload *named,
+                                       enum controller_source source)
+{
+    struct cache *cache = judge->cache;
+    const char *namespace = text_or(named->namespace, cache->namespace);
+    struct query query = {.resource = named->resource, .namespace = namespace};
+    /* A guess has listed the whole namespace already. */
+    if (source != CONTROLLER_FROM_GUESS)
+        query.name = named->name;
+    const struct collection *here = cache_get(cache, query);
+    struct found_workload found = {
+        .workload = map_get(&here->objects, object_key(judge->arena, namespace, named->name)),
+        .failed_read = here->read.failure ? &here->read : NULL,
+    };
+    if (found.workload || named->namespace || here->is_loading)
+        return found;
+
+    const struct collection *anywhere =
+        cache_get(cache, (struct query){.resource = named->resource, .name = named->name});
+    if (collection_is_known(anywhere))
+        return (struct found_workload){.workload = worst_of(anywhere)};
+    return found;
+}
+
+static bool is_up(const struct workload *workload)
+{
+    return workload && !workload->problem;
+}
+
+/* All workloads that are down share one finding. `workload` is NULL if it does not exist. */
 static void report_unavailable(struct judge_context *judge, struct verdict *verdict,
                                struct object_ref ref, const struct workload *workload)
 {
     struct arena *arena = judge->arena;
-    bool guessed = text_equal(verdict->controller.source, "guess");
+    bool is_guess = verdict->controller.source == CONTROLLER_FROM_GUESS;
     if (!findings_find(&verdict->findings, CONTROLLER_UNAVAILABLE.code))
-        verdict_add(judge, verdict, &CONTROLLER_UNAVAILABLE,
+        verdict_add(arena, verdict, &CONTROLLER_UNAVAILABLE,
                     "Its controller%s is not up, so its webhooks may not be registered yet.",
-                    guessed ? ", at a guess," : "");
+                    is_guess ? ", at a guess," : "");
     struct finding *finding = VEC_LAST(&verdict->findings);
     const char *named = object_ref_format(arena, ref);
     finding->group_key = text_format(arena, "%s %s", finding->group_key, named);
@@ -200,80 +239,107 @@ static void report_unavailable(struct judge_context *judge, struct verdict *verd
         VEC_ADD(arena, &finding->details, text_format(arena, "%s does not exist", named));
         finding->command = shell_command(arena, "kubectl get %s -A", text_lower(arena, ref.kind));
     }
-    if (guessed)
+    if (is_guess)
         finding->advice =
             "If the guess is wrong, name the controller with --controller, or pass --for admitted.";
     verdict->controller.holds_the_wait = finding_blocks(judge->cache->spec, finding);
 }
 
-/*
- * A guess holds the wait only while none of its candidates is up. Otherwise all must be, but for a
- * manifest's DaemonSet for nodes that this cluster lacks, such as Windows ones.
- */
-static void judge_candidates(struct judge_context *judge, struct verdict *verdict,
-                             const struct candidates *candidates,
-                             const struct collection **unreadable)
+static bool is_daemon_set_without_nodes(const struct workload *workload)
+{
+    return workload && workload->resource == &DAEMON_SETS && !workload->desired;
+}
+
+static void report_those_down(struct judge_context *judge, struct verdict *verdict,
+                              const struct candidates *candidates)
 {
     struct arena *arena = judge->arena;
     struct controller *controller = &verdict->controller;
-    bool guessed = text_equal(controller->source, "guess");
+    /* A manifest may have a DaemonSet for nodes that this cluster lacks, such as Windows nodes. */
+    bool may_have_spares =
+        controller->source == CONTROLLER_FROM_MANIFEST && controller->workloads.count > 0;
     FOR_EACH (named, candidates) {
-        const struct workload *workload = find_live(judge, named, !guessed, unreadable);
-        if (workload && !workload->problem)
-            VEC_ADD(arena, &controller->workloads, workload_ref(arena, workload));
-    }
-    bool any_is_up = controller->workloads.count > 0;
-    if (guessed && any_is_up) {
-        *unreadable = NULL;
-        return;
-    }
-    FOR_EACH (named, candidates) {
-        const struct collection *hidden = NULL;
-        const struct workload *workload = find_live(judge, named, !guessed, &hidden);
-        bool is_spare = any_is_up && text_equal(controller->source, "manifest") && workload &&
-                        workload->resource == &DAEMON_SETS && !workload->desired;
-        if (is_spare || (workload && !workload->problem))
+        struct found_workload found = find_live(judge, named, controller->source);
+        if (is_up(found.workload))
             continue;
-        struct object_ref ref =
-            workload ? workload_ref(arena, workload)
-                     : resource_ref(arena, named->resource, named->namespace, named->name);
+        if (may_have_spares && is_daemon_set_without_nodes(found.workload))
+            continue;
+        struct object_ref ref = resource_ref(arena, named->resource, named->namespace, named->name);
+        if (found.workload)
+            ref = workload_ref(arena, found.workload);
         VEC_ADD(arena, &controller->workloads, ref);
-        if (!hidden)
-            report_unavailable(judge, verdict, ref, workload);
+        if (!found.failed_read)
+            report_unavailable(judge, verdict, ref, found.workload);
     }
+}
+
+static void report_unchecked(struct judge_context *judge, struct verdict *verdict,
+                             const struct read_result *failed_read)
+{
+    struct finding *finding = verdict_add(judge->arena, verdict, &CONTROLLER_UNCHECKED,
+                                          "Whether its controller is up is unknown: %s.",
+                                          read_problem(judge->arena, failed_read));
+    if (verdict->controller.source == CONTROLLER_FROM_FLAG)
+        finding->advice = "Grant get, list and watch on the controller's workload.";
+    else
+        finding->advice = "Name the controller with --controller NAMESPACE/KIND/NAME, or leave "
+                          "this stage out with --for admitted.";
+}
+
+static void report_not_identified(struct arena *arena, struct verdict *verdict)
+{
+    struct finding *finding = verdict_add(
+        arena, verdict, &NO_CONTROLLER,
+        "No workload has permissions that name its group, so no controller was awaited.");
+    finding->advice = "If it has a controller, name that with --controller KIND/NAME.";
+}
+
+static struct candidates find_candidates(struct judge_context *judge, const struct target *target)
+{
+    const struct wait_spec *spec = judge->cache->spec;
+    struct candidates found = {.source = CONTROLLER_FROM_FLAG};
+    FOR_EACH (named, &spec->controllers)
+        VEC_ADD(judge->arena, &found, *named);
+    if (found.count)
+        return found;
+
+    found = find_in_manifest(judge, target);
+    found.source = CONTROLLER_FROM_MANIFEST;
+    if (found.count)
+        return found;
+
+    found = guess_from_rbac(judge, target);
+    const struct read_result *failed_read = found.failed_read;
+    if (!found.count && target->wanted->crd_document)
+        found = manifest_workloads(judge, NULL);
+    found.source = found.count ? CONTROLLER_FROM_GUESS : CONTROLLER_NOT_IDENTIFIED;
+    found.failed_read = failed_read;
+    return found;
 }
 
 void check_controller(struct judge_context *judge, struct verdict *verdict)
 {
-    const struct wait_spec *spec = judge->cache->spec;
-    const struct target *target = &verdict->target;
-    const struct collection *unreadable = NULL;
-    struct candidates candidates = {spec->controllers.items, spec->controllers.count};
-    const char *source = "flag";
-    if (!candidates.count && target->has_no_crd)
+    struct controller *controller = &verdict->controller;
+    if (verdict->target.has_no_crd && !judge->cache->spec->controllers.count)
         return;
-    if (!candidates.count) {
-        source = "manifest";
-        candidates = find_in_manifest(judge, target);
+    struct candidates candidates = find_candidates(judge, &verdict->target);
+    const struct read_result *failed_read = candidates.failed_read;
+    controller->source = candidates.source;
+    FOR_EACH (named, &candidates) {
+        struct found_workload found = find_live(judge, named, controller->source);
+        if (found.failed_read)
+            failed_read = found.failed_read;
+        if (is_up(found.workload))
+            VEC_ADD(judge->arena, &controller->workloads,
+                    workload_ref(judge->arena, found.workload));
     }
-    if (!candidates.count) {
-        source = "guess";
-        candidates = guess_from_rbac(judge, target, &unreadable);
-    }
-    if (!candidates.count && target->wanted->crd_document)
-        candidates = manifest_workloads(judge, NULL);
+    /* One workload that is up satisfies a guess. A flag or a manifest needs all of them. */
+    if (controller->source == CONTROLLER_FROM_GUESS && controller->workloads.count)
+        return;
 
-    verdict->controller.source = candidates.count ? source : NULL;
-    judge_candidates(judge, verdict, &candidates, &unreadable);
-    if (unreadable)
-        verdict_add(judge, verdict, &CONTROLLER_UNCHECKED,
-                    "Whether its controller is up is unknown: %s.",
-                    collection_problem(judge->arena, unreadable))
-            ->advice = spec->controllers.count ? "Grant get, list and watch on it."
-                                               : "Name it with --controller NAMESPACE/KIND/NAME, "
-                                                 "or leave this stage out with --for admitted.";
+    report_those_down(judge, verdict, &candidates);
+    if (failed_read)
+        report_unchecked(judge, verdict, failed_read);
     else if (!candidates.count)
-        verdict_add(judge, verdict, &NO_CONTROLLER,
-                    "No workload has rights that name its group, so no controller was awaited.")
-            ->advice = "If it has one, name it with --controller KIND/NAME.";
+        report_not_identified(judge->arena, verdict);
 }

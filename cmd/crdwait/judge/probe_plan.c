@@ -1,4 +1,5 @@
-#include "cmd/crdwait/judge/probe_plan.h"
+/* Finds the webhooks that the next apply would call, and plans dry runs that call them all. */
+#include "cmd/crdwait/judge/judge.h"
 
 #include "common/base/buf.h"
 
@@ -10,14 +11,9 @@ struct planner {
     const struct target *target;
     struct probe_plan plan;
     struct buf fingerprint;
-    bool selects_namespaces; /* some hook does, so their labels are needed */
-    bool has_user_objects;   /* that must pass */
+    bool needs_namespace_labels; /* some webhook selects by them */
+    bool has_user_objects;       /* of -f, and not only of --expect-denied */
 };
-
-static const struct collection *ask_namespace(struct cache *cache, const char *name)
-{
-    return cache_get(cache, (struct query){&NAMESPACES, .name = name, .metadata_only = true});
-}
 
 static const struct value *manifest_namespace(const struct wait_spec *spec, const char *name)
 {
@@ -28,36 +24,51 @@ static const struct value *manifest_namespace(const struct wait_spec *spec, cons
     return NULL;
 }
 
-static struct request_attributes situation_in(struct planner *planner, const char *version,
-                                              const char *namespace)
+static void add_name_label(struct arena *arena, struct labels *labels, const char *namespace)
+{
+    VEC_ADD(arena, labels, (struct label){.key = NAMESPACE_NAME_LABEL, .value = namespace});
+}
+
+/* The labels of a namespace that the manifest has yet to create; none for any other namespace. */
+static struct labels future_labels(struct planner *planner, const char *name)
+{
+    struct labels labels = {0};
+    const struct value *in_manifest = manifest_namespace(planner->cache->spec, name);
+    if (!in_manifest)
+        return labels;
+    const struct collection *live = cache_namespaces(planner->cache, name);
+    if (!collection_is_known(live) || live->objects.count)
+        return labels;
+    labels = labels_from(planner->arena, value_at(in_manifest, "metadata.labels"));
+    add_name_label(planner->arena, &labels, name);
+    return labels;
+}
+
+/* `namespace` is NULL for the one of -n or the context. */
+static struct request_attributes attributes_in(struct planner *planner, const char *version,
+                                               const char *namespace)
 {
     struct cache *cache = planner->cache;
     struct request_attributes attributes = {.version = version};
     if (!planner->target->resource.namespaced)
         return attributes;
 
-    /* The apply that we wait for will create this namespace, so it is tried in one that exists. */
     namespace = text_or(namespace, cache->namespace);
-    const struct value *shipped = manifest_namespace(cache->spec, namespace);
-    if (shipped) {
-        const struct collection *found = ask_namespace(cache, namespace);
-        if (found->state == COLLECTION_KNOWN && !found->objects.count) {
-            attributes.future_labels =
-                labels_from(planner->arena, value_at(shipped, "metadata.labels"));
-            VEC_ADD(planner->arena, &attributes.future_labels,
-                    (struct label){NAMESPACE_NAME_LABEL, namespace});
-            namespace = text_equal(namespace, cache->namespace) ? "default" : cache->namespace;
-        }
-    }
-    const struct metadata *live =
-        planner->selects_namespaces ? collection_only(ask_namespace(cache, namespace)) : NULL;
+    /* A dry run needs a namespace that exists, so another stands in for one that is yet to come. */
+    attributes.future_labels = future_labels(planner, namespace);
+    if (attributes.future_labels.count)
+    namespace = text_equal(namespace, cache->namespace) ? "default" : cache->namespace;
     attributes.namespace = namespace;
-    attributes.namespace_is_unknown = !live;
-    if (live)
+
+    const struct metadata *live = NULL;
+    if (planner->needs_namespace_labels)
+        live = collection_only(cache_namespaces(cache, namespace));
+    if (live) {
         attributes.namespace_labels = live->labels;
-    else
-        VEC_ADD(planner->arena, &attributes.namespace_labels,
-                (struct label){NAMESPACE_NAME_LABEL, namespace});
+    } else {
+        attributes.namespace_is_unknown = true;
+        add_name_label(planner->arena, &attributes.namespace_labels, namespace);
+    }
     return attributes;
 }
 
@@ -71,63 +82,89 @@ static void add_probe(struct planner *planner, struct probe probe)
         buf_format(&planner->fingerprint, ",%s=%s", label->key, label->value);
 }
 
-static void add_first_probes(struct planner *planner, const struct probe_results *last)
+static void add_user_objects(struct planner *planner, const struct probe_results *last)
+{
+    FOR_EACH (user_object, &planner->target->wanted->user_objects) {
+        struct request_attributes attributes =
+            attributes_in(planner, user_object->version, user_object->namespace);
+        attributes.labels =
+            labels_from(planner->arena, value_at(user_object->object, "metadata.labels"));
+        /* The user's objects come first in every plan, so each has the same index in the last. */
+        if (last && planner->plan.count < last->reply_count)
+            attributes.final_labels = last->replies[planner->plan.count].labels;
+        add_probe(planner, (struct probe){.kind = PROBE_USER_OBJECT,
+                                          .attributes = attributes,
+                                          .user_object = user_object});
+        if (!user_object->must_be_denied)
+            planner->has_user_objects = true;
+    }
+}
+
+static void add_default_probe(struct planner *planner)
 {
     const struct target *target = planner->target;
-    FOR_EACH (user_object, &target->wanted->user_objects) {
-        struct probe probe = {PROBE_USER_OBJECT,
-                              situation_in(planner, user_object->version, user_object->namespace),
-                              user_object};
-        probe.attributes.labels =
-            labels_from(planner->arena, value_at(user_object->object, "metadata.labels"));
-        if (last && planner->plan.count < last->reply_count) /* samples come first in every plan */
-            probe.attributes.final_labels = last->replies[planner->plan.count].labels;
-        add_probe(planner, probe);
-        planner->has_user_objects |= !user_object->must_be_denied;
-    }
     /* An aggregated server may ignore dryRun, so it is sent nothing that the user did not give. */
-    if (!planner->has_user_objects)
-        add_probe(planner, (struct probe){target->has_no_crd ? PROBE_READ : PROBE_SYNTHETIC,
-                                          situation_in(planner, target->resource.version, NULL)});
+    struct probe probe = {
+        .kind = target->has_no_crd ? PROBE_READ : PROBE_SYNTHETIC,
+        .attributes = attributes_in(planner, target->resource.version, NULL),
+    };
+    add_probe(planner, probe);
+}
+
+static bool must_be_denied(const struct probe *probe)
+{
+    return probe->user_object && probe->user_object->must_be_denied;
+}
+
+static bool may_apply(const struct planner *planner, const struct webhook *webhook,
+                      const struct request_attributes *attributes, const char *operation)
+{
+    return webhook_applies(webhook, planner->target, attributes, operation) != MATCH_NO;
 }
 
 static struct labels labels_that_match(struct arena *arena, const struct selector *selector)
 {
     struct labels labels = {0};
-    FOR_EACH (requirement, selector) {
+    FOR_EACH (requirement, selector)
         if (requirement->operation == SELECT_IN && requirement->values.count)
-            VEC_ADD(arena, &labels, (struct label){requirement->key, requirement->values.items[0]});
-    }
+            VEC_ADD(arena, &labels,
+                    (struct label){.key = requirement->key, .value = requirement->values.items[0]});
     FOR_EACH (requirement, selector)
         if (requirement->operation == SELECT_EXISTS && !labels_get(&labels, requirement->key))
-            VEC_ADD(arena, &labels, (struct label){requirement->key, "crdwait"});
+            VEC_ADD(arena, &labels, (struct label){.key = requirement->key, .value = "crdwait"});
     return labels;
 }
 
-/* Without -n, the type's own hooks count wherever they apply. Returns the first such namespace. */
+/* Without -n, the type's own webhooks count in any namespace. Returns the first such. */
 static const struct metadata *namespace_that_matches(struct planner *planner,
                                                      const struct webhook *webhook)
 {
-    const struct metadata *first = NULL;
-    if (planner->cache->spec->given_namespace || !webhook->namespace_selector.count ||
-        !webhook_names(webhook, planner->target))
+    if (planner->cache->spec->given_namespace || !planner->target->resource.namespaced)
         return NULL;
-    FOR_EACH (entry, &ask_namespace(planner->cache, NULL)->objects) {
+    if (!webhook->namespace_selector.count || !webhook_names(webhook, planner->target))
+        return NULL;
+    const struct collection *all = cache_namespaces(planner->cache, NULL);
+    const struct metadata *first = NULL;
+    FOR_EACH (entry, &all->objects) {
         const struct metadata *namespace = entry->value;
-        if (!namespace->terminating &&
-            selector_matches(&webhook->namespace_selector, &namespace->labels) &&
-            (!first || text_compare(namespace->name, first->name) < 0))
+        if (namespace->terminating ||
+            !selector_matches(&webhook->namespace_selector, &namespace->labels))
+            continue;
+        if (!first || text_compare(namespace->name, first->name) < 0)
             first = namespace;
     }
     return first;
 }
 
-/* With no object of the user's, the next apply could have any labels, and any version not ruled
- * out. */
-static bool invent_situation(struct planner *planner, const struct webhook *webhook,
-                             const char *operation, struct request_attributes *attributes)
+/*
+ * With no object of the user's, the next apply could have any labels, and any version that was not
+ * ruled out. Looks for a request of that kind which the webhook would get.
+ */
+static bool invent_attributes(struct planner *planner, const struct webhook *webhook,
+                              const char *operation, struct request_attributes *attributes)
 {
     const struct target *target = planner->target;
+    struct labels labels = labels_that_match(planner->arena, &webhook->object_selector);
     struct strings versions = {0};
     VEC_ADD(planner->arena, &versions, target->resource.version);
     if (!target->version)
@@ -135,131 +172,174 @@ static bool invent_situation(struct planner *planner, const struct webhook *webh
             strings_add_once(planner->arena, &versions, *version);
 
     FOR_EACH (version, &versions) {
-        *attributes = situation_in(planner, *version, NULL);
-        attributes->labels = labels_that_match(planner->arena, &webhook->object_selector);
-        if (webhook_applies(webhook, target, attributes, operation))
+        *attributes = attributes_in(planner, *version, NULL);
+        attributes->labels = labels;
+        if (may_apply(planner, webhook, attributes, operation))
             return true;
-        const struct metadata *other =
-            attributes->namespace ? namespace_that_matches(planner, webhook) : NULL;
+        const struct metadata *other = namespace_that_matches(planner, webhook);
         if (!other)
             continue;
-        *attributes =
-            (struct request_attributes){*version, other->name, attributes->labels, other->labels};
-        if (webhook_applies(webhook, target, attributes, operation))
+        *attributes = (struct request_attributes){
+            .version = *version,
+            .namespace = other->name,
+            .labels = labels,
+            .namespace_labels = other->labels,
+        };
+        if (may_apply(planner, webhook, attributes, operation))
             return true;
     }
     return false;
 }
 
-/* Returns whether the hook applies to this operation, and then sees to it that a probe calls it. */
+/* The user's object is a create or an update, depending on what is stored. */
+static bool calls_either_way(const struct planner *planner, const struct webhook *webhook,
+                             const struct probe *probe)
+{
+    if (probe->kind != PROBE_USER_OBJECT || must_be_denied(probe))
+        return false;
+    return may_apply(planner, webhook, &probe->attributes, "CREATE") &&
+           may_apply(planner, webhook, &probe->attributes, "UPDATE");
+}
+
+/* Returns whether the webhook applies to the operation, and if so has a probe call it. */
 static bool cover(struct planner *planner, const struct webhook *webhook, const char *operation)
 {
-    const struct target *target = planner->target;
-    bool creates = text_equal(operation, "CREATE");
-    struct probe needed = {creates ? PROBE_SYNTHETIC : PROBE_STORED,
-                           .selector = selector_format(planner->arena, &webhook->object_selector)};
-    bool applies = false;
+    struct probe needed = {
+        .kind = text_equal(operation, "CREATE") ? PROBE_SYNTHETIC : PROBE_STORED,
+        .selector = selector_format(planner->arena, &webhook->object_selector),
+    };
+    const struct probe *similar = NULL;
     FOR_EACH (probe, &planner->plan) {
-        if (!webhook_applies(webhook, target, &probe->attributes, operation) ||
-            (planner->has_user_objects && !probe->user_object))
+        if (planner->has_user_objects && !probe->user_object)
             continue;
-        /* A sample is a create or an update, depending on what is stored. */
-        bool either =
-            webhook_applies(webhook, target, &probe->attributes, creates ? "UPDATE" : "CREATE");
-        if (probe->kind == needed.kind ||
-            (probe->kind == PROBE_USER_OBJECT && !probe->user_object->must_be_denied && either))
+        if (!may_apply(planner, webhook, &probe->attributes, operation))
+            continue;
+        if (probe->kind == needed.kind || calls_either_way(planner, webhook, probe))
             return true;
-        if (!applies) {
-            needed.attributes = probe->attributes;
-            needed.user_object = probe->user_object && !probe->user_object->must_be_denied
-                                     ? probe->user_object
-                                     : NULL;
-        }
-        applies = true;
+        if (!similar)
+            similar = probe;
     }
-    if (!applies && (planner->has_user_objects ||
-                     !invent_situation(planner, webhook, operation, &needed.attributes)))
-        return false;
-    if (!target->has_no_crd)
+
+    if (similar) {
+        needed.attributes = similar->attributes;
+        needed.user_object = must_be_denied(similar) ? NULL : similar->user_object;
+    } else {
+        if (planner->has_user_objects)
+            return false;
+        if (!invent_attributes(planner, webhook, operation, &needed.attributes))
+            return false;
+    }
+    if (!planner->target->has_no_crd)
         add_probe(planner, needed);
     return true;
 }
 
-static void cover_admission_hooks(struct planner *planner, const struct live_configs *configs)
+/* One call is enough to show that a webhook is up, so UPDATE is tried only in place of CREATE. */
+static bool cover_webhook(struct planner *planner, const struct webhook *webhook)
+{
+    if (!webhook_has_rule_for(webhook, planner->target))
+        return false;
+    if (cover(planner, webhook, "CREATE"))
+        return true;
+    return cover(planner, webhook, "UPDATE");
+}
+
+static void cover_admission_webhooks(struct planner *planner, const struct live_configs *configs)
 {
     FOR_EACH (entry, configs) {
         const struct webhook_config *config = &(*entry)->config;
         FOR_EACH (webhook, &config->hooks) {
-            if (!webhook_has_rule_for(webhook, planner->target) ||
-                !(cover(planner, webhook, "CREATE") || cover(planner, webhook, "UPDATE")))
+            if (!cover_webhook(planner, webhook))
                 continue;
-            struct hook hook = {config->mutating ? HOOK_MUTATING : HOOK_VALIDATING,
-                                webhook->name,
-                                webhook_config_ref(planner->arena, config),
-                                webhook,
-                                &webhook->address,
-                                config->injector};
-            VEC_ADD(planner->arena, &planner->plan.hooks, hook);
+            VEC_ADD(planner->arena, &planner->plan.hooks,
+                    admission_hook(planner->arena, config, webhook));
             buf_format(&planner->fingerprint, " %s@%s", webhook->name, (*entry)->resource_version);
         }
     }
 }
 
+static bool has_probe_at(const struct probe_plan *plan, const char *version)
+{
+    FOR_EACH (probe, plan)
+        if (text_equal(probe->attributes.version, version) && !must_be_denied(probe))
+            return true;
+    return false;
+}
+
 static void probe_version(struct planner *planner, const char *version)
 {
     struct request_attributes attributes = planner->plan.items[0].attributes;
-    bool is_probed = false;
     attributes.version = version;
-    FOR_EACH (probe, &planner->plan)
-        is_probed |= text_equal(probe->attributes.version, version) &&
-                     !(probe->user_object && probe->user_object->must_be_denied);
-    attributes.labels = attributes.final_labels = (struct labels){0};
-    if (!is_probed)
-        add_probe(planner, (struct probe){PROBE_SYNTHETIC, attributes});
-    /* A made-up object may be denied before it is converted; a stored one is converted to be read.
-     */
-    add_probe(planner, (struct probe){PROBE_READ, attributes});
+    attributes.labels = (struct labels){0};
+    attributes.final_labels = (struct labels){0};
+    if (!has_probe_at(&planner->plan, version))
+        add_probe(planner, (struct probe){.kind = PROBE_SYNTHETIC, .attributes = attributes});
+    /* A synthetic object may be denied before it is converted, but a read converts a stored one. */
+    add_probe(planner, (struct probe){.kind = PROBE_READ, .attributes = attributes});
+}
+
+/* A version other than the stored one, or NULL. The user's objects have the first say. */
+static const char *version_to_convert(const struct target *target, const char *storage_version)
+{
+    const char *other = NULL;
+    FOR_EACH (version, &target->versions) {
+        if (text_equal(*version, storage_version))
+            continue;
+        if (!other || text_equal(*version, target->resource.version))
+            other = *version;
+    }
+    FOR_EACH (user_object, &target->wanted->user_objects)
+        if (!user_object->must_be_denied && !text_equal(user_object->version, storage_version))
+            other = user_object->version;
+    return other;
 }
 
 static void cover_conversion(struct planner *planner)
 {
     const struct target *target = planner->target;
     if (!target->live_crd) {
-        /* Without the CRD, any version may be the one that needs conversion. */
+        /* If the CRD cannot be read, any version may be the one that needs conversion. */
         if (!target->has_no_crd && target->versions.count > 1)
             FOR_EACH (version, &target->versions)
                 probe_version(planner, *version);
         return;
     }
     const struct crd *crd = &target->live_crd->crd;
-    const char *other = NULL;
-    FOR_EACH (version, &target->versions)
-        if (!text_equal(*version, crd->storage_version) &&
-            (!other || text_equal(*version, target->resource.version)))
-            other = *version;
-    FOR_EACH (user_object, &target->wanted->user_objects)
-        if (!user_object->must_be_denied && !text_equal(user_object->version, crd->storage_version))
-            other = user_object->version;
-    if (!crd->converts || (!other && crd->stored_versions.count < 2))
+    if (!crd->converts)
+        return;
+    const char *other = version_to_convert(target, crd->storage_version);
+    if (!other && crd->stored_versions.count < 2)
         return;
     VEC_ADD(planner->arena, &planner->plan.hooks, conversion_hook(planner->arena, crd));
     probe_version(planner, text_or(other, target->resource.version));
 }
 
+static bool any_selects_namespaces(const struct live_configs *configs, const struct target *target)
+{
+    FOR_EACH (entry, configs)
+        FOR_EACH (webhook, &(*entry)->config.hooks)
+            if (webhook->namespace_selector.count && webhook_has_rule_for(webhook, target))
+                return true;
+    return false;
+}
+
 struct probe_plan plan_probes(struct arena *arena, struct cache *cache, const struct target *target,
                               const struct probe_results *last)
 {
-    struct planner planner = {arena, cache, target, .fingerprint = buf_new(arena)};
     struct live_configs configs = live_configs(arena, cache);
-    FOR_EACH (entry, &configs)
-        FOR_EACH (webhook, &(*entry)->config.hooks)
-            planner.selects_namespaces |=
-                webhook->namespace_selector.count && webhook_has_rule_for(webhook, target);
-
-    buf_add(&planner.fingerprint,
-            target->live_crd ? text_or(target->live_crd->resource_version, "") : "");
-    add_first_probes(&planner, last);
-    cover_admission_hooks(&planner, &configs);
+    struct planner planner = {
+        .arena = arena,
+        .cache = cache,
+        .target = target,
+        .fingerprint = buf_new(arena),
+        .needs_namespace_labels = any_selects_namespaces(&configs, target),
+    };
+    if (target->live_crd)
+        buf_add(&planner.fingerprint, text_or(target->live_crd->resource_version, ""));
+    add_user_objects(&planner, last);
+    if (!planner.has_user_objects)
+        add_default_probe(&planner);
+    cover_admission_webhooks(&planner, &configs);
     cover_conversion(&planner);
     planner.plan.hooks_unknown = configs.problem;
     planner.plan.fingerprint = buf_text(&planner.fingerprint);

@@ -1,6 +1,7 @@
 /* The ways in which a webhook can be down: how the server words each, and how we do. */
-#include "cmd/crdwait/judge/service_trace.h"
+#include "cmd/crdwait/judge/judge.h"
 
+#include "cmd/crdwait/judge/service_trace.h"
 #include "common/base/escape.h"
 
 static const struct {
@@ -40,84 +41,120 @@ static const struct wording {
     {&WEBHOOK_CA_EMPTY, "has no caBundle to check its certificate with"},
     {&WEBHOOK_CA_WRONG, "has a caBundle that does not fit its certificate"},
     {&WEBHOOK_CERTIFICATE_EXPIRED, "has a certificate that has expired or is not valid yet",
-     "Renew it, and restart the pod if it does not reload certificates."},
+     "Renew the certificate, and restart the pod if it does not reload certificates."},
     {&WEBHOOK_CERTIFICATE_NAME, "has a certificate for another name",
-     "Issue one for SERVICE.NAMESPACE.svc; was the operator moved to another namespace?"},
+     "Issue a certificate for SERVICE.NAMESPACE.svc; was the operator moved to another namespace?"},
     {&WEBHOOK_FAILING, "fails when it is called",
-     "Check its path and its log. If only a made-up object upsets it, pass a real one with -f."},
+     "Check its path and its log. If only a made-up object upsets it, pass a real object with -f."},
 };
+
+static const struct finding_type *fault_in_error(const char *error)
+{
+    if (text_contains(error, "service \"") && text_ends_with(error, "\" not found"))
+        return &WEBHOOK_SERVICE_MISSING;
+    FOR_EACH_IN (row, markers)
+        if (text_contains(error, row->marker))
+            return row->type;
+    return &WEBHOOK_FAILING;
+}
 
 const struct finding_type *call_fault(struct judge_context *judge, const struct hook *hook,
                                       const char *error)
 {
-    const struct finding_type *fault = &WEBHOOK_FAILING;
-    if (text_contains(error, "service \"") && text_ends_with(error, "\" not found"))
-        fault = &WEBHOOK_SERVICE_MISSING;
-    FOR_EACH_IN (row, markers)
-        if (fault == &WEBHOOK_FAILING && text_contains(error, row->marker))
-            fault = row->type;
-    if (hook && fault == &WEBHOOK_CA_WRONG && hook->address->ca == CA_EMPTY)
+    const struct finding_type *fault = fault_in_error(error);
+    if (!hook)
+        return fault;
+    if (fault == &WEBHOOK_CA_WRONG && hook->address->ca == CA_EMPTY)
         return &WEBHOOK_CA_EMPTY;
-    if (hook && fault == &WEBHOOK_REFUSED &&
-        address_outlook(judge, hook->address).fault == &WEBHOOK_NO_ENDPOINTS)
-        return &WEBHOOK_NO_ENDPOINTS;
+    if (fault == &WEBHOOK_REFUSED) {
+        /* A Service with no endpoints refuses connections too. */
+        struct webhook_health health = hook_health(judge, hook);
+        if (health.fault == WEBHOOK_FAULT_NO_ENDPOINTS)
+            return &WEBHOOK_NO_ENDPOINTS;
+    }
     return fault;
+}
+
+static const char *describe_ca(struct arena *arena, const struct hook *hook)
+{
+    static const char *const states[] = {
+        [CA_EMPTY] = "is empty",
+        [CA_UNREADABLE] = "holds no certificate",
+        [CA_PRESENT] = "is of another CA",
+    };
+    return text_format(arena, "the caBundle in %s %s; %s should fill it in",
+                       object_ref_format(arena, hook->owner), states[hook->address->ca],
+                       text_or(hook->injector, "the operator or its installer"));
 }
 
 static void add_ca_details(struct arena *arena, const struct hook *hook, struct finding *finding)
 {
-    const struct webhook_address *address = hook->address;
     bool is_the_cause = finding->type == &WEBHOOK_CA_EMPTY || finding->type == &WEBHOOK_CA_WRONG;
-    if (!is_the_cause && (address->ca == CA_PRESENT || !address->service))
-        return;
-    static const char *const states[] = {"is empty", "holds no certificate", "is of another CA"};
-    VEC_ADD(arena, &finding->details,
-            text_format(arena, "%sthe caBundle in %s %s; %s should fill it in",
-                        is_the_cause ? "" : "also, ", object_ref_format(arena, hook->owner),
-                        states[address->ca],
-                        text_or(hook->injector, "the operator or its installer")));
-    if (is_the_cause && hook->injector &&
-        !text_starts_with(finding->command, "kubectl describe pod"))
-        finding->command = object_ref_command(arena, "describe", hook->owner);
+    if (is_the_cause) {
+        VEC_ADD(arena, &finding->details, describe_ca(arena, hook));
+        if (hook->injector && !text_starts_with(finding->command, "kubectl describe pod"))
+            finding->command = object_ref_command(arena, "describe", hook->owner);
+    } else if (hook->address->service && hook->address->ca != CA_PRESENT) {
+        VEC_ADD(arena, &finding->details, text_format(arena, "also, %s", describe_ca(arena, hook)));
+    }
+}
+
+static const struct wording *wording_of(const struct finding_type *fault)
+{
+    FOR_EACH_IN (row, wordings)
+        if (row->type == fault)
+            return row;
+    return &wordings[COUNT_OF(wordings) - 1];
+}
+
+static const char *subject_of(struct arena *arena, const struct hook *hook)
+{
+    if (!hook->address)
+        return text_format(arena, "webhook '%s'", hook->name);
+    if (hook->type == HOOK_CONVERSION)
+        return "conversion webhook";
+    return hook_describe(arena, hook);
+}
+
+static const char *consequence_of(const struct hook *hook)
+{
+    if (hook->type == HOOK_CONVERSION)
+        return "requests in another version than the stored one fail";
+    if (hook_fails_open(hook))
+        return "objects would be stored without it (failurePolicy: Ignore)";
+    return "an apply would fail";
+}
+
+/* Webhooks behind one Service go down together, so they share a finding. */
+static const char *group_key_of(struct arena *arena, const struct hook *hook)
+{
+    if (!hook->address || !hook->address->service)
+        return hook->name;
+    return object_key(arena, hook->address->namespace, hook->address->service);
 }
 
 void report_hook_down(struct judge_context *judge, struct verdict *verdict, const struct hook *hook,
                       const struct finding_type *fault, const char *error)
 {
     struct arena *arena = judge->arena;
-    const struct webhook_address *address = hook->address;
-    const char *cause = address && address->service
-                            ? object_key(arena, address->namespace, address->service)
-                            : hook->name;
-    if (verdict_has(verdict, fault, cause))
+    const char *group_key = group_key_of(arena, hook);
+    if (verdict_has(verdict, fault, group_key))
         return;
-    const struct wording *wording = &wordings[COUNT_OF(wordings) - 1];
-    FOR_EACH_IN (row, wordings)
-        if (row->type == fault)
-            wording = row;
-
-    const char *consequence = hook->type == HOOK_CONVERSION
-                                  ? "requests in another version than the stored one fail"
-                              : hook->webhook && hook->webhook->fails_open
-                                  ? "objects would be stored without it (failurePolicy: Ignore)"
-                                  : "an apply would fail";
-    const char *subject =
-        !address ? text_format(arena, "webhook '%s'", hook->name) : hook_describe(arena, hook);
+    const struct wording *wording = wording_of(fault);
     struct finding *finding =
-        verdict_add(judge, verdict, fault, "The %s %s, so %s.",
-                    text_starts_with(subject, "the ") ? text_after(subject, "the ") : subject,
-                    wording->what, consequence);
-    finding->group_key = cause;
-    finding->advice = hook->type == HOOK_CONVERSION && fault == &WEBHOOK_FAILING
-                          ? "Check its path and its log. If only a made-up object upsets it, pass "
-                            "a real one with -f, in another version than the stored one."
-                          : wording->advice;
-    if (address)
+        verdict_add(arena, verdict, fault, "The %s %s, so %s.", subject_of(arena, hook),
+                    wording->what, consequence_of(hook));
+    finding->group_key = group_key;
+    finding->advice = wording->advice;
+    if (hook->type == HOOK_CONVERSION && fault == &WEBHOOK_FAILING)
+        finding->advice = "Check its path and its log. If only a made-up object upsets it, pass a "
+                          "real object with -f, in another version than the stored one.";
+    if (hook->address) {
         finding->command = object_ref_command(arena, "describe", hook->owner);
-    if (address && address->service)
-        follow_service(judge, address, finding);
-    if (address)
+        if (hook->address->service)
+            follow_service(judge, hook->address, finding);
         add_ca_details(arena, hook, finding);
+    }
     if (error)
-        VEC_ADD(arena, &finding->details, text_format(arena, QUOTED "%s", error));
+        quote_server(arena, finding, error);
 }

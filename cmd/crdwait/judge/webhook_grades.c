@@ -1,15 +1,18 @@
 /*
- * One grade for each webhook, from the best evidence there is:
+ * Gives each webhook a grade, from the best evidence there is:
  *
- *   1. a reply that names it, as having failed or denied;
- *   2. a reply that it had to pass for, which holds only if its failurePolicy is Fail;
+ *   1. a reply that names the webhook, as having failed or denied;
+ *   2. a reply that came from past the webhook, which counts only if its failurePolicy is Fail;
  *   3. the server's call counters across the dry runs;
  *   4. its Service, endpoints and caBundle, which can show it down but only suggest that it is up.
  *
- * The server calls mutating hooks in turn, then checks the schema and the policies, then calls
- * validating hooks side by side, then checks quotas, and converts last.
+ * The server calls mutating webhooks in turn, then checks the schema and the policies, then calls
+ * validating webhooks side by side, then checks quotas, and converts last.
  */
+#include "cmd/crdwait/judge/judge.h"
+
 #include "cmd/crdwait/judge/service_trace.h"
+#include "cmd/crdwait/model/metrics.h"
 
 struct grader {
     struct judge_context *judge;
@@ -17,15 +20,19 @@ struct grader {
     const struct probe_results *results;
 };
 
-static size_t count_named(const struct hooks *hooks, const char *name, enum hook_type type)
+static void set_grade(struct hook *hook, enum grade grade, const char *reason)
 {
-    size_t count = 0;
-    FOR_EACH (hook, hooks)
-        count += hook->type == type && text_equal(hook->name, name);
-    return count;
+    hook->grade = grade;
+    hook->reason = reason;
 }
 
-/* Two configurations may use one name for their hooks. The error often holds the host. */
+static bool is_failed_call(const struct admission *admission)
+{
+    return admission->outcome == ADMISSION_WEBHOOK_FAILED ||
+           admission->outcome == ADMISSION_CONVERSION_FAILED;
+}
+
+/* Whether the reply says that a call to this webhook failed. */
 static bool is_blamed(struct arena *arena, const struct hook *hook,
                       const struct admission *admission)
 {
@@ -33,89 +40,123 @@ static bool is_blamed(struct arena *arena, const struct hook *hook,
         return admission->outcome == ADMISSION_CONVERSION_FAILED;
     if (admission->outcome != ADMISSION_WEBHOOK_FAILED || !text_equal(admission->name, hook->name))
         return false;
+    /* Two configurations may give their webhooks the same name. The host tells them apart. */
     const char *host = text_between(arena, admission->detail, "https://", ".svc:");
-    return !host ||
-           text_equal(host, text_format(arena, "%s.%s", text_or(hook->address->service, ""),
+    if (!host)
+        return true;
+    return text_equal(host, text_format(arena, "%s.%s", text_or(hook->address->service, ""),
                                         text_or(hook->address->namespace, "")));
 }
 
-static void blame(const struct grader *grader, const struct admission *admission)
+static void report_failed_call(const struct grader *grader, const struct admission *admission)
 {
     struct judge_context *judge = grader->judge;
-    bool blamed = false;
+    const char *error = admission->detail;
+    bool is_listed = false;
     FOR_EACH (hook, &grader->verdict->plan.hooks) {
         if (!is_blamed(judge->arena, hook, admission))
             continue;
-        hook->grade = GRADE_DOWN;
-        hook->reason = "a dry run could not call it";
-        report_hook_down(judge, grader->verdict, hook, call_fault(judge, hook, admission->detail),
-                         admission->detail);
-        blamed = true;
+        set_grade(hook, GRADE_DOWN, "a dry run could not call it");
+        report_hook_down(judge, grader->verdict, hook, call_fault(judge, hook, error), error);
+        is_listed = true;
     }
-    struct hook unlisted = {admission->name ? HOOK_VALIDATING : HOOK_CONVERSION,
-                            text_or(admission->name, "conversion")};
-    if (!blamed)
-        report_hook_down(judge, grader->verdict, &unlisted,
-                         call_fault(judge, NULL, admission->detail), admission->detail);
+    if (is_listed)
+        return;
+    struct hook unlisted = {
+        .type = admission->name ? HOOK_VALIDATING : HOOK_CONVERSION,
+        .name = text_or(admission->name, "conversion"),
+    };
+    report_hook_down(judge, grader->verdict, &unlisted, call_fault(judge, NULL, error), error);
 }
 
-static bool is_denier(const struct hooks *hooks, const struct hook *hook,
-                      const struct admission *admission)
+static bool has_unique_name(const struct hooks *hooks, const struct hook *hook)
 {
-    return admission->outcome == ADMISSION_DENIED && hook->webhook &&
-           text_equal(admission->name, hook->name) &&
-           count_named(hooks, hook->name, HOOK_MUTATING) +
-                   count_named(hooks, hook->name, HOOK_VALIDATING) ==
-               1;
+    FOR_EACH (other, hooks)
+        if (other != hook && other->webhook && text_equal(other->name, hook->name))
+            return false;
+    return true;
 }
 
-static bool got_past(const struct hooks *hooks, const struct hook *hook,
-                     const struct admission *admission)
+static bool has_denied(const struct hooks *hooks, const struct hook *hook,
+                       const struct admission *admission)
 {
-    if (admission->outcome == ADMISSION_PASSED || admission->outcome == ADMISSION_QUOTA_EXCEEDED)
-        return true;
-    if (hook->type != HOOK_MUTATING)
+    if (admission->outcome != ADMISSION_DENIED || !hook->webhook)
         return false;
-    if (admission->outcome != ADMISSION_DENIED && admission->outcome != ADMISSION_WEBHOOK_FAILED)
-        return admission->outcome == ADMISSION_INVALID ||
-               admission->outcome == ADMISSION_POLICY_DENIED;
-    /* Whichever hook of that name it was, it came no earlier than the first of them. */
-    FOR_EACH (first, hooks)
-        if (text_equal(first->name, admission->name))
-            return first > hook || (first == hook && admission->outcome == ADMISSION_DENIED);
+    return text_equal(admission->name, hook->name) && has_unique_name(hooks, hook);
+}
+
+/* Several webhooks may have the name, but the request got at least as far as the first of them. */
+static bool stopped_after(const struct hooks *hooks, const struct hook *hook,
+                          const struct admission *admission)
+{
+    FOR_EACH (first, hooks) {
+        if (!text_equal(first->name, admission->name))
+            continue;
+        if (first == hook)
+            return admission->outcome == ADMISSION_DENIED;
+        return first > hook;
+    }
     return false;
 }
 
-static bool was_passed(const struct grader *grader, const struct hook *hook,
-                       const struct probe *probe, const struct probe_reply *reply)
+/* Whether the reply comes from a step that follows the webhook's. */
+static bool got_past(const struct hooks *hooks, const struct hook *hook,
+                     const struct admission *admission)
+{
+    switch (admission->outcome) {
+    case ADMISSION_PASSED:
+    case ADMISSION_QUOTA_EXCEEDED:
+        return true;
+    case ADMISSION_INVALID:
+    case ADMISSION_POLICY_DENIED:
+        return hook->type == HOOK_MUTATING;
+    case ADMISSION_DENIED:
+    case ADMISSION_WEBHOOK_FAILED:
+        return hook->type == HOOK_MUTATING && stopped_after(hooks, hook, admission);
+    default:
+        return false;
+    }
+}
+
+/* Whether the probe at `index` could not have got its reply without an answer from the webhook. */
+static bool probe_passed(const struct grader *grader, const struct hook *hook, size_t index)
 {
     const struct target *target = &grader->verdict->target;
+    const struct probe_plan *plan = &grader->verdict->plan;
+    const struct probe *probe = &plan->items[index];
+    const struct probe_reply *reply = &grader->results->replies[index];
     if (probe->kind == PROBE_READ)
         return false;
     if (hook->type == HOOK_CONVERSION)
         return reply->admission.outcome == ADMISSION_PASSED &&
                !text_equal(probe->attributes.version, target->live_crd->crd.storage_version);
-    return !hook->webhook->fails_open &&
-           got_past(&grader->verdict->plan.hooks, hook, &reply->admission) &&
-           webhook_applies(hook->webhook, target, &probe->attributes, reply->operation) ==
-               MATCH_YES;
+    if (hook->webhook->fails_open || !got_past(&plan->hooks, hook, &reply->admission))
+        return false;
+    return webhook_applies(hook->webhook, target, &probe->attributes, reply->operation) ==
+           MATCH_YES;
 }
 
-/* A made-up object goes beside the user's to try conversion, and a hook may choke on it alone. */
-static bool is_excused(const struct grader *grader, const struct probe *probe,
-                       const struct admission *admission)
+static bool user_object_passed(const struct grader *grader, const struct hook *hook)
+{
+    const struct probe_plan *plan = &grader->verdict->plan;
+    for (size_t i = 0; i < plan->count; i++)
+        if (plan->items[i].kind == PROBE_USER_OBJECT && probe_passed(grader, hook, i))
+            return true;
+    return false;
+}
+
+/* A synthetic object goes beside the user's to try conversion, and a webhook may crash on it. */
+static bool fails_only_on_synthetic(const struct grader *grader, const struct probe *probe,
+                                    const struct admission *admission)
 {
     struct judge_context *judge = grader->judge;
-    const struct probe_plan *plan = &grader->verdict->plan;
-    if (probe->kind != PROBE_SYNTHETIC || probe->user_object ||
-        call_fault(judge, NULL, admission->detail) != &WEBHOOK_FAILING)
+    if (probe->kind != PROBE_SYNTHETIC || probe->user_object)
         return false;
-    FOR_EACH (hook, &plan->hooks)
-        for (size_t i = 0; i < plan->count; i++)
-            if (plan->items[i].kind == PROBE_USER_OBJECT &&
-                is_blamed(judge->arena, hook, admission) &&
-                was_passed(grader, hook, &plan->items[i], &grader->results->replies[i]))
-                return true;
+    if (call_fault(judge, NULL, admission->detail) != &WEBHOOK_FAILING)
+        return false;
+    FOR_EACH (hook, &grader->verdict->plan.hooks)
+        if (is_blamed(judge->arena, hook, admission) && user_object_passed(grader, hook))
+            return true;
     return false;
 }
 
@@ -132,56 +173,91 @@ static const char *why_unproved(const struct grader *grader, const struct hook *
         [ADMISSION_OTHER] = NULL,
     };
     const struct probe_plan *plan = &grader->verdict->plan;
-    if (hook->webhook && hook->webhook->fails_open)
+    const struct webhook *webhook = hook->webhook;
+    if (webhook && webhook->fails_open)
         return "with failurePolicy: Ignore, a dry run passes whether it answers or not";
-    if (hook->webhook && hook->webhook->has_conditions)
+    if (webhook && webhook->has_conditions)
         return "its matchConditions may have skipped the dry run";
-    for (size_t i = 0; i < plan->count; i++)
-        if (plan->items[i].kind != PROBE_READ &&
-            by_outcome[grader->results->replies[i].admission.outcome])
-            return by_outcome[grader->results->replies[i].admission.outcome];
-    if (hook->webhook && !webhook_applies(hook->webhook, &grader->verdict->target,
-                                          &plan->items[0].attributes, "CREATE"))
+    for (size_t i = 0; i < plan->count; i++) {
+        const char *reason = by_outcome[grader->results->replies[i].admission.outcome];
+        if (reason && plan->items[i].kind != PROBE_READ)
+            return reason;
+    }
+    if (webhook && webhook_applies(webhook, &grader->verdict->target, &plan->items[0].attributes,
+                                   "CREATE") == MATCH_NO)
         return "there is no stored object to try an update on";
     return "no dry run is sure to have reached it";
 }
 
-static void set_grade(struct hook *hook, enum grade grade, const char *reason)
+static struct hook_calls counted_calls(const struct grader *grader, const struct hook *hook)
 {
-    hook->grade = grade;
-    hook->reason = reason;
+    const char *key = hook_key(grader->judge->arena, hook->type, hook->name);
+    const struct hook_calls *calls = map_get(&grader->results->calls, key);
+    return calls ? *calls : (struct hook_calls){0};
 }
 
-static void grade_unnamed(const struct grader *grader, struct hook *hook, bool passed)
+static const struct finding_type *code_of(enum webhook_fault fault)
+{
+    static const struct finding_type *const codes[] = {
+        [WEBHOOK_FAULT_NO_SERVICE] = &WEBHOOK_SERVICE_MISSING,
+        [WEBHOOK_FAULT_NO_PORT] = &WEBHOOK_PORT_WRONG,
+        [WEBHOOK_FAULT_HEADLESS] = &WEBHOOK_PORT_WRONG,
+        [WEBHOOK_FAULT_NO_ENDPOINTS] = &WEBHOOK_NO_ENDPOINTS,
+        [WEBHOOK_FAULT_CA_UNREADABLE] = &WEBHOOK_CA_WRONG,
+        [WEBHOOK_FAULT_CA_EMPTY] = &WEBHOOK_CA_EMPTY,
+        [WEBHOOK_FAULT_CA_EXPIRED] = &WEBHOOK_CERTIFICATE_EXPIRED,
+    };
+    return codes[fault];
+}
+
+/* An API server that routes by endpoints can call a headless Service. */
+static bool may_work(const struct webhook_health *health)
+{
+    return health->state != WEBHOOK_STATE_DOWN || code_of(health->fault) == &WEBHOOK_PORT_WRONG;
+}
+
+static const char *why_unknown(struct arena *arena, const struct webhook_health *health)
+{
+    if (health->failed_read)
+        return read_problem(arena, health->failed_read);
+    return "it is outside the cluster, so it has no endpoints to read";
+}
+
+/* For a webhook that no reply proves: the counters decide, or else its Service and caBundle. */
+static void grade_indirectly(const struct grader *grader, struct hook *hook,
+                             const struct webhook_health *health)
 {
     struct judge_context *judge = grader->judge;
-    const struct hook_calls *calls =
-        map_get(&grader->results->calls, hook_key(judge->arena, hook->type, hook->name));
-    struct outlook outlook = address_outlook(judge, hook->address);
-    /* A server that has not taken up a new hook yet passes everything, so doubt the impossible. */
-    bool doubted = passed && outlook.fault && judge->has_metrics && hook->webhook;
-    /* One that routes by endpoints can call a headless Service. */
-    bool may_work = !outlook.fault || outlook.fault == &WEBHOOK_PORT_WRONG;
-    bool has_failed = calls && calls->failed, has_answered = calls && calls->answered;
-    grader->verdict->wants_metrics |= doubted || (!passed && may_work);
-
-    if (passed && (!doubted || has_answered)) {
-        set_grade(hook, GRADE_PROVED, "a dry run passed through it");
-    } else if (has_failed || (outlook.fault && !(may_work && has_answered))) {
-        set_grade(hook, GRADE_DOWN,
-                  outlook.fault ? "it cannot be reached"
-                                : "the API server counts failed calls to it");
-        report_hook_down(judge, grader->verdict, hook,
-                         outlook.fault ? outlook.fault : &WEBHOOK_FAILING, NULL);
-    } else if (has_answered) {
+    struct hook_calls calls = counted_calls(grader, hook);
+    if (calls.answered && !calls.failed && may_work(health)) {
         set_grade(hook, GRADE_PROVED, "the API server counted its answer");
-    } else if (outlook.unknown) {
-        set_grade(
-            hook, GRADE_UNCHECKED,
-            text_format(judge->arena, "%s, and %s", why_unproved(grader, hook), outlook.unknown));
+    } else if (health->state == WEBHOOK_STATE_DOWN) {
+        set_grade(hook, GRADE_DOWN, "it cannot be reached");
+        report_hook_down(judge, grader->verdict, hook, code_of(health->fault), NULL);
+    } else if (calls.failed) {
+        set_grade(hook, GRADE_DOWN, "the API server counts failed calls to it");
+        report_hook_down(judge, grader->verdict, hook, &WEBHOOK_FAILING, NULL);
+    } else if (health->state == WEBHOOK_STATE_UNKNOWN) {
+        const char *reason = text_format(judge->arena, "%s, and %s", why_unproved(grader, hook),
+                                         why_unknown(judge->arena, health));
+        set_grade(hook, GRADE_UNCHECKED, reason);
     } else {
         set_grade(hook, GRADE_INFERRED, why_unproved(grader, hook));
     }
+}
+
+static void grade_passed(const struct grader *grader, struct hook *hook,
+                         const struct webhook_health *health)
+{
+    /* A server that has not taken up a new webhook yet passes everything, so ask its counters. */
+    bool is_doubtful =
+        health->state == WEBHOOK_STATE_DOWN && hook->webhook && grader->judge->has_metrics;
+    if (is_doubtful)
+        grader->verdict->wants_metrics = true;
+    if (is_doubtful && !counted_calls(grader, hook).answered)
+        grade_indirectly(grader, hook, health);
+    else
+        set_grade(hook, GRADE_PROVED, "a dry run passed through it");
 }
 
 static void grade(const struct grader *grader, struct hook *hook)
@@ -189,64 +265,93 @@ static void grade(const struct grader *grader, struct hook *hook)
     const struct probe_plan *plan = &grader->verdict->plan;
     bool passed = false;
     for (size_t i = 0; i < plan->count; i++) {
-        const struct probe_reply *reply = &grader->results->replies[i];
-        if (is_denier(&plan->hooks, hook, &reply->admission)) {
+        if (has_denied(&plan->hooks, hook, &grader->results->replies[i].admission)) {
             set_grade(hook, GRADE_PROVED, "it denied a dry run");
             return;
         }
-        passed |= was_passed(grader, hook, &plan->items[i], reply);
+        if (probe_passed(grader, hook, i))
+            passed = true;
     }
-    grade_unnamed(grader, hook, passed);
+
+    struct webhook_health health = hook_health(grader->judge, hook);
+    if (passed) {
+        grade_passed(grader, hook, &health);
+        return;
+    }
+    if (may_work(&health))
+        grader->verdict->wants_metrics = true;
+    grade_indirectly(grader, hook, &health);
 }
 
-static void report_unproved(const struct grader *grader, const struct hook *hook)
+static const char *with_metrics_hint(const struct judge_context *judge, const char *advice)
+{
+    if (judge->has_metrics)
+        return advice;
+    return text_format(judge->arena, "%s The permission to get /metrics can settle it too.",
+                       advice);
+}
+
+static void report_inferred(const struct grader *grader, const struct hook *hook)
+{
+    struct arena *arena = grader->judge->arena;
+    struct finding *finding =
+        verdict_add(arena, grader->verdict, &WEBHOOK_INFERRED,
+                    "A pod is ready behind %s, but nothing shows that it answers: %s.",
+                    hook_describe(arena, hook), hook->reason);
+    finding->advice =
+        with_metrics_hint(grader->judge, "To prove it, pass a real object with -f, or an object "
+                                         "that the webhook must refuse with --expect-denied.");
+}
+
+static void report_unchecked(const struct grader *grader, const struct hook *hook)
 {
     struct judge_context *judge = grader->judge;
-    const char *subject = hook_describe(judge->arena, hook);
-    const char *more = judge->has_metrics ? "" : " The right to get /metrics can settle it too.";
-    if (hook->grade == GRADE_INFERRED) {
-        struct finding *finding =
-            verdict_add(judge, grader->verdict, &WEBHOOK_INFERRED,
-                        "A pod is ready behind %s, but nothing shows that it answers: %s.", subject,
-                        hook->reason);
-        finding->advice = text_format(judge->arena,
-                                      "To prove it, pass a real object with -f, or one that it "
-                                      "must refuse with --expect-denied.%s",
-                                      more);
-    } else if (hook->grade == GRADE_UNCHECKED) {
-        struct finding *finding =
-            verdict_add(judge, grader->verdict, &WEBHOOK_UNCHECKED,
-                        "Nothing shows whether %s is up: %s.", subject, hook->reason);
-        finding->advice = text_format(
-            judge->arena,
-            "Prove it with -f or --expect-denied, or accept this with --allow webhook-unchecked.%s",
-            more);
-        grader->verdict->permanent_errors += finding_blocks(judge->cache->spec, finding) &&
-                                             !address_outlook(judge, hook->address).may_change;
-    }
+    struct finding *finding = verdict_add(judge->arena, grader->verdict, &WEBHOOK_UNCHECKED,
+                                          "Nothing shows whether %s is up: %s.",
+                                          hook_describe(judge->arena, hook), hook->reason);
+    finding->advice = with_metrics_hint(
+        judge,
+        "Prove it with -f or --expect-denied, or accept this with --allow webhook-unchecked.");
+    /* A missing permission is awaited, since the install may grant it. */
+    struct webhook_health health = hook_health(judge, hook);
+    if (finding_blocks(judge->cache->spec, finding) && !health.failed_read)
+        grader->verdict->permanent_errors++;
+}
+
+/* Whether the verdict has an error that waiting may fix. */
+static bool has_failure(const struct grader *grader)
+{
+    const struct verdict *verdict = grader->verdict;
+    return verdict_blockers(grader->judge->cache->spec, verdict) > verdict->permanent_errors;
 }
 
 void grade_webhooks(struct judge_context *judge, struct verdict *verdict,
                     const struct probe_results *results)
 {
-    struct grader grader = {judge, verdict, results};
-    for (size_t i = 0; i < verdict->plan.count; i++) {
+    struct grader grader = {.judge = judge, .verdict = verdict, .results = results};
+    struct probe_plan *plan = &verdict->plan;
+    for (size_t i = 0; i < plan->count; i++) {
         const struct admission *admission = &results->replies[i].admission;
-        if ((admission->outcome == ADMISSION_WEBHOOK_FAILED ||
-             admission->outcome == ADMISSION_CONVERSION_FAILED) &&
-            !is_excused(&grader, &verdict->plan.items[i], admission))
-            blame(&grader, admission);
+        if (is_failed_call(admission) &&
+            !fails_only_on_synthetic(&grader, &plan->items[i], admission))
+            report_failed_call(&grader, admission);
     }
-    bool dry_run_fails = verdict_blockers(judge->cache->spec, verdict) > verdict->permanent_errors;
-    FOR_EACH (hook, &verdict->plan.hooks)
+    bool dry_run_fails = has_failure(&grader);
+    FOR_EACH (hook, &plan->hooks)
         if (hook->grade != GRADE_DOWN)
             grade(&grader, hook);
 
-    /* Beside a failure, what is merely unproved would be noise, and not worth reading metrics for.
-     */
-    verdict->wants_metrics &= judge->has_metrics && !dry_run_fails;
-    verdict->awaits_probes |= verdict->wants_metrics && !results->metered;
-    if (verdict_blockers(judge->cache->spec, verdict) == verdict->permanent_errors)
-        FOR_EACH (hook, &verdict->plan.hooks)
-            report_unproved(&grader, hook);
+    /* Beside a failure, a webhook that is merely unproved is not worth the metrics or a finding. */
+    if (dry_run_fails || !judge->has_metrics)
+        verdict->wants_metrics = false;
+    if (verdict->wants_metrics && !results->metered)
+        verdict->awaits_probes = true;
+    if (has_failure(&grader))
+        return;
+    FOR_EACH (hook, &plan->hooks) {
+        if (hook->grade == GRADE_INFERRED)
+            report_inferred(&grader, hook);
+        else if (hook->grade == GRADE_UNCHECKED)
+            report_unchecked(&grader, hook);
+    }
 }

@@ -1,16 +1,17 @@
 /*
- * Webhooks that should be there. A configuration that does not exist yet, or has no rules yet,
- * lets every dry run pass, so only a flag or the install manifest can say that one is missing.
+ * Finds webhooks that should be registered and are not. A configuration that does not exist yet, or
+ * has no rules yet, lets every dry run pass, so only a flag or the install manifest can say that
+ * one is missing.
  */
-#include "cmd/crdwait/judge/readiness.h"
+#include "cmd/crdwait/judge/judge.h"
 
 #include "common/base/escape.h"
 #include "common/base/suggest.h"
-#include "common/cli/report.h"
 
 #define LIST_CONFIGS "kubectl get mutatingwebhookconfigurations,validatingwebhookconfigurations"
 #define UNGUARDED ", so objects would be stored without passing it."
 
+/* A stub is a configuration with no rules at all. */
 static bool is_stub(const struct webhook_config *config)
 {
     FOR_EACH (hook, &config->hooks)
@@ -35,47 +36,40 @@ static bool guards_a_target(const struct judge_context *judge, const struct webh
     return false;
 }
 
-/* "" stands for the type's own webhooks, of which a policy engine's wildcard is not one. */
+/* An empty name stands for the type's own webhooks, which leaves out a policy engine's wildcard. */
 static bool is_required(const char *name, const char *config, const struct webhook *webhook,
                         const struct target *target)
 {
-    return *name ? TEXT_IS(name, config, webhook->name) : webhook_names(webhook, target);
+    if (!*name)
+        return webhook_names(webhook, target);
+    return TEXT_IS(name, config, webhook->name);
 }
 
-/* Returns whether it is registered for the type. Then only its selectors can keep it out. */
-static bool require_call(struct judge_context *judge, struct verdict *verdict,
-                         const struct live_configs *configs, const char *name)
+static bool would_be_called(const struct verdict *verdict, const char *name)
 {
-    struct arena *arena = judge->arena;
-    const struct target *target = &verdict->target;
     FOR_EACH (hook, &verdict->plan.hooks)
-        if (hook->webhook && is_required(name, hook->owner.name, hook->webhook, target))
+        if (hook->webhook && is_required(name, hook->owner.name, hook->webhook, &verdict->target))
             return true;
-    FOR_EACH (entry, configs) {
-        const struct webhook_config *config = &(*entry)->config;
-        FOR_EACH (hook, &config->hooks) {
-            if (!is_required(name, config->name, hook, target) ||
-                !webhook_has_rule_for(hook, target))
-                continue;
-            const struct request_attributes *tried = &verdict->plan.items[0].attributes;
-            struct finding *finding = verdict_add(
-                judge, verdict, &WEBHOOK_MISSING,
-                "The webhook '%s' is registered, but its selectors or versions leave out the apply "
-                "at %s%s%s" UNGUARDED,
-                hook->name, tried->version, tried->namespace ? " in namespace " : "",
-                text_or(tried->namespace, ""));
-            finding->advice = "Give the namespace or the object the labels that it selects, or "
-                              "name the right namespace with -n.";
-            finding->command =
-                object_ref_command(arena, "describe", webhook_config_ref(arena, config));
-            return true;
-        }
-    }
     return false;
 }
 
-static void require_named(struct judge_context *judge, struct verdict *verdict,
-                          const struct live_configs *configs, const char *name)
+static void report_skipped(struct arena *arena, struct verdict *verdict,
+                           const struct webhook_config *config, const struct webhook *webhook)
+{
+    const struct request_attributes *tried = &verdict->plan.items[0].attributes;
+    struct finding *finding = verdict_add(
+        arena, verdict, &WEBHOOK_MISSING,
+        "The webhook '%s' is registered, but its selectors or versions leave out the apply "
+        "at %s%s" UNGUARDED,
+        webhook->name, tried->version, in_namespace(arena, tried->namespace));
+    finding->advice = "Give the namespace or the object the labels that the webhook selects, or "
+                      "name the right namespace with -n.";
+    finding->command = object_ref_command(arena, "describe", webhook_config_ref(arena, config));
+}
+
+/* A name may be required for just one of several targets, so a rule for any target will do. */
+static void check_name_is_registered(struct judge_context *judge, struct verdict *verdict,
+                                     const struct live_configs *configs, const char *name)
 {
     struct arena *arena = judge->arena;
     struct strings names = {0};
@@ -88,21 +82,46 @@ static void require_named(struct judge_context *judge, struct verdict *verdict,
                 return;
         }
     }
+    const char *problem =
+        strings_contain(&names, name) ? "has no rule for this type yet" : "is not registered";
+    struct finding *finding = verdict_add(arena, verdict, &WEBHOOK_MISSING,
+                                          "The webhook '%s' %s" UNGUARDED, name, problem);
     const char *nearest = nearest_name(name, &names);
-    struct finding *finding = verdict_add(
-        judge, verdict, &WEBHOOK_MISSING, "The webhook '%s' %s" UNGUARDED, name,
-        strings_contain(&names, name) ? "has no rule for this type yet" : "is not registered");
     if (nearest && !text_equal(nearest, name))
         VEC_ADD(arena, &finding->details, text_format(arena, "did you mean '%s'?", nearest));
     finding->command = LIST_CONFIGS;
 }
 
-static void report_none(struct judge_context *judge, struct verdict *verdict)
+static void report_none_registered(struct arena *arena, struct verdict *verdict)
 {
-    verdict_add(judge, verdict, &WEBHOOK_MISSING,
-                "No admission webhook is registered for this type yet, so objects would be stored "
-                "unchecked.")
-        ->command = LIST_CONFIGS;
+    struct finding *finding =
+        verdict_add(arena, verdict, &WEBHOOK_MISSING,
+                    "No admission webhook is registered for this type yet, so objects would be "
+                    "stored unchecked.");
+    finding->command = LIST_CONFIGS;
+}
+
+/* One --require-webhook. */
+static void check_required(struct judge_context *judge, struct verdict *verdict,
+                           const struct live_configs *configs, const char *name)
+{
+    const struct target *target = &verdict->target;
+    if (would_be_called(verdict, name))
+        return;
+    FOR_EACH (entry, configs) {
+        const struct webhook_config *config = &(*entry)->config;
+        FOR_EACH (hook, &config->hooks) {
+            if (is_required(name, config->name, hook, target) &&
+                webhook_has_rule_for(hook, target)) {
+                report_skipped(judge->arena, verdict, config, hook);
+                return;
+            }
+        }
+    }
+    if (*name)
+        check_name_is_registered(judge, verdict, configs, name);
+    else
+        report_none_registered(judge->arena, verdict);
 }
 
 static bool has_rule_for(const struct webhook_config *config, const struct target *target)
@@ -114,71 +133,111 @@ static bool has_rule_for(const struct webhook_config *config, const struct targe
 }
 
 /*
- * An operator that writes its own CA writes the rules with it, and may have none to write, as
- * Knative has none for its SinkBinding webhook until there is a binding.
+ * An operator that writes its own CA writes the rules with it, and may have none to write. Knative,
+ * for one, has no rule for its SinkBinding webhook until there is a binding.
  */
 static bool was_left_empty(const struct webhook_config *wanted, const struct webhook_config *live)
 {
-    return is_stub(wanted) && wanted->hooks.count && live->hooks.count && !live->injector &&
-           wanted->hooks.items[0].address.ca != CA_PRESENT &&
+    if (!is_stub(wanted) || live->injector)
+        return false;
+    if (!wanted->hooks.count || !live->hooks.count)
+        return false;
+    return wanted->hooks.items[0].address.ca != CA_PRESENT &&
            live->hooks.items[0].address.ca == CA_PRESENT;
 }
 
-static void require_from_manifest(struct judge_context *judge, struct verdict *verdict,
-                                  const struct live_configs *configs,
-                                  const struct manifest_config *shipped)
+static const struct webhook_config *find_live(const struct live_configs *configs,
+                                              const struct webhook_config *wanted)
 {
-    struct arena *arena = judge->arena;
-    const struct webhook_config *wanted = &shipped->config, *live = NULL;
-    FOR_EACH (entry, configs)
-        if ((*entry)->config.mutating == wanted->mutating &&
-            text_equal((*entry)->config.name, wanted->name))
-            live = &(*entry)->config;
+    FOR_EACH (entry, configs) {
+        const struct webhook_config *live = &(*entry)->config;
+        if (live->mutating == wanted->mutating && text_equal(live->name, wanted->name))
+            return live;
+    }
+    return NULL;
+}
 
-    const char *named = object_ref_format(arena, webhook_config_ref(arena, wanted));
-    if (!live || (is_stub(live) && !was_left_empty(wanted, live))) {
-        struct finding *finding =
-            verdict_add(judge, verdict, &WEBHOOK_MISSING, "The manifest's %s %s" UNGUARDED, named,
-                        live ? "has no rules yet" : "does not exist");
-        finding->location = shipped->location;
-        finding->advice =
-            live ? "Its operator fills them in when it starts." : "Apply the manifest.";
+static void report_for_manifest(struct arena *arena, struct verdict *verdict,
+                                const struct finding_type *type,
+                                const struct manifest_config *manifest, const char *problem,
+                                const char *advice)
+{
+    const char *name = object_ref_format(arena, webhook_config_ref(arena, &manifest->config));
+    struct finding *finding =
+        verdict_add(arena, verdict, type, "The manifest's %s %s" UNGUARDED, name, problem);
+    finding->location = manifest->location;
+    finding->advice = advice;
+}
+
+static void check_manifest_config(struct arena *arena, struct verdict *verdict,
+                                  const struct live_configs *configs,
+                                  const struct manifest_config *manifest)
+{
+    const struct webhook_config *wanted = &manifest->config;
+    const struct webhook_config *live = find_live(configs, wanted);
+    if (!live) {
+        report_for_manifest(arena, verdict, &WEBHOOK_MISSING, manifest, "does not exist",
+                            "Apply the manifest.");
+    } else if (is_stub(live) && !was_left_empty(wanted, live)) {
+        report_for_manifest(arena, verdict, &WEBHOOK_MISSING, manifest, "has no rules yet",
+                            "Its operator fills in the rules when it starts.");
     } else if (has_rule_for(wanted, &verdict->target) && !has_rule_for(live, &verdict->target)) {
-        /* Only a warning, since an operator may drop the hooks that it does not serve. */
-        struct finding *finding = verdict_add(
-            judge, verdict, &WEBHOOK_DIFFERS,
-            "The manifest's %s has a rule for this type and the live one has none" UNGUARDED,
-            named);
-        finding->location = shipped->location;
-        finding->advice = "Apply the manifest. If the operator removes that rule itself, pass "
-                          "--allow webhook-differs.";
+        /* This is only a warning, since an operator may drop webhooks that it does not serve. */
+        report_for_manifest(arena, verdict, &WEBHOOK_DIFFERS, manifest,
+                            "has a rule for this type and the live one has none",
+                            "Apply the manifest. If the operator removes that rule itself, pass "
+                            "--allow webhook-differs.");
     }
 }
 
-/* A stub names no resource. The manifest, a label or a word in its name ties it to ours. */
+static bool is_in_manifest(const struct wait_spec *spec, const struct webhook_config *config)
+{
+    FOR_EACH (manifest, &spec->configs)
+        if (text_equal(manifest->config.name, config->name))
+            return true;
+    return false;
+}
+
+/* The project of the group apps.kruise.io is "kruise". */
+static bool is_named_after(struct arena *arena, const struct webhook_config *config,
+                           const char *group)
+{
+    FOR_EACH (hook, &config->hooks)
+        if (text_ends_with(hook->name, group))
+            return true;
+    struct strings words = strings_split(arena, group, '.');
+    if (words.count < 2)
+        return false;
+    const char *project = words.items[words.count - 2];
+    if (TEXT_IS(project, "", "k8s", "x-k8s", "github", "example"))
+        return false;
+    return text_contains(config->name, project);
+}
+
+static bool shares_a_label(const struct webhook_config *config, const struct metadata *crd)
+{
+    FOR_EACH (label, &config->labels) {
+        bool is_generic = TEXT_IS(label->key, "app.kubernetes.io/managed-by",
+                                  "app.kubernetes.io/version", "heritage");
+        if (is_generic || !*label->value)
+            continue;
+        if (text_equal(labels_get(&crd->labels, label->key), label->value))
+            return true;
+    }
+    return false;
+}
+
+/* A stub names no resource, so only the manifest, its name or a label can tie it to the target. */
 static bool seems_related(struct judge_context *judge, const struct target *target,
                           const struct webhook_config *config)
 {
-    struct arena *arena = judge->arena;
-    FOR_EACH (shipped, &judge->cache->spec->configs)
-        if (text_equal(shipped->config.name, config->name))
-            return true;
-    struct strings words = strings_split(arena, target->resource.group, '.');
-    const char *project = words.count >= 2 ? words.items[words.count - 2] : "";
-    if (*project && !TEXT_IS(project, "k8s", "x-k8s", "github", "example") &&
-        text_contains(config->name, project))
+    if (is_in_manifest(judge->cache->spec, config))
         return true;
-    FOR_EACH (hook, &config->hooks)
-        if (text_ends_with(hook->name, target->resource.group))
-            return true;
-    const struct metadata *crd = map_get(&cache_crd_index(judge->cache)->objects, target->name);
-    FOR_EACH (label, &config->labels)
-        if (crd &&
-            !TEXT_IS(label->key, "app.kubernetes.io/managed-by", "app.kubernetes.io/version",
-                     "heritage") &&
-            *label->value && text_equal(labels_get(&crd->labels, label->key), label->value))
-            return true;
-    return false;
+    if (is_named_after(judge->arena, config, target->resource.group))
+        return true;
+    const struct collection *index = cache_crd_index(judge->cache);
+    const struct metadata *crd = map_get(&index->objects, target->name);
+    return crd && shares_a_label(config, crd);
 }
 
 static void mention_stubs(struct judge_context *judge, struct verdict *verdict,
@@ -190,7 +249,7 @@ static void mention_stubs(struct judge_context *judge, struct verdict *verdict,
         if (!has_hook_without_rules(config))
             continue;
         struct finding *finding =
-            verdict_add(judge, verdict, &WEBHOOK_STUB,
+            verdict_add(arena, verdict, &WEBHOOK_STUB,
                         "%s has no rules yet. If they will be for this type, objects stored until "
                         "then miss them.",
                         object_ref_format(arena, webhook_config_ref(arena, config)));
@@ -203,32 +262,34 @@ static void mention_stubs(struct judge_context *judge, struct verdict *verdict,
     }
 }
 
+static void report_unreadable(struct judge_context *judge, struct verdict *verdict,
+                              const char *problem)
+{
+    bool is_required_by_flag = judge->cache->spec->required_webhooks.count > 0;
+    struct finding *finding = verdict_add(
+        judge->arena, verdict, is_required_by_flag ? &FORBIDDEN : &WEBHOOK_UNCHECKED,
+        "A webhook that is missing, or down with failurePolicy: Ignore, would go unnoticed: %s.",
+        problem);
+    if (is_required_by_flag)
+        finding->advice = "Grant list and watch on both kinds of webhook configuration.";
+    else
+        finding->advice = "Grant list and watch on both kinds of webhook configuration, or accept "
+                          "this with --allow webhook-unchecked.";
+}
+
 void check_webhooks_registered(struct judge_context *judge, struct verdict *verdict)
 {
     const struct wait_spec *spec = judge->cache->spec;
     struct live_configs configs = live_configs(judge->arena, judge->cache);
     if (configs.problem) {
-        struct finding *finding = verdict_add(
-            judge, verdict, spec->required_webhooks.count ? &FORBIDDEN : &WEBHOOK_UNCHECKED,
-            "A webhook that is missing, or down with "
-            "failurePolicy: Ignore, would go unnoticed: %s.",
-            configs.problem);
-        finding->advice = text_format(
-            judge->arena, "Grant list and watch on both kinds of webhook configuration%s.",
-            finding->type == &FORBIDDEN ? "" : ", or accept this with --allow webhook-unchecked");
+        report_unreadable(judge, verdict, configs.problem);
         return;
     }
     size_t before = verdict->findings.count;
-    FOR_EACH (name, &spec->required_webhooks) {
-        if (require_call(judge, verdict, &configs, *name))
-            continue;
-        if (**name)
-            require_named(judge, verdict, &configs, *name);
-        else
-            report_none(judge, verdict);
-    }
-    FOR_EACH (shipped, &spec->configs)
-        require_from_manifest(judge, verdict, &configs, shipped);
+    FOR_EACH (name, &spec->required_webhooks)
+        check_required(judge, verdict, &configs, *name);
+    FOR_EACH (manifest, &spec->configs)
+        check_manifest_config(judge->arena, verdict, &configs, manifest);
     if (verdict->findings.count == before)
         mention_stubs(judge, verdict, &configs);
 }

@@ -1,19 +1,19 @@
 /*
  * What is known of one cluster. Judges do no I/O: they ask for a collection here, and one that is
- * not known yet marks the judgement as incomplete. cluster.c then loads what was asked for, and
- * has them judge again. So a run reads only what its answer depends on.
+ * not known yet marks the judgement as incomplete. gather/watch.c then loads what was asked for,
+ * and the judges run again. So a run reads only what its answer depends on.
  */
 #pragma once
 
 #include "cmd/crdwait/model/spec.h"
-#include "common/kube/discovery.h"
-#include "common/kube/watch_cache.h"
+#include "common/model/api_types.h"
+#include "common/model/snapshot.h"
 
-/* The items of a collection, by its resource. Others are as in common/kube. */
+/* The items of a collection, by its resource. Other resources give structs of common/model. */
 struct live_crd { /* CRDS */
     struct crd crd;
     const char *resource_version;
-    struct map schemas;     /* JSON text by version, which is a tenth of the size of the tree */
+    struct map schemas;     /* by version, as JSON text, which is a tenth of the size of a tree */
     const char *difference; /* the first path at which it is not the CRD in the user's file */
 };
 
@@ -42,18 +42,11 @@ struct pod_state { /* PODS */
 
 struct collection {
     struct query query;
-    enum {
-        COLLECTION_LOADING,
-        COLLECTION_KNOWN,
-        COLLECTION_UNREADABLE
-    } state;
-    int status; /* these two say why it is unreadable */
-    const char *failure;
-    struct map objects; /* empty unless it is known */
+    bool is_loading;
+    struct read_result read; /* says whether it failed and why, but holds no items */
+    struct map objects;      /* empty unless it is known */
 
     const struct wait_spec *spec;
-    struct watch_cache *watch_cache;
-    const char *loaded_at_version; /* see cluster.c */
 };
 
 struct cache {
@@ -65,19 +58,22 @@ struct cache {
     struct map collections;
     millis wall_time;
 
-    /* Set while judging. */
+    /* Set by the judges. */
     bool incomplete, wants_discovery;
 };
 
 const struct collection *cache_get(struct cache *cache, struct query query);
+/* The metadata of all CRDs. */
+const struct collection *cache_crd_index(struct cache *cache);
+const struct collection *cache_crd(struct cache *cache, const char *name);
+const struct collection *cache_api_service(struct arena *scratch, struct cache *cache,
+                                           const char *group, const char *version);
+/* The metadata of one namespace, or of all if `name` is NULL. */
+const struct collection *cache_namespaces(struct cache *cache, const char *name);
+
 /* The item of a query for one name, or NULL. */
 const void *collection_only(const struct collection *collection);
-/* "you may not list pods in namespace shop", or the server's message. */
-const char *collection_problem(struct arena *arena, const struct collection *collection);
+/* It has been read, so an object that it lacks does not exist. */
+bool collection_is_known(const struct collection *collection);
 /* A watch_cache_convert, whose context is the collection. */
 void *collection_convert(struct arena *arena, const struct value *object, void *context);
-
-static inline const struct collection *cache_crd_index(struct cache *cache)
-{
-    return cache_get(cache, (struct query){&CRDS, .metadata_only = true});
-}

@@ -6,6 +6,9 @@
 
 #include <ctype.h>
 
+#define QUOTES "'\""
+#define DIGITS "0123456789"
+
 enum {
     MOST_TRIES = 40,
     MOST_CANDIDATES = 60,
@@ -13,8 +16,8 @@ enum {
     DEEPEST_MENTION = 3
 };
 
-/* The making of candidates for one cause. */
-struct edit {
+/* Collects the changed objects that might remove one cause of a refusal. */
+struct proposer {
     struct arena *arena;
     const struct value *object, *root_schema;
     struct strings path; /* keys and indexes */
@@ -22,93 +25,128 @@ struct edit {
     struct objects candidates;
 };
 
+/* Splits "spec.ports[0].name" into its keys and indexes. The root has several spellings. */
 static struct strings split_path(struct arena *arena, const char *field)
 {
     struct strings path = {0};
-    for (const char *at = TEXT_IS(field, "", "<nil>", "[]") ? "" : field; at && *at;) {
+    if (TEXT_IS(field, "", "<nil>", "[]"))
+        return path;
+    for (const char *at = field; at && *at;) {
         bool bracketed = *at == '[';
-        at += bracketed || *at == '.';
+        if (bracketed || *at == '.')
+            at++;
         size_t length = strcspn(at, bracketed ? "]" : ".[");
         VEC_ADD(arena, &path, text_copy_bytes(arena, at, length));
-        at += length + (bracketed && at[length]);
+        at += length;
+        if (bracketed && *at)
+            at++;
     }
     return path;
 }
 
 static struct value *child_at(const struct value *parent, const char *step)
 {
-    int64_t index;
-    if (!value_is(parent, VALUE_ARRAY) || !text_to_int(step, &index))
+    if (!value_is(parent, VALUE_ARRAY))
         return value_get(parent, step);
-    FOR_EACH_ITEM (item, parent)
-        if (index-- == 0)
+    int64_t index;
+    if (!text_to_int(step, &index))
+        return NULL;
+    FOR_EACH_ITEM (item, parent) {
+        if (index == 0)
             return item;
+        index--;
+    }
     return NULL;
 }
 
-static const struct value *schema_at(const struct edit *edit, size_t depth)
+static const struct value *schema_at(const struct proposer *proposer, size_t depth)
 {
-    const struct value *schema = edit->root_schema;
+    const struct value *schema = proposer->root_schema;
     for (size_t i = 0; i < depth; i++)
-        schema = schema_child(schema, value_get(schema, "items") ? NULL : edit->path.items[i]);
+        schema = schema_child(schema, value_get(schema, "items") ? NULL : proposer->path.items[i]);
     return schema;
 }
 
-static const struct value *node_at(const struct edit *edit, size_t depth)
+static const struct value *node_at(const struct proposer *proposer, size_t depth)
 {
-    const struct value *node = edit->object;
+    const struct value *node = proposer->object;
     for (size_t i = 0; i < depth; i++)
-        node = child_at(node, edit->path.items[i]);
+        node = child_at(node, proposer->path.items[i]);
     return node;
 }
 
 /* Proposes the object with the node at `depth` replaced, or removed if `replacement` is NULL. */
-static void propose(struct edit *edit, size_t depth, const struct value *replacement)
+static void propose(struct proposer *proposer, size_t depth, const struct value *replacement)
 {
-    struct arena *arena = edit->arena;
-    if (edit->candidates.count >= MOST_CANDIDATES || (!depth && !replacement))
+    struct arena *arena = proposer->arena;
+    if (proposer->candidates.count >= MOST_CANDIDATES)
         return;
-    struct value *copy = value_copy(arena, depth ? edit->object : replacement), *parent = copy;
-    for (size_t i = 0; parent && i + 1 < depth; i++)
-        parent = child_at(parent, edit->path.items[i]);
-    if (!parent || (parent->type != VALUE_OBJECT && parent->type != VALUE_ARRAY))
+    struct value *copy = value_copy(arena, depth ? proposer->object : replacement);
+    struct value *parent = copy;
+    for (size_t i = 0; i + 1 < depth; i++)
+        parent = child_at(parent, proposer->path.items[i]);
+    if (!value_is(parent, VALUE_OBJECT) && !value_is(parent, VALUE_ARRAY))
         return;
     if (depth) {
-        const char *step = edit->path.items[depth - 1];
+        const char *step = proposer->path.items[depth - 1];
         value_remove_child(parent, child_at(parent, step));
         value_put_copy(arena, parent, parent->type == VALUE_OBJECT ? step : NULL, replacement);
     }
-    VEC_ADD(arena, &edit->candidates, copy);
+    VEC_ADD(arena, &proposer->candidates, copy);
 }
 
+/* Whether the hint has `name` as a whole word, in any case. */
 static bool mentions(struct arena *arena, const char *hint, const char *name)
 {
-    const char *text = text_lower(arena, hint), *word = text_lower(arena, name);
-    for (const char *at = text; *word && (at = strstr(at, word)); at++)
-        if ((at == text || !isalnum((unsigned char)at[-1])) &&
-            !isalnum((unsigned char)at[strlen(word)]))
+    const char *text = text_lower(arena, hint);
+    const char *word = text_lower(arena, name);
+    if (!*word)
+        return false;
+    for (const char *at = strstr(text, word); at; at = strstr(at + 1, word)) {
+        bool starts_word = at == text || !isalnum((unsigned char)at[-1]);
+        bool ends_word = !isalnum((unsigned char)at[strlen(word)]);
+        if (starts_word && ends_word)
             return true;
+    }
     return false;
 }
 
-/* A value with something in it: a list of one, true, or an object with its mentioned members. */
-static struct value *filled(const struct edit *edit, const struct value *schema, unsigned depth)
+static struct value *filled(const struct proposer *proposer, const struct value *schema,
+                            unsigned depth);
+
+/* Adds each member that the hint mentions as "object.member". */
+static void add_mentioned_members(const struct proposer *proposer, const struct value *schema,
+                                  struct value *object, unsigned depth)
 {
-    struct arena *arena = edit->arena;
+    struct arena *arena = proposer->arena;
+    FOR_EACH_MEMBER (property, value_get(schema, "properties")) {
+        if (value_get(object, property->key))
+            continue;
+        const char *mention = text_format(arena, "%s.%s", text_or(schema->key, ""), property->key);
+        if (text_contains(proposer->hint, mention))
+            value_put_copy(arena, object, property->key, filled(proposer, property, depth + 1));
+    }
+}
+
+/* A value with something in it: a list of one, true, or an object with its mentioned members. */
+static struct value *filled(const struct proposer *proposer, const struct value *schema,
+                            unsigned depth)
+{
+    struct arena *arena = proposer->arena;
     struct value *value = synthetic_value(arena, schema);
-    if (value->type == VALUE_BOOL)
+    bool may_nest = depth < DEEPEST_MENTION;
+    if (value->type == VALUE_BOOL) {
         value->text = "true";
-    if (value->type == VALUE_ARRAY && !value->count && depth < DEEPEST_MENTION)
-        value_attach(value, filled(edit, schema_child(schema, NULL), depth + 1));
-    FOR_EACH_MEMBER (property, value_get(schema, "properties"))
-        if (value->type == VALUE_OBJECT && depth < DEEPEST_MENTION &&
-            !value_get(value, property->key) &&
-            text_contains(edit->hint,
-                          text_format(arena, "%s.%s", text_or(schema->key, ""), property->key)))
-            value_put_copy(arena, value, property->key, filled(edit, property, depth + 1));
-    if (value->type == VALUE_OBJECT && !value->count &&
-        value_is(value_get(schema, "additionalProperties"), VALUE_OBJECT))
-        value_put_copy(arena, value, "a", synthetic_value(arena, schema_child(schema, "a")));
+    } else if (value->type == VALUE_ARRAY) {
+        if (may_nest && !value->count)
+            value_attach(value, filled(proposer, schema_child(schema, NULL), depth + 1));
+    } else if (value->type == VALUE_OBJECT) {
+        if (may_nest)
+            add_mentioned_members(proposer, schema, value, depth);
+        bool is_map = value_is(value_get(schema, "additionalProperties"), VALUE_OBJECT);
+        if (is_map && !value->count)
+            value_put_copy(arena, value, "a", synthetic_value(arena, schema_child(schema, "a")));
+    }
     return value;
 }
 
@@ -117,87 +155,130 @@ static void add_quoted(struct arena *arena, const char *hint, struct value *choi
     enum {
         LONGEST_QUOTE = 64
     };
-    for (const char *at = hint; (at = strpbrk(at, "'\""));) {
+    const char *at = strpbrk(hint, QUOTES);
+    while (at) {
         const char *end = strchr(at + 1, *at);
         if (!end)
             return;
         const char *quoted = text_copy_bytes(arena, at + 1, (size_t)(end - at - 1));
         if (*quoted && end - at < LONGEST_QUOTE && !strchr(quoted, ' '))
             value_put_text(arena, choices, NULL, quoted);
-        at = end + 1;
+        at = strpbrk(end + 1, QUOTES);
     }
 }
 
+/* A number in a rule is often a lower limit, so the next higher number is tried. */
+static void add_numbers(struct arena *arena, const char *hint, struct value *choices)
+{
+    const char *at = strpbrk(hint, DIGITS);
+    while (at) {
+        value_put_int(arena, choices, NULL, MIN(strtoll(at, NULL, 10), INT32_MAX) + 1);
+        at = strpbrk(at + strspn(at, DIGITS), DIGITS);
+    }
+    value_put_int(arena, choices, NULL, 2);
+    value_put_int(arena, choices, NULL, 0);
+}
+
 /* The values worth trying for a node, as an array. */
-static const struct value *choices_for(const struct edit *edit, const struct value *schema,
+static const struct value *choices_for(const struct proposer *proposer, const struct value *schema,
                                        bool is_at_fault)
 {
     static const char *const common_forms[] = {
         "1s", "example.com", "192.0.2.1", "192.0.2.0/24", "https://example.com", "/a", "1"};
-    struct arena *arena = edit->arena;
+    struct arena *arena = proposer->arena;
     const char *type = value_text(schema, "type");
     struct value *choices = value_new(arena, VALUE_ARRAY);
-    value_attach(choices, filled(edit, schema, 0));
+    value_attach(choices, filled(proposer, schema, 0));
     FOR_EACH_ITEM (choice, value_get(schema, "enum"))
         value_put_copy(arena, choices, NULL, choice);
     if (TEXT_IS(type, "string", "") && !value_get(schema, "enum")) {
-        add_quoted(arena, edit->hint, choices);
-        for (size_t i = 0; is_at_fault && i < COUNT_OF(common_forms); i++)
-            value_put_text(arena, choices, NULL, common_forms[i]);
+        add_quoted(arena, proposer->hint, choices);
+        if (is_at_fault)
+            FOR_EACH_IN (form, common_forms)
+                value_put_text(arena, choices, NULL, *form);
     } else if (TEXT_IS(type, "integer", "number")) {
-        for (const char *at = edit->hint; (at = strpbrk(at, "0123456789"));
-             at += strspn(at, "0123456789"))
-            value_put_int(arena, choices, NULL, MIN(strtoll(at, NULL, 10), INT32_MAX) + 1);
-        value_put_int(arena, choices, NULL, 2);
-        value_put_int(arena, choices, NULL, 0);
+        add_numbers(arena, proposer->hint, choices);
     }
     return choices;
 }
 
-static void propose_members(struct edit *edit, const struct value *node, const struct value *schema)
+static void propose_members(struct proposer *proposer, const struct value *node,
+                            const struct value *schema)
 {
-    struct arena *arena = edit->arena;
-    size_t depth = edit->path.count;
+    struct arena *arena = proposer->arena;
+    size_t depth = proposer->path.count;
     struct value *all_at_once = value_copy(arena, node);
     struct strings mentioned = {0};
-    VEC_ADD(arena, &edit->path, "");
+    VEC_ADD(arena, &proposer->path, "");
     FOR_EACH_MEMBER (property, value_get(schema, "properties")) {
-        if (!mentions(arena, edit->hint, property->key) ||
-            (!depth && TEXT_IS(property->key, "apiVersion", "kind", "metadata")))
+        bool is_identity = !depth && TEXT_IS(property->key, "apiVersion", "kind", "metadata");
+        if (is_identity || !mentions(arena, proposer->hint, property->key))
             continue;
         VEC_ADD(arena, &mentioned, property->key);
-        edit->path.items[depth] = property->key;
-        propose(edit, depth + 1, filled(edit, property, 0));
+        proposer->path.items[depth] = property->key;
+        propose(proposer, depth + 1, filled(proposer, property, 0));
         if (!value_get(node, property->key))
-            value_put_copy(arena, all_at_once, property->key, filled(edit, property, 0));
+            value_put_copy(arena, all_at_once, property->key, filled(proposer, property, 0));
     }
-    propose(edit, depth, all_at_once);
+    propose(proposer, depth, all_at_once);
     FOR_EACH (key, &mentioned) {
-        edit->path.items[depth] = *key;
+        proposer->path.items[depth] = *key;
         if (value_get(node, *key) && !value_has_string(value_get(schema, "required"), *key))
-            propose(edit, depth + 1, NULL);
-        FOR_EACH_ITEM (choice, choices_for(edit, schema_child(schema, *key), false))
-            propose(edit, depth + 1, choice);
+            propose(proposer, depth + 1, NULL);
+        FOR_EACH_ITEM (choice, choices_for(proposer, schema_child(schema, *key), false))
+            propose(proposer, depth + 1, choice);
     }
-    edit->path.count = depth;
+    proposer->path.count = depth;
 }
 
-/* A type that allows one object only says its name in a rule on the root. */
-static void propose_names(struct edit *edit)
+/* A type that allows only one object gives the name of that object in a rule on the root. */
+static void propose_names(struct proposer *proposer)
 {
-    struct strings path = edit->path;
-    struct value *names = value_new(edit->arena, VALUE_ARRAY);
-    add_quoted(edit->arena, edit->hint, names);
-    value_put_text(edit->arena, names, NULL, "a");
-    edit->path = strings_split(edit->arena, "metadata.name", '.');
+    struct strings path = proposer->path;
+    struct value *names = value_new(proposer->arena, VALUE_ARRAY);
+    add_quoted(proposer->arena, proposer->hint, names);
+    value_put_text(proposer->arena, names, NULL, "a");
+    proposer->path = strings_split(proposer->arena, "metadata.name", '.');
     FOR_EACH_ITEM (name, names)
-        propose(edit, edit->path.count, name);
-    edit->path = path;
+        propose(proposer, proposer->path.count, name);
+    proposer->path = path;
 }
 
+/* A rule may ask for "at least one" member, and name none. */
+static void propose_unset_members(struct proposer *proposer, const struct value *node,
+                                  const struct value *schema)
+{
+    FOR_EACH_MEMBER (property, value_get(schema, "properties")) {
+        if (proposer->candidates.count >= MOST_TRIES / 4)
+            return;
+        if (value_get(node, property->key))
+            continue;
+        struct value *more = value_copy(proposer->arena, node);
+        value_put_copy(proposer->arena, more, property->key, filled(proposer, property, 0));
+        propose(proposer, proposer->path.count, more);
+    }
+}
+
+/* Proposes to remove the node at fault, or else its nearest ancestor that is optional. */
+static void propose_removal(struct proposer *proposer)
+{
+    const struct strings *path = &proposer->path;
+    if (!path->count || text_equal(path->items[0], "metadata"))
+        return;
+    for (size_t depth = path->count; depth > 0; depth--) {
+        const struct value *required = value_get(schema_at(proposer, depth - 1), "required");
+        if (!value_has_string(required, path->items[depth - 1])) {
+            propose(proposer, depth, NULL);
+            return;
+        }
+    }
+}
+
+/* The message, after the rules that it belongs to, or else after all rules of the node. */
 static const char *hint_for(struct arena *arena, const struct value *schema, const char *message)
 {
-    struct buf named = buf_new(arena), all = buf_new(arena);
+    struct buf named = buf_new(arena);
+    struct buf all = buf_new(arena);
     FOR_EACH_ITEM (rule, value_get(schema, "x-kubernetes-validations")) {
         const char *text = text_or(value_text(rule, "rule"), "");
         buf_format(&all, "%s ", text);
@@ -209,40 +290,36 @@ static const char *hint_for(struct arena *arena, const struct value *schema, con
     return text_format(arena, "%s%s", buf_text(named.length ? &named : &all), text_or(words, ""));
 }
 
+/* The most promising candidates come first. */
 static struct objects candidates_for(struct cel_repair *repair, const struct value *object,
                                      const struct value *cause)
 {
     struct arena *arena = repair->arena;
-    struct edit edit = {arena, object, repair->schema,
-                        split_path(arena, value_text(cause, "field"))};
-    size_t depth = edit.path.count;
-    const struct value *node = node_at(&edit, depth), *schema = schema_at(&edit, depth);
-    edit.hint = hint_for(arena, schema, value_text(cause, "message"));
+    struct proposer proposer = {
+        .arena = arena,
+        .object = object,
+        .root_schema = repair->schema,
+        .path = split_path(arena, value_text(cause, "field")),
+    };
+    size_t depth = proposer.path.count;
+    const struct value *node = node_at(&proposer, depth);
+    const struct value *schema = schema_at(&proposer, depth);
+    proposer.hint = hint_for(arena, schema, value_text(cause, "message"));
 
-    if (text_contains(edit.hint, "metadata.name"))
-        propose_names(&edit);
+    if (text_contains(proposer.hint, "metadata.name"))
+        propose_names(&proposer);
     if (value_is(node, VALUE_OBJECT))
-        propose_members(&edit, node, schema);
+        propose_members(&proposer, node, schema);
     if (!node)
-        propose(&edit, depth, synthetic_value(arena, schema));
-    if (depth)
-        FOR_EACH_ITEM (choice, choices_for(&edit, schema, true))
-            propose(&edit, depth, choice);
-    /* A rule may ask for "at least one" without a name, and a part that is optional can go. */
-    FOR_EACH_MEMBER (
-        property, value_is(node, VALUE_OBJECT) && depth ? value_get(schema, "properties") : NULL) {
-        if (value_get(node, property->key) || edit.candidates.count >= MOST_TRIES / 4)
-            continue;
-        struct value *more = value_copy(arena, node);
-        value_put_copy(arena, more, property->key, filled(&edit, property, 0));
-        propose(&edit, depth, more);
+        propose(&proposer, depth, synthetic_value(arena, schema));
+    if (depth) {
+        FOR_EACH_ITEM (choice, choices_for(&proposer, schema, true))
+            propose(&proposer, depth, choice);
+        if (value_is(node, VALUE_OBJECT))
+            propose_unset_members(&proposer, node, schema);
     }
-    while (depth && value_has_string(value_get(schema_at(&edit, depth - 1), "required"),
-                                     edit.path.items[depth - 1]))
-        depth--;
-    if (depth && !text_equal(edit.path.items[0], "metadata"))
-        propose(&edit, depth, NULL);
-    return edit.candidates;
+    propose_removal(&proposer);
+    return proposer.candidates;
 }
 
 static void add_attempt(struct cel_repair *repair, const struct value *object,
@@ -259,17 +336,34 @@ static void add_attempt(struct cel_repair *repair, const struct value *object,
             attempt.score += STRUCTURAL_WEIGHT;
             continue;
         }
-        first = first ? first : cause;
+        if (!first)
+            first = cause;
         attempt.score++;
         buf_format(&signature, "%s %s;", text_or(value_text(cause, "field"), ""),
                    text_or(strrchr(message, ':'), message));
     }
-    if (!first || !map_add_key(arena, &repair->seen_causes, buf_text(&signature)))
+    if (!first)
+        return;
+    bool is_new = map_add_key(arena, &repair->seen_causes, buf_text(&signature));
+    if (!is_new)
         return;
     struct objects candidates = candidates_for(repair, object, first);
-    while (candidates.count)
-        VEC_ADD(arena, &attempt.untried, candidates.items[--candidates.count]);
+    for (size_t i = candidates.count; i > 0; i--)
+        VEC_ADD(arena, &attempt.untried, candidates.items[i - 1]);
     VEC_ADD(arena, &repair->attempts, attempt);
+}
+
+/* The attempt with the lowest score that has a candidate left. The latest wins a tie. */
+static struct repair_attempt *best_attempt(const struct cel_repair *repair)
+{
+    struct repair_attempt *best = NULL;
+    FOR_EACH (attempt, &repair->attempts) {
+        if (!attempt->untried.count)
+            continue;
+        if (!best || attempt->score <= best->score)
+            best = attempt;
+    }
+    return best;
 }
 
 struct value *cel_repair_next(struct cel_repair *repair, const struct value *object,
@@ -279,13 +373,11 @@ struct value *cel_repair_next(struct cel_repair *repair, const struct value *obj
     map_add_key(arena, &repair->tried, json_format(arena, object));
     add_attempt(repair, object, causes);
     while (repair->tried.count < MOST_TRIES) {
-        struct repair_attempt *best = NULL;
-        FOR_EACH (attempt, &repair->attempts)
-            if (attempt->untried.count && (!best || attempt->score <= best->score))
-                best = attempt;
+        struct repair_attempt *best = best_attempt(repair);
         if (!best)
             return NULL;
-        struct value *next = best->untried.items[--best->untried.count];
+        struct value *next = *VEC_LAST(&best->untried);
+        best->untried.count--;
         if (!map_has(&repair->tried, json_format(arena, next)))
             return next;
     }

@@ -1,7 +1,7 @@
 /*
- * Getting a made-up object past CEL rules, without evaluating CEL. A refusal names the node that
- * holds the rule, and its text and the rule's mention the fields that matter. Each of those is
- * set, changed or removed in turn, and the search goes on from the attempt with the fewest causes.
+ * Gets a synthetic object past CEL rules, without evaluating CEL. A refusal names the node that
+ * holds the rule, and the rule and its message mention the fields that matter. Each of those fields
+ * is set, changed or removed in turn. The search goes on from the attempt with the fewest causes.
  */
 #pragma once
 
@@ -14,7 +14,7 @@ struct objects {
 
 struct repair_attempt {
     struct objects untried; /* last first */
-    size_t score;
+    size_t score;           /* lower is closer to valid */
 };
 
 /* Zero it, and set the first two fields. */
@@ -27,6 +27,6 @@ struct cel_repair {
     struct map tried, seen_causes;
 };
 
-/* Takes an object and the details.causes that refused it. Returns the next to try, or NULL. */
+/* Takes a refused object and its details.causes. Returns the next object to try, or NULL. */
 struct value *cel_repair_next(struct cel_repair *repair, const struct value *object,
                               const struct value *causes);

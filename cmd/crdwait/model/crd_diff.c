@@ -1,8 +1,9 @@
-#include "cmd/crdwait/model/crd_diff.h"
+/* Compares a live CRD with the CRD in a file, as the server would store both. */
+#include "cmd/crdwait/model/model.h"
 
 #include "common/model/crd.h"
 
-/* Keys whose zero is kept by the server, and means something. It leaves out any other zero. */
+/* The server keeps a zero value under these keys, and drops it under any other. */
 #define MEANINGFUL_ZEROS                                                                           \
     "default", "example", "minimum", "maximum", "minLength", "maxLength", "minItems", "maxItems",  \
         "minProperties", "maxProperties", "additionalProperties", "items", "not", "status"
@@ -43,13 +44,14 @@ static bool server_drops(const char *part, const struct value *member)
     FOR_EACH_IN (row, kept_keys)
         if (text_equal(row->part, part) && !text_is_one_of(member->key, row->keys))
             return true;
-    return member->type == VALUE_NULL ||
-           (is_zero(member) && !TEXT_IS(member->key, MEANINGFUL_ZEROS));
+    if (member->type == VALUE_NULL)
+        return true;
+    return is_zero(member) && !TEXT_IS(member->key, MEANINGFUL_ZEROS);
 }
 
 static void tidy_schema(struct arena *arena, struct value *schema);
 
-/* Makes it what the server would store. `part` is its key, or that of the list that holds it. */
+/* Drops what the server would drop. `part` is the key of the value, or of its list. */
 static void tidy(struct arena *arena, struct value *value, const char *part)
 {
     FOR_EACH_ITEM (item, value)
@@ -90,8 +92,8 @@ static struct value *comparable(struct arena *arena, const struct value *object,
     struct crd crd = crd_from(arena, object);
     struct value *root = value_new(arena, VALUE_OBJECT);
     value_put_copy(arena, root, "spec", value_get(object, "spec"));
-    struct value *spec = value_ensure(arena, root, "spec"),
-                 *names = value_ensure(arena, spec, "names");
+    struct value *spec = value_ensure(arena, root, "spec");
+    struct value *names = value_ensure(arena, spec, "names");
     value_put_text(arena, names, "singular", crd.resource.singular);
     value_put_text(arena, names, "listKind", crd.list_kind);
     value_remove(value_get(spec, "conversion"), "webhook");

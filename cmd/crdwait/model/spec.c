@@ -1,33 +1,11 @@
 #include "cmd/crdwait/model/spec.h"
 
 #include "common/base/escape.h"
-#include "common/kube/discovery.h"
 #include "common/model/workload.h"
 
 #include <string.h>
 
 const char *const stage_names[] = {"established", "served", "admitted", "ready", "deleted", NULL};
-
-/* By name, since a CRD's group may be under k8s.io too, and one with no dot may be a typo. */
-bool is_builtin_group(const char *group)
-{
-    return TEXT_IS(group, "", "apps", "autoscaling", "batch", "extensions", "policy",
-                   "admissionregistration.k8s.io", "apiextensions.k8s.io", "apiregistration.k8s.io",
-                   "authentication.k8s.io", "authorization.k8s.io", "certificates.k8s.io",
-                   "coordination.k8s.io", "discovery.k8s.io", "events.k8s.io",
-                   "flowcontrol.apiserver.k8s.io", "internal.apiserver.k8s.io", "networking.k8s.io",
-                   "node.k8s.io", "rbac.authorization.k8s.io", "resource.k8s.io",
-                   "scheduling.k8s.io", "storage.k8s.io", "storagemigration.k8s.io");
-}
-
-bool document_is(const struct document *document, const struct resource *resource)
-{
-    const char *api_version = value_text(document->object, "apiVersion");
-    size_t group_length = text_contains(api_version, "/") ? strcspn(api_version, "/") : 0;
-    return text_equal(value_text(document->object, "kind"), resource->kind) &&
-           group_length == strlen(resource->group) &&
-           text_starts_with(api_version, resource->group);
-}
 
 static struct wanted_type *wanted_type_for(struct arena *arena, struct wait_spec *spec,
                                            const char *group, const char *kind)
@@ -46,12 +24,17 @@ static bool refuse(struct arena *arena, const struct document *document, const c
                      problem);
 }
 
-/* A pipe cannot be read again, and kubectl refuses -n if an object names another namespace. */
+static bool is_pipe(const struct source *file)
+{
+    return TEXT_IS(file->name, "stdin", "/dev/stdin") || text_starts_with(file->name, "/dev/fd/") ||
+           text_starts_with(file->name, "/proc/");
+}
+
+/* NULL if there is none: a pipe cannot be read again, and -n must not contradict an object. */
 static const char *apply_command(struct arena *arena, const struct documents *documents,
                                  const struct source *file, const char *namespace)
 {
-    if (text_equal(file->name, "stdin") || text_starts_with(file->name, "/dev/fd/") ||
-        text_starts_with(file->name, "/proc/") || text_equal(file->name, "/dev/stdin"))
+    if (is_pipe(file))
         return NULL;
     if (!namespace)
         return shell_command(arena, "kubectl apply --server-side -f %s", file->name);
@@ -63,16 +46,21 @@ static const char *apply_command(struct arena *arena, const struct documents *do
     return shell_command(arena, "kubectl apply --server-side -f %s -n %s", file->name, namespace);
 }
 
-static bool add_definition(struct arena *arena, struct wait_spec *spec,
-                           const struct documents *documents, const struct document *document,
-                           struct error *err)
+static bool is_complete(const struct crd *crd)
+{
+    bool has_names = *crd->name && *crd->resource.group && *crd->resource.kind;
+    return has_names && crd->versions.count;
+}
+
+static bool add_crd(struct arena *arena, struct wait_spec *spec, const struct documents *documents,
+                    const struct document *document, struct error *err)
 {
     struct crd crd = crd_from(arena, document->object);
     if (!text_equal(value_text(document->object, "apiVersion"), "apiextensions.k8s.io/v1"))
         return refuse(
             arena, document,
             "this CRD is not apiextensions.k8s.io/v1, the only form since Kubernetes 1.22", err);
-    if (!*crd.name || !*crd.resource.group || !*crd.resource.kind || !crd.versions.count)
+    if (!is_complete(&crd))
         return refuse(arena, document,
                       "this CRD lacks its name, spec.group, spec.names.kind or spec.versions", err);
 
@@ -114,38 +102,47 @@ static bool add_user_object(struct arena *arena, struct wait_spec *spec,
     return true;
 }
 
-static void add_config(struct arena *arena, struct wait_spec *spec, const struct document *document)
+static void add_config(struct arena *arena, struct wait_spec *spec, const struct document *document,
+                       bool mutating)
 {
-    bool mutating = document_is(document, &MUTATING_WEBHOOKS);
-    VEC_ADD(arena, &spec->configs,
-            (struct manifest_config){webhook_config_from(arena, document->object, mutating),
-                                     document_location(document, NULL)});
+    struct manifest_config config = {
+        .config = webhook_config_from(arena, document->object, mutating),
+        .location = document_location(document, NULL),
+    };
+    VEC_ADD(arena, &spec->configs, config);
+}
+
+static bool add_document(struct arena *arena, struct wait_spec *spec,
+                         const struct documents *documents, const struct document *document,
+                         bool must_be_denied, struct error *err)
+{
+    const char *api_version = value_text(document->object, "apiVersion");
+    const char *group = api_version_group(arena, api_version);
+    if (!*group && !text_equal(api_version, "v1"))
+        return refuse(arena, document,
+                      text_format(arena, "the apiVersion '%s' is not GROUP/VERSION", api_version),
+                      err);
+    /* A policy engine is best shown to be up by a built-in object that it refuses. */
+    if (must_be_denied || !group_is_built_in(group))
+        return add_user_object(arena, spec, document, must_be_denied, err);
+    if (document_is(document, &CRDS))
+        return add_crd(arena, spec, documents, document, err);
+
+    if (document_is(document, &MUTATING_WEBHOOKS))
+        add_config(arena, spec, document, true);
+    else if (document_is(document, &VALIDATING_WEBHOOKS))
+        add_config(arena, spec, document, false);
+    else
+        VEC_ADD(arena, &spec->install, *document);
+    return true;
 }
 
 bool spec_add_documents(struct arena *arena, struct wait_spec *spec,
                         const struct documents *documents, bool must_be_denied, struct error *err)
 {
-    FOR_EACH (document, documents) {
-        const char *api_version = value_text(document->object, "apiVersion");
-        const char *group = api_version_group(arena, api_version);
-        if (!*group && !text_equal(api_version, "v1"))
-            return refuse(
-                arena, document,
-                text_format(arena, "the apiVersion '%s' is not GROUP/VERSION", api_version), err);
-        bool added = true;
-        /* A policy engine is best shown to be up by a built-in object that it refuses. */
-        if (must_be_denied || !is_builtin_group(group))
-            added = add_user_object(arena, spec, document, must_be_denied, err);
-        else if (document_is(document, &CRDS))
-            added = add_definition(arena, spec, documents, document, err);
-        else if (document_is(document, &MUTATING_WEBHOOKS) ||
-                 document_is(document, &VALIDATING_WEBHOOKS))
-            add_config(arena, spec, document);
-        else
-            VEC_ADD(arena, &spec->install, *document);
-        if (!added)
+    FOR_EACH (document, documents)
+        if (!add_document(arena, spec, documents, document, must_be_denied, err))
             return false;
-    }
     return true;
 }
 
@@ -153,8 +150,23 @@ static bool names_the_crd_type(const char *word)
 {
     struct resource crds = CRDS;
     bool has_version;
-    crds.short_names = (struct strings){(const char *[]){"crd", "crds"}, 2};
+    crds.short_names = (struct strings){.items = (const char *[]){"crd", "crds"}, .count = 2};
     return !strchr(word, '/') && resource_is_named(&crds, word, &has_version);
+}
+
+static bool looks_like_file(const char *name)
+{
+    return text_ends_with(name, ".yaml") || text_ends_with(name, ".yml") ||
+           text_ends_with(name, ".json");
+}
+
+static bool can_name_a_type(const char *name)
+{
+    static const char allowed[] =
+        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-.";
+    if (!*name || *name == '.')
+        return false;
+    return strspn(name, allowed) == strlen(name);
 }
 
 bool spec_add_name(struct arena *arena, struct wait_spec *spec, const char *typed,
@@ -162,13 +174,12 @@ bool spec_add_name(struct arena *arena, struct wait_spec *spec, const char *type
 {
     if (names_the_crd_type(typed)) /* as in "kubectl wait crd NAME" */
         return true;
-    const char *name =
-        names_the_crd_type(text_before(arena, typed, "/")) ? text_after(typed, "/") : typed;
-    if (text_ends_with(name, ".yaml") || text_ends_with(name, ".yml") ||
-        text_ends_with(name, ".json"))
+    const char *name = typed;
+    if (names_the_crd_type(text_before(arena, typed, "/")))
+        name = text_after(typed, "/");
+    if (looks_like_file(name))
         return error_set(err, "'%s' looks like a file; put -f before it", typed);
-    if (!*name || *name == '.' ||
-        name[strspn(name, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-.")])
+    if (!can_name_a_type(name))
         return error_set(err,
                          "'%s' is not the name of a CRD; write it like widgets.example.com, "
                          "crd/widgets.example.com or Widget",
@@ -181,15 +192,19 @@ bool spec_add_controller(struct arena *arena, struct wait_spec *spec, const char
                          struct error *err)
 {
     struct strings parts = strings_split(arena, typed, '/');
-    const struct resource *resource =
-        parts.count >= 2 ? workload_resource(parts.items[parts.count - 2]) : NULL;
-    if (!resource || parts.count > 3 || strings_contain(&parts, ""))
+    const struct resource *resource = NULL;
+    if (parts.count == 2 || parts.count == 3)
+        resource = workload_resource(parts.items[parts.count - 2]);
+    if (!resource || strings_contain(&parts, ""))
         return error_set(err,
                          "--controller takes [NAMESPACE/]KIND/NAME, where KIND is deployment, "
                          "statefulset or daemonset, not '%s'",
                          typed);
-    struct named_workload named = {resource, parts.count == 3 ? parts.items[0] : NULL,
-                                   *VEC_LAST(&parts)};
+    struct named_workload named = {
+        .resource = resource,
+        .namespace = parts.count == 3 ? parts.items[0] : NULL,
+        .name = *VEC_LAST(&parts),
+    };
     VEC_ADD(arena, &spec->controllers, named);
     return true;
 }

@@ -1,11 +1,10 @@
-/* What the user is waiting for, from arguments, flags and files. It is the same in every cluster.
- */
+/* What the user waits for, from arguments, flags and files. It is the same in every cluster. */
 #pragma once
 
-#include "common/data/manifest.h"
+#include "common/model/built_in.h"
 #include "common/model/crd.h"
 
-/* Each includes those before it, but for the last. */
+/* Each stage includes those before it, except for STAGE_DELETED. */
 enum stage {
     STAGE_ESTABLISHED,
     STAGE_SERVED,
@@ -15,6 +14,11 @@ enum stage {
 };
 extern const char *const stage_names[];
 
+static inline bool stage_has_dry_runs(enum stage stage)
+{
+    return stage == STAGE_ADMITTED || stage == STAGE_READY;
+}
+
 /* A custom resource from -f or --expect-denied. */
 struct user_object {
     const struct value *object;
@@ -23,12 +27,12 @@ struct user_object {
     bool must_be_denied;
 };
 
-/* One type, as it was asked for: by a typed name, by its CRD in a file, or by a sample's kind. */
+/* One type, as it was asked for: by a typed name, by its CRD in a file, or by an object's kind. */
 struct wanted_type {
     const char *typed;
     const char *group, *kind; /* from a file */
     const struct document *crd_document;
-    const char *crd_name; /* of `definition` */
+    const char *crd_name; /* of `crd_document` */
     const char *apply;    /* a command that applies its file, or NULL if there is none */
     struct {
         VEC(struct user_object);
@@ -49,8 +53,12 @@ struct manifest_config {
 struct wait_spec {
     VEC(struct wanted_type);
     enum stage stage;
+    millis timeout;             /* 0 checks once */
+    int64_t passes_wanted;      /* --stable */
+    bool checks_stored_objects; /* --existing */
+    bool searches_contexts;     /* --search-contexts */
 
-    /* Whichever CRDs match these are wanted too. */
+    /* -l, --group or --all: whichever CRDs match are wanted too. */
     bool selects_crds;
     struct selector selector;
     struct strings groups;
@@ -67,7 +75,7 @@ struct wait_spec {
     struct strings allowed;   /* --allow */
 };
 
-/* Sorts the documents into CRDs, samples and the rest of an install. Keeps pointers to them. */
+/* Sorts documents into CRDs, user objects and the rest of an install. Keeps pointers to them. */
 bool spec_add_documents(struct arena *arena, struct wait_spec *spec,
                         const struct documents *documents, bool must_be_denied, struct error *err);
 /* "widgets.example.com", "crd/widgets.example.com", "Widget", ... */
@@ -76,6 +84,3 @@ bool spec_add_name(struct arena *arena, struct wait_spec *spec, const char *type
 /* "KIND/NAME" or "NAMESPACE/KIND/NAME". */
 bool spec_add_controller(struct arena *arena, struct wait_spec *spec, const char *typed,
                          struct error *err);
-
-bool is_builtin_group(const char *group);
-bool document_is(const struct document *document, const struct resource *resource);

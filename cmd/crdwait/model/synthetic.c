@@ -1,14 +1,16 @@
 #include "cmd/crdwait/model/synthetic.h"
 
-#include "cmd/crdwait/model/regex_example.h"
+#include "cmd/crdwait/model/model.h"
 #include "common/base/escape.h"
 #include "common/data/json.h"
 
-/* Past these the object is simply invalid, which is reported; a schema cannot exhaust memory. */
+/* These keep a schema from exhausting memory. An object that they cut short is merely invalid. */
 enum {
     MOST_VALUES = 5000,
     LONGEST_STRING = 4096
 };
+
+#define LARGEST_NUMBER 1e15
 
 struct maker {
     struct arena *arena;
@@ -20,7 +22,6 @@ static void add_outline(struct arena *scratch, struct buf *text, const struct va
     const char *separator = "";
     buf_add_char(text, '{');
     FOR_EACH_MEMBER (member, schema) {
-
         if (member->type == VALUE_STRING && text_equal(member->key, "description"))
             continue;
         buf_add(text, separator);
@@ -90,18 +91,27 @@ static double bound(const struct value *schema, const char *key, double fallback
 
 static const char *make_number(struct arena *arena, const struct value *schema, size_t variant)
 {
-    double low = bound(schema, "minimum", -1e15), high = bound(schema, "maximum", 1e15);
-    double step = bound(schema, "multipleOf", 1);
-    if (!text_equal(value_text(schema, "type"), "integer") && !value_get(schema, "multipleOf") &&
-        high - low <= 1)
+    double low = bound(schema, "minimum", -LARGEST_NUMBER);
+    double high = bound(schema, "maximum", LARGEST_NUMBER);
+    bool may_be_fraction =
+        !text_equal(value_text(schema, "type"), "integer") && !value_get(schema, "multipleOf");
+    if (may_be_fraction && high - low <= 1)
         return text_format(arena, "%.17g", (low + high) / 2);
-    step = step > 0 ? step : 1;
-    low += value_is_true(schema, "exclusiveMinimum") ? step : 0;
-    high -= value_is_true(schema, "exclusiveMaximum") ? step : 0;
-    double steps = MAX(MIN(MIN(MAX(step, low), high) / step, 1e15), -1e15);
-    double whole = (double)(int64_t)steps;
-    whole += whole * step < low;
-    return text_format(arena, "%.17g", MIN((whole + (double)variant) * step, high));
+
+    double multiple = bound(schema, "multipleOf", 1);
+    double step = multiple > 0 ? multiple : 1;
+    if (value_is_true(schema, "exclusiveMinimum"))
+        low += step;
+    if (value_is_true(schema, "exclusiveMaximum"))
+        high -= step;
+
+    /* Aim for one step above zero, move into the bounds, and round to a whole number of steps. */
+    double aim = MIN(MAX(step, low), high);
+    double steps = MAX(MIN(aim / step, LARGEST_NUMBER), -LARGEST_NUMBER);
+    double whole_steps = (double)(int64_t)steps;
+    if (whole_steps * step < low)
+        whole_steps++;
+    return text_format(arena, "%.17g", MIN((whole_steps + (double)variant) * step, high));
 }
 
 static struct value *make(struct maker *maker, const struct value *schema, size_t variant);
@@ -144,40 +154,73 @@ static void fill_object(struct maker *maker, const struct value *schema, struct 
     FOR_EACH_MEMBER (property, value_get(schema, "properties"))
         if (object->count < fewest)
             add_member(maker, schema, object, property->key, variant);
-    for (size_t i = 0; object->count < fewest && maker->values < MOST_VALUES; i++, maker->values++)
+    for (size_t i = 0; object->count < fewest && maker->values < MOST_VALUES; i++) {
         add_member(maker, schema, object, text_format(arena, "a%zu", i), variant);
+        maker->values++;
+    }
 }
 
+static void fill_array(struct maker *maker, const struct value *schema, struct value *array)
+{
+    int64_t fewest = value_int(schema, "minItems", 0);
+    while (array->count < fewest) {
+        maker->values++;
+        if (maker->values > MOST_VALUES)
+            return;
+        value_attach(array, make(maker, schema_child(schema, NULL), array->count));
+    }
+}
+
+/* The choice at index `variant` among those that are not empty, or else the first of all. */
 static const struct value *pick_choice(const struct value *choices, size_t variant)
 {
-    FOR_EACH_ITEM (choice, choices)
-        if (!text_is_empty(choice->text) && variant-- == 0)
+    size_t index = 0;
+    FOR_EACH_ITEM (choice, choices) {
+        if (text_is_empty(choice->text))
+            continue;
+        if (index == variant)
             return choice;
+        index++;
+    }
     return value_first(choices, VALUE_ARRAY);
+}
+
+/* A value that the schema spells out, as its default or in its enum, or NULL. */
+static const struct value *given_value(const struct value *schema, size_t variant)
+{
+    const struct value *default_value = value_get(schema, "default");
+    if (default_value && variant == 0)
+        return default_value;
+    return pick_choice(value_get(schema, "enum"), variant);
 }
 
 /* Items of one list differ by `variant`, since a list may have to be a set. */
 static struct value *make(struct maker *maker, const struct value *schema, size_t variant)
 {
     struct arena *arena = maker->arena;
-    const char *type = value_text(schema, "type");
-    const struct value *given = variant ? NULL : value_get(schema, "default");
-    given = given ? given : pick_choice(value_get(schema, "enum"), variant);
-    struct value *value = given ? value_copy(arena, given) : value_new(arena, VALUE_OBJECT);
-    if (given || ++maker->values > MOST_VALUES)
+    const struct value *given = given_value(schema, variant);
+    if (given)
+        return value_copy(arena, given);
+
+    struct value *value = value_new(arena, VALUE_OBJECT);
+    maker->values++;
+    if (maker->values > MOST_VALUES)
         return value;
 
+    const char *type = value_text(schema, "type");
     if (text_equal(type, "string")) {
-        *value = (struct value){VALUE_STRING, .text = make_string(arena, schema, variant)};
+        value->type = VALUE_STRING;
+        value->text = make_string(arena, schema, variant);
     } else if (TEXT_IS(type, "integer", "number") ||
                value_is_true(schema, "x-kubernetes-int-or-string")) {
-        *value = (struct value){VALUE_NUMBER, .text = make_number(arena, schema, variant)};
+        value->type = VALUE_NUMBER;
+        value->text = make_number(arena, schema, variant);
     } else if (text_equal(type, "boolean")) {
-        *value = (struct value){VALUE_BOOL, .text = "false"};
+        value->type = VALUE_BOOL;
+        value->text = "false";
     } else if (text_equal(type, "array")) {
         value->type = VALUE_ARRAY;
-        while (value->count < value_int(schema, "minItems", 0) && maker->values++ < MOST_VALUES)
-            value_attach(value, make(maker, schema_child(schema, NULL), value->count));
+        fill_array(maker, schema, value);
     } else {
         fill_object(maker, schema, value, variant);
     }
@@ -186,22 +229,23 @@ static struct value *make(struct maker *maker, const struct value *schema, size_
 
 struct value *synthetic_value(struct arena *arena, const struct value *schema)
 {
-    return make(&(struct maker){arena}, schema, 0);
+    return make(&(struct maker){.arena = arena}, schema, 0);
 }
 
 struct value *synthetic_object(struct arena *arena, const struct resource *resource,
                                const struct value *schema, const char *name)
 {
-    struct maker maker = {arena};
+    struct maker maker = {.arena = arena};
     struct value *object = value_new(arena, VALUE_OBJECT);
     value_put_text(arena, object, "apiVersion", resource_api_version(arena, resource));
     value_put_text(arena, object, "kind", resource->kind);
 
     const struct value *name_schema = value_at(schema, "properties.metadata.properties.name");
-    bool is_bound = value_get(name_schema, "pattern") || value_get(name_schema, "enum") ||
-                    value_int(name_schema, "maxLength", INT64_MAX) < (int64_t)strlen(name);
+    bool name_is_constrained =
+        value_get(name_schema, "pattern") || value_get(name_schema, "enum") ||
+        value_int(name_schema, "maxLength", INT64_MAX) < (int64_t)strlen(name);
     value_put_text(arena, value_ensure(arena, object, "metadata"), "name",
-                   is_bound ? make(&maker, name_schema, 0)->text : name);
+                   name_is_constrained ? make(&maker, name_schema, 0)->text : name);
 
     /* Without a spec, a webhook would have nothing to look at, and might crash. */
     if (value_at(schema, "properties.spec"))

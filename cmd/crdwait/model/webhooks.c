@@ -1,30 +1,33 @@
-/* Whether one webhook applies to one request. */
-#include "cmd/crdwait/judge/probe_plan.h"
+#include "cmd/crdwait/model/webhooks.h"
 
 const char *const hook_type_names[] = {"mutating", "validating", "conversion"};
 const char *const grade_names[] = {"unchecked", "down", "inferred", "proved"};
+
+static const char *const apply_operations[] = {"CREATE", "UPDATE"};
 
 static int compare_configs(const void *a, const void *b)
 {
     const struct webhook_config *left = &(*(const struct live_config *const *)a)->config;
     const struct webhook_config *right = &(*(const struct live_config *const *)b)->config;
-    return left->mutating != right->mutating ? right->mutating - left->mutating
-                                             : text_compare(left->name, right->name);
+    if (left->mutating != right->mutating)
+        return left->mutating ? -1 : 1;
+    return text_compare(left->name, right->name);
 }
 
 struct live_configs live_configs(struct arena *arena, struct cache *cache)
 {
     const struct resource *const resources[] = {&MUTATING_WEBHOOKS, &VALIDATING_WEBHOOKS};
     struct live_configs configs = {0};
+    struct strings problems = {0};
     FOR_EACH_IN (resource, resources) {
-        const struct collection *found = cache_get(cache, (struct query){*resource});
+        const struct collection *found = cache_get(cache, (struct query){.resource = *resource});
         FOR_EACH (entry, &found->objects)
             VEC_ADD(arena, &configs, entry->value);
-        if (found->state == COLLECTION_UNREADABLE)
-            configs.problem =
-                text_format(arena, "%s%s%s", text_or(configs.problem, ""),
-                            configs.problem ? ", and " : "", collection_problem(arena, found));
+        if (found->read.failure)
+            VEC_ADD(arena, &problems, read_problem(arena, &found->read));
     }
+    if (problems.count)
+        configs.problem = strings_join(arena, &problems, ", and ");
     VEC_SORT(&configs, compare_configs);
     return configs;
 }
@@ -35,24 +38,31 @@ static const struct webhook_rule *find_rule(const struct webhook *webhook,
 {
     struct resource resource = target->resource;
     resource.version = version;
-    return webhook_matching_rule(
-        webhook, &(struct admission_request){operation, &resource, NULL, &target->versions});
+    struct admission_request request = {
+        .operation = operation, .resource = &resource, .versions = &target->versions};
+    return webhook_matching_rule(webhook, &request);
 }
 
-static enum match namespace_matches(const struct selector *selector,
-                                    const struct request_attributes *attributes)
+/* Whether the webhook selects the request, if its object has these labels. */
+static enum match selects(const struct webhook *webhook,
+                          const struct request_attributes *attributes, struct labels labels)
 {
-    enum match match = MATCH_YES;
-    if (!attributes->namespace)
-        return match;
-    FOR_EACH (requirement, selector) {
-        const char *value = labels_get(&attributes->namespace_labels, requirement->key);
-        if (!value && attributes->namespace_is_unknown)
-            match = MATCH_MAYBE;
-        else if (!requirement_holds(requirement, value))
-            return MATCH_NO;
-    }
-    return match;
+    struct webhook_subject subject = {
+        .labels = labels,
+        .namespace = attributes->namespace,
+        .namespace_labels = attributes->namespace_labels,
+        .namespace_is_unknown = attributes->namespace_is_unknown,
+    };
+    enum match in_dry_run = webhook_selects(webhook, &subject);
+    if (!attributes->future_labels.count)
+        return in_dry_run;
+
+    /* The future namespace decides whether the webhook counts, but the dry run may miss it. */
+    subject.namespace_labels = attributes->future_labels;
+    subject.namespace_is_unknown = false;
+    if (webhook_selects(webhook, &subject) == MATCH_NO)
+        return MATCH_NO;
+    return MAX(in_dry_run, MATCH_MAYBE);
 }
 
 enum match webhook_applies(const struct webhook *webhook, const struct target *target,
@@ -63,47 +73,75 @@ enum match webhook_applies(const struct webhook *webhook, const struct target *t
         enum match update = webhook_applies(webhook, target, attributes, "UPDATE");
         return create == update ? create : MATCH_MAYBE;
     }
-    bool selects = selector_matches(&webhook->object_selector, &attributes->labels);
-    /* One that fails closed and selects a label from elsewhere shows itself in the dry run. */
-    bool may_select = webhook->fails_open && attributes->final_labels.count &&
-                      selector_matches(&webhook->object_selector, &attributes->final_labels);
-    if (!find_rule(webhook, target, attributes->version, operation) || !(selects || may_select))
+    if (!find_rule(webhook, target, attributes->version, operation))
         return MATCH_NO;
-    enum match match = namespace_matches(&webhook->namespace_selector, attributes);
-    if (attributes->future_labels.count)
-        match = selector_matches(&webhook->namespace_selector, &attributes->future_labels)
-                    ? MAX(match, MATCH_MAYBE)
-                    : MATCH_NO;
-    return webhook->has_conditions || !selects ? MIN(match, MATCH_MAYBE) : match;
+    enum match match = selects(webhook, attributes, attributes->labels);
+    if (match != MATCH_NO)
+        return match;
+    /*
+     * The stored object or a mutation may add a label that the webhook selects. If such a webhook
+     * fails closed, the dry run shows that it is down. If it fails open, it must be counted here.
+     */
+    if (!webhook->fails_open || !attributes->final_labels.count)
+        return MATCH_NO;
+    match = selects(webhook, attributes, attributes->final_labels);
+    return MIN(match, MATCH_MAYBE);
 }
 
 bool webhook_has_rule_for(const struct webhook *webhook, const struct target *target)
 {
     FOR_EACH (version, &target->versions)
-        if (find_rule(webhook, target, *version, "CREATE") ||
-            find_rule(webhook, target, *version, "UPDATE"))
-            return true;
+        FOR_EACH_IN (operation, apply_operations)
+            if (find_rule(webhook, target, *version, *operation))
+                return true;
     return false;
+}
+
+static bool rule_names(const struct webhook_rule *rule, const struct resource *resource)
+{
+    return strings_contain(&rule->groups, resource->group) ||
+           strings_contain(&rule->resources, resource->plural);
 }
 
 bool webhook_names(const struct webhook *webhook, const struct target *target)
 {
-    static const char *const operations[] = {"CREATE", "UPDATE"};
     FOR_EACH (version, &target->versions) {
-        FOR_EACH_IN (operation, operations) {
+        FOR_EACH_IN (operation, apply_operations) {
             const struct webhook_rule *rule = find_rule(webhook, target, *version, *operation);
-            if (rule && (strings_contain(&rule->groups, target->resource.group) ||
-                         strings_contain(&rule->resources, target->resource.plural)))
+            if (rule && rule_names(rule, &target->resource))
                 return true;
         }
     }
     return false;
 }
 
+struct hook admission_hook(struct arena *arena, const struct webhook_config *config,
+                           const struct webhook *webhook)
+{
+    return (struct hook){
+        .type = config->mutating ? HOOK_MUTATING : HOOK_VALIDATING,
+        .name = webhook->name,
+        .owner = webhook_config_ref(arena, config),
+        .webhook = webhook,
+        .address = &webhook->address,
+        .injector = config->injector,
+    };
+}
+
 struct hook conversion_hook(struct arena *arena, const struct crd *crd)
 {
-    return (struct hook){HOOK_CONVERSION, crd->name, resource_ref(arena, &CRDS, NULL, crd->name),
-                         .address = &crd->conversion, .injector = crd->injector};
+    return (struct hook){
+        .type = HOOK_CONVERSION,
+        .name = crd->name,
+        .owner = resource_ref(arena, &CRDS, NULL, crd->name),
+        .address = &crd->conversion,
+        .injector = crd->injector,
+    };
+}
+
+bool hook_fails_open(const struct hook *hook)
+{
+    return hook->webhook && hook->webhook->fails_open;
 }
 
 const char *hook_key(struct arena *arena, enum hook_type type, const char *name)

@@ -1,18 +1,16 @@
 /*
- * How one cluster stands, as it is shown to the user. Verdicts point into facts that may change at
- * the loop's next step; a standing is a copy, so it can still be reported at the timeout.
+ * How one cluster stands, as it is shown to the user. Verdicts point into the cache, which may
+ * change at the loop's next step. A status is a copy, so it can still be reported at the timeout.
  */
 #pragma once
 
-#include "cmd/crdwait/gather/other_contexts.h"
-#include "cmd/crdwait/judge/readiness.h"
-#include "common/cli/report.h"
+#include "cmd/crdwait/model/verdict.h"
 
 struct target_status {
     const char *label;
     struct sought sought;
     bool passes, is_missing, awaits_probes;
-    const char *summary;    /* what holds, or the first cause and its chain, on one line */
+    const char *summary;    /* what holds, or the first cause and its details, on one line */
     struct strings details; /* a line for each webhook and controller */
     struct findings findings;
     struct value *json;
@@ -25,6 +23,17 @@ struct wait_status {
     } targets;
     struct strings warnings; /* the server's */
     size_t passing;
+};
+
+/* How far a wait has come. */
+struct wait_state {
+    bool done;
+    int64_t passes;             /* in a row */
+    struct wait_status *status; /* the last complete one; NULL before the first */
+    millis probing_since;       /* 0 unless dry runs are under way */
+    /* Set if the wait ended because the server cannot be used. */
+    int fatal_status;
+    struct error fatal;
 };
 
 struct wait_status *wait_status_new(const struct verdicts *verdicts, const struct cache *cache,

@@ -51,7 +51,7 @@ unanswered_url() {
 
 as_account() { echo ".spec.template.spec.serviceAccountName = \"$1\""; }
 
-# The rights of docs/crdwait.md for --for admitted, less /metrics.
+# The rights of docs/reference/crdwait.md for --for admitted, less /metrics.
 admitted_rights() {
     printf '%s\n' get,list,watch:customresourcedefinitions.apiextensions.k8s.io \
         list,watch:{mutating,validating}webhookconfigurations.admissionregistration.k8s.io \

@@ -41,7 +41,7 @@ refuses() {
     resource_json Widget w '.apiVersion = "example.com"' >versionless.json
     refuses "versionless.json:1:1: the apiVersion 'example.com' is not GROUP/VERSION" -f widget.json -f versionless.json
     refuses "old.json:1:1: this CRD is not apiextensions.k8s.io/v1" -f old.json
-    refuses "no object in stdin" -f - </dev/null
+    refuses "stdin holds no objects" -f - </dev/null
     refuses "kubectl wait --for=delete" -f widget.json --for deleted
     refuses "broken.yaml:5" x --kubeconfig broken.yaml
 }

@@ -1,108 +1,236 @@
 #include "tests/unit/crdwait/fixture.h"
 
-static bool fits(const struct query *query, const struct document *document)
-{
-    struct selector selector;
-    struct error err;
-    struct labels labels = labels_from(scratch(), value_at(document->object, "metadata.labels"));
-    cr_assert(selector_parse(scratch(), text_or(query->labels, ""), &selector, &err));
-    return document_is(document, query->resource) && selector_matches(&selector, &labels) &&
-           (!query->name ||
-            text_equal(query->name, value_text(document->object, "metadata.name"))) &&
-           (!query->namespace ||
-            text_equal(query->namespace, value_text(document->object, "metadata.namespace")));
-}
-
-static void answer(struct cache *cache, const struct documents *live)
-{
-    FOR_EACH (entry, &cache->collections) {
-        struct collection *collection = entry->value;
-        collection->state = COLLECTION_KNOWN;
-        FOR_EACH (document, live) {
-            struct object_ref ref = object_ref_of(scratch(), NULL, document->object);
-            if (fits(&collection->query, document))
-                map_set(scratch(), &collection->objects,
-                        object_key(scratch(), ref.namespace, ref.name),
-                        collection_convert(scratch(), document->object, collection));
-        }
-    }
-}
-
-static const struct discovery *discover(const struct documents *live)
-{
-    struct discovery *discovery = NEW(scratch(), struct discovery);
-    FOR_EACH (document, live) {
-        struct crd crd = crd_from(scratch(), document->object);
-        FOR_EACH (version, &crd.served_versions) {
-            struct resource *resource = NEW(scratch(), struct resource);
-            *resource = crd_resource(&crd, *version);
-            VEC_ADD(scratch(), &resource->verbs, "create");
-            VEC_ADD(scratch(), &discovery->resources, resource);
-            map_set(scratch(), &discovery->by_plural,
-                    text_format(scratch(), "%s/%s/%s", resource->group, *version, resource->plural),
-                    resource);
-        }
-    }
-    return discovery;
-}
-
-static struct probe_results *prove(const struct probe_plan *plan, const struct world *world)
-{
-    const char *const *replies = world->replies;
-    struct probe_results *results = NEW(scratch(), struct probe_results);
-    results->fingerprint = plan->fingerprint;
-    results->replies = NEW_ARRAY(scratch(), struct probe_reply, plan->count);
-    results->reply_count = plan->count;
-    for (size_t i = 0; i < plan->count; i++) {
-        results->replies[i].labels = world->final_labels;
-        const char *reply = replies ? *replies : "201";
-        replies = replies && replies[1] ? replies + 1 : replies;
-        results->replies[i].message = text_after(reply, " ");
-        results->replies[i].admission = admission_classify(scratch(), (int)strtol(reply, NULL, 10),
-                                                           results->replies[i].message);
-        results->replies[i].operation = plan->items[i].kind == PROBE_STORED ? "UPDATE" : "CREATE";
-    }
-    return results;
-}
-
 static struct documents parse(const char *yaml)
 {
     struct error err = {""};
     struct documents documents = {0};
     const char *text = text_format(scratch(), "---\n%s", text_or(yaml, ""));
-    cr_assert(manifests_parse(scratch(), source_decode(scratch(), "live", text, strlen(text), &err),
-                              NULL, &documents, &err),
-              "%s", err.message);
+    const struct source *source = source_decode(scratch(), "file", text, strlen(text), &err);
+    cr_assert(manifests_parse(scratch(), source, NULL, &documents, &err), "%s", err.message);
     return documents;
 }
 
-struct verdict judge_world(struct world *world)
+static bool fits(const struct query *query, const struct document *document)
 {
+    struct object_ref ref = object_ref_of(scratch(), NULL, document->object);
+    if (!document_is(document, query->resource))
+        return false;
+    if (query->name && !text_equal(query->name, ref.name))
+        return false;
+    if (query->namespace && !text_equal(query->namespace, ref.namespace))
+        return false;
+    struct selector selector;
     struct error err;
-    struct documents live = parse(world->live), file = parse(world->file);
-    cr_assert(spec_add_documents(scratch(), &world->spec, &file, false, &err));
-    if (!world->spec.count)
-        cr_assert(spec_add_name(scratch(), &world->spec, "widgets.example.com", &err));
+    cr_assert(selector_parse(scratch(), text_or(query->labels, ""), &selector, &err));
+    struct labels labels = labels_from(scratch(), value_at(document->object, "metadata.labels"));
+    return selector_matches(&selector, &labels);
+}
 
-    struct cache cache = {scratch(), &world->spec, "the test", "shop", discover(&live)};
-    struct map results_by_target = {0};
-    for (;;) {
-        struct verdicts verdicts =
-            check_readiness(&(struct judge_context){scratch(), &cache, &results_by_target});
-        answer(&cache, &live);
-        if (cache.incomplete)
-            continue;
-        struct verdict *verdict = verdicts.items;
-        if (!verdict->awaits_probes)
-            return *verdict;
-        map_set(scratch(), &results_by_target, verdict->target.label, prove(&verdict->plan, world));
+static void load(struct collection *collection, const struct world *world)
+{
+    struct strings forbidden = strings_split(scratch(), text_or(world->forbidden, ""), ',');
+    collection->is_loading = false;
+    if (strings_contain(&forbidden, collection->query.resource->plural)) {
+        collection->read.status = 403;
+        collection->read.failure = "forbidden";
+        return;
+    }
+    struct documents live = parse(world->live);
+    FOR_EACH (document, &live) {
+        struct object_ref ref = object_ref_of(scratch(), NULL, document->object);
+        if (fits(&collection->query, document))
+            map_set(scratch(), &collection->objects, object_key(scratch(), ref.namespace, ref.name),
+                    collection_convert(scratch(), document->object, collection));
     }
 }
 
-const char *codes_of(const struct verdict *verdict)
+static void load_what_was_asked(struct cache *cache, const struct world *world)
 {
-    struct strings codes = {0};
-    FOR_EACH (finding, &verdict->findings)
-        VEC_ADD(scratch(), &codes, finding->type->code);
-    return joined(codes);
+    FOR_EACH (entry, &cache->collections) {
+        struct collection *collection = entry->value;
+        if (collection->is_loading)
+            load(collection, world);
+    }
+}
+
+struct discovery *discovery_of(const char *live)
+{
+    struct discovery *discovery = NEW(scratch(), struct discovery);
+    discovery->arena = scratch();
+    discovery->done = true;
+    struct documents documents = parse(live);
+    FOR_EACH (document, &documents) {
+        struct crd crd = crd_from(scratch(), document->object);
+        if (document_is(document, &CRDS) && !crd.established.holds)
+            continue;
+        FOR_EACH (version, &crd.served_versions) {
+            struct resource *resource = NEW(scratch(), struct resource);
+            *resource = crd_resource(&crd, *version);
+            VEC_ADD(scratch(), &resource->verbs, "create");
+            if (document_is(document, &CRDS))
+                VEC_ADD(scratch(), &resource->verbs, "deletecollection");
+            discovery_add(discovery, resource);
+        }
+    }
+    return discovery;
+}
+
+static const struct wait_spec *spec_of(enum stage stage, const struct world *world)
+{
+    struct arena *arena = scratch();
+    struct wait_spec *spec = NEW(arena, struct wait_spec);
+    *spec = (struct wait_spec){
+        .stage = stage,
+        .selects_crds = world->groups || world->selector,
+        .groups = strings_split(arena, text_or(world->groups, ""), ','),
+        .given_namespace = world->namespace,
+        .allowed = strings_split(arena, text_or(world->allow, ""), ','),
+    };
+    struct error err;
+    struct documents file = parse(world->file);
+    struct documents denied = parse(world->denied_file);
+    cr_assert(spec_add_documents(arena, spec, &file, false, &err));
+    cr_assert(spec_add_documents(arena, spec, &denied, true, &err));
+    cr_assert(selector_parse(arena, text_or(world->selector, ""), &spec->selector, &err));
+    if (world->required_webhook)
+        VEC_ADD(arena, &spec->required_webhooks, world->required_webhook);
+    if (world->controller)
+        cr_assert(spec_add_controller(arena, spec, world->controller, &err));
+    if (world->name)
+        cr_assert(spec_add_name(arena, spec, world->name, &err));
+    if (!spec->count && !spec->selects_crds)
+        cr_assert(spec_add_name(arena, spec, "widgets.example.com", &err));
+    return spec;
+}
+
+static struct cache *empty_cache(enum stage stage, const struct world *world)
+{
+    struct cache *cache = NEW(scratch(), struct cache);
+    *cache = (struct cache){
+        .arena = scratch(),
+        .spec = spec_of(stage, world),
+        .description = "the test",
+        .namespace = text_or(world->namespace, "shop"),
+        .discovery = discovery_of(world->live),
+        .wall_time = world->wall_time,
+    };
+    return cache;
+}
+
+struct cache *cache_of(const struct world *world)
+{
+    struct cache *cache = empty_cache(STAGE_ADMITTED, world);
+    live_configs(scratch(), cache);
+    load_what_was_asked(cache, world);
+    return cache;
+}
+
+static struct probe_reply reply_to(const struct probe *probe, const char *reply,
+                                   const struct world *world)
+{
+    const char *message = text_after(reply, " ");
+    return (struct probe_reply){
+        .admission = admission_classify(scratch(), (int)strtol(reply, NULL, 10), message),
+        .message = message,
+        .operation = probe->kind == PROBE_STORED ? "UPDATE" : "CREATE",
+        .labels = labels_from(scratch(), from_yaml(text_or(world->final_labels, "{}"))),
+    };
+}
+
+static struct probe_results *run_probes(const struct probe_plan *plan, const struct world *world)
+{
+    struct probe_results *results = NEW(scratch(), struct probe_results);
+    *results = (struct probe_results){
+        .fingerprint = plan->fingerprint,
+        .replies = NEW_ARRAY(scratch(), struct probe_reply, plan->count),
+        .reply_count = plan->count,
+        .metered = world->counted != NULL,
+    };
+    const char *const *reply = world->replies ? world->replies : REPLIES("201");
+    for (size_t i = 0; i < plan->count; i++) {
+        results->replies[i] = reply_to(&plan->items[i], *reply, world);
+        if (reply[1])
+            reply++;
+    }
+    if (world->counted)
+        FOR_EACH (hook, &plan->hooks)
+            map_set(scratch(), &results->calls, hook_key(scratch(), hook->type, hook->name),
+                    (void *)world->counted);
+    return results;
+}
+
+struct verdicts judge_all(enum stage stage, const struct world *world)
+{
+    struct cache *cache = empty_cache(stage, world);
+    struct map results = {0};
+    for (;;) {
+        struct judge_context judge = {
+            .arena = scratch(),
+            .cache = cache,
+            .results_by_target = &results,
+            .has_metrics = world->counted != NULL,
+        };
+        struct verdicts verdicts = check_readiness(&judge);
+        load_what_was_asked(cache, world);
+        if (cache->incomplete)
+            continue;
+        bool has_probed = false;
+        FOR_EACH (verdict, &verdicts) {
+            if (!verdict->awaits_probes)
+                continue;
+            map_set(scratch(), &results, verdict->target.label, run_probes(&verdict->plan, world));
+            has_probed = true;
+        }
+        if (!has_probed)
+            return verdicts;
+    }
+}
+
+struct verdict judge_world(enum stage stage, const struct world *world)
+{
+    struct verdicts verdicts = judge_all(stage, world);
+    return *VEC_LAST(&verdicts);
+}
+
+const char *text_of(const struct findings *findings)
+{
+    struct buf text = buf_new(scratch());
+    FOR_EACH (finding, findings) {
+        buf_format(&text, "%s[%s] %s\n", severity_name(finding->severity), finding->type->code,
+                   object_ref_format(scratch(), finding->object));
+        if (finding->location.file)
+            buf_format(&text, "at %s\n", location_format(scratch(), finding->location));
+        if (finding->field)
+            buf_format(&text, "field: %s\n", finding->field);
+        buf_format(&text, "%s\n", finding->message);
+        FOR_EACH (detail, &finding->details)
+            buf_format(&text, "%s\n", *detail);
+        buf_format(&text, "%s\nfix: %s\n", text_or(finding->advice, ""),
+                   text_or(finding->command, ""));
+    }
+    return buf_text(&text);
+}
+
+void expect_findings(const char *row, const struct findings *findings, const char *codes,
+                     const char *parts)
+{
+    struct strings found = {0};
+    FOR_EACH (finding, findings)
+        VEC_ADD(scratch(), &found, finding->type->code);
+    expect_text(row, joined(found), codes);
+    struct strings wanted = strings_split(scratch(), text_or(parts, ""), '|');
+    FOR_EACH (part, &wanted)
+        expect_part(row, text_of(findings), *part);
+}
+
+void expect_examples(enum stage stage, const struct example *examples, size_t count)
+{
+    for (const struct example *row = examples; row < examples + count; row++) {
+        struct verdicts verdicts = judge_all(stage, &row->world);
+        struct findings findings = {0};
+        FOR_EACH (verdict, &verdicts)
+            FOR_EACH (finding, &verdict->findings)
+                VEC_ADD(scratch(), &findings, *finding);
+        expect_findings(row->about, &findings, row->codes, row->parts);
+    }
 }

@@ -1,33 +1,50 @@
-/* Judging a cluster that is a few lines of YAML. */
+/* Judges a cluster that is a few lines of YAML. */
 #pragma once
 
-#include "cmd/crdwait/judge/readiness.h"
+#include "cmd/crdwait/judge/judge.h"
+#include "cmd/crdwait/model/metrics.h"
 #include "tests/unit/common/check.h"
+#include "tests/unit/crdwait/objects.h"
 
-#define WIDGET_CRD_WITH(spec, status)                                                              \
-    "{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: "      \
-    "widgets.example.com},"                                                                        \
-    " spec: {group: example.com, names: {kind: Widget, plural: widgets}, versions: [{name: v1, "   \
-    "served: true, storage: true}" spec "}, status: {conditions: [" status "]}}\n---\n"
-#define ESTABLISHED "{type: Established, status: 'True'}, {type: NamesAccepted, status: 'True'}"
-#define WIDGET_CRD WIDGET_CRD_WITH("]", ESTABLISHED)
+#define REPLIES(...) ((const char *const[]){__VA_ARGS__, NULL})
+#define DENIED_BY(name) "400 admission webhook \"" name "\" denied the request: no"
+#define CALL_FAILED(name, why)                                                                     \
+    "500 Internal error occurred: failed calling webhook \"" name "\": " why
 
-/* `type` is Mutating or Validating; `fields` ends with a comma or is empty. Later keys win. */
-#define HOOK(type, name, fields)                                                                   \
-    "{apiVersion: admissionregistration.k8s.io/v1, kind: " type                                    \
-    "WebhookConfiguration, metadata: {name: " name "},"                                            \
-    " webhooks: [{name: " name                                                                     \
-    ", clientConfig: {url: 'https://hook.example.com'}, rules: [{apiGroups: [example.com],"        \
-    " apiVersions: ['*'], resources: ['*'], operations: ['*']}], " fields "}]}\n---\n"
-
+/* A command line, a cluster, and its replies. The context's namespace is "shop". */
 struct world {
-    struct wait_spec spec;
+    const char *name; /* if nothing else names a type, it is widgets.example.com */
+    const char *file, *denied_file, *groups, *selector, *namespace, *required_webhook, *controller,
+        *allow;
+
     const char *live;
-    const char *const *replies; /* "STATUS message" for each probe; the last one repeats */
-    const char *file;           /* of -f, or NULL */
-    struct labels final_labels; /* of the objects in the replies */
+    const char *forbidden; /* the plurals that may not be read */
+    millis wall_time;
+
+    const char *const *replies;       /* "STATUS message" for each probe; the last one repeats */
+    const char *final_labels;         /* of the objects in the replies, as YAML */
+    const struct hook_calls *counted; /* for every webhook; NULL if /metrics may not be read */
 };
 
-struct verdict judge_world(struct world *world);
-/* The codes of the findings, joined by "|". */
-const char *codes_of(const struct verdict *verdict);
+/* Everything that a judge may ask for is loaded on demand, as in a real wait. */
+struct verdicts judge_all(enum stage stage, const struct world *world);
+/* The verdict of the last target. */
+struct verdict judge_world(enum stage stage, const struct world *world);
+/* With the webhook configurations loaded. */
+struct cache *cache_of(const struct world *world);
+struct discovery *discovery_of(const char *live);
+
+/* All that the user would read of them, with each headed as in "error[code] object". */
+const char *text_of(const struct findings *findings);
+/* `codes` and `parts` are joined by "|". Each part must be in the text of the findings. */
+void expect_findings(const char *row, const struct findings *findings, const char *codes,
+                     const char *parts);
+
+struct example {
+    const char *about;
+    struct world world;
+    const char *codes, *parts; /* as in expect_findings */
+};
+
+#define EXPECT_EXAMPLES(stage, examples) expect_examples(stage, examples, COUNT_OF(examples))
+void expect_examples(enum stage stage, const struct example *examples, size_t count);

@@ -1,0 +1,59 @@
+/*
+ * Pure functions from the cache and the results of dry runs to a verdict for each target.
+ * readiness.c is the outline, and each stage has a file.
+ */
+#pragma once
+
+#include "cmd/crdwait/model/verdict.h"
+#include "common/model/operator.h"
+
+/* One pass over all targets. */
+struct judge_context {
+    struct arena *arena;
+    struct cache *cache;
+    const struct map *results_by_target; /* struct probe_results by label */
+    bool has_metrics;                    /* as far as is known */
+
+    const struct targets *targets;
+    struct rbac_index *live_rbac, *manifest_rbac; /* built on first use */
+};
+
+/* The verdicts point into the cache and the results. They are void if the cache is incomplete. */
+struct verdicts check_readiness(struct judge_context *judge);
+
+/* established.c */
+void check_established(struct judge_context *judge, struct verdict *verdict);
+void check_deleted(struct judge_context *judge, struct verdict *verdict);
+
+/* served.c */
+void check_served(struct judge_context *judge, struct verdict *verdict);
+/* For a version that does not answer. If an aggregated API serves it, says so and returns true. */
+bool blame_api_service(struct judge_context *judge, struct verdict *verdict, const char *group,
+                       const char *version);
+
+/* probe_plan.c. `last` holds the results of any earlier plan for the target, or is NULL. */
+struct probe_plan plan_probes(struct arena *arena, struct cache *cache, const struct target *target,
+                              const struct probe_results *last);
+
+/* webhook_registered.c */
+void check_webhooks_registered(struct judge_context *judge, struct verdict *verdict);
+
+/* dry_run_replies.c */
+void check_dry_run_replies(struct judge_context *judge, struct verdict *verdict,
+                           const struct probe_results *results);
+
+/* webhook_grades.c */
+void grade_webhooks(struct judge_context *judge, struct verdict *verdict,
+                    const struct probe_results *results);
+
+/* webhook_errors.c. The fault behind the server's error for a call; `hook` is NULL if unknown. */
+const struct finding_type *call_fault(struct judge_context *judge, const struct hook *hook,
+                                      const char *error);
+/* Adds one finding for each Service and fault. `error` is the server's, or NULL. */
+void report_hook_down(struct judge_context *judge, struct verdict *verdict, const struct hook *hook,
+                      const struct finding_type *fault, const char *error);
+
+/* controller.c */
+void check_controller(struct judge_context *judge, struct verdict *verdict);
+/* Asks for what check_controller will need, so that it loads beside the CRDs. */
+void prefetch_controller(struct judge_context *judge);

@@ -1,0 +1,58 @@
+/* What the judges found for one target. */
+#pragma once
+
+#include "cmd/crdwait/model/codes.h"
+#include "cmd/crdwait/model/probe.h"
+#include "common/model/shared_codes.h"
+
+/* A server's message may differ at each try, so progress lines leave out details that start so. */
+#define QUOTED "the server said: "
+
+enum controller_source {
+    CONTROLLER_NOT_IDENTIFIED,
+    CONTROLLER_FROM_FLAG,
+    CONTROLLER_FROM_MANIFEST,
+    CONTROLLER_FROM_GUESS,
+};
+
+struct controller {
+    enum controller_source source;
+    struct {
+        VEC(struct object_ref);
+    } workloads;
+    bool holds_the_wait;
+};
+
+struct verdict {
+    struct target target;
+    struct findings findings;
+    struct probe_plan plan; /* its hooks are graded */
+    struct controller controller;
+
+    bool is_probed;     /* it has got as far as dry runs */
+    bool awaits_probes; /* the results on record do not answer for what is there now */
+    bool wants_metrics; /* the server's call counters could settle a webhook's grade */
+    bool ends_wait;     /* waiting cannot help, and the user should hear at once */
+    bool is_missing;
+    /* Waiting cannot help with these either, but they end the wait only once all else is ready. */
+    size_t permanent_errors;
+};
+
+struct verdicts {
+    VEC(struct verdict);
+};
+
+/* The finding is about the target, and its group_key is its message. */
+PRINTF_LIKE(4, 5)
+struct finding *verdict_add(struct arena *arena, struct verdict *verdict,
+                            const struct finding_type *type, const char *format, ...);
+bool verdict_has(const struct verdict *verdict, const struct finding_type *type,
+                 const char *group_key);
+/* Whether it is an error that --allow does not name. */
+bool finding_blocks(const struct wait_spec *spec, const struct finding *finding);
+size_t verdict_blockers(const struct wait_spec *spec, const struct verdict *verdict);
+
+/* Adds the server's own words to the finding's details. */
+void quote_server(struct arena *arena, struct finding *finding, const char *message);
+/* " in namespace shop", for a message; empty if `namespace` is NULL. */
+const char *in_namespace(struct arena *arena, const char *namespace);
