@@ -1,11 +1,11 @@
 /* A backup that opens is written back whole, and every step can read it. */
-#include "cmd/crdorphans/model/backup_records.h"
+#include "cmd/crdorphans/model/backup_patches.h"
 #include "common/data/json.h"
 #include "common/model/crd.h"
 #include "tests/fuzz/fuzz.h"
 
 /* No mutation would get past the checksum. */
-static const char *with_right_checksum(struct arena *arena, const char *text, size_t length)
+static const char *with_valid_checksum(struct arena *arena, const char *text, size_t length)
 {
     struct error err;
     struct value *document = json_parse(arena, text, length, NULL, &err);
@@ -20,13 +20,13 @@ static const char *with_right_checksum(struct arena *arena, const char *text, si
 FUZZ(arena, text, length)
 {
     struct error err;
-    text = with_right_checksum(arena, text, length);
+    text = with_valid_checksum(arena, text, length);
     const struct backup *backup = backup_parse(arena, "fuzz", text, strlen(text), &err);
     if (!backup)
         return;
     const char *written = backup_format(arena, backup);
     const struct backup *again = backup_parse(arena, "fuzz", written, strlen(written), &err);
-    assert(again && again->saved_objects.count == backup->saved_objects.count);
+    assert(again && again->objects.count == backup->objects.count);
 
     struct value *live = value_new(arena, VALUE_OBJECT);
     struct value *managers =
@@ -34,14 +34,17 @@ FUZZ(arena, text, length)
     value_put_text(arena, value_put(arena, managers, NULL, VALUE_OBJECT), "manager",
                    RESCUE_MANAGER);
     struct map new_uids = {0};
-    FOR_EACH (entry, &backup->saved_objects) {
+    FOR_EACH (entry, &backup->objects) {
         const struct saved_object *saved = entry->value;
         map_set(arena, &new_uids, saved->id.uid, text_copy(arena, "new"));
-        crd_from(arena, cleaned(arena, saved->object, NULL));
-        assert(managers_restored(arena, live, saved, NULL, &new_uids));
+        crd_from(arena, creatable_copy(arena, saved->body, NULL));
+        stored_versions_patch(arena, live, saved);
+        with_saved_status(arena, live, saved);
+        assert(managers_patch(arena, live, saved, NULL, &new_uids));
     }
     FOR_EACH (entry, &backup->dependents) {
-        owners_readopted(arena, live, entry->value, &new_uids);
-        assert(managers_restored(arena, live, NULL, entry->value, &new_uids));
+        detach_patch(arena, live, entry->value);
+        readopt_patch(arena, live, entry->value, &new_uids);
+        assert(managers_patch(arena, live, NULL, entry->value, &new_uids));
     }
 }

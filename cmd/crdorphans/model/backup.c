@@ -1,11 +1,10 @@
 #include "cmd/crdorphans/model/backup.h"
 
-#include "common/base/file.h"
-#include "common/base/limits.h"
 #include "common/data/json.h"
 #include "common/data/source.h"
 
 #include <openssl/evp.h>
+#include <string.h>
 
 const char *backup_key(struct arena *arena, const struct resource *type, const char *namespace,
                        const char *name)
@@ -14,14 +13,27 @@ const char *backup_key(struct arena *arena, const struct resource *type, const c
                        object_key(arena, namespace, name));
 }
 
+const char *object_id_key(struct arena *arena, const struct object_id *id)
+{
+    return backup_key(arena, &id->type, id->namespace, id->name);
+}
+
 struct object_ref object_id_ref(struct arena *arena, const struct object_id *id)
 {
     return resource_ref(arena, &id->type, id->namespace, id->name);
 }
 
-bool saved_object_is_crd(const struct saved_object *saved)
+bool object_id_is_crd(const struct object_id *id)
 {
-    return text_equal(saved->id.type.group, CRDS.group);
+    return text_equal(id->type.group, CRDS.group);
+}
+
+const struct object_id *retained_volume_id(struct arena *arena,
+                                           const struct retained_volume *volume)
+{
+    struct object_id *id = NEW(arena, struct object_id);
+    *id = (struct object_id){.type = VOLUMES, .name = volume->name, .uid = volume->uid};
+    return id;
 }
 
 const char *backup_checksum(struct arena *arena, const struct value *document)
@@ -49,10 +61,13 @@ static struct value *put_id(struct arena *arena, struct value *list, const struc
     return entry;
 }
 
-static void put_saved_objects(struct arena *arena, const struct backup *backup, struct value *list,
-                              struct value *items)
+/* The bodies are the document's items, so that kubectl can apply the file. */
+static void put_objects(struct arena *arena, const struct backup *backup, struct value *record,
+                        struct value *document)
 {
-    FOR_EACH (item, &backup->saved_objects) {
+    struct value *list = value_put(arena, record, "originals", VALUE_ARRAY);
+    struct value *items = value_put(arena, document, "items", VALUE_ARRAY);
+    FOR_EACH (item, &backup->objects) {
         const struct saved_object *saved = item->value;
         struct value *entry = put_id(arena, list, &saved->id);
         value_put_bool(arena, entry, "terminating", saved->was_terminating);
@@ -60,7 +75,32 @@ static void put_saved_objects(struct arena *arena, const struct backup *backup, 
         value_put_copy(arena, entry, "managedFields", saved->managed_fields);
         if (saved->stored_versions.count)
             value_put_strings(arena, entry, "storedVersions", &saved->stored_versions);
-        value_put_copy(arena, items, NULL, saved->object);
+        value_put_copy(arena, items, NULL, saved->body);
+    }
+}
+
+static void put_dependents(struct arena *arena, const struct backup *backup, struct value *record)
+{
+    struct value *list = value_put(arena, record, "dependents", VALUE_ARRAY);
+    FOR_EACH (item, &backup->dependents) {
+        const struct dependent *dependent = item->value;
+        struct value *entry = put_id(arena, list, &dependent->id);
+        value_put_strings(arena, entry, "detached", &dependent->detached);
+        value_put_copy(arena, entry, "ownerReferences", dependent->owners);
+        value_put_copy(arena, entry, "managedFields", dependent->managed_fields);
+    }
+}
+
+static void put_volumes(struct arena *arena, const struct backup *backup, struct value *record)
+{
+    struct value *list = value_put(arena, record, "volumes", VALUE_ARRAY);
+    FOR_EACH (item, &backup->volumes) {
+        const struct retained_volume *volume = item->value;
+        struct value *entry = value_put(arena, list, NULL, VALUE_OBJECT);
+        value_put_text(arena, entry, "name", volume->name);
+        value_put_text(arena, entry, "uid", volume->uid);
+        value_put_text(arena, entry, "claim", volume->claim);
+        value_put_text(arena, entry, "reclaimPolicy", volume->reclaim_policy);
     }
 }
 
@@ -79,65 +119,52 @@ const char *backup_format(struct arena *arena, const struct backup *backup)
     value_put_strings(arena, record, "crds", &backup->crds);
     if (backup->missing_crds.count)
         value_put_strings(arena, record, "missingCrds", &backup->missing_crds);
-    put_saved_objects(arena, backup, value_put(arena, record, "originals", VALUE_ARRAY),
-                      value_put(arena, document, "items", VALUE_ARRAY));
-
-    struct value *list = value_put(arena, record, "dependents", VALUE_ARRAY);
-    FOR_EACH (item, &backup->dependents) {
-        const struct dependent *dependent = item->value;
-        struct value *entry = put_id(arena, list, &dependent->id);
-        value_put_strings(arena, entry, "detached", &dependent->detached);
-        value_put_copy(arena, entry, "ownerReferences", dependent->owners);
-        value_put_copy(arena, entry, "managedFields", dependent->managed_fields);
-    }
-    list = value_put(arena, record, "volumes", VALUE_ARRAY);
-    FOR_EACH (item, &backup->volumes) {
-        const struct retained_volume *volume = item->value;
-        struct value *entry = value_put(arena, list, NULL, VALUE_OBJECT);
-        value_put_text(arena, entry, "name", volume->name);
-        value_put_text(arena, entry, "uid", volume->uid);
-        value_put_text(arena, entry, "claim", volume->claim);
-        value_put_text(arena, entry, "reclaimPolicy", volume->reclaim_policy);
-    }
+    put_objects(arena, backup, record, document);
+    put_dependents(arena, backup, record);
+    put_volumes(arena, backup, record);
     value_put_text(arena, record, "sha256", backup_checksum(arena, document));
     return text_format(arena, "%s\n", json_format_indented(arena, document));
 }
 
 static bool read_id(struct arena *arena, const struct value *entry, struct object_id *id)
 {
-    const char *api_version = text_or(value_text(entry, "apiVersion"), "");
-    *id = (struct object_id){
-        {api_version_group(arena, api_version), api_version_version(api_version),
-         value_text(entry, "resource"), value_text(entry, "kind"),
-         .namespaced = value_text(entry, "namespace") != NULL},
-        value_text(entry, "namespace"),
-        value_text(entry, "name"),
-        value_text(entry, "uid"),
+    const char *api_version = value_text(entry, "apiVersion");
+    if (text_is_empty(api_version))
+        return false;
+    id->namespace = value_text(entry, "namespace");
+    id->name = value_text(entry, "name");
+    id->uid = value_text(entry, "uid");
+    id->type = (struct resource){
+        .group = api_version_group(arena, api_version),
+        .version = api_version_version(api_version),
+        .plural = value_text(entry, "resource"),
+        .kind = value_text(entry, "kind"),
+        .namespaced = id->namespace != NULL,
     };
-    return *api_version && id->type.plural && id->type.kind && id->name && id->uid;
+    bool has_type = id->type.plural && id->type.kind;
+    return has_type && id->name && id->uid;
 }
 
-static bool read_saved_objects(struct backup *backup, const struct value *list,
-                               const struct value *items)
+/* The entries of `list` and the bodies in `items` must pair up. */
+static bool read_objects(struct backup *backup, const struct value *list, const struct value *items)
 {
     struct arena *arena = backup->arena;
-    struct value *object = value_first(items, VALUE_ARRAY);
+    struct value *body = value_first(items, VALUE_ARRAY);
     FOR_EACH_ITEM (entry, list) {
         struct saved_object *saved = NEW(arena, struct saved_object);
-        const struct object_id *id = &saved->id;
-        if (!object || !read_id(arena, entry, &saved->id) ||
-            !text_equal(value_text(object, "metadata.name"), id->name))
+        if (!read_id(arena, entry, &saved->id))
+            return false;
+        if (!body || !text_equal(value_text(body, "metadata.name"), saved->id.name))
             return false;
         saved->was_terminating = value_is_true(entry, "terminating");
-        saved->object = object;
+        saved->body = body;
         saved->owners = value_get(entry, "ownerReferences");
         saved->managed_fields = value_get(entry, "managedFields");
         saved->stored_versions = value_strings(arena, entry, "storedVersions");
-        map_set(arena, &backup->saved_objects,
-                backup_key(arena, &id->type, id->namespace, id->name), saved);
-        object = object->next;
+        map_set(arena, &backup->objects, object_id_key(arena, &saved->id), saved);
+        body = body->next;
     }
-    return !object;
+    return !body;
 }
 
 static bool read_dependents(struct backup *backup, const struct value *list)
@@ -145,15 +172,15 @@ static bool read_dependents(struct backup *backup, const struct value *list)
     struct arena *arena = backup->arena;
     FOR_EACH_ITEM (entry, list) {
         struct dependent *dependent = NEW(arena, struct dependent);
-        const struct object_id *id = &dependent->id;
+        if (!read_id(arena, entry, &dependent->id))
+            return false;
         dependent->owners = value_get(entry, "ownerReferences");
         dependent->managed_fields = value_get(entry, "managedFields");
         dependent->detached = value_strings(arena, entry, "detached");
-        if (!read_id(arena, entry, &dependent->id) || !value_is(dependent->owners, VALUE_ARRAY) ||
+        if (!value_is(dependent->owners, VALUE_ARRAY) ||
             !value_is(dependent->managed_fields, VALUE_ARRAY))
             return false;
-        map_set(arena, &backup->dependents, backup_key(arena, &id->type, id->namespace, id->name),
-                dependent);
+        map_set(arena, &backup->dependents, object_id_key(arena, &dependent->id), dependent);
     }
     return true;
 }
@@ -162,18 +189,52 @@ static bool read_volumes(struct backup *backup, const struct value *list)
 {
     FOR_EACH_ITEM (entry, list) {
         struct retained_volume *volume = NEW(backup->arena, struct retained_volume);
-        *volume = (struct retained_volume){value_text(entry, "name"), value_text(entry, "uid"),
-                                           value_text(entry, "claim"),
-                                           value_text(entry, "reclaimPolicy")};
-        if (!volume->name || !volume->uid || !volume->claim || !volume->reclaim_policy)
+        *volume = (struct retained_volume){
+            .name = value_text(entry, "name"),
+            .uid = value_text(entry, "uid"),
+            .claim = value_text(entry, "claim"),
+            .reclaim_policy = value_text(entry, "reclaimPolicy"),
+        };
+        if (!volume->name || !volume->uid)
+            return false;
+        if (!volume->claim || !volume->reclaim_policy)
             return false;
         map_set(backup->arena, &backup->volumes, volume->name, volume);
     }
     return true;
 }
 
-static bool read_backup(struct backup *backup, struct value *document, struct error *err)
+static bool read_fields(struct backup *backup, const struct value *document)
 {
+    const struct value *record = value_get(document, BACKUP_RECORD);
+    backup->id = value_text(record, "id");
+    backup->revision = value_int(record, "revision", 0);
+    backup->created_at = value_text(record, "createdAt");
+    backup->cluster = value_text(record, "cluster");
+    backup->server = value_text(record, "server");
+    backup->crds = value_strings(backup->arena, record, "crds");
+    backup->missing_crds = value_strings(backup->arena, record, "missingCrds");
+    if (!backup->id || !backup->cluster)
+        return false;
+    if (backup->revision < 1 || !backup->crds.count)
+        return false;
+    if (!read_objects(backup, value_get(record, "originals"), value_get(document, "items")))
+        return false;
+    if (!read_dependents(backup, value_get(record, "dependents")))
+        return false;
+    return read_volumes(backup, value_get(record, "volumes"));
+}
+
+static bool read_backup(struct backup *backup, const char *name, const char *text, size_t length,
+                        struct error *err)
+{
+    const struct source *source = source_decode(backup->arena, name, text, length, err);
+    struct value *document = NULL;
+    if (source)
+        document = json_parse(backup->arena, source->text, source->length, NULL, err);
+    if (!document)
+        return error_wrap(err, "it is damaged, or is not a backup");
+
     struct value *record = value_get(document, BACKUP_RECORD);
     int64_t version = value_int(record, "formatVersion", 0);
     if (version < 1)
@@ -190,73 +251,18 @@ static bool read_backup(struct backup *backup, struct value *document, struct er
             err,
             "its checksum does not match, so it is damaged, was edited, or went through a tool "
             "that sorts keys or rewrites numbers, as jq can; use the file as the rescue wrote it");
-    backup->id = value_text(record, "id");
-    backup->revision = value_int(record, "revision", 0);
-    backup->created_at = value_text(record, "createdAt");
-    backup->cluster = value_text(record, "cluster");
-    backup->server = value_text(record, "server");
-    backup->crds = value_strings(backup->arena, record, "crds");
-    backup->missing_crds = value_strings(backup->arena, record, "missingCrds");
-    return (backup->id && backup->cluster && backup->revision > 0 && backup->crds.count &&
-            read_saved_objects(backup, value_get(record, "originals"),
-                               value_get(document, "items")) &&
-            read_dependents(backup, value_get(record, "dependents")) &&
-            read_volumes(backup, value_get(record, "volumes"))) ||
-           error_set(err, "it is damaged: a field is missing");
+    if (!read_fields(backup, document))
+        return error_set(err, "it is damaged: a field is missing");
+    return true;
 }
 
 struct backup *backup_parse(struct arena *arena, const char *name, const char *text, size_t length,
                             struct error *err)
 {
-    const struct source *source = source_decode(arena, name, text, length, err);
-    struct value *document =
-        source ? json_parse(arena, source->text, source->length, NULL, err) : NULL;
     struct backup *backup = NEW(arena, struct backup);
     backup->arena = arena;
-    if (!document)
-        error_prefix(err, "it is damaged, or is not a backup");
-    else if (read_backup(backup, document, err))
+    if (read_backup(backup, name, text, length, err))
         return backup;
     error_prefix(err, "cannot use %s", name);
     return NULL;
-}
-
-static struct backup *read_file(struct arena *arena, const char *path, struct error *err)
-{
-    struct buf text;
-    return file_read(arena, path, MAX_BACKUP_BYTES, &text, err)
-               ? backup_parse(arena, path, buf_text(&text), text.length, err)
-               : NULL;
-}
-
-static const char *successor(struct arena *arena, const char *path, unsigned number)
-{
-    return text_format(arena, "%s.%u", path, number);
-}
-
-const char *backup_save(struct backup *backup, const char *path, struct error *err)
-{
-    const char *rescued_crd = path;
-    for (unsigned number = 2; backup->revision && file_exists(rescued_crd); number++)
-        rescued_crd = successor(backup->arena, path, number);
-    backup->revision++;
-    struct arena *scratch = arena_new();
-    const char *text = backup_format(scratch, backup);
-    bool saved = file_create(rescued_crd, text, strlen(text), err);
-    arena_reset(scratch);
-    saved = saved && read_file(scratch, rescued_crd, err);
-    arena_free(scratch);
-    backup->has_news &= !saved;
-    return saved ? rescued_crd : NULL;
-}
-
-struct backup *backup_load(struct arena *arena, const char *path, struct error *err)
-{
-    struct backup *latest = read_file(arena, path, err);
-    for (unsigned number = 2; latest && file_exists(successor(arena, path, number)); number++) {
-        struct backup *next = read_file(arena, successor(arena, path, number), err);
-        if (!next || (text_equal(next->id, latest->id) && next->revision > latest->revision))
-            latest = next;
-    }
-    return latest;
 }

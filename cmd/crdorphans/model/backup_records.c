@@ -1,48 +1,62 @@
 #include "cmd/crdorphans/model/backup_records.h"
 
 #include "cmd/crdorphans/model/crds.h"
+#include "common/model/patch.h"
 
-#define OWNER_FIELDS "fieldsV1.f:metadata.f:ownerReferences"
-
-static bool is_safe_owner(const struct owner_graph *graph, const char *uid)
+static bool is_staying(const struct owner_graph *graph, const char *uid)
 {
     const struct object *owner = graph ? map_get(&graph->by_uid, uid) : NULL;
-    return owner && !owner->deleted_at && !(owner->kind->crd && owner->kind->crd->deleted_at);
+    if (!owner || owner->deleted_at)
+        return false;
+    const struct object *crd = owner->kind->crd;
+    return !crd || !crd->deleted_at;
 }
 
-struct value *cleaned(struct arena *arena, const struct value *live,
-                      const struct owner_graph *graph)
+struct value *creatable_copy(struct arena *arena, const struct value *live,
+                             const struct owner_graph *graph)
 {
-    static const char *const set_by_server[] = {
-        "uid",        "resourceVersion", "creationTimestamp",          "deletionTimestamp",
-        "generation", "managedFields",   "deletionGracePeriodSeconds", "selfLink",
-    };
     static const char *const dropped_if_empty[] = {"finalizers", "ownerReferences", "annotations"};
-    struct value *object = value_copy(arena, live);
-    struct value *metadata = value_ensure(arena, object, "metadata");
+    struct value *object = object_as_new(arena, live, value_text(live, "metadata.namespace"));
+    struct value *metadata = value_get(object, "metadata");
+    value_remove(metadata, "deletionTimestamp");
+    value_remove(metadata, "deletionGracePeriodSeconds");
     if (text_starts_with(value_text(object, "apiVersion"), "apiextensions.k8s.io/"))
         value_remove(object, "status");
-    FOR_EACH_IN (key, set_by_server)
-        value_remove(metadata, *key);
     value_remove(value_get(metadata, "annotations"), RESCUE_ANNOTATION);
-    FOR_EACH_ITEM (finalizer, value_get(metadata, "finalizers"))
+
+    struct value *finalizers = value_get(metadata, "finalizers");
+    FOR_EACH_ITEM (finalizer, finalizers)
         if (finalizer_is_builtin(finalizer->text))
-            value_remove_child(value_get(metadata, "finalizers"), finalizer);
-    FOR_EACH_ITEM (owner, value_get(metadata, "ownerReferences"))
-        if (!is_safe_owner(graph, value_text(owner, "uid")))
-            value_remove_child(value_get(metadata, "ownerReferences"), owner);
+            value_remove_child(finalizers, finalizer);
+    struct value *owners = value_get(metadata, "ownerReferences");
+    FOR_EACH_ITEM (owner, owners)
+        if (!is_staying(graph, value_text(owner, "uid")))
+            value_remove_child(owners, owner);
     FOR_EACH_IN (key, dropped_if_empty)
         if (!value_count(value_get(metadata, *key)))
             value_remove(metadata, *key);
     return object;
 }
 
+struct object_id object_id_in_graph(const struct object *object)
+{
+    return (struct object_id){
+        .type = object->kind->resource,
+        .namespace = object->namespace,
+        .name = object->name,
+        .uid = object->uid,
+    };
+}
+
 static struct object_id id_of(struct arena *arena, const struct resource *type,
                               const struct value *live)
 {
-    return (struct object_id){*type, value_text_copy(arena, live, "metadata.namespace"),
-                              text_or(value_text_copy(arena, live, "metadata.name"), ""),
-                              text_or(value_text_copy(arena, live, "metadata.uid"), "")};
+    return (struct object_id){
+        .type = *type,
+        .namespace = value_text_copy(arena, live, "metadata.namespace"),
+        .name = text_or(value_text_copy(arena, live, "metadata.name"), ""),
+        .uid = text_or(value_text_copy(arena, live, "metadata.uid"), ""),
+    };
 }
 
 static const char *key_of(struct arena *arena, const struct resource *type,
@@ -52,57 +66,65 @@ static const char *key_of(struct arena *arena, const struct resource *type,
                       text_or(value_text(live, "metadata.name"), ""));
 }
 
-struct saved_object *record_saved_object(struct backup *backup, const struct resource *type,
-                                         const struct value *live, const struct owner_graph *graph)
+static bool is_up_to_date(const struct saved_object *saved, const struct value *live,
+                          const struct value *body)
 {
-    struct arena *arena = backup->arena, *scratch = arena_new();
+    return text_equal(saved->id.uid, value_text(live, "metadata.uid")) &&
+           saved->was_terminating == object_is_terminating(live) && value_equal(saved->body, body);
+}
+
+struct saved_object *record_object(struct backup *backup, const struct resource *type,
+                                   const struct value *live, const struct owner_graph *graph)
+{
+    struct arena *arena = backup->arena;
+    struct arena *scratch = arena_new();
     const char *key = key_of(scratch, type, live);
-    struct saved_object *saved = map_get(&backup->saved_objects, key);
+    struct saved_object *saved = map_get(&backup->objects, key);
     if (!saved) {
         saved = NEW(arena, struct saved_object);
         saved->owners = value_copy(arena, value_at(live, "metadata.ownerReferences"));
-        map_set(arena, &backup->saved_objects, text_copy(arena, key), saved);
+        map_set(arena, &backup->objects, text_copy(arena, key), saved);
     }
-    const struct value *object = cleaned(scratch, live, graph);
-    bool is_terminating = object_is_terminating(live);
-    if (!text_equal(saved->id.uid, value_text(live, "metadata.uid")) ||
-        !value_equal(saved->object, object) || saved->was_terminating != is_terminating) {
-        backup->has_news = true;
+    const struct value *body = creatable_copy(scratch, live, graph);
+    if (!is_up_to_date(saved, live, body)) {
+        backup->has_unsaved_changes = true;
         saved->id = id_of(arena, type, live);
-        saved->was_terminating = is_terminating;
-        saved->object = value_copy(arena, object);
+        saved->was_terminating = object_is_terminating(live);
+        saved->body = value_copy(arena, body);
         saved->managed_fields = value_copy(arena, value_at(live, "metadata.managedFields"));
-        if (saved_object_is_crd(saved))
+        if (object_id_is_crd(&saved->id))
             saved->stored_versions = value_strings(arena, live, "status.storedVersions");
     }
     arena_free(scratch);
     return saved;
 }
 
-static bool is_rescues(const struct value *entry)
+bool manager_is_rescue(const struct value *entry)
 {
     return text_equal(value_text(entry, "manager"), RESCUE_MANAGER);
 }
 
-/* The entry of managedFields that is for the same writer as `entry`, or NULL. */
-static struct value *same_manager(const struct value *entries, const struct value *entry)
+static bool is_same_writer(const struct value *a, const struct value *b)
 {
     static const char *const keys[] = {"manager", "operation", "subresource"};
-    FOR_EACH_ITEM (other, entries) {
-        bool same = true;
-        FOR_EACH_IN (key, keys)
-            same &= text_equal(value_text(other, *key), value_text(entry, *key));
-        if (same)
+    FOR_EACH_IN (key, keys)
+        if (!text_equal(value_text(a, *key), value_text(b, *key)))
+            return false;
+    return true;
+}
+
+struct value *managers_find(const struct value *entries, const struct value *entry)
+{
+    FOR_EACH_ITEM (other, entries)
+        if (is_same_writer(other, entry))
             return other;
-    }
     return NULL;
 }
 
-/* The fields of owner references in that entry, which is added without its fields if need be. */
-static struct value *owner_fields_of(struct arena *arena, struct value *entries,
-                                     const struct value *entry)
+struct value *managers_ensure_owner_fields(struct arena *arena, struct value *entries,
+                                           const struct value *entry)
 {
-    struct value *found = same_manager(entries, entry);
+    struct value *found = managers_find(entries, entry);
     if (!found) {
         found = value_put(arena, entries, NULL, VALUE_OBJECT);
         FOR_EACH_MEMBER (member, entry)
@@ -112,8 +134,22 @@ static struct value *owner_fields_of(struct arena *arena, struct value *entries,
     return value_ensure(arena, found, OWNER_FIELDS);
 }
 
+static void record_owner_managers(struct arena *arena, struct dependent *dependent,
+                                  const struct value *live)
+{
+    FOR_EACH_ITEM (entry, value_at(live, "metadata.managedFields")) {
+        if (manager_is_rescue(entry))
+            continue;
+        FOR_EACH_MEMBER (field, value_at(entry, OWNER_FIELDS)) {
+            struct value *fields =
+                managers_ensure_owner_fields(arena, dependent->managed_fields, entry);
+            value_put_copy(arena, fields, field->key, field);
+        }
+    }
+}
+
 void record_dependent(struct backup *backup, const struct resource *type, const struct value *live,
-                      const struct map *rescued)
+                      const struct map *rescued_uids)
 {
     struct arena *arena = backup->arena;
     const char *key = key_of(arena, type, live);
@@ -124,23 +160,20 @@ void record_dependent(struct backup *backup, const struct resource *type, const 
         dependent->managed_fields = value_new(arena, VALUE_ARRAY);
         map_set(arena, &backup->dependents, key, dependent);
     }
-    size_t known = dependent->detached.count;
+    size_t detached_before = dependent->detached.count;
     FOR_EACH_ITEM (owner, value_at(live, "metadata.ownerReferences")) {
         const char *uid = value_text_copy(arena, owner, "uid");
         if (!value_find(dependent->owners, "uid", uid))
             value_put_copy(arena, dependent->owners, NULL, owner);
-        if (map_has(rescued, uid))
+        if (map_has(rescued_uids, uid))
             strings_add_once(arena, &dependent->detached, uid);
     }
-    if (dependent->detached.count == known &&
-        text_equal(dependent->id.uid, value_text(live, "metadata.uid")))
+    bool is_same_object = text_equal(dependent->id.uid, value_text(live, "metadata.uid"));
+    if (is_same_object && dependent->detached.count == detached_before)
         return;
-    backup->has_news = true;
+    backup->has_unsaved_changes = true;
     dependent->id = id_of(arena, type, live);
-    FOR_EACH_ITEM (entry, value_at(live, "metadata.managedFields"))
-        FOR_EACH_MEMBER (field, is_rescues(entry) ? NULL : value_at(entry, OWNER_FIELDS))
-            value_put_copy(arena, owner_fields_of(arena, dependent->managed_fields, entry),
-                           field->key, field);
+    record_owner_managers(arena, dependent, live);
 }
 
 void record_volume(struct backup *backup, const struct object *volume)
@@ -149,119 +182,12 @@ void record_volume(struct backup *backup, const struct object *volume)
     if (known && text_equal(known->uid, volume->uid))
         return;
     struct retained_volume *record = NEW(backup->arena, struct retained_volume);
-    *record = (struct retained_volume){volume->name, volume->uid, volume->volume->claim,
-                                       volume->volume->reclaim_policy};
+    *record = (struct retained_volume){
+        .name = volume->name,
+        .uid = volume->uid,
+        .claim = volume->volume->claim,
+        .reclaim_policy = volume->volume->reclaim_policy,
+    };
     map_set(backup->arena, &backup->volumes, record->name, record);
-    backup->has_news = true;
-}
-
-struct value *owners_detached(struct arena *arena, const struct value *live,
-                              const struct strings *uids)
-{
-    const struct value *owners = value_at(live, "metadata.ownerReferences");
-    struct value *kept = value_new(arena, VALUE_ARRAY);
-    FOR_EACH_ITEM (owner, owners)
-        if (!strings_contain(uids, value_text(owner, "uid")))
-            value_put_copy(arena, kept, NULL, owner);
-    return kept->count < value_count(owners) ? kept : NULL;
-}
-
-struct value *owners_readopted(struct arena *arena, const struct value *live,
-                               const struct dependent *dependent, const struct map *new_uids)
-{
-    const struct value *now = value_at(live, "metadata.ownerReferences");
-    struct value *owners = value_new(arena, VALUE_ARRAY);
-    FOR_EACH_ITEM (old, dependent->owners) {
-        const char *old_uid = value_text(old, "uid");
-        const char *successor =
-            strings_contain(&dependent->detached, old_uid) ? map_get(new_uids, old_uid) : NULL;
-        const char *uid = text_or(successor, old_uid);
-        const struct value *present = value_find(now, "uid", uid);
-        if ((present || successor) && !value_find(owners, "uid", uid))
-            value_put_text(arena, value_put_copy(arena, owners, NULL, present ? present : old),
-                           "uid", uid);
-    }
-    FOR_EACH_ITEM (owner, now)
-        if (!value_find(owners, "uid", value_text(owner, "uid")))
-            value_put_copy(arena, owners, NULL, owner);
-    return owners->count > value_count(now) ? owners : NULL;
-}
-
-bool is_written_by_rescue(const struct value *live)
-{
-    return value_find(value_at(live, "metadata.managedFields"), "manager", RESCUE_MANAGER) != NULL;
-}
-
-static const char *uid_in_field(struct arena *arena, const struct value *field)
-{
-    return text_between(arena, field->key, "k:{\"uid\":\"", "\"}");
-}
-
-static void merge_fields(struct arena *arena, struct value *fields, const struct value *more)
-{
-    FOR_EACH_MEMBER (field, more) {
-        struct value *known = value_get(fields, field->key);
-        if (known)
-            merge_fields(arena, known, field);
-        else
-            value_put_copy(arena, fields, field->key, field);
-    }
-}
-
-static void add_saved_object_entries(struct arena *arena, struct value *entries,
-                                     const struct saved_object *saved,
-                                     const struct value *live_owners)
-{
-    FOR_EACH_ITEM (entry, saved->managed_fields) {
-        if (is_rescues(entry))
-            continue;
-        struct value *copy = value_copy(arena, entry), *later = same_manager(entries, entry);
-        struct value *owner_fields = value_at(copy, OWNER_FIELDS);
-        FOR_EACH_MEMBER (field, owner_fields)
-            if (uid_in_field(arena, field) &&
-                !value_find(live_owners, "uid", uid_in_field(arena, field)))
-                value_remove_child(owner_fields, field);
-        if (later)
-            merge_fields(arena, value_ensure(arena, later, "fieldsV1"),
-                         value_get(copy, "fieldsV1"));
-        else
-            value_attach(entries, copy);
-    }
-}
-
-static void add_owner_entries(struct arena *arena, struct value *entries,
-                              const struct dependent *dependent, const struct map *new_uids,
-                              const struct value *live_owners)
-{
-    FOR_EACH_ITEM (entry, dependent->managed_fields) {
-        FOR_EACH_MEMBER (field, value_at(entry, OWNER_FIELDS)) {
-            const char *old_uid = uid_in_field(arena, field), *uid = map_get(new_uids, old_uid);
-            if (old_uid && !(uid && value_find(live_owners, "uid", uid)))
-                continue;
-            value_put_copy(arena, owner_fields_of(arena, entries, entry),
-                           old_uid ? text_format(arena, "k:{\"uid\":\"%s\"}", uid) : field->key,
-                           field);
-        }
-    }
-}
-
-struct value *managers_restored(struct arena *arena, const struct value *live,
-                                const struct saved_object *saved, const struct dependent *dependent,
-                                const struct map *new_uids)
-{
-    if (!is_written_by_rescue(live))
-        return NULL;
-    const struct value *owners = value_at(live, "metadata.ownerReferences");
-    struct value *entries = value_new(arena, VALUE_ARRAY);
-    FOR_EACH_ITEM (entry, value_at(live, "metadata.managedFields"))
-        if (!is_rescues(entry))
-            value_put_copy(arena, entries, NULL, entry);
-    if (saved && !text_equal(saved->id.uid, value_text(live, "metadata.uid")))
-        add_saved_object_entries(arena, entries, saved, owners);
-    if (dependent)
-        add_owner_entries(arena, entries, dependent, new_uids, owners);
-    /* The server ignores an empty list, and takes one empty entry to mean "none". */
-    if (!entries->count)
-        value_put(arena, entries, NULL, VALUE_OBJECT);
-    return entries;
+    backup->has_unsaved_changes = true;
 }

@@ -1,4 +1,4 @@
-/* Turning live objects into a backup's records, and those back into what to write. No I/O. */
+/* Turns live objects into a backup's records. backup_patches.h goes the other way. */
 #pragma once
 
 #include "cmd/crdorphans/model/backup.h"
@@ -6,34 +6,31 @@
 
 /* The field manager of a rescue's writes. It is gone from the objects when the rescue ends. */
 #define RESCUE_MANAGER "kubectl-crdorphans-rescue"
+/* Where an entry of managedFields lists the owner references that its manager wrote. */
+#define OWNER_FIELDS "fieldsV1.f:metadata.f:ownerReferences"
 
 /*
- * A copy that can be created: without what the server sets, Kubernetes' own finalizers, or a CRD's
- * status. It keeps only the owners that `graph` shows to be safe; none if that is NULL.
+ * A copy without what the server sets, Kubernetes' own finalizers, or a CRD's status. It keeps only
+ * the owners that `graph` shows to be staying; none if `graph` is NULL.
  */
-struct value *cleaned(struct arena *arena, const struct value *live,
-                      const struct owner_graph *graph);
+struct value *creatable_copy(struct arena *arena, const struct value *live,
+                             const struct owner_graph *graph);
 
-/* Each adds to the backup or brings it up to date, and sets `has_news` if that changed it. */
-struct saved_object *record_saved_object(struct backup *backup, const struct resource *type,
-                                         const struct value *live, const struct owner_graph *graph);
-/* `rescued` is a set of UIDs. References that are recorded stay so, though they were detached. */
+struct object_id object_id_in_graph(const struct object *object);
+
+/* Each adds to the backup or brings it up to date, and sets `has_unsaved_changes` on a change. */
+struct saved_object *record_object(struct backup *backup, const struct resource *type,
+                                   const struct value *live, const struct owner_graph *graph);
+/* `rescued_uids` is a set. A reference stays recorded after it has been detached. */
 void record_dependent(struct backup *backup, const struct resource *type, const struct value *live,
-                      const struct map *rescued);
+                      const struct map *rescued_uids);
 void record_volume(struct backup *backup, const struct object *volume);
 
-/* The rest give a new value for one field of `live`, or NULL if it is right as it is. */
+/* These take entries of managedFields. */
 
-struct value *owners_detached(struct arena *arena, const struct value *live,
-                              const struct strings *uids);
-/* `new_uids` maps the UID of a detached owner to the UID that it has now, if it lives. */
-struct value *owners_readopted(struct arena *arena, const struct value *live,
-                               const struct dependent *dependent, const struct map *new_uids);
-/*
- * Takes the rescue out of managedFields, and gives the fields that it wrote back to who had them.
- * Either record may be NULL. What others have written since stays theirs.
- */
-struct value *managers_restored(struct arena *arena, const struct value *live,
-                                const struct saved_object *saved, const struct dependent *dependent,
-                                const struct map *new_uids);
-bool is_written_by_rescue(const struct value *live);
+bool manager_is_rescue(const struct value *entry);
+/* The one of `entries` that is for the same writer as `entry`, or NULL. */
+struct value *managers_find(const struct value *entries, const struct value *entry);
+/* The OWNER_FIELDS of that one. If there is none, adds a copy of `entry` without its fields. */
+struct value *managers_ensure_owner_fields(struct arena *arena, struct value *entries,
+                                           const struct value *entry);

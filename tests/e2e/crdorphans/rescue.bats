@@ -155,6 +155,29 @@ mark_as_rival() {
     assert_no_writes full
 }
 
+@test "a hook whose caBundle holds no certificate stops it before the first write" {
+    make_druid_crd
+    make_druid main
+    make_webhook hook
+    make_hook validating checks hook /allow \
+        ".rules[0].operations = [\"CREATE\"] | .clientConfig.caBundle = (\"placeholder\" | @base64)"
+    eventually dry_run_says "$(resource_path Druid)" "$(resource_json Druid other)" "root certificates"
+    delete_druid_crd
+    use_account full
+    rescue "druids.$GROUP" --dry-run
+    assert_status 1
+    assert_finding webhook-in-the-way error "checks.$GROUP" "holds no certificate"
+    rescue "druids.$GROUP"
+    assert_status 1
+    assert_finding webhook-in-the-way error
+    assert_no_writes full
+
+    api PATCH "validatingwebhookconfigurations/$ID-checks" '[{"op": "replace",
+        "path": "/webhooks/0/clientConfig", "value": '"$(client_config hook /allow)"'}]' >/dev/null
+    rescue "druids.$GROUP" --dry-run
+    assert_status 0
+}
+
 @test "the commands that it prints get it past two dead hooks with one name" {
     make_druid_crd
     make_druid main

@@ -1,5 +1,4 @@
 #include "cmd/crdorphans/model/backup_records.h"
-#include "tests/unit/common/sandbox.h"
 #include "tests/unit/crdorphans/fixture.h"
 
 /* A real rescue wrote this file. Never regenerate it: every later release must open it. */
@@ -30,9 +29,9 @@ Test(backup, version_1_opens_and_is_written_back_the_same)
     const struct backup *backup = parse(version_1(), &err);
     cr_assert(backup, "%s", err.message);
     const struct saved_object *druid =
-        map_get(&backup->saved_objects, "druids.shop.example.com shop/main");
+        map_get(&backup->objects, "druids.shop.example.com shop/main");
     cr_assert(druid && druid->was_terminating);
-    expect_text("status", value_text(druid->object, "status.phase"), "Ready");
+    expect_text("status", value_text(druid->body, "status.phase"), "Ready");
     cr_expect(map_has(&backup->dependents, "statefulsets.apps shop/main"));
     cr_expect(map_has(&backup->volumes, "shop-data-main-0"));
     expect_text("written", backup_format(scratch(), backup), version_1());
@@ -60,49 +59,19 @@ Test(backup, an_editor_may_save_it_but_not_change_it)
     }
 }
 
-Test(backup, news_goes_to_a_successor_which_a_resume_finds)
-{
-    struct error err = {""};
-    struct backup *backup = parse(version_1(), &err);
-    sandbox_enter();
-    backup->revision = 0;
-    expect_text("first", backup_save(backup, "b", &err), "b");
-    expect_text("second", backup_save(backup, "b", &err), "b.2");
-    expect_number("revision", backup_load(scratch(), "b", &err)->revision, 2);
-    backup->revision = 0;
-    cr_expect_not(backup_save(backup, "b", &err));
-    sandbox_leave();
-}
-
-Test(records, a_cleaned_object_keeps_only_safe_owners_and_the_operators_finalizers)
+Test(backup, a_creatable_copy_keeps_only_owners_that_stay_and_the_operators_finalizers)
 {
     const struct owner_graph *graph =
-        owner_graph_of("ConfigMap/lives: {}, ConfigMap/goes: {metadata: {deletionTimestamp: "
-                       "'2020-01-01T00:00:00Z'}}");
-    const struct value *live = from_yaml("{metadata: {name: w, uid: u, generation: 4, "
-                                         "deletionTimestamp: t, finalizers: [orphan, f], "
-                                         "ownerReferences: [{uid: goes}, {uid: lives}, {uid: "
-                                         "gone}]}, status: {big: 9223372036854775807}}");
-    expect_text("cleaned", json_format(scratch(), cleaned(scratch(), live, graph)),
-                "{\"metadata\":{\"name\":\"w\",\"finalizers\":[\"f\"],\"ownerReferences\":[{"
-                "\"uid\":\"lives\"}]},"
+        owner_graph_of("ConfigMap/lives: {}, "
+                       "ConfigMap/goes: {metadata: {deletionTimestamp: '2020-01-01T00:00:00Z'}}");
+    const struct value *live = from_yaml(
+        "{metadata: {name: w, namespace: ns, uid: u, generation: 4, deletionTimestamp: t, "
+        "deletionGracePeriodSeconds: 0, finalizers: [orphan, f], "
+        "annotations: {kubectl-crdorphans.rescue: lock}, "
+        "ownerReferences: [{uid: goes}, {uid: lives}, {uid: gone}]}, "
+        "status: {big: 9223372036854775807}}");
+    expect_text("copy", json_format(scratch(), creatable_copy(scratch(), live, graph)),
+                "{\"metadata\":{\"name\":\"w\",\"namespace\":\"ns\",\"finalizers\":[\"f\"],"
+                "\"ownerReferences\":[{\"uid\":\"lives\"}]},"
                 "\"status\":{\"big\":9223372036854775807}}");
-}
-
-Test(records, links_come_back_in_order_and_only_to_owners_that_live)
-{
-    struct dependent dependent = {
-        .owners =
-            from_yaml("[{uid: old, controller: true}, {uid: other}, {uid: dead}, {uid: left}]"),
-        .detached = strings_split(scratch(), "old,dead", ','),
-    };
-    struct map new_uids = {0};
-    map_set(scratch(), &new_uids, "old", text_copy(scratch(), "new"));
-    struct value *live = from_yaml("{metadata: {ownerReferences: [{uid: other}, {uid: later}]}}");
-    struct value *owners = owners_readopted(scratch(), live, &dependent, &new_uids);
-    expect_text("owners", json_format(scratch(), owners),
-                "[{\"uid\":\"new\",\"controller\":true},{\"uid\":\"other\"},{\"uid\":\"later\"}]");
-    value_put_copy(scratch(), value_get(live, "metadata"), "ownerReferences", owners);
-    cr_expect_not(owners_readopted(scratch(), live, &dependent, &new_uids));
-    cr_expect_not(owners_detached(scratch(), live, &dependent.detached));
 }

@@ -1,0 +1,88 @@
+#include "cmd/crdorphans/act/backup_file.h"
+
+#include "common/base/file.h"
+#include "common/base/limits.h"
+
+#include <openssl/rand.h>
+#include <string.h>
+
+struct backup *backup_new(struct arena *arena, const char *cluster, const char *server)
+{
+    /* The time stands in if there are no random bytes. */
+    uint64_t id = (uint64_t)clock_wall();
+    RAND_bytes((unsigned char *)&id, sizeof id);
+    struct backup *backup = NEW(arena, struct backup);
+    *backup = (struct backup){
+        .arena = arena,
+        .id = text_format(arena, "%016llx", (unsigned long long)id),
+        .cluster = cluster,
+        .server = server,
+        .created_at = timestamp_format(arena, clock_wall()),
+    };
+    return backup;
+}
+
+const char *backup_default_path(const struct backup *backup)
+{
+    struct arena *arena = backup->arena;
+    struct buf stem = buf_new(arena);
+    buf_add(&stem, "crdorphans-rescue-");
+    for (const char *c = backup->created_at; *c; c++)
+        if (*c != '-' && *c != ':')
+            buf_add_char(&stem, *c);
+    const char *path = text_format(arena, "%s.json", buf_text(&stem));
+    for (unsigned number = 2; file_exists(path); number++)
+        path = text_format(arena, "%s-%u.json", buf_text(&stem), number);
+    return path;
+}
+
+static struct backup *read_file(struct arena *arena, const char *path, struct error *err)
+{
+    struct buf text;
+    if (!file_read(arena, path, MAX_BACKUP_BYTES, &text, err))
+        return NULL;
+    return backup_parse(arena, path, buf_text(&text), text.length, err);
+}
+
+static const char *numbered_path(struct arena *arena, const char *path, unsigned number)
+{
+    return text_format(arena, "%s.%u", path, number);
+}
+
+const char *backup_save(struct backup *backup, const char *path, struct error *err)
+{
+    /* A first revision must get `path` itself, or a resume would read another rescue's file. */
+    const char *new_path = path;
+    for (unsigned number = 2; backup->revision && file_exists(new_path); number++)
+        new_path = numbered_path(backup->arena, path, number);
+    backup->revision++;
+
+    struct arena *scratch = arena_new();
+    const char *text = backup_format(scratch, backup);
+    bool is_saved = file_create(new_path, text, strlen(text), err);
+    arena_reset(scratch);
+    if (is_saved)
+        is_saved = read_file(scratch, new_path, err) != NULL;
+    arena_free(scratch);
+    if (!is_saved)
+        return NULL;
+    backup->has_unsaved_changes = false;
+    return new_path;
+}
+
+struct backup *backup_load(struct arena *arena, const char *path, struct error *err)
+{
+    struct backup *latest = read_file(arena, path, err);
+    if (!latest)
+        return NULL;
+    for (unsigned number = 2;; number++) {
+        const char *next_path = numbered_path(arena, path, number);
+        if (!file_exists(next_path))
+            return latest;
+        struct backup *next = read_file(arena, next_path, err);
+        if (!next)
+            return NULL;
+        if (text_equal(next->id, latest->id) && next->revision > latest->revision)
+            latest = next;
+    }
+}

@@ -1,0 +1,17 @@
+/*
+ * A backup on disk. No file is ever overwritten: a backup that has changed goes to PATH.2, PATH.3
+ * and so on, and each of those files is complete.
+ */
+#pragma once
+
+#include "cmd/crdorphans/model/backup.h"
+
+/* An empty backup with a new id. `cluster` is the UID of kube-system. */
+struct backup *backup_new(struct arena *arena, const char *cluster, const char *server);
+/* A name in the current directory that no file has. */
+const char *backup_default_path(const struct backup *backup);
+
+/* Returns the path that it wrote, once it has read the file back. NULL on failure. */
+const char *backup_save(struct backup *backup, const char *path, struct error *err);
+/* Reads the latest revision among PATH, PATH.2 and so on. NULL if any of them cannot be read. */
+struct backup *backup_load(struct arena *arena, const char *path, struct error *err);

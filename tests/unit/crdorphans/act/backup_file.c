@@ -1,0 +1,61 @@
+#include "cmd/crdorphans/act/backup_file.h"
+#include "cmd/crdorphans/act/rescue.h"
+#include "tests/unit/common/sandbox.h"
+
+TestSuite(backup_file, .init = sandbox_enter, .fini = sandbox_leave);
+
+static struct backup *new_backup(void)
+{
+    struct backup *backup = backup_new(scratch(), "cluster", "https://server");
+    VEC_ADD(scratch(), &backup->crds, "ws.x.io");
+    backup->has_unsaved_changes = true;
+    return backup;
+}
+
+Test(backup_file, a_change_goes_to_the_next_file_which_a_resume_finds)
+{
+    struct error err = {""};
+    struct backup *backup = new_backup();
+    expect_text("first", backup_save(backup, "b", &err), "b");
+    cr_expect_not(backup->has_unsaved_changes);
+    expect_text("second", backup_save(backup, "b", &err), "b.2");
+    expect_number("revision", backup_load(scratch(), "b", &err)->revision, 2);
+
+    struct backup *other = new_backup();
+    other->revision = 7;
+    expect_text("other", backup_save(other, "b.3", &err), "b.3");
+    expect_text("another rescue's is ignored", backup_load(scratch(), "b", &err)->id, backup->id);
+
+    save("b.4", "{");
+    cr_expect_not(backup_load(scratch(), "b", &err));
+    expect_part("damaged", err.message, "cannot use b.4");
+}
+
+Test(backup_file, a_new_backup_never_takes_the_place_of_a_file)
+{
+    struct error err = {""};
+    struct backup *backup = new_backup();
+    backup->created_at = "2020-01-02T03:04:05Z";
+    const char *path = backup_default_path(backup);
+    expect_text("first", path, "crdorphans-rescue-20200102T030405Z.json");
+    save(path, "precious");
+    expect_text("second", backup_default_path(backup), "crdorphans-rescue-20200102T030405Z-2.json");
+    cr_expect_not(backup_save(backup, path, &err));
+    cr_expect(backup->has_unsaved_changes);
+    expect_text("content", content_of(path), "precious");
+}
+
+Test(backup_file, a_receipt_is_kept_in_the_state_directory)
+{
+    struct backup *backup = new_backup();
+    backup->id = "../id";
+    unsetenv("XDG_STATE_HOME");
+    expect_text("before", receipt_find(backup), NULL);
+    receipt_write(backup);
+    expect_part("home", receipt_find(backup), "/.local/state/kubectl-crdorphans/finished-..%2Fid");
+
+    setenv("XDG_STATE_HOME", "state", 1);
+    expect_text("elsewhere", receipt_find(backup), NULL);
+    receipt_write(backup);
+    expect_text("XDG", receipt_find(backup), "state/kubectl-crdorphans/finished-..%2Fid");
+}
