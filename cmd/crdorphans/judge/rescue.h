@@ -41,6 +41,8 @@ struct objects dependents_of_uids(const struct rescue_state *state, const struct
 void note_detached_dependents(struct rescue_state *state);
 void note_volumes(struct rescue_state *state);
 
+/* These stand apart from that order. */
+
 /* Whether objects name an owner of this type, although its CRD is gone. */
 bool has_unserved_owners(const struct rescue_state *state, const char *crd_name);
 /* What the resources run: all that would follow them, but not what only their CRDs own. */

@@ -99,6 +99,24 @@ Test(rescue_webhooks, only_a_hook_that_no_api_server_can_call_stops_the_rescue)
     }
 }
 
+Test(rescue_webhooks, a_bundle_stops_the_rescue_only_once_all_of_it_has_expired)
+{
+    static const struct {
+        millis expires_at; /* check_hooks judges at the time 0 */
+        const char *findings;
+    } cases[] = {{HOUR, ""}, {-HOUR, IN_THE_WAY}};
+    FOR_EACH_IN (row, cases) {
+        struct rescue_state *state = with_hooks(DELETED_CRD DELETED_W, NULL, config_with(""));
+        put_backend(state, SERVICE, READY);
+        struct webhook_address *address = &state->webhooks.items[0].hooks.items[0].address;
+        address->ca = CA_PRESENT;
+        address->ca_expires_at = row->expires_at;
+        struct findings findings = {0};
+        check_hooks(state, NULL, &findings);
+        expect_text("expiry", codes_of(&findings), row->findings);
+    }
+}
+
 #define IN_PRODUCTION "namespaceSelector: {matchLabels: {env: prod}}"
 
 Test(rescue_webhooks, a_dead_hook_matters_only_if_it_may_be_asked)

@@ -50,6 +50,7 @@ Test(backup_patches, references_go_and_come_back_in_order_and_only_to_owners_tha
 #define BY_RESCUE "{manager: " RESCUE_MANAGER "}"
 #define OWNER_KEY(uid) "'k:{\"uid\":\"" uid "\"}': {}"
 #define OWNS(keys) "fieldsV1: {'f:metadata': {'f:ownerReferences': {" keys "}}}"
+#define B_OWNS_O "{manager: b, " OWNS(OWNER_KEY("o")) "}"
 
 Test(backup_patches, a_new_object_gets_its_managers_back_and_keeps_later_ones)
 {
@@ -62,13 +63,12 @@ Test(backup_patches, a_new_object_gets_its_managers_back_and_keeps_later_ones)
          "[{manager: later}, {manager: a, fieldsV1: {spec: {x: {}}}}, {manager: b, " OWNS("") "}]"},
         {"uid: new, ownerReferences: [{uid: o}], "
          "managedFields: [" BY_RESCUE ", {manager: a, fieldsV1: {spec: {z: {}}}}]",
-         "[{manager: a, fieldsV1: {spec: {x: {}, z: {}}}}, {manager: b, " OWNS(
-             OWNER_KEY("o")) "}]"},
+         "[{manager: a, fieldsV1: {spec: {x: {}, z: {}}}}, " B_OWNS_O "]"},
     };
     struct saved_object saved = {
         .id.uid = "old",
-        .managed_fields = from_yaml("[{manager: a, fieldsV1: {spec: {x: {}}}}, " BY_RESCUE ", "
-                                    "{manager: b, " OWNS(OWNER_KEY("o")) "}]"),
+        .managed_fields =
+            from_yaml("[{manager: a, fieldsV1: {spec: {x: {}}}}, " BY_RESCUE ", " B_OWNS_O "]"),
     };
     struct map new_uids = {0};
     FOR_EACH_IN (row, cases) {
