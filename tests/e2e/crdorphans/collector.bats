@@ -1,3 +1,4 @@
+# bats file_tags=slow
 # What only the garbage collector can prove. It learns of a new CRD late, so these cases let a CRD
 # age before they delete it, and wait a minute before they call anything a survivor. Each has a cluster
 # of its own, since the server cleans up only five CRDs at a time and other cases hold theirs.
@@ -87,7 +88,7 @@ survivors_are() {
     assert_equal "$("$BATS_TEST_DIRNAME/owner_graph.py" living <graph.json)" "$1"
 }
 
-@test "in random owner graphs, exactly what impact foretold is deleted" {
+@test "in random owner graphs, exactly what impact predicted is deleted" {
     use_private_cluster
     echo "GRAPH_SEED=${GRAPH_SEED:=1}"
     make_crd Root
@@ -98,14 +99,14 @@ survivors_are() {
     crdorphans impact "roots.$GROUP" -o json
     assert_status 1
     assert_json '.summary | .deleted > 30 and .stays > 10 and .atRisk == 0'
-    local foretold
-    foretold=$(jq -r --slurpfile graph graph.json \
+    local predicted
+    predicted=$(jq -r --slurpfile graph graph.json \
         '$graph[0] | keys - [$ARGS.named.report.objects[] | select(.fate == "deleted").uid] | .[]' \
         --argjson report "$(jq -c '{objects: [.objects[] | {uid, fate}]}' <<<"$output")" --null-input)
 
     api DELETE "crds/roots.$GROUP" >/dev/null
     eventually -t 300 is_gone "crds/roots.$GROUP"
-    eventually survivors_are "$foretold"
+    eventually survivors_are "$predicted"
     consistently "$SURVIVAL_SECONDS" exists "crds/others.$GROUP"
-    survivors_are "$foretold"
+    survivors_are "$predicted"
 }

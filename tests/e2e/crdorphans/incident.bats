@@ -79,7 +79,7 @@ setup() {
     delete_druid_crd
     use_account rescuer
     crdorphans scan "druids.$GROUP"
-    assert_finding operator-running error "stop it now" "kubectl scale deployment/druid-operator"
+    assert_finding operator-running error "stop the operator now" "kubectl scale deployment/druid-operator"
     rescue "druids.$GROUP" -o json
     assert_status 1
     assert_finding operator-running error "kubectl scale deployment/druid-operator -n $NS --replicas=0"

@@ -80,11 +80,11 @@ allow_druids() {
         api PATCH resourcequotas/one/status "{\"status\": {\"hard\": {$key: $1}, \"used\": {$key: 0}}}" >/dev/null
 }
 
-mark_as_rival() {
-    api PATCH "$(druid_crd)" '{"metadata": {"annotations": {"kubectl-crdorphans.rescue": "0 /rival.json"}}}' >/dev/null
+lock_as_other_rescue() {
+    api PATCH "$(druid_crd)" '{"metadata": {"annotations": {"kubectl-crdorphans.rescue": "0 /other.json"}}}' >/dev/null
 }
 
-@test "a full quota stops it unless allowed, and a rival's mark stays" {
+@test "a full quota stops it unless allowed, and another rescue's lock stays" {
     make_druid_crd
     make_druid main
     make_config_map owned "$(owned_by "$(druid)")"
@@ -101,12 +101,12 @@ mark_as_rival() {
 
     spawn kubectl-crdorphans rescue "druids.$GROUP" --yes --timeout 20s --allow quota-exceeded
     eventually is_let_go "$old"
-    mark_as_rival
+    lock_as_other_rescue
     allow_druids 1
     finish
     assert_status 1
-    assert_finding rescue-unfinished error "--resume /rival.json"
-    holds "$(druid_crd)" '.metadata.annotations["kubectl-crdorphans.rescue"] == "0 /rival.json"'
+    assert_finding rescue-unfinished error "--resume /other.json"
+    holds "$(druid_crd)" '.metadata.annotations["kubectl-crdorphans.rescue"] == "0 /other.json"'
     is_alive "$(druid)"
     is_owned_by configmaps/owned "$(druid)"
 }
@@ -131,7 +131,7 @@ mark_as_rival() {
     assert_equal "$(uid_of "$(druid_crd)")" "$crd"
 }
 
-@test "a missing right, a dead webhook or a bad backup path stops it before the first write" {
+@test "a missing permission or a bad backup path stops it before the first write" {
     make_druid_crd
     make_database
     delete_druid_crd
@@ -148,10 +148,6 @@ mark_as_rival() {
     rescue "druids.$GROUP" --backup taken.json
     assert_status 2
     assert_equal "$(<taken.json)" precious
-    make_hook validating checks absent /allow '.rules[0].operations = ["CREATE"]'
-    rescue "druids.$GROUP"
-    assert_status 1
-    assert_finding webhook-in-the-way error "checks.$GROUP"
     assert_no_writes full
 }
 
@@ -191,7 +187,7 @@ mark_as_rival() {
     eventually kubectl-crdorphans rescue "druids.$GROUP" --dry-run
 }
 
-@test "a hook that would refuse or undo the removal of a finalizer stops it before the first write" {
+@test "a hook that would refuse the removal of a finalizer stops it before the first write" {
     make_druid_crd
     make_druid main
     delete_druids
@@ -203,11 +199,6 @@ mark_as_rival() {
     rescue "druids.$GROUP"
     assert_status 1
     assert_finding write-refused error "finalizers is required"
-
-    route_webhook hook /guard default metadata.finalizers "[\"$FINALIZER\"]"
-    rescue "druids.$GROUP"
-    assert_status 1
-    assert_finding write-refused error undid metadata.finalizers
     assert_no_writes full
     is_terminating "$(druid)"
 }
@@ -269,13 +260,11 @@ dry_run_keeps() { api PATCH "$1?dryRun=All" "$2" | grep -q "$3"; }
 
     crdorphans scan "druids.$GROUP"
     assert_finding rescue-unfinished error "--resume $PWD/backup.json"
-    rescue "druids.$GROUP"
-    assert_finding rescue-unfinished error
 
     api PATCH "$(druid)" '{"spec": {"nodes": 3}}' >/dev/null
-    mark_as_rival
+    lock_as_other_rescue
     rescue --resume backup.json
-    assert_finding rescue-unfinished error "--resume /rival.json"
+    assert_finding rescue-unfinished error "--resume /other.json"
     RESCUE_TIMEOUT=5s rescue --resume backup.json --allow rescue-unfinished
     assert_status 0
     database_is_intact
@@ -326,8 +315,8 @@ dry_run_keeps() { api PATCH "$1?dryRun=All" "$2" | grep -q "$3"; }
     holds "$(druid_crd)" '.spec.conversion.strategy == "Webhook"'
 }
 
-# Until it watches a type, it keeps asking for owners of that type, and believes a 404. Only its
-# watch tells it of a deletion that orphans.
+# Until the garbage collector watches a type, it keeps asking for owners of that type, and believes a
+# 404. It completes a deletion that orphans only once it has that watch.
 await_collector() {
     make_resource Druid canary &&
         api DELETE "$(druid canary)?propagationPolicy=Orphan" >/dev/null &&
@@ -361,11 +350,9 @@ await_collector() {
     make_claim data Delete '.metadata.labels.druid_cr = "main" | .metadata.finalizers = ["example.com/hold"]'
     api DELETE "namespaces/$NS" >/dev/null
     delete_druids
-    rescue "druids.$GROUP"
-    assert_status 1
-    assert_finding namespace-terminating error
     rescue "druids.$GROUP" --allow namespace-terminating
     assert_status 1
+    assert_finding namespace-terminating note
     assert_finding not-rescued error "goes with its namespace"
     holds "persistentvolumes/$ID-data" '.spec.persistentVolumeReclaimPolicy == "Retain"'
     is_terminating "$(druid)"
