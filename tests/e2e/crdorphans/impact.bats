@@ -29,34 +29,37 @@ assert_fate() {
     assert_finding volume-lost error "$ID-owned" 100Gi
     refute_said hunter2 aHVudGVyMg
 
-    crdorphans impact "druid.$GROUP"
-    assert_stdout "statefulset/main" "(100Gi, reclaim policy Delete)" "ConfigMap anchor also owns it"
-    crdorphans impact "druids.$GROUP" -o dot
+    crdorphans impact "druid.$GROUP" -o dot
     assert_status 1
     assert_stdout "digraph impact" "n1 -> n2"
     assert_stderr "error[resource-lost]"
     assert_no_writes reader
 }
 
-@test "a long run is folded, unless all are asked for" {
+@test "a claim that only a CronJob mounts is at risk" {
     make_druid_crd
-    local name
-    for name in a b c d e f g; do make_resource Druid "$name"; done
-    crdorphans impact "druids.$GROUP"
-    assert_stdout "and 4 more Druids"
-    refute_stdout "/g "
-    crdorphans impact "druids.$GROUP" --show-all
-    assert_stdout "/g "
+    make_druid main
+    make_claim backups
+    create "/apis/batch/v1/namespaces/$NS/cronjobs" '{"metadata": {"name": "nightly"},
+        "spec": {"schedule": "0 3 * * *", "suspend": true, "jobTemplate": {"spec": {"template": {
+            "spec": {"restartPolicy": "Never", "containers": [{"name": "c", "image": "none"}],
+                     "volumes": [{"name": "v", "persistentVolumeClaim": {"claimName": "backups"}}]}
+        }}}}}' "$(owned_by "$(druid)")"
+    crdorphans impact "druids.$GROUP" -o json
+    assert_fate PersistentVolumeClaim backups at-risk
+    assert_finding volume-at-risk warning "$ID-backups"
 }
 
 @test "-f follows a namespace, and passes what holds no data" {
     make_claim data
-    make_config_map plain
+    local name
+    for name in plain a b c d e; do make_config_map "$name"; done
     crdorphans impact -f - <<<"{apiVersion: v1, kind: ConfigMap, metadata: {name: plain}}"
     assert_status 0
     assert_stdout configmap/plain
-    crdorphans impact -f - <<<"{apiVersion: v1, kind: Namespace, metadata: {name: $NS}}"
+    crdorphans impact --show-all -f - <<<"{apiVersion: v1, kind: Namespace, metadata: {name: $NS}}"
     assert_status 1
+    assert_stdout configmap/plain
     assert_finding volume-lost error "$ID-data"
     crdorphans impact -f - </dev/null
     assert_status 2

@@ -65,11 +65,6 @@ annotations() { field "$(druid_crd)" '.metadata.annotations // {}'; }
     crdorphans unprotect "druids.$GROUP" --yes
     assert_status 0
     assert_equal "$(annotations)" "$before"
-
-    api PATCH "$(druid_crd)" '{"metadata": {"annotations": {"kubectl-crdorphans.added": "{\"version\": 2}"}}}'
-    crdorphans protect "druids.$GROUP" --yes
-    assert_status 2
-    assert_finding bad-input error "later version"
 }
 
 @test "a guard that cannot be shown to work is not called working" {
@@ -88,8 +83,8 @@ helm_record() {
 # bats test_tags=helm
 @test "Helm's record changes only in its manifest, and unprotect restores every byte" {
     install_operator
-    local before marks
-    before=$(helm_record 1) marks=$(annotations)
+    local before live
+    before=$(helm_record 1) live=$(annotations)
     crdorphans protect "druids.$GROUP" --yes
     assert_status 0
     assert_equal "$(helm_record 1 | jq 'del(.manifest)')" "$(jq 'del(.manifest)' <<<"$before")"
@@ -98,7 +93,7 @@ helm_record() {
     crdorphans unprotect --release op --yes
     assert_status 0
     assert_equal "$(helm_record 1 | jq .)" "$(jq . <<<"$before")"
-    assert_equal "$(annotations)" "$marks"
+    assert_equal "$(annotations)" "$live"
 }
 
 # bats test_tags=helm

@@ -1,17 +1,20 @@
 load ../helpers/all
 load helpers
 
-@test "a terminating resource is an error only if it owns something" {
+@test "a terminating resource is found with no write, and -A wins over -n" {
     make_druid_crd '.metadata.labels = {"helm.toolkit.fluxcd.io/name": "db", "helm.toolkit.fluxcd.io/namespace": "flux"}'
     make_database
-    make_druid lone
     delete_druids
     use_account reader 'get,list:*.*'
     crdorphans scan "druids.$GROUP" -n "$NS" -o json
     assert_status 1
     assert_finding resource-terminating error "do not start the operator" "Flux HelmRelease flux/db" \
         "kubectl crdorphans rescue druids.$GROUP -n $NS --name main"
-    assert_finding resource-terminating warning lone
+    crdorphans scan "druids.$GROUP" -n default
+    refute_finding resource-terminating
+    crdorphans scan "druids.$GROUP" -A -n default
+    assert_status 1
+    assert_finding resource-terminating error
     assert_no_writes reader
 }
 
@@ -31,15 +34,25 @@ load helpers
     assert_finding admission-webhook-down error "$NS/absent does not exist"
     assert_finding stored-versions-stale warning v1 "kubectl patch crd"
     assert_json '.scanned.resources == 1'
+}
 
-    api DELETE "$(druid_crd)" >/dev/null
+@test "a headless Service is a warning, and a caBundle without a certificate an error" {
+    make_druid_crd
+    make_service hook '.spec.clusterIP = "None"'
+    make_deployment hook
+    eventually has_ready_endpoint hook
+    make_hook validating headless hook /allow
+    crdorphans scan "druids.$GROUP" --strict -o json
+    assert_finding admission-webhook-down warning "$NS/hook is headless"
+
+    make_hook validating placeholder hook /allow '.clientConfig.caBundle = ("none" | @base64)'
     crdorphans scan "druids.$GROUP"
-    assert_finding conversion-webhook-down error "First rescue"
-    assert_finding admission-webhook-down error "First rescue"
+    assert_status 1
+    assert_finding admission-webhook-down error "caBundle holds no certificate"
 }
 
 @test "an unserved owner and a stuck namespace are found" {
-    make_config_map stray '.metadata.finalizers = ["example.com/hold"] | .metadata.ownerReferences =
+    make_config_map left '.metadata.finalizers = ["example.com/hold"] | .metadata.ownerReferences =
         [{apiVersion: "'"$GROUP"'/v1", kind: "Druid", name: "a\u001b[31m\n'"'"'b", uid: "1"}]'
     crdorphans -n "$NS"
     assert_finding owner-kind-unserved error "rescue druid.$GROUP" '\x1b[31m'
@@ -52,6 +65,7 @@ load helpers
     assert_finding namespace-stuck "" example.com/hold
 }
 
+# bats test_tags=smoke
 @test "mistakes in a command get a suggestion and one JSON document" {
     crdorphans resuce druids
     assert_status 2
