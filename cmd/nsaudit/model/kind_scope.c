@@ -34,9 +34,11 @@ static bool is_named_like_cluster_wide(const char *kind)
 static enum kind_scope scope_by_kind_alone(const struct discovery *types, const char *group,
                                            const char *kind)
 {
-    if (built_in_scope(NULL, kind) == KIND_SCOPE_CLUSTER)
+    /* Longhorn has a namespaced Node, and Cluster API a namespaced IPAddress. */
+    bool is_custom = group && !group_is_built_in(group);
+    if (!is_custom && built_in_scope(NULL, kind) == KIND_SCOPE_CLUSTER)
         return KIND_SCOPE_CLUSTER;
-    if (group && group_is_built_in(group))
+    if (group && !is_custom)
         return KIND_SCOPE_UNKNOWN;
     /* Crossplane has a cluster-wide Secret, but a reference to a Secret means Kubernetes' own. */
     if (is_target_of_rule(kind))

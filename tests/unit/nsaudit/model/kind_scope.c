@@ -70,6 +70,7 @@ Test(kind_scope, discovery_comes_before_the_table_and_the_name)
         {"b.io", "Pool", false},
         {NULL, "Pool", false},
         {"networking.k8s.io", "ServiceCIDR", true},
+        {"ipam.capi.io", "IPAddress", false},
         {"apps", "Deployment", false},
         {"unknown.io", "ClusterIssuer", true},
         {"unknown.io", "Cluster", false},
