@@ -10,7 +10,7 @@ static void on_reply(void *context, const struct kube_reply *reply)
             value_is_true(reply->body, "status.allowed") ? ACCESS_ALLOWED : ACCESS_DENIED;
 }
 
-void access_review(struct client *client, struct access *access)
+static void access_review(struct client *client, struct access *access)
 {
     struct arena *scratch = arena_new();
     struct value *review = value_new(scratch, VALUE_OBJECT);

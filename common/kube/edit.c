@@ -42,6 +42,7 @@ static struct kube_reply try_edit(struct arena *arena, struct client *client, st
     struct kube_reply live = kube_fetch(arena, client, &get);
     if (!kube_ok(&live))
         return live;
+    edit->may_have_written = false;
     edit->is_absent = edit->uid && !text_equal(edit->uid, value_text(live.body, "metadata.uid"));
     if (edit->is_absent)
         return live;
@@ -68,7 +69,8 @@ struct kube_reply edit_send(struct arena *arena, struct client *client, struct e
     edit->may_have_written = false;
     struct kube_reply reply = try_edit(arena, client, edit);
     for (unsigned conflicts = 0; reply.status == 409 && conflicts < MOST_CONFLICTS; conflicts++) {
-        loop_sleep(clock_now() + backoff(conflicts / CONFLICTS_PER_BACKOFF));
+        millis next_try = clock_now() + backoff(conflicts / CONFLICTS_PER_BACKOFF);
+        loop_sleep(MIN(next_try, client->deadline));
         reply = try_edit(arena, client, edit);
     }
     if (kube_says_absent(&reply))

@@ -26,7 +26,7 @@ struct edit {
 
     /* How it went. */
     bool is_absent;
-    bool may_have_written; /* a write succeeded, or its answer was lost */
+    bool may_have_written; /* since the last read: a write succeeded, or its answer was lost */
 };
 
 /* The last reply: to the write, or to the read if no write followed. Safe to repeat. */

@@ -1,11 +1,5 @@
 #include "common/model/built_in.h"
 
-const struct resource CSI_NODES = RESOURCE("storage.k8s.io", "csinodes", "CSINode", false);
-const struct resource NETWORK_POLICIES =
-    RESOURCE("networking.k8s.io", "networkpolicies", "NetworkPolicy", true);
-const struct resource VOLUME_ATTACHMENTS =
-    RESOURCE("storage.k8s.io", "volumeattachments", "VolumeAttachment", false);
-
 #define KINDS(...) ((const char *const[]){__VA_ARGS__, NULL})
 
 /* Each group, with its cluster-wide kinds. Its other kinds are namespaced. */

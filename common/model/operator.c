@@ -42,7 +42,7 @@ struct accounts operator_accounts(struct arena *arena, const struct rbac_index *
     const char *resource = question->type->plural;
     if (question->subresource)
         resource = text_format(arena, "%s/%s", resource, question->subresource);
-    return rbac_holders_in(arena, rbac, group, resource, question->verbs, question->namespaces);
+    return rbac_holders(arena, rbac, group, resource, question->verbs, question->namespaces);
 }
 
 bool workload_runs_as(const struct workload *workload, const char *default_namespace,

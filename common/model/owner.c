@@ -2,21 +2,24 @@
 
 #include <string.h>
 
+struct owner_ref owner_ref_from(struct arena *arena, const struct value *entry)
+{
+    const char *api_version = text_or(value_text_copy(arena, entry, "apiVersion"), "");
+    return (struct owner_ref){
+        .api_version = api_version,
+        .group = api_version_group(arena, api_version),
+        .kind = text_or(value_text_copy(arena, entry, "kind"), ""),
+        .name = text_or(value_text_copy(arena, entry, "name"), ""),
+        .uid = text_or(value_text_copy(arena, entry, "uid"), ""),
+        .controls = value_is_true(entry, "controller"),
+    };
+}
+
 struct owner_refs owner_refs_from(struct arena *arena, const struct value *object)
 {
     struct owner_refs owners = {0};
-    FOR_EACH_ITEM (item, value_at(object, "metadata.ownerReferences")) {
-        const char *api_version = text_or(value_text_copy(arena, item, "apiVersion"), "");
-        struct owner_ref owner = {
-            .api_version = api_version,
-            .group = api_version_group(arena, api_version),
-            .kind = text_or(value_text_copy(arena, item, "kind"), ""),
-            .name = text_or(value_text_copy(arena, item, "name"), ""),
-            .uid = text_or(value_text_copy(arena, item, "uid"), ""),
-            .controls = value_is_true(item, "controller"),
-        };
-        VEC_ADD(arena, &owners, owner);
-    }
+    FOR_EACH_ITEM (entry, value_at(object, "metadata.ownerReferences"))
+        VEC_ADD(arena, &owners, owner_ref_from(arena, entry));
     return owners;
 }
 

@@ -13,7 +13,8 @@ struct owner_refs {
     VEC(struct owner_ref);
 };
 
-/* A field that a reference lacks is "". */
+/* From one entry of metadata.ownerReferences. A field that it lacks is "". */
+struct owner_ref owner_ref_from(struct arena *arena, const struct value *entry);
 struct owner_refs owner_refs_from(struct arena *arena, const struct value *object);
 /* NULL if none controls. */
 const struct owner_ref *owner_refs_controller(const struct owner_refs *owners);

@@ -116,14 +116,8 @@ bool accounts_contain(const struct accounts *accounts, const char *namespace, co
 }
 
 struct accounts rbac_holders(struct arena *arena, const struct rbac *rbac, const char *group,
-                             const char *resource, const char *const *verbs)
-{
-    return rbac_holders_in(arena, rbac, group, resource, verbs, NULL);
-}
-
-struct accounts rbac_holders_in(struct arena *arena, const struct rbac *rbac, const char *group,
-                                const char *resource, const char *const *verbs,
-                                const struct strings *namespaces)
+                             const char *resource, const char *const *verbs,
+                             const struct strings *namespaces)
 {
     struct accounts holders = {0};
     const struct pointers *roles = map_get(&rbac->roles_by_group, group);

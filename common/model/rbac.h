@@ -46,11 +46,9 @@ void rbac_add_binding(struct arena *arena, struct rbac *rbac, const struct role_
 /*
  * The accounts that may use one of `verbs` (NULL-terminated) on `resource`, which may be
  * "plural/subresource", through a rule that lists `group` itself. Pass "*" for wildcard rules.
+ * Unless `namespaces` is NULL, the permission must hold everywhere or in one of them.
  */
 struct accounts rbac_holders(struct arena *arena, const struct rbac *rbac, const char *group,
-                             const char *resource, const char *const *verbs);
-/* The same, but only those whose permission holds everywhere or in one of `namespaces`. */
-struct accounts rbac_holders_in(struct arena *arena, const struct rbac *rbac, const char *group,
-                                const char *resource, const char *const *verbs,
-                                const struct strings *namespaces);
+                             const char *resource, const char *const *verbs,
+                             const struct strings *namespaces);
 bool accounts_contain(const struct accounts *accounts, const char *namespace, const char *name);

@@ -41,6 +41,11 @@ const struct resource MUTATING_WEBHOOKS =
     RESOURCE(ADMISSION, "mutatingwebhookconfigurations", "MutatingWebhookConfiguration", false);
 const struct resource VALIDATING_WEBHOOKS =
     RESOURCE(ADMISSION, "validatingwebhookconfigurations", "ValidatingWebhookConfiguration", false);
+const struct resource CSI_NODES = RESOURCE("storage.k8s.io", "csinodes", "CSINode", false);
+const struct resource NETWORK_POLICIES =
+    RESOURCE("networking.k8s.io", "networkpolicies", "NetworkPolicy", true);
+const struct resource VOLUME_ATTACHMENTS =
+    RESOURCE("storage.k8s.io", "volumeattachments", "VolumeAttachment", false);
 
 struct resource resource_copy(struct arena *arena, const struct resource *resource)
 {
