@@ -44,7 +44,13 @@ static struct labels future_labels(struct planner *planner, const char *name)
     return labels;
 }
 
-/* `namespace` is NULL for the one of -n or the context. */
+/* A dry run needs a namespace that exists, so another stands in for one that is yet to come. */
+static const char *stand_in_for(const struct cache *cache, const char *name)
+{
+    return text_equal(name, cache->namespace) ? "default" : cache->namespace;
+}
+
+/* `namespace` is NULL for the namespace of -n or the context. */
 static struct request_attributes attributes_in(struct planner *planner, const char *version,
                                                const char *namespace)
 {
@@ -53,21 +59,18 @@ static struct request_attributes attributes_in(struct planner *planner, const ch
     if (!planner->target->resource.namespaced)
         return attributes;
 
-    namespace = text_or(namespace, cache->namespace);
-    /* A dry run needs a namespace that exists, so another stands in for one that is yet to come. */
-    attributes.future_labels = future_labels(planner, namespace);
-    if (attributes.future_labels.count)
-    namespace = text_equal(namespace, cache->namespace) ? "default" : cache->namespace;
-    attributes.namespace = namespace;
+    const char *name = text_or(namespace, cache->namespace);
+    attributes.future_labels = future_labels(planner, name);
+    attributes.namespace = attributes.future_labels.count ? stand_in_for(cache, name) : name;
 
     const struct metadata *live = NULL;
     if (planner->needs_namespace_labels)
-        live = collection_only(cache_namespaces(cache, namespace));
+        live = collection_only(cache_namespaces(cache, attributes.namespace));
     if (live) {
         attributes.namespace_labels = live->labels;
     } else {
         attributes.namespace_is_unknown = true;
-        add_name_label(planner->arena, &attributes.namespace_labels, namespace);
+        add_name_label(planner->arena, &attributes.namespace_labels, attributes.namespace);
     }
     return attributes;
 }

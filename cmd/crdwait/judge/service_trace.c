@@ -169,23 +169,9 @@ static void follow_missing(struct judge_context *judge, const struct webhook_add
     finding->command = shell_command(arena, "kubectl nsaudit -n %s", same_name->namespace);
 }
 
-/* For a Service in which no fault was seen, perhaps because it could not be read. */
-static void follow_faultless(struct arena *arena, const struct webhook_backend *backend,
-                             struct object_ref ref, struct finding *finding)
+static const char *describe_unreadable(struct arena *arena, const struct read_result *read)
 {
-    const struct service *service = backend->service;
-    if (service && service->external)
-        return;
-    const struct read_result *last_read = service ? backend->slices_read : backend->service_read;
-    if (!service || last_read->failure) {
-        add_step(arena, finding, ref,
-                 text_format(arena, "cannot be followed: %s", read_problem(arena, last_read)));
-        return;
-    }
-    add_step(arena, finding, ref, "has a ready endpoint");
-    if (service->selector.count)
-        finding->command = shell_command(arena, "kubectl logs -n %s -l %s --all-containers",
-                                         ref.namespace, selector_format(arena, &service->selector));
+    return text_format(arena, "cannot be followed: %s", read_problem(arena, read));
 }
 
 void follow_service(struct judge_context *judge, const struct webhook_address *address,
@@ -194,20 +180,27 @@ void follow_service(struct judge_context *judge, const struct webhook_address *a
     struct arena *arena = judge->arena;
     struct object_ref ref = resource_ref(arena, &SERVICES, address->namespace, address->service);
     struct webhook_backend backend = find_backend(judge, address);
-    switch (webhook_service_fault(address, &backend)) {
-    case WEBHOOK_FAULT_NO_SERVICE:
+    const struct service *service = backend.service;
+    enum webhook_fault fault = webhook_service_fault(address, &backend);
+    if (service && service->external)
+        return;
+
+    if (fault == WEBHOOK_FAULT_NO_SERVICE) {
         follow_missing(judge, address, finding);
-        break;
-    case WEBHOOK_FAULT_NO_PORT:
-    case WEBHOOK_FAULT_HEADLESS:
-        add_step(arena, finding, ref, describe_ports(arena, backend.service, address->port));
-        break;
-    case WEBHOOK_FAULT_NO_ENDPOINTS:
+    } else if (!service) {
+        add_step(arena, finding, ref, describe_unreadable(arena, backend.service_read));
+    } else if (fault == WEBHOOK_FAULT_NO_PORT || fault == WEBHOOK_FAULT_HEADLESS) {
+        add_step(arena, finding, ref, describe_ports(arena, service, address->port));
+    } else if (fault == WEBHOOK_FAULT_NO_ENDPOINTS) {
         add_step(arena, finding, ref, "has no ready endpoint");
-        follow_selector(judge, backend.service, finding);
-        break;
-    default:
-        follow_faultless(arena, &backend, ref, finding);
-        break;
+        follow_selector(judge, service, finding);
+    } else if (backend.slices_read->failure) {
+        add_step(arena, finding, ref, describe_unreadable(arena, backend.slices_read));
+    } else {
+        add_step(arena, finding, ref, "has a ready endpoint");
+        if (service->selector.count)
+            finding->command =
+                shell_command(arena, "kubectl logs -n %s -l %s --all-containers",
+                              address->namespace, selector_format(arena, &service->selector));
     }
 }
