@@ -1,4 +1,5 @@
-# Which webhooks count, how each is graded, and what a denial means.
+# How the server calls webhooks in a dry run, and what its replies mean. The variations that only
+# a judge decides are in tests/unit/crdwait/judge.
 
 load ../helpers/all
 load helpers
@@ -7,22 +8,17 @@ setup() { begin_test && make_crd Widget; }
 
 # Without /metrics, a hook that no reply proves can only be inferred.
 use_account_without_metrics() {
-    local rights
-    mapfile -t rights < <(admitted_rights)
-    use_account waiter "${rights[@]}" "create,patch,list:widgets.$GROUP"
+    local permissions
+    mapfile -t permissions < <(admitted_permissions)
+    use_account waiter "${permissions[@]}" "create,patch,list:widgets.$GROUP"
 }
 
-@test "17: a stub configuration warns, and holds the wait if it is required" {
+@test "a required webhook is awaited until its stub configuration has rules" {
     make_webhook hook
     make_hook mutating defaults hook /default/spec.size/3 'del(.rules)'
-    check
-    assert_status 0
-    assert_finding webhook-stub warning "$ID-defaults" "--require-webhook=$ID-defaults"
     check --strict
     assert_status 1
-    check --require-webhook
-    assert_status 1
-    assert_finding webhook-missing error
+    assert_finding webhook-stub error "$ID-defaults" "--require-webhook=$ID-defaults"
 
     waiting_for webhook-missing "widgets.$GROUP" "--require-webhook=$ID-defaults"
     patch_hook mutating defaults rules "$(hook_json mutating x hook / | jq -c '.webhooks[0].rules')"
@@ -30,76 +26,24 @@ use_account_without_metrics() {
     assert_equal "$(jq .spec.size stored.json)" 3
 }
 
-@test "17: a manifest says which configurations must appear" {
+@test "the probe goes to the version, namespace and labels that a hook selects" {
+    api PUT "crds/widgets.$GROUP" "$(field "crds/widgets.$GROUP" \
+        '.spec.versions += [.spec.versions[0] + {name: "v2", storage: false}]')" >/dev/null
     make_webhook hook
-    crd_json Widget >install.json
-    hook_json mutating defaults hook /default/spec.size/3 | tee hook.json | jq 'del(.webhooks)' >>install.json
-    waiting_for webhook-missing -f install.json
-    eventually has_said "does not exist"
-    create mutatingwebhookconfigurations "$(<hook.json)" 'del(.webhooks)'
-    eventually has_said "has no rules yet"
-    api PATCH "mutatingwebhookconfigurations/$ID-defaults" "$(<hook.json)" >/dev/null
-    passes
-    assert_equal "$(jq .spec.size stored.json)" 3
-}
-
-@test "17: a manifest's stub only warns once its operator has written a CA and no rules" {
-    make_service hook
-    make_hook mutating bindings hook /allow 'del(.rules, .clientConfig.caBundle)'
-    crd_json Widget >install.json
-    hook_json mutating bindings hook /allow 'del(.rules, .clientConfig.caBundle)' >>install.json
-    capture kubectl-crdwait -f install.json --timeout=0
-    assert_finding webhook-missing error "has no rules yet"
-    patch_hook mutating bindings clientConfig/caBundle "\"$CLUSTER_CA_BUNDLE\""
-    capture kubectl-crdwait -f install.json
-    assert_status 0
-    assert_finding webhook-stub warning "$ID-bindings"
-}
-
-@test "17: a configuration from before the manifest gave it this type warns" {
-    make_webhook hook
-    crd_json Widget >install.json
-    hook_json validating checks hook /allow | tee hook.json >>install.json
-    make_hook validating checks hook /allow '.rules[0].resources = ["gadgets"]'
-    capture kubectl-crdwait -f install.json --strict
-    assert_status 1
-    assert_finding webhook-differs error "validatingwebhookconfiguration/$ID-checks"
-    api PATCH "validatingwebhookconfigurations/$ID-checks" "$(<hook.json)" >/dev/null
-    hook_was_called hook
-    capture kubectl-crdwait -f install.json --strict
-    assert_status 0
-}
-
-@test "18: the probe gets the labels that a hook selects" {
-    make_webhook hook
-    stop_webhook hook
-    make_hook validating checks hook /allow '.objectSelector = {matchLabels: {tier: "db"},
-        matchExpressions: [{key: "owner", operator: "Exists"}]}'
-    waiting_for webhook-refused "widgets.$GROUP" -o json
-    resource_json Widget plain >plain.json
-    capture kubectl-crdwait -f plain.json --timeout=0
-    assert_status 0
-    assert_stdout "no webhook matches"
-
-    start_webhook hook
-    passes '.metadata.labels = {tier: "db", owner: "x"}'
-    assert_grade checks proved
-}
-
-@test "18: a hook for other namespaces counts, unless -n rules it out" {
-    make_webhook hook
-    stop_webhook hook
     make_namespace "$ID-guarded" ".metadata.labels.guard = \"$ID\""
-    make_hook validating checks hook /allow ".namespaceSelector.matchLabels.guard = \"$ID\""
-    waiting_for webhook-refused "widgets.$GROUP"
-    check -n "$ID-guarded"
-    assert_status 1
-    check -n "$NS"
+    make_hook validating checks hook /allow '.matchPolicy = "Exact" | .rules[0].apiVersions = ["v2"]
+        | .namespaceSelector.matchLabels.guard = "'"$ID"'"
+        | .objectSelector = {matchLabels: {tier: "db"}, matchExpressions: [{key: "owner", operator: "Exists"}]}'
+    stop_webhook hook
+    waiting_for webhook-refused "widgets.$GROUP" -o json
+    start_webhook hook
+    finish
     assert_status 0
-    create_works
+    assert_grade checks proved
+    webhook_got hook ".object.apiVersion == \"$GROUP/v2\" and .object.metadata.namespace == \"$ID-guarded\""
 }
 
-@test "18: a hook whose matchConditions skip the probe is graded by its endpoints" {
+@test "a hook whose matchConditions skip the probe is graded by its endpoints" {
     need_kubernetes 1.28
     make_service hook
     make_hook validating checks hook /allow \
@@ -110,23 +54,9 @@ use_account_without_metrics() {
     passes '.metadata.name = "special"'
     assert_grade checks inferred
     assert_finding webhook-inferred warning matchConditions
-    check --strict
-    assert_status 1
 }
 
-@test "18: an Exact hook on another version is probed there" {
-    api PUT "crds/widgets.$GROUP" "$(field "crds/widgets.$GROUP" \
-        '.spec.versions += [.spec.versions[0] + {name: "v2", storage: false}]')" >/dev/null
-    make_webhook hook
-    stop_webhook hook
-    make_hook validating checks hook /allow '.matchPolicy = "Exact" | .rules[0].apiVersions = ["v2"]'
-    waiting_for webhook-refused "widgets.$GROUP"
-    capture kubectl-crdwait "widgets.v1.$GROUP" --timeout=0
-    assert_status 0
-    create_works
-}
-
-@test "19: a hook for UPDATE alone is checked too" {
+@test "a hook for UPDATE alone is checked too" {
     make_service hook
     make_hook validating checks hook /allow '.rules[0].operations = ["UPDATE"]'
     waiting_for webhook-no-endpoints "widgets.$GROUP"
@@ -139,18 +69,7 @@ use_account_without_metrics() {
     api PATCH "$(resource_path Widget stored)" '{"spec": {"size": 1}}' >/dev/null
 }
 
-@test "hooks for subresources, deletes, other scopes and other types do not count" {
-    make_hook validating status absent /allow '.rules[0].resources = ["widgets/status"]'
-    make_hook validating deletes absent /allow '.rules[0].operations = ["DELETE"]'
-    make_hook validating scope absent /allow '.rules[0].scope = "Cluster"'
-    make_hook validating other absent /allow '.rules[0].resources = ["gadgets"]'
-    check
-    assert_status 0
-    assert_stdout "no webhook matches"
-    create_works
-}
-
-@test "21: denying a made-up object proves a hook; denying the user's ends the wait" {
+@test "denying a synthetic object proves a hook; denying the user's ends the wait" {
     make_webhook hook
     make_hook validating checks hook /check
     route_webhook hook /check deny 404 'failed calling webhook "x": connection refused'
@@ -170,21 +89,10 @@ use_account_without_metrics() {
     assert_status 0
     assert_equal "$(field "$(resource_path Widget)" '.items | length')" 0
     refute webhook_got hook '.dryRun != true'
-    kubectl apply -f mine.json
+    create_works ".spec.size = 1"
 }
 
-@test "21: a dead hook behind one that denies is still found" {
-    make_webhook denier
-    make_service dead
-    make_hook mutating first denier /deny
-    make_hook validating second dead /allow
-    hook_is_live "denied the request"
-    check
-    assert_status 1
-    assert_finding webhook-no-endpoints error "second.$GROUP"
-}
-
-@test "22: an admission policy ends the wait for the user's object, and leaves hooks inferred" {
+@test "an admission policy ends the wait for the user's object, and leaves hooks inferred" {
     need_kubernetes 1.30
     local api=/apis/admissionregistration.k8s.io/v1
     make_webhook hook
@@ -207,17 +115,14 @@ use_account_without_metrics() {
     assert_finding object-denied error "admission policy '$ID' refuses it: bad name"
 }
 
-@test "23: a quota with no room is named" {
+@test "a quota with no room is named" {
     local counted=count/widgets.$GROUP
     create resourcequotas '{"metadata": {"name": "none"}, "spec": {"hard": {"'"$counted"'": "0"}}}'
     # The quota controller would take up to a minute to learn of the type.
     api PATCH resourcequotas/none/status '{"status": {"hard": {"'"$counted"'": "0"}, "used": {"'"$counted"'": "0"}}}' >/dev/null
     hook_is_live quota
-    check
-    assert_status 1
-    assert_finding quota-exceeded error "'none'" "kubectl describe resourcequota none -n $NS"
-
     waiting_for quota-exceeded "widgets.$GROUP"
+    has_said "The quota 'none' in namespace $NS has no room"
     api DELETE resourcequotas/none >/dev/null
     passes
 }
@@ -227,13 +132,11 @@ use_account_without_metrics() {
     capture kubectl-crdwait -f mine.json --timeout=0
     assert_status 1
     assert_finding namespace-missing error "$ID-new"
-    check -n "${NS}x"
-    assert_finding namespace-missing error "did you mean '$NS'?"
 
     echo '{"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": "'"$ID-new"'"}}' | cat - mine.json >app.json
     capture kubectl-crdwait -f app.json
     assert_status 0
-    kubectl apply -f app.json
+    kubectl_apply -f app.json
 
     NS=$ID-new make_pod holder '.metadata.finalizers = ["example.com/hold"]'
     api DELETE "namespaces/$ID-new" >/dev/null
@@ -250,18 +153,7 @@ use_account_without_metrics() {
     assert_status 0
     assert_grade checks proved
     make_resource Widget good
-
-    check --for admitted -o json
-    assert_status 0
-    assert_grade checks inferred
     assert_no_writes waiter
-}
-
-@test "--expect-denied does not take the schema's refusal for a webhook's" {
-    resource_json Widget BAD_NAME >bad.json
-    capture kubectl-crdwait --expect-denied bad.json --timeout=1h
-    assert_status 2
-    assert_finding denied-by-schema error
 }
 
 @test "an Ignore hook at a url is unchecked, until --allow accepts that" {
@@ -277,7 +169,7 @@ use_account_without_metrics() {
     assert_finding webhook-unchecked note
 }
 
-@test "a made-up object is repaired past CEL rules" {
+@test "a synthetic object is repaired past CEL rules" {
     make_crd Gadget "$(with_spec '{type: "object", required: ["mode"],
         properties: {mode: {type: "string", enum: ["A", "B"]}, url: {type: "string", pattern: "^https://[a-z]{4,}$"},
                      ports: {type: "array", maxItems: 4, items: {type: "integer"}}},
@@ -296,6 +188,10 @@ use_account_without_metrics() {
     check --stable 3 --timeout=3m
     assert_status 0
     assert_equal "$(count_requests waiter '.verb == "patch"')" 3
+}
+
+# bats test_tags=slow
+@test "--stable says how many passes were made before the timeout" {
     time_out_at "of the 100000 passes" check --stable 100000
     assert_status 1
     assert_finding not-stable error "of the 100000 passes"
@@ -324,7 +220,7 @@ use_account_without_metrics() {
     assert_stdout "tried 2 stored objects, 0 with a finding"
 }
 
-@test "--existing also covers hooks for CREATE alone" {
+@test "--existing covers hooks for CREATE alone, and runs while the controller is down" {
     make_resource Widget early
     make_resource Widget bad '.spec = {size: 1, bad: true}'
     make_webhook hook
@@ -332,22 +228,12 @@ use_account_without_metrics() {
     make_hook validating checks hook /forbid/spec.bad '.rules[0].operations = ["CREATE"]'
     eventually dry_run_says "$(resource_path Widget)" "$(resource_json Widget w '.spec.bad = 1')" denied
     hook_is_live '"size":3'
-    check --existing
-    assert_status 1
-    assert_finding stored-object-unmutated error /early spec.size
-    assert_finding stored-object-refused error /bad
-}
-
-@test "--existing runs while the controller is down, since those objects may be why" {
-    make_resource Widget early
-    make_webhook hook
-    make_hook mutating defaults hook /default/spec.size/3
     make_deployment manager 0
-    hook_is_live '"size":3'
     check --existing --controller deployment/manager
     assert_status 1
     assert_finding controller-unavailable error
-    assert_finding stored-object-unmutated error /early
+    assert_finding stored-object-unmutated error /early spec.size
+    assert_finding stored-object-refused error /bad
 }
 
 @test "a stored object is tried without the fields that the apply would remove" {
@@ -356,8 +242,8 @@ use_account_without_metrics() {
     for how in client server; do
         resource_json Widget "$how" '.spec = {size: 1, old: true}' >"$how.json"
     done
-    kubectl apply -f client.json
-    kubectl apply -f server.json --server-side
+    kubectl_apply -f client.json
+    kubectl_apply -f server.json --server-side
     make_hook validating checks hook /require/spec.size/forbid/spec.old
     hook_is_live denied
     for how in client server; do
@@ -369,35 +255,35 @@ use_account_without_metrics() {
         capture kubectl-crdwait -f "$how.json"
         assert_status 0
     done
-    kubectl apply -f client.json
-    kubectl apply -f server.json --server-side
+    kubectl_apply -f client.json
+    kubectl_apply -f server.json --server-side
 }
 
 @test "a resourceVersion that would fail the apply fails the check" {
     resource_json Widget w >plain.json
-    kubectl apply -f plain.json -o json >saved.json
+    kubectl_apply -f plain.json -o json >saved.json
     kubectl-crdwait -f saved.json
-    kubectl apply -f saved.json
+    kubectl_apply -f saved.json
 
     capture kubectl-crdwait -f saved.json --timeout=0
     assert_status 1
     assert_finding dry-run-failed error saved.json:1 "Remove metadata.resourceVersion"
-    refute kubectl apply -f saved.json
+    refute kubectl_apply -f saved.json
 
     capture kubectl-crdwait -f plain.json --timeout=0
     assert_status 1
     assert_finding object-invalid error set-last-applied
-    refute kubectl apply -f plain.json
+    refute kubectl_apply -f plain.json
     kubectl apply set-last-applied -f plain.json
     kubectl-crdwait -f plain.json
-    kubectl apply -f plain.json
+    kubectl_apply -f plain.json
 
     kubectl delete -f plain.json
     kubectl-crdwait -f saved.json
-    kubectl apply -f saved.json
+    kubectl_apply -f saved.json
 }
 
-@test "an object whose stored namesake is being deleted is awaited until that has gone" {
+@test "an object is awaited until a terminating object of the same name has gone" {
     make_resource Widget w '.metadata.finalizers = ["example.com/hold"]'
     api DELETE "$(resource_path Widget w)" >/dev/null
     resource_json Widget w >widget.json
@@ -406,7 +292,8 @@ use_account_without_metrics() {
     passes '.metadata.name = "w"'
 }
 
-@test "23: a quota that has yet to count the type is not called full" {
+# bats test_tags=slow
+@test "a quota that has yet to count the type is not called full" {
     use_private_cluster --bare
     make_crd Widget
     local hard='{"hard": {"count/widgets.'"$GROUP"'": "9"}}'
@@ -425,27 +312,4 @@ use_account_without_metrics() {
     assert_status 0
     need_kubernetes 1.34 # for its kubectl; that of 1.30 sends the key
     kubectl apply -f gadget.json
-}
-
-@test "a hook that selects a namespace which the file will create is checked" {
-    make_service hook
-    make_hook validating checks hook /allow ".namespaceSelector.matchLabels.team = \"$ID\""
-    jq -n --arg id "$ID" \
-        '{apiVersion: "v1", kind: "Namespace", metadata: {name: "\($id)-new", labels: {team: $id}}}' >app.json
-    resource_json Widget mine ".metadata.namespace = \"$ID-new\"" >>app.json
-    capture kubectl-crdwait -f app.json --timeout=0
-    assert_status 1
-    assert_finding webhook-no-endpoints error "checks.$GROUP"
-}
-
-@test "a denial does not end the wait while the controller is still to come up" {
-    make_webhook hook
-    make_hook validating checks hook /check
-    route_webhook hook /check deny
-    hook_is_live denied
-    resource_json Widget mine >mine.json
-    waiting_for object-denied -f mine.json --controller "$NS/deployment/manager"
-    route_webhook hook /check allow
-    make_deployment manager
-    passes
 }

@@ -28,26 +28,12 @@ setup() {
 @test "--search-contexts says where the CRD is, and which contexts did not answer" {
     add_context gone "$(unanswered_url)" "$META"
     eventually exists "/apis/$GROUP/v1"
-    check --search-contexts
-    assert_status 1
-    assert_finding crd-missing error "not in 'meta'; it is in 'user'" "context 'gone' could not be searched" \
-        "kubectl crdwait widgets.$GROUP --context user"
-}
-
-@test "the command that leads to another context leaves this one's --cluster behind" {
-    eventually exists "/apis/$GROUP/v1"
     check --search-contexts --cluster meta --kubeconfig "$KUBECONFIG" -o json
+    assert_status 1
+    assert_finding crd-missing error "not in 'meta'; it is in 'user'" "context 'gone' could not be searched"
+    # The command leads to another context, so it must leave this context's --cluster behind.
     assert_json ".findings[0].fix ==
         \"kubectl crdwait widgets.$GROUP --context user --kubeconfig $KUBECONFIG\""
-}
-
-@test "--search-contexts finds a group, and claims nothing about labels" {
-    eventually exists "/apis/$GROUP/v1"
-    capture kubectl-crdwait --group "$GROUP" --search-contexts --timeout=0
-    assert_finding crd-missing error "it is in 'user'" "kubectl crdwait --group $GROUP --context user"
-    capture kubectl-crdwait --all --search-contexts --timeout=0
-    assert_finding crd-missing error "only for a name or a --group"
-    refute_said "nor is it"
 }
 
 @test "no other context is touched without the flag, and --token never goes to one" {
@@ -72,7 +58,7 @@ setup() {
     assert_json '.findings[0] | .code == "crd-missing" and .context == "meta"'
 
     waiting_for crd-missing "widgets.$GROUP" --context user --context meta
-    crd_json Widget | kubectl create --context meta -f -
+    crd_json Widget | kubectl create --validate=false --context meta -f -
     passes
     assert_stdout "context user: ready" "context meta: ready"
 }

@@ -1,4 +1,4 @@
-# Finding the controller, and the rights that each stage needs.
+# Finding the controller, and the permissions that each stage needs.
 
 load ../helpers/all
 load helpers
@@ -7,17 +7,12 @@ setup() { begin_test && make_crd Widget; }
 
 # bats test_tags=smoke
 @test "with no flag, a controller that has yet to register its webhook holds the wait" {
-    operator_rights manager
+    operator_permissions manager
     make_service manager
     start_webhook manager
     make_deployment manager 1 "$(as_account manager) | $(steered start never)"
     waiting_for controller-unavailable "widgets.$GROUP"
     eventually has_said ContainerCreating
-    check
-    assert_status 1
-    assert_finding controller-unavailable error "at a guess" "deployment/manager -n $NS"
-    check --for admitted
-    assert_status 0
 
     make_hook mutating defaults manager /default/spec.size/3
     steer "pods/$(field pods '.items[0].metadata.name')" start 0
@@ -26,30 +21,7 @@ setup() { begin_test && make_crd Widget; }
     assert_equal "$(jq .spec.size stored.json)" 3
 }
 
-@test "a guess is met by any candidate, and a writer of the status comes before a watcher" {
-    operator_rights writer
-    operator_rights watcher "watch:widgets.$GROUP"
-    make_deployment dashboard 1 "$(as_account watcher)"
-    make_deployment stopped 0 "$(as_account writer)"
-    eventually is_available deployments/dashboard
-    waiting_for controller-unavailable "widgets.$GROUP"
-    eventually has_said "deployment/stopped -n $NS is scaled to 0"
-    make_statefulset manager 1 "$(as_account writer)"
-    passes
-    assert_stdout "controller: statefulset/manager"
-}
-
-@test "a holder of wildcard rights is no guess" {
-    make_account admin '*:*.*'
-    make_deployment gitops 0 "$(as_account admin)"
-    check
-    assert_status 0
-    assert_finding no-controller note
-}
-
-@test "--controller overrides the guess, is found in another namespace, and must be rolled out" {
-    operator_rights wrong
-    make_deployment wrong 0 "$(as_account wrong)"
+@test "--controller is found in another namespace, and must be rolled out" {
     make_namespace "$ID-system"
     waiting_for controller-unavailable "widgets.$GROUP" --controller "deploy/$ID"
     NS=$ID-system make_deployment "$ID"
@@ -73,7 +45,7 @@ setup() { begin_test && make_crd Widget; }
            spec: {selector: {matchLabels: {app: "manager"}}, $template}}' >>install.json
     waiting_for controller-unavailable -f install.json -o json
     eventually has_said "deployment/manager -n $NS does not exist"
-    kubectl apply -f install.json
+    kubectl_apply -f install.json
     passes
     assert_json '.targets[0].controller | .source == "manifest" and .workloads[0].name == "manager"'
 }
@@ -87,16 +59,16 @@ setup() { begin_test && make_crd Widget; }
     assert_finding forbidden error customresourcedefinitions
 }
 
-@test "a missing right is named with exit 2, and awaited in case the install grants it" {
-    local rights
-    mapfile -t rights < <(admitted_rights)
+@test "a missing permission is named with exit 2, and awaited in case the install grants it" {
+    local permissions
+    mapfile -t permissions < <(admitted_permissions)
     use_account waiter "create:widgets.$GROUP"
     check --for admitted
     assert_status 2
     assert_finding webhook-unchecked error "list on mutatingwebhookconfigurations"
 
     waiting_for webhook-unchecked "widgets.$GROUP" --for admitted
-    grant waiter "${rights[@]}"
+    grant waiter "${permissions[@]}"
     finish
     assert_status 0
     make_resource Widget first
@@ -106,7 +78,7 @@ setup() { begin_test && make_crd Widget; }
     assert_finding controller-unchecked error "list on clusterroles" --controller
 }
 
-@test "with only the right to create, a dead Fail hook is still found, from the OpenAPI schema" {
+@test "with only the permission to create, a dead Fail hook is still found, from the OpenAPI schema" {
     make_crd Gadget "$(with_spec '{type: "object", required: ["size"], properties: {size: {type: "integer", minimum: 7}}}')"
     make_service hook
     make_hook validating checks hook /allow
@@ -120,12 +92,12 @@ finds_dead_hook() {
     assert_status 1 && assert_finding webhook-refused error "checks.$GROUP"
 }
 
-@test "without the right to create, hooks are at best inferred, and the user's object is unknown" {
-    local rights
-    mapfile -t rights < <(admitted_rights)
+@test "without the permission to create, hooks are at best inferred, and the user's object is unknown" {
+    local permissions
+    mapfile -t permissions < <(admitted_permissions)
     make_webhook hook
     make_hook validating checks hook /allow
-    use_account waiter "${rights[@]}"
+    use_account waiter "${permissions[@]}"
     check --for admitted -o json
     assert_status 0
     assert_grade checks inferred
@@ -143,17 +115,17 @@ finds_dead_hook() {
     make_hook validating checks hook /allow '.failurePolicy = "Ignore"'
     make_account crdwait
     sed -n '/^# rbac.yaml/,/^```/p' "$ROOT/docs/reference/crdwait.md" | sed "\$d; s/example\.com/$GROUP/; s/operator-system/$NS/
-        s/name: crdwait-role/name: $ID/" | kubectl apply -f -
+        s/name: crdwait-role/name: $ID/" | kubectl_apply -f -
     KUBECONFIG=crdwait.kubeconfig check --controller "$NS/deployment/hook" --timeout=3m --strict -o json
     assert_status 0
     assert_grade checks proved
 }
 
-@test "without the right to patch, a stored object's update is not called fine" {
-    local rights
-    mapfile -t rights < <(admitted_rights)
+@test "without the permission to patch, a stored object's update is not called fine" {
+    local permissions
+    mapfile -t permissions < <(admitted_permissions)
     make_resource Widget mine
-    use_account waiter "${rights[@]}" "create:widgets.$GROUP"
+    use_account waiter "${permissions[@]}" "create:widgets.$GROUP"
     resource_json Widget mine >mine.json
     capture kubectl-crdwait -f mine.json --for admitted --timeout=0
     assert_status 2

@@ -1,5 +1,7 @@
 # Real operators' CRDs and installs, each set in a cluster of its own.
 
+# bats file_tags=slow
+
 load ../helpers/all
 load helpers
 
@@ -7,7 +9,7 @@ setup_file() { run_serially; }
 
 apply() { kubectl apply --server-side --force-conflicts -f "$1" >/dev/null; }
 
-@test "a made-up object reaches a validating webhook for 98% of real CRDs, and the rest are not called proved" {
+@test "a synthetic object reaches a validating webhook for 98% of real CRDs, and the rest are not called proved" {
     need_corpus
     need_kubernetes 1.31
     use_private_cluster --bare

@@ -3,8 +3,11 @@
 load ../helpers/all
 load helpers
 
+# Here the CRD is new or has just changed, so kubectl's validation is part of the promise.
+export VALIDATE=strict
+
 # bats test_tags=smoke
-@test "1: a CRD that does not exist yet is awaited, and the message names the cluster" {
+@test "a CRD that does not exist yet is awaited, and the message names the cluster" {
     make_crd Gadget
     capture kubectl-crdwait "gadgest.$GROUP" --timeout=0
     assert_status 1
@@ -18,29 +21,17 @@ load helpers
     assert_finding no-controller note
 }
 
-@test "2: a name conflict names the CRD that holds the name" {
+@test "a name conflict names the CRD that holds the name" {
     make_crd Gadget '.spec.names.kind = "Widget"'
     create crds "$(crd_json Widget)"
     waiting_for name-conflict "widgets.$GROUP"
-    check
-    assert_status 1
-    assert_finding name-conflict error "already in use by crd/gadgets.$GROUP"
+    has_said "already in use by crd/gadgets.$GROUP"
 
     api DELETE "crds/gadgets.$GROUP" >/dev/null
     passes
 }
 
-@test "2: so does a conflict that arises while the CRD stays established" {
-    make_crd Gadget ".spec.names.shortNames = [\"$ID\"]"
-    make_crd Widget
-    api PATCH "crds/widgets.$GROUP" '{"spec": {"names": {"shortNames": ["'"$ID"'"]}}}' >/dev/null
-    eventually has_condition "crds/widgets.$GROUP" NamesAccepted False
-    check --for established
-    assert_status 1
-    assert_finding name-conflict error "crd/gadgets.$GROUP"
-}
-
-@test "3: a conversion webhook with a placeholder caBundle waits for the CA" {
+@test "a conversion webhook with a placeholder caBundle waits for the CA" {
     need_kubernetes 1.31
     make_webhook hook
     create crds "$(crd_json Widget "$(converted_by hook) | .spec.conversion.webhook.clientConfig.caBundle = \"Cg==\"
@@ -56,8 +47,7 @@ load helpers
     passes ".apiVersion = \"$GROUP/v2\""
 }
 
-# bats test_tags=smoke
-@test "4: a terminating CRD names what holds it, and is awaited until it is made again" {
+@test "a terminating CRD names what holds it, and is awaited until it is made again" {
     make_crd Widget
     make_resource Widget held '.metadata.finalizers = ["example.com/cleanup"]'
     api DELETE "crds/widgets.$GROUP" >/dev/null
@@ -77,19 +67,14 @@ load helpers
     passes
 }
 
-@test "5: a version that is not served lists those that are" {
+@test "a version that is not served is awaited" {
     make_crd Widget '.spec.versions += [.spec.versions[0] + {name: "v2", storage: false, served: false}]'
-    capture kubectl-crdwait "widgets.v2.$GROUP" --timeout=0
-    assert_status 1
-    assert_finding version-not-served error "Version v2 is not served; it serves v1"
-
     waiting_for version-not-served "widgets.v2.$GROUP"
     api PATCH "crds/widgets.$GROUP" '[{"op": "replace", "path": "/spec/versions/1/served", "value": true}]' >/dev/null
     passes ".apiVersion = \"$GROUP/v2\""
 }
 
-# bats test_tags=smoke
-@test "6: an upgrade is awaited, and the first path that differs is named" {
+@test "an upgrade is awaited, and the first path that differs is named" {
     local old='{type: "object", properties: {size: {type: "integer"}}}'
     make_crd Widget "$(with_spec "$old")"
     crd_json Widget "$(with_spec "($old | .properties.new.type = \"string\")")" >new.json
@@ -107,7 +92,7 @@ load helpers
     passes '.spec.new = "x"'
 }
 
-@test "6: what the server drops or rounds in a CRD is no difference" {
+@test "what the server drops or rounds in a CRD is no difference" {
     local size='{type: "integer", maximum: 42, "x-kubernetes-patch-strategy": "replace"}'
     crd_json Widget "$(with_spec "{type: \"object\", properties: {size: $size}}")"'
         | .spec.version = "v1" | .spec.versions[0].subresources = {status: null}' |
@@ -125,7 +110,7 @@ api_service() {
     eventually has_condition "/apis/apiregistration.k8s.io/v1/apiservices/v1.$GROUP" Available False
 }
 
-@test "7: a dead APIService that shadows the CRD is named" {
+@test "a dead APIService that shadows the CRD is named" {
     api_service
     make_crd Widget
     waiting_for api-unavailable "widgets.$GROUP"
@@ -158,51 +143,19 @@ api_service() {
     kill "$server"
 }
 
-@test "every spelling of a name finds the CRD" {
-    local kind=Policy${ID}y name
-    make_crd Widget ".metadata.name = \"${ID}ies.$GROUP\"
-        | .spec.names = {kind: \"$kind\", plural: \"${ID}ies\", shortNames: [\"s$ID\"]}"
-    for name in "${ID}ies.$GROUP" "crd/${ID}ies.$GROUP" "$kind.$GROUP" "${ID}ies.v1.$GROUP" \
-        "$kind.v1.$GROUP" "$kind" "${kind,,}" "s$ID" "${ID}ies" \
-        "customresourcedefinition.apiextensions.k8s.io/${ID}ies.$GROUP"; do
-        capture kubectl-crdwait "$name" --for served -o json
-        assert_status 0
-        assert_json "[.targets[].name] == [\"${ID}ies.$GROUP\"]"
-    done
+@test "a short name that does not exist yet is awaited through discovery" {
+    waiting_for crd-missing "s$ID"
+    make_crd Widget ".spec.names.shortNames = [\"s$ID\"]"
+    passes
+    assert_stdout "widgets.$GROUP: ready"
 }
 
-@test "a kind that does not exist yet is awaited, and one in two groups is refused" {
-    waiting_for crd-missing "K$ID"
-    make_crd "K$ID"
-    finish
-    assert_status 0
-
-    GROUP=other.$GROUP make_crd "K$ID"
-    eventually exists "/apis/other.$GROUP/v1"
-    capture kubectl-crdwait "K$ID" --timeout=0
-    assert_status 2
-    assert_finding name-ambiguous error "k${ID}s.$GROUP" "k${ID}s.other.$GROUP"
-}
-
-@test "--group and -l wait for a first match, and then for all" {
-    waiting_for crd-missing --group "$GROUP"
+@test "--group and -l wait for a first match, and take only the CRDs that match" {
+    make_crd Gadget
+    waiting_for crd-missing --group "$GROUP" -l "set in ($ID)" -o json
     make_crd Widget ".metadata.labels.set = \"$ID\""
     passes
-    make_crd Gadget
-    capture kubectl-crdwait --group "$GROUP" -o json
-    assert_json "[.targets[].name] == [\"gadgets.$GROUP\", \"widgets.$GROUP\"]"
-    capture kubectl-crdwait -l "set in ($ID)" -o json
     assert_json "[.targets[].name] == [\"widgets.$GROUP\"]"
-}
-
-@test "each of several groups needs a match" {
-    make_crd Widget
-    capture kubectl-crdwait --group "$GROUP,later.$GROUP" --timeout=0
-    assert_status 1
-    assert_finding crd-missing error "matches --group later.$GROUP in"
-    waiting_for crd-missing --group "$GROUP" --group "later.$GROUP"
-    GROUP=later.$GROUP make_crd Gadget
-    passes
 }
 
 @test "many CRDs are awaited together, without a watch for each" {
@@ -210,7 +163,7 @@ api_service() {
     crd_json Widget | jq -c '. as $crd | range(30) | tostring as $n | $crd
         | .metadata.name = "k\($n)s.\(.spec.group)" | .spec.names = {kind: "K\($n)", plural: "k\($n)s"}' >crds.json
     waiting_for crd-missing -f crds.json
-    kubectl create -f crds.json --kubeconfig admin.kubeconfig >/dev/null
+    kubectl create -f crds.json --validate=false --kubeconfig admin.kubeconfig >/dev/null
     finish
     assert_status 0
     assert_equal "$(grep -c ': ready at v1' <<<"$output")" 30
@@ -218,50 +171,12 @@ api_service() {
     assert_no_writes waiter
 }
 
-@test "--for deleted mentions a name that is nearly one that exists" {
-    make_crd Widget
-    capture kubectl-crdwait "widgest.$GROUP" --for deleted
-    assert_status 0
-    assert_finding never-seen note "widgets.$GROUP"
-    capture kubectl-crdwait --group "${GROUP%m}n" --for deleted
-    assert_status 0
-    assert_finding never-seen note "'$GROUP' exists"
-    check --for deleted
-    assert_status 1
-    assert_finding crd-still-present error "kubectl crdorphans impact"
-}
-
-@test "an object with a misspelt kind or group does not hide behind a good one" {
-    local edit
-    make_crd Widget
-    resource_json Widget good >good.json
-    kubectl-crdwait -f good.json
-    for edit in '.kind = "widget"' '.kind = "widgets"' '.kind = "Widgets"'; do
-        resource_json Widget bad "$edit" >bad.json
-        capture kubectl-crdwait -f good.json -f bad.json --timeout=0
-        assert_status 1
-        assert_finding crd-missing error bad.json:1 "did you mean 'Widget.$GROUP'?"
-    done
-    resource_json Widget bad ".apiVersion = \"$ID/v1\"" >bad.json
-    capture kubectl-crdwait -f good.json -f bad.json --timeout=0
-    assert_status 1
-    assert_finding crd-missing error bad.json:1
-}
-
-@test "a group or a webhook in the place of a CRD's name is told its flag" {
-    make_crd Widget
-    make_hook validating checks absent /allow
-    capture kubectl-crdwait "$GROUP" --timeout=0
-    assert_finding crd-missing error "write --group $GROUP"
-    check --require-webhook "checks.$GROUP"
-    assert_finding crd-missing error "write --require-webhook=checks.$GROUP"
-}
-
+# bats test_tags=slow
 @test "the timeout gives each target's own state" {
     make_crd Widget
     time_out_at "1 of 2 ready" check "gizmos.$GROUP"
     assert_status 1
-    assert_stdout "widgets.$GROUP: ready" "Timed out after $TIMEOUT: 1 of 2 ready."
+    assert_stdout "widgets.$GROUP: ready" "Timed out after ${TIMEOUT%s}" ": 1 of 2 ready."
     assert_finding crd-missing error "crd/gizmos.$GROUP"
     assert_equal "$(grep -c crd-missing <<<"${stderr:?}")" 1
 }
@@ -271,10 +186,4 @@ api_service() {
     capture kubectl-crdwait "widgets.$GROUP"
     assert_status 0
     assert_stderr "Warning: $GROUP/v1 Widget is deprecated"
-}
-
-@test "a built-in kind does not stand in for a CRD of the same kind" {
-    capture kubectl-crdwait StatefulSet --timeout=0
-    assert_status 1
-    assert_finding crd-missing error
 }

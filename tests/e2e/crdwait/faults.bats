@@ -1,4 +1,4 @@
-# A wait outlasts passing faults, and gives a true account of those that do not pass.
+# A wait outlasts transient faults, and gives a true account of those that last.
 
 load ../helpers/all
 load helpers
@@ -25,6 +25,7 @@ load helpers
     passes
 }
 
+# bats test_tags=slow
 @test "it outlasts a connection that goes silent" {
     use_proxy --relay
     waiting_for crd-missing "widgets.$GROUP"
@@ -33,6 +34,7 @@ load helpers
     passes
 }
 
+# bats test_tags=slow
 @test "it outlasts a restart of the API server, and one that is down at the start" {
     use_private_cluster --bare
     waiting_for crd-missing "widgets.$GROUP"
@@ -51,6 +53,7 @@ load helpers
     passes
 }
 
+# bats test_tags=slow
 @test "a server that goes away for good is exit 2, not the last cause seen" {
     use_proxy
     waiting_for crd-missing "widgets.$GROUP" --timeout=20s -o json

@@ -12,8 +12,11 @@ waiting_for() {
 # create_works [JQ]: keeps crdwait's promise. The create is real, and made at once.
 create_works() {
     resource_json Widget "w$RANDOM" "${1:-.}" >created.json
-    kubectl create -f created.json -o json >stored.json
+    kubectl create -f created.json -o json --validate="${VALIDATE:-false}" >stored.json
 }
+
+# kubectl_apply ARG...: without the OpenAPI document, which the server builds anew for each new CRD.
+kubectl_apply() { kubectl apply --validate=false --openapi-patch=false "$@"; }
 
 # passes [JQ]: the wait that is running ends with 0, and the next create works.
 passes() { finish && assert_status 0 && create_works "$@"; }
@@ -41,8 +44,8 @@ with_spec() {
     echo ".spec.versions[0].schema.openAPIV3Schema = {type: \"object\", properties: {spec: $1}}"
 }
 
-# operator_rights ACCOUNT [VERBS:RESOURCE]: what marks a ServiceAccount as Widget's controller.
-operator_rights() { make_account "$1" "${2:-update:widgets.$GROUP/status}"; }
+# operator_permissions ACCOUNT [VERBS:RESOURCE]: what marks a ServiceAccount as Widget's controller.
+operator_permissions() { make_account "$1" "${2:-update:widgets.$GROUP/status}"; }
 
 # An address of the case's own, on which nothing listens.
 unanswered_url() {
@@ -51,8 +54,8 @@ unanswered_url() {
 
 as_account() { echo ".spec.template.spec.serviceAccountName = \"$1\""; }
 
-# The rights of docs/reference/crdwait.md for --for admitted, less /metrics.
-admitted_rights() {
+# The permissions of docs/reference/crdwait.md for --for admitted, less /metrics.
+admitted_permissions() {
     printf '%s\n' get,list,watch:customresourcedefinitions.apiextensions.k8s.io \
         list,watch:{mutating,validating}webhookconfigurations.admissionregistration.k8s.io \
         get,list,watch:namespaces,services,endpointslices.discovery.k8s.io
