@@ -4,9 +4,8 @@
 
 #include <arpa/inet.h>
 #include <poll.h>
-#include <signal.h>
+#include <pthread.h>
 #include <sys/socket.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 /* NOLINTNEXTLINE: AddressSanitizer provides it, and GCC has no header for it. */
@@ -32,19 +31,19 @@ static const struct {
     {"", 200, LIST("")},
 };
 
+/* It runs in a thread, and takes nothing from the heap that the test measures. */
 static struct {
-    pid_t pid;
-    struct {
-        VEC(int);
-    } watches; /* their sockets, which stay silent */
+    int listener;
+    int watches[256]; /* their sockets, which stay silent */
+    size_t watch_count;
 } server;
 
 /* The watches that the client has not closed. */
 static size_t count_open_watches(void)
 {
     size_t count = 0;
-    FOR_EACH (watch, &server.watches) {
-        struct pollfd closed = {.fd = *watch, .events = POLLIN};
+    for (size_t i = 0; i < server.watch_count; i++) {
+        struct pollfd closed = {.fd = server.watches[i], .events = POLLIN};
         if (poll(&closed, 1, 0) == 0)
             count++;
     }
@@ -53,33 +52,34 @@ static size_t count_open_watches(void)
 
 static void reply(int peer, int status, const char *body)
 {
-    dprintf(peer,
-            "HTTP/1.1 %d -\r\nContent-Type: application/json\r\nContent-Length: %zu\r\n"
-            "Connection: close\r\n\r\n%s",
-            status, strlen(body), body);
+    char text[1024];
+    snprintf(text, sizeof text,
+             "HTTP/1.1 %d -\r\nContent-Type: application/json\r\nContent-Length: %zu\r\n"
+             "Connection: close\r\n\r\n%s",
+             status, strlen(body), body);
+    send(peer, text, strlen(text), MSG_NOSIGNAL);
     /* Closing with a request's body unread would reset the connection. */
-    char rest[4096];
-    while (read(peer, rest, sizeof rest) > 0)
+    while (read(peer, text, sizeof text) > 0)
         continue;
     close(peer);
 }
 
 static void serve(int peer)
 {
-    char request[4096] = "";
-    if (read(peer, request, sizeof request - 1) <= 0) {
+    char line[4096] = "";
+    if (read(peer, line, sizeof line - 1) <= 0) {
         close(peer);
         return;
     }
-    const char *line = text_before(scratch(), request, "\r");
-    if (text_contains(line, "watch=")) {
-        VEC_ADD(scratch(), &server.watches, peer);
+    line[strcspn(line, "\r")] = '\0';
+    if (text_contains(line, "watch=") && server.watch_count < COUNT_OF(server.watches)) {
+        server.watches[server.watch_count++] = peer;
         return;
     }
     if (text_contains(line, "/watches ")) {
-        reply(peer, 200,
-              text_format(scratch(), "{\"all\": %zu, \"open\": %zu}", server.watches.count,
-                          count_open_watches()));
+        snprintf(line, sizeof line, "{\"all\": %zu, \"open\": %zu}", server.watch_count,
+                 count_open_watches());
+        reply(peer, 200, line);
         return;
     }
     FOR_EACH_IN (route, routes) {
@@ -90,25 +90,29 @@ static void serve(int peer)
     }
 }
 
-/* Returns its URL. */
+static void *run_server(void *unused)
+{
+    for (;;) {
+        int peer = accept(server.listener, NULL, NULL);
+        if (peer < 0)
+            return unused;
+        serve(peer);
+    }
+}
+
+/* Returns its URL. It ends with the test's process. */
 static const char *start_server(void)
 {
     struct sockaddr_in address = {.sin_family = AF_INET, .sin_addr.s_addr = htonl(INADDR_LOOPBACK)};
     socklen_t size = sizeof address;
-    int listener = socket(AF_INET, SOCK_STREAM, 0);
-    cr_assert(listener >= 0);
-    cr_assert(bind(listener, (struct sockaddr *)&address, size) == 0);
-    cr_assert(listen(listener, SOMAXCONN) == 0);
-    cr_assert(getsockname(listener, (struct sockaddr *)&address, &size) == 0);
-    server.pid = fork();
-    cr_assert(server.pid >= 0);
-    if (server.pid == 0) {
-        signal(SIGPIPE, SIG_IGN);
-        alarm(300); /* in case the test crashes */
-        for (;;)
-            serve(accept(listener, NULL, NULL));
-    }
-    close(listener);
+    server.listener = socket(AF_INET, SOCK_STREAM, 0);
+    cr_assert(server.listener >= 0);
+    cr_assert(bind(server.listener, (struct sockaddr *)&address, size) == 0);
+    cr_assert(listen(server.listener, SOMAXCONN) == 0);
+    cr_assert(getsockname(server.listener, (struct sockaddr *)&address, &size) == 0);
+    pthread_t thread;
+    cr_assert(pthread_create(&thread, NULL, run_server, NULL) == 0);
+    pthread_detach(thread);
     return text_format(scratch(), "http://127.0.0.1:%d", ntohs(address.sin_port));
 }
 
@@ -125,14 +129,7 @@ static void set_up(void)
     run->flags.output = "json";
 }
 
-static void tear_down(void)
-{
-    http_cleanup();
-    kill(server.pid, SIGKILL);
-    waitpid(server.pid, NULL, 0);
-}
-
-TestSuite(drain, .init = set_up, .fini = tear_down);
+TestSuite(drain, .init = set_up, .fini = http_cleanup);
 
 /* Returns the drain's own exit code. */
 static int drain_once(const char *node)
@@ -147,7 +144,7 @@ static int drain_once(const char *node)
     return exit_code;
 }
 
-Test(drain, one_drains_failure_is_not_the_nexts)
+Test(drain, a_failure_belongs_to_one_drain)
 {
     expect_number("an absent node", drain_once("absent"), EXIT_FAILS);
     expect_number("the next node", drain_once("a"), EXIT_HOLDS);
@@ -160,13 +157,12 @@ Test(drain, it_leaves_no_memory_and_no_watch_behind)
 {
     enum {
         DRAINS = 20,
-        /* libcurl's buffers come and go. One drain's result is larger than this, 20 times over. */
-        SLACK = 32 * 1024
+        SLACK = 32 * 1024 /* for libcurl's buffers, which come and go */
     };
     expect_number("the first", drain_once("a"), EXIT_HOLDS);
     size_t before = __sanitizer_get_current_allocated_bytes();
     for (int i = 0; i < DRAINS; i++)
-        expect_number("again", drain_once("a"), EXIT_HOLDS);
+        cr_assert_eq(drain_once("a"), EXIT_HOLDS);
     size_t after = __sanitizer_get_current_allocated_bytes();
     cr_expect(after < before + SLACK, "grew from %zu to %zu bytes", before, after);
 
