@@ -82,7 +82,11 @@ static bool read_named(struct drain *drain)
 
 bool gather_nodes(struct drain *drain)
 {
-    bool found_all = drain->selection->names.count ? read_named(drain) : read_selected(drain);
+    bool found_all;
+    if (drain->selection->names.count)
+        found_all = read_named(drain);
+    else
+        found_all = read_selected(drain);
     if (!found_all)
         return false;
     FOR_EACH (node, &drain->node_objects)

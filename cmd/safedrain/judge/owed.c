@@ -8,16 +8,22 @@ static bool blocks_its_replacement(const struct pod_plan *planned)
     return planned->action == ACTION_SKIP && planned->workload->stateful;
 }
 
+/* `planned` is NULL for a pod that has left the node. */
+static bool was_taken_down(const struct pod_plan *planned)
+{
+    if (!planned)
+        return true;
+    return planned->pod->deleted_at && !blocks_its_replacement(planned);
+}
+
 static void drop_pods_still_there(struct owed *owed, const struct drain_plan *plan)
 {
     struct strings taken_down = {0};
     FOR_EACH (uid, &owed->pods) {
         const struct pod_plan *planned = map_get(&plan->by_uid, *uid);
-        if (planned && blocks_its_replacement(planned))
-            owed->available--;
-        else if (!planned || planned->pod->deleted_at)
+        if (was_taken_down(planned))
             VEC_ADD(plan->arena, &taken_down, *uid);
-        else if (planned->action == ACTION_REMOVE)
+        else if (planned->action == ACTION_REMOVE || blocks_its_replacement(planned))
             owed->available--;
     }
     owed->pods = taken_down;

@@ -1,5 +1,4 @@
-/* Matching a drain's progress against the pods as they are now: what is up, and what replaces what.
- */
+/* Matching a drain against the pods as they are now: what is up, and what replaces what. */
 #pragma once
 
 #include "cmd/safedrain/model/progress.h"
@@ -9,8 +8,7 @@ void replicas_update(struct drain_progress *progress, const struct pods *pods, m
 /* Gives each pod that has begun to move its replacement, if one is available. */
 void replicas_match(const struct drain_progress *progress, struct workload_progress *workload,
                     millis now);
-/* Takes in a fresh copy of the owner, which may have been scaled or finished. NULL if it is gone.
- */
+/* Takes in a fresh copy of the owner, or NULL if the owner is gone. */
 void replicas_update_owner(struct arena *arena, struct workload_progress *workload,
                            const struct value *owner);
 

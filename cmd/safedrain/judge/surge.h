@@ -10,8 +10,7 @@
 void check_surge(struct drain_plan *plan, struct pod_plan *planned);
 /* Whether to suggest --surge: it was not given, and would apply. */
 bool surge_is_possible(const struct drain_plan *plan, const struct pod_plan *planned);
-/* Whether the old pod, by raising a spread's minimum, would open a node to a replacement that has
- * none. */
+/* Whether the replacement fits only while the old pod runs, which raises a spread's minimum. */
 bool surge_makes_room(const struct drain_plan *plan, const struct pod_plan *planned);
 /* Why the label must not be put back, given the record's ReplicaSet as it is now; or NULL. */
 const char *surge_revert_obstacle(const struct surge_record *record,

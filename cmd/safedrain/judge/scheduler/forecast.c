@@ -121,8 +121,7 @@ static const struct node_info *place(struct packing *packing, struct candidate *
     return node;
 }
 
-/* Returns those that find no node. It goes round again, since one pod can open a node to another.
- */
+/* Returns those that find no node. It repeats, since one pod can open a node to another. */
 static struct candidates place_all(struct packing *packing, struct candidates queue)
 {
     for (;;) {

@@ -26,6 +26,8 @@ Test(surge, where_it_is_unsafe_the_plan_says_why)
         {"a Service for one revision", WEB SERVICE("pod-template-hash: h"), UNSAFE,
          "Service canary selects on pod-template-hash"},
         {"for another revision", WEB SERVICE("pod-template-hash: other"), ""},
+        {"a NetworkPolicy for one revision", WEB OBJECT("networking.k8s.io/v1", "NetworkPolicy", "np",
+         "spec: {podSelector: {matchLabels: {pod-template-hash: h}}}"), UNSAFE, "NetworkPolicy np selects"},
         {"a disk", NODES_AB DEPLOYMENT("web", "2", MOUNT, MOUNT) DISK("ReadWriteOnce", ""), UNSAFE,
          "claim disk is ReadWriteOnce"},
         {"a full quota", WEB FULL_QUOTA, UNSAFE, "quota has no room"},
