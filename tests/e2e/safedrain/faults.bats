@@ -1,4 +1,4 @@
-# A drain outlasts passing faults, and gives a true account of those that do not pass.
+# A drain survives transient faults, and gives a true account of lasting faults.
 
 load helpers
 
@@ -14,7 +14,7 @@ assert_all_moved() {
 
 plan_says() { drain --dry-run && assert_stderr "$1"; }
 
-@test "24: 503s and broken watches during the wait" {
+@test "503s and broken watches during the wait" {
     two_workloads
     steer "nodes/$SPARE" start never
     use_proxy
@@ -52,6 +52,7 @@ plan_says() { drain --dry-run && assert_stderr "$1"; }
     is_open
 }
 
+# bats test_tags=slow
 @test "the API server restarts midway" {
     use_private_cluster
     make_node "$NODE"
@@ -72,6 +73,7 @@ plan_says() { drain --dry-run && assert_stderr "$1"; }
     assert_told no-room warning autoscaler
 }
 
+# bats test_tags=slow
 @test "a server that goes silent ends the drain at its timeout, with the node's state" {
     deploy web
     add_spare
@@ -86,7 +88,7 @@ plan_says() { drain --dry-run && assert_stderr "$1"; }
     two_workloads
     steer "nodes/$SPARE" start never
     start_drain -o json
-    eventually has_residents 1
+    eventually has_pods_left 1
     kill -TERM "$SPAWNED"
     finish
     assert_status 143
@@ -105,7 +107,7 @@ plan_says() { drain --dry-run && assert_stderr "$1"; }
     assert_fired expired
     assert_not_drained
     assert_told eviction-failed error pod/db-0 "log in again"
-    has_residents 1
+    has_pods_left 1
     drain
     assert_all_moved
 }
@@ -129,6 +131,7 @@ plan_says() { drain --dry-run && assert_stderr "$1"; }
     holds "nodes/$NODE" '.spec.unschedulable and .metadata.annotations["safedrain.owed"] == null'
 }
 
+# bats test_tags=slow
 @test "an aggregated API that is down leaves its owners unknown, and holds up nothing else" {
     # It would stall the garbage collector and the quotas of other cases.
     use_private_cluster

@@ -84,11 +84,11 @@ runs_on() {
 pod_of() { field "pods?labelSelector=app=$1" '.items[0].metadata.name'; }
 
 # Prints the UIDs of the namespace's pods on $NODE that are not terminating.
-residents() {
+pods_left() {
     field "pods?fieldSelector=spec.nodeName=$NODE" \
         '[.items[].metadata | select(.deletionTimestamp == null) | .uid] | sort | .[]'
 }
-has_residents() { assert_equal "$(residents | wc -l)" "$1"; }
+has_pods_left() { assert_equal "$(pods_left | wc -l)" "$1"; }
 is_terminating() { holds "pods/$1" .metadata.deletionTimestamp; }
 
 is_cordoned() { holds "nodes/$NODE" .spec.unschedulable; }
@@ -110,10 +110,10 @@ assert_not_drained() {
 # refuses [FLAG...]: the drain exits 1, and has touched neither the node nor a pod.
 refuses() {
     local before
-    before=$(residents)
+    before=$(pods_left)
     drain "$@"
     assert_status 1 && assert_stderr "Nothing was changed" && is_open &&
-        assert_equal "$(residents)" "$before"
+        assert_equal "$(pods_left)" "$before"
 }
 
 # As assert_finding and refute_finding, for findings on stderr.
@@ -154,6 +154,6 @@ guard_evictions() {
         '{"apiVersion": "policy/v1", "kind": "Eviction", "metadata": {"name": "none"}}' webhook
 }
 
-# The rights of `kubectl drain`.
+# The permissions of `kubectl drain`.
 # shellcheck disable=SC2034 # The cases use it.
-DRAIN_RIGHTS=('get,patch:nodes' 'get,list:pods' create:pods/eviction get:daemonsets.apps)
+DRAIN_PERMISSIONS=('get,patch:nodes' 'get,list:pods' create:pods/eviction get:daemonsets.apps)

@@ -3,7 +3,7 @@
 load helpers
 
 # bats test_tags=smoke
-@test "13: a StatefulSet loses one pod at a time, the highest first" {
+@test "a StatefulSet loses one pod at a time, the highest first" {
     deploy_set db 3
     add_spare "$(steered start 1)"
     watch_endpoints db 3
@@ -20,8 +20,8 @@ load helpers
     add_spare "$(steered start never)"
     watch_endpoints web 4
     start_drain
-    eventually has_residents 2
-    consistently 1 has_residents 2
+    eventually has_pods_left 2
+    consistently 1 has_pods_left 2
     steer "nodes/$SPARE" start 0
     finish
     assert_drained
@@ -29,6 +29,7 @@ load helpers
     runs_on other "$SPARE"
 }
 
+# bats test_tags=slow
 @test "minReadySeconds is waited for, which a budget would not do" {
     deploy web 2 '.spec.minReadySeconds = 3'
     eventually is_available deployments/web
@@ -40,14 +41,14 @@ load helpers
     holds pods '[.items[].metadata.creationTimestamp | fromdate] | max - min >= 3'
 }
 
-@test "9: a webhook's pod moves first, and the rest wait until it is back" {
+@test "a webhook's pod moves first, and the rest wait until it is back" {
     make_webhook hook
     deploy web
     add_spare "$(steered start never)"
     make_hook validating policy hook /allow "$(on_core pods) | .objectSelector.matchLabels.app = \"web\""
     start_drain
     eventually has_said "deployment/hook"
-    eventually has_residents 1
+    eventually has_pods_left 1
     consistently 1 runs_on web "$NODE"
     steer "nodes/$SPARE" start 0
     finish
@@ -55,7 +56,7 @@ load helpers
     runs_on web "$SPARE"
 }
 
-@test "10: a pod that tolerates the cordon and comes back is a failure, not a loop" {
+@test "a pod that tolerates the cordon and comes back is a failure, not a loop" {
     deploy sticky 1 '.spec.template.spec |= (.tolerations = [{operator: "Exists"}]
         | .affinity.nodeAffinity.preferredDuringSchedulingIgnoredDuringExecution = [{weight: 100,
             preference: {matchExpressions: [{key: "zone", operator: "In", values: ["a"]}]}}])'
@@ -68,7 +69,7 @@ load helpers
     assert_equal "$(writes_of operator | grep -c eviction)" 1
 }
 
-@test "12: an uncordon by someone else stops the drain" {
+@test "an uncordon by someone else stops the drain" {
     deploy_set db 2
     add_spare "$(steered start never)"
     start_drain
@@ -93,7 +94,7 @@ load helpers
     refute_stderr "$NODE --undo" "$NODE --timeout=150s --undo"
 }
 
-@test "12: a pod that arrives during the drain is found, and judged like the rest" {
+@test "a pod that arrives during the drain is found, and judged like the rest" {
     run_pod slow "$(steered stop never)"
     start_drain --force
     eventually is_terminating slow
@@ -104,23 +105,23 @@ load helpers
     is_gone pods/late
 }
 
-@test "14: a replacement that never starts stops its workload, also in the next run" {
+@test "a replacement that never starts stops its workload, also in the next run" {
     deploy web 3
     add_spare "$(steered state ImagePullBackOff)"
     drain --replacement-timeout=2s
     assert_not_drained
     assert_told replacement-unavailable error deployment/web "not evicted"
     assert_told node-not-drained warning "deployment/web -n $NS is still owed"
-    has_residents 2
+    has_pods_left 2
 
     eventually holds pods 'any(.items[].status.containerStatuses[]?; .state.waiting)'
     drain --replacement-timeout=1s
     assert_not_drained
     assert_told pod-held error ImagePullBackOff
-    has_residents 2
+    has_pods_left 2
 }
 
-@test "15: an ordered StatefulSet's pod is held while one before it is not Ready" {
+@test "an ordered StatefulSet's pod is held while one before it is not Ready" {
     make_node "$SPARE"
     set_cordon true
     deploy_set db 2
@@ -134,7 +135,7 @@ load helpers
 
     start_drain
     eventually has_said "holding db-2: db-0 is running but not Ready"
-    has_residents 1
+    has_pods_left 1
     steer pods/db-0 state Running
     finish
     assert_drained
@@ -142,19 +143,17 @@ load helpers
     runs_on db "$SPARE" 3
 }
 
-@test "pods that were not Ready, or belong to the node, go without a wait" {
+@test "pods that were not Ready go without a wait" {
     deploy web 2
-    deploy rook-ceph-osd 1 '.spec.template.spec.nodeSelector.zone = "a"'
     make_deployment broken 1 "$(steered state CrashLoopBackOff)"
     steer "pods/$(pod_of web)" state NotReady
     eventually holds deployments/web '.status.readyReplicas == 1'
-    eventually holds pods '.items | length == 4'
+    eventually holds pods '.items | length == 3'
     add_spare
     drain
     assert_drained
     assert_told replacement-not-awaited warning "not Ready" broken
-    assert_told replacement-not-awaited warning "belongs to its node"
-    has_residents 0
+    has_pods_left 0
 }
 
 @test "a workload that is scaled down meanwhile needs no replacement" {
@@ -168,7 +167,8 @@ load helpers
     assert_stderr "gone (no longer wanted)"
 }
 
-@test "18, 19: a closed budget is named once, holds no other pod, and is retried when it opens" {
+# bats test_tags=slow
+@test "a closed budget is named once, holds no other pod, and is retried when it opens" {
     deploy web
     deploy other
     add_spare
@@ -190,7 +190,8 @@ load helpers
     runs_on web "$SPARE"
 }
 
-@test "21: a budget in SyncFailed is quoted, and the deadline is kept" {
+# bats test_tags=slow
+@test "a budget in SyncFailed is quoted, and the deadline is kept" {
     run_job report
     add_spare
     make_budget broken report '{"maxUnavailable": 1}'
@@ -200,7 +201,7 @@ load helpers
     runs_on report "$NODE"
 }
 
-@test "22: a namesake on another node is not evicted" {
+@test "a pod of the same name on another node is not evicted" {
     deploy_set db
     add_spare
     make_budget db db '{"minAvailable": 1}'
@@ -213,7 +214,7 @@ load helpers
     holds poddisruptionbudgets/db '.status.disruptedPods == null'
 }
 
-@test "23: an operator that denies the eviction is waited for, and hears of a dry run" {
+@test "an operator that denies the eviction is waited for, and hears of a dry run" {
     deploy_set kafka
     add_spare
     guard_evictions deny 500 "The pod will be rolled by the operator"
@@ -230,7 +231,7 @@ load helpers
     runs_on kafka "$SPARE"
 }
 
-@test "23: an eviction webhook that is down is retried" {
+@test "an eviction webhook that is down is retried" {
     deploy web
     add_spare
     guard_evictions status 500
@@ -242,7 +243,7 @@ load helpers
     runs_on web "$SPARE"
 }
 
-@test "26: a finalizer is named, and never stripped" {
+@test "a finalizer is named, and never stripped" {
     run_pod held '.metadata.finalizers = ["example.com/backup"]'
     capture kubectl-safedrain "$NODE" --force --replacement-timeout=1s
     assert_not_drained
@@ -251,7 +252,7 @@ load helpers
     holds pods/held '.metadata.finalizers == ["example.com/backup"]'
 }
 
-@test "27: on a dead node the way out is printed, and a skipped StatefulSet pod is no success" {
+@test "on a dead node the way out is printed, and a skipped StatefulSet pod is no success" {
     deploy_set db
     deploy web
     add_spare
@@ -268,7 +269,7 @@ load helpers
     assert_drained
 }
 
-@test "28: drained waits for the detach, but not for the volume of a pod that stays" {
+@test "drained waits for the detach, but not for the volume of a pod that stays" {
     local attachments=/apis/storage.k8s.io/v1/volumeattachments name
     for name in data kept; do
         make_claim "$name"
@@ -294,7 +295,7 @@ load helpers
     runs_on keeper "$NODE"
 }
 
-@test "29: one workload is paced across several nodes" {
+@test "one workload is paced across several nodes" {
     make_node "$THIRD" '.metadata.labels.zone = "a"'
     deploy_set db 3 '.spec.podManagementPolicy = "Parallel"'
     add_spare "$(steered start 1)"
@@ -306,12 +307,12 @@ load helpers
     assert_equal "$(fewest_ready)" 2
 }
 
-@test "with only the rights of kubectl drain it polls, paces, and says what it could not check" {
+@test "with only the permissions of kubectl drain it polls, paces, and says what it could not check" {
     deploy web 2
     run_daemon_set agent
     add_spare "$(steered start 1)"
     watch_endpoints web 2
-    use_account limited "${DRAIN_RIGHTS[@]}"
+    use_account limited "${DRAIN_PERMISSIONS[@]}"
     drain -o json
     assert_status 0
     assert_json '.result == "incomplete" and .nodes[0].drained'
@@ -330,10 +331,10 @@ load helpers
     assert_drained
     assert_stdout "pod/db-0 deleted" "pod/db-1 deleted"
     refute_stdout evicting
-    has_residents 1
+    has_pods_left 1
 }
 
-@test "a second run awaits the replacement of a pod that the first one evicted" {
+@test "a second run awaits the replacement of a pod that the first run evicted" {
     deploy web 1 "$(steered stop never)"
     local pod
     pod=$(pod_of web)
@@ -359,7 +360,8 @@ load helpers
     assert_told pod-returned error pod/db-0
 }
 
-@test "27: a pod that its kubelet does not stop is given up on, and never forced" {
+# bats test_tags=slow
+@test "a pod that its kubelet does not stop is given up on, and never forced" {
     run_pod hung "$(steered stop never)"
     create events '{"metadata": {"name": "kill"}, "type": "Warning", "message": "device is busy",
         "involvedObject": '"$(field pods/hung '.metadata | {kind: "Pod", name, namespace, uid}')"'}'
@@ -384,7 +386,7 @@ load helpers
     assert_equal "$(fewest_ready)" 2
 }
 
-@test "an owner that is replaced by a namesake is not waited for" {
+@test "an owner that is replaced by another of the same name is not waited for" {
     make_crd Machine
     make_resource Machine vm
     run_pod vm "$(owned_by Machine vm '.controller = true') | $(steered stop never)"
@@ -425,7 +427,7 @@ load helpers
     assert_drained
 }
 
-@test "26: a pod that is left to complete, and then sticks in its deletion, is given up on" {
+@test "a pod that is left to complete, and then sticks in its deletion, is given up on" {
     run_pod task '.metadata.labels["cluster.x-k8s.io/drain"] = "wait-completed"
         | .metadata.finalizers = ["example.com/backup"]'
     spawn kubectl-safedrain "$NODE" --replacement-timeout=1s

@@ -2,6 +2,7 @@
 
 load ../helpers/all
 
+# bats test_tags=slow
 @test "the forecast never refuses what the scheduler places" {
     capture python3 -B "$BATS_TEST_DIRNAME/placements.py" "${PLACEMENT_SEED:-1}" "${PLACEMENT_ROUNDS:-16}"
     assert_status 0

@@ -125,7 +125,7 @@ class Round:
         for each in self.sets:
             client.request("POST", f"/apis/apps/v1/namespaces/{self.name}/replicasets", each)
 
-    def movers(self):
+    def moving_pods(self):
         return items(f"{self.pods}?labelSelector=moves")
 
     def safedrain(self, *flags):
@@ -137,7 +137,7 @@ class Round:
 
     def forecast_and_drain(self):
         wait_until("the pods are adopted", lambda: all(
-            pod["metadata"].get("ownerReferences") for pod in self.movers()))
+            pod["metadata"].get("ownerReferences") for pod in self.moving_pods()))
         wait_until("the nodes are ready", lambda: "not-ready" not in json.dumps(
             [node["spec"] for node in items(f"/api/v1/nodes?labelSelector=pool={self.name}")]))
         self.findings = self.safedrain("--dry-run")["findings"]
@@ -146,13 +146,13 @@ class Round:
 
     def is_placed(self):
         return sum(pod["spec"].get("nodeName", self.node) != self.node
-                   for pod in self.movers()) >= self.replicas
+                   for pod in self.moving_pods()) >= self.replicas
 
     def check(self):
         if self.replicas == 1 and not self.refused:
             wait_until(f"{self.name} is placed, as foreseen: {self.findings}", self.is_placed)
         wait_until("the scheduler has spoken", lambda: self.replicas == sum(
-            bool(condition(pod, "PodScheduled")) for pod in self.movers()))
+            bool(condition(pod, "PodScheduled")) for pod in self.moving_pods()))
         if self.refused and self.is_placed():
             sys.exit(f"{self.name}: refused, but the scheduler placed all: {self.findings}")
 

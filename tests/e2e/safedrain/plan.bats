@@ -1,9 +1,10 @@
-# What is refused before any write, and what is only warned of.
+# What is refused before any write, and what is only warned of. Variations that need no server
+# are in tests/unit/safedrain/judge/.
 
 load helpers
 
 # bats test_tags=smoke
-@test "1: a bare pod refuses the drain without a write, and --force removes it" {
+@test "a bare pod refuses the drain without a write, and --force removes it" {
     run_pod debug
     use_account operator
     refuses
@@ -19,7 +20,7 @@ node/$NODE drained"
     is_gone pods/debug
 }
 
-@test "2: an owner that is no controller counts once it is named, and its new pod is awaited" {
+@test "an owner that is no controller counts once it is named, and its new pod is awaited" {
     make_crd Catalog
     make_resource Catalog main
     run_pod catalog-1 "$(owned_by Catalog main)"
@@ -36,7 +37,7 @@ node/$NODE drained"
     assert_json '.pods[0].replacement == {name: "catalog-2", node: "'"$SPARE"'"}'
 }
 
-@test "2: a CatalogSource's pod moves without a flag, and one that does not return is reported" {
+@test "a CatalogSource's pod moves without a flag, and one that does not return is reported" {
     GROUP=operators.coreos.com
     exists "crds/catalogsources.$GROUP" 2>/dev/null || make_crd CatalogSource
     make_resource CatalogSource main
@@ -48,7 +49,7 @@ node/$NODE drained"
     is_gone pods/catalog
 }
 
-@test "3: a controller that is gone, or is another object of that name, recreates nothing" {
+@test "a controller that is gone, or is another object of that name, recreates nothing" {
     make_deployment web 0
     # The garbage collector cannot resolve this kind, so it leaves the pod alone.
     run_pod orphan '.metadata.ownerReferences = [{apiVersion: "'"$GROUP"'/v1", kind: "Ghost",
@@ -61,36 +62,18 @@ node/$NODE drained"
     assert_told pod-not-recreated error pod/stale
 }
 
-@test "4: emptyDir needs its flag or an annotation, and a writable hostPath is a warning" {
+@test "an emptyDir needs its flag" {
     deploy cache 1 '.spec.template.spec.volumes = [{name: "scratch", emptyDir: {}}]'
-    deploy waived 1 '.spec.template |= (.spec.volumes = [{name: "tmp", emptyDir: {}}]
-        | .metadata.annotations["cluster-autoscaler.kubernetes.io/safe-to-evict-local-volumes"] = "a, tmp")'
-    deploy logs 1 '.spec.template.spec |= (.volumes = [{name: "h", hostPath: {path: "/var/app"}}]
-        | .containers[0].volumeMounts = [{name: "h", mountPath: "/h"}])'
     add_spare
     refuses
     assert_told emptydir-data error "emptyDir scratch" --delete-emptydir-data
-    refute_told emptydir-data error waived
-    assert_told hostpath-data warning /var/app
 
     drain --delete-emptydir-data
     assert_drained
     runs_on cache "$SPARE"
 }
 
-@test "a claim that is being deleted, and lasts only as long as its pod, refuses the drain" {
-    make_claim data
-    deploy web 1 "$(mounting data)"
-    add_spare
-    api DELETE persistentvolumeclaims/data >/dev/null
-    refuses
-    assert_told claim-deleted error "$ID-data" Retain "--allow claim-deleted"
-    drain --allow claim-deleted
-    assert_drained
-    assert_told replacement-not-awaited warning
-}
-
-@test "5: no room is refused with the shortfall, and --allow goes on without waiting" {
+@test "no room is refused with the shortfall, and --allow goes on without waiting" {
     deploy big 1 "$(requesting 3)"
     add_spare '.status.capacity.cpu = "1"'
     refuses
@@ -100,45 +83,23 @@ node/$NODE drained"
     drain --allow no-room
     assert_drained
     assert_told replacement-not-awaited warning
-    has_residents 0
+    has_pods_left 0
 }
 
-@test "5: replacements that fit alone but not together are refused" {
-    deploy one 1 "$(requesting 2)"
-    deploy two 1 "$(requesting 2)"
-    add_spare '.status.capacity.cpu = "3"'
-    refuses
-    assert_told no-room error "together the replacements need 4 cpu" "have 3"
-}
-
-@test "6: anti-affinity and spread that leave no node are named" {
-    make_node "$SPARE" '.metadata.labels.zone = "b"'
-    deploy apart 2 '.spec.template.spec.affinity.podAntiAffinity
-        .requiredDuringSchedulingIgnoredDuringExecution = [{topologyKey: "kubernetes.io/hostname",
-            labelSelector: .spec.selector}]'
-    deploy even 2 '.spec.template.spec.topologySpreadConstraints = [{maxSkew: 1,
-        topologyKey: "zone", whenUnsatisfiable: "DoNotSchedule", labelSelector: .spec.selector}]'
-    refuses
-    assert_told no-room error pod/apart "pod anti-affinity (app=apart"
-    assert_told no-room error pod/even "topology spread (maxSkew 1, by zone)"
-}
-
-@test "7: a local volume or a selector pins a pod, which goes only with consent" {
+@test "a local volume pins a pod, which goes only with consent" {
     make_claim data '.spec.nodeAffinity.required.nodeSelectorTerms = [{matchExpressions: [
         {key: "kubernetes.io/hostname", operator: "In", values: ["'"$NODE"'"]}]}]'
     deploy db 1 "$(mounting data)"
-    deploy fixed 1 '.spec.template.spec.nodeSelector["kubernetes.io/hostname"] = "'"$NODE"'"'
     add_spare
     refuses
     assert_told pod-pinned error "volume $ID-data" "stays down until the node returns"
-    assert_told pod-pinned error pod/fixed "node selector"
 
     drain --allow pod-pinned
     assert_drained
-    has_residents 0
+    has_pods_left 0
 }
 
-@test "8: a quota refuses only if it is still exceeded without the old pod" {
+@test "a quota refuses only if it is still exceeded without the old pod" {
     deploy web 2
     add_spare
     make_quota tight '{"pods": "1"}'
@@ -152,7 +113,7 @@ node/$NODE drained"
     refute_told quota-exceeded
 }
 
-@test "9: a dead webhook on pod creation refuses the drain" {
+@test "a dead webhook on pod creation refuses the drain" {
     deploy web
     add_spare
     make_service hook
@@ -162,7 +123,7 @@ node/$NODE drained"
     assert_told webhook-down error "policy.$GROUP"
 }
 
-@test "9: the last pod of a webhook that guards its own replacement needs --surge" {
+@test "the last pod of a webhook that guards its own replacement needs --surge" {
     make_webhook hook
     eventually has_ready deployments/hook
     add_spare
@@ -185,14 +146,7 @@ node/$NODE drained"
     assert_told replacement-rejected error "violates PodSecurity"
 }
 
-@test "10: a template with nodeName is refused" {
-    deploy fixed 1 ".spec.template.spec.nodeName = \"$NODE\""
-    add_spare
-    refuses
-    assert_told pod-pinned error nodeName "come straight back"
-}
-
-@test "11: without the right to cordon or to evict, it exits 2 before any write" {
+@test "without the permission to cordon or to evict, it exits 2 before any write" {
     deploy web
     add_spare
     make_account evicter get:nodes get,list:pods create:pods/eviction
@@ -207,7 +161,7 @@ node/$NODE drained"
     assert_no_writes cordoner
 }
 
-@test "11: a cordon that a webhook denies stops the drain before any eviction" {
+@test "a cordon that a webhook denies stops the drain before any eviction" {
     deploy web
     add_spare
     make_service hook
@@ -222,7 +176,7 @@ node/$NODE drained"
     runs_on web "$NODE"
 }
 
-@test "16: an OnDelete StatefulSet with a newer template is a warning, which --strict refuses" {
+@test "an OnDelete StatefulSet with a newer template is a warning, which --strict refuses" {
     deploy_set db 1 '.spec.updateStrategy.type = "OnDelete"'
     add_spare
     api PATCH statefulsets/db '{"spec": {"template": {"metadata": {"annotations": {"v": "2"}}}}}' >/dev/null
@@ -231,7 +185,7 @@ node/$NODE drained"
     assert_told revision-changes error pod/db-0 OnDelete
 }
 
-@test "17: a dry run shows the plan and the gap, offers --surge, and writes nothing" {
+@test "a dry run shows the plan and the gap, offers --surge, and writes nothing" {
     deploy web
     run_daemon_set agent
     add_spare
@@ -252,18 +206,7 @@ node/$NODE drained"
     runs_on web "$NODE"
 }
 
-@test "20: two budgets on one pod are both named, along with every other blocker" {
-    deploy web
-    run_pod debug
-    add_spare
-    make_budget first web '{"minAvailable": 0}'
-    make_budget second web '{"minAvailable": 0}'
-    refuses
-    assert_told budgets-overlap error "first, second"
-    assert_told pod-not-recreated error pod/debug
-}
-
-@test "25: a Job that would fail is named, and the label that is offered waits for it" {
+@test "a Job that would fail is named, and the label that is offered waits for it" {
     run_job report '.spec.backoffLimit = 0'
     add_spare
     refuses --strict
@@ -280,7 +223,7 @@ node/$NODE drained"
     eventually has_condition jobs/report Complete
 }
 
-@test "25: a podFailurePolicy that ignores evictions makes a Job safe" {
+@test "a podFailurePolicy that ignores evictions makes a Job safe" {
     need_kubernetes 1.26
     run_job report '.spec.backoffLimit = 0 | .spec.podFailurePolicy.rules = [
         {action: "Ignore", onPodConditions: [{type: "DisruptionTarget", status: "True"}]}]'
@@ -290,7 +233,7 @@ node/$NODE drained"
     holds pods "any(.items[]; .spec.nodeName == \"$SPARE\" and .status.phase == \"Running\")"
 }
 
-@test "29: a selector that takes the whole pool leaves nowhere to go" {
+@test "a selector that takes the whole pool leaves nowhere to go" {
     deploy web
     add_spare
     capture kubectl-safedrain -l "pool=$POOL"
@@ -300,7 +243,7 @@ node/$NODE drained"
     NODE=$SPARE is_open
 }
 
-@test "30: a selector that matches nothing fails, and so does one unknown name" {
+@test "a selector that matches nothing fails, and so does one unknown name" {
     capture kubectl-safedrain -l "pool=$ID-none"
     assert_status 1
     assert_told node-not-found error "no node matches"

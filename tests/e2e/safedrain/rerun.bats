@@ -1,4 +1,4 @@
-# A later run answers for the pods that an earlier one evicted.
+# A later run answers for the pods that an earlier run evicted.
 
 load helpers
 
@@ -12,7 +12,7 @@ doomed_web() {
 # Leaves the node empty, and web down.
 fail_once() {
     drain --replacement-timeout=1s
-    assert_not_drained && has_residents 0
+    assert_not_drained && has_pods_left 0
 }
 
 assert_still_owed() {
@@ -47,10 +47,10 @@ assert_still_owed() {
     owes_nothing
 }
 
-@test "the record holds under someone else's cordon, with the rights of kubectl drain" {
+@test "the record holds under someone else's cordon, with the permissions of kubectl drain" {
     doomed_web
     set_cordon true
-    use_account limited "${DRAIN_RIGHTS[@]}"
+    use_account limited "${DRAIN_PERMISSIONS[@]}"
     fail_once
     assert_still_owed
     api PATCH deployments/web '{"spec": {"replicas": 0}}' >/dev/null

@@ -16,7 +16,7 @@ open_surge() {
 has_no_record() { holds pods 'all(.items[]; .metadata.annotations["safedrain.surge"] == null)'; }
 
 # bats test_tags=smoke
-@test "17: one replica under minAvailable 1 moves with no gap and no new revision" {
+@test "one replica under minAvailable 1 moves with no gap and no new revision" {
     deploy web
     make_budget web web '{"minAvailable": 1}'
     add_spare "$(steered start 2)"
@@ -54,7 +54,7 @@ killed_after_write() {
     killed_after_write 2
 }
 
-@test "killed after the release, a plain drain finishes the surge" { killed_after_write 3; }
+@test "killed after the surge starts, a plain drain finishes the surge" { killed_after_write 3; }
 
 @test "killed after the eviction, a plain drain finishes" { killed_after_write 4; }
 
@@ -113,7 +113,7 @@ killed_after_write() {
     drain --undo
     assert_status 1
     assert_told surge-not-reverted error "scaled to 0"
-    has_residents 1
+    has_pods_left 1
 
     steer "nodes/$SPARE" start 0
     drain
@@ -139,27 +139,14 @@ killed_after_write() {
     has_no_record
 }
 
-@test "a record of a newer version is refused" {
-    run_pod odd '.metadata.annotations["safedrain.surge"] = "{\"version\": 2}"'
-    refuses --force
-    assert_told surge-record-unreadable error
-}
-
-@test "where a surge is unsafe, it says why" {
-    make_claim data
-    deploy disk 1 "$(mounting data)"
-    deploy recreated 1 '.spec.strategy.type = "Recreate"'
+@test "a Service that selects one revision, or a full quota, makes a surge unsafe" {
     deploy canary
-    deploy_set db
     make_service canary ".spec.selector = $(field "pods/$(pod_of canary)" .metadata.labels)"
     add_spare
     refuses --surge --strict
-    assert_told surge-unsafe error pod/disk ReadWriteOnce
-    assert_told surge-unsafe error pod/recreated Recreate
     assert_told surge-unsafe error pod/canary "Service canary selects on pod-template-hash"
-    assert_told surge-unsafe error pod/db-0 StatefulSet
 
-    make_quota full '{"pods": "4"}'
+    make_quota full '{"pods": "1"}'
     refuses --surge --strict
     assert_told surge-unsafe error "quota has no room"
 }
@@ -200,7 +187,7 @@ killed_after_write() {
     spawn kubectl-safedrain "$NODE" --surge --grace-period=1 --skip-wait-for-delete-timeout=1
     finish
     assert_drained
-    has_residents 0
+    has_pods_left 0
     eventually is_available deployments/web
 }
 
