@@ -42,8 +42,3 @@ struct kube_reply cluster_get(struct arena *arena, struct cluster *cluster,
     struct kube_request request = kube_get_request(arena, resource, namespace, name, accept);
     return kube_fetch(arena, cluster->client, &request);
 }
-
-bool reply_says_absent(const struct kube_reply *reply)
-{
-    return reply->status == 404 && !text_is_empty(value_text(reply->body, "details.name"));
-}

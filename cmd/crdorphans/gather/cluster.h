@@ -30,6 +30,3 @@ bool check_listed(struct arena *arena, const struct listing *listing, struct fin
 struct kube_reply cluster_get(struct arena *arena, struct cluster *cluster,
                               const struct resource *resource, const char *namespace,
                               const char *name, const char *accept);
-
-/* A 404 that names the object, and so is not about its type. */
-bool reply_says_absent(const struct kube_reply *reply);
