@@ -34,7 +34,7 @@ Test(probe_plan, has_a_probe_for_each_webhook_that_the_next_apply_would_call)
         const char *about;
         struct world world;
         const char *probes;
-        size_t hooks;
+        int64_t hooks;
     } cases[] = {
         {"any request", {.live = WIDGET_CRD M("")}, "synthetic v1", 1},
         {"labels", {.live = WIDGET_CRD M(SELECTS_OBJECTS)}, "synthetic v1|synthetic v1 a=b", 1},
@@ -121,6 +121,6 @@ Test(probe_plan, has_a_probe_for_each_webhook_that_the_next_apply_would_call)
     FOR_EACH_IN (row, cases) {
         struct verdict verdict = judge_world(STAGE_ADMITTED, &row->world);
         expect_text(row->about, describe_probes(&verdict.plan), row->probes);
-        expect_number(row->about, verdict.plan.hooks.count, row->hooks);
+        expect_number(row->about, (int64_t)verdict.plan.hooks.count, row->hooks);
     }
 }

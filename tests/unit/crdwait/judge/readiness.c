@@ -27,7 +27,7 @@ Test(readiness, says_whether_waiting_can_help)
         const char *about;
         struct world world;
         bool ends_wait;
-        size_t permanent_errors;
+        int64_t permanent_errors;
     } cases[] = {
         {"a denial", {.live = WIDGET_CRD, .file = WIDGET, .replies = denied}, true, 0},
         {"a denial that is allowed",
@@ -59,6 +59,6 @@ Test(readiness, says_whether_waiting_can_help)
     FOR_EACH_IN (row, cases) {
         struct verdict verdict = judge_world(STAGE_READY, &row->world);
         expect_number(row->about, verdict.ends_wait, row->ends_wait);
-        expect_number(row->about, verdict.permanent_errors, row->permanent_errors);
+        expect_number(row->about, (int64_t)verdict.permanent_errors, row->permanent_errors);
     }
 }

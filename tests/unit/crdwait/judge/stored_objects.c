@@ -45,7 +45,7 @@ static void expect_outcome(struct stored_reply reply, const char *row, const cha
     reply.scratch = scratch();
     bool has_finding = check_stored_reply(check, &reply);
     expect_findings(row, &check->findings, codes, parts);
-    expect_number(row, has_finding, check->findings.count);
+    expect_number(row, has_finding, check->findings.count > 0);
 }
 
 Test(stored_objects, name_what_a_webhook_changed_and_not_what_the_server_sets)
