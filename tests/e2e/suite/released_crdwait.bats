@@ -5,6 +5,14 @@ load ../helpers/all
 load ../crdwait/helpers
 load released
 
+# What --for admitted needed when it was released, less /metrics and the resource itself.
+RELEASED_PERMISSIONS=(
+    'get,list,watch:customresourcedefinitions.apiextensions.k8s.io'
+    'list,watch:mutatingwebhookconfigurations.admissionregistration.k8s.io'
+    'list,watch:validatingwebhookconfigurations.admissionregistration.k8s.io'
+    'get,list,watch:namespaces,services,endpointslices.discovery.k8s.io'
+)
+
 record_look() { record crdwait "$1" --timeout=0 "${@:2}"; }
 
 @test "crdwait's JSON fields and exit codes are as released" {
@@ -40,11 +48,10 @@ record_look() { record crdwait "$1" --timeout=0 "${@:2}"; }
         --context "$context" --context other
 
     # Without the server's metrics, no dry run proves a webhook whose failures are ignored.
-    local ignored='.failurePolicy = "Ignore"' permissions
+    local ignored='.failurePolicy = "Ignore"'
     make_hook mutating defaults hook /allow "$ignored"
     make_hook validating remote none /allow "$ignored | .clientConfig = {url: \"$(unanswered_url)\"}"
-    mapfile -t permissions < <(admitted_rights)
-    use_account limited "${permissions[@]}" "create,list:$crd"
+    use_account limited "${RELEASED_PERMISSIONS[@]}" "create,list:$crd"
     record_look unchecked-webhook "$crd" --for admitted
     make_hook validating dead unanswered /allow "$ignored"
     record_look dead-webhook "$crd" --for admitted
