@@ -63,7 +63,9 @@ static struct kube_reply try_edit(struct arena *arena, struct client *client, st
     return reply;
 }
 
-struct kube_reply edit_send(struct arena *arena, struct client *client, struct edit *edit)
+/* With `is_scratch`, each try frees what the try before it has read. */
+static struct kube_reply try_past_conflicts(struct arena *arena, bool is_scratch,
+                                            struct client *client, struct edit *edit)
 {
     edit->is_absent = false;
     edit->may_have_written = false;
@@ -71,6 +73,8 @@ struct kube_reply edit_send(struct arena *arena, struct client *client, struct e
     for (unsigned conflicts = 0; reply.status == 409 && conflicts < MOST_CONFLICTS; conflicts++) {
         millis next_try = clock_now() + backoff(conflicts / CONFLICTS_PER_BACKOFF);
         loop_sleep(MIN(next_try, client->deadline));
+        if (is_scratch)
+            arena_reset(arena);
         reply = try_edit(arena, client, edit);
     }
     if (kube_says_absent(&reply))
@@ -78,10 +82,15 @@ struct kube_reply edit_send(struct arena *arena, struct client *client, struct e
     return reply;
 }
 
+struct kube_reply edit_send(struct arena *arena, struct client *client, struct edit *edit)
+{
+    return try_past_conflicts(arena, false, client, edit);
+}
+
 bool edit_apply(struct client *client, struct edit *edit, struct failure *failure)
 {
     struct arena *scratch = arena_new();
-    struct kube_reply reply = edit_send(scratch, client, edit);
+    struct kube_reply reply = try_past_conflicts(scratch, true, client, edit);
     bool done = kube_ok(&reply) || edit->is_absent;
     if (!done)
         failure_from(failure, &reply);

@@ -14,35 +14,31 @@ struct rbac_object *rbac_object_from(struct arena *arena, const struct resource 
         read->role = role_from(arena, object, namespace);
     else
         read->binding = role_binding_from(arena, object, namespace);
+    read->is_for_users = !namespace && TEXT_IS(read->role.name, "admin", "edit", "view");
     return read;
-}
-
-static bool is_for_users(const struct role *role)
-{
-    return !role->namespace && TEXT_IS(role->name, "admin", "edit", "view");
 }
 
 void rbac_index_add(struct arena *arena, struct rbac_index *index, const struct rbac_object *object)
 {
-    if (!object->is_role) {
+    if (!object->is_role)
         rbac_add_binding(arena, &index->for_programs, &object->binding);
-        rbac_add_binding(arena, &index->for_users, &object->binding);
-    } else if (is_for_users(&object->role)) {
+    else if (object->is_for_users)
         rbac_add_role(arena, &index->for_users, &object->role);
-    } else {
+    else
         rbac_add_role(arena, &index->for_programs, &object->role);
-    }
 }
 
 struct accounts operator_accounts(struct arena *arena, const struct rbac_index *index,
                                   const struct operator_question *question, enum grant grant)
 {
-    const struct rbac *rbac = grant == GRANT_FOR_USERS ? &index->for_users : &index->for_programs;
+    struct rbac rbac = index->for_programs;
+    if (grant == GRANT_FOR_USERS)
+        rbac.roles_by_group = index->for_users.roles_by_group;
     const char *group = grant == GRANT_WILDCARD ? "*" : question->type->group;
     const char *resource = question->type->plural;
     if (question->subresource)
         resource = text_format(arena, "%s/%s", resource, question->subresource);
-    return rbac_holders(arena, rbac, group, resource, question->verbs, question->namespaces);
+    return rbac_holders(arena, &rbac, group, resource, question->verbs, question->namespaces);
 }
 
 bool workload_runs_as(const struct workload *workload, const char *default_namespace,

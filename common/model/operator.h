@@ -13,6 +13,7 @@ extern const struct resource *const rbac_resources[4];
 
 struct rbac_object {
     bool is_role;
+    bool is_for_users; /* the ClusterRole admin, edit or view, to which installs add their types */
     struct role role;
     struct role_binding binding;
 };
@@ -23,8 +24,8 @@ struct rbac_object *rbac_object_from(struct arena *arena, const struct resource 
 
 /* A zeroed one is empty. It keeps the pointers that it is given. */
 struct rbac_index {
-    struct rbac for_programs;
-    struct rbac for_users; /* admin, edit and view, into which installs aggregate their types */
+    struct rbac for_programs; /* with all bindings */
+    struct rbac for_users;    /* only roles */
 };
 
 void rbac_index_add(struct arena *arena, struct rbac_index *index,

@@ -26,7 +26,7 @@ struct endpoint_slice endpoint_slice_from(struct arena *arena, const struct valu
     };
     FOR_EACH_ITEM (port, value_get(object, "ports"))
         VEC_ADD(arena, &slice.port_names, text_or(value_text_copy(arena, port, "name"), ""));
-    /* An endpoint that does not say is ready. */
+    /* An endpoint with no `ready` condition counts as ready. */
     FOR_EACH_ITEM (endpoint, value_get(object, "endpoints"))
         if (!text_equal(value_text(endpoint, "conditions.ready"), "false"))
             slice.ready++;

@@ -13,12 +13,13 @@ bool read_is_forbidden(const struct read_result *result)
 const char *read_problem(struct arena *arena, const struct read_result *result)
 {
     const struct access *permission = &result->permission;
+    const char *failure = text_or(result->failure, "it was not found");
     if (!permission->resource)
-        return result->failure;
+        return failure;
     if (result->status == 403)
         return text_format(arena, "you lack the permission %s", access_describe(arena, permission));
     return text_format(arena, "%s cannot be read: %s", resource_name(arena, permission->resource),
-                       result->failure);
+                       failure);
 }
 
 struct read_key read_key_of(const struct query *query)
