@@ -6,8 +6,6 @@
 #include "common/kube/loader.h"
 #include "common/net/download.h"
 
-#define STDIN_SOURCE "stdin"
-
 bool input_parse(struct run *run, const struct input *input, struct documents *documents,
                  struct error *err)
 {
@@ -97,8 +95,10 @@ bool namespace_check(struct run *run, struct client *client, const char *typed)
     struct kube_reply reply = kube_fetch(run->arena, client, &request);
     if (failure_type(reply.status) == &NO_CONNECTION)
         return run_fail_request(run, reply.status, reply.message, "reach the cluster");
-    if (!kube_says_absent(&reply))
+    if (reply.status != 404)
         return true;
+    if (!kube_says_absent(&reply))
+        return run_fail_request(run, reply.status, reply.message, "look for the namespace");
     struct strings names = list_namespaces(run->arena, client);
     return fail_no_namespace(run, &names, typed);
 }

@@ -117,7 +117,7 @@ static struct source *read_stdin(struct arena *arena, size_t limit, struct error
         error_prefix(err, "cannot read stdin");
         return NULL;
     }
-    return source_decode(arena, "stdin", buf_text(&content), content.length, err);
+    return source_decode(arena, STDIN_SOURCE, buf_text(&content), content.length, err);
 }
 
 struct source *source_read(struct arena *arena, const char *path, size_t limit, struct error *err)

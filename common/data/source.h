@@ -3,6 +3,8 @@
 
 #include "common/base/error.h"
 
+#define STDIN_SOURCE "stdin"
+
 enum source_encoding {
     ENCODING_UTF8,
     ENCODING_UTF16_LE,
@@ -10,7 +12,7 @@ enum source_encoding {
 };
 
 struct source {
-    const char *name; /* the path, the URL, or "stdin" */
+    const char *name; /* the path, the URL, or STDIN_SOURCE */
     const char *raw;  /* the bytes as they came */
     size_t raw_length;
     enum source_encoding encoding;

@@ -2,39 +2,49 @@
 
 #define KINDS(...) ((const char *const[]){__VA_ARGS__, NULL})
 
-/* Each group, with its cluster-wide kinds. Its other kinds are namespaced. */
+/* Each group, with its cluster-wide kinds and its namespaced kinds. */
 static const struct built_in_group {
     const char *name;
-    const char *const *cluster_kinds;
+    const char *const *cluster_kinds, *const *namespaced_kinds;
 } built_in_groups[] = {
-    {"", KINDS("ComponentStatus", "Namespace", "Node", "PersistentVolume")},
+    {"", KINDS("ComponentStatus", "Namespace", "Node", "PersistentVolume"),
+     KINDS("ConfigMap", "Endpoints", "Event", "LimitRange", "PersistentVolumeClaim", "Pod",
+           "PodTemplate", "ReplicationController", "ResourceQuota", "Secret", "Service",
+           "ServiceAccount")},
     {"admissionregistration.k8s.io",
      KINDS("MutatingAdmissionPolicy", "MutatingAdmissionPolicyBinding",
            "MutatingWebhookConfiguration", "ValidatingAdmissionPolicy",
            "ValidatingAdmissionPolicyBinding", "ValidatingWebhookConfiguration")},
     {"apiextensions.k8s.io", KINDS("CustomResourceDefinition")},
     {"apiregistration.k8s.io", KINDS("APIService")},
-    {"apps"},
+    {"apps", NULL,
+     KINDS("ControllerRevision", "DaemonSet", "Deployment", "ReplicaSet", "StatefulSet")},
     {"authentication.k8s.io", KINDS("SelfSubjectReview", "TokenReview")},
     {"authorization.k8s.io",
-     KINDS("SelfSubjectAccessReview", "SelfSubjectRulesReview", "SubjectAccessReview")},
-    {"autoscaling"},
-    {"batch"},
-    {"certificates.k8s.io", KINDS("CertificateSigningRequest", "ClusterTrustBundle")},
-    {"coordination.k8s.io"},
-    {"discovery.k8s.io"},
-    {"events.k8s.io"},
+     KINDS("SelfSubjectAccessReview", "SelfSubjectRulesReview", "SubjectAccessReview"),
+     KINDS("LocalSubjectAccessReview")},
+    {"autoscaling", NULL, KINDS("HorizontalPodAutoscaler")},
+    {"batch", NULL, KINDS("CronJob", "Job")},
+    {"certificates.k8s.io", KINDS("CertificateSigningRequest", "ClusterTrustBundle"),
+     KINDS("PodCertificateRequest")},
+    {"coordination.k8s.io", NULL, KINDS("Lease", "LeaseCandidate")},
+    {"discovery.k8s.io", NULL, KINDS("EndpointSlice")},
+    {"events.k8s.io", NULL, KINDS("Event")},
     {"extensions", KINDS("PodSecurityPolicy")},
     {"flowcontrol.apiserver.k8s.io", KINDS("FlowSchema", "PriorityLevelConfiguration")},
     {"internal.apiserver.k8s.io", KINDS("StorageVersion")},
-    {"networking.k8s.io", KINDS("IngressClass", "IPAddress", "ServiceCIDR")},
+    {"networking.k8s.io", KINDS("IngressClass", "IPAddress", "ServiceCIDR"),
+     KINDS("Ingress", "NetworkPolicy")},
     {"node.k8s.io", KINDS("RuntimeClass")},
-    {"policy", KINDS("PodSecurityPolicy")},
-    {"rbac.authorization.k8s.io", KINDS("ClusterRole", "ClusterRoleBinding")},
-    {"resource.k8s.io", KINDS("DeviceClass", "DeviceTaintRule", "ResourceClass", "ResourceSlice")},
+    {"policy", KINDS("PodSecurityPolicy"), KINDS("PodDisruptionBudget")},
+    {"rbac.authorization.k8s.io", KINDS("ClusterRole", "ClusterRoleBinding"),
+     KINDS("Role", "RoleBinding")},
+    {"resource.k8s.io", KINDS("DeviceClass", "DeviceTaintRule", "ResourceClass", "ResourceSlice"),
+     KINDS("ResourceClaim", "ResourceClaimTemplate")},
     {"scheduling.k8s.io", KINDS("PriorityClass")},
     {"storage.k8s.io",
-     KINDS("CSIDriver", "CSINode", "StorageClass", "VolumeAttachment", "VolumeAttributesClass")},
+     KINDS("CSIDriver", "CSINode", "StorageClass", "VolumeAttachment", "VolumeAttributesClass"),
+     KINDS("CSIStorageCapacity")},
     {"storagemigration.k8s.io", KINDS("StorageVersionMigration")},
 };
 
@@ -53,7 +63,7 @@ enum kind_scope built_in_scope(const char *group, const char *kind)
             continue;
         if (row->cluster_kinds && text_is_one_of(kind, row->cluster_kinds))
             return KIND_SCOPE_CLUSTER;
-        if (group)
+        if (row->namespaced_kinds && text_is_one_of(kind, row->namespaced_kinds))
             return KIND_SCOPE_NAMESPACED;
     }
     return KIND_SCOPE_UNKNOWN;

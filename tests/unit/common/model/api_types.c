@@ -63,6 +63,7 @@ Test(api_types, a_scope_comes_from_the_server_or_the_table_and_never_from_the_na
         {NULL, "StorageClass", KIND_SCOPE_UNKNOWN, KIND_SCOPE_CLUSTER},
         {"", "Node", KIND_SCOPE_UNKNOWN, KIND_SCOPE_CLUSTER},
         {"longhorn.io", "Node", KIND_SCOPE_UNKNOWN, KIND_SCOPE_UNKNOWN},
+        {NULL, "Ingress", KIND_SCOPE_UNKNOWN, KIND_SCOPE_NAMESPACED},
         {"apps", "Deployment", KIND_SCOPE_UNKNOWN, KIND_SCOPE_NAMESPACED},
     };
     const struct discovery *discovery = two_groups();
