@@ -42,7 +42,7 @@ static void fix_files(struct audit *audit, const struct documents *documents)
     struct text_fix fix = {
         .sources = sources_of(run->arena, documents),
         .install_namespace = audit->namespace,
-        .read_only = options->in_place ? "stdin" : NULL,
+        .read_only = options->in_place ? STDIN_SOURCE : NULL,
         .accepted = &audit->accepted,
     };
     struct error err;

@@ -114,11 +114,11 @@ void release_scope_apply(struct arena *arena, const struct release_scope *releas
     const char *namespace = object_annotation(body, HELM_RELEASE_NAMESPACE_ANNOTATION);
     bool is_annotated = name && namespace;
     /* What an install elsewhere has taken over is still needed by the release that recorded it. */
-    bool was_taken_over = recorded_by && !text_equal(namespace, releases->scope.namespace);
+    bool is_claimed_elsewhere = recorded_by && !text_equal(namespace, releases->scope.namespace);
 
     object->live.from_crds_directory = crd_of && !name;
     object->live.is_helm_managed = is_annotated || recorded_by;
-    if (is_annotated && !was_taken_over)
+    if (is_annotated && !is_claimed_elsewhere)
         object->install = helm_owner_key(arena, body);
     else
         object->install = text_or(recorded_by, crd_of);

@@ -100,7 +100,7 @@ static size_t count_literals(struct arena *arena, const char *text, struct liter
     return count;
 }
 
-/* Around a fixed namespace, the rest of a name is often templated. */
+/* Around a hard-coded namespace, the rest of a name is often templated. */
 static struct literal literal_of(struct arena *arena, const struct field_location *field)
 {
     const char *namespace = field->text + field->namespace.start;

@@ -85,11 +85,11 @@ bool is_related(const struct object_index *index, const struct reference *refere
 
 /* Samples of the many objects that have one name. */
 struct same_name_samples {
-    struct map by_sort, by_install, by_namespace;
+    struct map by_category, by_install, by_namespace;
 };
 
 /* Sums up all that the checks ask about a candidate, apart from its install and its namespace. */
-static const char *sort_of(struct arena *arena, const struct object *object)
+static const char *category_of(struct arena *arena, const struct object *object)
 {
     return text_format(arena, "%d%d%d%d%d%d", object->install != NULL, object->in_scope,
                        object->is_alias, object->is_copied, is_in_use(object),
@@ -108,7 +108,7 @@ static const struct same_name_samples *samples_of(const struct object_index *ind
     map_set(arena, index->same_name_samples, key, samples);
     FOR_EACH (each, all) {
         struct object *object = *each;
-        samples_add(arena, &samples->by_sort, sort_of(arena, object), object);
+        samples_add(arena, &samples->by_category, category_of(arena, object), object);
         if (object->install)
             samples_add(arena, &samples->by_install, object->install, object);
         if (object->id.namespace)
@@ -145,8 +145,8 @@ static struct objects sample_candidates(const struct object_index *index,
     add_missing(arena, &sample, samples_get(&samples->by_install, from->install));
     add_missing(arena, &sample, samples_get(&samples->by_namespace, from->id.namespace));
     add_missing(arena, &sample, samples_get(&samples->by_namespace, index->install_namespace));
-    FOR_EACH (sort, &samples->by_sort)
-        add_missing(arena, &sample, samples_get(&samples->by_sort, sort->key));
+    FOR_EACH (category, &samples->by_category)
+        add_missing(arena, &sample, samples_get(&samples->by_category, category->key));
     return sample;
 }
 
@@ -272,7 +272,7 @@ bool was_taken_over(const struct object_index *index, const struct reference *re
     return false;
 }
 
-/* A Service for pods that the input does not have is where it must be. */
+/* A Service for pods outside the input must stay in those pods' namespace. */
 static bool fronts_other_pods(const struct object_index *index, const struct object *object)
 {
     FOR_EACH (reference, &object->references)

@@ -26,7 +26,7 @@ static const char *purpose_of(struct arena *arena, const struct reference *refer
                        field_phrase_with(arena, &reference->field, namespace), reference->name);
 }
 
-/* "web-admin" of "shop-web-admin" in the release shop, or NULL. One word would say too little. */
+/* "web-admin" of "shop-web-admin" in the release shop. NULL if it is a single, common word. */
 static const char *name_after_release(const struct object *object)
 {
     const char *release = labels_get(&object->labels, "app.kubernetes.io/instance");
@@ -95,7 +95,7 @@ static void note_object(struct evidence *evidence, struct object *object)
         samples_add(arena, &evidence->default_account_users, namespace, object);
 }
 
-/* Whether it is an entry of a list, or a name in text, where a second one can make up for it. */
+/* In a list or in text, another entry with the same name may point to the correct namespace. */
 static bool can_have_siblings(const struct reference *reference)
 {
     return reference->name && has_trait(reference, ONE_OF_MANY | IN_TEXT);
@@ -172,12 +172,14 @@ struct objects same_name_but_for_release(const struct evidence *evidence,
     return found;
 }
 
-/* Nothing fills in what Helm has rendered, nor a template in a chart's crds/. */
+/* A placeholder stays as it is in Helm's output, and so does a {{ }} in a chart's crds/. */
 static bool is_filled_in_later(const struct object *object, const char *namespace)
 {
     if (object->install || !looks_like_placeholder(namespace))
         return false;
-    return !text_contains(namespace, "{{") || !object_is_from_crds_file(object);
+    if (object_is_from_crds_file(object))
+        return !text_contains(namespace, "{{");
+    return true;
 }
 
 static const char *doubt_about_target(const struct evidence *evidence,

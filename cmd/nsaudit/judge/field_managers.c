@@ -44,7 +44,7 @@ static void check_field_managers(const struct object_index *index, const struct 
             continue;
         struct finding *finding = finding_add(
             arena, findings, &WRITES_ELSEWHERE, object->id,
-            "%s %s runs in %s but seems to write here, so %s may be fixed in its code.",
+            "%s %s runs in %s but seems to write here, so %s may be hard-coded in its program.",
             workload->id.kind, workload->id.name, workload->id.namespace, object->id.namespace);
         VEC_ADD(arena, &finding->details,
                 text_format(arena, "The field manager is %s, which only that workload runs.",

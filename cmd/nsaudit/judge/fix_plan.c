@@ -26,7 +26,7 @@ static void add_member(struct relocation *relocation, struct object *object)
         VEC_ADD(arena, &relocation->members, object);
 }
 
-/* A binding stays where it is if it also serves other accounts, or grants a Role of others. */
+/* A binding stays where it is if it serves other accounts too, or grants another install's Role. */
 static bool binding_follows(const struct object *binding, const struct object *account)
 {
     if (!object_is(binding, "RoleBinding") ||
@@ -231,7 +231,7 @@ bool fix_may_trust_unrelated_target(const struct object_index *index, const stru
         return false;
     if (shares_more_than_name(problem->object, &problem->elsewhere))
         return would_grant_to_other_tenant(problem);
-    /* Anyone can name an account, but only an operator's own Service has the operator's name. */
+    /* An account's name proves nothing. A Service's name does, unless the name is generic. */
     if (text_equal(reference->kind, "ServiceAccount"))
         return true;
     return has_trait(reference, CALLED | INJECTS_CA) &&

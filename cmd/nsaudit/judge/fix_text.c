@@ -149,7 +149,7 @@ static struct source_edit edit_for(struct arena *arena, const struct change *cha
     if (field->span->style != STYLE_PLAIN || !field_is_whole(field))
         return edit;
 
-    /* A null may stand in JSON, where every string needs quotes. */
+    /* The file may be JSON, where the string that replaces a null needs quotes. */
     bool may_be_json = text_starts_with(source->text + field->span->start, "null");
     if (may_be_json || !reads_as_string(arena, edit.text))
         edit.text = text_format(arena, "\"%s\"", edit.text);

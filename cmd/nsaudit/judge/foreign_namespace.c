@@ -1,4 +1,4 @@
-/* Finds objects in files that are fixed to another namespace, though no reference breaks. */
+/* Finds objects in files with another namespace hard-coded, though no reference breaks. */
 #include "cmd/nsaudit/judge/judge.h"
 #include "cmd/nsaudit/model/codes.h"
 #include "cmd/nsaudit/model/well_known.h"

@@ -246,8 +246,9 @@ static void describe_namespace_setting(const struct draft *draft)
 static void describe_foreign_namespace(const struct draft *draft)
 {
     const struct object *object = draft->problem->object;
-    draft->finding->message = SAY(draft, "It is fixed to %s, so it will not be installed in %s.",
-                                  object->id.namespace, draft->index->install_namespace);
+    draft->finding->message =
+        SAY(draft, "Its namespace is hard-coded as %s, so it will not be installed in %s.",
+            object->id.namespace, draft->index->install_namespace);
     draft->finding->advice =
         "Unless that is meant, remove metadata.namespace, and change every reference to match.";
     draft->finding->group_key = object->id.namespace;
@@ -291,7 +292,8 @@ void problem_describe(const struct object_index *index, struct problem *problem)
 
     if (problem->doubt) {
         add_detail(&draft, problem->doubt);
-        finding->severity = problem->type == &FOREIGN_NAMESPACE ? SEVERITY_NOTE : SEVERITY_WARNING;
+        bool is_usually_a_warning = problem->type == &FOREIGN_NAMESPACE;
+        finding->severity = is_usually_a_warning ? SEVERITY_NOTE : SEVERITY_WARNING;
     }
     if (object_is_under_crds(problem->object) && finding->severity != SEVERITY_NOTE)
         add_detail(&draft, "Helm does not template crds/: it installs the file as it is, whatever "

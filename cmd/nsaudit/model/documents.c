@@ -31,6 +31,16 @@ static const char *template_of(struct arena *arena, const struct document *docum
                    object_annotation(document->object, "postrenderer.helm.sh/postrender-filename"));
 }
 
+/* NULL if the path does not say, as in "crds/widgets.yaml". */
+static const char *chart_of(struct arena *arena, const char *template)
+{
+    if (!template)
+        return NULL;
+    if (text_starts_with(template, "crds/") && helm_source_is_in_crds(template))
+        return NULL;
+    return text_before(arena, template, "/");
+}
+
 static void read_documents(struct object_index *index, const struct documents *documents)
 {
     struct arena *arena = index->arena;
@@ -44,8 +54,7 @@ static void read_documents(struct object_index *index, const struct documents *d
         object->in_scope = true;
         object->file.document = document;
         object->file.template = template_of(arena, document, previous);
-        if (object->file.template)
-            object->install = text_before(arena, object->file.template, "/");
+        object->install = chart_of(arena, object->file.template);
         VEC_ADD(arena, &index->objects, object);
         previous = object;
     }
@@ -75,20 +84,20 @@ static struct objects clear_cluster_wide_namespaces(struct object_index *index)
     return namespaced;
 }
 
-struct election {
+struct namespace_votes {
     struct arena *arena;
     struct map votes;    /* a size_t for each namespace */
     struct map unplaced; /* "Kind/name" of each object that has no namespace */
 };
 
-static void vote(struct election *election, const char *namespace, size_t weight)
+static void vote(struct namespace_votes *tally, const char *namespace, size_t weight)
 {
     if (text_is_empty(namespace))
         return;
-    size_t *votes = map_get(&election->votes, namespace);
+    size_t *votes = map_get(&tally->votes, namespace);
     if (!votes) {
-        votes = NEW(election->arena, size_t);
-        map_set(election->arena, &election->votes, namespace, votes);
+        votes = NEW(tally->arena, size_t);
+        map_set(tally->arena, &tally->votes, namespace, votes);
     }
     *votes += weight;
 }
@@ -98,26 +107,26 @@ static const char *name_key(struct arena *arena, const char *kind, const char *n
     return text_format(arena, "%s/%s", text_or(kind, ""), text_or(name, ""));
 }
 
-/* An object without a namespace lands in the install namespace, so its references tell which. */
-static void vote_by_reference(struct election *election, const struct reference *reference)
+/* An object without a namespace lands in the install namespace, so references to it name that. */
+static void vote_by_reference(struct namespace_votes *tally, const struct reference *reference)
 {
-    const char *target = name_key(election->arena, reference->kind, reference->name);
-    if (map_has(&election->unplaced, target) && !has_trait(reference, AMBIGUOUS)) {
-        vote(election, reference->namespace, REFERENCE_VOTES);
+    const char *target = name_key(tally->arena, reference->kind, reference->name);
+    if (map_has(&tally->unplaced, target) && !has_trait(reference, AMBIGUOUS)) {
+        vote(tally, reference->namespace, REFERENCE_VOTES);
         return;
     }
     if (!reference->implicit || reference->from->id.namespace)
         return;
     const struct well_known *known = well_known_find(reference->kind, reference->name);
     if (known && known->only_there)
-        vote(election, known->namespace, OBJECT_VOTES);
+        vote(tally, known->namespace, OBJECT_VOTES);
 }
 
-static const char *most_voted(const struct election *election)
+static const char *most_voted(const struct namespace_votes *tally)
 {
     const char *winner = NULL;
     size_t most = 0;
-    FOR_EACH (entry, &election->votes) {
+    FOR_EACH (entry, &tally->votes) {
         const size_t *votes = entry->value;
         if (*votes > most) {
             winner = entry->key;
@@ -132,17 +141,17 @@ static const char *infer_install_namespace(const struct object_index *index,
                                            const struct objects *namespaced)
 {
     struct arena *arena = index->arena;
-    struct election election = {.arena = arena};
+    struct namespace_votes tally = {.arena = arena};
     FOR_EACH (each, namespaced) {
         const struct object_ref *id = &(*each)->id;
         if (text_is_empty(id->namespace))
-            map_set(arena, &election.unplaced, name_key(arena, id->kind, id->name), NULL);
-        vote(&election, id->namespace, (*each)->runs_pods ? WORKLOAD_VOTES : OBJECT_VOTES);
+            map_set(arena, &tally.unplaced, name_key(arena, id->kind, id->name), NULL);
+        vote(&tally, id->namespace, (*each)->runs_pods ? WORKLOAD_VOTES : OBJECT_VOTES);
     }
     FOR_EACH (object, &index->objects)
         FOR_EACH (reference, &(*object)->references)
-            vote_by_reference(&election, *reference);
-    return most_voted(&election);
+            vote_by_reference(&tally, *reference);
+    return most_voted(&tally);
 }
 
 struct object_index *index_of_documents(struct arena *arena, const struct documents *documents,

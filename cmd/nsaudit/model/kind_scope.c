@@ -30,17 +30,29 @@ static bool is_named_like_cluster_wide(const char *kind)
            TEXT_IS(kind, "SecurityContextConstraints", "ExtensionConfig");
 }
 
+static bool has_namespaced_type(const struct discovery *types, const char *kind)
+{
+    FOR_EACH (type, &types->resources)
+        if ((*type)->namespaced && text_equal((*type)->kind, kind))
+            return true;
+    return false;
+}
+
 /* For a kind whose group is not given, or has no such type that we know of. */
 static enum kind_scope scope_by_kind_alone(const struct discovery *types, const char *group,
                                            const char *kind)
 {
-    /* Longhorn has a namespaced Node, and Cluster API a namespaced IPAddress. */
-    bool is_custom = group && !group_is_built_in(group);
-    if (!is_custom && built_in_scope(NULL, kind) == KIND_SCOPE_CLUSTER)
-        return KIND_SCOPE_CLUSTER;
-    if (group && !is_custom)
+    /* Longhorn has a namespaced Node, but a Node of no known group means Kubernetes' own. */
+    enum kind_scope scope = built_in_scope("", kind);
+    if (scope != KIND_SCOPE_UNKNOWN)
+        return scope;
+    if (group_is_built_in(group))
+        scope = built_in_scope(NULL, kind);
+    /* Cluster API has a namespaced IPAddress, and so a reference may mean either. */
+    if (scope == KIND_SCOPE_CLUSTER && !group && has_namespaced_type(types, kind))
         return KIND_SCOPE_UNKNOWN;
-    /* Crossplane has a cluster-wide Secret, but a reference to a Secret means Kubernetes' own. */
+    if (scope != KIND_SCOPE_UNKNOWN)
+        return scope;
     if (is_target_of_rule(kind))
         return KIND_SCOPE_NAMESPACED;
     return discovery_scope(types, NULL, kind);

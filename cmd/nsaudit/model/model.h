@@ -22,7 +22,7 @@ void collect_free_text(struct collector *collector, const struct step *root);
 /* Adds the type that a CRD in a file defines. `crd` must outlive `types`. */
 void types_add_crd(struct discovery *types, const struct value *crd);
 /*
- * Asks `types`, then the table of built-in kinds, and only then guesses from the kind's name.
+ * Asks `types` and the table of built-in kinds, and only then guesses from the kind's name.
  * `group` and `kind` are NULL where a reference does not give them.
  */
 bool kind_is_cluster_wide(const struct discovery *types, const char *group, const char *kind);

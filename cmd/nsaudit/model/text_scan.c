@@ -182,7 +182,7 @@ static bool is_value_of_key(const struct scan *scan, struct range word)
         return true;
     if (memchr(gap, '=', length))
         return true;
-    /* A colon alone is that of "host:80/path". */
+    /* A colon with no space, as in "host:80/path", follows no key. */
     return length > 1 && memchr(gap, ':', length);
 }
 

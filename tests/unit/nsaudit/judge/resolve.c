@@ -207,6 +207,19 @@ Test(resolve, a_reference_to_the_install_namespace_is_not_sent_after_a_misplaced
     arena_free(arena);
 }
 
+Test(resolve, a_source_comment_without_a_chart_names_no_install)
+{
+    struct arena *arena = arena_new();
+    const struct object_index *index =
+        index_from(arena, "# Source: crds/all.yaml\n{apiVersion: v1, kind: A}\n" SVC, OURS);
+    FOR_EACH (object, &index->objects) {
+        cr_expect(object_is_under_crds(*object));
+        cr_expect_null((*object)->install);
+    }
+    cr_expect_eq(index->objects.count, 2);
+    arena_free(arena);
+}
+
 Test(resolve, a_source_comment_under_crds_covers_the_documents_after_it)
 {
     struct arena *arena = arena_new();
