@@ -63,7 +63,8 @@ static bool read_state(struct run *run, struct cluster *cluster, struct rescue_s
     return true;
 }
 
-/* `receipt` is set if all that looks like work came about after the rescue had finished. */
+/* With a `receipt`, the rescue has finished, and any difference from the backup is a later change.
+ */
 static void end_without_work(const struct rescue_run *rescue, struct rescue_state *state,
                              const char *receipt)
 {
@@ -104,7 +105,7 @@ static bool still_passes_preflight(struct run *run, struct cluster *cluster,
         return false;
     rescue_preflight(cluster, state, findings);
     report_weigh(&run->report, findings);
-    if (!findings_count(findings, SEVERITY_ERROR))
+    if (signal_received() || !findings_count(findings, SEVERITY_ERROR))
         findings->count = 0;
     return print_findings(&run->report, findings);
 }

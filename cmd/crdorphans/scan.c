@@ -51,7 +51,8 @@ const struct command SCAN = {
         {0},
     },
     .options = (const struct option[]){
-        {"all-namespaces", 'A', OPTION_BOOL, offsetof(struct scan_options, all_namespaces)},
+        {"all-namespaces", 'A', OPTION_BOOL, offsetof(struct scan_options, all_namespaces), NULL,
+         "Scan every namespace, which is the default; it wins over -n"},
         {0},
     },
     .options_size = sizeof(struct scan_options),

@@ -80,6 +80,26 @@ static void list_next_version(struct kind_list *list)
     list->listing->on_done = on_listed;
 }
 
+static void add_mounts(void *graph, const struct value *replica_set)
+{
+    owner_graph_add_mounts(graph, replica_set);
+}
+
+/* A Deployment puts this label on each of its ReplicaSets, so the server leaves those out. */
+static void read_lone_replica_sets(struct cluster *cluster, struct owner_graph *graph,
+                                   const char *namespace, struct findings *findings)
+{
+    struct query query = {
+        .resource = &REPLICA_SETS,
+        .namespace = namespace,
+        .labels = "!pod-template-hash",
+    };
+    const struct listing *listing =
+        list_start(cluster->arena, cluster->client, &query, add_mounts, graph);
+    kube_wait(cluster->client);
+    check_listed(cluster->arena, listing, findings);
+}
+
 static void note_stale_apis(struct cluster *cluster, struct owner_graph *graph,
                             struct findings *findings)
 {
@@ -161,6 +181,8 @@ struct owner_graph *list_all_objects(struct run *run, struct cluster *cluster,
         if (!has_vanished(cluster, list))
             check_listed(arena, list->listing, findings);
     }
+    if (owner_graph_needs_replica_sets(graph))
+        read_lone_replica_sets(cluster, graph, namespace, findings);
     note_stale_apis(cluster, graph, findings);
     owner_graph_link(graph);
     return signal_received() ? NULL : graph;

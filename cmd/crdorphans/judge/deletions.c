@@ -117,7 +117,8 @@ static struct rendered_objects sort_rendered(const struct cascade *cascade,
 }
 
 /* A field that leaves the chart gets its default; one that was never there is left alone. */
-static bool is_charted(const struct value *stored, const struct value *rendered, const char *path)
+static bool is_set_by_chart(const struct value *stored, const struct value *rendered,
+                            const char *path)
 {
     return value_at(stored, path) || value_at(rendered, path);
 }
@@ -142,9 +143,9 @@ static void follow_scaling(struct cascade *cascade, const struct object *set,
                            const struct value *stored, const struct value *rendered)
 {
     struct scaling scaling = *set->scaling;
-    if (is_charted(stored, rendered, FIRST_ORDINAL))
+    if (is_set_by_chart(stored, rendered, FIRST_ORDINAL))
         scaling.first_ordinal = value_int(rendered, FIRST_ORDINAL, 0);
-    if (is_charted(stored, rendered, WHEN_SCALED))
+    if (is_set_by_chart(stored, rendered, WHEN_SCALED))
         scaling.deletes_claims = text_equal(value_text(rendered, WHEN_SCALED), "Delete");
     int64_t replicas = replicas_after(stored, rendered);
     if (replicas < 0 || scaling.first_ordinal < 0 || !scaling.deletes_claims)

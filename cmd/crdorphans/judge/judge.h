@@ -9,6 +9,6 @@ void add_not_listed(struct arena *arena, const struct resource *type, int status
 /* The same for a list in a snapshot, unless it worked or was never sent. */
 void check_read(struct arena *arena, const struct read_result *read, struct findings *findings);
 
-/* unfinished.c: `mark` is the CRD's RESCUE_ANNOTATION, or NULL if it has none. */
-void check_unfinished_rescue(struct arena *arena, const char *crd, const char *mark,
+/* unfinished.c: `lock` is the CRD's RESCUE_ANNOTATION, or NULL if it has none. */
+void check_unfinished_rescue(struct arena *arena, const char *crd, const char *lock,
                              struct findings *findings);

@@ -64,10 +64,12 @@ void operators_describe(struct arena *arena, const struct operators *operators, 
     struct strings accounts = {0};
     FOR_EACH (account, &operators->accounts)
         VEC_ADD(arena, &accounts, object_key(arena, account->namespace, account->name));
-    VEC_ADD(arena, lines,
-            !accounts.count ? "no ServiceAccount has a role that names this type"
-                            : text_format(arena, "ServiceAccounts that may update it: %s",
-                                          strings_summary(arena, &accounts, NAMED_IN_EVIDENCE)));
+    if (accounts.count)
+        VEC_ADD(arena, lines,
+                text_format(arena, "ServiceAccounts that may update it: %s",
+                            strings_summary(arena, &accounts, NAMED_IN_EVIDENCE)));
+    else
+        VEC_ADD(arena, lines, "no ServiceAccount has a role that names this type");
     FOR_EACH (item, &operators->named) {
         const struct operator_workload *workload = *item;
         VEC_ADD(arena, lines,

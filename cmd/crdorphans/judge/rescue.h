@@ -41,7 +41,7 @@ struct objects dependents_of_uids(const struct rescue_state *state, const struct
 void note_detached_dependents(struct rescue_state *state);
 void note_volumes(struct rescue_state *state);
 
-/* These stand apart from that order. */
+/* These may be called in any order. */
 
 /* Whether objects name an owner of this type, although its CRD is gone. */
 bool has_unserved_owners(const struct rescue_state *state, const char *crd_name);

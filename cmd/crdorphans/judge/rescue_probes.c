@@ -103,7 +103,10 @@ static void check_patch_held(struct arena *arena, const struct probe *probe,
     finding->command = "kubectl get mutatingwebhookconfigurations";
 }
 
-/* A name that is taken is checked last, and a real write copes with an object that has changed. */
+/*
+ * The server checks last whether a name is taken, so such a create has passed all else. And the
+ * real write copes with an object that has changed or gone.
+ */
 static bool is_harmless_failure(const struct probe *probe)
 {
     if (probe->verb == PROBE_CREATE)

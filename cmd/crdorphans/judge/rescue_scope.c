@@ -55,7 +55,7 @@ static bool share_an_account(const struct operator_index *operator_index, const 
     return false;
 }
 
-/* Words to stand between the two CRDs, or NULL if nothing ties them together. */
+/* The tie between two CRDs, as in "A is in the same API group as B"; or NULL if there is none. */
 static const char *why_same_operator(const struct rescue_state *state,
                                      const struct operator_index *operator_index,
                                      const struct crd_entry *a, const struct crd_entry *b)

@@ -1,13 +1,13 @@
-/* A CRD that still carries the mark of a rescue. */
+/* A CRD that still carries the lock of a rescue. */
 #include "cmd/crdorphans/judge/judge.h"
 #include "cmd/crdorphans/model/codes.h"
 #include "cmd/crdorphans/model/crds.h"
 #include "common/base/escape.h"
 
-void check_unfinished_rescue(struct arena *arena, const char *crd, const char *mark,
+void check_unfinished_rescue(struct arena *arena, const char *crd, const char *lock,
                              struct findings *findings)
 {
-    const char *backup = text_after(mark, " ");
+    const char *backup = text_after(lock, " ");
     if (!backup)
         return;
     struct finding *finding =

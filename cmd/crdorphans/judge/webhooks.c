@@ -4,7 +4,7 @@
 #include "cmd/crdorphans/model/codes.h"
 #include "common/model/webhook_health.h"
 
-/* Also adds a finding for what it needed and could not be read. */
+/* Also adds a finding if the Service or its EndpointSlices could not be read. */
 static struct webhook_health
 health_of(const struct scan *scan, const struct webhook_address *address, struct findings *findings)
 {

@@ -161,9 +161,13 @@ static const char *marked_text(struct arena *arena, const struct documents *docu
     return NULL;
 }
 
-/* Adds the keep if there is a list for the `unmarked`, and otherwise removes it. */
+enum keep_change {
+    ADD_KEEP,
+    REMOVE_KEEP
+};
+
 static const char *rewrite(struct arena *arena, const char *manifest, const struct strings *crds,
-                           struct strings *unmarked, struct error *err)
+                           enum keep_change change, struct strings *unmarked, struct error *err)
 {
     struct documents documents = {0};
     if (!read_manifest(arena, manifest, &documents, err))
@@ -174,8 +178,11 @@ static const char *rewrite(struct arena *arena, const char *manifest, const stru
         const char *name = document_crd_name(document);
         if (!name || !strings_contain(crds, name) || document->start < copied)
             continue;
-        const char *edited = unmarked ? marked_text(arena, &documents, document, unmarked)
-                                      : with_nothing_inserted(arena, text_of(arena, document));
+        const char *edited;
+        if (change == ADD_KEEP)
+            edited = marked_text(arena, &documents, document, unmarked);
+        else
+            edited = with_nothing_inserted(arena, text_of(arena, document));
         if (!edited)
             continue;
         buf_add_bytes(&result, manifest + copied, document->start - copied);
@@ -189,11 +196,11 @@ static const char *rewrite(struct arena *arena, const char *manifest, const stru
 const char *keep_add(struct arena *arena, const char *manifest, const struct strings *crds,
                      struct strings *unmarked, struct error *err)
 {
-    return rewrite(arena, manifest, crds, unmarked, err);
+    return rewrite(arena, manifest, crds, ADD_KEEP, unmarked, err);
 }
 
 const char *keep_remove(struct arena *arena, const char *manifest, const struct strings *crds,
                         struct error *err)
 {
-    return rewrite(arena, manifest, crds, NULL, err);
+    return rewrite(arena, manifest, crds, REMOVE_KEEP, NULL, err);
 }

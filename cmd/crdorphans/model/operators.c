@@ -89,7 +89,11 @@ void operator_index_add(struct operator_index *index, const struct resource *res
     struct arena *arena = index->arena;
     if (text_equal(resource->group, ROLES.group)) {
         const char *namespace = value_text(object, "metadata.namespace");
-        rbac_index_add(arena, &index->rbac, rbac_object_from(arena, resource, object, namespace));
+        struct rbac_object *read = rbac_object_from(arena, resource, object, namespace);
+        /* Users get no write through view, so whoever does may well be the operator. */
+        if (text_equal(read->role.name, "view"))
+            read->is_for_users = false;
+        rbac_index_add(arena, &index->rbac, read);
     } else if (resource == &PODS) {
         add_pod(index, object);
     } else if (resource == &LEASES) {

@@ -41,8 +41,11 @@ static bool mounts_claims(const struct kind *kind)
     return kind_is(kind, &PODS) || kind_has_pod_template(kind);
 }
 
+/* Most ReplicaSets are a Deployment's history, which can be large and mounts nothing. */
 bool kind_needs_body(const struct kind *kind)
 {
+    if (kind_is(kind, &REPLICA_SETS))
+        return false;
     return mounts_claims(kind) || kind_is(kind, &VOLUME_CLAIMS) || kind_is(kind, &VOLUMES);
 }
 
@@ -153,14 +156,38 @@ static void read_scaling(struct arena *arena, struct object *set, const struct v
     set->scaling->deletes_claims = text_equal(value_text(item, WHEN_SCALED), "Delete");
 }
 
-static struct owner owner_from(struct arena *arena, const struct value *reference)
+static struct owner owner_from(struct arena *arena, const struct value *entry)
 {
+    struct owner_ref ref = owner_ref_from(arena, entry);
     return (struct owner){
-        .api_version = text_or(value_text_copy(arena, reference, "apiVersion"), ""),
-        .kind = text_or(value_text_copy(arena, reference, "kind"), ""),
-        .name = text_or(value_text_copy(arena, reference, "name"), ""),
-        .uid = text_or(value_text_copy(arena, reference, "uid"), ""),
+        .api_version = ref.api_version,
+        .kind = ref.kind,
+        .name = ref.name,
+        .uid = ref.uid,
     };
+}
+
+static bool has_deployment(const struct object *replica_set)
+{
+    FOR_EACH (owner, &replica_set->owners)
+        if (text_equal(owner->kind, DEPLOYMENTS.kind))
+            return true;
+    return false;
+}
+
+bool owner_graph_needs_replica_sets(const struct owner_graph *graph)
+{
+    FOR_EACH (replica_set, owner_graph_objects(graph, &REPLICA_SETS))
+        if (!has_deployment(*replica_set))
+            return true;
+    return false;
+}
+
+void owner_graph_add_mounts(struct owner_graph *graph, const struct value *replica_set)
+{
+    struct object *object = map_get(&graph->by_uid, value_text(replica_set, "metadata.uid"));
+    if (object)
+        read_mounts(graph->arena, object, replica_set);
 }
 
 static struct object *alias_of_kind(struct object *object, const struct kind *kind)

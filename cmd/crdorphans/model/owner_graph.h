@@ -78,6 +78,9 @@ void owner_graph_link(struct owner_graph *graph);
 /* Whether owner_graph_add reads more of this kind than its metadata. */
 bool kind_needs_body(const struct kind *kind);
 bool kind_has_pod_template(const struct kind *kind);
+/* Whether a ReplicaSet has no Deployment to say what it mounts. If so, add its body too. */
+bool owner_graph_needs_replica_sets(const struct owner_graph *graph);
+void owner_graph_add_mounts(struct owner_graph *graph, const struct value *replica_set);
 
 /* Empty if the type is not served. */
 const struct objects *owner_graph_objects(const struct owner_graph *graph,

@@ -14,7 +14,7 @@ struct rescue_scope {
     struct strings names;
 };
 
-/* A deletion only ever lowers this. */
+/* In order: a deletion takes an object from alive to terminating to absent. */
 enum seen {
     SEEN_ABSENT,
     SEEN_TERMINATING,

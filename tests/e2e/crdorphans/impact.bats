@@ -50,6 +50,25 @@ assert_fate() {
     assert_finding volume-at-risk warning "$ID-backups"
 }
 
+@test "a ReplicaSet's claim is at risk, unless the ReplicaSet is a Deployment's history" {
+    make_druid_crd
+    make_druid main
+    local name
+    for name in lone history; do
+        make_claim "$name"
+        create replicasets "$(jq -n --arg name "$name" '{metadata: {name: $name}, spec: {
+            replicas: 0, selector: {matchLabels: {app: $name}},
+            template: {metadata: {labels: {app: $name}}, spec: {
+                containers: [{name: "c", image: "none"}],
+                volumes: [{name: "v", persistentVolumeClaim: {claimName: $name}}]}}}}')" \
+            "$(owned_by "$(druid)")"
+    done
+    api PATCH replicasets/history '{"metadata": {"labels": {"pod-template-hash": "x"}}}' >/dev/null
+    crdorphans impact "druids.$GROUP" -o json
+    assert_fate PersistentVolumeClaim lone at-risk
+    refute assert_fate PersistentVolumeClaim history at-risk
+}
+
 @test "-f follows a namespace, and passes what holds no data" {
     make_claim data
     local name
