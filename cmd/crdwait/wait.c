@@ -4,7 +4,7 @@
 
 #define SHORTEST_PAUSE 200
 #define LONGEST_PAUSE (2 * SECOND)
-/* The server's admission chain hears of a change at about the time that we do. Let it be first. */
+/* We wait this long after a change, so that the server's admission chain has heard of it too. */
 #define SETTLING_TIME 25
 /* A target that passed longer ago than this, while others were awaited, is probed once more. */
 #define RESULTS_LIFETIME SECOND
@@ -187,7 +187,7 @@ static bool should_probe(const struct wait *wait, const struct verdict *verdict,
         return false;
     if (verdict->awaits_probes)
         return true;
-    /* Only stale results hold the wait, so all targets are confirmed together. */
+    /* If nothing but stale results holds the wait, all targets are confirmed together. */
     if (!tally->is_unsettled)
         return true;
     return is_due && needs_dry_runs(wait->spec, verdict);

@@ -55,7 +55,10 @@ static void on_reply(void *context, const struct kube_reply *reply)
         .body = reply->body,
     };
     bool has_finding = check_stored_reply(run->type->check, &stored_reply);
-    go_on_from(run, has_finding ? STEP_END : run->step + 1);
+    if (has_finding)
+        go_on_from(run, STEP_END);
+    else
+        go_on_from(run, run->step + 1);
 }
 
 static void on_item(void *context, const struct value *item)

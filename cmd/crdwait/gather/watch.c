@@ -144,7 +144,7 @@ static bool crd_needs_own_watch(struct watcher *watcher, const struct watched_co
     if (has_failed(watched->source) || watcher->watched_crds < MOST_WATCHED_CRDS)
         return true;
     const struct collection *index = cache_crd_index(&watcher->cache);
-    return index->read.failure;
+    return index->read.failure != NULL;
 }
 
 static void follow(struct watcher *watcher, struct watched_collection *watched)

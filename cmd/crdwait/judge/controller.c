@@ -45,8 +45,10 @@ static const struct rbac_index *manifest_rbac(struct judge_context *judge)
         FOR_EACH_IN (resource, rbac_resources) {
             if (!document_is(document, *resource))
                 continue;
-            const struct rbac_object *object =
+            struct rbac_object *object =
                 rbac_object_from(arena, *resource, document->object, namespace_of(judge, document));
+            /* A role that the manifest ships is the install's own, whatever its name. */
+            object->is_for_users = false;
             rbac_index_add(arena, judge->manifest_rbac, object);
         }
     }

@@ -281,7 +281,7 @@ static void probe_version(struct planner *planner, const char *version)
     add_probe(planner, (struct probe){.kind = PROBE_READ, .attributes = attributes});
 }
 
-/* A version other than the stored one, or NULL. The user's objects have the first say. */
+/* A version other than the stored one, or NULL. That of a user's object is preferred. */
 static const char *version_to_convert(const struct target *target, const char *storage_version)
 {
     const char *other = NULL;

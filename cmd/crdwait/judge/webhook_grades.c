@@ -94,7 +94,7 @@ static bool stopped_after(const struct hooks *hooks, const struct hook *hook,
             continue;
         if (first == hook)
             return admission->outcome == ADMISSION_DENIED;
-        return first > hook;
+        return first > hook; /* the list is in the order of the calls */
     }
     return false;
 }
@@ -210,7 +210,7 @@ static const struct finding_type *code_of(enum webhook_fault fault)
     return codes[fault];
 }
 
-/* An API server that routes by endpoints can call a headless Service. */
+/* An API server that routes by endpoints may get past a fault in the Service, such as no IP. */
 static bool may_work(const struct webhook_health *health)
 {
     return health->state != WEBHOOK_STATE_DOWN || code_of(health->fault) == &WEBHOOK_PORT_WRONG;

@@ -26,8 +26,8 @@ static bool refuse(struct arena *arena, const struct document *document, const c
 
 static bool is_pipe(const struct source *file)
 {
-    return TEXT_IS(file->name, "stdin", "/dev/stdin") || text_starts_with(file->name, "/dev/fd/") ||
-           text_starts_with(file->name, "/proc/");
+    return TEXT_IS(file->name, STDIN_SOURCE, "/dev/stdin") ||
+           text_starts_with(file->name, "/dev/fd/") || text_starts_with(file->name, "/proc/");
 }
 
 /* NULL if there is none: a pipe cannot be read again, and -n must not contradict an object. */

@@ -57,12 +57,15 @@ static enum match selects(const struct webhook *webhook,
     if (!attributes->future_labels.count)
         return in_dry_run;
 
-    /* The future namespace decides whether the webhook counts, but the dry run may miss it. */
+    /*
+     * The dry run goes to a stand-in for a namespace that does not exist yet. That namespace's
+     * labels decide whether the webhook counts, though the dry run may not call the webhook.
+     */
     subject.namespace_labels = attributes->future_labels;
     subject.namespace_is_unknown = false;
     if (webhook_selects(webhook, &subject) == MATCH_NO)
         return MATCH_NO;
-    return MAX(in_dry_run, MATCH_MAYBE);
+    return in_dry_run == MATCH_YES ? MATCH_YES : MATCH_MAYBE;
 }
 
 enum match webhook_applies(const struct webhook *webhook, const struct target *target,
@@ -85,7 +88,7 @@ enum match webhook_applies(const struct webhook *webhook, const struct target *t
     if (!webhook->fails_open || !attributes->final_labels.count)
         return MATCH_NO;
     match = selects(webhook, attributes, attributes->final_labels);
-    return MIN(match, MATCH_MAYBE);
+    return match == MATCH_NO ? MATCH_NO : MATCH_MAYBE;
 }
 
 bool webhook_has_rule_for(const struct webhook *webhook, const struct target *target)
