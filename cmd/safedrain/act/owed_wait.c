@@ -124,7 +124,7 @@ static void update_check(struct owed_loop *loop, struct owed_check *check)
         return;
     if (has_starting_pod(workload, now))
         check->last_starting_at = now;
-    /* An owner that does not say how many pods it wants, and makes none, has all that it wants. */
+    /* If an owner gives no count and has started no pod for a while, we take it as scaled down. */
     millis idle_for = now - check->last_starting_at;
     if (workload->is_guessed && idle_for >= replicas_guess_timeout(loop->drain->config)) {
         check->is_settled = true;

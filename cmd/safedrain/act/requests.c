@@ -35,7 +35,9 @@ static millis pause_when_blocked(struct drain_loop *loop, const struct pod_progr
                                  const struct kube_reply *reply)
 {
     const struct watch_cache *budgets = watched_budgets(&loop->watches, pod->plan->pod->namespace);
-    return budgets->current || reply->retry_after ? BLOCKED_PAUSE : UNWATCHED_PAUSE;
+    if (budgets->current || reply->retry_after)
+        return BLOCKED_PAUSE;
+    return UNWATCHED_PAUSE;
 }
 
 static void on_eviction(void *context, const struct kube_reply *reply)

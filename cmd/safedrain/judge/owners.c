@@ -63,6 +63,7 @@ bool is_daemon_pod(struct drain_plan *plan, const struct pod_plan *planned)
     return owner.state != OWNER_GONE;
 }
 
+/* What to add to a number of hundredths before dividing. */
 enum rounding {
     ROUND_DOWN = 0,
     ROUND_UP = 99
@@ -105,7 +106,9 @@ static struct owner top_owner(struct drain_plan *plan, const struct pod *pod, st
     report_if_unknown(plan, deployment);
     if (!deployment.ref)
         return owner;
-    return deployment.state == OWNER_PRESENT || pod->surge ? deployment : owner;
+    if (deployment.state == OWNER_PRESENT || pod->surge)
+        return deployment;
+    return owner;
 }
 
 static void set_owner(struct drain_plan *plan, struct workload_plan *workload,

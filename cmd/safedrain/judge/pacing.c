@@ -66,8 +66,10 @@ static enum wait_reason check_webhook_order(const struct pod_progress *pod,
     bool serves_webhook = pod->plan->workload->webhook != NULL;
     if (!serves_webhook && !other->plan->webhook)
         return WAIT_NONE;
-    if (!action_is_awaited(pod->action))
-        return serves_webhook && has_awaited_pods_left(other) ? WAIT_FOR_TURN : WAIT_NONE;
+    if (!action_is_awaited(pod->action)) {
+        bool is_still_needed = serves_webhook && has_awaited_pods_left(other);
+        return is_still_needed ? WAIT_FOR_TURN : WAIT_NONE;
+    }
     if (is_in_transit(other))
         return WAIT_FOR_TURN;
     if (!serves_webhook && is_next_in_line(other))
@@ -116,7 +118,7 @@ static bool is_out_of_order(const struct workload_progress *workload,
     return up < own - plan->first_ordinal;
 }
 
-/* Never the whole workload: a budget may be lax because it spans several workloads. */
+/* One of several pods always stays up, since a budget may be lax only because it is shared. */
 static int64_t most_down(const struct workload_progress *workload, const struct budget *budget)
 {
     if (workload->plan->ordered)

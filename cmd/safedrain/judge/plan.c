@@ -169,12 +169,18 @@ static void mark_refusals(struct drain_plan *plan)
     }
 }
 
-/* What is down already costs nothing, and what does not come back must not hold up the rest. */
-static int turn_of(const struct pod_plan *planned)
+/* The order within a workload. */
+enum eviction_order {
+    ORDER_FIRST, /* the pod is down or surged already, so its eviction costs nothing */
+    ORDER_USUAL,
+    ORDER_LAST, /* no replacement will come, so it would use up the budget for the other pods */
+};
+
+static enum eviction_order order_of(const struct pod_plan *planned)
 {
     if (!pod_serves(planned->pod) || planned->pod->surge)
-        return 0;
-    return action_is_awaited(planned->action) ? 1 : 2;
+        return ORDER_FIRST;
+    return action_is_awaited(planned->action) ? ORDER_USUAL : ORDER_LAST;
 }
 
 /* A StatefulSet recreates a pod only while those below it are up, so the highest goes first. */
@@ -182,8 +188,8 @@ static int by_turn(const void *a, const void *b)
 {
     const struct pod_plan *left = *(struct pod_plan *const *)a;
     const struct pod_plan *right = *(struct pod_plan *const *)b;
-    if (turn_of(left) != turn_of(right))
-        return turn_of(left) - turn_of(right);
+    if (order_of(left) != order_of(right))
+        return order_of(left) < order_of(right) ? -1 : 1;
     int64_t first = name_ordinal(left->pod->name);
     int64_t second = name_ordinal(right->pod->name);
     if (left->workload->stateful && first != second)

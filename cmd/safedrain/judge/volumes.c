@@ -144,9 +144,11 @@ static const struct pod_plan *find_sharer(const struct drain_plan *plan,
 {
     FOR_EACH (each, &plan->pods) {
         const struct pod_plan *other = *each;
-        if (other == planned || !uses_claim(other, planned->pod->namespace, claim))
+        if (other == planned)
             continue;
-        if (lags_behind(other, planned) || may_part(other, planned))
+        if (!lags_behind(other, planned) && !may_part(other, planned))
+            continue;
+        if (uses_claim(other, planned->pod->namespace, claim))
             return other;
     }
     return NULL;

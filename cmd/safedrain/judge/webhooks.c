@@ -40,7 +40,8 @@ static void check_deadlock(struct drain_plan *plan, struct pod_plan *planned,
                     hook->name);
     plan_offer_to_go_without(plan, planned, finding,
                              "Add a replica first, or go on without the pod.");
-    if (finding->command && surge_is_possible(plan, planned)) {
+    /* Under --allow, a note has been added, after which `finding` is no longer valid. */
+    if (!plan_allows(plan, &WEBHOOK_DEADLOCK) && surge_is_possible(plan, planned)) {
         finding->advice = "Start the replacement first.";
         finding->command = drain_command_with(plan->arena, plan->config, "--surge");
     }

@@ -19,7 +19,8 @@ void cluster_state_add_node_pod(struct cluster_state *state, const struct value 
     struct pod *pod = pod_from(state->arena, object);
     /* A pod that served until an earlier run evicted it still needs its replacement. */
     millis grace = value_int(object, "metadata.deletionGracePeriodSeconds", 0) * SECOND;
-    if (grace && !pod->pending && pod->ready_since > pod->deleted_at - grace)
+    bool turned_unready_after_eviction = grace && pod->ready_since > pod->deleted_at - grace;
+    if (turned_unready_after_eviction && !pod->pending)
         pod->ready = true;
     VEC_ADD(state->arena, &state->node_pods,
             (struct node_pod){pod, value_copy(state->arena, object)});

@@ -101,7 +101,7 @@ bool pod_is_past_waiting(const struct pod *pod, int64_t seconds, millis wall)
     return seconds > 0 && pod->deleted_at && (wall - pod->deleted_at - 1) / SECOND >= seconds;
 }
 
-/* A pod without a controller has no key, and belongs to any owner that has a workload. */
+/* A pod without a controller has no key, so it is looked up by each of its other owners. */
 void *pod_find_workload(const struct pod *pod, const struct map *by_workload)
 {
     if (pod->workload_key)

@@ -55,7 +55,7 @@ struct pod_progress {
     const char *blocking_budget; /* its name, if the server gave it */
     const char *last_warning;    /* among the pod's events */
 
-    /* A workload can be whole again with no new pod, so there may be a time without a name. */
+    /* A workload can be whole again with no new pod, so `replaced_at` may be set without a name. */
     millis replaced_at;
     const char *replacement_name, *replacement_uid, *replacement_node;
     unsigned replacements_lost; /* they were available, and then were not */

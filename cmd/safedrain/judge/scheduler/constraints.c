@@ -201,9 +201,11 @@ static bool selects_a_machine(const struct selector *selector)
 {
     FOR_EACH (requirement, selector) {
         const char *last = text_or(strrchr(requirement->key, '/'), requirement->key);
-        if (requirement->operation == SELECT_IN &&
-            !text_starts_with(requirement->key, "node-role.kubernetes.io/") &&
-            TEXT_IS(last, "/hostname", "/node", "/nodename", "/nodeid", "metadata.name"))
+        if (requirement->operation != SELECT_IN)
+            continue;
+        if (text_starts_with(requirement->key, "node-role.kubernetes.io/"))
+            continue;
+        if (TEXT_IS(last, "/hostname", "/node", "/nodename", "/nodeid", "metadata.name"))
             return true;
     }
     return false;

@@ -224,7 +224,7 @@ void forecast(struct arena *arena, struct cluster_nodes *cluster,
     struct packing packing = {.arena = arena, .cluster = cluster};
     place_all(&packing, *unawaited_pods);
     size_t placed_unawaited = packing.taken.count;
-    /* Each other pod can take at most one of a pod's nodes. */
+    /* A pod with more open nodes than there are other pods cannot be crowded out. */
     bool may_crowd = queue.items[0]->open.count < queue.count + placed_unawaited;
     bool all_fit = pack_at_best(&packing, &queue);
     if (all_fit && may_crowd) {
