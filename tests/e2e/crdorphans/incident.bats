@@ -60,7 +60,7 @@ setup() {
         "Helm release $NS/op" "kubectl crdorphans rescue druids.$GROUP"
     assert_finding finalizer-unattended warning "$FINALIZER" "First rescue"
 
-    rescue "druids.$GROUP"
+    RESCUE_TIMEOUT=10s rescue "druids.$GROUP"
     assert_status 0
     assert_finding volume-retained note "was Delete"
     assert_equal "$(stat -c %a crdorphans-rescue-*.json)" 600
