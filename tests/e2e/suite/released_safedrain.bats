@@ -62,6 +62,7 @@ assert_web_is_owed() {
     NODE=$SPARE interrupt_surge "$(pod_of web)"
     record_result safedrain sigint
     record safedrain open-surge "$SPARE" --dry-run --pod-selector app=web
+    record safedrain surge-elsewhere "$NODE" --dry-run
     assert_as_released safedrain
 }
 
