@@ -6,15 +6,14 @@ const struct resource *const rbac_resources[4] = {&CLUSTER_ROLES, &ROLES, &CLUST
 struct rbac_object *rbac_object_from(struct arena *arena, const struct resource *resource,
                                      const struct value *object, const char *namespace)
 {
-    if (!resource->namespaced)
-    namespace = NULL;
+    const char *scope = resource->namespaced ? namespace : NULL;
     struct rbac_object *read = NEW(arena, struct rbac_object);
     read->is_role = TEXT_IS(resource->kind, ROLES.kind, CLUSTER_ROLES.kind);
     if (read->is_role)
-        read->role = role_from(arena, object, namespace);
+        read->role = role_from(arena, object, scope);
     else
-        read->binding = role_binding_from(arena, object, namespace);
-    read->is_for_users = !namespace && TEXT_IS(read->role.name, "admin", "edit", "view");
+        read->binding = role_binding_from(arena, object, scope);
+    read->is_for_users = !scope && TEXT_IS(read->role.name, "admin", "edit", "view");
     return read;
 }
 
