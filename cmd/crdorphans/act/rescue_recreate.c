@@ -82,16 +82,17 @@ bool rescue_swap(const struct rescue_run *rescue, struct rescue_state *state)
     return true;
 }
 
-static bool list_all_resources(struct client *client, struct rescue_state *state,
-                               struct failure *failure)
+/* Returns the CRD whose list failed, or NULL. */
+static const struct rescued_crd *
+list_all_resources(struct client *client, struct rescue_state *state, struct failure *failure)
 {
     FOR_EACH (crd, &state->crds) {
         if (!crd->object)
             continue;
         if (!rescue_list_resources(client, state, crd, failure))
-            return false;
+            return crd;
     }
-    return true;
+    return NULL;
 }
 
 /* A cleanup only takes resources from alive to terminating to absent, so a sum shows any change. */
@@ -113,7 +114,8 @@ bool rescue_settle(const struct rescue_run *rescue, struct rescue_state *state)
     while (true) {
         millis asked_at = clock_now();
         struct failure failure;
-        if (list_all_resources(rescue->client, state, &failure)) {
+        const struct rescued_crd *unlisted = list_all_resources(rescue->client, state, &failure);
+        if (!unlisted) {
             listed_at = clock_now();
             size_t sum = sum_of_states(state);
             if (sum != last_sum)
@@ -122,8 +124,8 @@ bool rescue_settle(const struct rescue_run *rescue, struct rescue_state *state)
                 return true;
             last_sum = sum;
         } else if (!failure.status || asked_at - listed_at >= rescue->timeout) {
-            struct object_id first_crd = rescued_crd_id(&state->crds.items[0]);
-            return rescue_stop(rescue, "list the resources of", &first_crd, &failure);
+            struct object_id id = rescued_crd_id(unlisted);
+            return rescue_stop(rescue, "list the resources of", &id, &failure);
         }
         loop_sleep(clock_now() + SETTLE_POLL);
     }
