@@ -80,3 +80,18 @@ Test(plan, each_pod_gets_its_action)
         expect_number(row->name, plan->pods.items[0]->action, row->action);
     }
 }
+
+Test(plan, an_owner_whose_type_is_not_found_is_gone)
+{
+    static const struct {
+        int status;
+        enum owner_state wanted;
+    } cases[] = {{404, OWNER_GONE}, {403, OWNER_UNKNOWN}, {503, OWNER_UNKNOWN}};
+    struct owner_ref ref = {.group = "x", .kind = "X", .name = "o", .uid = "1"};
+    FOR_EACH_IN (row, cases) {
+        struct cluster_state *state = cluster_state_new(scratch(), 0);
+        struct read_result *result = snapshot_open(&state->snapshot, owner_key(&ref, "ns"));
+        *result = (struct read_result){.status = row->status, .failure = "it failed"};
+        cr_expect_eq(cluster_state_owner(state, &ref, "ns").state, row->wanted, "%d", row->status);
+    }
+}
