@@ -62,7 +62,8 @@ assert_web_is_owed() {
     NODE=$SPARE interrupt_surge "$(pod_of web)"
     record_result safedrain sigint
     record safedrain open-surge "$SPARE" --dry-run --pod-selector app=web
-    record safedrain surge-elsewhere "$NODE" --dry-run
+    set_cordon true
+    record safedrain other-cordon "$NODE" --undo
     assert_as_released safedrain
 }
 
