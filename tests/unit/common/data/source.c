@@ -7,10 +7,10 @@ static const enum source_encoding byte_orders[] = {ENCODING_UTF16_LE, ENCODING_U
 
 static void add_unit(struct buf *raw, enum source_encoding order, uint16_t unit)
 {
-    char high = (char)(unit >> 8);
-    char low = (char)unit;
-    buf_add_char(raw, order == ENCODING_UTF16_BE ? high : low);
-    buf_add_char(raw, order == ENCODING_UTF16_BE ? low : high);
+    const char bytes[] = {(char)(unit >> 8), (char)unit};
+    size_t first = order == ENCODING_UTF16_BE ? 0 : 1;
+    buf_add_char(raw, bytes[first]);
+    buf_add_char(raw, bytes[1 - first]);
 }
 
 /* A file of a byte order mark, `units`, and then the bytes of `tail`. */

@@ -51,11 +51,11 @@ Test(leftovers, a_narrower_scan_covers_fewer_references)
     struct scan *scan =
         scan_of("ConfigMap/c: {owners: [Gone/g, W/absent]}, W/w: {owners: [Gone/g]}, "
                 "ClusterRole/r: {owners: [W/w]}");
-    expect_number("all", scan_find_broken_references(scan).count, 4);
+    expect_number("all", (int64_t)scan_find_broken_references(scan).count, 4);
     scan->is_narrowed = true;
-    expect_number("from or to a W", scan_find_broken_references(scan).count, 3);
+    expect_number("from or to a W", (int64_t)scan_find_broken_references(scan).count, 3);
     scan->namespace = "ns";
-    expect_number("and in a namespace", scan_find_broken_references(scan).count, 2);
+    expect_number("and in a namespace", (int64_t)scan_find_broken_references(scan).count, 2);
 }
 
 Test(leftovers, only_an_api_without_a_service_may_be_deleted)
