@@ -91,8 +91,7 @@ static struct strings list_namespaces(struct arena *arena, struct client *client
 
 bool namespace_check(struct run *run, struct client *client, const char *typed)
 {
-    struct kube_request request = kube_get_request(run->arena, &NAMESPACES, NULL, typed, NULL);
-    struct kube_reply reply = kube_fetch(run->arena, client, &request);
+    struct kube_reply reply = kube_get(run->arena, client, &NAMESPACES, NULL, typed, NULL);
     if (failure_type(reply.status) == &NO_CONNECTION)
         return run_fail_request(run, reply.status, reply.message, "reach the cluster");
     if (reply.status != 404)

@@ -37,9 +37,8 @@ static struct kube_reply write_if_unchanged(struct arena *arena, struct client *
 
 static struct kube_reply try_edit(struct arena *arena, struct client *client, struct edit *edit)
 {
-    struct kube_request get =
-        kube_get_request(arena, edit->resource, edit->namespace, edit->name, accepted_form(edit));
-    struct kube_reply live = kube_fetch(arena, client, &get);
+    struct kube_reply live =
+        kube_get(arena, client, edit->resource, edit->namespace, edit->name, accepted_form(edit));
     if (!kube_ok(&live))
         return live;
     edit->may_have_written = false;

@@ -235,6 +235,14 @@ struct kube_reply kube_fetch(struct arena *arena, struct client *client,
     return *reply;
 }
 
+struct kube_reply kube_get(struct arena *arena, struct client *client,
+                           const struct resource *resource, const char *namespace, const char *name,
+                           const char *accept)
+{
+    struct kube_request request = kube_get_request(arena, resource, namespace, name, accept);
+    return kube_fetch(arena, client, &request);
+}
+
 void kube_wait(struct client *client)
 {
     while (client->pending)

@@ -71,6 +71,10 @@ const struct kube_reply *kube_fetch_later(struct arena *arena, struct client *cl
 /* These step the loop, so they are not for use in a callback. */
 struct kube_reply kube_fetch(struct arena *arena, struct client *client,
                              const struct kube_request *request);
+/* Fetches a kube_get_request. */
+struct kube_reply kube_get(struct arena *arena, struct client *client,
+                           const struct resource *resource, const char *namespace, const char *name,
+                           const char *accept);
 /* Until every request and list is answered, including those that callbacks send meanwhile. */
 void kube_wait(struct client *client);
 

@@ -159,8 +159,8 @@ struct webhook_configs webhook_configs_in(struct arena *arena, const struct snap
     return configs;
 }
 
-enum match webhook_selects_namespace(const struct webhook *hook,
-                                     const struct webhook_subject *subject)
+static enum match selects_namespace(const struct webhook *hook,
+                                    const struct webhook_subject *subject)
 {
     if (!subject->namespace)
         return MATCH_YES;
@@ -179,7 +179,7 @@ enum match webhook_selects(const struct webhook *hook, const struct webhook_subj
 {
     if (!selector_matches(&hook->object_selector, &subject->labels))
         return MATCH_NO;
-    enum match match = webhook_selects_namespace(hook, subject);
+    enum match match = selects_namespace(hook, subject);
     if (match == MATCH_YES && hook->has_conditions)
         return MATCH_MAYBE;
     return match;

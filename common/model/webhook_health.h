@@ -77,6 +77,3 @@ struct webhook_subject {
 
 /* By its two selectors and its matchConditions. For its rules, see webhook_matching_rule. */
 enum match webhook_selects(const struct webhook *hook, const struct webhook_subject *subject);
-/* By its namespaceSelector alone. */
-enum match webhook_selects_namespace(const struct webhook *hook,
-                                     const struct webhook_subject *subject);

@@ -34,11 +34,3 @@ bool check_listed(struct arena *arena, const struct listing *listing, struct fin
         add_not_listed(arena, listing->query.resource, listing->status, listing->failure, findings);
     return false;
 }
-
-struct kube_reply cluster_get(struct arena *arena, struct cluster *cluster,
-                              const struct resource *resource, const char *namespace,
-                              const char *name, const char *accept)
-{
-    struct kube_request request = kube_get_request(arena, resource, namespace, name, accept);
-    return kube_fetch(arena, cluster->client, &request);
-}

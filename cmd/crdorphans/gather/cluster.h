@@ -26,7 +26,3 @@ bool cluster_discover(struct run *run, struct cluster *cluster);
 
 /* Whether a list that has ended is whole. If not, adds a finding that says what is unknown. */
 bool check_listed(struct arena *arena, const struct listing *listing, struct findings *findings);
-
-struct kube_reply cluster_get(struct arena *arena, struct cluster *cluster,
-                              const struct resource *resource, const char *namespace,
-                              const char *name, const char *accept);

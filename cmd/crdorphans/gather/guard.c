@@ -5,7 +5,7 @@ static bool read_part(struct cluster *cluster, const struct resource *resource,
                       const struct value **part, struct failure *failure)
 {
     struct kube_reply reply =
-        cluster_get(cluster->arena, cluster, resource, NULL, GUARD_NAME, NULL);
+        kube_get(cluster->arena, cluster->client, resource, NULL, GUARD_NAME, NULL);
     if (reply.status == 404)
         return true;
     if (!kube_ok(&reply))

@@ -126,7 +126,8 @@ static bool has_vanished(struct cluster *cluster, struct kind_list *list)
     struct kind *kind = list->kind;
     const char *name = resource_name(cluster->arena, &kind->resource);
     for (unsigned tries = 0; list->listing->status == 404 && tries < MOST_RELISTS; tries++) {
-        struct kube_reply reply = cluster_get(cluster->arena, cluster, &CRDS, NULL, name, NULL);
+        struct kube_reply reply =
+            kube_get(cluster->arena, cluster->client, &CRDS, NULL, name, NULL);
         if (kube_ok(&reply))
             kind->versions = crd_from(cluster->arena, reply.body).served_versions;
         if (kube_says_absent(&reply) || !kind->versions.count)
@@ -195,7 +196,7 @@ void check_crd_is_served(struct cluster *cluster, const struct owner_graph *grap
     const struct kind *kind = map_get(&graph->kinds_by_crd, crd_name);
     if (kind && kind->versions.count && is_collected(&kind->resource))
         return;
-    struct kube_reply reply = cluster_get(arena, cluster, &CRDS, NULL, crd_name, NULL);
+    struct kube_reply reply = kube_get(arena, cluster->client, &CRDS, NULL, crd_name, NULL);
     if (kube_says_absent(&reply))
         return;
     /* A CRD whose names were never accepted has never had a resource. */

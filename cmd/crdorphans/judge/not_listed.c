@@ -23,3 +23,12 @@ void check_read(struct arena *arena, const struct read_result *read, struct find
     if (read->failure && read->permission.resource)
         add_not_listed(arena, read->permission.resource, read->status, read->failure, findings);
 }
+
+void check_backend_read(struct arena *arena, const struct webhook_backend *backend,
+                        struct findings *findings)
+{
+    if (backend->service_read)
+        check_read(arena, backend->service_read, findings);
+    if (backend->service && !backend->service->external)
+        check_read(arena, backend->slices_read, findings);
+}

@@ -138,23 +138,14 @@ void check_webhooks_listed(const struct rescue_state *state, struct findings *fi
     check_read(state->arena, state->webhooks.validating_read, findings);
 }
 
-static void check_backend_listed(const struct rescue_state *state,
-                                 const struct webhook_address *address, struct findings *findings)
-{
-    if (!address->service)
-        return;
-    struct webhook_backend backend = webhook_backend_in(state->arena, &state->snapshot, address);
-    check_read(state->arena, backend.service_read, findings);
-    if (backend.service && !backend.service->external)
-        check_read(state->arena, backend.slices_read, findings);
-}
-
 void check_hooks_up(const struct rescue_state *state, const struct rescued_crd *crd,
                     const struct configured_hooks *hooks, millis now, struct findings *findings)
 {
     FOR_EACH (hook, hooks) {
         const struct webhook_address *address = &hook->webhook->address;
-        check_backend_listed(state, address, findings);
+        struct webhook_backend backend =
+            webhook_backend_in(state->arena, &state->snapshot, address);
+        check_backend_read(state->arena, &backend, findings);
         enum webhook_fault fault = certain_fault(state, hook->webhook, now);
         if (fault != WEBHOOK_FAULT_NONE && may_select_a_resource(state, crd, hook->webhook))
             add_in_the_way(state->arena, *hook,

@@ -9,10 +9,7 @@ static struct webhook_health
 health_of(const struct scan *scan, const struct webhook_address *address, struct findings *findings)
 {
     struct webhook_backend backend = webhook_backend_in(scan->arena, &scan->snapshot, address);
-    if (address->service)
-        check_read(scan->arena, backend.service_read, findings);
-    if (backend.service && !backend.service->external)
-        check_read(scan->arena, backend.slices_read, findings);
+    check_backend_read(scan->arena, &backend, findings);
     return webhook_health(address, &backend, scan->now);
 }
 
