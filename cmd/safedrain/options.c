@@ -6,6 +6,10 @@
 
 #define FIELD(name) offsetof(struct drain_flags, name)
 
+enum {
+    LONGEST_ENDPOINT_WAIT = 5 * SECOND
+};
+
 /* clang-format off */
 const struct option drain_option_table[] = {
     {"selector", 'l', OPTION_TEXT, FIELD(selector), "SELECTOR", "Drain the nodes with these labels"},
@@ -23,6 +27,8 @@ const struct option drain_option_table[] = {
     {"timeout", 0, OPTION_DURATION, FIELD(timeout), "DURATION", "For each node; 0 is never"},
     {"replacement-timeout", 0, OPTION_DURATION, FIELD(replacement_timeout), "DURATION",
      "For each replacement", .initial = "10m"},
+    {"endpoint-wait", 0, OPTION_DURATION, FIELD(endpoint_wait), "DURATION",
+     "Out of Services first; 0 is off", .initial = "2s"},
     {"grace-period", 0, OPTION_INT, FIELD(grace_period), "SECONDS",
      "Negative is each pod's own", .initial = "-1"},
     {"skip-wait-for-delete-timeout", 0, OPTION_INT, FIELD(skip_wait_seconds), "SECONDS",
@@ -84,6 +90,10 @@ static bool check_values(struct run *run, const struct drain_flags *flags)
     if (flags->timeout < 0 || flags->replacement_timeout <= 0)
         return run_fail(run, &USAGE,
                         "--timeout cannot be negative, and --replacement-timeout must be above 0");
+    if (flags->endpoint_wait < 0 || flags->endpoint_wait > LONGEST_ENDPOINT_WAIT)
+        return run_fail(run, &USAGE,
+                        "--endpoint-wait takes 0 to 5s, since the kubelet makes the pod Ready "
+                        "again within 10s; for a longer wait, give the pod a preStop hook");
     if (flags->surge && flags->like_kubectl)
         return run_fail(run, &USAGE, "--surge waits for replacements, and --like-kubectl does not");
     FOR_EACH (owner, &flags->allowed_owners)
@@ -136,6 +146,7 @@ bool drain_flags_check(struct run *run, const struct drain_flags *flags,
         .allowed_codes = run->flags.allow,
         .timeout = flags->timeout,
         .replacement_timeout = flags->replacement_timeout,
+        .endpoint_wait = flags->like_kubectl ? 0 : flags->endpoint_wait,
         .grace_period = flags->grace_period,
         .skip_wait_seconds = flags->skip_wait_seconds,
         .page_size = flags->chunk_size > 0 ? flags->chunk_size : -1,

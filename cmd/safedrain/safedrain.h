@@ -14,7 +14,7 @@ struct drain_flags {
 
     bool surge, like_kubectl, undo;
     struct strings allowed_owners;
-    millis replacement_timeout;
+    millis replacement_timeout, endpoint_wait;
 };
 
 extern const struct option drain_option_table[];

@@ -22,6 +22,7 @@ struct drain_config {
 
     millis timeout; /* for each node; 0 is never */
     millis replacement_timeout;
+    millis endpoint_wait; /* between leaving its Services and the eviction; 0 skips that step */
     int64_t grace_period; /* in seconds; negative for each pod's own */
     int64_t skip_wait_seconds;
     int64_t page_size; /* as a query takes it */
