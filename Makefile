@@ -48,7 +48,7 @@ UNIT_TESTS := $(patsubst tests/unit/%,$(BUILD)/sanitized/unit/%,$(wildcard $(SUI
 # $(call objects,DIRECTORY,SOURCES)
 objects = $(patsubst %.c,$(1)/obj/%.o,$(2))
 
-.PHONY: all sanitized install uninstall clean check test test-versions unit demo cluster docs picture
+.PHONY: all sanitized install uninstall clean check test test-nodes test-versions unit demo cluster docs picture
 .SECONDEXPANSION:
 .SECONDARY:
 .DELETE_ON_ERROR:
@@ -129,6 +129,11 @@ test-versions:
 	@$(MAKE) -s -j$(JOBS) sanitized
 	@KUBE_VERSION=1.25 $(call test_tagged,smoke)
 	@HELM_VERSION=4 $(call test_tagged,helm)
+
+test-nodes:
+	@scripts/install-packages build cluster test nodes
+	@$(MAKE) -s -j$(JOBS) $(BUILD)/sanitized/bin/kubectl-safedrain
+	@tests/cluster/real-nodes tests/e2e/run $(BUILD)/sanitized/bin tests/nodes
 
 unit: $(UNIT_TESTS)
 	@for suite in $^; do $$suite || exit; done

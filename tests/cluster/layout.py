@@ -65,14 +65,32 @@ def claim_slot():
 
 
 class Layout:
-    def __init__(self, directory):
+    def __init__(self, directory, apiserver_flags=(), address=None):
+        """ADDRESS is where real nodes reach the API server, in a network of their own."""
         self.directory = directory
         self.pki = directory / "pki"
         slot, self.ports, self._claim = claim_slot()
         self.service_range = f"127.{slot}.0.0/16"
+        self.server_names = ["127.0.0.1", "::1", "localhost", "kubernetes.default.svc"]
+        self.network_flags = ["--bind-address=127.0.0.1", "--advertise-address=127.0.0.1",
+                              "--endpoint-reconciler-type=none"]
+        # The node lifecycle controller would evict pods from nodes that send no heartbeat.
+        self.controllers = "*,-nodelifecycle"
+        if address:
+            self._serve_real_nodes(address)
+        self.apiserver_flags = apiserver_flags
         self.server = f"https://127.0.0.1:{self.ports['apiserver']}"
         self.tokens = {user: secrets.token_hex(16)
                        for user in ("admin", *UNAUDITED_USERS, *ROLELESS_USERS)}
+
+    def _serve_real_nodes(self, address):
+        # This fails outside that network, where the API server must keep to loopback.
+        socket.create_server((address, 0)).close()
+        self.service_range = "10.201.0.0/16"
+        self.server_names += [address, "10.201.0.1"]
+        self.network_flags = ["--bind-address=0.0.0.0", f"--advertise-address={address}",
+                              "--kubelet-preferred-address-types=InternalIP"]
+        self.controllers = "*"
 
     def write_files(self):
         for name in ("pki", "logs", "users", "webhooks"):
@@ -90,8 +108,7 @@ class Layout:
     def _write_credentials(self):
         authority = self.pki / "ca"
         pki.make_authority(authority)
-        pki.issue(authority, self.pki / "server", "/CN=kube-apiserver",
-                  ["127.0.0.1", "::1", "localhost", "kubernetes.default.svc"])
+        pki.issue(authority, self.pki / "server", "/CN=kube-apiserver", self.server_names)
         pki.issue(authority, self.pki / "admin", "/CN=admin/O=system:masters")
         pki.make_key(self.pki / "accounts.key")
         with open(self.pki / "tokens.csv", "w") as table:
@@ -158,8 +175,7 @@ class Layout:
             ],
             "kube-apiserver": [
                 "bin/kube-apiserver", f"--etcd-servers={etcd}",
-                "--bind-address=127.0.0.1", f"--secure-port={self.ports['apiserver']}",
-                "--advertise-address=127.0.0.1", "--endpoint-reconciler-type=none",
+                *self.network_flags, f"--secure-port={self.ports['apiserver']}",
                 f"--service-cluster-ip-range={self.service_range}",
                 "--tls-cert-file=pki/server.crt", "--tls-private-key-file=pki/server.key",
                 "--client-ca-file=pki/ca.crt", "--token-auth-file=pki/tokens.csv",
@@ -168,11 +184,10 @@ class Layout:
                 "--service-account-key-file=pki/accounts.key",
                 "--service-account-signing-key-file=pki/accounts.key",
                 "--audit-policy-file=audit-policy.json", "--audit-log-path=audit.log",
-                "--audit-log-maxsize=100000",
+                "--audit-log-maxsize=100000", *self.apiserver_flags,
             ],
-            # The node lifecycle controller would evict pods from nodes that send no heartbeat.
             "kube-controller-manager": [
-                "bin/kube-controller-manager", *controller, "--controllers=*,-nodelifecycle",
+                "bin/kube-controller-manager", *controller, f"--controllers={self.controllers}",
                 "--root-ca-file=pki/ca.crt", "--service-account-private-key-file=pki/accounts.key",
                 "--flex-volume-plugin-dir=volume-plugins",
             ],

@@ -14,7 +14,6 @@ import time
 from pathlib import Path
 
 from apiclient import CONNECTION_ERRORS, ApiError, Client
-from layout import Layout
 
 CONTROL_SOCKET = "control"
 START_SECONDS = 300
@@ -45,14 +44,14 @@ def die_with_parent():
 
 
 class Supervisor:
-    def __init__(self, directory, owners):
-        self.directory = directory
+    def __init__(self, layout, owners):
+        self.directory = layout.directory
         self.owners = owners
         self.processes = {}
-        self.layout = Layout(directory)
+        self.layout = layout
         self.control = socket.socket(socket.AF_UNIX)
 
-    def bring_up(self, bare, nodes):
+    def bring_up(self, bare, nodes, has_real_nodes):
         self.layout.write_files()
         self.control.bind(CONTROL_SOCKET)
         self.control.listen()
@@ -65,14 +64,19 @@ class Supervisor:
         self.wait_for_api("/api/v1/namespaces/default")
         if bare:
             return
-        for name in ("kube-controller-manager", "kube-scheduler", "kubelet"):
+        for name in ("kube-controller-manager", "kube-scheduler"):
             self.start(name)
+        if not has_real_nodes:
+            self.simulate_nodes(nodes)
+        self.wait_for_api("/api/v1/namespaces/default/serviceaccounts/default")
+
+    def simulate_nodes(self, nodes):
+        self.start("kubelet")
         for number in range(1, nodes + 1):
             self.client().request("POST", "/api/v1/nodes", {
                 "metadata": {"name": f"node-{number}", "labels": {"pool": "shared"}},
                 "status": {"capacity": NODE_CAPACITY},
             })
-        self.wait_for_api("/api/v1/namespaces/default/serviceaccounts/default")
         self.wait_until("the nodes", lambda: b"node.kubernetes.io/not-ready"
                         not in self.client().request("GET", "/api/v1/nodes"))
 
