@@ -32,6 +32,12 @@ struct location {
     unsigned line, column;
 };
 
+/* A way past a finding that repairs nothing. It is shown as "to accept that DAMAGE: COMMAND". */
+struct acceptance {
+    const char *damage;  /* a clause, such as "kafka-2 stays down" */
+    const char *command; /* from shell_command(); --context is added for you */
+};
+
 struct finding {
     const struct finding_type *type;
     enum severity severity; /* finding_add takes it from the type; change it afterwards */
@@ -42,9 +48,10 @@ struct finding {
     const char *message;    /* one sentence: what is wrong, and what follows from it */
     struct strings details; /* the evidence, a line each */
     const char *advice;     /* what to do, in words */
-    const char *command;    /* what to type, from shell_command(); --context is added for you */
-    const char *group_key;  /* text output folds findings that share a code and this key */
-    bool stays_warning;     /* also under --strict, for a new doubt about what may be healthy */
+    const char *command;    /* a repair to type, from shell_command(); --context is added for you */
+    struct acceptance accept;
+    const char *group_key; /* text output folds findings that share a code and this key */
+    bool stays_warning;    /* also under --strict, for a new doubt about what may be healthy */
 };
 
 struct findings {

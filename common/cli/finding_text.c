@@ -35,6 +35,10 @@ static void print_fix(FILE *stream, const struct finding *finding)
         print_part(stream, PLAIN, "  fix: ");
         print_line(stream, CYAN, "%s", finding->command);
     }
+    if (finding->accept.command) {
+        print_part(stream, PLAIN, "  to accept that %s: ", finding->accept.damage);
+        print_line(stream, CYAN, "%s", finding->accept.command);
+    }
 }
 
 static const char *subject(struct arena *arena, const struct finding *finding)

@@ -49,6 +49,7 @@ void report_add(struct report *report, const struct findings *findings)
     FOR_EACH (finding, findings) {
         struct finding *copy = finding_copy(report->arena, &report->findings, finding);
         copy->command = carry(report, copy->command, copy->context);
+        copy->accept.command = carry(report, copy->accept.command, copy->context);
         weigh(report, copy);
     }
 }
@@ -92,6 +93,22 @@ void report_say(struct report *report, enum colour colour, const char *format, .
     va_end(arguments);
 }
 
+void report_conclude(struct report *report, enum colour colour, const char *text)
+{
+    report_flush(report);
+    if (report_is_text(report) && !report->flags->quiet)
+        print_wrapped(report->stream, colour, 0, terminal_columns(report->stream), text);
+}
+
+void report_suggest(struct report *report, const char *label, const char *command)
+{
+    report_flush(report);
+    if (!report_is_text(report) || report->flags->quiet)
+        return;
+    print_part(report->stream, PLAIN, "%s: ", label);
+    print_line(report->stream, CYAN, "%s", report_command(report, command));
+}
+
 int report_exit_code(const struct report *report)
 {
     int code = EXIT_HOLDS;
@@ -106,12 +123,19 @@ int report_exit_code(const struct report *report)
     return code;
 }
 
+/* A gap that --allow has turned into a note no longer counts. One that is a note by type does. */
+static bool leaves_a_gap(const struct finding *finding)
+{
+    bool accepted = finding->severity == SEVERITY_NOTE && finding->type->severity != SEVERITY_NOTE;
+    return finding->type->unchecked && !accepted;
+}
+
 const char *report_result(const struct report *report)
 {
     if (report_exit_code(report) == EXIT_FAILS)
         return "failed";
     FOR_EACH (finding, &report->findings)
-        if (finding->type->unchecked && finding->severity != SEVERITY_NOTE)
+        if (leaves_a_gap(finding))
             return "incomplete";
     return "ok";
 }
@@ -126,6 +150,19 @@ void object_ref_put(struct arena *arena, struct value *parent, const char *key,
     value_put_text(arena, ref, "name", text_or(object.name, NULL));
 }
 
+/* Scripts take `fix` for the next command, so it falls back on the command that accepts. */
+static void put_remedies(struct arena *arena, struct value *item, const struct finding *finding)
+{
+    const char *command = text_or(finding->command, finding->accept.command);
+    value_put_text(arena, item, "fix", text_or(command, finding->advice));
+    value_put_text(arena, item, "advice", command ? finding->advice : NULL);
+    if (finding->accept.command) {
+        struct value *accept = value_put(arena, item, "accept", VALUE_OBJECT);
+        value_put_text(arena, accept, "damage", finding->accept.damage);
+        value_put_text(arena, accept, "command", finding->accept.command);
+    }
+}
+
 static void put_finding(struct arena *arena, struct value *list, const struct finding *finding)
 {
     struct value *item = value_put(arena, list, NULL, VALUE_OBJECT);
@@ -138,8 +175,7 @@ static void put_finding(struct arena *arena, struct value *list, const struct fi
     value_put_text(arena, item, "message", finding->message);
     if (finding->details.count)
         value_put_strings(arena, item, "details", &finding->details);
-    value_put_text(arena, item, "fix", text_or(finding->command, finding->advice));
-    value_put_text(arena, item, "advice", finding->command ? finding->advice : NULL);
+    put_remedies(arena, item, finding);
     if (finding->location.file) {
         struct value *location = value_put(arena, item, "location", VALUE_OBJECT);
         value_put_text(arena, location, "file", finding->location.file);

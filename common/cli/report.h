@@ -38,6 +38,10 @@ void report_flush(struct report *report);
 /* A line of the result, if the output is text and not -q. */
 PRINTF_LIKE(3, 4)
 void report_say(struct report *report, enum colour colour, const char *format, ...);
+/* As report_say, for the verdict: it follows the findings, and is wrapped to the terminal. */
+void report_conclude(struct report *report, enum colour colour, const char *text);
+/* "LABEL: COMMAND" after the findings, unwrapped and with the connection flags carried into it. */
+void report_suggest(struct report *report, const char *label, const char *command);
 /* A command from shell_command(), made ready to paste. For output other than findings. */
 const char *report_command(const struct report *report, const char *command);
 
