@@ -11,6 +11,8 @@ struct object_index {
     const char *install_namespace; /* what the install is meant for; NULL for a whole cluster */
     bool namespace_is_inferred;
     bool is_live;
+    /* It holds several roots that go to one cluster, and `install_namespace` is NULL. */
+    bool has_many_roots;
     /* The objects without a namespace, if that was inferred from what other objects say. */
     struct objects placed_by_guess;
 

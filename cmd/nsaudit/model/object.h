@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cmd/nsaudit/model/field_location.h"
+#include "cmd/nsaudit/model/root.h"
 #include "common/data/manifest.h"
 #include "common/model/selector.h"
 
@@ -53,6 +54,7 @@ struct references {
 
 /* Zeroed in a live object. */
 struct file_origin {
+    const struct root *root;
     const struct document *document;
     const char *template; /* "CHART/templates/x.yaml", as Helm names it; may be NULL */
 };
