@@ -49,7 +49,7 @@ static bool check_allowed_codes(struct run *run, const struct plugin *plugin)
 static void run_command(struct run *run, const struct plugin *plugin, const struct invocation *call)
 {
     log_set_verbosity((int)MAX(MIN(run->flags.verbosity, 10), 0));
-    progress_set_quiet(run->flags.quiet);
+    progress_start(run->flags.quiet);
     if (!call->valid) {
         run_fail(run, &USAGE, "%s", call->mistake.message);
         return;

@@ -12,12 +12,13 @@
 
 enum {
     FRAME_MS = 100,
-    MOST_ROWS = 20
+    MOST_ROWS = 20,
+    MOST_REMINDERS = 5
 };
 
 struct row {
     struct arena *arena; /* replaced with the text, so that hours of updates stay flat */
-    const char *text;
+    const char *text;    /* NULL once the row is removed */
     enum progress_state state;
 };
 
@@ -25,13 +26,15 @@ static struct {
     struct arena *arena;
     struct map rows;
     struct row headline;
-    struct timer next_frame;
+    struct timer next_frame, next_reminder;
+    millis started_at;
     size_t lines_on_screen, lines_drawn, frame;
     bool quiet;
 } display;
 
-void progress_set_quiet(bool quiet)
+void progress_start(bool quiet)
 {
+    display.started_at = clock_now();
     display.quiet = quiet;
 }
 
@@ -136,7 +139,7 @@ static void draw(void *unused)
     FOR_EACH_IN (look, looks) {
         FOR_EACH (entry, &display.rows) {
             const struct row *row = entry->value;
-            if (row->state != look->state)
+            if (!row->text || row->state != look->state)
                 continue;
             shown++;
             if (shown <= room)
@@ -149,6 +152,34 @@ static void draw(void *unused)
     display.lines_on_screen = display.lines_drawn;
     arena_free(scratch);
     timer_set(&display.next_frame, clock_now() + FRAME_MS, draw, unused);
+}
+
+static void log_line(const char *subject, const char *text)
+{
+    struct arena *scratch = arena_new();
+    millis seconds = (clock_now() - display.started_at) / SECOND;
+    const char *elapsed = seconds ? duration_format(scratch, seconds * SECOND) : "0s";
+    print_line(stderr, PLAIN, "[%s] %s: %s", elapsed, subject, text);
+    arena_free(scratch);
+}
+
+/* A log that is silent looks like a run that hangs. */
+static void remind(void *unused)
+{
+    struct arena *scratch = arena_new();
+    size_t waiting = 0;
+    FOR_EACH (entry, &display.rows) {
+        const struct row *row = entry->value;
+        if (!row->text || row->state != PROGRESS_WAITING)
+            continue;
+        waiting++;
+        if (waiting <= MOST_REMINDERS)
+            log_line("still waiting", text_format(scratch, "%s: %s", entry->key, row->text));
+    }
+    if (waiting > MOST_REMINDERS)
+        log_line("still waiting", text_format(scratch, "%zu more", waiting - MOST_REMINDERS));
+    arena_free(scratch);
+    timer_set(&display.next_reminder, clock_now() + MINUTE, remind, unused);
 }
 
 /* Returns whether the row has changed. */
@@ -185,8 +216,18 @@ void progress_set(const char *subject, enum progress_state state, const char *fo
     va_start(arguments, format);
     bool changed = update(row, state, format, arguments);
     va_end(arguments);
-    if (changed && !progress_is_live())
-        print_line(stderr, PLAIN, "%s: %s", subject, row->text);
+    if (!changed || progress_is_live())
+        return;
+    log_line(subject, row->text);
+    if (!display.next_reminder.at)
+        timer_set(&display.next_reminder, clock_now() + MINUTE, remind, NULL);
+}
+
+void progress_remove(const char *subject)
+{
+    struct row *row = map_get(&display.rows, subject);
+    if (row)
+        row->text = NULL;
 }
 
 void progress_headline(const char *format, ...)
@@ -201,6 +242,7 @@ void progress_end(void)
 {
     erase_at_once();
     timer_cancel(&display.next_frame);
+    timer_cancel(&display.next_reminder);
     FOR_EACH (entry, &display.rows)
         arena_free(((struct row *)entry->value)->arena);
     arena_free(display.headline.arena);

@@ -3,8 +3,8 @@
 #include "cmd/safedrain/judge/scheduler/candidate.h"
 #include "cmd/safedrain/model/codes.h"
 #include "cmd/safedrain/report/output.h"
-#include "cmd/safedrain/report/table.h"
 #include "common/base/buf.h"
+#include "common/cli/table.h"
 
 enum {
     PODS_SHOWN = 8
