@@ -158,19 +158,41 @@ static void stop_waits_and_finish_stored_checks(struct context_waits *waits)
     }
 }
 
+static struct context_waits no_waits(struct run *run, const struct wait_spec *spec)
+{
+    millis start = spec->started_at ? spec->started_at : clock_now();
+    millis limit = spec->timeout ? spec->timeout : SINGLE_CHECK_LIMIT;
+    return (struct context_waits){
+        .overview = {.run = run, .spec = spec, .started_at = start, .deadline = start + limit},
+    };
+}
+
+static void wait_and_report(struct context_waits *waits)
+{
+    wait_for_all(waits);
+    stop_waits_and_finish_stored_checks(waits);
+    progress_end();
+    report_summary(&waits->overview);
+}
+
+static void free_waits(struct context_waits *waits)
+{
+    FOR_EACH (each, waits)
+        wait_free(&(*each)->wait);
+}
+
 void wait_in_contexts(struct run *run, const struct wait_spec *spec)
 {
-    millis now = clock_now();
-    millis limit = spec->timeout ? spec->timeout : SINGLE_CHECK_LIMIT;
-    struct context_waits waits = {
-        .overview = {.run = run, .spec = spec, .started_at = now, .deadline = now + limit},
-    };
-    if (connect_all(run, &waits)) {
-        wait_for_all(&waits);
-        stop_waits_and_finish_stored_checks(&waits);
-        progress_end();
-        report_summary(&waits.overview);
-    }
-    FOR_EACH (each, &waits)
-        wait_free(&(*each)->wait);
+    struct context_waits waits = no_waits(run, spec);
+    if (connect_all(run, &waits))
+        wait_and_report(&waits);
+    free_waits(&waits);
+}
+
+void wait_with_client(struct run *run, const struct wait_spec *spec, struct client *client)
+{
+    struct context_waits waits = no_waits(run, spec);
+    add_wait(&waits, client);
+    wait_and_report(&waits);
+    free_waits(&waits);
 }

@@ -6,3 +6,5 @@
 
 /* Connects to each context, waits in all of them under one deadline, and reports. */
 void wait_in_contexts(struct run *run, const struct wait_spec *spec);
+/* The same in one cluster, for a caller that has connected already. */
+void wait_with_client(struct run *run, const struct wait_spec *spec, struct client *client);

@@ -43,6 +43,11 @@ void wait_init(struct wait *wait, struct client *client, const struct wait_spec 
     start_pass(wait);
 }
 
+bool wait_has_passed(const struct wait *wait)
+{
+    return wait->state.done && wait->state.passes == wait->spec->passes_wanted;
+}
+
 void wait_stop(struct wait *wait)
 {
     if (!wait->pass_arena)

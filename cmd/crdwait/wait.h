@@ -31,6 +31,7 @@ struct wait {
 
 /* Makes the client retry for as long as the spec waits. Its deadline is the caller's to set. */
 void wait_init(struct wait *wait, struct client *client, const struct wait_spec *spec);
+bool wait_has_passed(const struct wait *wait);
 /* Call after each step of the loop. Returns when the wait next has something to do. */
 millis wait_advance(struct wait *wait);
 /* Cancels all its requests, and keeps its state. It may be called again. */

@@ -1,6 +1,7 @@
 /* The first stage: the CRD exists and is established. Also its opposite, --for deleted. */
 #include "cmd/crdwait/judge/judge.h"
 
+#include "cmd/crdwait/model/crd_fix.h"
 #include "common/base/escape.h"
 
 enum {
@@ -119,6 +120,21 @@ static const char *describe_missing(struct judge_context *judge, const struct ta
     return buf_text(&message);
 }
 
+void suggest_crd_fix(struct judge_context *judge, const struct target *target,
+                     struct finding *finding)
+{
+    FOR_EACH (other, judge->targets) {
+        if (!other->live_crd || !other->live_crd->crd.deleted_at)
+            continue;
+        finding->advice = text_format(judge->arena,
+                                      "Apply nothing while crd/%s is terminating: its operator "
+                                      "would finish the deletion.",
+                                      other->name);
+        return;
+    }
+    crd_fix_suggest(judge->arena, target->wanted->crd_document, target->live_crd != NULL, finding);
+}
+
 static void report_missing(struct judge_context *judge, struct verdict *verdict)
 {
     struct arena *arena = judge->arena;
@@ -130,7 +146,8 @@ static void report_missing(struct judge_context *judge, struct verdict *verdict)
 
     const char *message = describe_missing(judge, &verdict->target);
     struct finding *finding = verdict_add(arena, verdict, &CRD_MISSING, "%s", message);
-    finding->command = wanted->apply;
+    if (wanted->crd_document)
+        suggest_crd_fix(judge, &verdict->target, finding);
     if (!wanted->crd_document && wanted->user_objects.count)
         finding->location = wanted->user_objects.items[0].location;
     const char *hint = flag_meant(judge, wanted->typed);

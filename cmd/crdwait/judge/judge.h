@@ -24,6 +24,9 @@ struct verdicts check_readiness(struct judge_context *judge);
 /* established.c */
 void check_established(struct judge_context *judge, struct verdict *verdict);
 void check_deleted(struct judge_context *judge, struct verdict *verdict);
+/* Gives the finding the way to make the live CRD the one in the file, if that is safe now. */
+void suggest_crd_fix(struct judge_context *judge, const struct target *target,
+                     struct finding *finding);
 
 /* served.c */
 void check_served(struct judge_context *judge, struct verdict *verdict);

@@ -237,10 +237,19 @@ static bool cover(struct planner *planner, const struct webhook *webhook, const 
     return true;
 }
 
+static bool is_excused(const struct planner *planner, const struct webhook *webhook)
+{
+    const struct webhook_address *address = &webhook->address;
+    if (!address->service)
+        return false;
+    return strings_contain(&planner->cache->spec->excused_services,
+                           object_key(planner->arena, address->namespace, address->service));
+}
+
 /* One call is enough to show that a webhook is up, so UPDATE is tried only in place of CREATE. */
 static bool cover_webhook(struct planner *planner, const struct webhook *webhook)
 {
-    if (!webhook_has_rule_for(webhook, planner->target))
+    if (!webhook_has_rule_for(webhook, planner->target) || is_excused(planner, webhook))
         return false;
     if (cover(planner, webhook, "CREATE"))
         return true;

@@ -47,8 +47,9 @@ bool blame_api_service(struct judge_context *judge, struct verdict *verdict, con
     return true;
 }
 
-static void check_matches_file(struct arena *arena, struct verdict *verdict)
+static void check_matches_file(struct judge_context *judge, struct verdict *verdict)
 {
+    struct arena *arena = judge->arena;
     const struct target *target = &verdict->target;
     const struct document *file = target->wanted->crd_document;
     if (!target->live_crd) {
@@ -64,11 +65,7 @@ static void check_matches_file(struct arena *arena, struct verdict *verdict)
     finding->field = text_copy(arena, target->live_crd->difference);
     finding->location = document_location(file, NULL);
     finding->group_key = file->source->name;
-    finding->advice = "If the file is the newer one, apply it; that takes its fields over from "
-                      "whoever set them. Helm does not upgrade a CRD that is under crds/.";
-    /* Whoever created the CRD owns spec.versions, so a plain apply would conflict. */
-    if (target->wanted->apply)
-        finding->command = text_format(arena, "%s --force-conflicts", target->wanted->apply);
+    suggest_crd_fix(judge, target, finding);
 }
 
 static bool is_in_discovery(const struct cache *cache, const struct target *target,
@@ -135,7 +132,7 @@ static struct strings versions_to_check(struct arena *arena, const struct target
 void check_served(struct judge_context *judge, struct verdict *verdict)
 {
     if (verdict->target.wanted->crd_document)
-        check_matches_file(judge->arena, verdict);
+        check_matches_file(judge, verdict);
     if (verdict_blockers(judge->cache->spec, verdict))
         return;
     struct strings versions = versions_to_check(judge->arena, &verdict->target);

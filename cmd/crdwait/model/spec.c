@@ -1,6 +1,5 @@
 #include "cmd/crdwait/model/spec.h"
 
-#include "common/base/escape.h"
 #include "common/model/workload.h"
 
 #include <string.h>
@@ -8,12 +7,14 @@
 const char *const stage_names[] = {"established", "served", "admitted", "ready", "deleted", NULL};
 
 static struct wanted_type *wanted_type_for(struct arena *arena, struct wait_spec *spec,
-                                           const char *group, const char *kind)
+                                           const char *group, const char *kind, bool is_built_in)
 {
     FOR_EACH (wanted, spec)
-        if (text_equal(wanted->group, group) && text_equal(wanted->kind, kind))
+        if (text_equal(wanted->group, group) && text_equal(wanted->kind, kind) &&
+            wanted->is_built_in == is_built_in)
             return wanted;
-    VEC_ADD(arena, spec, (struct wanted_type){.group = group, .kind = kind});
+    VEC_ADD(arena, spec,
+            (struct wanted_type){.group = group, .kind = kind, .is_built_in = is_built_in});
     return VEC_LAST(spec);
 }
 
@@ -24,36 +25,14 @@ static bool refuse(struct arena *arena, const struct document *document, const c
                      problem);
 }
 
-static bool is_pipe(const struct source *file)
-{
-    return TEXT_IS(file->name, STDIN_SOURCE, "/dev/stdin") ||
-           text_starts_with(file->name, "/dev/fd/") || text_starts_with(file->name, "/proc/");
-}
-
-/* NULL if there is none: a pipe cannot be read again, and -n must not contradict an object. */
-static const char *apply_command(struct arena *arena, const struct documents *documents,
-                                 const struct source *file, const char *namespace)
-{
-    if (is_pipe(file))
-        return NULL;
-    if (!namespace)
-        return shell_command(arena, "kubectl apply --server-side -f %s", file->name);
-    FOR_EACH (document, documents) {
-        const char *own = text_or(value_text(document->object, "metadata.namespace"), namespace);
-        if (document->source == file && !text_equal(own, namespace))
-            return NULL;
-    }
-    return shell_command(arena, "kubectl apply --server-side -f %s -n %s", file->name, namespace);
-}
-
 static bool is_complete(const struct crd *crd)
 {
     bool has_names = *crd->name && *crd->resource.group && *crd->resource.kind;
     return has_names && crd->versions.count;
 }
 
-static bool add_crd(struct arena *arena, struct wait_spec *spec, const struct documents *documents,
-                    const struct document *document, struct error *err)
+static bool add_crd(struct arena *arena, struct wait_spec *spec, const struct document *document,
+                    struct error *err)
 {
     struct crd crd = crd_from(arena, document->object);
     if (!text_equal(value_text(document->object, "apiVersion"), "apiextensions.k8s.io/v1"))
@@ -66,7 +45,7 @@ static bool add_crd(struct arena *arena, struct wait_spec *spec, const struct do
 
     /* Two CRDs may claim one kind. Each is awaited, so that the conflict is named. */
     struct wanted_type *wanted =
-        wanted_type_for(arena, spec, crd.resource.group, crd.resource.kind);
+        wanted_type_for(arena, spec, crd.resource.group, crd.resource.kind, false);
     if (wanted->crd_document && !text_equal(wanted->crd_name, crd.name)) {
         VEC_ADD(arena, spec,
                 (struct wanted_type){.group = crd.resource.group, .kind = crd.resource.kind});
@@ -74,21 +53,15 @@ static bool add_crd(struct arena *arena, struct wait_spec *spec, const struct do
     }
     wanted->crd_document = document;
     wanted->crd_name = crd.name;
-    wanted->apply = apply_command(arena, documents, document->source, spec->given_namespace);
     return true;
 }
 
-static bool add_user_object(struct arena *arena, struct wait_spec *spec,
-                            const struct document *document, bool must_be_denied, struct error *err)
+static void add_object(struct arena *arena, struct wait_spec *spec, const struct document *document,
+                       bool must_be_denied)
 {
     const struct value *object = document->object;
     const char *api_version = value_text(object, "apiVersion");
-    if (text_is_empty(text_or(value_text(object, "metadata.name"),
-                              value_text(object, "metadata.generateName"))))
-        return refuse(arena, document,
-                      text_format(arena, "this %s has no metadata.name, so it cannot be applied",
-                                  value_text(object, "kind")),
-                      err);
+    const char *group = api_version_group(arena, api_version);
     struct user_object user_object = {
         .object = object,
         .location = document_location(document, NULL),
@@ -96,9 +69,28 @@ static bool add_user_object(struct arena *arena, struct wait_spec *spec,
         .namespace = text_or(value_text(object, "metadata.namespace"), NULL),
         .must_be_denied = must_be_denied,
     };
-    struct wanted_type *wanted = wanted_type_for(arena, spec, api_version_group(arena, api_version),
-                                                 value_text(object, "kind"));
+    bool is_built_in = group_is_built_in(group) && !must_be_denied;
+    struct wanted_type *wanted =
+        wanted_type_for(arena, spec, group, value_text(object, "kind"), is_built_in);
     VEC_ADD(arena, &wanted->user_objects, user_object);
+}
+
+void spec_add_object(struct arena *arena, struct wait_spec *spec, const struct document *document)
+{
+    add_object(arena, spec, document, false);
+}
+
+static bool add_user_object(struct arena *arena, struct wait_spec *spec,
+                            const struct document *document, bool must_be_denied, struct error *err)
+{
+    const struct value *object = document->object;
+    if (text_is_empty(text_or(value_text(object, "metadata.name"),
+                              value_text(object, "metadata.generateName"))))
+        return refuse(arena, document,
+                      text_format(arena, "this %s has no metadata.name, so it cannot be applied",
+                                  value_text(object, "kind")),
+                      err);
+    add_object(arena, spec, document, must_be_denied);
     return true;
 }
 
@@ -112,9 +104,22 @@ static void add_config(struct arena *arena, struct wait_spec *spec, const struct
     VEC_ADD(arena, &spec->configs, config);
 }
 
+void spec_add_install(struct arena *arena, struct wait_spec *spec, const struct document *document)
+{
+    const char *name = value_text(document->object, "metadata.name");
+    if (document_is(document, &MUTATING_WEBHOOKS))
+        add_config(arena, spec, document, true);
+    else if (document_is(document, &VALIDATING_WEBHOOKS))
+        add_config(arena, spec, document, false);
+    else
+        VEC_ADD(arena, &spec->install, *document);
+    if (document_is(document, &API_SERVICES) && name)
+        VEC_ADD(arena, &spec->api_services,
+                (struct wanted_api_service){.name = name, .document = document});
+}
+
 static bool add_document(struct arena *arena, struct wait_spec *spec,
-                         const struct documents *documents, const struct document *document,
-                         bool must_be_denied, struct error *err)
+                         const struct document *document, bool must_be_denied, struct error *err)
 {
     const char *api_version = value_text(document->object, "apiVersion");
     const char *group = api_version_group(arena, api_version);
@@ -125,15 +130,11 @@ static bool add_document(struct arena *arena, struct wait_spec *spec,
     /* A policy engine is best shown to be up by a built-in object that it refuses. */
     if (must_be_denied || !group_is_built_in(group))
         return add_user_object(arena, spec, document, must_be_denied, err);
-    if (document_is(document, &CRDS))
-        return add_crd(arena, spec, documents, document, err);
 
-    if (document_is(document, &MUTATING_WEBHOOKS))
-        add_config(arena, spec, document, true);
-    else if (document_is(document, &VALIDATING_WEBHOOKS))
-        add_config(arena, spec, document, false);
-    else
-        VEC_ADD(arena, &spec->install, *document);
+    spec_add_object(arena, spec, document);
+    if (document_is(document, &CRDS))
+        return add_crd(arena, spec, document, err);
+    spec_add_install(arena, spec, document);
     return true;
 }
 
@@ -141,9 +142,20 @@ bool spec_add_documents(struct arena *arena, struct wait_spec *spec,
                         const struct documents *documents, bool must_be_denied, struct error *err)
 {
     FOR_EACH (document, documents)
-        if (!add_document(arena, spec, documents, document, must_be_denied, err))
+        if (!add_document(arena, spec, document, must_be_denied, err))
             return false;
     return true;
+}
+
+bool spec_names_types(const struct wait_spec *spec)
+{
+    FOR_EACH (wanted, spec)
+        if (!wanted->is_built_in)
+            return true;
+    FOR_EACH (api, &spec->api_services)
+        if (!api->document)
+            return true;
+    return spec->selects_crds;
 }
 
 static bool names_the_crd_type(const char *word)
@@ -169,13 +181,30 @@ static bool can_name_a_type(const char *name)
     return strspn(name, allowed) == strlen(name);
 }
 
+static bool add_api_service(struct arena *arena, struct wait_spec *spec, const char *typed,
+                            struct error *err)
+{
+    const char *name = text_after(typed, "/");
+    if (!can_name_a_type(name) || !text_contains(name, "."))
+        return error_set(err,
+                         "'%s' is not the name of an APIService; write it like "
+                         "apiservice/v1beta1.metrics.k8s.io",
+                         typed);
+    VEC_ADD(arena, &spec->api_services, (struct wanted_api_service){.name = name});
+    return true;
+}
+
 bool spec_add_name(struct arena *arena, struct wait_spec *spec, const char *typed,
                    struct error *err)
 {
     if (names_the_crd_type(typed)) /* as in "kubectl wait crd NAME" */
         return true;
+    const char *type = text_before(arena, typed, "/");
     const char *name = typed;
-    if (names_the_crd_type(text_before(arena, typed, "/")))
+    bool has_version;
+    if (text_contains(typed, "/") && resource_is_named(&API_SERVICES, type, &has_version))
+        return add_api_service(arena, spec, typed, err);
+    if (names_the_crd_type(type))
         name = text_after(typed, "/");
     if (looks_like_file(name))
         return error_set(err, "'%s' looks like a file; put -f before it", typed);

@@ -19,7 +19,7 @@ static inline bool stage_has_dry_runs(enum stage stage)
     return stage == STAGE_ADMITTED || stage == STAGE_READY;
 }
 
-/* A custom resource from -f or --expect-denied. */
+/* An object from -f or --expect-denied. */
 struct user_object {
     const struct value *object;
     struct location location;
@@ -33,7 +33,7 @@ struct wanted_type {
     const char *group, *kind; /* from a file */
     const struct document *crd_document;
     const char *crd_name; /* of `crd_document` */
-    const char *apply;    /* a command that applies its file, or NULL if there is none */
+    bool is_built_in;     /* and from -f: only objects that admission would see are tried */
     struct {
         VEC(struct user_object);
     } user_objects;
@@ -50,6 +50,11 @@ struct manifest_config {
     struct location location;
 };
 
+struct wanted_api_service {
+    const char *name;
+    const struct document *document; /* NULL if the name was typed */
+};
+
 struct wait_spec {
     VEC(struct wanted_type);
     enum stage stage;
@@ -57,6 +62,11 @@ struct wait_spec {
     int64_t passes_wanted;      /* --stable */
     bool checks_stored_objects; /* --existing */
     bool searches_contexts;     /* --search-contexts */
+    /* The webhooks and APIServices of the install count only where a wanted object meets them. */
+    bool awaits_objects_only;
+    struct strings excused_services; /* by object_key; the webhooks that they serve do not count */
+    millis started_at;               /* when --timeout began to run; 0 is at the wait's start */
+    const char *controller_context;  /* --controller-context, or NULL */
 
     /* -l, --group or --all: whichever CRDs match are wanted too. */
     bool selects_crds;
@@ -69,6 +79,9 @@ struct wait_spec {
         VEC(struct named_workload);
     } controllers;
     struct {
+        VEC(struct wanted_api_service);
+    } api_services;
+    struct {
         VEC(struct manifest_config);
     } configs;                /* the webhook configurations of -f */
     struct documents install; /* its other built-in objects */
@@ -78,7 +91,13 @@ struct wait_spec {
 /* Sorts documents into CRDs, user objects and the rest of an install. Keeps pointers to them. */
 bool spec_add_documents(struct arena *arena, struct wait_spec *spec,
                         const struct documents *documents, bool must_be_denied, struct error *err);
-/* "widgets.example.com", "crd/widgets.example.com", "Widget", ... */
+/* Adds an object that is to be tried, whatever its kind, and takes nothing else from it. */
+void spec_add_object(struct arena *arena, struct wait_spec *spec, const struct document *document);
+/* Adds a built-in object that says what to expect of the cluster, and is not tried itself. */
+void spec_add_install(struct arena *arena, struct wait_spec *spec, const struct document *document);
+/* Whether it asks for more than the built-in objects of its files. */
+bool spec_names_types(const struct wait_spec *spec);
+/* "widgets.example.com", "crd/widgets.example.com", "Widget", "apiservice/v1.example.com", ... */
 bool spec_add_name(struct arena *arena, struct wait_spec *spec, const char *typed,
                    struct error *err);
 /* "KIND/NAME" or "NAMESPACE/KIND/NAME". */

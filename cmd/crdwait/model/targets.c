@@ -268,6 +268,8 @@ struct targets targets_resolve(struct arena *arena, struct cache *cache)
     if (!cache->discovery)
         cache->incomplete = true;
     FOR_EACH (wanted, cache->spec) {
+        if (wanted->is_built_in)
+            continue;
         struct target target = resolve_wanted(arena, cache, wanted);
         bool is_new = map_add_key(arena, &seen, text_or(target.label, target.name));
         /* A misspelt kind can read like the name of the real CRD, and must not hide behind it. */

@@ -41,8 +41,9 @@ void explain_missing_crd(struct arena *arena, const struct search *search, struc
                          const char *own, struct finding *finding)
 {
     if (!search->started) {
-        finding->advice = "Apply it, or check that this is the right cluster: --search-contexts "
-                          "looks for it in the kubeconfig's other contexts.";
+        finding->advice = text_or(
+            finding->advice, "Apply it, or check that this is the right cluster: "
+                             "--search-contexts looks for it in the kubeconfig's other contexts.");
         return;
     }
     if (!sought.name && !sought.group) {

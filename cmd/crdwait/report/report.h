@@ -23,6 +23,7 @@ struct overview {
     } contexts;
     struct search search;
     millis started_at, deadline;
+    bool omits_conclusion; /* the caller prints a last line of its own */
 };
 
 void show_progress(struct overview *overview);

@@ -124,6 +124,7 @@ static struct target_status target_status_of(struct arena *arena, const struct v
     const struct finding *cause = first_blocker(spec, verdict);
     struct target_status target = {
         .label = text_copy(arena, verdict->target.label),
+        .wanted = verdict->target.wanted,
         .sought = target_sought(arena, &verdict->target, spec),
         .passes = !cause,
         .is_missing = verdict->is_missing,

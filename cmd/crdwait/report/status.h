@@ -8,6 +8,7 @@
 
 struct target_status {
     const char *label;
+    const struct wanted_type *wanted;
     struct sought sought;
     bool passes, is_missing, awaits_probes;
     const char *summary;    /* what holds, or the first cause and its details, on one line */

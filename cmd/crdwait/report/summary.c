@@ -169,6 +169,8 @@ void report_summary(const struct overview *overview)
         value_put_text(arena, item, "result", result);
     }
     report_flush(report);
+    if (overview->omits_conclusion)
+        return;
     for (size_t i = 0; i < results.count; i++)
         say_conclusion(overview, overview->contexts.items[i], results.items[i]);
 }

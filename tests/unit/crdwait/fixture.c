@@ -98,7 +98,7 @@ static const struct wait_spec *spec_of(enum stage stage, const struct world *wor
         cr_assert(spec_add_controller(arena, spec, world->controller, &err));
     if (world->name)
         cr_assert(spec_add_name(arena, spec, world->name, &err));
-    if (!spec->count && !spec->selects_crds)
+    if (!spec_names_types(spec) && !world->names_no_type)
         cr_assert(spec_add_name(arena, spec, "widgets.example.com", &err));
     return spec;
 }

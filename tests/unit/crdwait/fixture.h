@@ -13,7 +13,8 @@
 
 /* A command line, a cluster, and its replies. The context's namespace is "shop". */
 struct world {
-    const char *name; /* if nothing else names a type, it is widgets.example.com */
+    const char *name;   /* if nothing else names a type, it is widgets.example.com */
+    bool names_no_type; /* not even that one */
     const char *file, *denied_file, *groups, *selector, *namespace, *required_webhook, *controller,
         *allow;
 

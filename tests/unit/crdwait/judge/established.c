@@ -93,7 +93,7 @@ Test(established, says_what_a_name_that_matches_nothing_may_have_meant)
         {"a CRD from a file",
          {.file = WIDGET_CRD},
          "crd-missing",
-         "fix: kubectl apply --server-side -f file"},
+         "fix: kubectl crdwait -f file --apply=crds"},
         {"one of two groups",
          {.groups = "example.com,later.example.com", .live = WIDGET_CRD},
          "crd-missing",
