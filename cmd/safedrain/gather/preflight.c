@@ -2,7 +2,11 @@
  * Reading all that a plan depends on, in three round trips: the nodes' pods, what those pods name,
  * and what those objects name in turn.
  */
+#include "cmd/safedrain/gather/capacity.h"
+#include "cmd/safedrain/gather/dependencies.h"
 #include "cmd/safedrain/gather/gather.h"
+#include "cmd/safedrain/gather/operators.h"
+#include "cmd/safedrain/model/capacity.h"
 #include "cmd/safedrain/model/replacement.h"
 #include "common/kube/discovery.h"
 #include "common/kube/loader.h"
@@ -233,7 +237,9 @@ static void try_replacement(const struct preflight *preflight, const struct node
 /* Whether the plan may come to await a replacement, as far as the pod alone tells. */
 static bool may_be_awaited(const struct drain_config *config, const struct pod *pod)
 {
-    if (config->like_kubectl || !pod->owners.count || !pod_serves(pod))
+    if (config->like_kubectl || !pod->owners.count)
+        return false;
+    if (!pod_serves(pod) && !pod->stranded)
         return false;
     const struct owner_ref *controller = owner_refs_controller(&pod->owners);
     if (owner_is(controller, "Node", "") || owner_behavior_of(controller) == OWNER_RUNS_DAEMONS)
@@ -267,8 +273,11 @@ static void load_what_those_name(const struct preflight *preflight, const struct
         load_each(&preflight->loader, (struct query){.resource = &CSI_NODES}, keep_csi_node,
                   &state->cluster);
     }
-    if (may_be_awaited(preflight->config, pod))
-        try_replacement(preflight, node_pod);
+    if (!may_be_awaited(preflight->config, pod))
+        return;
+    try_replacement(preflight, node_pod);
+    load_dependencies(&preflight->loader, state, node_pod);
+    load_operators(&preflight->loader, state, pod);
 }
 
 static bool has_pod_in(const struct cluster_state *state, const char *namespace)
@@ -302,7 +311,7 @@ static void load_cluster_settings(const struct preflight *preflight)
     load_each(loader, nodes, keep_node, cluster);
     load_each(loader, namespaces, keep_namespace, cluster);
     load_webhooks(loader);
-    load_by_name(preflight, &CONFIG_MAPS, "kube-system", AUTOSCALER_STATUS);
+    load_hidden_capacity(loader, preflight->state);
 }
 
 /* The longest list is of no use without the nodes, so it waits for them. */
@@ -328,7 +337,7 @@ static void finish_cluster(struct cluster_state *state)
         state->cluster_failure = nodes;
     else if (pods->failure)
         state->cluster_failure = pods;
-    if (snapshot_get(snapshot, &CONFIG_MAPS, "kube-system", AUTOSCALER_STATUS)->object)
+    if (has_autoscaler_status(snapshot))
         state->cluster.autoscaled = true;
 }
 

@@ -199,17 +199,15 @@ static void advise_on_loss(const struct drain_plan *plan, const struct pod *pod,
                            struct finding *finding)
 {
     struct arena *arena = plan->arena;
-    if (!owner.ref) {
-        finding->command = drain_command_with(arena, plan->config, "--force");
+    if (!owner.ref)
         return;
-    }
     const char *kind = kind_and_group(arena, owner.ref);
     if (owner.state == OWNER_PRESENT) {
-        finding->advice = "If that owner recreates its pods, say so; --force accepts the loss.";
+        finding->advice = "If that owner recreates its pods, say so.";
         finding->command =
             drain_command_with(arena, plan->config, shell_command(arena, "--allow-owner %s", kind));
     } else {
-        finding->advice = "Drain again once that owner can be read; --force accepts the loss.";
+        finding->advice = "Drain again once that owner can be read.";
         finding->command =
             shell_command(arena, "kubectl get %s %s -n %s", kind, owner.ref->name, pod->namespace);
     }
@@ -228,10 +226,12 @@ static void report_loss(struct drain_plan *plan, struct pod_plan *planned)
                                        plan->config->force ? "--force" : SAFE_TO_EVICT);
         finding->group_key = finding->message;
     } else if (plan_allows(plan, &POD_NOT_RECREATED)) {
-        plan_offer_to_go_without(plan, planned, finding, NULL);
+        plan_offer_to_go_without(plan, planned, finding, DAMAGE_LOST);
     } else {
         advise_on_loss(plan, planned->pod, loss.possible_owner, finding);
+        plan_offer(plan, planned, finding, "--force", DAMAGE_LOST);
     }
+    planned->stays_down = true;
 }
 
 /* Workflow engines own pods that run once, and do not start them again. */

@@ -11,7 +11,7 @@
 static void check_filters(struct drain_plan *plan, struct pod_plan *planned)
 {
     const struct pod *pod = planned->pod;
-    const char *drain_label = labels_get(&pod->labels, DRAIN_LABEL);
+    enum drain_wish wish = pod_drain_wish(pod);
     if (!selector_matches(&plan->config->pod_selector, &pod->labels)) {
         plan_set_action(planned, ACTION_STAY, "not selected");
     } else if (pod_is_past_waiting(pod, plan->config->skip_wait_seconds, plan->state->wall)) {
@@ -20,11 +20,11 @@ static void check_filters(struct drain_plan *plan, struct pod_plan *planned)
         plan_set_action(planned, ACTION_STAY, "DaemonSet");
     } else if (object_annotation(planned->object, MIRROR_ANNOTATION)) {
         plan_set_action(planned, ACTION_STAY, "static pod");
-    } else if (text_equal(drain_label, "skip")) {
+    } else if (wish == WISH_SKIP) {
         plan_set_action(planned, ACTION_STAY, "labelled skip");
         plan_report(plan, planned, &POD_STAYS,
                     "It stays, since it has the label " DRAIN_LABEL "=skip.");
-    } else if (text_equal(drain_label, "wait-completed") && !pod->finished) {
+    } else if (wish == WISH_WAIT_COMPLETED && !pod->finished) {
         plan_set_action(planned, ACTION_WAIT, "labelled wait-completed");
     }
 }
@@ -50,7 +50,7 @@ static void resume_surge(struct drain_plan *plan, struct pod_plan *planned)
 static bool belongs_to_node(const struct pod_plan *planned)
 {
     return planned->workload->behavior == OWNER_BELONGS_TO_NODE ||
-           labels_belong_to_node(&planned->pod->labels);
+           pod_node_tie(planned->pod, planned->object) == TIE_FIRM;
 }
 
 /* Maintenance must not hang on a replacement that cannot be expected. */
@@ -155,16 +155,22 @@ static void mark_refusals(struct drain_plan *plan)
 {
     struct arena *arena = plan->arena;
     struct map refusals = {0};
-    FOR_EACH (finding, &plan->findings)
-        if (finding_is_blocking(&plan->config->allowed_codes, finding))
-            map_set(arena, &refusals, object_ref_format(arena, finding->object), finding);
+    FOR_EACH (finding, &plan->findings) {
+        const char *object = object_ref_format(arena, finding->object);
+        if (finding_is_blocking(&plan->config->allowed_codes, finding) &&
+            !map_has(&refusals, object))
+            map_set(arena, &refusals, object, finding);
+    }
     FOR_EACH (each, &plan->pods) {
         struct pod_plan *planned = *each;
-        const struct finding *refusal =
+        struct finding *refusal =
             map_get(&refusals, object_ref_format(arena, pod_ref(planned->pod)));
         if (refusal) {
             planned->refused = true;
             planned->why = refusal->type->code;
+            struct finding *copy = NEW(arena, struct finding);
+            *copy = *refusal;
+            map_set(arena, &plan->refusals, planned->pod->uid, copy);
         }
     }
 }
@@ -220,8 +226,9 @@ struct drain_plan *plan_drain(struct arena *arena, const struct drain_config *co
     check_jobs(plan);
     check_replacements(plan);
     check_webhooks(plan);
-    mark_refusals(plan);
     check_risks(plan);
+    plan_total_offers(plan);
+    mark_refusals(plan);
 
     FOR_EACH (workload, &plan->workloads)
         VEC_SORT(&(*workload)->pods, by_turn);

@@ -22,10 +22,9 @@ static void check_quotas(struct drain_plan *plan, struct pod_plan *planned,
     struct finding *finding =
         plan_report(plan, planned, &QUOTA_EXCEEDED, "The quota %s forbids its replacement: %s.",
                     fit.quota, fit.shortfall);
-    const char *advice =
-        text_format(plan->arena, "Raise resourcequota/%s in %s, or go on without the pod.",
-                    fit.quota, namespace);
-    plan_offer_to_go_without(plan, planned, finding, advice);
+    finding->advice =
+        text_format(plan->arena, "Raise resourcequota/%s in %s.", fit.quota, namespace);
+    plan_offer_to_go_without(plan, planned, finding, DAMAGE_STAYS_DOWN);
 }
 
 /* No replacement is awaited. But if one does come, it must be up before the next replica goes. */
@@ -42,9 +41,8 @@ static void report_rejection(struct drain_plan *plan, struct pod_plan *planned, 
         message = text_or(text_after(message, "is forbidden: "), message);
     struct finding *finding = plan_report(plan, planned, &REPLACEMENT_REJECTED,
                                           "A dry run of its replacement fails: %s", message);
-    plan_offer_to_go_without(
-        plan, planned, finding,
-        "Fix the template or the policy, or go on: each replica that is rejected stays down.");
+    finding->advice = "Correct the template or the policy.";
+    plan_offer_to_go_without(plan, planned, finding, DAMAGE_STAYS_DOWN);
     planned->was_rejected = true;
     mark_may_be_replaced(planned);
 }
@@ -56,8 +54,8 @@ static void report_webhook_down(struct drain_plan *plan, struct pod_plan *planne
         plan_report(plan, planned, &WEBHOOK_DOWN,
                     "The webhook %s fails, so no replacement can be created.", admission.name);
     VEC_ADD(plan->arena, &finding->details, admission.detail);
-    plan_offer_to_go_without(plan, planned, finding,
-                             "Repair the webhook, or go on without the pod.");
+    finding->advice = "Repair the webhook.";
+    plan_offer_to_go_without(plan, planned, finding, DAMAGE_STAYS_DOWN);
 }
 
 static bool is_rejection(enum admission_outcome outcome, const char *message)
@@ -190,7 +188,7 @@ static void report_no_room(struct drain_plan *plan, struct pod_plan *planned)
         plan, planned, &NO_ROOM, "No node can take its replacement: %s.", candidate->reason);
     finding->details = candidate->details;
     if (plan_allows(plan, &NO_ROOM)) {
-        plan_offer_to_go_without(plan, planned, finding, NULL);
+        plan_offer_to_go_without(plan, planned, finding, DAMAGE_STAYS_DOWN);
         mark_may_be_replaced(planned);
     } else if (plan->state->cluster.autoscaled) {
         finding->severity = SEVERITY_WARNING;
@@ -200,9 +198,8 @@ static void report_no_room(struct drain_plan *plan, struct pod_plan *planned)
                           "first; or go on with --allow no-room.";
         finding->command = drain_command_with(plan->arena, plan->config, "--surge");
     } else {
-        plan_offer_to_go_without(
-            plan, planned, finding,
-            "Make room first, or go on: each replica that finds no node stays down.");
+        finding->advice = "Make room first.";
+        plan_offer_to_go_without(plan, planned, finding, DAMAGE_STAYS_DOWN);
     }
 }
 
@@ -214,7 +211,7 @@ static void report_pinned(struct drain_plan *plan, struct pod_plan *planned)
     struct finding *finding = plan_report(plan, planned, &POD_PINNED, "It is pinned: %s, so %s.",
                                           candidate->reason, outcome);
     if (!planned->may_return || plan_allows(plan, &POD_PINNED)) {
-        plan_offer_to_go_without(plan, planned, finding, "To accept that it is down meanwhile:");
+        plan_offer_to_go_without(plan, planned, finding, DAMAGE_DOWN_WITH_NODE);
         return;
     }
     if (candidate->constraints.node_name)

@@ -44,7 +44,7 @@ static void check_new_surge(struct drain_plan *plan, const struct pod_plan *plan
 
 static void check_single_replica(struct drain_plan *plan, const struct pod_plan *planned)
 {
-    if (planned->action != ACTION_MOVE || planned->workload->desired != 1 || planned->refused)
+    if (planned->action != ACTION_MOVE || planned->workload->desired != 1 || planned->stays_down)
         return;
     struct finding *finding =
         plan_report(plan, planned, &SINGLE_REPLICA,

@@ -30,7 +30,8 @@ void check_empty_dirs(struct drain_plan *plan, struct pod_plan *planned)
     struct finding *finding = plan_report(plan, planned, &EMPTYDIR_DATA,
                                           "Eviction deletes its local storage (emptyDir %s).",
                                           strings_join(plan->arena, &lost, ", "));
-    finding->command = drain_command_with(plan->arena, plan->config, "--delete-emptydir-data");
+    if (!plan_allows(plan, &EMPTYDIR_DATA))
+        plan_offer(plan, planned, finding, "--delete-emptydir-data", DAMAGE_LOSES_EMPTYDIR);
 }
 
 /* NULL if it is absent, or could not be read. */
@@ -59,9 +60,11 @@ void check_deleted_claims(struct drain_plan *plan, struct pod_plan *planned)
         /* A StatefulSet makes a new claim, so its pod is still awaited. */
         if (is_stateful && plan_allows(plan, &CLAIM_DELETED))
             continue;
-        plan_offer_to_go_without(
-            plan, planned, finding,
-            "Save the data, or set the volume's reclaim policy to Retain. Then:");
+        finding->advice = "Save the data first, or set the volume's reclaim policy to Retain.";
+        if (is_stateful)
+            plan_offer_allow(plan, planned, finding, DAMAGE_LOSES_CLAIM);
+        else
+            plan_offer_to_go_without(plan, planned, finding, DAMAGE_LOSES_CLAIM);
     }
 }
 
@@ -106,7 +109,7 @@ void check_host_paths(struct drain_plan *plan, const struct pod_plan *planned)
         if (path && holds_data && is_mounted_writable(planned->object, value_text(volume, "name")))
             VEC_ADD(plan->arena, &paths, path);
     }
-    if (paths.count && !labels_belong_to_node(&planned->pod->labels))
+    if (paths.count && pod_node_tie(planned->pod, planned->object) == TIE_NONE)
         plan_report(plan, planned, &HOSTPATH_DATA,
                     "It can write to the hostPath %s, and that data stays behind on the node.",
                     strings_join(plan->arena, &paths, ", "));

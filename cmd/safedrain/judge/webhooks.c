@@ -38,13 +38,12 @@ static void check_deadlock(struct drain_plan *plan, struct pod_plan *planned,
                     "It alone serves the webhook %s, which must admit its replacement, so none "
                     "could ever be created.",
                     hook->name);
-    plan_offer_to_go_without(plan, planned, finding,
-                             "Add a replica first, or go on without the pod.");
-    /* Under --allow, a note has been added, after which `finding` is no longer valid. */
-    if (!plan_allows(plan, &WEBHOOK_DEADLOCK) && surge_is_possible(plan, planned)) {
+    finding->advice = "Add a replica first.";
+    if (surge_is_possible(plan, planned)) {
         finding->advice = "Start the replacement first.";
         finding->command = drain_command_with(plan->arena, plan->config, "--surge");
     }
+    plan_offer_to_go_without(plan, planned, finding, DAMAGE_STAYS_DOWN);
 }
 
 static bool is_endpoint(const struct pod *pod, const char *namespace,

@@ -123,6 +123,7 @@ void cluster_nodes_add_node(struct cluster_nodes *cluster, const struct value *o
     }
     if (object_label(object, KARPENTER_POOL_LABEL))
         cluster->autoscaled = true;
+    node->index = cluster->nodes.count;
     VEC_ADD(arena, &cluster->nodes, node);
 }
 
@@ -136,8 +137,30 @@ void cluster_nodes_add_csi_node(struct cluster_nodes *cluster, const struct valu
                             value_int(driver, "allocatable.count", 0));
 }
 
+static void count_for_controller(struct cluster_nodes *cluster, const struct value *pod)
+{
+    const struct value *owners = value_at(pod, "metadata.ownerReferences");
+    const struct value *controller = value_find(owners, "controller", "true");
+    if (TEXT_IS(value_text(controller, "apiVersion"), "", "v1", "apps/v1", "batch/v1"))
+        return;
+    const char *uid = text_or(value_text(controller, "uid"), "");
+    struct census *census = map_get(&cluster->censuses, uid);
+    if (!census) {
+        census = NEW(cluster->arena, struct census);
+        map_set(cluster->arena, &cluster->censuses, text_copy(cluster->arena, uid), census);
+    }
+    if (pod_is_finished(pod) || object_is_terminating(pod))
+        return;
+    census->active++;
+    if (pod_is_ready(pod))
+        census->ready++;
+    int64_t ordinal = name_ordinal(text_or(value_text(pod, "metadata.name"), ""));
+    census->highest_ordinal = MAX(census->highest_ordinal, ordinal);
+}
+
 void cluster_nodes_add_pod(struct cluster_nodes *cluster, const struct value *pod)
 {
+    count_for_controller(cluster, pod);
     const char *node_name = value_text(pod, "spec.nodeName");
     if (text_is_empty(node_name) || pod_is_finished(pod))
         return;
@@ -166,4 +189,15 @@ struct pod_info *cluster_nodes_find_pod(const struct cluster_nodes *cluster, con
         if (text_equal((*info)->name, pod->name) && text_equal((*info)->namespace, pod->namespace))
             return *info;
     return NULL;
+}
+
+bool node_is_down(const struct value *node)
+{
+    return TEXT_IS(value_text(object_condition(node, "Ready"), "status"), "False", "Unknown");
+}
+
+bool node_is_out_of_service(const struct value *node)
+{
+    const struct value *taints = value_at(node, "spec.taints");
+    return value_find(taints, "key", "node.kubernetes.io/out-of-service") != NULL;
 }

@@ -43,6 +43,7 @@ struct taint {
 
 struct node_info {
     const char *name;
+    size_t index; /* in cluster_nodes.nodes */
     struct labels labels;
     struct resource_list allocatable;
     struct resource_list disks, disk_limits; /* by CSI driver */
@@ -61,13 +62,25 @@ struct node_infos {
     VEC(struct node_info *);
 };
 
+/* The pods that one custom resource controls, on all nodes or on none. */
+struct census {
+    int64_t active, ready;
+    int64_t highest_ordinal;
+};
+
 struct cluster_nodes {
     struct arena *arena;
     struct node_infos nodes;
     struct map by_name;
     struct map namespace_labels; /* of struct labels; empty if they could not be read */
+    struct map censuses;         /* by the UID of a custom controller */
     bool autoscaled;
 };
+
+/* Its Ready condition is False or Unknown. Both accept NULL. */
+bool node_is_down(const struct value *node);
+/* It has the taint that says that the machine is off. */
+bool node_is_out_of_service(const struct value *node);
 
 /* Objects may come in any order. */
 void cluster_nodes_add_node(struct cluster_nodes *cluster, const struct value *object);

@@ -1,6 +1,46 @@
 #include "cmd/safedrain/model/plan.h"
 
 #include "cmd/safedrain/model/codes.h"
+#include "common/base/buf.h"
+
+enum {
+    PODS_SHOWN = 3
+};
+
+static const struct {
+    const char *of_one, *of_many;
+} damage_words[] = {
+    [DAMAGE_STAYS_DOWN] = {"stays down", "stay down"},
+    [DAMAGE_DOWN_WITH_NODE] = {"is down until the node returns", "are down until the node returns"},
+    [DAMAGE_LOST] = {"is lost", "are lost"},
+    [DAMAGE_LOSES_EMPTYDIR] = {"loses its emptyDir data", "lose their emptyDir data"},
+    [DAMAGE_LOSES_CLAIM] = {"loses its claim", "lose their claims"},
+    [DAMAGE_FAILS_JOB] = {"fails its Job", "fail their Jobs"},
+    [DAMAGE_GOES_WHILE_SHORT] = {"goes while its siblings are down",
+                                 "go while their siblings are down"},
+};
+
+const struct finding *plan_refusal(const struct drain_plan *plan, const struct pod_plan *planned)
+{
+    return map_get(&plan->refusals, planned->pod->uid);
+}
+
+int64_t workload_desired(const struct workload_plan *workload, const struct value *owner,
+                         int64_t fallback)
+{
+    return workload->counts_by_scale ? fallback : value_int(owner, "spec.replicas", fallback);
+}
+
+int64_t workload_members_below(const struct workload_plan *workload, int64_t ordinal)
+{
+    int64_t members = ordinal - workload->first_ordinal;
+    FOR_EACH (range, &workload->reserved) {
+        int64_t first = MAX(range->first, workload->first_ordinal);
+        int64_t last = MIN(range->last, ordinal - 1);
+        members -= MAX(last - first + 1, 0);
+    }
+    return members;
+}
 
 void plan_set_action(struct pod_plan *planned, enum action action, const char *why)
 {
@@ -30,15 +70,69 @@ enum severity plan_accepted_severity(const struct drain_plan *plan)
     return plan->config->strict ? SEVERITY_NOTE : SEVERITY_WARNING;
 }
 
+void plan_offer(struct drain_plan *plan, const struct pod_plan *planned, struct finding *finding,
+                const char *flag, enum damage damage)
+{
+    const char *command = drain_command_with(plan->arena, plan->config, flag);
+    struct offer *offer = map_get(&plan->offers, command);
+    if (!offer) {
+        offer = NEW(plan->arena, struct offer);
+        offer->flag = flag;
+        map_set(plan->arena, &plan->offers, command, offer);
+    }
+    if (finding->severity == SEVERITY_ERROR)
+        offer->lifts_refusal = true;
+    struct strings *pods = &offer->pods[damage];
+    if (!pods->count || *VEC_LAST(pods) != planned->pod->name)
+        VEC_ADD(plan->arena, pods, planned->pod->name);
+    finding->accept.command = command;
+}
+
+void plan_offer_allow(struct drain_plan *plan, const struct pod_plan *planned,
+                      struct finding *finding, enum damage damage)
+{
+    const char *flag = text_format(plan->arena, "--allow %s", finding->type->code);
+    plan_offer(plan, planned, finding, flag, damage);
+}
+
+static const char *describe_damage(struct arena *arena, const struct offer *offer)
+{
+    struct buf text = buf_new(arena);
+    for (size_t i = 0; i < COUNT_OF(offer->pods); i++) {
+        const struct strings *pods = &offer->pods[i];
+        if (!pods->count)
+            continue;
+        buf_separate(&text, " and ");
+        buf_format(&text, "%s %s", strings_summary(arena, pods, PODS_SHOWN),
+                   pods->count == 1 ? damage_words[i].of_one : damage_words[i].of_many);
+    }
+    return buf_text(&text);
+}
+
+void plan_total_offers(struct drain_plan *plan)
+{
+    FOR_EACH (entry, &plan->offers) {
+        struct offer *offer = entry->value;
+        offer->damage = describe_damage(plan->arena, offer);
+    }
+    FOR_EACH (finding, &plan->findings) {
+        const struct offer *offer = map_get(&plan->offers, finding->accept.command);
+        if (offer)
+            finding->accept.damage = offer->damage;
+    }
+}
+
 void plan_offer_to_go_without(struct drain_plan *plan, struct pod_plan *planned,
-                              struct finding *finding, const char *advice)
+                              struct finding *finding, enum damage damage)
 {
     const struct finding_type *type = finding->type;
+    planned->stays_down = true;
     if (!plan_allows(plan, type)) {
-        finding->advice = advice;
-        finding->command = drain_command_allowing(plan->arena, plan->config, type);
+        plan_offer_allow(plan, planned, finding, damage);
         return;
     }
+    finding->advice = NULL;
+    finding->command = NULL;
     if (!action_is_awaited(planned->action))
         return;
     plan_set_action(planned, ACTION_REMOVE, text_format(plan->arena, "--allow %s", type->code));
@@ -48,16 +142,26 @@ void plan_offer_to_go_without(struct drain_plan *plan, struct pod_plan *planned,
     note->severity = plan_accepted_severity(plan);
 }
 
-void plan_report_unchecked(struct drain_plan *plan, const struct read_result *result,
-                           const char *what)
+static void add_unchecked(struct drain_plan *plan, const struct finding_type *type,
+                          const struct read_result *result, const char *what)
 {
     struct arena *arena = plan->arena;
     const char *permission = missing_permission(arena, result);
     const char *message =
         permission ? text_format(arena, "Not checked: %s. That takes %s.", what, permission)
                    : text_format(arena, "Not checked: %s (%s).", what, result->failure);
-    FOR_EACH (finding, &plan->findings)
-        if (text_equal(finding->message, message))
-            return;
-    finding_add(arena, &plan->findings, &NOT_CHECKED, (struct object_ref){0}, "%s", message);
+    if (map_add_key(arena, &plan->unchecked, message))
+        finding_add(arena, &plan->findings, type, (struct object_ref){0}, "%s", message);
+}
+
+void plan_report_unchecked(struct drain_plan *plan, const struct read_result *result,
+                           const char *what)
+{
+    add_unchecked(plan, &NOT_CHECKED, result, what);
+}
+
+void plan_note_unchecked(struct drain_plan *plan, const struct read_result *result,
+                         const char *what)
+{
+    add_unchecked(plan, &DEPENDENCY_NOT_CHECKED, result, what);
 }

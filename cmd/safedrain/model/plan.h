@@ -43,7 +43,11 @@ struct pod_plan {
     enum action action;
     const char *why; /* a few words, if the pod is not simply moved */
     bool refused, loses_data;
-    bool may_return;      /* the cordon does not keep its replacement off the node */
+    bool is_stranded; /* it served until its node went down, so it is awaited though not Ready */
+    bool is_helper;   /* it goes after the other pods of its node, which may use it */
+    bool stays_down;  /* if it goes, nothing may take its place */
+    bool could_surge; /* --surge was not given, and would apply */
+    bool may_return;  /* the cordon does not keep its replacement off the node */
     bool may_be_replaced; /* it goes under --allow, and a replacement may come all the same */
     bool was_rejected;    /* in our dry run; its controller may fare better */
     bool fills_quota;     /* a quota has no room for the pod and its replacement at once */
@@ -58,6 +62,15 @@ struct pod_plans {
     VEC(struct pod_plan *);
 };
 
+struct workload_plans {
+    VEC(struct workload_plan *);
+};
+
+/* The ordinals from `first` to `last`. */
+struct ordinal_range {
+    int64_t first, last;
+};
+
 /* The pods that stand in for each other. A pod with no such owner is a workload by itself. */
 struct workload_plan {
     const char *key; /* as in pod.workload_key */
@@ -67,9 +80,18 @@ struct workload_plan {
     struct owner owner; /* `ref` is NULL for a pod by itself */
 
     int64_t desired; /* negative if the owner does not say */
+    int64_t ready;   /* when the plan was made */
     int64_t max_down, max_surge, first_ordinal;
     millis min_ready;
     bool stateful, ordered;
+    struct {
+        VEC(struct ordinal_range);
+    } reserved;               /* the ordinals that it leaves out */
+    bool counts_by_scale;     /* only its scale subresource says how many pods it wants */
+    struct selector selector; /* a custom owner's other pods are no replicas */
+
+    /* The workloads of this plan that recreate its pods. They have no operators themselves. */
+    struct workload_plans operators;
 
     const char *webhook; /* a webhook on pod creation that the workload serves, or NULL */
     bool webhook_is_required;
@@ -79,18 +101,46 @@ struct workload_plan {
     struct pod_plans pods; /* in the order in which they go */
 };
 
+/* What becomes of a pod for which the user gives a flag. */
+enum damage {
+    DAMAGE_STAYS_DOWN,
+    DAMAGE_DOWN_WITH_NODE,
+    DAMAGE_LOST,
+    DAMAGE_LOSES_EMPTYDIR,
+    DAMAGE_LOSES_CLAIM,
+    DAMAGE_FAILS_JOB,
+    DAMAGE_GOES_WHILE_SHORT,
+};
+
+/* A flag that the findings offer, with all that it would cost. */
+struct offer {
+    const char *flag;   /* such as "--allow no-room" */
+    const char *damage; /* a clause, such as "kafka-2 and kafka-3 stay down" */
+    bool lifts_refusal; /* otherwise the drain goes ahead without it */
+    struct strings pods[DAMAGE_GOES_WHILE_SHORT + 1]; /* by enum damage */
+};
+
 struct drain_plan {
     struct arena *arena;
     const struct drain_config *config;
     struct cluster_state *state;
     struct map nodes; /* the drained Node objects, by name */
     struct pod_plans pods;
-    struct {
-        VEC(struct workload_plan *);
-    } workloads;
+    struct workload_plans workloads;
     struct map by_uid, by_workload;
+    struct map offers;    /* struct offer, by the command that has the flag */
+    struct map refusals;  /* each pod's first finding that refuses the drain; see plan_refusal */
+    struct map unchecked; /* the messages that say what was not checked */
     struct findings findings; /* before --allow and --strict are applied */
 };
+
+/* The first finding about the pod that refuses the drain, or NULL. */
+const struct finding *plan_refusal(const struct drain_plan *plan, const struct pod_plan *planned);
+/* How many pods `owner`, a fresh copy of the workload's owner, wants. */
+int64_t workload_desired(const struct workload_plan *workload, const struct value *owner,
+                         int64_t fallback);
+/* How many members with a lower ordinal the workload should have. */
+int64_t workload_members_below(const struct workload_plan *workload, int64_t ordinal);
 
 /* For the judges. */
 
@@ -100,11 +150,25 @@ PRINTF_LIKE(4, 5)
 struct finding *plan_report(struct drain_plan *plan, const struct pod_plan *planned,
                             const struct finding_type *type, const char *format, ...);
 bool plan_allows(const struct drain_plan *plan, const struct finding_type *type);
-/* Suggests --allow for a finding that no replacement can come, and applies it if it was given. */
+/* Has the finding say that `flag` accepts this damage to the pod. */
+void plan_offer(struct drain_plan *plan, const struct pod_plan *planned, struct finding *finding,
+                const char *flag, enum damage damage);
+/* The same for --allow with the finding's code. */
+void plan_offer_allow(struct drain_plan *plan, const struct pod_plan *planned,
+                      struct finding *finding, enum damage damage);
+/* A flag accepts more than one finding's damage, so this names all of it in each finding. */
+void plan_total_offers(struct drain_plan *plan);
+/*
+ * Offers --allow for a finding that no replacement can come, and applies it if it was given.
+ * `finding` is no longer valid afterwards.
+ */
 void plan_offer_to_go_without(struct drain_plan *plan, struct pod_plan *planned,
-                              struct finding *finding, const char *advice);
+                              struct finding *finding, enum damage damage);
 /* For what the user has accepted by a flag, and --strict must not refuse. */
 enum severity plan_accepted_severity(const struct drain_plan *plan);
 /* Says "Not checked: WHAT", and why the read failed. Each message is given once. */
 void plan_report_unchecked(struct drain_plan *plan, const struct read_result *result,
                            const char *what);
+/* The same as a note, for a check that the permissions of earlier releases do not cover. */
+void plan_note_unchecked(struct drain_plan *plan, const struct read_result *result,
+                         const char *what);

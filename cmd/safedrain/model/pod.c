@@ -40,6 +40,17 @@ static struct owner_refs owners_by_record(struct arena *arena, const struct surg
     return owners;
 }
 
+/* The control plane clears Ready for a node that is down, and leaves what the kubelet last said. */
+static bool is_stranded(const struct value *object)
+{
+    const struct value *ready = object_condition(object, "Ready");
+    if (!text_equal(value_text(ready, "status"), "False") || pod_is_finished(object))
+        return false;
+    if (!TEXT_IS(value_text(ready, "reason"), "", "NodeNotReady"))
+        return false;
+    return object_condition_is_true(object, "ContainersReady");
+}
+
 struct pod *pod_from(struct arena *arena, const struct value *object)
 {
     const char *phase = value_text(object, "status.phase");
@@ -59,6 +70,7 @@ struct pod *pod_from(struct arena *arena, const struct value *object)
         .succeeded = text_equal(phase, "Succeeded"),
         .ready = object_condition_is_true(object, "Ready") && !pod_is_finished(object),
         .ready_since = value_time(object_condition(object, "Ready"), "lastTransitionTime"),
+        .stranded = is_stranded(object),
         .problem = text_copy(arena, pod_problem(arena, object)),
         .crashed = pod_has_crashed(object),
         .deleted_at = value_time(object, "metadata.deletionTimestamp"),

@@ -17,6 +17,7 @@ struct pod {
     bool pending, unschedulable, finished, succeeded;
     bool ready;         /* its condition, which it may keep while it terminates */
     millis ready_since; /* wall time */
+    bool stranded;      /* it is not Ready, only because its node has stopped reporting */
     const char *problem;
     bool crashed;
 

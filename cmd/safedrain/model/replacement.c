@@ -52,16 +52,23 @@ static void add_owner(struct arena *arena, struct value *metadata, const struct 
     value_put_bool(arena, item, "controller", owner->controls);
 }
 
-/* The controller, if it makes the replacement from its template; or NULL. */
-static const struct value *find_template_owner(const struct cluster_state *state,
+/* An operator may make something else of a field with that name, unless it has these too. */
+static bool has_usual_fields(const struct value *owner)
+{
+    return value_at(owner, "spec.replicas") && value_at(owner, "spec.template.spec.containers");
+}
+
+const struct value *replacement_template_owner(const struct cluster_state *state,
                                                const struct pod *pod)
 {
     const struct owner_ref *controller = owner_refs_controller(&pod->owners);
-    enum owner_behavior behavior = owner_behavior_of(controller);
-    if (behavior != OWNER_REPLICATES && behavior != OWNER_RUNS_JOB)
+    if (!controller)
         return NULL;
     const struct value *owner = cluster_state_owner(state, controller, pod->namespace).object;
-    if (owner_is(controller, "StatefulSet", "apps") && keeps_old_revision(owner, pod))
+    enum owner_behavior behavior = owner_behavior_of(controller);
+    if (behavior != OWNER_REPLICATES && behavior != OWNER_RUNS_JOB && !has_usual_fields(owner))
+        return NULL;
+    if (text_equal(controller->kind, "StatefulSet") && keeps_old_revision(owner, pod))
         return NULL;
     return value_at(owner, "spec.template") ? owner : NULL;
 }
@@ -100,23 +107,26 @@ static struct value *new_pod(struct arena *arena, const struct pod *old, const s
 struct replacement replacement_for(struct arena *arena, const struct cluster_state *state,
                                    const struct pod *old, const struct value *object)
 {
-    const struct value *owner = find_template_owner(state, old);
-    if (!owner) {
+    const struct owner_ref *controller = owner_refs_controller(&old->owners);
+    const struct value *owner = replacement_template_owner(state, old);
+    /* An operator adds to its template in ways of its own, which only the old pod shows. */
+    if (!owner || owner_is_custom(controller)) {
         struct value *copy = new_pod(arena, old, object, object);
         FOR_EACH_IN (field, assigned_fields)
             value_remove(value_get(copy, "spec"), *field);
         return (struct replacement){.origin = old->uid, .pod = copy, .old = object};
     }
-    const struct owner_ref *controller = owner_refs_controller(&old->owners);
     struct value *pod = new_pod(arena, old, object, value_at(owner, "spec.template"));
     if (owner_is(controller, "StatefulSet", "apps")) {
         add_claims(arena, value_get(pod, "spec"), owner, object);
         add_controller_labels(arena, pod, object);
     }
+    bool is_unchanged = has_current_template(old, owner);
     return (struct replacement){
         .origin = controller->uid,
         .from_template = true,
-        .is_unchanged = has_current_template(old, owner),
+        .is_unchanged = is_unchanged,
+        .is_revised = !is_unchanged && labels_get(&old->labels, "controller-revision-hash"),
         .pod = pod,
         .old = object,
     };

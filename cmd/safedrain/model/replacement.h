@@ -8,10 +8,14 @@ struct replacement {
     const char *origin;
     bool from_template; /* otherwise it is a copy of the old pod, and only a guess */
     bool is_unchanged;  /* the old pod came from the same template */
+    bool is_revised;    /* it is known to have come from another */
     struct value *pod;  /* ready to be posted */
     const struct value *old;
 };
 
+/* The pod's controller, of any kind, if the replacement comes from its spec.template; or NULL. */
+const struct value *replacement_template_owner(const struct cluster_state *state,
+                                               const struct pod *pod);
 /* `object` is what `old` was made from. */
 struct replacement replacement_for(struct arena *arena, const struct cluster_state *state,
                                    const struct pod *old, const struct value *object);
