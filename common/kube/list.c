@@ -125,6 +125,7 @@ static void end(struct pager *pager, const struct kube_reply *reply, const char 
     listing->done = true;
     listing->status = reply->status;
     listing->is_transient = reply->is_transient;
+    listing->is_unserved = kube_says_unserved(reply);
     listing->failure = text_copy(pager->arena, failure);
     listing->resource_version =
         value_text_copy(pager->arena, reply->body, "metadata.resourceVersion");

@@ -13,6 +13,7 @@ struct listing {
     int status;          /* of the last reply */
     const char *failure; /* NULL if every object was delivered */
     bool is_transient;
+    bool is_unserved; /* as in kube_says_unserved */
     size_t count;
     const char *resource_version;
 

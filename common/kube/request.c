@@ -99,9 +99,19 @@ struct kube_reply kube_reply_from(struct arena *arena, const struct http_reply *
     return reply;
 }
 
-bool kube_says_absent(const struct kube_reply *reply)
+enum presence kube_presence(const struct kube_reply *reply)
 {
-    return reply->status == 404 && !text_is_empty(value_text(reply->body, "details.name"));
+    if (kube_ok(reply))
+        return PRESENCE_FOUND;
+    bool says_not_found = reply->status == 404 && text_equal(reply->reason, "NotFound");
+    if (says_not_found && !text_is_empty(value_text(reply->body, "details.name")))
+        return PRESENCE_ABSENT;
+    return PRESENCE_UNKNOWN;
+}
+
+bool kube_says_unserved(const struct kube_reply *reply)
+{
+    return reply->status == 404 && !kube_says_absent(reply);
 }
 
 bool kube_has_cause(const struct kube_reply *reply, const char *reason)
@@ -121,6 +131,8 @@ struct kube_request kube_get_request(struct arena *arena, const struct resource 
 
 static void forget(struct kube_call *call)
 {
+    if (call->request.in_background)
+        call->client->in_background--;
     LIST_REMOVE(call, link);
     free(call);
 }
@@ -172,6 +184,8 @@ struct kube_call *kube_send(struct client *client, const struct kube_request *re
         .context = context,
     };
     LIST_INSERT_HEAD(&open_calls, call, link);
+    if (request->in_background)
+        client->in_background++;
     if (!request->path) {
         client->pending++;
         timer_set(&call->refusal, clock_now(), refuse_name, call);
@@ -245,7 +259,7 @@ struct kube_reply kube_get(struct arena *arena, struct client *client,
 
 void kube_wait(struct client *client)
 {
-    while (client->pending)
+    while (client->pending > client->in_background)
         loop_step(NEVER);
 }
 

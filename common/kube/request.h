@@ -2,7 +2,7 @@
 #pragma once
 
 #include "common/data/reader.h"
-#include "common/model/resource.h"
+#include "common/model/snapshot.h"
 #include "common/net/http.h"
 
 #define MERGE_PATCH "application/merge-patch+json"
@@ -21,6 +21,7 @@ struct kube_request {
     const char *const *skip;  /* as in read_options; must outlive the request */
     bool no_retry;            /* a 429 or 5xx from Kubernetes itself is the answer */
     bool keep_warnings;       /* do not print the server's warnings; the caller looks at them */
+    bool in_background;       /* kube_wait does not wait for it */
     /* Optional; sees the reply before it is parsed, and must not cancel the call. */
     void (*on_arrival)(void *context, const struct http_reply *reply);
 };
@@ -46,8 +47,16 @@ static inline bool kube_ok(const struct kube_reply *reply)
     return !reply->message;
 }
 
-/* A 404 that names the object, and so is not about its type or the way to the server. */
-bool kube_says_absent(const struct kube_reply *reply);
+/* What the reply says of the object that was read or written. No caller reads a 404 itself. */
+enum presence kube_presence(const struct kube_reply *reply);
+
+static inline bool kube_says_absent(const struct kube_reply *reply)
+{
+    return kube_presence(reply) == PRESENCE_ABSENT;
+}
+
+/* A 404 that names no object. The type may be gone, but only discovery or its CRD can tell. */
+bool kube_says_unserved(const struct kube_reply *reply);
 /* Whether an error's details.causes has this reason, such as "NamespaceTerminating". */
 bool kube_has_cause(const struct kube_reply *reply, const char *reason);
 

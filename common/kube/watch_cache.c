@@ -152,7 +152,7 @@ static void on_got(void *context, const struct kube_reply *reply)
     /* If the get is forbidden too, the permission to list may be the first to come. */
     reflector->gets = reply->status != 403;
     reflector->cache.polls = reflector->gets;
-    if (kube_ok(reply) || reply->status == 404)
+    if (kube_presence(reply) != PRESENCE_UNKNOWN)
         finish_loading(reflector, NULL);
     else
         set_failed(reflector, reply->status, reply->message, reply->is_transient);

@@ -2,6 +2,13 @@
 
 #include "common/model/admission.h"
 
+enum presence read_presence(const struct read_result *result)
+{
+    if (result->failure)
+        return PRESENCE_UNKNOWN;
+    return result->object || result->items.count ? PRESENCE_FOUND : PRESENCE_ABSENT;
+}
+
 bool read_is_forbidden(const struct read_result *result)
 {
     struct arena *scratch = arena_new();

@@ -12,6 +12,16 @@ struct values {
     VEC(struct value *);
 };
 
+/*
+ * What an answer says of an object. It is absent only if the API server says NotFound and names it.
+ * Any other 404 may come from a front end, or from a server that has yet to learn of the type.
+ */
+enum presence {
+    PRESENCE_UNKNOWN,
+    PRESENCE_FOUND,
+    PRESENCE_ABSENT,
+};
+
 /* How one get, list or dry run ended. With neither a failure nor an object, there is no object. */
 struct read_result {
     struct access permission; /* that the read takes; it has no resource if nothing was sent */
@@ -21,6 +31,8 @@ struct read_result {
     struct values items;  /* of a list, unless a callback took them */
 };
 
+/* For a list: whether it has any item that was kept. */
+enum presence read_presence(const struct read_result *result);
 /* RBAC refused the read. A 403 from an admission plugin is something else. */
 bool read_is_forbidden(const struct read_result *result);
 /* Why it failed: "you lack the permission list on pods in namespace shop", or the server's words.

@@ -22,9 +22,10 @@ struct client {
     struct credentials credentials;
 
     const struct connection *connection;
-    size_t pending;      /* requests not yet answered, streams aside */
-    size_t sent;         /* all tries of all requests */
-    struct error outage; /* why the server is out of reach; empty while it answers */
+    size_t pending;       /* requests not yet answered, streams aside */
+    size_t in_background; /* those of them that kube_wait does not wait for */
+    size_t sent;          /* all tries of all requests */
+    struct error outage;  /* why the server is out of reach; empty while it answers */
     struct client_state *state;
 };
 

@@ -51,7 +51,8 @@ static bool is_denied(const struct kube_reply *reply)
 static bool is_gone(const struct kube_reply *reply)
 {
     bool is_another_pod = reply->status == 409 && text_contains(reply->message, "UID");
-    return reply->status == 404 || is_another_pod || kube_has_cause(reply, "NamespaceTerminating");
+    return kube_says_absent(reply) || is_another_pod ||
+           kube_has_cause(reply, "NamespaceTerminating");
 }
 
 static bool is_blocked(const struct kube_reply *reply)
@@ -66,6 +67,8 @@ static bool is_transient(const struct kube_reply *reply)
     /* The server says this with a 500, and never changes its mind. */
     if (text_contains(reply->message, "more than one PodDisruptionBudget"))
         return false;
+    if (kube_says_unserved(reply))
+        return true;
     switch (reply->status) {
     case 0:
         return reply->is_transient;

@@ -66,7 +66,7 @@ static bool write_record(struct drain *drain, const struct drain_plan *plan,
     struct kube_reply reply = store(drain, node, record);
     if (kube_ok(&reply) || reply.repeated)
         node->has_owed_record = true;
-    if (kube_ok(&reply) || reply.status == 404)
+    if (kube_presence(&reply) != PRESENCE_UNKNOWN)
         return true;
     if (!reply.status || reply.status == 401)
         return run_fail_request(drain->run, reply.status, reply.message,
@@ -105,7 +105,7 @@ void owed_record_remove(struct drain *drain, const struct drain_node *node)
     if (!node->has_owed_record || drain->config->is_dry)
         return;
     struct kube_reply reply = store(drain, node, NULL);
-    if (kube_ok(&reply) || reply.status == 404)
+    if (kube_presence(&reply) != PRESENCE_UNKNOWN)
         return;
     struct findings findings = {0};
     struct finding *finding = finding_add(

@@ -98,8 +98,10 @@ static bool surge_may_yet_start(const struct kube_reply *reply)
 {
     if (!reply->status || reply->status >= 500)
         return true;
+    if (kube_says_unserved(reply))
+        return true;
     /* If the pod is gone, the watch will show that before the next try. */
-    return reply->status == 404 || reply->status == 409 ||
+    return kube_says_absent(reply) || reply->status == 409 ||
            text_contains(reply->message, "metadata.uid");
 }
 

@@ -18,7 +18,7 @@ static const char *find_obstacle(struct drain *drain, const struct pod *pod,
     struct kube_reply reply = kube_fetch(drain->arena, drain->client, &request);
     if (kube_ok(&reply))
         return surge_revert_obstacle(record, reply.body);
-    return reply.status == 404 ? surge_revert_obstacle(record, NULL) : reply.message;
+    return kube_says_absent(&reply) ? surge_revert_obstacle(record, NULL) : reply.message;
 }
 
 /* Returns why it failed, or NULL. */
@@ -36,7 +36,7 @@ static const char *revert(struct drain *drain, const struct pod *pod,
         .content_type = MERGE_PATCH,
     };
     struct kube_reply reply = kube_fetch(drain->arena, drain->client, &request);
-    return reply.status == 404 ? NULL : reply.message;
+    return kube_says_absent(&reply) ? NULL : reply.message;
 }
 
 bool undo_surge(struct drain *drain, const struct pod *pod, const struct surge_record *record)

@@ -8,7 +8,7 @@ static void on_owner(void *context, const struct kube_reply *reply)
     poll->call = NULL;
     if (kube_ok(reply))
         replicas_update_owner(poll->arena, poll->workload, reply->body);
-    else if (reply->status == 404)
+    else if (kube_says_absent(reply))
         replicas_update_owner(poll->arena, poll->workload, NULL);
 }
 

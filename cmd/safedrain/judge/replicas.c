@@ -62,12 +62,19 @@ static void count_at_start(struct arena *arena, struct workload_progress *worklo
     workload->counted = true;
 }
 
+static void count_serving(struct workload_progress *workload)
+{
+    workload->serving = 0;
+    FOR_EACH (member, &workload->members)
+        if (pod_serves(member->pod))
+            workload->serving++;
+}
+
 /* No pod serves while the drain moves one. */
 static bool is_out(const struct workload_progress *workload)
 {
-    FOR_EACH (member, &workload->members)
-        if (pod_serves(member->pod))
-            return false;
+    if (workload->serving)
+        return false;
     FOR_EACH (each, &workload->pods) {
         const struct pod_progress *pod = *each;
         bool is_under_way = pod->stage != STAGE_WAITING && pod->stage != STAGE_DONE;
@@ -102,6 +109,7 @@ void replicas_update(struct drain_progress *progress, const struct pods *pods, m
     FOR_EACH (workload, &progress->workloads) {
         if (!(*workload)->counted)
             count_at_start(progress->arena, *workload);
+        count_serving(*workload);
         time_outage(*workload, now);
     }
 }

@@ -64,8 +64,7 @@ struct owner cluster_state_owner(const struct cluster_state *state, const struct
 {
     const struct read_result *result = snapshot_find(&state->snapshot, owner_key(ref, namespace));
     struct owner owner = {.ref = ref, .state = OWNER_UNKNOWN, .result = result};
-    /* After any 404, the owner's type may be gone, and then nothing would recreate the pod. */
-    if (result->failure && result->status != 404)
+    if (read_presence(result) == PRESENCE_UNKNOWN)
         return owner;
     const struct value *object = result->object;
     bool is_same = !ref->uid || text_equal(value_text(object, "metadata.uid"), ref->uid);

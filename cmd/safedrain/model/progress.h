@@ -82,6 +82,7 @@ struct workload_progress {
     bool is_guessed;              /* `desired` is only a count of the pods that were there */
     const char *creation_failure; /* why the owner makes no pod, if it says */
     bool job_has_failed;
+    int64_t serving; /* members that were Ready at the last turn */
 
     bool counted; /* the next two are set */
     int64_t ready_at_start;

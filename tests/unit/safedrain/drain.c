@@ -24,7 +24,8 @@ static const struct {
     const char *body;
 } routes[] = {
     {"/nodes/a ", 200, CORDONED_NODE},
-    {"/nodes/", 404, "{\"kind\": \"Status\", \"details\": {\"name\": \"absent\"}}"},
+    {"/nodes/", 404,
+     "{\"kind\": \"Status\", \"reason\": \"NotFound\", \"details\": {\"name\": \"absent\"}}"},
     {"/nodes?", 200, LIST(CORDONED_NODE)},
     {"/v1/pods?", 200, LIST(FINISHED_POD)},
     {"/selfsubjectaccessreviews", 201, "{\"status\": {\"allowed\": true}}"},

@@ -10,6 +10,7 @@ Test(eviction, each_answer_has_its_meaning)
     } cases[] = {
         {201, NULL, "", ANSWER_ACCEPTED},
         {404, "pods \"p\" not found", "", ANSWER_GONE},
+        {404, "404 page not found", "", ANSWER_UNSURE},
         {409, "the UID in the precondition (1) does not match", "", ANSWER_GONE},
         {409, "the object has been modified", "", ANSWER_UNSURE},
         {403, "unable to create new content", "NamespaceTerminating", ANSWER_GONE},
@@ -29,6 +30,10 @@ Test(eviction, each_answer_has_its_meaning)
                 parse(text_format(scratch(), "details: {causes: [{reason: '%s'}]}", row->cause)),
             .message = row->message,
         };
+        if (text_starts_with(row->message, "pods \"p\"")) {
+            reply.reason = "NotFound";
+            value_put_text(scratch(), value_get(reply.body, "details"), "name", "p");
+        }
         expect_number(text_or(row->message, "success"), eviction_classify(&reply).outcome,
                       row->outcome);
     }
