@@ -76,3 +76,16 @@ struct resource crd_resource(const struct crd *crd, const char *version)
     resource.version = version;
     return resource;
 }
+
+bool crd_has_version(const struct crd *crd, const char *version)
+{
+    FOR_EACH (each, &crd->versions)
+        if (text_equal(each->name, version))
+            return true;
+    return false;
+}
+
+bool crd_serves(const struct crd *crd, const char *version)
+{
+    return strings_contain(&crd->served_versions, version);
+}

@@ -34,3 +34,6 @@ struct crd {
 struct crd crd_from(struct arena *arena, const struct value *object);
 /* The same type at another version. */
 struct resource crd_resource(const struct crd *crd, const char *version);
+/* Served or not. */
+bool crd_has_version(const struct crd *crd, const char *version);
+bool crd_serves(const struct crd *crd, const char *version);
