@@ -54,6 +54,8 @@ static bool references_matter(const struct object *object, const struct value *i
     /* Its owner has the same references, and the owner is what must be fixed. */
     if (object->live.has_owner && TEXT_IS(object->id.kind, "Pod", "ReplicaSet", "Job"))
         return false;
+    if (TEXT_IS(object->id.kind, "Role", "ClusterRole"))
+        return false;
     /* Kubernetes binds its controllers' accounts whether or not they exist. */
     if (object_label(item, "kubernetes.io/bootstrapping") ||
         object_annotation(item, "apf.kubernetes.io/autoupdate-spec"))
@@ -150,6 +152,15 @@ static struct list_request *list_once(struct lister *lister, struct query query)
     return request;
 }
 
+/* For a list that only a further check wants, so that an account may lack the permission. */
+static void list_if_permitted(struct lister *lister, struct query query)
+{
+    size_t earlier = lister->requests->count;
+    struct list_request *request = list_once(lister, query);
+    if (lister->requests->count > earlier)
+        request->is_optional = true;
+}
+
 static bool can_be_listed(const struct resource *resource)
 {
     return resource->preferred && strings_contain(&resource->verbs, "list");
@@ -224,15 +235,25 @@ static void list_referrers(struct lister *lister)
 
 /* Several groups may have a kind of the same name, and any of them may hold the target. */
 static void list_kind(struct lister *lister, struct map *done, const char *kind,
-                      const char *namespace)
+                      const char *namespace, bool is_optional)
 {
-    if (!map_add_key(lister->arena, done, object_key(lister->arena, kind, namespace)))
+    const char *key =
+        text_format(lister->arena, "%s %s %d", kind, text_or(namespace, ""), is_optional);
+    if (!map_add_key(lister->arena, done, key))
         return;
     FOR_EACH (resource, &lister->index->types->resources) {
         if (!can_be_listed(*resource) || !text_equal((*resource)->kind, kind))
             continue;
-        struct query query = {.resource = *resource, .namespace = namespace, .metadata_only = true};
+        /* The check of permissions may need a Role's rules later. */
+        struct query query = {.resource = *resource,
+                              .namespace = namespace,
+                              .metadata_only = !text_equal(kind, "Role")};
+        if (is_optional) {
+            list_if_permitted(lister, query);
+            continue;
+        }
         struct list_request *request = list_once(lister, query);
+        request->is_optional = false;
         if (namespace)
             request->is_sought = true;
     }
@@ -281,11 +302,11 @@ static void list_targets_everywhere(struct lister *lister)
     struct references unresolved = unresolved_references(lister->index);
     struct map done = {0};
     FOR_EACH_IN (kind, always)
-        list_kind(lister, &done, *kind, NULL);
+        list_kind(lister, &done, *kind, NULL, false);
     /* A cluster can have very many pods. */
     FOR_EACH (reference, &unresolved)
         if (!text_equal((*reference)->kind, "Pod"))
-            list_kind(lister, &done, (*reference)->kind, NULL);
+            list_kind(lister, &done, (*reference)->kind, NULL, has_trait(*reference, LENIENT));
     await_lists(lister);
 }
 
@@ -301,7 +322,8 @@ static void list_targets_where_sought(struct lister *lister)
         FOR_EACH (namespace, &reference->namespaces)
             if (is_dns_label(*namespace) &&
                 !index_has_listed(lister->index, reference->kind, *namespace))
-                list_kind(lister, &done, reference->kind, *namespace);
+                list_kind(lister, &done, reference->kind, *namespace,
+                          has_trait(reference, LENIENT));
     }
     await_lists(lister);
 }

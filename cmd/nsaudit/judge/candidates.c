@@ -5,20 +5,25 @@ bool same_install(const struct object *a, const struct object *b)
     return a->install && text_equal(a->install, b->install);
 }
 
-static bool is_in_install_namespace(const struct object_index *index, const struct object *object)
+bool same_root(const struct object *a, const struct object *b)
+{
+    return a->file.root == b->file.root;
+}
+
+bool is_in_install_namespace(const struct object_index *index, const struct object *object)
 {
     /* Across a whole cluster, each release has its own install namespace. */
-    const char *namespace =
-        text_or(index->install_namespace, text_before(index->arena, object->install, "/"));
+    const char *namespace = text_or(install_namespace_of(index, object),
+                                    text_before(index->arena, object->install, "/"));
     return namespace && text_equal(object->id.namespace, namespace);
 }
 
-static bool is_in_use(const struct object *object)
+bool is_in_use(const struct object *object)
 {
     return object->links.users.count || object->links.neighbours.count;
 }
 
-static bool serves_workload(const struct object *object)
+bool serves_workload(const struct object *object)
 {
     FOR_EACH (neighbour, &object->links.neighbours)
         if ((*neighbour)->runs_pods)
@@ -54,8 +59,8 @@ static bool is_related_implicitly(const struct object *from, const struct object
 static bool names_given_namespace(const struct object_index *index,
                                   const struct reference *reference)
 {
-    return !index->namespace_is_inferred &&
-           text_equal(reference->namespace, index->install_namespace);
+    return !install_namespace_is_inferred(index, reference->from) &&
+           text_equal(reference->namespace, install_namespace_of(index, reference->from));
 }
 
 /* Plain files can hold many applications, each with a Secret called "tls" and a Service "db". */
@@ -63,6 +68,9 @@ static bool is_related_in_files(const struct object_index *index, const struct r
                                 const struct object *target)
 {
     const struct object *from = reference->from;
+    /* A repository has all of its cluster's sources, so no other file can bring this one. */
+    if (index->has_many_roots && has_trait(reference, MAY_CROSS))
+        return true;
     if (reference->implicit)
         return is_related_implicitly(from, target);
     if (!from->id.namespace && names_given_namespace(index, reference))
@@ -76,6 +84,8 @@ static bool is_related_in_files(const struct object_index *index, const struct r
 bool is_related(const struct object_index *index, const struct reference *reference,
                 const struct object *target)
 {
+    if (!same_root(reference->from, target))
+        return !reference->implicit || has_trait(reference, MAY_CROSS) || !is_in_use(target);
     if (reference->from->install && target->install)
         return same_install(reference->from, target);
     if (index->is_live)
@@ -144,7 +154,8 @@ static struct objects sample_candidates(const struct object_index *index,
     struct objects sample = {0};
     add_missing(arena, &sample, samples_get(&samples->by_install, from->install));
     add_missing(arena, &sample, samples_get(&samples->by_namespace, from->id.namespace));
-    add_missing(arena, &sample, samples_get(&samples->by_namespace, index->install_namespace));
+    add_missing(arena, &sample,
+                samples_get(&samples->by_namespace, install_namespace_of(index, from)));
     FOR_EACH (category, &samples->by_category)
         add_missing(arena, &sample, samples_get(&samples->by_category, category->key));
     return sample;
@@ -270,47 +281,4 @@ bool was_taken_over(const struct object_index *index, const struct reference *re
             return true;
     }
     return false;
-}
-
-/* A Service for pods outside the input must stay in those pods' namespace. */
-static bool fronts_other_pods(const struct object_index *index, const struct object *object)
-{
-    FOR_EACH (reference, &object->references)
-        if ((*reference)->selector && !index_candidates(index, *reference)->count)
-            return true;
-    return false;
-}
-
-static bool is_more_out_of_place(const struct object_index *index, const struct object *a,
-                                 const struct object *b)
-{
-    if (is_in_install_namespace(index, a))
-        return false;
-    if (is_in_install_namespace(index, b))
-        return true;
-    /* In a chart that ignores -n, the namespace with fewer objects is taken for the wrong one. */
-    return index_in(index, a->id.namespace)->count < index_in(index, b->id.namespace)->count;
-}
-
-static bool is_free_to_move(const struct object *object)
-{
-    return !object->runs_pods && !serves_workload(object) && !object->links.users.count;
-}
-
-struct object *misplaced_object(const struct object_index *index, const struct reference *reference,
-                                const struct objects *targets)
-{
-    struct object *target = targets->items[0];
-    if (reference->selector && fronts_other_pods(index, target))
-        return reference->implicit ? reference->from : NULL;
-    if (reference->implicit) {
-        if (only_namespace(targets) && is_more_out_of_place(index, target, reference->from))
-            return target;
-        return reference->from;
-    }
-    if (index->is_live || !text_equal(reference->namespace, index->install_namespace))
-        return NULL;
-    if (targets->count == 1 && is_free_to_move(target))
-        return target;
-    return NULL;
 }

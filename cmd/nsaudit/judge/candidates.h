@@ -5,6 +5,10 @@
 #include "cmd/nsaudit/model/sample.h"
 
 bool same_install(const struct object *a, const struct object *b);
+bool same_root(const struct object *a, const struct object *b);
+bool is_in_install_namespace(const struct object_index *index, const struct object *object);
+bool is_in_use(const struct object *object);
+bool serves_workload(const struct object *object);
 
 /* What the reference would find in any namespace; of very many objects, a sample of each sort. */
 struct objects same_name_anywhere(const struct object_index *index,
@@ -28,9 +32,6 @@ bool may_be_misplaced(const struct object_index *index, const struct objects *ta
 bool targets_have_own_copy(const struct object_index *index, const struct reference *reference,
                            const struct objects *targets);
 
-/* The end that has left the install namespace, or NULL if the reference itself is wrong. */
-struct object *misplaced_object(const struct object_index *index, const struct reference *reference,
-                                const struct objects *targets);
 /*
  * Whether a second install seems to have taken the reference's cluster-wide object over from the
  * install of `candidate`. Then nothing cluster-wide names the candidate any more, and its workload

@@ -7,11 +7,13 @@
 #include <string.h>
 
 const char DOUBT_OTHER_DOMAIN[] = "The domain may be outside this cluster.";
-static const char DOUBT_PLACEHOLDER[] =
-    "The namespace looks like a variable that is filled in later.";
+const char DOUBT_PLACEHOLDER[] = "The namespace looks like a variable that is filled in later.";
 
-/* The key for the Services of all installs together. No install has this name. */
-static const char ANY_INSTALL[] = "/";
+/* The key for the Services of all installs of a root together. No install has such a name. */
+static const char *root_key(const struct evidence *evidence, const struct object *object)
+{
+    return text_format(evidence->index->arena, "/%p", (const void *)object->file.root);
+}
 
 /* Two references have the same purpose if either makes the other needless. */
 static const char *purpose_of(struct arena *arena, const struct reference *reference,
@@ -55,7 +57,7 @@ static const char *domain_of(struct arena *arena, const struct reference *refere
 
 static bool is_placed_by_guess(const struct object_index *index, const struct object *object)
 {
-    return index->namespace_is_inferred && object->id.namespace &&
+    return install_namespace_is_inferred(index, object) && object->id.namespace &&
            text_is_empty(object->namespace_field.text);
 }
 
@@ -75,14 +77,37 @@ static void note_service(struct evidence *evidence, const char *install, struct 
         map_add_key(arena, &evidence->webhook_installs, install);
 }
 
+static const char *census_key(struct arena *arena, const struct object *object,
+                              const char *namespace)
+{
+    return text_format(arena, "%p %s %s", (const void *)object->file.root,
+                       text_or(object->install, ""), text_or(namespace, ""));
+}
+
+static void count_object(struct evidence *evidence, const struct object *object)
+{
+    struct arena *arena = evidence->index->arena;
+    const char *key = census_key(arena, object, object->id.namespace);
+    struct census *census = map_get(&evidence->censuses, key);
+    if (!census) {
+        census = NEW(arena, struct census);
+        map_set(arena, &evidence->censuses, key, census);
+    }
+    census->objects++;
+    if (object->runs_pods)
+        census->workloads++;
+}
+
 static void note_object(struct evidence *evidence, struct object *object)
 {
     struct arena *arena = evidence->index->arena;
     const char *namespace = object->id.namespace;
     if (!namespace)
         return;
+    if (object->install || !evidence->index->is_live)
+        count_object(evidence, object);
     if (object_is(object, "Service")) {
-        note_service(evidence, ANY_INSTALL, object);
+        note_service(evidence, root_key(evidence, object), object);
         if (object->install)
             note_service(evidence, object->install, object);
     }
@@ -109,7 +134,7 @@ static void note_reference(struct evidence *evidence, const struct reference *re
         map_add_key(arena, &evidence->domains, domain);
     FOR_EACH (target, &reference->targets)
         if (depends_on_guess(evidence->index, reference, *target))
-            evidence->guess_has_support = true;
+            map_add_key(arena, &evidence->supported_guesses, reference->namespace);
 
     if (!can_have_siblings(reference) || !reference->namespace)
         return;
@@ -130,6 +155,14 @@ struct evidence evidence_of(const struct object_index *index)
     return evidence;
 }
 
+struct census census_beside(const struct evidence *evidence, const struct object *object,
+                            const char *namespace)
+{
+    const struct census *census =
+        map_get(&evidence->censuses, census_key(evidence->index->arena, object, namespace));
+    return census ? *census : (struct census){0};
+}
+
 /* The cluster's domain varies, so a domain under which the input names its own Services counts. */
 bool may_leave_cluster(const struct evidence *evidence, const struct reference *reference)
 {
@@ -146,12 +179,13 @@ bool is_also_named(const struct evidence *evidence, const struct reference *refe
 
 struct objects services_beside(const struct evidence *evidence, const struct object *object)
 {
-    return samples_get(&evidence->services, text_or(object->install, ANY_INSTALL));
+    return samples_get(&evidence->services, text_or(object->install, root_key(evidence, object)));
 }
 
 bool has_webhook_service(const struct evidence *evidence, const struct object *object)
 {
-    return map_has(&evidence->webhook_installs, text_or(object->install, ANY_INSTALL));
+    return map_has(&evidence->webhook_installs,
+                   text_or(object->install, root_key(evidence, object)));
 }
 
 /* Charts put the release's name in front; a hard-coded name has another release's, or none. */
@@ -182,12 +216,38 @@ static bool is_filled_in_later(const struct object *object, const char *namespac
     return true;
 }
 
+static bool rests_on_weak_guess(const struct evidence *evidence, const struct reference *reference,
+                                const struct object *target)
+{
+    const struct object_index *index = evidence->index;
+    if (reference->from->install || !depends_on_guess(index, reference, target))
+        return false;
+    const struct object *guessed = is_placed_by_guess(index, target) ? target : reference->from;
+    return !map_has(&evidence->supported_guesses, guessed->id.namespace);
+}
+
+/* A chart makes Services, Secrets and the like, but hardly Flux's sources or a secret store. */
+static bool may_come_from_unopened_chart(const struct evidence *evidence,
+                                         const struct reference *reference,
+                                         const struct object *target)
+{
+    if (has_trait(reference, LENIENT) || same_install(reference->from, target))
+        return false;
+    return map_has(&evidence->index->unopened, reference->namespace);
+}
+
+static bool may_be_made_by_hand(const struct reference *reference, const struct object *target)
+{
+    if (!has_trait(reference, LENIENT) || !text_equal(reference->kind, "Secret"))
+        return false;
+    return reference->implicit || is_in_use(target);
+}
+
 static const char *doubt_about_target(const struct evidence *evidence,
                                       const struct reference *reference,
                                       const struct object *target)
 {
-    bool guess_is_weak = !reference->from->install && !evidence->guess_has_support;
-    if (guess_is_weak && depends_on_guess(evidence->index, reference, target))
+    if (rests_on_weak_guess(evidence, reference, target))
         return "One end has no namespace, and was placed by a guess; -n settles it.";
     if (is_filled_in_later(target, target->id.namespace))
         return DOUBT_PLACEHOLDER;
@@ -195,6 +255,15 @@ static const char *doubt_about_target(const struct evidence *evidence,
         return "The target asks to be copied into other namespaces.";
     if (can_have_siblings(reference) && is_also_named(evidence, reference, target->id.namespace))
         return "The target's namespace is named too, so this may mean another install.";
+    if (may_be_made_by_hand(reference, target))
+        return "A Secret of that name may be made there by hand.";
+    if (evidence->index->is_live)
+        return NULL;
+    if (may_come_from_unopened_chart(evidence, reference, target))
+        return "A chart that was not opened is installed there, and may bring the target.";
+    if (!same_root(reference->from, target) && reference->implicit &&
+        !has_trait(reference, MAY_CROSS))
+        return "That object is installed apart from this one, and may only share the name.";
     return NULL;
 }
 

@@ -3,6 +3,11 @@
 
 #include "cmd/nsaudit/model/index.h"
 
+/* How much of one install is in one namespace. */
+struct census {
+    size_t objects, workloads;
+};
+
 struct evidence {
     const struct object_index *index;
     struct map purposes;              /* what the references already achieve, as written */
@@ -12,13 +17,17 @@ struct evidence {
     struct map prefixed;              /* samples, by kind and by name without the release's name */
     struct map workloads;             /* samples, by namespace */
     struct map default_account_users; /* the same, of those that run as "default" */
-    bool guess_has_support; /* something finds an object in the namespace that was inferred */
+    struct map censuses;              /* by root, install and namespace */
+    struct map supported_guesses; /* the inferred namespaces in which something finds an object */
 };
 
-extern const char DOUBT_OTHER_DOMAIN[];
+extern const char DOUBT_OTHER_DOMAIN[], DOUBT_PLACEHOLDER[];
 
 struct evidence evidence_of(const struct object_index *index);
 
+/* Counts the objects in `namespace` that have the root and the install of `object`. */
+struct census census_beside(const struct evidence *evidence, const struct object *object,
+                            const char *namespace);
 /* Whether it is a host name under a domain that may not be this cluster's. */
 bool may_leave_cluster(const struct evidence *evidence, const struct reference *reference);
 /* Whether another reference already does what this one would do if it looked in `namespace`. */

@@ -233,6 +233,7 @@ static void find_problems(struct arena *arena, struct text_fix *fix,
                           const struct documents *documents)
 {
     fix->index = index_of_documents(arena, documents, fix->install_namespace);
+    fix->index->is_being_fixed = true;
     fix->problems = problems_find(fix->index);
 }
 

@@ -2,6 +2,7 @@
 #include "cmd/nsaudit/judge/judge.h"
 #include "cmd/nsaudit/model/codes.h"
 #include "cmd/nsaudit/model/sample.h"
+#include "cmd/nsaudit/model/well_known.h"
 #include "common/base/buf.h"
 
 enum {
@@ -14,6 +15,7 @@ struct draft {
     const struct object_index *index;
     const struct problem *problem;
     const struct reference *reference;
+    const char *home; /* the install namespace */
     struct finding *finding;
 };
 
@@ -81,7 +83,7 @@ static bool can_follow_release(const struct draft *draft, const char *namespace)
 {
     const struct object *object = draft->problem->object;
     return object->file.template && !object_is_under_crds(object) &&
-           text_equal(namespace, draft->index->install_namespace);
+           text_equal(namespace, draft->home);
 }
 
 /* What to write in the field, so that it names the problem's namespace. */
@@ -94,11 +96,17 @@ static const char *advise_change(const struct draft *draft)
     if (!namespace)
         return SAY(draft, "Name the namespace that is meant, one of %s.",
                    elsewhere_namespaces(draft));
+    const struct reference *reference = draft->reference;
+    if (reference->implicit && has_trait(reference, MAY_CROSS))
+        return SAY(draft, "Add 'namespace: %s' beside the name.", namespace);
+    if (reference->implicit && has_trait(reference, LENIENT))
+        return SAY(draft, "Create it in %s: this field cannot name another namespace.",
+                   reference->namespace);
     if (object_is_under_crds(problem->object)) {
         if (draft->index->is_live)
             return SAY(draft, "Change it to %s, and fix the chart's file too.",
                        field_phrase_with(draft->arena, problem->field, namespace));
-        if (text_equal(namespace, draft->index->install_namespace))
+        if (text_equal(namespace, draft->home))
             return "Move the CRD to templates/, where it can follow the release. To install the "
                    "chart as it is, fix this file first with --fix --in-place.";
     }
@@ -133,6 +141,8 @@ static const char *advise_move(const struct draft *draft)
                    namespace, object->install);
     if (draft->index->is_live)
         return SAY(draft, "Create it again in %s; an object cannot move.", namespace);
+    if (draft->problem->stayed_behind)
+        return SAY(draft, "Put it in %s, in the same way as most of this install.", namespace);
     if (can_follow_release(draft, namespace))
         return "Change it to {{ .Release.Namespace }}, here and in every reference to this object.";
     return SAY(draft, "Move it to %s, with every reference to it.", namespace);
@@ -248,10 +258,41 @@ static void describe_foreign_namespace(const struct draft *draft)
     const struct object *object = draft->problem->object;
     draft->finding->message =
         SAY(draft, "Its namespace is hard-coded as %s, so it will not be installed in %s.",
-            object->id.namespace, draft->index->install_namespace);
+            object->id.namespace, draft->home);
     draft->finding->advice =
         "Unless that is meant, remove metadata.namespace, and change every reference to match.";
     draft->finding->group_key = object->id.namespace;
+    if (!draft->problem->ignores_install_namespace)
+        return;
+    add_detail(draft, SAY(draft, "Nothing in the input follows -n %s.", draft->home));
+    if (!is_in_every_cluster(object->id.namespace))
+        add_detail(draft, SAY(draft,
+                              "The input does not create %s, so the install fails unless "
+                              "that exists.",
+                              object->id.namespace));
+}
+
+static const char *why_rightful(const struct draft *draft)
+{
+    const struct object *object = draft->problem->object;
+    const char *role = text_after(object->role, "/");
+    if (!role)
+        return "a Service can only lead to pods in its own namespace, here the control plane's";
+    if (well_known_find("Role", role))
+        return SAY(draft,
+                   "Kubernetes has the Role %s only there, and a binding must be beside its "
+                   "Role",
+                   role);
+    return SAY(draft,
+               "it grants %s there, and a RoleBinding has no effect outside its own "
+               "namespace",
+               object->role);
+}
+
+static void describe_rightful_namespace(const struct draft *draft)
+{
+    draft->finding->message = SAY(draft, "It belongs in %s, wherever the rest is installed: %s.",
+                                  draft->problem->object->id.namespace, why_rightful(draft));
 }
 
 static const struct {
@@ -268,7 +309,19 @@ static const struct {
     {&EXTERNAL_REFERENCE, describe_external_reference},
     {&NAMESPACE_SETTING, describe_namespace_setting},
     {&FOREIGN_NAMESPACE, describe_foreign_namespace},
+    {&RIGHTFUL_NAMESPACE, describe_rightful_namespace},
 };
+
+/* What misses one target in the same way is one finding. A live object needs a command of its own.
+ */
+static const char *cause_of(const struct draft *draft)
+{
+    const struct finding *finding = draft->finding;
+    if (draft->index->is_live && finding->severity != SEVERITY_NOTE)
+        return SAY(draft, "%s %s", object_ref_format(draft->arena, finding->object),
+                   finding->message);
+    return SAY(draft, "%s %s", finding->message, text_or(finding->advice, ""));
+}
 
 void problem_describe(const struct object_index *index, struct problem *problem)
 {
@@ -278,12 +331,14 @@ void problem_describe(const struct object_index *index, struct problem *problem)
         .severity = problem->type->severity,
         .object = problem->object->id,
         .field = problem->field->path,
+        .stays_warning = problem->may_be_healthy,
     };
     const struct draft draft = {
         .arena = index->arena,
         .index = index,
         .problem = problem,
         .reference = problem->reference,
+        .home = install_namespace_of(index, problem->object),
         .finding = finding,
     };
     FOR_EACH_IN (row, describers)
@@ -298,8 +353,6 @@ void problem_describe(const struct object_index *index, struct problem *problem)
     if (object_is_under_crds(problem->object) && finding->severity != SEVERITY_NOTE)
         add_detail(&draft, "Helm does not template crds/: it installs the file as it is, whatever "
                            "the release's namespace.");
-    /* One object's fields fold together; each object keeps its own file and line. */
     if (!finding->group_key)
-        finding->group_key =
-            SAY(&draft, "%s %s", object_ref_format(draft.arena, finding->object), finding->message);
+        finding->group_key = cause_of(&draft);
 }

@@ -5,9 +5,9 @@
 struct problems problems_find(const struct object_index *index)
 {
     struct problems problems = {0};
-    check_references(index, &problems);
-    if (!index->is_live)
-        check_foreign_namespaces(index, &problems);
+    struct evidence evidence = evidence_of(index);
+    check_references(&evidence, &problems);
+    check_foreign_namespaces(&evidence, &problems);
     FOR_EACH (problem, &problems)
         problem_describe(index, problem);
     return problems;

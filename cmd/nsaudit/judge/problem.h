@@ -11,7 +11,10 @@ struct problem {
     struct objects elsewhere;           /* what the reference would find in other namespaces */
     const char *namespace;              /* what the field should say; NULL if that is not certain */
     const char *doubt;                  /* why it is only a warning */
-    const char *refusal;                /* why --fix leaves it */
+    bool stayed_behind;             /* the object follows -n, and most of its install does not */
+    bool ignores_install_namespace; /* nothing in the object's install follows -n */
+    bool may_be_healthy;            /* as a warning, it passes --strict */
+    const char *refusal;            /* why --fix leaves it */
     struct finding finding;
 };
 

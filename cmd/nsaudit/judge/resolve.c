@@ -16,7 +16,7 @@ static const char DOUBT_NOT_CONVERTED[] =
 struct checker {
     struct arena *arena;
     const struct object_index *index;
-    struct evidence evidence;
+    const struct evidence *evidence;
     struct map misplaced; /* the addresses of the objects that have been reported as misplaced */
     struct problems *problems;
 };
@@ -30,6 +30,7 @@ static struct problem *add_problem(struct checker *checker, const struct finding
         .object = reference->from,
         .field = &reference->field,
         .reference = reference,
+        .may_be_healthy = has_trait(reference, LENIENT),
     };
     VEC_ADD(checker->arena, checker->problems, problem);
     return VEC_LAST(checker->problems);
@@ -47,7 +48,7 @@ static void add_suspect(struct checker *checker, const struct reference *referen
 static void add_broken(struct checker *checker, const struct reference *reference,
                        struct objects targets)
 {
-    struct object *misplaced = misplaced_object(checker->index, reference, &targets);
+    struct object *misplaced = misplaced_object(checker->evidence, reference, &targets);
     if (misplaced) {
         const char *key = address_key(checker->arena, misplaced);
         if (!map_add_key(checker->arena, &checker->misplaced, key))
@@ -63,6 +64,9 @@ static void add_broken(struct checker *checker, const struct reference *referenc
     problem->field = &misplaced->namespace_field;
     if (misplaced != reference->from)
         problem->namespace = reference->namespace;
+    problem->stayed_behind =
+        problem->namespace && is_in_install_namespace(checker->index, misplaced) &&
+        census_beside(checker->evidence, misplaced, problem->namespace).workloads;
 }
 
 /* The candidates that a reference may mean, and why that is not certain. */
@@ -78,16 +82,22 @@ static struct likely_targets likely_targets(const struct checker *checker,
     const struct object_index *index = checker->index;
     struct objects in_own_install = {0};
     struct objects related = {0};
+    struct objects in_own_root = {0};
     FOR_EACH (candidate, candidates) {
         if (same_install(reference->from, *candidate))
             VEC_ADD(checker->arena, &in_own_install, *candidate);
-        if (is_related(index, reference, *candidate))
-            VEC_ADD(checker->arena, &related, *candidate);
+        if (!is_related(index, reference, *candidate))
+            continue;
+        VEC_ADD(checker->arena, &related, *candidate);
+        if (same_root(reference->from, *candidate))
+            VEC_ADD(checker->arena, &in_own_root, *candidate);
     }
+    if (in_own_root.count)
+        related = in_own_root;
     struct likely_targets likely = {.objects = in_own_install.count ? in_own_install : related};
     if (!likely.objects.count)
         return likely;
-    likely.doubt = doubt_about_reference(&checker->evidence, reference, &likely.objects);
+    likely.doubt = doubt_about_reference(checker->evidence, reference, &likely.objects);
     if (in_own_install.count)
         return likely;
 
@@ -99,10 +109,20 @@ static struct likely_targets likely_targets(const struct checker *checker,
     }
     if (likely.doubt || reference->implicit)
         return likely;
+    if (!in_own_root.count && !only_namespace(&related))
+        likely.doubt = "Several namespaces have an object of that name.";
     if (targets_have_own_copy(index, reference, &likely.objects))
         likely.doubt =
             "That namespace has its own copy of this object, so it may be another install.";
     return likely;
+}
+
+static bool any_in_root_of(const struct object *object, const struct objects *others)
+{
+    FOR_EACH (other, others)
+        if (same_root(object, *other))
+            return true;
+    return false;
 }
 
 /* Returns false if none of `candidates` is worth reporting. */
@@ -116,11 +136,17 @@ static bool check_candidates(struct checker *checker, const struct reference *re
     }
     if (!reference->kind)
         return false;
+    /* Flux fills in ${VARIABLES} as it applies a root. */
+    if (likely.doubt == DOUBT_PLACEHOLDER && checker->index->has_many_roots)
+        return true;
     if (likely.objects.count) {
         add_suspect(checker, reference, likely.objects, likely.doubt);
         return true;
     }
     if (!candidates.count || checker->index->is_live)
+        return false;
+    /* Across a repository, names such as "tls" and "config" repeat by chance. */
+    if (checker->index->has_many_roots && !any_in_root_of(reference->from, &candidates))
         return false;
     add_suspect(checker, reference, candidates, "That object seems to belong to another install.");
     return true;
@@ -128,7 +154,7 @@ static bool check_candidates(struct checker *checker, const struct reference *re
 
 static void add_missing_service(struct checker *checker, const struct reference *reference)
 {
-    const struct evidence *evidence = &checker->evidence;
+    const struct evidence *evidence = checker->evidence;
     struct problem *problem = add_problem(checker, &MISSING_SERVICE, reference);
     problem->elsewhere = services_beside(evidence, reference->from);
     if (may_leave_cluster(evidence, reference))
@@ -142,13 +168,14 @@ static void add_missing_service(struct checker *checker, const struct reference 
 /* For files, and a reference to another namespace. Returns whether it added a problem. */
 static bool check_foreign_target(struct checker *checker, const struct reference *reference)
 {
-    bool has_workloads = map_has(&checker->evidence.workloads, reference->namespace);
-    if (has_trait(reference, CALLED) && !has_workloads) {
+    bool has_workloads = map_has(&checker->evidence->workloads, reference->namespace);
+    bool may_be_served = has_workloads || map_has(&checker->index->unopened, reference->namespace);
+    if (has_trait(reference, CALLED) && !may_be_served) {
         add_missing_service(checker, reference);
         return true;
     }
-    struct objects similar = same_name_but_for_release(&checker->evidence, reference);
-    if (!similar.count)
+    struct objects similar = same_name_but_for_release(checker->evidence, reference);
+    if (!any_in_root_of(reference->from, &similar))
         return false;
     if (has_trait(reference, INJECTS_CA) && similar.items[0]->install) {
         struct problem *problem = add_problem(checker, &WRONG_NAMESPACE, reference);
@@ -167,8 +194,9 @@ static bool is_local_selector(const struct reference *reference)
 
 static void check_absent_from_files(struct checker *checker, const struct reference *reference)
 {
-    bool is_foreign = !reference->implicit &&
-                      !text_equal(reference->namespace, checker->index->install_namespace);
+    bool is_foreign =
+        !reference->implicit &&
+        !text_equal(reference->namespace, install_namespace_of(checker->index, reference->from));
     if (is_foreign) {
         if (check_foreign_target(checker, reference))
             return;
@@ -192,7 +220,7 @@ static void check_absent_from_cluster(struct checker *checker, const struct refe
 {
     if (!reference->from->in_scope && !candidates.count)
         return;
-    if (may_leave_cluster(&checker->evidence, reference) || is_local_selector(reference))
+    if (may_leave_cluster(checker->evidence, reference) || is_local_selector(reference))
         return;
     if (!reference->selector && has_trait(reference, AMBIGUOUS | OPTIONAL))
         return;
@@ -206,8 +234,8 @@ static void check_absent_from_cluster(struct checker *checker, const struct refe
 /* Every namespace has this account, so only the workloads can show that the wrong one is bound. */
 static void check_default_account(struct checker *checker, const struct reference *reference)
 {
-    const struct evidence *evidence = &checker->evidence;
-    const char *install_namespace = checker->index->install_namespace;
+    const struct evidence *evidence = checker->evidence;
+    const char *install_namespace = install_namespace_of(checker->index, reference->from);
     if (checker->index->is_live || !has_trait(reference, GRANTS))
         return;
     if (text_equal(reference->namespace, install_namespace))
@@ -215,7 +243,8 @@ static void check_default_account(struct checker *checker, const struct referenc
     if (map_has(&evidence->default_account_users, reference->namespace))
         return;
     struct objects users = samples_get(&evidence->default_account_users, install_namespace);
-    if (users.count && !is_also_named(evidence, reference, install_namespace))
+    if (any_in_root_of(reference->from, &users) &&
+        !is_also_named(evidence, reference, install_namespace))
         add_suspect(checker, reference, users,
                     "Only pods in the other namespace run as 'default'.");
 }
@@ -236,7 +265,7 @@ static bool check_well_known(struct checker *checker, const struct reference *re
         return true;
     if (!known->only_there || has_trait(reference, AMBIGUOUS | GUESSED | OPTIONAL))
         return false;
-    if (may_leave_cluster(&checker->evidence, reference))
+    if (may_leave_cluster(checker->evidence, reference))
         return false;
     if (!reference->from->in_scope)
         return true;
@@ -259,6 +288,8 @@ static bool ends_in_namespace(const struct object_index *index, const struct ref
 static bool can_be_checked(const struct object_index *index, const struct reference *reference)
 {
     if (!reference->namespace)
+        return false;
+    if (index->has_many_roots && text_contains(reference->namespace, "${"))
         return false;
     if (kind_is_cluster_wide(index->types, reference->group, reference->kind))
         return false;
@@ -334,7 +365,7 @@ static void check_resolved(struct checker *checker, const struct reference *refe
 
 static void check_namespace_setting(struct checker *checker, const struct reference *reference)
 {
-    const char *install_namespace = checker->index->install_namespace;
+    const char *install_namespace = install_namespace_of(checker->index, reference->from);
     if (!reference->from->in_scope || !install_namespace)
         return;
     if (text_equal(reference->namespace, install_namespace))
@@ -360,20 +391,23 @@ static bool misses_only_misplaced(const struct checker *checker, const struct pr
 {
     if (problem->type != &WRONG_NAMESPACE)
         return false;
-    if (!text_equal(problem->reference->namespace, checker->index->install_namespace))
-        return false;
-    FOR_EACH (target, &problem->elsewhere)
+    FOR_EACH (target, &problem->elsewhere) {
+        const char *home = install_namespace_of(checker->index, *target);
+        if (!text_equal(problem->reference->namespace, home))
+            return false;
         if (!map_has(&checker->misplaced, address_key(checker->arena, *target)))
             return false;
+    }
     return true;
 }
 
-void check_references(const struct object_index *index, struct problems *problems)
+void check_references(const struct evidence *evidence, struct problems *problems)
 {
+    const struct object_index *index = evidence->index;
     struct checker checker = {
         .arena = index->arena,
         .index = index,
-        .evidence = evidence_of(index),
+        .evidence = evidence,
         .problems = problems,
     };
     FOR_EACH (object, &index->objects)

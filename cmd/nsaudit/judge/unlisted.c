@@ -28,7 +28,9 @@ static void add_unlisted(struct arena *arena, const struct list_request *request
                     is_forbidden ? "You may not list them" : "They could not be listed",
                     spans_namespaces ? " in all namespaces" : "");
     VEC_ADD(arena, &finding->details, request->result.failure);
-    if (!answer_depends_on(request))
+    if (request->is_optional)
+        finding->severity = SEVERITY_NOTE;
+    else if (!answer_depends_on(request))
         finding->severity = SEVERITY_WARNING;
     if (is_forbidden) {
         finding->group_key = "forbidden";

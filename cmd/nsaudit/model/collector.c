@@ -36,7 +36,7 @@ void collect_object(struct collector *collector, const struct reference_rule *ru
                     const struct step *step)
 {
     struct step name = step_into(step, text_or(rule->name_key, "name"));
-    if (text_is_empty(value_scalar(name.value)))
+    if (text_is_empty(value_scalar(name.value)) || text_equal(name.value->text, "*"))
         return;
     const char *kind = value_text(step->value, "kind");
     const char *usual_kind = text_before(collector->scratch, rule->target, ".");

@@ -87,7 +87,9 @@ static void collect_field(struct collector *collector, const struct reference_ru
     struct arena *arena = collector->arena;
     switch (rule->form) {
     case FORM_OBJECT:
-        collect_object(collector, rule, step);
+        /* Two rows with wildcards can end at one field. */
+        if (!is_claimed(collector, step->value))
+            collect_object(collector, rule, step);
         break;
     case FORM_NAME:
         if (!text_is_empty(value_scalar(step->value)))
@@ -140,6 +142,9 @@ static void follow(struct collector *collector, const struct reference_rule *rul
     size_t length = strcspn(path, ".[");
     const char *pattern = text_copy_bytes(collector->scratch, path, length);
     bool is_wild = text_contains(pattern, "*");
+    bool is_deep = text_equal(pattern, "**");
+    if (is_deep)
+        follow(collector, rule, step, path + length);
     FOR_EACH_MEMBER (member, step->value) {
         bool matches =
             is_wild ? fnmatch(pattern, member->key, 0) == 0 : text_equal(pattern, member->key);
@@ -147,7 +152,7 @@ static void follow(struct collector *collector, const struct reference_rule *rul
             continue;
         child.value = member;
         child.key = member->key;
-        follow(collector, rule, &child, path + length);
+        follow(collector, rule, &child, is_deep ? path : path + length);
     }
 }
 
@@ -156,7 +161,7 @@ static void collect_fields(struct collector *collector, const struct step *root)
     const char *kind = collector->object->id.kind;
     const char *pod = pod_template_path(kind, root->value);
     for (const struct reference_rule *rule = reference_rules; rule->path; rule++) {
-        if (rule_applies_to(rule, kind))
+        if (rule_applies_to(rule, collector->object->group, kind))
             follow(collector, rule, root, rule->path);
         else if (pod && text_equal(rule->kinds, ANY_POD))
             follow(collector, rule, root,

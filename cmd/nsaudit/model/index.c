@@ -72,7 +72,22 @@ static void add_object(struct object_index *index, struct object *object)
     const char *namespace = object_is(object, "Namespace") ? object->id.name : object->id.namespace;
     if (namespace)
         map_add_key(index->arena, &index->namespaces, namespace);
+    const char *chart_namespace = text_or(object->chart_namespace, object->id.namespace);
+    if (object->installs_chart && chart_namespace)
+        map_add_key(index->arena, &index->unopened, chart_namespace);
     add_under(index->arena, &index->by_namespace, text_or(object->id.namespace, ""), object);
+}
+
+const char *install_namespace_of(const struct object_index *index, const struct object *object)
+{
+    return index->has_many_roots ? object->file.root->namespace : index->install_namespace;
+}
+
+bool install_namespace_is_inferred(const struct object_index *index, const struct object *object)
+{
+    if (index->has_many_roots)
+        return object->file.root->namespace_is_inferred;
+    return index->namespace_is_inferred;
 }
 
 const struct objects *index_named(const struct object_index *index, const char *kind,

@@ -5,8 +5,9 @@
 
 struct list_request {
     struct query query;
-    bool is_needed; /* its objects may hold references that the audit is about */
-    bool is_sought; /* a reference looks for its target there */
+    bool is_needed;   /* its objects may hold references that the audit is about */
+    bool is_sought;   /* a reference looks for its target there */
+    bool is_optional; /* a failure is only a note */
     struct read_result result;
 };
 

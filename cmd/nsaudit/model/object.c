@@ -51,6 +51,24 @@ static void read_generated(struct arena *arena, struct object *object, const str
     object->generated_name = text_or(name, text_or(generated->name, object->id.name));
 }
 
+static void read_chart(struct arena *arena, struct object *object, const struct value *body)
+{
+    static const struct {
+        const char *kind, *chart, *namespace;
+    } installers[] = {
+        {"HelmRelease", "spec.chart", "spec.targetNamespace"},
+        {"HelmRelease", "spec.chartRef", "spec.targetNamespace"},
+        {"Application", "spec.source.chart", "spec.destination.namespace"},
+        {"Application", "spec.sources", "spec.destination.namespace"},
+    };
+    FOR_EACH_IN (row, installers) {
+        if (object_is(object, row->kind) && value_at(body, row->chart)) {
+            object->installs_chart = true;
+            object->chart_namespace = value_text_copy(arena, body, row->namespace);
+        }
+    }
+}
+
 static bool is_copied(const struct value *body)
 {
     const char *const paths[] = {"metadata.annotations", "spec.secretTemplate.annotations"};
@@ -74,6 +92,7 @@ struct object *object_read_identity(struct arena *arena, struct object_ref id,
         object_is(object, "PersistentVolumeClaim") || value_at(body, "spec.volumeClaimTemplates");
     read_pods(arena, object, body);
     read_generated(arena, object, body);
+    read_chart(arena, object, body);
 
     struct step root = {.value = body};
     struct step metadata = step_into(&root, "metadata");

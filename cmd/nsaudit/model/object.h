@@ -22,6 +22,9 @@ enum trait {
     INJECTS_CA = 1 << 11, /* cert-manager copies a CA from the target */
     DORMANT = 1 << 12,   /* nothing uses it yet: the conversion webhook of a CRD with one version */
     BARE_PAIR = 1 << 13, /* a namespace and a name in a setting that may mean something else */
+    /* Healthy installs can have it: a warning passes --strict, and it needs no permission. */
+    LENIENT = 1 << 14,
+    MAY_CROSS = 1 << 15, /* a `namespace` can be added, so the two ends need not be together */
     /* It counts as a reference only if the target exists somewhere. */
     AMBIGUOUS = SHORT_HOST | BARE_PAIR,
 };
@@ -89,6 +92,8 @@ struct object {
     const char *role;                            /* of a binding: "ClusterRole/view" */
     const char *policy;                          /* of a policy's binding: the policy's name */
     const char *defined_kind;                    /* of a CRD; the paramKind of a policy */
+    const char *chart_namespace;                 /* if `installs_chart`; NULL for its own */
+    bool installs_chart;                         /* as a HelmRelease does */
     bool runs_pods, uses_default_account, holds_data;
     bool is_alias;  /* an ExternalName Service */
     bool is_copied; /* a controller copies it into other namespaces */

@@ -11,6 +11,11 @@
 #define GATEWAY "Gateway.gateway.networking.k8s.io"
 #define CALL (REQUIRED | CALLED | FIXABLE)
 #define SUBJECT (FIXED_KIND | GRANTS | ONE_OF_MANY | FIXABLE)
+#define FLUX .group_suffix = "toolkit.fluxcd.io"
+#define FLUX_SOURCES "GitRepository OCIRepository HelmRepository Bucket"
+#define ESO .group_suffix = "external-secrets.io"
+#define STORES "SecretStore ClusterSecretStore"
+#define CROSSING (LENIENT | MAY_CROSS)
 
 static const char NO_CONVERSION[] = "converting between its versions will fail";
 static const char NO_ADMISSION[] = "every call to this webhook will fail";
@@ -28,6 +33,12 @@ static const char NO_SCALING[] = "nothing will be scaled";
 static const char NO_ROUTE[] = "the route will not be attached";
 static const char NO_MIRROR[] = "requests will not be mirrored";
 static const char NO_AUTH[] = "requests through it will fail to authenticate";
+static const char NO_SOURCE[] = "Flux will have nothing to install";
+static const char NO_RECONCILE[] = "Flux will not reconcile it";
+static const char NO_DEPENDENCY[] = "Flux will wait for it for ever";
+static const char NO_EVENTS[] = "no events will pass between the two";
+static const char NO_SYNC[] = "the Secret will not be synced";
+static const char NO_STORE[] = "the store will not become ready";
 
 /* clang-format off */
 const struct reference_rule reference_rules[] = {
@@ -128,6 +139,41 @@ const struct reference_rule reference_rules[] = {
     {"VirtualService", "spec.*[].route[].destination.host", FORM_HOST, NULL, 0, NO_TRAFFIC},
     {"DestinationRule", "spec.host", FORM_HOST, NULL, 0, "the rule will apply to nothing"},
 
+    /* Flux. */
+    {"HelmRelease", "spec.chart.spec.sourceRef", FORM_OBJECT, "HelmRepository", CROSSING, NO_SOURCE, FLUX},
+    {"HelmRelease", "spec.chartRef", FORM_OBJECT, "OCIRepository", CROSSING, NO_SOURCE, FLUX},
+    {"HelmRelease", "spec.dependsOn[]", FORM_OBJECT, "HelmRelease", CROSSING, NO_DEPENDENCY, FLUX},
+    {"HelmRelease", "spec.valuesFrom[]", FORM_OBJECT, "ConfigMap", LENIENT, NO_RECONCILE, FLUX},
+    {"Kustomization ImageUpdateAutomation", "spec.sourceRef", FORM_OBJECT, "GitRepository", CROSSING,
+     NO_SOURCE, FLUX},
+    {"Kustomization", "spec.dependsOn[]", FORM_OBJECT, "Kustomization", CROSSING, NO_DEPENDENCY, FLUX},
+    {"Kustomization", "spec.postBuild.substituteFrom[]", FORM_OBJECT, "ConfigMap", LENIENT, NO_RECONCILE, FLUX},
+    {"Kustomization HelmRelease", "spec.*.secretRef", FORM_OBJECT, "Secret", LENIENT, NO_RECONCILE, FLUX},
+    {"Kustomization HelmRelease ImageRepository " FLUX_SOURCES, "spec.serviceAccountName", FORM_NAME,
+     "ServiceAccount", LENIENT, NO_RECONCILE, FLUX},
+    {"HelmChart", "spec.sourceRef", FORM_OBJECT, "HelmRepository", LENIENT, NO_SOURCE, FLUX},
+    {"ImageRepository Provider Receiver " FLUX_SOURCES, "spec.**.*ecretRef", FORM_OBJECT, "Secret", LENIENT,
+     NO_RECONCILE, FLUX},
+    {"GitRepository", "spec.include[].repository", FORM_OBJECT, "GitRepository", LENIENT, NO_RECONCILE, FLUX},
+    {"ImagePolicy", "spec.imageRepositoryRef", FORM_OBJECT, "ImageRepository", CROSSING, NO_RECONCILE, FLUX},
+    {"Alert", "spec.providerRef", FORM_OBJECT, "Provider.notification.toolkit.fluxcd.io", LENIENT,
+     "its alerts will not be sent", FLUX},
+    {"Alert", "spec.eventSources[]", FORM_OBJECT, NULL, CROSSING | ONE_OF_MANY, NO_EVENTS, FLUX},
+    {"Receiver", "spec.resources[]", FORM_OBJECT, NULL, CROSSING | ONE_OF_MANY, NO_EVENTS, FLUX},
+
+    /* External Secrets. */
+    {"ExternalSecret", "spec.secretStoreRef", FORM_OBJECT, "SecretStore", LENIENT, NO_SYNC, ESO},
+    {"ExternalSecret", "spec.data*[].sourceRef.storeRef", FORM_OBJECT, "SecretStore", LENIENT, NO_SYNC, ESO},
+    {"ExternalSecret", "spec.data*[].sourceRef.generatorRef", FORM_OBJECT, NULL, LENIENT, NO_SYNC, ESO},
+    {"ExternalSecret", "spec.target.template.templateFrom[].configMap", FORM_OBJECT, "ConfigMap", LENIENT,
+     NO_SYNC, ESO},
+    {"ExternalSecret", "spec.target.template.templateFrom[].secret", FORM_OBJECT, "Secret", LENIENT, NO_SYNC, ESO},
+    {"PushSecret", "spec.secretStoreRefs[]", FORM_OBJECT, "SecretStore", LENIENT, NO_SYNC, ESO},
+    {"PushSecret", "spec.selector.secret", FORM_OBJECT, "Secret", LENIENT, NO_SYNC, ESO},
+    {STORES, "spec.provider.**.*ecretRef", FORM_OBJECT, "Secret", LENIENT, NO_STORE, ESO},
+    {STORES, "spec.provider.**.secretRef.*", FORM_OBJECT, "Secret", LENIENT, NO_STORE, ESO},
+    {STORES, "spec.provider.**.serviceAccountRef", FORM_OBJECT, "ServiceAccount", LENIENT, NO_STORE, ESO},
+
     /* Other projects. */
     {"Subscription", "spec", FORM_OBJECT, "CatalogSource", 0, "the operator will not be installed",
      "source", "sourceNamespace"},
@@ -150,8 +196,10 @@ const struct reference_rule annotation_rules[] = {
 };
 /* clang-format on */
 
-bool rule_applies_to(const struct reference_rule *rule, const char *kind)
+bool rule_applies_to(const struct reference_rule *rule, const char *group, const char *kind)
 {
+    if (rule->group_suffix && !text_ends_with(group, rule->group_suffix))
+        return false;
     size_t length = strlen(kind);
     if (!length)
         return false;
@@ -166,9 +214,12 @@ bool rule_applies_to(const struct reference_rule *rule, const char *kind)
 
 bool kind_refers_across(const char *kind)
 {
-    for (const struct reference_rule *rule = reference_rules; rule->path; rule++)
-        if (rule->form != FORM_NAME && rule->effect && rule_applies_to(rule, kind))
+    for (const struct reference_rule *rule = reference_rules; rule->path; rule++) {
+        if (rule->form == FORM_NAME || !rule->effect || (rule->traits & LENIENT))
+            continue;
+        if (rule_applies_to(rule, rule->group_suffix, kind))
             return true;
+    }
     return false;
 }
 

@@ -19,13 +19,15 @@ enum form {
 struct reference_rule {
     /* Kinds between spaces. ANY_POD starts at a pod's spec, wherever the kind keeps it. */
     const char *kinds;
-    /* Keys joined by dots. "[]" takes every item, and a '*' is a wildcard within a key. */
+    /* Keys joined by dots. "[]" takes every item, and a '*' is a wildcard within a key, and "**" is
+     * any number of keys. */
     const char *path;
     enum form form;
     const char *target; /* "Kind" or "Kind.group"; a `kind` beside the name overrides it */
     unsigned traits;
     const char *effect;
     const char *name_key, *namespace_key; /* for FORM_OBJECT, if not "name" and "namespace" */
+    const char *group_suffix;             /* for kinds whose names other projects use too */
 };
 
 #define ANY_POD "(pod)"
@@ -35,8 +37,8 @@ extern const struct reference_rule reference_rules[];
 /* The same, but `path` is the key of an annotation on any kind. */
 extern const struct reference_rule annotation_rules[];
 
-bool rule_applies_to(const struct reference_rule *rule, const char *kind);
-/* Whether the kind has a field that can name another namespace. */
+bool rule_applies_to(const struct reference_rule *rule, const char *group, const char *kind);
+/* Whether the kind has a field that can name another namespace, so that it must be listed there. */
 bool kind_refers_across(const char *kind);
 /* Whether a rule names the kind as its target. Every such kind is namespaced. */
 bool is_target_of_rule(const char *kind);

@@ -46,6 +46,16 @@ bool is_in_every_namespace(const char *kind, const char *name)
     return known && !known->namespace;
 }
 
+bool is_system_namespace(const char *name)
+{
+    return TEXT_IS(name, KUBE_SYSTEM, "kube-public", "kube-node-lease");
+}
+
+bool is_in_every_cluster(const char *namespace)
+{
+    return is_system_namespace(namespace) || text_equal(namespace, "default");
+}
+
 bool looks_like_namespace(const char *name)
 {
     if (TEXT_IS(name, "default", "kube-public", "monitoring"))
@@ -80,6 +90,12 @@ bool selects_control_plane(const struct reference *reference)
                         "kube-scheduler", "kube-controller-manager", "kubernetes"))
                 return true;
     return false;
+}
+
+bool fronts_control_plane(const struct object *object)
+{
+    return TEXT_IS(object->id.kind, "Service", "Endpoints", "EndpointSlice") &&
+           text_equal(object->id.namespace, KUBE_SYSTEM) && !object->links.neighbours.count;
 }
 
 bool is_collected_elsewhere(const struct object *object)

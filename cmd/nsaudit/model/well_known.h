@@ -17,6 +17,9 @@ const struct well_known *well_known_find(const char *kind, const char *name);
 bool well_known_is_at(const char *kind, const char *name, const char *namespace);
 bool is_in_every_namespace(const char *kind, const char *name);
 
+/* Whether Kubernetes keeps its own things there, so that add-ons have reasons to be there too. */
+bool is_system_namespace(const char *name);
+bool is_in_every_cluster(const char *namespace);
 /* Whether the "b" of "a.b" is a common namespace, or a name that no top-level domain can have. */
 bool looks_like_namespace(const char *name);
 /* Whether it is there for a script to replace, as "${NS}", "<namespace>" and "CHANGE-ME" are. */
@@ -25,6 +28,8 @@ bool looks_like_placeholder(const char *name);
 bool serves_outside_names(const char *name);
 /* Whether it looks for the pods or Services of the control plane, which no chart ships. */
 bool selects_control_plane(const struct reference *reference);
+/* Whether it is a Service for the control plane's pods, with or without endpoints of its own. */
+bool fronts_control_plane(const struct object *object);
 /* Whether a collector in another namespace reads it, as with monitors and dashboards. */
 bool is_collected_elsewhere(const struct object *object);
 /* Whether so many programs have this name that it tells nothing about who wrote a field. */

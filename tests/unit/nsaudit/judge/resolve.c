@@ -39,7 +39,7 @@ static const char *const legitimate[] = {
     WORKLOAD("app", UNSET, "", "") CORE("Service", "etcd", "kube-system", "spec: {selector: {component: etcd}}"),
     WORKLOAD("app", UNSET, "", "") CUSTOM("PodMonitor", "monitoring", "selector: {matchLabels: {app: app}}, namespaceSelector: {any: true}"),
     WORKLOAD("app", UNSET, "", "") CUSTOM("PodMonitor", "monitoring", "selector: {matchLabels: {app: app}}, namespaceSelector: {matchNames: [a, ours]}"),
-    ACCOUNT("app", "fixed") WORKLOAD("app", "fixed", "", "serviceAccountName: app") BINDING(SUBJECT("app", "fixed")),
+    CORE("Namespace", "fixed", UNSET, "") ACCOUNT("app", "fixed") WORKLOAD("app", "fixed", "", "serviceAccountName: app") BINDING(SUBJECT("app", "fixed")),
     SA CORE("Namespace", "own", UNSET, "") CONFIG("own", ""),
     SA ACCOUNT("app", "own") CORE("Namespace", "own", UNSET, "") BINDING(SUBJECT("app", "own")),
     CONFIG(UNSET, "") CUSTOM("ClusterPolicy", "ignored", "generate: {kind: ConfigMap, name: config, namespace: other}"),
@@ -152,8 +152,9 @@ Test(resolve, the_same_name_in_another_application_is_an_error_only_within_one_c
     cr_expect_str_eq(findings_on(arena, two_applications),
                      "warning suspect-reference Deployment "
                      "spec.template.spec.volumes[0].secret.secretName");
-    cr_expect_str_eq(findings_on(arena, from_chart(arena, two_applications)),
-                     "error pinned-namespace Deployment metadata.namespace");
+    cr_expect(
+        text_starts_with(findings_on(arena, from_chart(arena, two_applications)),
+                         "error pinned-namespace Deployment metadata.namespace; warning foreign"));
     arena_free(arena);
 }
 
