@@ -40,6 +40,22 @@ static const char *why_job_fails(const struct drain_plan *plan, const struct pod
     return NULL;
 }
 
+/* As for a pod that nothing recreates. */
+static bool loss_is_accepted(const struct drain_plan *plan, const struct pod_plan *planned)
+{
+    return plan->config->force || pod_is_safe_to_evict(planned->object);
+}
+
+static void refuse(struct drain_plan *plan, const struct pod_plan *planned, struct finding *finding)
+{
+    finding->severity = SEVERITY_ERROR;
+    finding->advice = "To have the drain wait for the pod to finish, label it first.";
+    finding->command =
+        shell_command(plan->arena, "kubectl label pod %s -n %s %s", planned->pod->name,
+                      planned->pod->namespace, DRAIN_LABEL "=wait-completed");
+    plan_offer_allow(plan, planned, finding, DAMAGE_FAILS_JOB);
+}
+
 static void check_job(struct drain_plan *plan, struct pod_plan *planned)
 {
     if (!planned->workload->owner.object) {
@@ -54,10 +70,11 @@ static void check_job(struct drain_plan *plan, struct pod_plan *planned)
         plan_report(plan, planned, &JOB_WOULD_FAIL, "Eviction fails the Job %s for good: %s.",
                     planned->workload->ref.name, reason);
     finding->group_key = NULL;
-    finding->advice = "To have the drain wait for the pod to finish instead, label it first.";
-    finding->command =
-        shell_command(plan->arena, "kubectl label pod %s -n %s %s", planned->pod->name,
-                      planned->pod->namespace, DRAIN_LABEL "=wait-completed");
+    planned->stays_down = true;
+    if (loss_is_accepted(plan, planned))
+        finding->severity = plan_accepted_severity(plan);
+    else if (!plan->config->like_kubectl && !plan_allows(plan, &JOB_WOULD_FAIL))
+        refuse(plan, planned, finding);
 }
 
 void check_jobs(struct drain_plan *plan)

@@ -63,42 +63,6 @@ bool is_daemon_pod(struct drain_plan *plan, const struct pod_plan *planned)
     return owner.state != OWNER_GONE;
 }
 
-/* What to add to a number of hundredths before dividing. */
-enum rounding {
-    ROUND_DOWN = 0,
-    ROUND_UP = 99
-};
-
-/* A number of pods, or a percentage of `total`. */
-static int64_t scaled(struct arena *arena, const char *text, int64_t total, enum rounding rounding)
-{
-    int64_t number = 0;
-    text_to_int(text_before(arena, text, "%"), &number);
-    if (!text_ends_with(text, "%"))
-        return number;
-    return (number * total + rounding) / 100;
-}
-
-static void read_settings(struct arena *arena, struct workload_plan *workload)
-{
-    const struct value *object = workload->owner.object;
-    if (workload->behavior == OWNER_RUNS_JOB)
-        workload->max_down = INT32_MAX;
-    if (workload->behavior != OWNER_REPLICATES || !object)
-        return;
-    workload->desired = value_int(object, "spec.replicas", 1);
-    workload->min_ready = value_int(object, "spec.minReadySeconds", 0) * SECOND;
-    workload->first_ordinal = value_int(object, "spec.ordinals.start", 0);
-    bool is_parallel = text_equal(value_text(object, "spec.podManagementPolicy"), "Parallel");
-    workload->ordered = workload->stateful && !is_parallel;
-
-    const struct value *rolling = value_at(object, "spec.strategy.rollingUpdate");
-    const char *max_unavailable = text_or(value_text(rolling, "maxUnavailable"), "1");
-    const char *max_surge = text_or(value_text(rolling, "maxSurge"), "0");
-    workload->max_down = MAX(scaled(arena, max_unavailable, workload->desired, ROUND_DOWN), 1);
-    workload->max_surge = scaled(arena, max_surge, workload->desired, ROUND_UP);
-}
-
 /* A ReplicaSet's pods belong to its Deployment, if that can be read or a surge record names it. */
 static struct owner top_owner(struct drain_plan *plan, const struct pod *pod, struct owner owner)
 {
@@ -112,8 +76,9 @@ static struct owner top_owner(struct drain_plan *plan, const struct pod *pod, st
 }
 
 static void set_owner(struct drain_plan *plan, struct workload_plan *workload,
-                      const struct pod *pod, struct owner owner)
+                      const struct pod_plan *planned, struct owner owner)
 {
+    const struct pod *pod = planned->pod;
     workload->behavior = owner_behavior_of(owner.ref);
     workload->stateful = text_equal(owner.ref->kind, "StatefulSet");
     workload->owner = top_owner(plan, pod, owner);
@@ -122,19 +87,19 @@ static void set_owner(struct drain_plan *plan, struct workload_plan *workload,
         workload->desired = 0;
     else if (pod->surge)
         workload->desired = pod->surge->replicas;
-    read_settings(plan->arena, workload);
+    read_settings(plan, workload, planned);
 }
 
 /* `owner` is NULL for a pod by itself. */
-static struct workload_plan *new_workload(struct drain_plan *plan, const struct pod *pod,
+static struct workload_plan *new_workload(struct drain_plan *plan, const struct pod_plan *planned,
                                           const char *key, const struct owner *owner)
 {
     struct arena *arena = plan->arena;
     struct workload_plan *workload = NEW(arena, struct workload_plan);
-    *workload =
-        (struct workload_plan){.key = key, .ref = pod_ref(pod), .desired = -1, .max_down = 1};
+    *workload = (struct workload_plan){
+        .key = key, .ref = pod_ref(planned->pod), .desired = -1, .max_down = 1};
     if (owner)
-        set_owner(plan, workload, pod, *owner);
+        set_owner(plan, workload, planned, *owner);
     workload->title = workload_title(arena, workload->ref);
     VEC_ADD(arena, &plan->workloads, workload);
     map_set(arena, &plan->by_workload, key, workload);
@@ -159,7 +124,8 @@ void assign_workload(struct drain_plan *plan, struct pod_plan *planned)
     const char *key = is_alone ? pod->uid : text_or(pod->workload_key, owner.ref->uid);
     planned->workload = map_get(&plan->by_workload, key);
     if (!planned->workload)
-        planned->workload = new_workload(plan, pod, key, is_alone ? NULL : &owner);
+        planned->workload = new_workload(plan, planned, key, is_alone ? NULL : &owner);
+    drop_settings_unless_replica(planned->workload, planned);
     VEC_ADD(plan->arena, &planned->workload->pods, planned);
 }
 

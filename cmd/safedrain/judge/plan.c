@@ -1,4 +1,5 @@
 /* What becomes of each pod. plan_drain is the outline of all the checks. */
+#include "cmd/safedrain/judge/budgets.h"
 #include "cmd/safedrain/judge/judge.h"
 #include "cmd/safedrain/judge/scheduler/constraints.h"
 #include "cmd/safedrain/model/codes.h"
@@ -53,6 +54,11 @@ static bool belongs_to_node(const struct pod_plan *planned)
            pod_node_tie(planned->pod, planned->object) == TIE_FIRM;
 }
 
+static bool is_stranded(const struct drain_plan *plan, const struct pod *pod)
+{
+    return pod->stranded && node_is_down(map_get(&plan->nodes, pod->node));
+}
+
 /* Maintenance must not hang on a replacement that cannot be expected. */
 static void check_replacement_expected(struct drain_plan *plan, struct pod_plan *planned)
 {
@@ -60,9 +66,12 @@ static void check_replacement_expected(struct drain_plan *plan, struct pod_plan 
     if (planned->action == ACTION_MOVE && plan->config->like_kubectl) {
         plan_set_action(planned, ACTION_REMOVE, "--like-kubectl");
     } else if (planned->action == ACTION_MOVE && belongs_to_node(planned)) {
-        plan_set_action(planned, ACTION_REMOVE, "belongs to the node");
-        plan_report(plan, planned, &REPLACEMENT_NOT_AWAITED,
-                    "It belongs to its node and returns with it, so no replacement is awaited.");
+        plan_leave_to_node(plan, planned);
+    } else if (planned->action == ACTION_MOVE && follows_owner_pod(planned)) {
+        plan_set_action(planned, ACTION_REMOVE, "goes with its owner pod");
+    } else if (planned->action == ACTION_MOVE && is_stranded(plan, pod)) {
+        planned->is_stranded = true;
+        planned->why = "its node is down";
     } else if (action_is_awaited(planned->action) && !pod->ready) {
         plan_set_action(planned, ACTION_REMOVE, "was not Ready");
         struct finding *finding =
@@ -71,45 +80,6 @@ static void check_replacement_expected(struct drain_plan *plan, struct pod_plan 
         VEC_ADD(plan->arena, &finding->details,
                 text_format(plan->arena, "%s %s", pod->name, text_or(pod->problem, "")));
     }
-}
-
-/* `parsed` keeps the budgets of each namespace, so that they are parsed once. */
-static const struct budgets *budgets_in(struct drain_plan *plan, struct map *parsed,
-                                        const char *namespace)
-{
-    struct budgets *budgets = map_get(parsed, namespace);
-    if (budgets)
-        return budgets;
-    const struct read_result *result =
-        snapshot_get(&plan->state->snapshot, &DISRUPTION_BUDGETS, namespace, NULL);
-    if (result->failure)
-        plan_report_unchecked(plan, result, "disruption budgets, which the server still enforces");
-    budgets = NEW(plan->arena, struct budgets);
-    FOR_EACH (item, &result->items)
-        VEC_ADD(plan->arena, budgets, budget_from(plan->arena, *item));
-    map_set(plan->arena, parsed, namespace, budgets);
-    return budgets;
-}
-
-static void assign_budget(struct drain_plan *plan, struct pod_plan *planned,
-                          const struct budgets *budgets)
-{
-    struct strings names = {0};
-    FOR_EACH (budget, budgets) {
-        if (budget_covers(*budget, planned->pod)) {
-            planned->budget = *budget;
-            VEC_ADD(plan->arena, &names, (*budget)->name);
-        }
-    }
-    if (names.count < 2)
-        return;
-    struct finding *finding = plan_report(
-        plan, planned, &BUDGETS_OVERLAP,
-        "More than one PodDisruptionBudget selects it (%s), so the server refuses to evict it.",
-        strings_join(plan->arena, &names, ", "));
-    finding->advice = "Narrow or delete all but one.";
-    finding->command = object_ref_command(plan->arena, "edit", budget_ref(planned->budget));
-    planned->budget = NULL;
 }
 
 static bool may_return(const struct drain_plan *plan, const struct pod_plan *planned)
@@ -148,7 +118,7 @@ static void plan_pod(struct drain_plan *plan, struct pod_plan *planned, struct m
         check_deleted_claims(plan, planned);
     planned->may_return = may_return(plan, planned);
     if (!plan->config->disable_eviction)
-        assign_budget(plan, planned, budgets_in(plan, budgets, pod->namespace));
+        assign_budget(plan, planned, budgets);
 }
 
 static void mark_refusals(struct drain_plan *plan)
@@ -226,6 +196,8 @@ struct drain_plan *plan_drain(struct arena *arena, const struct drain_config *co
     check_jobs(plan);
     check_replacements(plan);
     check_webhooks(plan);
+    check_operators(plan);
+    mark_helpers(plan);
     check_risks(plan);
     plan_total_offers(plan);
     mark_refusals(plan);

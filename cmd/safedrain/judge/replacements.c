@@ -27,13 +27,6 @@ static void check_quotas(struct drain_plan *plan, struct pod_plan *planned,
     plan_offer_to_go_without(plan, planned, finding, DAMAGE_STAYS_DOWN);
 }
 
-/* No replacement is awaited. But if one does come, it must be up before the next replica goes. */
-static void mark_may_be_replaced(struct pod_plan *planned)
-{
-    planned->may_be_replaced =
-        planned->action == ACTION_REMOVE && planned->workload->behavior == OWNER_REPLICATES;
-}
-
 static void report_rejection(struct drain_plan *plan, struct pod_plan *planned, const char *message)
 {
     /* The dry run's generated name would mean nothing to the reader. */
@@ -44,7 +37,7 @@ static void report_rejection(struct drain_plan *plan, struct pod_plan *planned, 
     finding->advice = "Correct the template or the policy.";
     plan_offer_to_go_without(plan, planned, finding, DAMAGE_STAYS_DOWN);
     planned->was_rejected = true;
-    mark_may_be_replaced(planned);
+    plan_mark_may_be_replaced(planned);
 }
 
 static void report_webhook_down(struct drain_plan *plan, struct pod_plan *planned,
@@ -121,12 +114,12 @@ static struct candidate *new_candidate(struct drain_plan *plan, const struct pod
     return candidate;
 }
 
-/* A pod that is not Ready goes first, and its replacement takes room although nobody awaits it. */
+/* Its replacement takes room although nobody awaits it, as for a pod that is not Ready. */
 static bool is_replaced_unawaited(const struct pod_plan *planned)
 {
     if (planned->action != ACTION_REMOVE || !planned->workload->owner.ref)
         return false;
-    return !planned->pod->ready && !planned->pod->deleted_at;
+    return planned->holds_room || (!planned->pod->ready && !planned->pod->deleted_at);
 }
 
 static struct candidates find_unawaited_pods(struct drain_plan *plan)
@@ -158,9 +151,14 @@ static void check_creation(struct drain_plan *plan, struct pod_plan *planned)
     const struct value *admitted = replacement_admitted(scratch, plan->state, &replacement);
     check_admission(plan, planned, dry_run, replacement.from_template);
     check_quotas(plan, planned, dry_run, admitted);
+    if (planned->action == ACTION_MOVE) {
+        check_dependencies(plan, planned);
+        planned->holds_room = planned->action == ACTION_REMOVE;
+    }
 
     struct candidate *candidate = new_candidate(plan, planned, admitted);
     candidate->origin = replacement.from_template ? (const void *)dry_run : planned;
+    find_blind_spot(plan, planned, &replacement, admitted, candidate);
     if (constraints_tolerate_cordon(&candidate->constraints))
         planned->may_return = true;
     if (planned->action == ACTION_MOVE)
@@ -179,102 +177,6 @@ static void mark_drained(struct drain_plan *plan)
         if (info && (*planned)->action != ACTION_STAY)
             info->leaves_with = (*planned)->workload;
     }
-}
-
-static void report_no_room(struct drain_plan *plan, struct pod_plan *planned)
-{
-    const struct candidate *candidate = planned->candidate;
-    struct finding *finding = plan_report(
-        plan, planned, &NO_ROOM, "No node can take its replacement: %s.", candidate->reason);
-    finding->details = candidate->details;
-    if (plan_allows(plan, &NO_ROOM)) {
-        plan_offer_to_go_without(plan, planned, finding, DAMAGE_STAYS_DOWN);
-        mark_may_be_replaced(planned);
-    } else if (plan->state->cluster.autoscaled) {
-        finding->severity = SEVERITY_WARNING;
-        finding->advice = "The node autoscaler should add a node. The drain waits for that.";
-    } else if (surge_makes_room(plan, planned)) {
-        finding->advice = "The spread allows a replacement while the old pod runs, so start that "
-                          "first; or go on with --allow no-room.";
-        finding->command = drain_command_with(plan->arena, plan->config, "--surge");
-    } else {
-        finding->advice = "Make room first.";
-        plan_offer_to_go_without(plan, planned, finding, DAMAGE_STAYS_DOWN);
-    }
-}
-
-static void report_pinned(struct drain_plan *plan, struct pod_plan *planned)
-{
-    const struct candidate *candidate = planned->candidate;
-    const char *outcome = planned->may_return ? "it would come straight back"
-                                              : "it stays down until the node returns";
-    struct finding *finding = plan_report(plan, planned, &POD_PINNED, "It is pinned: %s, so %s.",
-                                          candidate->reason, outcome);
-    if (!planned->may_return || plan_allows(plan, &POD_PINNED)) {
-        plan_offer_to_go_without(plan, planned, finding, DAMAGE_DOWN_WITH_NODE);
-        return;
-    }
-    if (candidate->constraints.node_name)
-        finding->advice = "Remove nodeName, or leave the pod out with --pod-selector.";
-    else
-        finding->advice = "It tolerates the cordon. Unpin it, or leave it out with --pod-selector.";
-    finding->command = object_ref_command(plan->arena, "edit", planned->workload->ref);
-}
-
-static void report_doubt(struct drain_plan *plan, const struct pod_plan *planned)
-{
-    const struct candidate *candidate = planned->candidate;
-    bool is_crowded = candidate->fit == FIT_CROWDED;
-    struct finding *finding = plan_report(
-        plan, planned, &PLACEMENT_UNCERTAIN, "Its replacement may find no node %s: %s.",
-        is_crowded ? "if others are placed first" : "when its turn comes", candidate->reason);
-    finding->details = candidate->details;
-    if (is_crowded)
-        finding->advice =
-            "The drain moves it before pods that are easier to place. To be sure, add capacity.";
-    else if (candidate->constraints.affinity.count && planned->workload->pods.count > 1)
-        finding->advice = "If its replicas must run together, move them at once, with "
-                          "--like-kubectl and --pod-selector.";
-}
-
-static void report_may_return(struct drain_plan *plan, const struct pod_plan *planned)
-{
-    struct finding *finding =
-        plan_report(plan, planned, &POD_MAY_RETURN,
-                    "It tolerates the cordon, so its replacement may land on the same node.");
-    finding->command = object_ref_command(plan->arena, "edit", planned->workload->ref);
-}
-
-static void report_fit(struct drain_plan *plan, struct pod_plan *planned)
-{
-    const struct candidate *candidate = planned->candidate;
-    switch (candidate->fit) {
-    case FIT_PINNED:
-        report_pinned(plan, planned);
-        return;
-    case FIT_NO_ROOM:
-        report_no_room(plan, planned);
-        return;
-    case FIT_BY_PREEMPTION:
-        plan_report(plan, planned, &PREEMPTION,
-                    "Its replacement fits only by preempting other pods, even against their "
-                    "budgets: %s.",
-                    candidate->reason);
-        break;
-    case FIT_CROWDED:
-    case FIT_DOUBTFUL:
-        report_doubt(plan, planned);
-        break;
-    case FIT_UNKNOWN:
-        plan_report(plan, planned, &PLACEMENT_UNCERTAIN,
-                    "The forecast cannot tell where its replacement can go: %s.",
-                    candidate->reason);
-        break;
-    case FIT_SURE:
-        break;
-    }
-    if (planned->may_return && !candidate->constraints.node_name)
-        report_may_return(plan, planned);
 }
 
 static void rank_workload(struct workload_plan *workload, const struct candidate *candidate)
@@ -300,18 +202,25 @@ static void forecast_by_name(struct drain_plan *plan, const struct candidates *c
     }
 }
 
+/* A terminating pod's replacement is on its way, unless it needs a name that a dead node holds. */
+static bool replacement_is_yet_to_come(const struct pod_plan *planned)
+{
+    if (planned->action != ACTION_MOVE || planned->pod->surge)
+        return false;
+    return !planned->pod->deleted_at || (planned->is_stranded && planned->workload->stateful);
+}
+
 static struct candidates find_candidates(struct drain_plan *plan)
 {
     struct candidates candidates = {0};
     FOR_EACH (each, &plan->pods) {
         struct pod_plan *planned = *each;
-        /* The replacement of a pod that terminates or surges is on its way already. */
-        if (planned->action != ACTION_MOVE || planned->pod->deleted_at || planned->pod->surge)
+        if (!replacement_is_yet_to_come(planned))
             continue;
         check_creation(plan, planned);
         if (!planned->candidate)
             continue;
-        if (plan->config->surge)
+        if (plan->config->surge && !planned->is_stranded)
             check_surge(plan, planned);
         VEC_ADD(plan->arena, &candidates, planned->candidate);
     }
@@ -336,4 +245,6 @@ void check_replacements(struct drain_plan *plan)
         rank_workload((*planned)->workload, (*planned)->candidate);
         report_fit(plan, *planned);
     }
+    FOR_EACH (workload, &plan->workloads)
+        check_spread_after_surge(plan, *workload);
 }

@@ -1,4 +1,5 @@
 /* What a drain may cost even though it can go ahead. */
+#include "cmd/safedrain/judge/budgets.h"
 #include "cmd/safedrain/judge/judge.h"
 #include "cmd/safedrain/judge/stuck.h"
 #include "cmd/safedrain/judge/surge.h"
@@ -44,7 +45,9 @@ static void check_new_surge(struct drain_plan *plan, const struct pod_plan *plan
 
 static void check_single_replica(struct drain_plan *plan, const struct pod_plan *planned)
 {
-    if (planned->action != ACTION_MOVE || planned->workload->desired != 1 || planned->stays_down)
+    if (planned->action != ACTION_MOVE || planned->workload->desired != 1)
+        return;
+    if (planned->stays_down || planned->is_stranded)
         return;
     struct finding *finding =
         plan_report(plan, planned, &SINGLE_REPLICA,
@@ -54,39 +57,18 @@ static void check_single_replica(struct drain_plan *plan, const struct pod_plan 
     finding->group_key = finding->command ? "could surge" : "cannot surge";
 }
 
-/* All its pods are healthy, and it needs them all. */
-static bool would_open_with_one_more(const struct budget *budget)
-{
-    if (budget->sync_failure || !budget->expected)
-        return false;
-    return budget->healthy == budget->needed && budget->healthy >= budget->expected;
-}
-
-/* `named` holds the budgets that have been reported. */
-static void check_budget(struct drain_plan *plan, const struct pod_plan *planned, struct map *named)
-{
-    const struct budget *budget = planned->budget;
-    if (!budget || planned->action == ACTION_SURGE || budget_admits(budget, planned->pod))
-        return;
-    if (!map_add_key(plan->arena, named, object_key(plan->arena, budget->namespace, budget->name)))
-        return;
-    struct finding *finding =
-        budget_report(plan->arena, &plan->findings, &BUDGET_CLOSED, budget, planned->pod);
-    if (planned->action != ACTION_MOVE || !would_open_with_one_more(budget))
-        return;
-    if (surge_is_possible(plan, planned))
-        finding->advice =
-            "Start the replacement first, with --surge; or add a replica, or relax the budget.";
-}
-
 /* The first pod that the drain itself would hold, since no budget decides for it; or NULL. */
-static const struct pod_plan *first_unguarded(const struct workload_plan *workload, int64_t ready)
+static const struct pod_plan *first_unguarded(const struct workload_plan *workload)
 {
     FOR_EACH (each, &workload->pods) {
         const struct pod_plan *planned = *each;
-        if (planned->action != ACTION_MOVE || planned->pod->deleted_at)
+        bool is_moved = planned->action == ACTION_MOVE;
+        /* A pod that gets no replacement is paced like any other. */
+        if (!pod_serves(planned->pod) || (!is_moved && planned->action != ACTION_REMOVE))
             continue;
-        if (workload->ordered || !budget_guards(planned->budget, ready == 1, workload->desired))
+        if (is_moved && workload->ordered)
+            return planned;
+        if (!budget_guards(planned->budget, is_moved && workload->ready == 1, workload->desired))
             return planned;
     }
     return NULL;
@@ -110,11 +92,11 @@ static bool has_none_to_spare(const struct workload_plan *workload, int64_t read
 static void check_degraded(struct drain_plan *plan, const struct workload_plan *workload)
 {
     struct arena *arena = plan->arena;
-    int64_t ready = value_int(workload->owner.object, "status.readyReplicas", 0);
-    const struct pod_plan *first = first_unguarded(workload, ready);
-    if (!first || !has_none_to_spare(workload, ready))
+    const struct pod_plan *first = first_unguarded(workload);
+    if (!first || !workload->owner.object || !has_none_to_spare(workload, workload->ready))
         return;
-    int64_t down = workload->desired - ready;
+    bool is_held_by_order = workload->ordered && first->action == ACTION_MOVE;
+    int64_t down = workload->desired - workload->ready;
     struct finding *finding = plan_report(
         plan, first, &WORKLOAD_DEGRADED,
         "%s of %s %s down already, so this pod may be held until that is fixed, for up to %s.",
@@ -124,28 +106,34 @@ static void check_degraded(struct drain_plan *plan, const struct workload_plan *
         if (text_equal((*pod)->workload_key, workload->key) && finding->details.count < PODS_SHOWN)
             VEC_ADD(arena, &finding->details,
                     text_format(arena, "%s %s", (*pod)->name, (*pod)->problem));
-    if (!workload->ordered && !plan_allows(plan, &WORKLOAD_DEGRADED))
-        finding->command = drain_command_allowing(arena, plan->config, &WORKLOAD_DEGRADED);
+    if (!is_held_by_order && !plan_allows(plan, &WORKLOAD_DEGRADED))
+        plan_offer_allow(plan, first, finding, DAMAGE_GOES_WHILE_SHORT);
 }
 
-static bool evicts_from(const struct drain_plan *plan, const char *node)
+static void report_dead_node(struct drain_plan *plan, const struct value *node)
 {
-    FOR_EACH (planned, &plan->pods)
-        if (action_evicts((*planned)->action) && text_equal((*planned)->pod->node, node))
-            return true;
-    return false;
-}
-
-static void check_kubelet(struct drain_plan *plan, const struct value *node)
-{
-    const char *name = value_text(node, "metadata.name");
-    if (!node_is_silent(node) || !evicts_from(plan, name))
-        return;
     struct finding *finding = finding_add(
         plan->arena, &plan->findings, &NODE_NOT_READY, object_ref_of(plan->arena, &NODES, node),
         "Its kubelet does not report (Ready is Unknown), so evicted pods will stay Terminating. "
         "ReplicaSets replace theirs at once; StatefulSets do not.");
-    advise_on_dead_node(plan->arena, finding, name);
+    if (node_is_out_of_service(node))
+        finding->message = "Its kubelet does not report, and it is marked out of service, so the "
+                           "control plane removes its evicted pods within about a minute.";
+    else
+        advise_on_dead_node(plan->arena, finding, value_text(node, "metadata.name"));
+}
+
+static void check_kubelets(struct drain_plan *plan)
+{
+    struct map checked = {0};
+    FOR_EACH (planned, &plan->pods) {
+        const char *name = (*planned)->pod->node;
+        if (!action_evicts((*planned)->action) || !map_add_key(plan->arena, &checked, name))
+            continue;
+        const struct value *node = map_get(&plan->nodes, name);
+        if (node_is_silent(node))
+            report_dead_node(plan, node);
+    }
 }
 
 static void check_other_surges(struct drain_plan *plan)
@@ -165,9 +153,7 @@ static void check_other_surges(struct drain_plan *plan)
 
 void check_risks(struct drain_plan *plan)
 {
-    struct map named_budgets = {0};
-    FOR_EACH (node, &plan->state->nodes)
-        check_kubelet(plan, *node);
+    check_kubelets(plan);
     FOR_EACH (each, &plan->pods) {
         const struct pod_plan *planned = *each;
         if (!action_evicts(planned->action) || !pod_is_active(planned->pod))
@@ -178,9 +164,10 @@ void check_risks(struct drain_plan *plan)
         check_revision(plan, planned);
         check_new_surge(plan, planned);
         check_single_replica(plan, planned);
-        check_budget(plan, planned, &named_budgets);
     }
+    check_budgets(plan);
     FOR_EACH (workload, &plan->workloads)
-        check_degraded(plan, *workload);
+        if (!plan->config->like_kubectl)
+            check_degraded(plan, *workload);
     check_other_surges(plan);
 }

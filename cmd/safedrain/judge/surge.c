@@ -64,17 +64,43 @@ static bool mentions_hash(const struct value *value)
     return false;
 }
 
+/* The selector takes the pod, either now or once the label is gone. */
+static bool selects_with_or_without_hash(struct arena *arena, const struct selector *selector,
+                                         const struct pod *pod)
+{
+    struct labels surged = {0};
+    FOR_EACH (label, &pod->labels)
+        if (!text_equal(label->key, HASH_LABEL))
+            VEC_ADD(arena, &surged, *label);
+    return selector_matches(selector, &pod->labels) || selector_matches(selector, &surged);
+}
+
+/* A policy selects the pods that it protects, and in its rules the pods that they may talk to. */
+static bool policy_selects_by_hash(struct arena *arena, const struct value *value,
+                                   const struct pod *pod)
+{
+    if (text_equal(value->key, "podSelector")) {
+        struct selector selector = selector_from(arena, value);
+        return mentions_hash(value) && selects_with_or_without_hash(arena, &selector, pod);
+    }
+    for (const struct value *child = value->first; child; child = child->next)
+        if (policy_selects_by_hash(arena, child, pod))
+            return true;
+    return false;
+}
+
 static bool selects_by_hash(struct arena *arena, const struct resource *resource,
                             const struct value *object, const struct pod *pod)
 {
     const struct value *spec = value_get(object, "spec");
     if (!spec || !mentions_hash(spec))
         return false;
-    /* A NetworkPolicy has no spec.selector, so it counts for every pod of its namespace. */
+    if (resource == &NETWORK_POLICIES)
+        return policy_selects_by_hash(arena, spec, pod);
     const struct value *field = value_get(spec, "selector");
     struct selector selector = resource == &DISRUPTION_BUDGETS ? selector_from(arena, field)
                                                                : selector_from_labels(arena, field);
-    return selector_matches(&selector, &pod->labels);
+    return selects_with_or_without_hash(arena, &selector, pod);
 }
 
 static const char *selector_obstacle(const struct drain_plan *plan, const struct pod_plan *planned)
@@ -189,7 +215,9 @@ void check_surge(struct drain_plan *plan, struct pod_plan *planned)
 
 bool surge_is_possible(const struct drain_plan *plan, const struct pod_plan *planned)
 {
-    return !plan->config->surge && planned->candidate && !find_obstacle(plan, planned);
+    if (plan->config->surge || !planned->candidate || planned->is_stranded)
+        return false;
+    return !find_obstacle(plan, planned);
 }
 
 bool surge_makes_room(const struct drain_plan *plan, const struct pod_plan *planned)

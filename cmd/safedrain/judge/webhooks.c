@@ -30,8 +30,7 @@ static void check_deadlock(struct drain_plan *plan, struct pod_plan *planned,
 {
     if (planned->action != ACTION_MOVE || planned->pod->deleted_at)
         return;
-    int64_t ready = value_int(planned->workload->owner.object, "status.readyReplicas", 0);
-    if (ready != 1 || !must_admit(plan, hook, planned->pod))
+    if (planned->workload->ready != 1 || !must_admit(plan, hook, planned->pod))
         return;
     struct finding *finding =
         plan_report(plan, planned, &WEBHOOK_DEADLOCK,

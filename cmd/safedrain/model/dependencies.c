@@ -29,13 +29,6 @@ static const struct reference {
     {IN_PROJECTION, "secret", "name", &SECRETS},
 };
 
-static const char *const place_names[] = {
-    [IN_ENV] = "env",
-    [IN_ENV_FROM] = "envFrom",
-    [IN_VOLUME] = "volumes",
-    [IN_PROJECTION] = "volumes",
-};
-
 static const char *const container_lists[] = {"spec.initContainers", "spec.containers"};
 
 struct search {
@@ -52,7 +45,6 @@ static void add_reference(struct search *search, const struct reference *referen
         .namespace = search->namespace,
         .name = value_text(source, reference->name_field),
         .key = value_text(source, "key"),
-        .field = place_names[reference->place],
     };
     if (text_is_empty(dependency.name) || value_is_true(source, "optional"))
         return;
@@ -102,7 +94,6 @@ static void add_claim(struct search *search, const struct value *volume)
         .resource = &VOLUME_CLAIMS,
         .namespace = search->namespace,
         .name = value_text(volume, "persistentVolumeClaim.claimName"),
-        .field = place_names[IN_VOLUME],
     };
     if (claim.name)
         VEC_ADD(search->arena, &search->found, claim);

@@ -6,8 +6,7 @@
 struct dependency {
     const struct resource *resource; /* ConfigMaps, Secrets or claims */
     const char *namespace, *name;
-    const char *key;   /* NULL if the object alone will do */
-    const char *field; /* where the pod names it, such as "envFrom" */
+    const char *key; /* NULL if the object alone will do */
 };
 
 struct dependencies {

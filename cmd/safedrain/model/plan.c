@@ -70,6 +70,13 @@ enum severity plan_accepted_severity(const struct drain_plan *plan)
     return plan->config->strict ? SEVERITY_NOTE : SEVERITY_WARNING;
 }
 
+void plan_leave_to_node(struct drain_plan *plan, struct pod_plan *planned)
+{
+    plan_set_action(planned, ACTION_REMOVE, "belongs to the node");
+    plan_report(plan, planned, &REPLACEMENT_NOT_AWAITED,
+                "It belongs to its node and returns with it, so no replacement is awaited.");
+}
+
 void plan_offer(struct drain_plan *plan, const struct pod_plan *planned, struct finding *finding,
                 const char *flag, enum damage damage)
 {
@@ -140,6 +147,12 @@ void plan_offer_to_go_without(struct drain_plan *plan, struct pod_plan *planned,
         plan_report(plan, planned, &REPLACEMENT_NOT_AWAITED,
                     "It goes under %s, and no replacement is awaited.", planned->why);
     note->severity = plan_accepted_severity(plan);
+}
+
+void plan_mark_may_be_replaced(struct pod_plan *planned)
+{
+    planned->may_be_replaced =
+        planned->action == ACTION_REMOVE && planned->workload->behavior == OWNER_REPLICATES;
 }
 
 static void add_unchecked(struct drain_plan *plan, const struct finding_type *type,

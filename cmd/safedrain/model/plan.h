@@ -46,7 +46,8 @@ struct pod_plan {
     bool is_stranded; /* it served until its node went down, so it is awaited though not Ready */
     bool is_helper;   /* it goes after the other pods of its node, which may use it */
     bool stays_down;  /* if it goes, nothing may take its place */
-    bool could_surge; /* --surge was not given, and would apply */
+    bool holds_room;  /* its replacement will be placed, and will not start */
+    bool could_surge; /* its budget is closed, and --surge would apply */
     bool may_return;  /* the cordon does not keep its replacement off the node */
     bool may_be_replaced; /* it goes under --allow, and a replacement may come all the same */
     bool was_rejected;    /* in our dry run; its controller may fare better */
@@ -92,6 +93,7 @@ struct workload_plan {
 
     /* The workloads of this plan that recreate its pods. They have no operators themselves. */
     struct workload_plans operators;
+    bool is_operator; /* it is among another workload's `operators` */
 
     const char *webhook; /* a webhook on pod creation that the workload serves, or NULL */
     bool webhook_is_required;
@@ -150,6 +152,8 @@ PRINTF_LIKE(4, 5)
 struct finding *plan_report(struct drain_plan *plan, const struct pod_plan *planned,
                             const struct finding_type *type, const char *format, ...);
 bool plan_allows(const struct drain_plan *plan, const struct finding_type *type);
+/* For a pod that returns only with its node, and is meant to. */
+void plan_leave_to_node(struct drain_plan *plan, struct pod_plan *planned);
 /* Has the finding say that `flag` accepts this damage to the pod. */
 void plan_offer(struct drain_plan *plan, const struct pod_plan *planned, struct finding *finding,
                 const char *flag, enum damage damage);
@@ -164,6 +168,8 @@ void plan_total_offers(struct drain_plan *plan);
  */
 void plan_offer_to_go_without(struct drain_plan *plan, struct pod_plan *planned,
                               struct finding *finding, enum damage damage);
+/* No replacement is awaited. But if one does come, it must be up before the next replica goes. */
+void plan_mark_may_be_replaced(struct pod_plan *planned);
 /* For what the user has accepted by a flag, and --strict must not refuse. */
 enum severity plan_accepted_severity(const struct drain_plan *plan);
 /* Says "Not checked: WHAT", and why the read failed. Each message is given once. */

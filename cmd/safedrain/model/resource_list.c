@@ -1,6 +1,7 @@
 #include "cmd/safedrain/model/resource_list.h"
 
 #include "common/data/quantity.h"
+#include "common/model/resource.h"
 
 typedef struct resource_list container_reader(struct arena *arena, const struct value *container,
                                               const struct value *statuses);
@@ -94,6 +95,24 @@ static struct resource_list container_requests(struct arena *arena, const struct
     return requests;
 }
 
+/* The kubelet has refused the resize, so what the container has is all that counts. */
+static struct resource_list container_holdings(struct arena *arena, const struct value *container,
+                                               const struct value *statuses)
+{
+    const struct value *status = value_find(statuses, "name", value_text(container, "name"));
+    if (!value_get(status, "resources"))
+        return container_requests(arena, container, statuses);
+    return container_requests(arena, status, statuses);
+}
+
+static bool resize_is_infeasible(const struct value *pod)
+{
+    const struct value *pending = object_condition(pod, "PodResizePending");
+    /* Before 1.33, a field said so. */
+    return text_equal(value_text(pending, "reason"), "Infeasible") ||
+           text_equal(value_text(pod, "status.resize"), "Infeasible");
+}
+
 /* The larger of what runs in the end, and of each init container with the sidecars before it. */
 static struct resource_list peak(struct arena *arena, const struct value *pod,
                                  container_reader *read)
@@ -132,13 +151,17 @@ static struct resource_list with_overhead(struct arena *arena, struct arena *scr
 struct resource_list pod_requests(struct arena *arena, const struct value *pod)
 {
     struct arena *scratch = arena_new();
-    struct resource_list own = peak(scratch, pod, container_requests);
+    bool is_infeasible = resize_is_infeasible(pod);
+    struct resource_list own =
+        peak(scratch, pod, is_infeasible ? container_holdings : container_requests);
     struct resource_list limits =
         resource_list_from(scratch, value_at(pod, "spec.resources.limits"));
     FOR_EACH (limit, &limits)
         if (!find(&own, limit->resource))
             VEC_ADD(scratch, &own, *limit);
     overwrite(scratch, &own, value_at(pod, "spec.resources.requests"));
+    if (is_infeasible)
+        overwrite(scratch, &own, value_at(pod, "status.resources.requests"));
     resource_list_count(scratch, &own, "pods", 1);
     struct resource_list total = with_overhead(arena, scratch, pod, &own);
     arena_free(scratch);

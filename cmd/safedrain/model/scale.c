@@ -36,6 +36,7 @@ struct scale scale_of(struct arena *arena, const struct cluster_state *state, st
     return (struct scale){
         .is_known = true,
         .replicas = replicas,
+        .is_subresource = subresource != NULL,
         .is_in_spec = replicas == in_spec,
         .has_selector = selector.count > 0,
         .selector = selector,

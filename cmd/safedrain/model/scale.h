@@ -6,6 +6,7 @@
 struct scale {
     bool is_known; /* otherwise the rest is unset */
     int64_t replicas;
+    bool is_subresource;
     bool is_in_spec; /* spec.replicas holds that number */
     bool has_selector;
     struct selector selector; /* matches every pod unless `has_selector` */

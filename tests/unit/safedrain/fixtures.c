@@ -1,6 +1,10 @@
 #include "tests/unit/safedrain/fixtures.h"
 
+#include "cmd/safedrain/model/capacity.h"
+#include "cmd/safedrain/model/dependencies.h"
 #include "cmd/safedrain/model/replacement.h"
+#include "cmd/safedrain/model/scale.h"
+#include "common/model/operator.h"
 
 struct value *parse(const char *yaml)
 {
@@ -24,7 +28,24 @@ static struct read_result *result_for(struct cluster_state *state, struct read_k
     return (struct read_result *)snapshot_find(&state->snapshot, key);
 }
 
-/* It can be found by its name, and in the list of its kind. */
+static void add_to_list(struct cluster_state *state, struct read_key key, struct value *object)
+{
+    key.name = NULL;
+    struct read_result *list = result_for(state, key);
+    VEC_ADD(scratch(), &list->items, object);
+}
+
+/* Its plural is its kind in lower case, with an "s". */
+static const struct resource *type_of(struct read_key key)
+{
+    struct resource *type = NEW(scratch(), struct resource);
+    type->group = key.group;
+    type->kind = key.kind;
+    type->plural = text_format(scratch(), "%ss", text_lower(scratch(), key.kind));
+    return type;
+}
+
+/* It can be found by its name, and in the lists of its kind. Its `scale` is the subresource. */
 static void add_to_snapshot(struct cluster_state *state, struct value *object)
 {
     struct read_key key = {
@@ -35,9 +56,14 @@ static void add_to_snapshot(struct cluster_state *state, struct value *object)
     };
     struct read_result *single = result_for(state, key);
     single->object = object;
-    key.name = NULL;
-    struct read_result *list = result_for(state, key);
-    VEC_ADD(scratch(), &list->items, object);
+    single->permission.resource = type_of(key);
+    struct owner_ref as_owner = {.group = key.group, .kind = key.kind, .name = key.name};
+    result_for(state, scale_key(&as_owner, key.namespace))->object = value_get(object, "scale");
+    add_to_list(state, key, object);
+    if (key.namespace) {
+        key.namespace = NULL;
+        add_to_list(state, key, object);
+    }
 }
 
 static void add_object(struct cluster_state *state, struct value *object)
@@ -45,17 +71,50 @@ static void add_object(struct cluster_state *state, struct value *object)
     const char *kind = value_text(object, "kind");
     if (text_equal(kind, "Node")) {
         cluster_nodes_add_node(&state->cluster, object);
-        if (text_equal(value_text(object, "metadata.name"), "a"))
+        if (text_starts_with(value_text(object, "metadata.name"), "a"))
             VEC_ADD(scratch(), &state->nodes, object);
     } else if (text_equal(kind, "CSINode")) {
         cluster_nodes_add_csi_node(&state->cluster, object);
-    } else if (text_equal(kind, "Pod")) {
+    } else if (text_equal(kind, "Pod") && !value_get(object, "apiVersion")) {
         cluster_state_add_pod(state, object);
-        if (text_equal(value_text(object, "spec.nodeName"), "a"))
+        if (text_starts_with(value_text(object, "spec.nodeName"), "a"))
             cluster_state_add_node_pod(state, object);
-    } else if (!text_equal(kind, "DryRun")) {
+    } else if (!TEXT_IS(kind, "DryRun", "Forbidden")) {
         add_to_snapshot(state, object);
     }
+}
+
+static void forbid(struct read_result *result, const char *verb, const struct resource *type)
+{
+    *result = (struct read_result){
+        .permission = {.verb = verb, .resource = type},
+        .status = 403,
+        .failure = "it is forbidden: User \"u\" cannot get resource \"r\" in API group \"\"",
+    };
+}
+
+static void add_dependencies(struct cluster_state *state, const struct node_pod *node_pod,
+                             const struct value *objects)
+{
+    struct dependencies needed = dependencies_of(scratch(), state, node_pod->pod, node_pod->object);
+    FOR_EACH (dependency, &needed) {
+        const struct resource *type = dependency->resource;
+        const struct value *object =
+            snapshot_get(&state->snapshot, type, "ns", dependency->name)->object;
+        struct read_result *result = result_for(state, dependency_key(dependency));
+        if (value_find(objects, "of", type->kind))
+            forbid(result, "get", type);
+        else if (object && dependency->key)
+            result->object = dependency_summary(scratch(), object);
+    }
+}
+
+static void add_cluster_list(struct cluster_state *state, const struct resource *type,
+                             const struct value *objects)
+{
+    struct read_result *result = result_for(state, read_key_of(&(struct query){.resource = type}));
+    if (value_find(objects, "of", type->kind))
+        forbid(result, "list", type);
 }
 
 /* `dry_run` may be NULL. */
@@ -86,9 +145,17 @@ struct drain_plan *plan_of(const char *yaml, const struct drain_config *config)
     const struct resource *lists[] = {&DISRUPTION_BUDGETS, &SERVICES, &NETWORK_POLICIES};
     FOR_EACH_IN (list, lists)
         result_for(state, read_key_of(&(struct query){.resource = *list, .namespace = "ns"}));
-    result_for(state, read_key_of(&(struct query){.resource = &CSI_NODES}));
-    FOR_EACH (node_pod, &state->node_pods)
+    add_cluster_list(state, &CSI_NODES, objects);
+    FOR_EACH_IN (type, rbac_resources)
+        add_cluster_list(state, *type, objects);
+    FOR_EACH_IN (type, workload_resources)
+        add_cluster_list(state, *type, objects);
+    FOR_EACH (node_pod, &state->node_pods) {
         add_reads_for(state, node_pod, value_find(objects, "kind", "DryRun"));
+        add_dependencies(state, node_pod, objects);
+    }
+    if (has_autoscaler_status(&state->snapshot))
+        state->cluster.autoscaled = true;
     return plan_drain(scratch(), own, state);
 }
 
@@ -113,9 +180,13 @@ const char *verdicts_of(const struct drain_plan *plan)
 const char *messages_of(const struct drain_plan *plan)
 {
     struct buf text = buf_new(scratch());
-    FOR_EACH (finding, &plan->findings)
-        buf_format(&text, "%s %s %s %s\n", finding->message, joined(finding->details),
+    FOR_EACH (finding, &plan->findings) {
+        buf_format(&text, "%s %s %s fix: %s\n", finding->message, joined(finding->details),
                    text_or(finding->advice, ""), text_or(finding->command, ""));
+        if (finding->accept.command)
+            buf_format(&text, "accept that %s: %s\n", finding->accept.damage,
+                       finding->accept.command);
+    }
     return buf_text(&text);
 }
 

@@ -1,4 +1,4 @@
-/* A cluster in a few lines of YAML. The node "a" is drained, and every pod is in "ns". */
+/* A cluster in a few lines of YAML. Nodes that start with "a" are drained. All pods are in "ns". */
 #pragma once
 
 #include "cmd/safedrain/judge/judge.h"
@@ -61,6 +61,9 @@
 #define REJECTED                                                                                   \
     DRY_RUN("403", "pods \"x\" is forbidden: violates PodSecurity \"restricted:latest\"")
 
+/* Reads of this kind are refused: a dependency, or a list of the whole cluster. */
+#define FORBIDDEN_TO_READ(kind) "- {kind: Forbidden, of: " kind "}\n"
+
 struct value *parse(const char *yaml);
 /* For drain_config.allowed_codes, from "a,b". */
 struct strings allowing(const char *codes);
@@ -69,7 +72,7 @@ struct drain_plan *plan_of(const char *yaml, const struct drain_config *config);
 struct drain_progress *progress_of(const char *yaml, const struct drain_config *config);
 /* Each error and warning as "error no-room web-1", joined by "; ". */
 const char *verdicts_of(const struct drain_plan *plan);
-/* The message, details, advice and command of every finding. */
+/* The message, details, advice and commands of every finding. */
 const char *messages_of(const struct drain_plan *plan);
 
 /* A row of a table of plans. */

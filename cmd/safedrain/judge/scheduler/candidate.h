@@ -18,8 +18,11 @@ struct candidate {
     const void *workload;        /* as in pod_info.leaves_with */
     const void *origin;          /* candidates with the same origin differ only in their volumes */
     const struct pod_info *kept; /* as in scheduling_context.kept */
+    const char *blind_spot;      /* what may close nodes that the forecast finds open, or NULL */
 
     enum fit fit;
+    bool
+        needs_bad_luck; /* it is crowded only if the scheduler does not choose the emptiest nodes */
     const char *reason; /* unless it is sure to fit */
     struct strings details;
     const char *destination; /* one node that it could take */

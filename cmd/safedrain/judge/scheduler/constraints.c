@@ -12,6 +12,18 @@ static const struct {
     {"topology.kubernetes.io/region", "failure-domain.beta.kubernetes.io/region"},
 };
 
+/* The scheduler reads an in-tree volume's zone and region as those of the driver that took over. */
+static const struct migration {
+    const char *source;
+    const char *labels[COUNT_OF(zone_labels)]; /* NULL for the label of zone_labels */
+} migrations[] = {
+    {"spec.awsElasticBlockStore", {"topology.ebs.csi.aws.com/zone"}},
+    {"spec.gcePersistentDisk", {"topology.gke.io/zone"}},
+    {"spec.azureDisk", {"topology.disk.csi.azure.com/zone"}},
+    {"spec.cinder", {"topology.cinder.csi.openstack.org/zone"}},
+    {"spec.vsphereVolume", {"topology.csi.vmware.com/zone", "topology.csi.vmware.com/region"}},
+};
+
 static struct node_rule node_rule_from(struct arena *arena, const struct value *node_selector)
 {
     struct node_rule rule = {0};
@@ -110,12 +122,37 @@ static struct node_rule zone_rule(struct arena *arena, const char *label, const 
     return rule;
 }
 
+static const char *migrated_label(const struct migration *migration, const char *label)
+{
+    for (size_t i = 0; i < COUNT_OF(zone_labels); i++)
+        if (TEXT_IS(label, zone_labels[i].label, zone_labels[i].old_label))
+            return text_or(migration->labels[i], zone_labels[i].label);
+    return label;
+}
+
+/* The old terms stay, for a cluster that still has the in-tree driver. */
+static struct node_rule volume_affinity(struct arena *arena, const struct value *volume)
+{
+    const struct value *required = value_at(volume, "spec.nodeAffinity.required");
+    struct node_rule rule = node_rule_from(arena, required);
+    FOR_EACH_IN (migration, migrations) {
+        if (!value_at(volume, migration->source))
+            continue;
+        struct node_rule migrated = node_rule_from(arena, required);
+        FOR_EACH (term, &migrated) {
+            FOR_EACH (requirement, &term->labels)
+                requirement->key = migrated_label(migration, requirement->key);
+            VEC_ADD(arena, &rule, *term);
+        }
+    }
+    return rule;
+}
+
 void constraints_add_volume(struct arena *arena, struct pod_constraints *constraints,
                             const struct value *volume)
 {
     const char *name = text_or(value_text_copy(arena, volume, "metadata.name"), "?");
-    struct node_rule affinity =
-        node_rule_from(arena, value_at(volume, "spec.nodeAffinity.required"));
+    struct node_rule affinity = volume_affinity(arena, volume);
     affinity.volume = name;
     affinity.is_local_disk = value_at(volume, "spec.local") != NULL;
     VEC_ADD(arena, &constraints->volumes, affinity);
@@ -188,6 +225,15 @@ const struct taint *constraints_untolerated(const struct pod_constraints *constr
         if (!tolerates(constraints, taint))
             return taint;
     return NULL;
+}
+
+bool constraints_suit(const struct pod_constraints *constraints, const struct node_info *node)
+{
+    FOR_EACH (taint, &node->taints)
+        if (!text_equal(taint->key, CORDON_TAINT) && !tolerates(constraints, taint))
+            return false;
+    return constraints_select(constraints, node) &&
+           !constraints_unreachable_volume(constraints, node);
 }
 
 bool constraints_tolerate_cordon(const struct pod_constraints *constraints)

@@ -55,6 +55,8 @@ const char *constraints_unreachable_volume(const struct pod_constraints *constra
 /* The first taint that keeps it away, or NULL. */
 const struct taint *constraints_untolerated(const struct pod_constraints *constraints,
                                             const struct node_info *node);
+/* It passes the three tests above, but for a cordon. */
+bool constraints_suit(const struct pod_constraints *constraints, const struct node_info *node);
 bool constraints_tolerate_cordon(const struct pod_constraints *constraints);
 /* Whether it asks for particular machines, so that no new node could serve. */
 bool constraints_name_a_machine(const struct pod_constraints *constraints);

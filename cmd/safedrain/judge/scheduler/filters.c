@@ -52,13 +52,24 @@ static bool ports_clash(const struct host_port *a, const struct host_port *b)
     return TEXT_IS(a->address, "0.0.0.0", b->address) || text_equal(b->address, "0.0.0.0");
 }
 
+int64_t shared_host_port(const struct pod_info *a, const struct pod_info *b)
+{
+    FOR_EACH (wanted, &a->ports)
+        FOR_EACH (port, &b->ports)
+            if (ports_clash(wanted, port))
+                return port->number;
+    return 0;
+}
+
 static int64_t taken_port(const struct scheduling_context *context, const struct node_info *node)
 {
-    FOR_EACH (wanted, &context->constraints->pod.ports)
-        FOR_EACH (other, &node->pods)
-            FOR_EACH (port, &(*other)->ports)
-                if (ports_clash(wanted, port) && pod_takes_room(context, *other))
-                    return port->number;
+    if (!context->constraints->pod.ports.count)
+        return 0;
+    FOR_EACH (other, &node->pods) {
+        int64_t port = shared_host_port(&context->constraints->pod, *other);
+        if (port && pod_takes_room(context, *other))
+            return port;
+    }
     return 0;
 }
 

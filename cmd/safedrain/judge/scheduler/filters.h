@@ -8,6 +8,8 @@ bool filters_pass_any_node(const struct scheduling_context *context);
 /* What is left of `resource`; never negative. */
 int64_t free_on_node(const struct scheduling_context *context, const struct node_info *node,
                      const char *resource);
+/* A host port that both pods want, or 0. */
+int64_t shared_host_port(const struct pod_info *a, const struct pod_info *b);
 /* For a pod with no open node: the nearest miss, and in `details` the reason of each node. */
 const char *filters_explain(struct arena *arena, const struct scheduling_context *context,
                             struct strings *details);

@@ -231,5 +231,7 @@ void forecast(struct arena *arena, struct cluster_nodes *cluster,
         unpack(&packing, placed_unawaited);
         pack_at_worst(&packing, &queue);
     }
+    unpack(&packing, placed_unawaited);
+    check_crowding(arena, cluster, &queue);
     unpack(&packing, 0);
 }

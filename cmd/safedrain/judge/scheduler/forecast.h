@@ -18,3 +18,10 @@ void forecast(struct arena *arena, struct cluster_nodes *cluster,
  */
 void check_capacity(struct arena *arena, const struct cluster_nodes *cluster,
                     const struct candidates *candidates);
+
+/*
+ * crowding.c: marks each candidate whose nodes other candidates could fill, whichever nodes the
+ * scheduler prefers. `queue` has the candidates by rank.
+ */
+void check_crowding(struct arena *arena, const struct cluster_nodes *cluster,
+                    const struct candidates *queue);

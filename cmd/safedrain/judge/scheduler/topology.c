@@ -1,25 +1,11 @@
 #include "cmd/safedrain/judge/scheduler/topology.h"
 
-#include "cmd/safedrain/model/annotations.h"
+#include "cmd/safedrain/judge/scheduler/spread.h"
 
 /* A set of values of one topology key, such as some zones. */
 struct domains {
     const char *key, *rule;
     struct map values;
-};
-
-struct tally {
-    int64_t pods;
-    int64_t may_have; /* with those that could still be there, or could come */
-    bool open;
-};
-
-struct skew {
-    const struct spread *spread;
-    const char *rule;
-    struct map tallies;
-    int64_t least; /* the pods in the emptiest domain */
-    bool counts_itself;
 };
 
 struct topology {
@@ -33,25 +19,6 @@ struct topology {
         VEC(struct skew);
     } skews;
 };
-
-static bool stays(const struct scheduling_context *context, const struct pod_info *other)
-{
-    if (other == context->kept)
-        return true;
-    return !other->terminating && !other->leaves_with;
-}
-
-bool pod_takes_room(const struct scheduling_context *context, const struct pod_info *other)
-{
-    const struct pod_constraints *constraints = context->constraints;
-    if (other->terminating && !other->leaves_with)
-        return !context->best_case;
-    if (!stays(context, other))
-        return false;
-    bool is_preempted = context->preempts && constraints->may_preempt &&
-                        other->priority < constraints->pod.priority;
-    return !is_preempted;
-}
 
 /* `if_unknown` is the answer where it depends on a namespace whose labels could not be read. */
 static bool term_matches(const struct cluster_nodes *cluster, const struct pod_term *term,
@@ -118,6 +85,18 @@ static void note_repulsion(struct topology *topology, const struct node_info *no
             close_domain(topology, "the anti-affinity of a pod there", term, node);
 }
 
+const char *topology_conflict(const struct cluster_nodes *cluster, const struct pod_info *a,
+                              const struct pod_info *b)
+{
+    FOR_EACH (term, &a->anti_affinity)
+        if (term_matches(cluster, term, b, true))
+            return term->topology_key;
+    FOR_EACH (term, &b->anti_affinity)
+        if (term_matches(cluster, term, a, true))
+            return term->topology_key;
+    return NULL;
+}
+
 static bool attracts(const struct scheduling_context *context, const struct pod_info *other)
 {
     FOR_EACH (term, &context->constraints->affinity)
@@ -139,7 +118,7 @@ static void note_attraction(struct topology *topology, const struct node_info *n
                             const struct pod_info *other)
 {
     const struct scheduling_context *context = &topology->context;
-    if (stays(context, other) || moves_later(context, other)) {
+    if (pod_stays(context, other) || moves_later(context, other)) {
         FOR_EACH (domains, &topology->required)
             add_domain(topology->arena, domains, node);
     } else if (context->best_case) {
@@ -173,128 +152,6 @@ static void find_attraction(struct topology *topology)
         topology->any_domain_will_do = true;
 }
 
-/* A cordoned node still counts, unless the constraint honours the taint that it will get. */
-static bool is_counted(const struct pod_constraints *constraints, const struct spread *spread,
-                       const struct node_info *node)
-{
-    FOR_EACH (each, &constraints->spreads)
-        if (!labels_get(&node->labels, each->topology_key))
-            return false;
-    if (spread->honours_affinity && !constraints_select(constraints, node))
-        return false;
-    if (!spread->honours_taints)
-        return true;
-    if (constraints_untolerated(constraints, node))
-        return false;
-    return !node->drained || constraints_tolerate_cordon(constraints);
-}
-
-static bool is_spread_over(const struct pod_constraints *constraints, const struct spread *spread,
-                           const struct pod_info *other)
-{
-    return !other->terminating && text_equal(other->namespace, constraints->pod.namespace) &&
-           selector_matches(&spread->selector, &other->labels);
-}
-
-static struct tally *tally_of(struct arena *arena, struct skew *skew, const struct node_info *node)
-{
-    const char *domain = labels_get(&node->labels, skew->spread->topology_key);
-    struct tally *tally = map_get(&skew->tallies, domain);
-    if (!tally) {
-        tally = NEW(arena, struct tally);
-        map_set(arena, &skew->tallies, domain, tally);
-    }
-    return tally;
-}
-
-/* A surge takes the hash off the old pod, which a spread that selects on it then cannot see. */
-static struct scheduling_context as_seen_by(const struct spread *spread,
-                                            struct scheduling_context context)
-{
-    FOR_EACH (requirement, &spread->selector)
-        if (text_equal(requirement->key, HASH_LABEL))
-            context.kept = NULL;
-    return context;
-}
-
-static bool is_open(const struct pod_constraints *constraints, const struct node_info *node)
-{
-    if (node->drained)
-        return false;
-    return !node->cordoned || constraints_tolerate_cordon(constraints);
-}
-
-/*
- * The best case is that of the workload's last replacement. The workload's own old pods are gone by
- * then unless they surge, and those of other workloads may still be there.
- */
-static bool may_be_there(const struct scheduling_context *context, const struct pod_info *other)
-{
-    if (stays(context, other))
-        return true;
-    if (!context->best_case)
-        return false;
-    return context->kept || other->leaves_with != context->workload;
-}
-
-/* Counts the node's pods that the spread selects. Returns how many of them the drain moves. */
-static int64_t count_node(const struct scheduling_context *context, const struct spread *spread,
-                          const struct node_info *node, struct tally *tally)
-{
-    int64_t moving = 0;
-    if (is_open(context->constraints, node))
-        tally->open = true;
-    FOR_EACH (other, &node->pods) {
-        if (!is_spread_over(context->constraints, spread, *other))
-            continue;
-        if (pod_takes_room(context, *other))
-            tally->pods++;
-        if (may_be_there(context, *other))
-            tally->may_have++;
-        if ((*other)->leaves_with)
-            moving++;
-    }
-    return moving;
-}
-
-/* `arrivals` are the other replacements that may have come to any open domain. */
-static int64_t least_in_a_domain(const struct skew *skew, int64_t arrivals)
-{
-    if ((int64_t)skew->tallies.count < MAX(skew->spread->min_domains, 1))
-        return 0;
-    int64_t least = INT64_MAX;
-    FOR_EACH (entry, &skew->tallies) {
-        const struct tally *tally = entry->value;
-        int64_t pods = tally->open ? tally->may_have + arrivals : tally->may_have;
-        least = MIN(least, pods);
-    }
-    return least;
-}
-
-static struct skew measure_skew(struct arena *arena, const struct scheduling_context *context,
-                                const struct spread *spread)
-{
-    const struct pod_constraints *constraints = context->constraints;
-    struct skew skew = {
-        .spread = spread,
-        .rule = text_format(arena, "its topology spread (maxSkew %d, by %s)", (int)spread->max_skew,
-                            spread->topology_key),
-        .counts_itself = is_spread_over(constraints, spread, &constraints->pod),
-    };
-    int64_t moving = 0;
-    FOR_EACH (node, &context->cluster->nodes) {
-        struct tally uncounted = {0};
-        struct tally *tally = &uncounted;
-        if (is_counted(constraints, spread, *node))
-            tally = tally_of(arena, &skew, *node);
-        moving += count_node(context, spread, *node, tally);
-    }
-    if (skew.counts_itself && moving > 0)
-        moving--;
-    skew.least = least_in_a_domain(&skew, context->best_case ? moving : 0);
-    return skew;
-}
-
 static void find_repulsion(struct topology *topology)
 {
     const struct scheduling_context *context = &topology->context;
@@ -316,18 +173,9 @@ struct topology *topology_new(struct arena *arena, const struct scheduling_conte
     find_repulsion(topology);
     if (context->constraints->affinity.count)
         find_attraction(topology);
-    FOR_EACH (spread, &context->constraints->spreads) {
-        struct scheduling_context seen = as_seen_by(spread, *context);
-        VEC_ADD(arena, &topology->skews, measure_skew(arena, &seen, spread));
-    }
+    FOR_EACH (spread, &context->constraints->spreads)
+        VEC_ADD(arena, &topology->skews, skew_measure(arena, context, spread));
     return topology;
-}
-
-/* How many more pods the domain may have. */
-static int64_t headroom(const struct skew *skew, const char *domain)
-{
-    const struct tally *tally = map_get(&skew->tallies, domain);
-    return skew->least + skew->spread->max_skew - (tally ? tally->pods : 0);
 }
 
 static bool meets_affinity(const struct topology *topology, const struct domains *required,
@@ -349,7 +197,7 @@ const char *topology_objection(const struct topology *topology, const struct nod
     FOR_EACH (skew, &topology->skews) {
         const char *domain = labels_get(&node->labels, skew->spread->topology_key);
         int64_t needed = skew->counts_itself ? 1 : 0;
-        if (!domain || headroom(skew, domain) < needed)
+        if (!domain || skew_headroom(skew, domain) < needed)
             return skew->rule;
     }
     return NULL;
@@ -379,7 +227,7 @@ static int64_t spread_capacity(const struct topology *topology, const struct ske
     int64_t capacity = 0;
     int64_t earlier = 0;
     FOR_EACH (entry, &domains.values) {
-        capacity += MAX(headroom(skew, entry->key), 0) + earlier;
+        capacity += MAX(skew_headroom(skew, entry->key), 0) + earlier;
         earlier++;
     }
     return capacity;

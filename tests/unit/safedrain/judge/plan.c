@@ -13,6 +13,13 @@
     POD_WITH("p", "a", NOTED(annotation, value) "," OWNER("x/v1", "X", "o", "true"), "",           \
              READY ", startTime: '1972-09-26T23:00:00Z'")                                          \
     OBJECT("x/v1", "X", "o", "")
+#define MONITOR(spec)                                                                              \
+    SET("web", "")                                                                                 \
+    POD("p", "a", "labels: {app: rook-ceph-mon}, " OWNER("apps/v1", "ReplicaSet", "web", "true"),  \
+        spec)
+#define ONLY_ON_A                                                                                  \
+    "nodeAffinity: {required: {nodeSelectorTerms: [{matchExpressions: [{key: "                     \
+    "kubernetes.io/hostname, operator: In, values: [a]}]}]}}"
 #define LOST "error pod-not-recreated p"
 
 Test(plan, each_pod_gets_its_action)
@@ -43,6 +50,14 @@ Test(plan, each_pod_gets_its_action)
          "phase: Running"), ACTION_REMOVE, "warning replacement-not-awaited p"},
         {"a storage daemon", APP("rook-ceph-osd", ""), ACTION_REMOVE,
          "warning replacement-not-awaited rook-ceph-osd-1"},
+        {"one that is portable", SET("web", "") POD("p", "a", "labels: {app: rook-ceph-osd, portable: 'true'}, "
+         OWNER("apps/v1", "ReplicaSet", "web", "true"), ""), ACTION_MOVE, ""},
+        {"a monitor on the node's disk", MONITOR(""), ACTION_REMOVE, "warning replacement-not-awaited p"},
+        {"on a claim", MONITOR(MOUNT) DISK("ReadWriteOnce", ""), ACTION_MOVE, ""},
+        {"on a local volume", MONITOR(MOUNT) DISK("ReadWriteOnce", ONLY_ON_A), ACTION_REMOVE,
+         "warning replacement-not-awaited p"},
+        {"labelled Skip", POD("p", "a", "labels: {" DRAIN_LABEL ": Skip}", ""), ACTION_STAY, ""},
+        {"WaitCompleted", POD("p", "a", "labels: {" DRAIN_LABEL ": WaitCompleted}", ""), ACTION_WAIT, ""},
         {"a surge record of a newer version", POD("p", "a", NOTED(SURGE_RECORD, "{\"version\": 2}"), ""),
          ACTION_MOVE, "error surge-record-unreadable p"},
         {"a task", POD("p", "a", OWNER("x/v1", "X", "o", "true"), "restartPolicy: Never")
@@ -52,9 +67,9 @@ Test(plan, each_pod_gets_its_action)
         {"protected for now", STARTED(DO_NOT_DISRUPT, "2h"), ACTION_MOVE, "warning pod-protected p"},
         {"protected no more", STARTED(DO_NOT_DISRUPT, "30m"), ACTION_MOVE, ""},
         {"a Job with retries", JOB("", "failed: 5"), ACTION_MOVE, ""},
-        {"its last retry", JOB("", "failed: 6"), ACTION_REMOVE, "warning job-would-fail p"},
+        {"its last retry", JOB("", "failed: 6"), ACTION_REMOVE, "error job-would-fail p"},
         {"evictions ignored", JOB("backoffLimit: 0, " POLICY("Ignore"), ""), ACTION_MOVE, ""},
-        {"evictions fatal", JOB(POLICY("FailJob"), ""), ACTION_REMOVE, "warning job-would-fail p"},
+        {"evictions fatal", JOB(POLICY("FailJob"), ""), ACTION_REMOVE, "error job-would-fail p"},
         {"a shared disk", SET("web", "") WRITER("web", "web-1") WRITER("web", "web-2")
          DISK("ReadWriteOnce", ""), ACTION_MOVE, "warning volume-shared web-1; warning volume-shared web-2"},
         {"two workloads on one disk", SET("web", "") SET("x", "") WRITER("web", "web-1") WRITER("x", "x-1")
@@ -79,6 +94,89 @@ Test(plan, each_pod_gets_its_action)
         expect_text(row->name, verdicts_of(plan), row->verdicts);
         expect_number(row->name, plan->pods.items[0]->action, row->action);
     }
+}
+
+Test(plan, a_job_fails_for_good_only_with_consent)
+{
+    const struct {
+        const char *name;
+        struct drain_config config;
+        enum severity severity;
+        bool refused;
+    } cases[] = {
+        {"no flag", {0}, SEVERITY_ERROR, true},
+        {"--force", {.force = true}, SEVERITY_WARNING, false},
+        {"--force --strict", {.force = true, .strict = true}, SEVERITY_NOTE, false},
+        {"--allow", {.allowed_codes = allowing("job-would-fail")}, SEVERITY_WARNING, false},
+        {"--like-kubectl", {.like_kubectl = true}, SEVERITY_WARNING, false},
+    };
+    FOR_EACH_IN (row, cases) {
+        const struct drain_plan *plan = plan_of(NODES_AB JOB("backoffLimit: 0", ""), &row->config);
+        expect_number(row->name, findings_find(&plan->findings, "job-would-fail")->severity,
+                      row->severity);
+        expect_number(row->name, plan_refusal(plan, plan->pods.items[0]) != NULL, row->refused);
+    }
+}
+
+Test(plan, a_flag_is_offered_with_all_that_it_costs)
+{
+    const struct drain_plan *plan = plan_of(
+        NODES_AB POD("x", "a", "", "") POD("y", "a", "", "volumes: [{emptyDir: {}}]"), NULL);
+    FOR_EACH (finding, &plan->findings)
+        expect_text("it repairs nothing", finding->command, NULL);
+    expect_part("two pods", messages_of(plan),
+                "accept that x, y are lost: kubectl safedrain a --force");
+    expect_part("one pod", messages_of(plan), "accept that y loses its emptyDir data: ");
+}
+
+#define NODE_A(ready, taints)                                                                      \
+    "- {kind: Node, metadata: {name: a}, spec: {taints: [" taints                                  \
+    "]}, status: {conditions: [{type: Ready, status: '" ready "'}]}}\n"
+#define UNREADY(kind, metadata, containers_ready)                                                  \
+    OBJECT("apps/v1", kind, "o", "spec: {template: {spec: {" CPU("4") "}}}")                       \
+    POD_WITH("o-0", "a", metadata OWNER("apps/v1", kind, "o", "true"), "",                         \
+             "phase: Running, conditions: [{type: Ready, status: 'False'}, {type: "                \
+             "ContainersReady, status: '" containers_ready "'}]")
+#define DELETED "deletionTimestamp: '1972-09-26T23:00:00Z', "
+#define DEAD NODE_A("Unknown", "")
+#define SILENT "warning node-not-ready a"
+
+Test(plan, the_pods_of_a_dead_node_are_forecast_and_awaited)
+{
+    /* clang-format off */
+    static const struct {
+        const char *name, *cluster;
+        enum action action;
+        const char *verdicts;
+    } cases[] = {
+        {"with room", DEAD NODE("b", "8", "", "") UNREADY("ReplicaSet", "", "True"), ACTION_MOVE, SILENT},
+        {"without", DEAD NODE("b", "2", "", "") UNREADY("ReplicaSet", "", "True"), ACTION_MOVE,
+         "error no-room o-0; " SILENT},
+        {"it was crashing before", DEAD NODE("b", "2", "", "") UNREADY("ReplicaSet", "", "False"), ACTION_REMOVE,
+         "warning replacement-not-awaited o-0; " SILENT},
+        {"the node is well", NODE_A("True", "") NODE("b", "2", "", "") UNREADY("ReplicaSet", "", "True"),
+         ACTION_REMOVE, "warning replacement-not-awaited o-0"},
+        {"its replacement has taken its room", DEAD NODE("b", "2", "", "") UNREADY("ReplicaSet", DELETED, "True"),
+         ACTION_MOVE, SILENT},
+        {"its replacement waits for its name", DEAD NODE("b", "2", "", "") UNREADY("StatefulSet", DELETED, "True"),
+         ACTION_MOVE, "error no-room o-0; " SILENT},
+    };
+    /* clang-format on */
+    FOR_EACH_IN (row, cases) {
+        const struct drain_plan *plan = plan_of(row->cluster, NULL);
+        expect_text(row->name, verdicts_of(plan), row->verdicts);
+        expect_number(row->name, plan->pods.items[0]->action, row->action);
+    }
+}
+
+Test(plan, a_taint_that_is_there_is_not_advised)
+{
+    const struct drain_plan *plan =
+        plan_of(NODE_A("Unknown", "{key: node.kubernetes.io/out-of-service}") NODE("b", "8", "", "")
+                    UNREADY("ReplicaSet", "", "True"),
+                NULL);
+    expect_text("verdicts", verdicts_of(plan), SILENT);
+    cr_expect(!text_contains(messages_of(plan), "kubectl taint"), "%s", messages_of(plan));
 }
 
 Test(plan, an_owner_whose_type_is_not_found_is_gone)

@@ -13,6 +13,8 @@
 #define ONLY_MEMBER                                                                                \
     NODES_AB OBJECT("apps/v1", "StatefulSet", "db", "spec: {}, status: {readyReplicas: 1}")        \
         POD("db-0", "a", OWNER("apps/v1", "StatefulSet", "db", "true"), "")
+#define POLICY(spec) OBJECT("networking.k8s.io/v1", "NetworkPolicy", "np", "spec: {" spec "}")
+#define FROM(labels) "ingress: [{from: [{podSelector: {matchLabels: {" labels "}}}]}]"
 #define UNSAFE "warning surge-unsafe web-1"
 
 Test(surge, where_it_is_unsafe_the_plan_says_why)
@@ -28,6 +30,11 @@ Test(surge, where_it_is_unsafe_the_plan_says_why)
         {"for another revision", WEB SERVICE("pod-template-hash: other"), ""},
         {"a NetworkPolicy for one revision", WEB OBJECT("networking.k8s.io/v1", "NetworkPolicy", "np",
          "spec: {podSelector: {matchLabels: {pod-template-hash: h}}}"), UNSAFE, "NetworkPolicy np selects"},
+        {"for other pods", WEB POLICY("podSelector: {matchLabels: {pod-template-hash: other}}"), ""},
+        {"for all, with other peers", WEB POLICY("podSelector: {}, " FROM("pod-template-hash: other")), ""},
+        {"with this revision as a peer", WEB POLICY(FROM("pod-template-hash: h")), UNSAFE},
+        {"for pods without the label", WEB POLICY("podSelector: {matchExpressions: [{key: pod-template-hash,"
+         " operator: DoesNotExist}]}"), UNSAFE},
         {"a disk", NODES_AB DEPLOYMENT("web", "2", MOUNT, MOUNT) DISK("ReadWriteOnce", ""), UNSAFE,
          "claim disk is ReadWriteOnce"},
         {"a full quota", WEB FULL_QUOTA, UNSAFE, "quota has no room"},

@@ -137,9 +137,10 @@ Test(forecast, surge_is_offered_where_it_helps)
         {"a disk for one node", ALONE(MOUNT) DISK("ReadWriteOnce", ""), NULL,
          "warning surge-unsafe web-1; warning single-replica web-1"},
         {"a disk for many", ALONE(MOUNT) DISK("ReadWriteMany", ""), "kubectl safedrain a --surge", ""},
-        {"the old pod holds up a spread", SPREAD_OUT(""), "kubectl safedrain a --surge", ""},
+        {"the old pod holds up a spread", SPREAD_OUT(""), "kubectl safedrain a --surge",
+         "warning spread-broken web"},
         {"unless that selects on the hash", SPREAD_OUT("matchLabelKeys: [pod-template-hash]"),
-         "kubectl safedrain a --allow no-room", REFUSED},
+         NULL, REFUSED},
     };
     /* clang-format on */
     FOR_EACH_IN (row, cases) {
@@ -159,7 +160,7 @@ Test(forecast, surge_is_offered_where_it_helps)
 Test(forecast, a_closed_budget_offers_surge_only_where_it_applies)
 {
     const struct drain_plan *plan = plan_of(ALONE("") CLOSED_BUDGET, NULL);
-    expect_part("no disk", VEC_LAST(&plan->findings)->advice, "--surge");
+    expect_text("no disk", VEC_LAST(&plan->findings)->command, "kubectl safedrain a --surge");
     plan = plan_of(ALONE(MOUNT) DISK("ReadWriteOnce", "") CLOSED_BUDGET, NULL);
     expect_text("a disk", VEC_LAST(&plan->findings)->advice,
                 "Unless an operator opens it, add a replica or relax the budget.");
