@@ -23,15 +23,15 @@ Test(placement, a_pod_is_crowded_whichever_node_the_scheduler_prefers)
         {"by one pod", A FULL("b") FAR KAFKA(CPU("2")) APP("x", CPU("1")), CROWDED,
          "it fits only on b, where the replacement of x-1 may go"},
         {"that leaves enough", A FULL("b") FAR KAFKA(CPU("2")) APP("x", CPU("500m")), ""},
-        {"by two together", A FULL("b") FAR KAFKA(CPU("2")) APP("x", CPU("500m")) APP("y", CPU("100m")), CROWDED},
-        {"on both its nodes", A FULL("b") FULL("c") FAR KAFKA(CPU("2")) APP("x", CPU("1")) APP("y", CPU("1")),
+        {"by two together", A FULL("b") FAR KAFKA(CPU("2")) APP("x", CPU("500m")) APP("w", CPU("100m")), CROWDED},
+        {"on both its nodes", A FULL("b") FULL("c") FAR KAFKA(CPU("2")) APP("x", CPU("1")) APP("w", CPU("1")),
          CROWDED},
         {"one pod cannot take both", A FULL("b") FULL("c") FAR KAFKA(CPU("2")) APP("x", CPU("1")), ""},
         {"the other cannot go there", A FULL("b") FAR KAFKA(CPU("2"))
          APP("x", CPU("1") ", nodeSelector: {zone: two}"), ""},
         {"by a host port", A FULL("b") FAR KAFKA(HOST_PORT) APP("x", HOST_PORT), CROWDED},
         {"from a whole zone", A FULL("b") FULL("c") FAR KAFKA(APART_FROM_X) APP("x", ""), CROWDED},
-        {"equal pods that just fit", A NEAR("b", "3") APP("x", CPU("1")) APP("y", CPU("1")) APP("z", CPU("1")), ""},
+        {"equal pods that just fit", A NEAR("b", "3") APP("x", CPU("1")) APP("w", CPU("1")) APP("z", CPU("1")), ""},
     };
     /* clang-format on */
     FOR_EACH_IN (row, cases)
@@ -75,7 +75,7 @@ Test(placement, what_the_scheduler_would_place_is_not_refused)
         {"keeps what it has", A NEAR("b", "8") RESIZED("Infeasible") APP("web", CPU("7001m")), REFUSED},
         {"a deferred resize", A NEAR("b", "8") RESIZED("Deferred") APP("web", CPU("1")), REFUSED},
         {"an in-tree volume", A CLOUD_NODE("z") OLD_DISK("awsElasticBlockStore: {}, "), ""},
-        {"in another zone", A CLOUD_NODE("y") OLD_DISK("awsElasticBlockStore: {}, "), REFUSED},
+        {"in another zone", A CLOUD_NODE("w") OLD_DISK("awsElasticBlockStore: {}, "), REFUSED},
         {"any other volume", A CLOUD_NODE("z") OLD_DISK(""), REFUSED},
         {"an autoscaler", A APP("web", "") AUTOSCALER("openshift-machine-api"), "warning no-room web-1"},
     };

@@ -121,12 +121,12 @@ Test(plan, a_job_fails_for_good_only_with_consent)
 Test(plan, a_flag_is_offered_with_all_that_it_costs)
 {
     const struct drain_plan *plan = plan_of(
-        NODES_AB POD("x", "a", "", "") POD("y", "a", "", "volumes: [{emptyDir: {}}]"), NULL);
+        NODES_AB POD("x", "a", "", "") POD("z", "a", "", "volumes: [{emptyDir: {}}]"), NULL);
     FOR_EACH (finding, &plan->findings)
         expect_text("it repairs nothing", finding->command, NULL);
     expect_part("two pods", messages_of(plan),
-                "accept that x, y are lost: kubectl safedrain a --force");
-    expect_part("one pod", messages_of(plan), "accept that y loses its emptyDir data: ");
+                "accept that x, z are lost: kubectl safedrain a --force");
+    expect_part("one pod", messages_of(plan), "accept that z loses its emptyDir data: ");
 }
 
 #define NODE_A(ready, taints)                                                                      \
@@ -179,12 +179,12 @@ Test(plan, a_taint_that_is_there_is_not_advised)
     cr_expect(!text_contains(messages_of(plan), "kubectl taint"), "%s", messages_of(plan));
 }
 
-Test(plan, an_owner_whose_type_is_not_found_is_gone)
+Test(plan, an_owner_that_cannot_be_read_is_not_gone)
 {
     static const struct {
         int status;
         enum owner_state wanted;
-    } cases[] = {{404, OWNER_GONE}, {403, OWNER_UNKNOWN}, {503, OWNER_UNKNOWN}};
+    } cases[] = {{404, OWNER_UNKNOWN}, {403, OWNER_UNKNOWN}, {503, OWNER_UNKNOWN}};
     struct owner_ref ref = {.group = "x", .kind = "X", .name = "o", .uid = "1"};
     FOR_EACH_IN (row, cases) {
         struct cluster_state *state = cluster_state_new(scratch(), 0);

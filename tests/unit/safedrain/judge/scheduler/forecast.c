@@ -112,7 +112,8 @@ Test(forecast, refuses_only_on_proof)
          APP("web", CPU("2") ", nodeSelector: {zone: two}") MEMBER("web", "web-2", "a") APP("x", CPU("2")),
          BOTH_REFUSED},
         {"a failed packing is a doubt", A B("6") C("4") APP("web", CPU("3")) MEMBER("web", "web-2", "a")
-         APP("x", CPU("2")) MEMBER("x", "x-2", "a"), "warning placement-uncertain x-2"},
+         APP("x", CPU("2")) MEMBER("x", "x-2", "a"),
+         DOUBTED "; warning placement-uncertain web-2; warning placement-uncertain x-2", "when its turn comes"},
         {"another scheduler", A B("1") APP("web", CPU("3") ", schedulerName: volcano"),
          "warning placement-uncertain web-1", "volcano"},
         {"preemption", A B("3") POD("x", "b", "", CPU("1") ", priority: -1") APP("web", CPU("3")),
