@@ -13,8 +13,22 @@ static const char *kind_name(const struct dependency *dependency)
     return dependency->resource == &VOLUME_CLAIMS ? "claim" : dependency->resource->kind;
 }
 
+/* The scheduler places no pod with such a claim. */
+static const char *find_claim_fault(struct arena *arena, const struct pod_plan *planned,
+                                    const char *name, const struct value *claim)
+{
+    if (text_equal(value_text(claim, "status.phase"), "Lost"))
+        return text_format(arena, "the claim %s has lost its volume", name);
+    /* check_deleted_claims has more to say of a claim that the old pod holds. */
+    const struct value *held = value_at(planned->object, "spec.volumes");
+    if (object_is_terminating(claim) && !value_find(held, "persistentVolumeClaim.claimName", name))
+        return text_format(arena, "the claim %s is being deleted", name);
+    return NULL;
+}
+
 /* What is wrong with it, or NULL. */
-static const char *find_fault(struct drain_plan *plan, const struct dependency *dependency)
+static const char *find_fault(struct drain_plan *plan, const struct pod_plan *planned,
+                              const struct dependency *dependency)
 {
     struct arena *arena = plan->arena;
     const char *kind = kind_name(dependency);
@@ -28,6 +42,8 @@ static const char *find_fault(struct drain_plan *plan, const struct dependency *
     }
     if (!result->object)
         return text_format(arena, "the %s %s does not exist", kind, dependency->name);
+    if (dependency->resource == &VOLUME_CLAIMS)
+        return find_claim_fault(arena, planned, dependency->name, result->object);
     if (dependency->key && !dependency_has_key(result->object, dependency->key))
         return text_format(arena, "the %s %s has no key %s", kind, dependency->name,
                            dependency->key);
@@ -63,7 +79,7 @@ void check_dependencies(struct drain_plan *plan, struct pod_plan *planned)
     struct map seen = {0};
     struct strings faults = {0};
     FOR_EACH (dependency, &needed) {
-        const char *fault = find_fault(plan, dependency);
+        const char *fault = find_fault(plan, planned, dependency);
         if (!fault || !map_add_key(scratch, &seen, fault))
             continue;
         VEC_ADD(scratch, &faults, fault);

@@ -206,11 +206,11 @@ node/$NODE drained"
     runs_on web "$NODE"
 }
 
-@test "a Job that would fail is named, and the label that is offered waits for it" {
+@test "a Job that would fail refuses the drain, and the label that is offered waits for it" {
     run_job report '.spec.backoffLimit = 0'
     add_spare
-    refuses --strict
-    assert_told job-would-fail error "Job report" "backoffLimit of 0"
+    refuses
+    assert_told job-would-fail error "Job report" "backoffLimit of 0" "fails its Job"
 
     local pod
     pod=$(pod_of report)
@@ -238,7 +238,7 @@ node/$NODE drained"
     add_spare
     capture kubectl-safedrain -l "pool=$POOL"
     assert_status 1
-    assert_told no-room error "cordoned or being drained"
+    assert_told no-room error "-l drains all 2 nodes at once"
     is_open
     NODE=$SPARE is_open
 }

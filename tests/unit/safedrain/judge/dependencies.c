@@ -38,6 +38,10 @@ Test(dependencies, a_replacement_that_cannot_start_is_refused)
          MISSING, "the ConfigMap c does not exist, the Secret s does not exist"},
         {"a driver's login", WEB(MOUNTED("v", "csi: {nodePublishSecretRef: {name: s}}")), MISSING},
         {"a claim", WEB(MOUNT), MISSING, "the claim disk does not exist"},
+        {"whose volume has gone", WEB(MOUNT) OBJECT("v1", "PersistentVolumeClaim", "disk", "status: {phase: Lost}"),
+         MISSING, "has lost its volume"},
+        {"that is being deleted", WEB(MOUNT) "- {apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: disk,"
+         " namespace: ns, deletionTimestamp: '1972-09-26T23:00:00Z'}}\n", MISSING, "is being deleted"},
         {"that a StatefulSet makes", NODES_AB OBJECT("apps/v1", "StatefulSet", "db", "spec: {replicas: 2, template:"
          " {spec: {" MOUNT "}}, volumeClaimTemplates: [{metadata: {name: v}}]}, status: {readyReplicas: 2}")
          POD("db-0", "a", OWNER("apps/v1", "StatefulSet", "db", "true"), ""), ""},
