@@ -38,8 +38,11 @@ static void read_reserved(struct arena *arena, struct workload_plan *workload)
     FOR_EACH_ITEM (entry, value_at(workload->owner.object, "spec.reserveOrdinals")) {
         const char *text = text_or(value_scalar(entry), "");
         struct ordinal_range range;
-        if (text_to_int(text_before(arena, text, "-"), &range.first) &&
-            text_to_int(text_or(text_after(text, "-"), text), &range.last) && range.last >= 0)
+        if (!text_to_int(text_before(arena, text, "-"), &range.first))
+            continue;
+        if (!text_to_int(text_or(text_after(text, "-"), text), &range.last))
+            continue;
+        if (range.first <= range.last && range.last <= INT32_MAX)
             VEC_ADD(arena, &workload->reserved, range);
     }
 }
