@@ -3,10 +3,10 @@
 #include "common/base/escape.h"
 #include "common/model/helm.h"
 
-static bool is_pipe(const struct source *source)
+bool path_is_pipe(const char *path)
 {
-    return TEXT_IS(source->name, STDIN_SOURCE, "/dev/stdin") ||
-           text_starts_with(source->name, "/dev/fd/") || text_starts_with(source->name, "/proc/");
+    return TEXT_IS(path, "-", STDIN_SOURCE, "/dev/stdin") || text_starts_with(path, "/dev/fd/") ||
+           text_starts_with(path, "/proc/");
 }
 
 static bool is_from_release(const struct source *source)
@@ -57,7 +57,7 @@ void crd_fix_suggest(struct arena *arena, const struct document *crd, bool exist
 
     if (is_from_release(source)) {
         buf_format(&advice, ": pipe 'helm show crds CHART' into 'kubectl crdwait -f - %s'", flags);
-    } else if (is_pipe(source)) {
+    } else if (path_is_pipe(source->name)) {
         buf_format(&advice, ": pipe the same input into 'kubectl crdwait -f - %s'", flags);
     } else {
         struct buf command = buf_new(arena);

@@ -7,6 +7,9 @@
 #define RELEASE_SOURCE "release "
 #define KUSTOMIZE_SOURCE "kustomize "
 
+/* A pipe cannot be read again, so no suggested command can name it. */
+bool path_is_pipe(const char *path);
+
 enum chart_part {
     CHART_NONE,     /* nothing says that a chart rendered it */
     CHART_CRDS,     /* Helm creates it once, and never upgrades it */

@@ -26,6 +26,26 @@ refuses() {
     refuses "did you mean 'webhook-unchecked'?" x --allow webhook-uncheked
     refuses "no going on past it" x --allow crd-missing
     refuses "no context 'nope'" x --context nope
+    refuses "--controller-context needs --for ready" x --controller-context other --for served
+    refuses "--release is empty" --release ''
+}
+
+@test "a flag that does not go with --apply is exit 2, and nothing is stored" {
+    echo '{"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "x"}}' >x.json
+    jq '.metadata = {generateName: "x-"}' x.json >nameless.json
+    refuses "--dry-run needs --apply" -f x.json --dry-run
+    refuses "--force-conflicts needs --apply" -f x.json --force-conflicts
+    refuses "--apply needs -f" x --apply
+    refuses "--apply=crds, with the '='" -f x.json --apply crds
+    refuses "did you mean 'crds'?" -f x.json --apply=crd
+    refuses "use 'helm upgrade'" --release op --apply
+    refuses "cannot be combined with -l" -f x.json --apply -l a=b
+    refuses "one --context" -f x.json --apply --context a --context b
+    refuses "1 to 128 characters" -f x.json --apply --field-manager ''
+    refuses "there is no CRD to apply" -f x.json --apply=crds
+    refuses "nameless.json:1:1: this ConfigMap has no metadata.name" -f x.json -f nameless.json --apply
+    refuses "stdin holds no objects" -f x.json -f - --apply </dev/null
+    is_gone configmaps/x
 }
 
 @test "a bad file or kubeconfig is exit 2, with its line" {
@@ -36,7 +56,7 @@ refuses() {
     resource_json Widget w >widget.json
     refuses "broken.yaml:5" -f broken.yaml
     refuses "cannot read absent.yaml" -f absent.yaml
-    refuses "no CRD or custom resource in plain.yaml" -f plain.yaml
+    refuses "no CRD or custom resource in plain.yaml" -f plain.yaml --for served
     refuses "nameless.yaml:2:1: this Widget has no metadata.name" -f nameless.yaml
     resource_json Widget w '.apiVersion = "example.com"' >versionless.json
     refuses "versionless.json:1:1: the apiVersion 'example.com' is not GROUP/VERSION" -f widget.json -f versionless.json

@@ -1,6 +1,6 @@
 #include "tests/unit/crdwait/fixture.h"
 
-static struct documents parse(const char *yaml)
+struct documents documents_of(const char *yaml)
 {
     struct error err = {""};
     struct documents documents = {0};
@@ -35,7 +35,7 @@ static void load(struct collection *collection, const struct world *world)
         collection->read.failure = "forbidden";
         return;
     }
-    struct documents live = parse(world->live);
+    struct documents live = documents_of(world->live);
     FOR_EACH (document, &live) {
         struct object_ref ref = object_ref_of(scratch(), NULL, document->object);
         if (fits(&collection->query, document))
@@ -44,7 +44,7 @@ static void load(struct collection *collection, const struct world *world)
     }
 }
 
-static void load_what_was_asked(struct cache *cache, const struct world *world)
+void load_what_was_asked(struct cache *cache, const struct world *world)
 {
     FOR_EACH (entry, &cache->collections) {
         struct collection *collection = entry->value;
@@ -58,7 +58,7 @@ struct discovery *discovery_of(const char *live)
     struct discovery *discovery = NEW(scratch(), struct discovery);
     discovery->arena = scratch();
     discovery->done = true;
-    struct documents documents = parse(live);
+    struct documents documents = documents_of(live);
     FOR_EACH (document, &documents) {
         struct crd crd = crd_from(scratch(), document->object);
         if (document_is(document, &CRDS) && !crd.established.holds)
@@ -87,8 +87,8 @@ static const struct wait_spec *spec_of(enum stage stage, const struct world *wor
         .allowed = strings_split(arena, text_or(world->allow, ""), ','),
     };
     struct error err;
-    struct documents file = parse(world->file);
-    struct documents denied = parse(world->denied_file);
+    struct documents file = documents_of(world->file);
+    struct documents denied = documents_of(world->denied_file);
     cr_assert(spec_add_documents(arena, spec, &file, false, &err));
     cr_assert(spec_add_documents(arena, spec, &denied, true, &err));
     cr_assert(selector_parse(arena, text_or(world->selector, ""), &spec->selector, &err));

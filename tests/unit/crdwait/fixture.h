@@ -34,6 +34,8 @@ struct verdict judge_world(enum stage stage, const struct world *world);
 /* With the webhook configurations loaded. */
 struct cache *cache_of(const struct world *world);
 struct discovery *discovery_of(const char *live);
+struct documents documents_of(const char *yaml);
+void load_what_was_asked(struct cache *cache, const struct world *world);
 
 /* All that the user would read of them, with each headed as in "error[code] object". */
 const char *text_of(const struct findings *findings);

@@ -1,0 +1,98 @@
+#include "cmd/crdwait/judge/apply/crd_losses.h"
+
+#include "cmd/crdwait/model/codes.h"
+#include "common/base/escape.h"
+#include "common/model/pruning.h"
+
+enum {
+    FIELDS_SHOWN = 5,
+    OBJECTS_SHOWN = 3
+};
+
+void crd_losses_add(struct crd_losses *losses, const struct pruning_check *check,
+                    const struct value *object)
+{
+    losses->objects_seen++;
+    if (!check)
+        return;
+    struct arena *scratch = arena_new();
+    const char *name = object_key(scratch, value_text(object, "metadata.namespace"),
+                                  value_text(object, "metadata.name"));
+    struct strings lost = pruned_by_check(scratch, check, object);
+    FOR_EACH (path, &lost) {
+        const char *field = path_without_indexes(scratch, *path);
+        if (!map_has(&losses->fields, field))
+            map_set(losses->arena, &losses->fields, text_copy(losses->arena, field),
+                    NEW(losses->arena, struct map));
+        map_add_key(losses->arena, map_get(&losses->fields, field), name);
+    }
+    arena_free(scratch);
+}
+
+static const char *describe_field(struct arena *arena, const struct map_entry *field)
+{
+    const struct map *objects = field->value;
+    struct strings names = {0};
+    FOR_EACH (entry, objects)
+        VEC_ADD(arena, &names, entry->key);
+    return text_format(arena, "%s is set in %s: %s", field->key,
+                       text_count(arena, names.count, "object"),
+                       strings_summary(arena, &names, OBJECTS_SHOWN));
+}
+
+static void report_hidden(struct arena *arena, const struct crd_losses *losses,
+                          const struct apply_flags *flags, struct findings *findings)
+{
+    struct finding *finding = step_finding(
+        arena, findings, &CRD_HIDES_FIELDS, losses->step,
+        "Its new schema lacks fields that stored objects have. They would be hidden at once, and "
+        "lost when each object is next written.");
+    const struct map *fields = &losses->fields;
+    for (size_t i = 0; i < MIN(fields->count, FIELDS_SHOWN); i++)
+        VEC_ADD(arena, &finding->details, describe_field(arena, &fields->items[i]));
+    if (fields->count > FIELDS_SHOWN)
+        VEC_ADD(arena, &finding->details,
+                text_format(arena, "and %zu more fields", fields->count - FIELDS_SHOWN));
+    finding->advice = "Check that the file is not the older one. Keep the fields in the schema, or "
+                      "move their data first.";
+    if (flags->command)
+        finding->accept = (struct acceptance){
+            .damage = "those fields are lost",
+            .command = text_format(arena, "%s --allow %s", flags->command, CRD_HIDES_FIELDS.code),
+        };
+}
+
+static void report_dropped_version(struct arena *arena, const struct crd_losses *losses,
+                                   struct findings *findings)
+{
+    struct finding *finding = step_finding(
+        arena, findings, &APPLY_FAILED, losses->step,
+        "It drops %s, in which objects may still be stored, so the server would refuse it.",
+        strings_join(arena, &losses->change.dropped_stored, ", "));
+    finding->advice = "Store the objects in a version that stays, first.";
+    finding->command =
+        shell_command(arena, "kubectl crdorphans migrate %s", losses->step->ref.name);
+}
+
+void check_crd_losses(struct arena *arena, const struct crd_losses *losses,
+                      const struct apply_flags *flags, struct findings *findings)
+{
+    if (losses->change.dropped_stored.count)
+        report_dropped_version(arena, losses, findings);
+    if (losses->fields.count)
+        report_hidden(arena, losses, flags, findings);
+    if (losses->problem) {
+        struct finding *finding =
+            step_finding(arena, findings, &CRD_CHANGE_UNCHECKED, losses->step,
+                         "Whether it would hide stored fields is unknown: %s.", losses->problem);
+        finding->advice = "Put that right, or accept this with --allow crd-change-unchecked.";
+    } else if (losses->change.unreadable.count && losses->objects_seen) {
+        /* This is how a new version usually arrives, and no read can show more beforehand. */
+        struct finding *finding =
+            step_finding(arena, findings, &CRD_CHANGE_UNCHECKED, losses->step,
+                         "Its objects cannot be read in %s yet, so whether they keep all their "
+                         "fields is unknown.",
+                         strings_join(arena, &losses->change.unreadable, ", "));
+        finding->severity = SEVERITY_WARNING;
+    }
+}
