@@ -1,23 +1,7 @@
 #include "cmd/safedrain/gather/dependencies.h"
 
+#include "cmd/safedrain/gather/reply.h"
 #include "cmd/safedrain/model/dependencies.h"
-
-/* A read on its way into a result. */
-struct open_summary {
-    struct arena *arena;
-    struct read_result *result;
-};
-
-/* The reply's own copy of the data goes when this returns. */
-static void on_reply(void *context, const struct kube_reply *reply)
-{
-    const struct open_summary *read = context;
-    read->result->status = reply->status;
-    if (kube_ok(reply))
-        read->result->object = dependency_summary(read->arena, reply->body);
-    else if (!kube_says_absent(reply))
-        read->result->failure = text_copy(read->arena, reply->message);
-}
 
 static void load_summary(const struct loader *loader, const struct dependency *dependency)
 {
@@ -30,12 +14,10 @@ static void load_summary(const struct loader *loader, const struct dependency *d
         .resource = dependency->resource,
         .namespace = dependency->namespace,
     };
-    struct open_summary *read = NEW(arena, struct open_summary);
-    *read = (struct open_summary){arena, result};
     struct kube_request request =
         kube_get_request(arena, dependency->resource, dependency->namespace, dependency->name,
                          dependency->key ? NULL : ACCEPT_METADATA);
-    kube_send(loader->client, &request, on_reply, read);
+    load_reply(loader, &request, dependency_summary, result);
 }
 
 static void load_claim(const struct loader *loader, const struct dependency *claim)

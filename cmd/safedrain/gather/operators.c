@@ -1,5 +1,6 @@
 #include "cmd/safedrain/gather/operators.h"
 
+#include "cmd/safedrain/gather/reply.h"
 #include "cmd/safedrain/model/conventions.h"
 #include "cmd/safedrain/model/scale.h"
 #include "common/model/operator.h"
@@ -8,22 +9,6 @@ static const char *const skip_in_workloads[] = {
     SKIP_MANAGED_FIELDS,   "metadata.annotations", "spec.containers",
     "spec.initContainers", "spec.volumes",         NULL,
 };
-
-/* A read on its way into a result. */
-struct open_scale {
-    struct arena *arena;
-    struct read_result *result;
-};
-
-static void on_scale(void *context, const struct kube_reply *reply)
-{
-    const struct open_scale *read = context;
-    read->result->status = reply->status;
-    if (kube_ok(reply))
-        read->result->object = value_copy(read->arena, reply->body);
-    else
-        read->result->failure = text_copy(read->arena, reply->message);
-}
 
 static void load_scale(const struct loader *loader, struct owner owner, const char *namespace)
 {
@@ -35,13 +20,11 @@ static void load_scale(const struct loader *loader, struct owner owner, const ch
     if (!result)
         return;
     result->permission = (struct access){.verb = "get", .resource = type, .subresource = "scale"};
-    struct open_scale *read = NEW(arena, struct open_scale);
-    *read = (struct open_scale){arena, result};
     struct kube_request request = {
         .path = object_path(arena, type, namespace, owner.ref->name, "/scale"),
         .keep_warnings = true,
     };
-    kube_send(loader->client, &request, on_scale, read);
+    load_reply(loader, &request, value_copy, result);
 }
 
 void load_operators(const struct loader *loader, const struct cluster_state *state,

@@ -58,7 +58,8 @@ static void add_to_snapshot(struct cluster_state *state, struct value *object)
     single->object = object;
     single->permission.resource = type_of(key);
     struct owner_ref as_owner = {.group = key.group, .kind = key.kind, .name = key.name};
-    result_for(state, scale_key(&as_owner, key.namespace))->object = value_get(object, "scale");
+    struct read_result *scale = result_for(state, scale_key(&as_owner, key.namespace));
+    scale->object = value_get(object, "scale");
     add_to_list(state, key, object);
     if (key.namespace) {
         key.namespace = NULL;

@@ -54,8 +54,8 @@ Test(placement, a_pod_is_crowded_whichever_node_the_scheduler_prefers)
 #define OLD_DISK(source)                                                                           \
     SET("web", "")                                                                                 \
     WRITER("web", "web-1")                                                                         \
-        DISK("ReadWriteOnce", source "nodeAffinity: {required: {" IN_ZONE(                         \
-                                  "failure-domain.beta.kubernetes.io/zone", "z") "}}")
+    DISK("ReadWriteOnce", source                                                                   \
+         "nodeAffinity: {required: {" IN_ZONE("failure-domain.beta.kubernetes.io/zone", "z") "}}")
 #define CLOUD_NODE(zone) NODE("b", "8", "topology.ebs.csi.aws.com/zone: " zone, "")
 #define REFUSED "error no-room web-1"
 #define AUTOSCALER(namespace)                                                                      \
