@@ -13,16 +13,41 @@ static const char *kind_name(const struct dependency *dependency)
     return dependency->resource == &VOLUME_CLAIMS ? "claim" : dependency->resource->kind;
 }
 
-/* The scheduler places no pod with such a claim. */
-static const char *find_claim_fault(struct arena *arena, const struct pod_plan *planned,
+/* A CSI driver attaches no volume that is being deleted. Some drivers need no attachment. */
+static bool cannot_attach_again(const struct drain_plan *plan, const struct pod *pod,
+                                const char *claim)
+{
+    const char *name = cluster_state_volume_name(plan->state, pod->namespace, claim);
+    if (!name)
+        return false;
+    const struct value *volume = snapshot_get(&plan->state->snapshot, &VOLUMES, NULL, name)->object;
+    const struct value *csi = value_at(volume, "spec.csi");
+    if (!csi || !object_is_terminating(volume))
+        return false;
+    const char *attachment =
+        text_format(plan->arena, "kubernetes.io/csi/%s^%s", text_or(value_text(csi, "driver"), ""),
+                    text_or(value_text(csi, "volumeHandle"), ""));
+    const struct value *node = map_get(&plan->nodes, pod->node);
+    return value_find(value_at(node, "status.volumesAttached"), "name", attachment) != NULL;
+}
+
+static const char *find_claim_fault(const struct drain_plan *plan, const struct pod_plan *planned,
                                     const char *name, const struct value *claim)
 {
+    struct arena *arena = plan->arena;
+    if (object_is_terminating(claim)) {
+        /* check_deleted_claims has more to say of a claim that the old pod holds. */
+        const struct value *held = value_at(planned->object, "spec.volumes");
+        if (value_find(held, "persistentVolumeClaim.claimName", name))
+            return NULL;
+        return text_format(arena, "the claim %s is being deleted", name);
+    }
     if (text_equal(value_text(claim, "status.phase"), "Lost"))
         return text_format(arena, "the claim %s has lost its volume", name);
-    /* check_deleted_claims has more to say of a claim that the old pod holds. */
-    const struct value *held = value_at(planned->object, "spec.volumes");
-    if (object_is_terminating(claim) && !value_find(held, "persistentVolumeClaim.claimName", name))
-        return text_format(arena, "the claim %s is being deleted", name);
+    if (cannot_attach_again(plan, planned->pod, name))
+        return text_format(
+            arena, "the volume of the claim %s is being deleted, so no other node can attach it",
+            name);
     return NULL;
 }
 
@@ -40,10 +65,12 @@ static const char *find_fault(struct drain_plan *plan, const struct pod_plan *pl
             text_format(arena, "whether each %s that a replacement needs exists", kind));
         return NULL;
     }
+    if (!result->object && dependency->is_recreated)
+        return NULL;
     if (!result->object)
         return text_format(arena, "the %s %s does not exist", kind, dependency->name);
     if (dependency->resource == &VOLUME_CLAIMS)
-        return find_claim_fault(arena, planned, dependency->name, result->object);
+        return find_claim_fault(plan, planned, dependency->name, result->object);
     if (dependency->key && !dependency_has_key(result->object, dependency->key))
         return text_format(arena, "the %s %s has no key %s", kind, dependency->name,
                            dependency->key);

@@ -4,33 +4,69 @@
 #include "common/base/escape.h"
 
 #define INDEX_FAILURES "batch.kubernetes.io/job-index-failure-count"
+#define UNCOUNTED_FINALIZER "batch.kubernetes.io/job-tracking"
+
+/* A container that is stopped exits with one of these codes, and only its program knows which. */
+#define EXIT_BY_SIGTERM "143"
+#define EXIT_BY_SIGKILL "137"
 
 enum {
     DEFAULT_BACKOFF_LIMIT = 6
 };
 
-/* What the Job's podFailurePolicy does about an eviction; NULL if it says nothing. */
-static const char *eviction_policy(const struct drain_plan *plan, const struct value *job)
+static bool matches_exit_code(const struct value *requirement, const char *exit_code)
 {
-    if (plan->config->disable_eviction)
-        return NULL;
+    bool is_listed = false;
+    FOR_EACH_ITEM (code, value_get(requirement, "values"))
+        if (text_equal(value_scalar(code), exit_code))
+            is_listed = true;
+    return text_equal(value_text(requirement, "operator"), is_listed ? "In" : "NotIn");
+}
+
+/* Only an eviction sets this condition. A plain deletion does not. */
+static bool matches_disruption(const struct drain_plan *plan, const struct value *patterns)
+{
+    const struct value *pattern = value_find(patterns, "type", "DisruptionTarget");
+    if (!pattern || plan->config->disable_eviction)
+        return false;
+    return TEXT_IS(value_text(pattern, "status"), "", "True");
+}
+
+/* The action of the first rule of the podFailurePolicy that would match, or NULL. */
+static const char *find_action(const struct drain_plan *plan, const struct value *job,
+                               const char *exit_code)
+{
     FOR_EACH_ITEM (rule, value_at(job, "spec.podFailurePolicy.rules"))
-        if (value_find(value_get(rule, "onPodConditions"), "type", "DisruptionTarget"))
+        if (matches_exit_code(value_get(rule, "onExitCodes"), exit_code) ||
+            matches_disruption(plan, value_get(rule, "onPodConditions")))
             return value_text(rule, "action");
     return NULL;
 }
 
+/* The Job's failures once the nodes are empty. Its status may count a terminating pod already. */
+static int64_t count_failures(const struct workload_plan *workload)
+{
+    int64_t failures = value_int(workload->owner.object, "status.failed", 0);
+    FOR_EACH (planned, &workload->pods) {
+        const struct pod *pod = (*planned)->pod;
+        if (!pod->deleted_at || strings_contain(&pod->finalizers, UNCOUNTED_FINALIZER))
+            failures++;
+    }
+    return failures;
+}
+
 /* NULL if the Job survives. */
-static const char *why_job_fails(const struct drain_plan *plan, const struct pod_plan *planned)
+static const char *why_job_fails(const struct drain_plan *plan, const struct pod_plan *planned,
+                                 const char *exit_code)
 {
     const struct value *job = planned->workload->owner.object;
-    const char *policy = eviction_policy(plan, job);
-    if (planned->pod->deleted_at || text_equal(policy, "Ignore"))
+    const char *action = find_action(plan, job, exit_code);
+    if (planned->pod->deleted_at || text_equal(action, "Ignore"))
         return NULL;
-    if (TEXT_IS(policy, "FailJob", "FailIndex"))
-        return text_format(plan->arena, "its podFailurePolicy says %s", policy);
+    if (TEXT_IS(action, "FailJob", "FailIndex"))
+        return text_format(plan->arena, "its podFailurePolicy says %s", action);
     int64_t limit = value_int(job, "spec.backoffLimit", DEFAULT_BACKOFF_LIMIT);
-    if (value_int(job, "status.failed", 0) + (int64_t)planned->workload->pods.count > limit)
+    if (count_failures(planned->workload) > limit)
         return text_format(plan->arena, "its backoffLimit of %d leaves no retry", (int)limit);
 
     int64_t failures = 0;
@@ -46,14 +82,40 @@ static bool loss_is_accepted(const struct drain_plan *plan, const struct pod_pla
     return plan->config->force || pod_is_safe_to_evict(planned->object);
 }
 
-static void refuse(struct drain_plan *plan, const struct pod_plan *planned, struct finding *finding)
+static void advise_waiting(struct drain_plan *plan, const struct pod *pod, struct finding *finding)
 {
-    finding->severity = SEVERITY_ERROR;
     finding->advice = "To have the drain wait for the pod to finish, label it first.";
-    finding->command =
-        shell_command(plan->arena, "kubectl label pod %s -n %s %s", planned->pod->name,
-                      planned->pod->namespace, DRAIN_LABEL "=wait-completed");
-    plan_offer_allow(plan, planned, finding, DAMAGE_FAILS_JOB);
+    finding->command = shell_command(plan->arena, "kubectl label pod %s -n %s %s", pod->name,
+                                     pod->namespace, DRAIN_LABEL "=wait-completed");
+}
+
+static void report_failure(struct drain_plan *plan, struct pod_plan *planned, const char *reason)
+{
+    plan_set_action(planned, ACTION_REMOVE, "its Job fails");
+    struct finding *finding =
+        plan_report(plan, planned, &JOB_WOULD_FAIL, "Eviction fails the Job %s for good: %s.",
+                    planned->workload->ref.name, reason);
+    finding->group_key = NULL;
+    planned->stays_down = true;
+    if (loss_is_accepted(plan, planned)) {
+        finding->severity = plan_accepted_severity(plan);
+    } else if (!plan->config->like_kubectl && !plan_allows(plan, &JOB_WOULD_FAIL)) {
+        finding->severity = SEVERITY_ERROR;
+        advise_waiting(plan, planned->pod, finding);
+        plan_offer_allow(plan, planned, finding, DAMAGE_FAILS_JOB);
+    }
+}
+
+static void report_risk(struct drain_plan *plan, const struct pod_plan *planned,
+                        const char *exit_code, const char *reason)
+{
+    struct finding *finding =
+        plan_report(plan, planned, &JOB_WOULD_FAIL,
+                    "Eviction fails the Job %s for good if the pod then exits with code %s: %s.",
+                    planned->workload->ref.name, exit_code, reason);
+    finding->group_key = NULL;
+    finding->stays_warning = true;
+    advise_waiting(plan, planned->pod, finding);
 }
 
 static void check_job(struct drain_plan *plan, struct pod_plan *planned)
@@ -62,19 +124,14 @@ static void check_job(struct drain_plan *plan, struct pod_plan *planned)
         plan_set_action(planned, ACTION_REMOVE, "its Job is unread");
         return;
     }
-    const char *reason = why_job_fails(plan, planned);
-    if (!reason)
-        return;
-    plan_set_action(planned, ACTION_REMOVE, "its Job fails");
-    struct finding *finding =
-        plan_report(plan, planned, &JOB_WOULD_FAIL, "Eviction fails the Job %s for good: %s.",
-                    planned->workload->ref.name, reason);
-    finding->group_key = NULL;
-    planned->stays_down = true;
-    if (loss_is_accepted(plan, planned))
-        finding->severity = plan_accepted_severity(plan);
-    else if (!plan->config->like_kubectl && !plan_allows(plan, &JOB_WOULD_FAIL))
-        refuse(plan, planned, finding);
+    const char *if_terminated = why_job_fails(plan, planned, EXIT_BY_SIGTERM);
+    const char *if_killed = why_job_fails(plan, planned, EXIT_BY_SIGKILL);
+    if (if_terminated && if_killed)
+        report_failure(plan, planned, if_terminated);
+    else if (if_terminated)
+        report_risk(plan, planned, EXIT_BY_SIGTERM, if_terminated);
+    else if (if_killed)
+        report_risk(plan, planned, EXIT_BY_SIGKILL, if_killed);
 }
 
 void check_jobs(struct drain_plan *plan)

@@ -134,30 +134,55 @@ static void add_runners(struct arena *arena, struct runners *sum, const struct r
         VEC_ADD(arena, &sum->moving, *workload);
 }
 
-static void find_accounts(struct search *search, const struct workload_plan *workload,
-                          struct suspects *suspects)
+static struct accounts find_permitted(struct search *search, const struct workload_plan *workload,
+                                      struct operator_question question, enum grant grant)
 {
-    static const char *const watch[] = {"watch", "list", "update", "patch", NULL};
-    static const char *const write[] = {"update", "patch", NULL};
     struct arena *arena = search->plan->arena;
     struct strings namespaces = {0};
     VEC_ADD(arena, &namespaces, workload->ref.namespace);
-    struct operator_question question = {
-        .type = workload->owner.result->permission.resource,
-        .verbs = watch,
-        .namespaces = &namespaces,
-    };
+    question.type = workload->owner.result->permission.resource;
+    question.namespaces = &namespaces;
+    return operator_accounts(arena, &search->rbac, &question, grant);
+}
+
+static struct accounts find_creating_watchers(struct search *search,
+                                              const struct workload_plan *workload,
+                                              enum grant grant)
+{
+    static const char *const watch[] = {"watch", "list", "update", "patch", NULL};
+    struct arena *arena = search->plan->arena;
     struct accounts watchers =
-        operator_accounts(arena, &search->rbac, &question, GRANT_NAMES_GROUP);
+        find_permitted(search, workload, (struct operator_question){.verbs = watch}, grant);
+    struct accounts creators = {0};
     FOR_EACH (account, &watchers)
         if (map_has(&search->pod_creators, object_key(arena, account->namespace, account->name)))
-            VEC_ADD(arena, &suspects->accounts, *account);
+            VEC_ADD(arena, &creators, *account);
+    return creators;
+}
+
+static void find_accounts(struct search *search, const struct workload_plan *workload,
+                          struct suspects *suspects)
+{
+    static const char *const write[] = {"update", "patch", NULL};
+    suspects->accounts = find_creating_watchers(search, workload, GRANT_NAMES_GROUP);
     if (suspects->accounts.count)
         return;
-    question.verbs = write;
-    question.subresource = "status";
-    suspects->accounts = operator_accounts(arena, &search->rbac, &question, GRANT_NAMES_GROUP);
+    struct operator_question question = {.subresource = "status", .verbs = write};
+    suspects->accounts = find_permitted(search, workload, question, GRANT_NAMES_GROUP);
     suspects->is_weak_guess = true;
+}
+
+/* Any of these might be the operator. That is enough to move them first, but not to blame one. */
+static void add_moving_admins(struct search *search, const struct workload_plan *workload,
+                              struct suspects *suspects)
+{
+    struct arena *arena = search->plan->arena;
+    struct accounts admins = find_creating_watchers(search, workload, GRANT_WILDCARD);
+    FOR_EACH (account, &admins) {
+        const struct runners *runners = runners_as(search, account->namespace, account->name);
+        FOR_EACH (moving, &runners->moving)
+            VEC_ADD(arena, &suspects->runners.moving, *moving);
+    }
 }
 
 static void find_suspects(struct search *search, const struct workload_plan *workload,
@@ -170,6 +195,8 @@ static void find_suspects(struct search *search, const struct workload_plan *wor
     if (suspects->runners.deployed.count || suspects->runners.moving.count)
         return;
     find_accounts(search, workload, suspects);
+    if (!suspects->accounts.count)
+        add_moving_admins(search, workload, suspects);
     FOR_EACH (account, &suspects->accounts)
         add_runners(arena, &suspects->runners,
                     runners_as(search, account->namespace, account->name));
@@ -210,8 +237,7 @@ static void report_absent(struct drain_plan *plan, const struct pod_plan *planne
     struct finding *finding =
         plan_report(plan, planned, &OPERATOR_STOPPED,
                     "Only the operator of its %s recreates it, and no workload runs as that "
-                    "operator's account, "
-                    "%s/%s.",
+                    "operator's account, %s/%s.",
                     planned->workload->ref.kind, account->namespace, account->name);
     finding->advice = "Check that the operator runs.";
     finding->stays_warning = true;

@@ -25,6 +25,9 @@ static const struct reference {
     {IN_VOLUME, "configMap", "name", &CONFIG_MAPS},
     {IN_VOLUME, "secret", "secretName", &SECRETS},
     {IN_VOLUME, "csi.nodePublishSecretRef", "name", &SECRETS},
+    {IN_VOLUME, "azureFile", "secretName", &SECRETS},
+    {IN_VOLUME, "flexVolume.secretRef", "name", &SECRETS},
+    {IN_VOLUME, "iscsi.secretRef", "name", &SECRETS},
     {IN_PROJECTION, "configMap", "name", &CONFIG_MAPS},
     {IN_PROJECTION, "secret", "name", &SECRETS},
 };
@@ -88,12 +91,13 @@ static void add_mounted(struct search *search, const struct value *volume)
         add_from(search, IN_PROJECTION, source);
 }
 
-static void add_claim(struct search *search, const struct value *volume)
+static void add_claim(struct search *search, const struct value *volume, bool is_recreated)
 {
     struct dependency claim = {
         .resource = &VOLUME_CLAIMS,
         .namespace = search->namespace,
         .name = value_text(volume, "persistentVolumeClaim.claimName"),
+        .is_recreated = is_recreated,
     };
     if (claim.name)
         VEC_ADD(search->arena, &search->found, claim);
@@ -117,10 +121,13 @@ struct dependencies dependencies_of(struct arena *arena, const struct cluster_st
             value_find(own_claims, "metadata.name", name))
             continue;
         /* The scheduler needs every claim, but the kubelet only the volumes that are mounted. */
-        add_claim(&search, volume);
+        add_claim(&search, volume, false);
         if (mounts(pod, name) || mounts(object, name))
             add_mounted(&search, volume);
     }
+    FOR_EACH_ITEM (volume, value_at(object, "spec.volumes"))
+        if (value_find(own_claims, "metadata.name", value_text(volume, "name")))
+            add_claim(&search, volume, true);
     return search.found;
 }
 

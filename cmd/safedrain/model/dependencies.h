@@ -6,7 +6,8 @@
 struct dependency {
     const struct resource *resource; /* ConfigMaps, Secrets or claims */
     const char *namespace, *name;
-    const char *key; /* NULL if the object alone will do */
+    const char *key;   /* NULL if the object alone will do */
+    bool is_recreated; /* a StatefulSet makes this claim again if it is absent */
 };
 
 struct dependencies {

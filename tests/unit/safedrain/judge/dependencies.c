@@ -13,6 +13,19 @@
     NODES_AB OBJECT("x/v1", "X", "o", "spec: {" spec "}")                                          \
         POD("p", "a", OWNER("x/v1", "X", "o", "true"), pod_spec)
 #define NEEDS_S ENV_FROM("secretRef: {name: s}")
+#define MEMBER_WITH_CLAIM                                                                          \
+    NODES_AB OBJECT(                                                                               \
+        "apps/v1", "StatefulSet", "db",                                                            \
+        "spec: {replicas: 2, template: {spec: {" MOUNT                                             \
+        "}}, volumeClaimTemplates: [{metadata: {name: v}}]}, status: {readyReplicas: 2}")          \
+        POD("db-0", "a", OWNER("apps/v1", "StatefulSet", "db", "true"), MOUNT)
+#define DELETED_VOLUME(attached)                                                                   \
+    "- {kind: Node, metadata: {name: a}, status: {volumesAttached: [" attached                     \
+    "]}}\n" NODE("b", "8", "", "") APP("web", MOUNT)                                               \
+        OBJECT("v1", "PersistentVolumeClaim", "disk",                                              \
+               "spec: {volumeName: pv}") "- {apiVersion: v1, kind: PersistentVolume, metadata: "   \
+                                         "{name: pv, deletionTimestamp: '1972-09-26T23:00:00Z'}, " \
+                                         "spec: {csi: {driver: d, volumeHandle: h}}}\n"
 #define MISSING "error dependency-missing web-1"
 
 Test(dependencies, a_replacement_that_cannot_start_is_refused)
@@ -42,9 +55,13 @@ Test(dependencies, a_replacement_that_cannot_start_is_refused)
          MISSING, "has lost its volume"},
         {"that is being deleted", WEB(MOUNT) "- {apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: disk,"
          " namespace: ns, deletionTimestamp: '1972-09-26T23:00:00Z'}}\n", MISSING, "is being deleted"},
-        {"that a StatefulSet makes", NODES_AB OBJECT("apps/v1", "StatefulSet", "db", "spec: {replicas: 2, template:"
-         " {spec: {" MOUNT "}}, volumeClaimTemplates: [{metadata: {name: v}}]}, status: {readyReplicas: 2}")
-         POD("db-0", "a", OWNER("apps/v1", "StatefulSet", "db", "true"), ""), ""},
+        {"that a StatefulSet makes", MEMBER_WITH_CLAIM, ""},
+        {"but does not repair", MEMBER_WITH_CLAIM OBJECT("v1", "PersistentVolumeClaim", "disk", "status: {phase: Lost}"),
+         "error dependency-missing db-0", "has lost its volume"},
+        {"an attached volume that is being deleted", DELETED_VOLUME("{name: 'kubernetes.io/csi/d^h'}"), MISSING,
+         "no other node can attach it"},
+        {"whose driver attaches nothing", DELETED_VOLUME(""), ""},
+        {"a share's login", WEB(MOUNTED("v", "azureFile: {secretName: s}")), MISSING},
         {"a pull secret, which the kubelet can do without", WEB("imagePullSecrets: [{name: s}]"), ""},
         {"only the old pod needed it", NODES_AB DEPLOYMENT("web", "2", "", NEEDS_S), ""},
         {"a custom template", CUSTOM("replicas: 2, template: {spec: {" NEEDS_S "}}", ""), "error dependency-missing p"},

@@ -54,6 +54,9 @@ Test(operators, one_on_the_node_comes_before_its_pods)
         {"by its account", X GRANT(OPERATES) RUNS_ON_A("op"), "op"},
         {"by its label, with no permission",
          CATALOG RUNS_ON_A("catalog-operator") FORBIDDEN_TO_READ("Role"), "catalog-operator"},
+        {"an admin, for want of a better guess", X GRANT(RULE("*", "*", "*")) RUNS_ON_A("op"),
+         "op"},
+        {"a reader of everything", X GRANT(RULE("*", "*", "watch")) RUNS_ON_A("op"), NULL},
         {"another workload", X GRANT(OPERATES) DEPLOYED("op", "1", "1") APP("web", ""), NULL},
         {"its own pods may act as it does",
          X GRANT(OPERATES) DEPLOYED("op", "1", "1")

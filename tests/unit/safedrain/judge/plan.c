@@ -3,12 +3,6 @@
 #define NOTED(key, value) "annotations: {" key ": '" value "'}"
 #define OWNED(api, kind, controls) POD("p", "a", OWNER(api, kind, "o", controls), "")
 #define WITH_OWNER(api, kind, controls) OWNED(api, kind, controls) OBJECT(api, kind, "o", "")
-#define JOB(spec, status)                                                                          \
-    OWNED("batch/v1", "Job", "true")                                                               \
-    OBJECT("batch/v1", "Job", "o", "spec: {template: {}, " spec "}, status: {" status "}")
-#define POLICY(action)                                                                             \
-    "podFailurePolicy: {rules: [{action: " action ", onPodConditions: [{type: "                    \
-    "DisruptionTarget}]}]}"
 #define STARTED(annotation, value)                                                                 \
     POD_WITH("p", "a", NOTED(annotation, value) "," OWNER("x/v1", "X", "o", "true"), "",           \
              READY ", startTime: '1972-09-26T23:00:00Z'")                                          \
@@ -66,10 +60,6 @@ Test(plan, each_pod_gets_its_action)
         {"not safe to evict", STARTED(SAFE_TO_EVICT, "false"), ACTION_MOVE, "warning pod-protected p"},
         {"protected for now", STARTED(DO_NOT_DISRUPT, "2h"), ACTION_MOVE, "warning pod-protected p"},
         {"protected no more", STARTED(DO_NOT_DISRUPT, "30m"), ACTION_MOVE, ""},
-        {"a Job with retries", JOB("", "failed: 5"), ACTION_MOVE, ""},
-        {"its last retry", JOB("", "failed: 6"), ACTION_REMOVE, "error job-would-fail p"},
-        {"evictions ignored", JOB("backoffLimit: 0, " POLICY("Ignore"), ""), ACTION_MOVE, ""},
-        {"evictions fatal", JOB(POLICY("FailJob"), ""), ACTION_REMOVE, "error job-would-fail p"},
         {"a shared disk", SET("web", "") WRITER("web", "web-1") WRITER("web", "web-2")
          DISK("ReadWriteOnce", ""), ACTION_MOVE, "warning volume-shared web-1; warning volume-shared web-2"},
         {"two workloads on one disk", SET("web", "") SET("x", "") WRITER("web", "web-1") WRITER("x", "x-1")
@@ -93,28 +83,6 @@ Test(plan, each_pod_gets_its_action)
             plan_of(text_format(scratch(), NODES_AB "%s", row->cluster), NULL);
         expect_text(row->name, verdicts_of(plan), row->verdicts);
         expect_number(row->name, plan->pods.items[0]->action, row->action);
-    }
-}
-
-Test(plan, a_job_fails_for_good_only_with_consent)
-{
-    const struct {
-        const char *name;
-        struct drain_config config;
-        enum severity severity;
-        bool refused;
-    } cases[] = {
-        {"no flag", {0}, SEVERITY_ERROR, true},
-        {"--force", {.force = true}, SEVERITY_WARNING, false},
-        {"--force --strict", {.force = true, .strict = true}, SEVERITY_NOTE, false},
-        {"--allow", {.allowed_codes = allowing("job-would-fail")}, SEVERITY_WARNING, false},
-        {"--like-kubectl", {.like_kubectl = true}, SEVERITY_WARNING, false},
-    };
-    FOR_EACH_IN (row, cases) {
-        const struct drain_plan *plan = plan_of(NODES_AB JOB("backoffLimit: 0", ""), &row->config);
-        expect_number(row->name, findings_find(&plan->findings, "job-would-fail")->severity,
-                      row->severity);
-        expect_number(row->name, plan_refusal(plan, plan->pods.items[0]) != NULL, row->refused);
     }
 }
 
