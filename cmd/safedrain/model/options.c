@@ -23,6 +23,15 @@ const char *drain_command_allowing(struct arena *arena, const struct drain_confi
     return drain_command_with(arena, config, text_format(arena, "--allow %s", type->code));
 }
 
+const char *drain_command_added_flags(struct arena *arena, const struct drain_config *config,
+                                      const char *command)
+{
+    const char *lead = text_format(arena, "%s ", config->command);
+    if (!text_starts_with(command, lead) || text_ends_with(command, " --undo"))
+        return NULL;
+    return text_or(text_before(arena, text_after(command, lead), " --dry-run"), NULL);
+}
+
 const char *drain_line_suffix(const struct drain_config *config)
 {
     if (config->is_server_dry)

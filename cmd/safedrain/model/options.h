@@ -41,5 +41,8 @@ const char *drain_command_with(struct arena *arena, const struct drain_config *c
                                const char *flags);
 const char *drain_command_allowing(struct arena *arena, const struct drain_config *config,
                                    const struct finding_type *type);
+/* The flags that drain_command_with put in `command`. NULL for any other command, or for NULL. */
+const char *drain_command_added_flags(struct arena *arena, const struct drain_config *config,
+                                      const char *command);
 /* " (dry run)", " (server dry run)" or "", for kubectl's lines. */
 const char *drain_line_suffix(const struct drain_config *config);

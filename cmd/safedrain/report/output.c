@@ -27,8 +27,12 @@ void drain_tell(struct drain *drain, struct findings *findings)
         const char *message = finding->type == &BUDGET_CLOSED ? "" : finding->message;
         const char *key = text_format(scratch, "%s %s %s", finding->type->code,
                                       object_ref_format(scratch, finding->object), message);
-        if (map_add_key(drain->arena, &drain->told, key))
-            VEC_ADD(scratch, &news, *finding);
+        if (map_has(&drain->told, key))
+            continue;
+        struct findings kept = {0};
+        map_set(drain->arena, &drain->told, text_copy(drain->arena, key),
+                finding_copy(drain->arena, &kept, finding));
+        VEC_ADD(scratch, &news, *finding);
     }
     report_add(&drain->run->report, &news);
     report_flush(&drain->run->report);
@@ -42,6 +46,18 @@ void drain_tell_delay(struct drain *drain, struct findings *findings)
         if (drain->config->strict && finding->severity == SEVERITY_WARNING)
             finding->severity = SEVERITY_NOTE;
     drain_tell(drain, findings);
+}
+
+struct remedy drain_remedy(const struct drain *drain)
+{
+    struct remedy remedy = {0};
+    FOR_EACH (entry, &drain->told) {
+        struct finding finding = *(const struct finding *)entry->value;
+        report_weigh(&drain->run->report, &(struct findings){.items = &finding, .count = 1});
+        if (finding.severity == SEVERITY_ERROR)
+            remedy_add(drain->arena, &remedy, drain->config, &finding);
+    }
+    return remedy;
 }
 
 int drain_exit_code(const struct drain *drain)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cmd/safedrain/gather/drain.h"
+#include "cmd/safedrain/model/remedy.h"
 
 /* Neither -o json nor --quiet. */
 bool drain_is_talkative(const struct drain *drain);
@@ -13,5 +14,6 @@ void drain_tell(struct drain *drain, struct findings *findings);
 void drain_tell_delay(struct drain *drain, struct findings *findings);
 
 /* These go by what this drain has reported, and not by what the run reported before it. */
+struct remedy drain_remedy(const struct drain *drain);
 int drain_exit_code(const struct drain *drain);
 bool drain_has_failed(const struct drain *drain);

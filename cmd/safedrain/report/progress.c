@@ -3,6 +3,8 @@
 #include "cmd/safedrain/judge/replicas.h"
 #include "cmd/safedrain/report/turn.h"
 
+#include <inttypes.h>
+
 struct tally {
     size_t pods, done, failed;
     /* Of the unfinished pods, the one that is furthest along says most about the workload. */
@@ -75,18 +77,21 @@ static void show_workload(const struct turn *turn, const struct workload_progres
                           const struct tally *tally)
 {
     const char *title = workload->plan->title;
+    const char *count = text_format(turn->scratch, "moved %zu of %zu", tally->done, tally->pods);
+    if (workload->plan->owner.ref)
+        count = text_format(turn->scratch, "%s, %" PRId64 " serving", count, workload->serving);
     if (tally->furthest) {
-        progress_set(title, PROGRESS_WAITING, "%zu/%zu, %s", tally->done, tally->pods,
+        progress_set(title, PROGRESS_WAITING, "%s; %s", count,
                      describe_wait(turn, workload, tally->furthest));
         return;
     }
     /* A log has kubectl's lines and the findings to say how it ended. */
     if (!tally->pods || !progress_is_live())
-        return;
-    if (tally->failed)
-        progress_set(title, PROGRESS_FAILED, "%zu/%zu, failed", tally->done, tally->pods);
+        progress_remove(title);
+    else if (tally->failed)
+        progress_set(title, PROGRESS_FAILED, "%s; failed", count);
     else
-        progress_set(title, PROGRESS_DONE, "%zu/%zu, done", tally->done, tally->pods);
+        progress_set(title, PROGRESS_DONE, "%s", count);
 }
 
 void show_progress(const struct turn *turn, const struct drain_progress *progress,

@@ -6,7 +6,7 @@
 void summary_print_plan(const struct drain *drain, const struct drain_plan *plan);
 /* What moved where, and the state of each node that is not drained. */
 void summary_print_outcome(struct drain *drain);
-/* The last line of a drain that stopped before any write. */
+/* The last lines of a drain that stopped before any write. */
 void summary_print_refusal(const struct drain *drain);
 /* Copies what it puts, so the result may be freed afterwards. */
 void summary_put_fields(struct report *report, const struct drain_config *config,

@@ -195,7 +195,7 @@ node/$NODE drained"
     assert_told single-replica warning "nothing serves" --surge
     assert_stdout "node/$NODE cordoned (dry run)" "node/$NODE drained (dry run)"
     grep -E "^$NS/web-\S+ +Deployment +move +$SPARE" <<<"$output"
-    grep -E "^$NS/agent-\S+ +DaemonSet +stay" <<<"$output"
+    assert_stdout "Left: 1 DaemonSet pod."
 
     drain --dry-run=server
     assert_stdout "evicting pod $NS/$(pod_of web) (server dry run)"

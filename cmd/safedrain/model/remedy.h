@@ -1,0 +1,17 @@
+/* One command that gets past many findings, each of which has suggested a flag of its own. */
+#pragma once
+
+#include "cmd/safedrain/model/options.h"
+
+struct remedy {
+    struct strings repairs;     /* flags that do no harm, such as "--surge" */
+    struct strings acceptances; /* flags that accept damage, such as "--allow no-room" */
+    struct strings damages;     /* what those accept, a clause each */
+    size_t unsolved;            /* findings that no flag gets past */
+};
+
+/* `finding` is as a judge made it, without the connection flags in its commands. */
+void remedy_add(struct arena *arena, struct remedy *remedy, const struct drain_config *config,
+                const struct finding *finding);
+/* All its flags, or "". */
+const char *remedy_flags(struct arena *arena, const struct remedy *remedy);
