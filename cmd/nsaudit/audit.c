@@ -20,6 +20,20 @@ void audit_add_problems(struct audit *audit, const struct problems *problems)
         add_finding(audit, problem->finding);
 }
 
+void audit_cover(struct audit *audit, const struct object_index *index)
+{
+    struct arena *arena = audit->run->arena;
+    struct coverage *coverage = &audit->coverage;
+    coverage->objects += index->objects.count;
+    if (index->install_namespace)
+        strings_add_once(arena, &coverage->install_namespaces, index->install_namespace);
+    if (index->namespace_is_inferred)
+        coverage->namespace_is_inferred = true;
+    FOR_EACH (object, &index->objects)
+        if ((*object)->id.namespace)
+            map_add_key(arena, &coverage->namespaces, (*object)->id.namespace);
+}
+
 void audit_add_unused_ignores(struct audit *audit)
 {
     struct report *report = &audit->run->report;

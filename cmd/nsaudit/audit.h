@@ -3,6 +3,7 @@
 
 #include "cmd/nsaudit/judge/ignore.h"
 #include "cmd/nsaudit/judge/problem.h"
+#include "cmd/nsaudit/model/coverage.h"
 #include "cmd/nsaudit/model/options.h"
 #include "common/cli/run.h"
 
@@ -11,6 +12,7 @@ struct audit {
     const struct audit_options *options;
     const char *namespace; /* of -n, or NULL */
     struct accepted accepted;
+    struct coverage coverage;
 };
 
 /* audit.c */
@@ -18,6 +20,8 @@ struct audit {
 /* Both apply the ignore file, and add to the report. */
 void audit_add_findings(struct audit *audit, const struct findings *findings);
 void audit_add_problems(struct audit *audit, const struct problems *problems);
+/* Records that the objects of the index have been checked. */
+void audit_cover(struct audit *audit, const struct object_index *index);
 /* Call it after all other findings have been added. */
 void audit_add_unused_ignores(struct audit *audit);
 

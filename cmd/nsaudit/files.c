@@ -11,31 +11,29 @@ static void report_problems(struct audit *audit, const struct object_index *inde
                             struct problems *problems)
 {
     struct report *report = &audit->run->report;
-    locate_problems(index, audit->options, problems);
+    locate_problems(index, problems);
     audit_add_problems(audit, problems);
 
     struct findings guesses = {0};
     bool has_errors = findings_count(&report->findings, SEVERITY_ERROR) > 0;
     check_inferred_namespace(index, has_errors, &guesses);
     audit_add_findings(audit, &guesses);
-    audit_add_unused_ignores(audit);
-    summarize_files(report, index);
+    audit_cover(audit, index);
 }
 
-static void check_files(struct audit *audit, const struct documents *documents,
-                        const char *install_namespace)
+static void check_root(struct audit *audit, struct root *root)
 {
     struct run *run = audit->run;
-    const struct object_index *index = index_of_documents(run->arena, documents, install_namespace);
+    const struct object_index *index = index_of_root(run->arena, root);
     struct problems problems = problems_find(index);
-    if (!audit->namespace && !run->flags.quiet)
-        print_line(stderr, DIM, "Using namespace %s, %s; -n gives another.",
-                   index->install_namespace,
-                   index->namespace_is_inferred ? "inferred from the input" : "which is made up");
+    bool is_new = !strings_contain(&audit->coverage.install_namespaces, root->namespace);
+    if (is_new && !audit->namespace && !run->flags.quiet)
+        print_line(stderr, DIM, "Using namespace %s, %s; -n gives another.", root->namespace,
+                   root->namespace_is_inferred ? "inferred from the input" : "which is made up");
     report_problems(audit, index, &problems);
 }
 
-static void fix_files(struct audit *audit, const struct documents *documents)
+static bool fix_files(struct audit *audit, const struct documents *documents)
 {
     struct run *run = audit->run;
     const struct audit_options *options = audit->options;
@@ -46,33 +44,34 @@ static void fix_files(struct audit *audit, const struct documents *documents)
         .accepted = &audit->accepted,
     };
     struct error err;
-    if (!text_fix_run(run->arena, &fix, &err)) {
-        run_fail(run, &BAD_INPUT, "%s", err.message);
-        return;
-    }
+    if (!text_fix_run(run->arena, &fix, &err))
+        return run_fail(run, &BAD_INPUT, "%s", err.message);
     if (options->dry_run) {
         text_fix_rewind(run->arena, &fix, documents);
     } else if (options->in_place) {
         struct sources unfixed = sources_of(run->arena, documents);
         if (!replace_files(run, &unfixed, &fix.sources))
-            return;
+            return false;
     } else {
         print_fixed_text(&fix);
     }
     report_text_changes(&run->report, &fix.made, options->dry_run);
     report_problems(audit, fix.index, &fix.problems);
+    return true;
 }
 
 void audit_files(struct audit *audit)
 {
-    const char *install_namespace = audit->namespace;
-    if (!install_namespace && audit->options->chart)
-        install_namespace = MADE_UP_NAMESPACE;
-    struct documents documents = {0};
-    if (!read_manifests(audit->run, audit->options, install_namespace, &documents))
+    struct roots roots = {0};
+    if (!read_roots(audit->run, audit->options, &roots, &audit->coverage))
         return;
-    if (audit->options->fix)
-        fix_files(audit, &documents);
-    else
-        check_files(audit, &documents, install_namespace);
+    FOR_EACH (root, &roots) {
+        if (!audit->options->fix)
+            check_root(audit, *root);
+        else if (!fix_files(audit, &(*root)->documents))
+            return;
+    }
+    audit->coverage.roots = roots.count;
+    audit_add_unused_ignores(audit);
+    summarize_files(&audit->run->report, &audit->coverage);
 }

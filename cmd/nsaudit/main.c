@@ -46,13 +46,14 @@ static const struct example examples[] = {
 static const struct command command = {
     .summary = "Find and fix references to the wrong namespace, in files, charts and clusters.",
     .usage = CHOICES("-f FILE|DIR|- [-R] [-n NS] [--fix [--in-place]]",
-                     "--chart CHART [-n NS] [--release NAME] [-- HELM ARGS]", "-k DIR [-n NS]",
+                     "--chart CHART [-n NS] [--release NAME] [-- HELM ARGS]",
+                     "-k DIR [-n NS] [-- KUSTOMIZE ARGS]",
                      "[-n NS | -A] [--release NAME] [--fix [--yes]]"),
     .examples = examples,
     .options = audit_option_table,
     .options_size = sizeof(struct audit_options),
     .formats = CHOICES("sarif", "github"),
-    .passes_on = "Helm",
+    .passes_on = "Helm or Kustomize",
     .run = run_audit,
 };
 

@@ -1,6 +1,8 @@
 /* The flags of nsaudit, and which of them go together. */
 #include "cmd/nsaudit/audit.h"
 #include "common/base/escape.h"
+#include "common/base/file.h"
+#include "common/data/renderer.h"
 
 #define FIELD(name) offsetof(struct audit_options, name)
 
@@ -9,9 +11,9 @@ const struct option audit_option_table[] = {
     {"filename", 'f', OPTION_CSV, FIELD(files), "FILE", "Audit a file, directory, URL or - (stdin)",
      .completes = COMPLETE_FILES},
     {"recursive", 'R', OPTION_BOOL, FIELD(recursive), NULL, "Also read the directories in a directory"},
-    {"chart", 0, OPTION_TEXT, FIELD(chart), "CHART", "Audit what 'helm template' renders",
+    {"chart", 0, OPTION_LIST, FIELD(charts), "CHART", "Audit what 'helm template' renders",
      .completes = COMPLETE_FILES},
-    {"kustomize", 'k', OPTION_TEXT, FIELD(kustomization), "DIR", "Audit what 'kubectl kustomize' builds",
+    {"kustomize", 'k', OPTION_LIST, FIELD(kustomizations), "DIR", "Audit what 'kubectl kustomize' builds",
      .completes = COMPLETE_DIRECTORIES},
     {"release", 0, OPTION_TEXT, FIELD(release), "NAME", "The Helm release to audit, or to render as",
      .completes = COMPLETE_RELEASES},
@@ -32,9 +34,9 @@ static int count_inputs(const struct audit_options *options)
     int count = 0;
     if (options->files.count)
         count++;
-    if (options->chart)
+    if (options->charts.count)
         count++;
-    if (options->kustomization)
+    if (options->kustomizations.count)
         count++;
     return count;
 }
@@ -69,23 +71,35 @@ static bool sets_namespace(const struct strings *helm_arguments)
     return false;
 }
 
+static const char *argument_mistake(struct arena *arena, const char *path)
+{
+    const char *word = shell_command(arena, "%s", path);
+    if (file_exists(path_join(arena, path, "Chart.yaml")))
+        return text_format(arena, "%s is a chart; use --chart %s", path, word);
+    if (kustomization_file(arena, path))
+        return text_format(arena, "%s is a kustomization; use -k %s", path, word);
+    if (file_exists(path))
+        return text_format(arena, "manifests follow a flag; use -f %s", word);
+    return "there are no arguments; name files with -f, a chart with --chart, or a namespace with "
+           "-n";
+}
+
 /* What is wrong with the flags that say what to audit, or NULL. */
 static const char *input_mistake(const struct audit *audit)
 {
     const struct run *run = audit->run;
     const struct audit_options *options = audit->options;
     if (run->arguments.count)
-        return "there are no arguments; name files with -f, a chart with --chart, or a namespace "
-               "with -n";
-    if (options->files.count && options->chart)
+        return argument_mistake(run->arena, run->arguments.items[0]);
+    if (options->files.count && options->charts.count)
         return "-f names manifests; Helm's flags follow '--', as in '--chart CHART -- -f "
                "values.yaml'";
     if (count_inputs(options) > 1)
         return "give only one of -f, --chart and -k";
     if (audit->namespace && !is_dns_label(audit->namespace))
         return "-n takes the name of a namespace: lower-case letters, digits and '-'";
-    if (run->passed_on.count && !options->chart)
-        return "what follows '--' is for Helm, and needs --chart";
+    if (run->passed_on.count && !options->charts.count && !options->kustomizations.count)
+        return "what follows '--' is for Helm or Kustomize, and needs --chart or -k";
     if (sets_namespace(&run->passed_on))
         return "give -n before '--', so that the audit knows it too";
     if (options->recursive && !options->files.count)
@@ -93,7 +107,7 @@ static const char *input_mistake(const struct audit *audit)
     bool names_a_part = audits_files(options) || options->release;
     if (options->all_namespaces && names_a_part)
         return "-A audits the whole cluster, so it takes no -f, --chart, -k or --release";
-    if (options->release && audits_files(options) && !options->chart)
+    if (options->release && audits_files(options) && !options->charts.count)
         return "--release goes with --chart, or alone";
     return NULL;
 }
@@ -107,7 +121,7 @@ static const char *fix_mistake(const struct audit *audit)
             return "--in-place, --yes and --dry-run need --fix";
         return NULL;
     }
-    if (options->chart || options->kustomization)
+    if (options->charts.count || options->kustomizations.count)
         return "--fix cannot edit templates; pipe the rendered text to 'kubectl nsaudit -f - -n NS "
                "--fix'";
     if (options->files.count && !audit->namespace)

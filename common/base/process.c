@@ -17,6 +17,25 @@
 
 extern char **environ;
 
+enum stream {
+    OUTPUT,
+    COMPLAINTS,
+    STREAM_COUNT
+};
+
+enum {
+    MOST_AT_ONCE = 16,
+    EXIT_POLL_MS = 2,
+    READ_POLL_MS = 100
+};
+
+/* A process that has been started. */
+struct child {
+    struct process *process;
+    pid_t id;
+    int pipes[STREAM_COUNT]; /* our ends; -1 once closed */
+};
+
 const char *process_find(struct arena *arena, const char *program)
 {
     if (strchr(program, '/'))
@@ -53,12 +72,14 @@ static char **merge_environment(struct arena *arena, const struct strings *addit
 }
 
 /* Returns an errno value. */
-static int spawn(struct arena *arena, const struct process *process, const char *path, int output,
-                 pid_t *child)
+static int spawn(struct arena *arena, const struct process *process, const char *path,
+                 const int pipes[STREAM_COUNT], pid_t *child)
 {
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
-    posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
+    posix_spawn_file_actions_adddup2(&actions, pipes[OUTPUT], STDOUT_FILENO);
+    if (process->collect_stderr)
+        posix_spawn_file_actions_adddup2(&actions, pipes[COMPLAINTS], STDERR_FILENO);
     if (!process->inherit_stdin)
         posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
     if (process->discard_stderr)
@@ -81,74 +102,170 @@ static int spawn(struct arena *arena, const struct process *process, const char 
     return failure;
 }
 
-/* Reads the child's output to its end, and then waits for the child to exit. */
-static bool await_exit(struct process *process, pid_t child, int output, int *status,
-                       struct error *err)
+static void close_pipes(int pipes[STREAM_COUNT])
 {
-    enum {
-        EXIT_POLL_MS = 2,
-        READ_POLL_MS = 100
-    };
-    for (;;) {
-        if (output < 0) {
-            if (waitpid(child, status, WNOHANG) == child)
-                return true;
-        }
-        if (signal_received())
-            return error_set(err, "was interrupted");
-        if (process->deadline && clock_now() >= process->deadline)
-            return error_set(err, "did not finish before the timeout");
+    for (enum stream stream = OUTPUT; stream < STREAM_COUNT; stream++) {
+        if (pipes[stream] >= 0)
+            close(pipes[stream]);
+        pipes[stream] = -1;
+    }
+}
 
-        struct pollfd readable = {.fd = output, .events = POLLIN};
-        if (poll(&readable, 1, output < 0 ? EXIT_POLL_MS : READ_POLL_MS) <= 0)
+/* Returns an errno value. */
+static int open_pipe(int *ours, int *theirs)
+{
+    int ends[2];
+    if (pipe(ends) != 0)
+        return errno;
+    FOR_EACH_IN (end, ends)
+        fcntl(*end, F_SETFD, FD_CLOEXEC);
+    *ours = ends[0];
+    *theirs = ends[1];
+    return 0;
+}
+
+/* Gives a zeroed child if the process could not be started. */
+static struct child start(struct arena *arena, struct process *process)
+{
+    const char *program = process->arguments.items[0];
+    const char *path = process_find(arena, program);
+    process->output = buf_with_limit(arena, process->output_limit);
+    process->complaints = buf_with_limit(arena, MIB);
+    process->not_found = !path;
+    process->failure = NULL;
+    if (!path) {
+        process->failure = text_format(arena, "'%s' was not found%s", program,
+                                       strchr(program, '/') ? "" : " on PATH");
+        return (struct child){0};
+    }
+
+    struct child child = {.process = process, .pipes = {-1, -1}};
+    int theirs[STREAM_COUNT] = {-1, -1};
+    int failure = open_pipe(&child.pipes[OUTPUT], &theirs[OUTPUT]);
+    if (!failure && process->collect_stderr)
+        failure = open_pipe(&child.pipes[COMPLAINTS], &theirs[COMPLAINTS]);
+    log_erase_display();
+    if (!failure)
+        failure = spawn(arena, process, path, theirs, &child.id);
+    close_pipes(theirs);
+    if (!failure)
+        return child;
+    close_pipes(child.pipes);
+    process->failure = text_format(arena, "cannot run '%s': %s", program, strerror(failure));
+    return (struct child){0};
+}
+
+static void read_stream(struct child *child, enum stream stream)
+{
+    struct process *process = child->process;
+    char chunk[64 * 1024];
+    ssize_t length = read(child->pipes[stream], chunk, sizeof chunk);
+    if (length > 0) {
+        buf_add_bytes(stream == OUTPUT ? &process->output : &process->complaints, chunk,
+                      (size_t)length);
+    } else if (length == 0 || errno != EINTR) {
+        close(child->pipes[stream]);
+        child->pipes[stream] = -1;
+    }
+}
+
+static bool has_said_all(const struct child *child)
+{
+    return child->pipes[OUTPUT] < 0 && child->pipes[COMPLAINTS] < 0;
+}
+
+/* Waits a moment for any child to print, and takes what there is. */
+static void read_children(struct child *children, size_t count)
+{
+    struct pollfd pipes[MOST_AT_ONCE * STREAM_COUNT];
+    int timeout = READ_POLL_MS;
+    for (size_t i = 0; i < count * STREAM_COUNT; i++) {
+        const struct child *child = &children[i / STREAM_COUNT];
+        pipes[i] = (struct pollfd){.fd = child->pipes[i % STREAM_COUNT], .events = POLLIN};
+        if (has_said_all(child))
+            timeout = EXIT_POLL_MS;
+    }
+    if (poll(pipes, (nfds_t)(count * STREAM_COUNT), timeout) <= 0)
+        return;
+    for (size_t i = 0; i < count * STREAM_COUNT; i++)
+        if (pipes[i].revents)
+            read_stream(&children[i / STREAM_COUNT], (enum stream)(i % STREAM_COUNT));
+}
+
+static const char *reason_to_end(struct arena *arena, const struct process *process)
+{
+    if (process->output.overflowed)
+        return text_format(arena, "printed more than the limit of %zu MiB",
+                           process->output_limit / MIB);
+    if (signal_received())
+        return "was interrupted";
+    if (process->deadline && clock_now() >= process->deadline)
+        return "did not finish before the timeout";
+    return NULL;
+}
+
+static const char *failure_in(struct arena *arena, int status)
+{
+    if (WIFSIGNALED(status))
+        return text_format(arena, "was ended by signal %d", WTERMSIG(status));
+    if (WEXITSTATUS(status) != 0)
+        return text_format(arena, "failed with exit code %d", WEXITSTATUS(status));
+    return NULL;
+}
+
+/* Says whether the child is gone: it has exited, or had to be ended. */
+static bool reap(struct arena *arena, struct child *child)
+{
+    struct process *process = child->process;
+    int status = 0;
+    pid_t exited = has_said_all(child) ? waitpid(child->id, &status, WNOHANG) : 0;
+    const char *failure = exited > 0 ? failure_in(arena, status) : reason_to_end(arena, process);
+    if (exited <= 0) {
+        if (!failure)
+            return false;
+        kill(child->id, SIGKILL);
+        waitpid(child->id, NULL, 0);
+    }
+    close_pipes(child->pipes);
+    if (failure)
+        process->failure = text_format(arena, "'%s' %s", process->arguments.items[0], failure);
+    return true;
+}
+
+static size_t count_cores(void)
+{
+    long cores = sysconf(_SC_NPROCESSORS_ONLN);
+    return (size_t)MIN(MAX(cores, 2), MOST_AT_ONCE);
+}
+
+void processes_run(struct arena *arena, const struct processes *processes)
+{
+    struct child children[MOST_AT_ONCE];
+    size_t most = count_cores();
+    size_t running = 0;
+    for (size_t next = 0; next < processes->count || running;) {
+        if (next < processes->count && running < most) {
+            struct process *process = processes->items[next++];
+            if (signal_received()) {
+                process->failure = "interrupted";
+                continue;
+            }
+            children[running] = start(arena, process);
+            if (children[running].process)
+                running++;
             continue;
-        char chunk[64 * 1024];
-        ssize_t length = read(output, chunk, sizeof chunk);
-        if (length > 0)
-            buf_add_bytes(&process->output, chunk, (size_t)length);
-        else if (length == 0 || errno != EINTR)
-            output = -1;
-        if (process->output.overflowed)
-            return error_set(err, "printed more than the limit of %zu MiB",
-                             process->output_limit / MIB);
+        }
+        read_children(children, running);
+        for (size_t i = running; i > 0; i--)
+            if (reap(arena, &children[i - 1]))
+                children[i - 1] = children[--running];
     }
 }
 
 bool process_run(struct arena *arena, struct process *process, struct error *err)
 {
-    const char *program = process->arguments.items[0];
-    const char *path = process_find(arena, program);
-    process->output = buf_with_limit(arena, process->output_limit);
-    process->not_found = !path;
-    if (!path)
-        return error_set(err, "'%s' was not found%s", program,
-                         strchr(program, '/') ? "" : " on PATH");
-
-    int ends[2];
-    if (pipe(ends) != 0)
-        return error_set(err, "cannot run '%s': %s", program, strerror(errno));
-    FOR_EACH_IN (end, ends)
-        fcntl(*end, F_SETFD, FD_CLOEXEC);
-    log_erase_display();
-    pid_t child = 0;
-    int failure = spawn(arena, process, path, ends[1], &child);
-    close(ends[1]);
-    if (failure) {
-        close(ends[0]);
-        return error_set(err, "cannot run '%s': %s", program, strerror(failure));
-    }
-
-    int status = 0;
-    bool exited = await_exit(process, child, ends[0], &status, err);
-    close(ends[0]);
-    if (!exited) {
-        kill(child, SIGKILL);
-        waitpid(child, NULL, 0);
-        return error_set(err, "'%s' %s", program, err->message);
-    }
-    if (WIFSIGNALED(status))
-        return error_set(err, "'%s' was ended by signal %d", program, WTERMSIG(status));
-    if (WEXITSTATUS(status) != 0)
-        return error_set(err, "'%s' failed with exit code %d", program, WEXITSTATUS(status));
+    processes_run(arena, &(struct processes){.items = &process, .count = 1});
+    if (process->failure)
+        return error_set(err, "%s", process->failure);
     return true;
 }

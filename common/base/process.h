@@ -11,14 +11,22 @@ struct process {
     struct strings environment; /* NAME=VALUE, on top of ours; a later one wins */
     bool inherit_stdin;         /* otherwise it reads /dev/null */
     bool discard_stderr;        /* otherwise it writes to ours */
+    bool collect_stderr;        /* into `complaints` */
     size_t output_limit;
     millis deadline; /* 0 for none */
 
-    struct buf output;
+    struct buf output, complaints;
+    const char *failure; /* NULL if it exited 0 */
     bool not_found;
+};
+
+struct processes {
+    VEC(struct process *);
 };
 
 /* Fails unless the program exits 0. It is ended at the deadline, the limit, or a signal to us. */
 bool process_run(struct arena *arena, struct process *process, struct error *err);
+/* Runs them side by side, one for each core, and sets the `failure` of each. */
+void processes_run(struct arena *arena, const struct processes *processes);
 /* The file that `program` names on PATH, or NULL. */
 const char *process_find(struct arena *arena, const char *program);

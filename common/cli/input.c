@@ -3,8 +3,20 @@
 #include "common/base/file.h"
 #include "common/base/signals.h"
 #include "common/base/suggest.h"
+#include "common/data/renderer.h"
 #include "common/kube/loader.h"
 #include "common/net/download.h"
+
+static bool parse_kustomization(struct arena *arena, const struct input *input,
+                                struct documents *documents, struct error *err)
+{
+    struct process kustomize = kustomize_process(arena, input->kustomization, &(struct strings){0});
+    const char *name = text_format(arena, "kustomize %s", input->kustomization);
+    const struct source *source = renderer_run(arena, &kustomize, name, err);
+    if (!source)
+        return false;
+    return manifests_parse(arena, source, input->skip, documents, err);
+}
 
 bool input_parse(struct run *run, const struct input *input, struct documents *documents,
                  struct error *err)
@@ -12,8 +24,13 @@ bool input_parse(struct run *run, const struct input *input, struct documents *d
     struct manifest_options options = {
         .skip = input->skip,
         .recursive = input->recursive,
+        .skipped = input->skipped,
         .download = http_download,
     };
+    if (input->kustomization) {
+        if (!parse_kustomization(run->arena, input, documents, err))
+            return false;
+    }
     if (strings_contain(&input->paths, "-"))
         run->stdin_is_taken = true;
     return manifests_read(run->arena, &input->paths, &options, documents, err);
@@ -22,6 +39,8 @@ bool input_parse(struct run *run, const struct input *input, struct documents *d
 const char *input_describe(struct arena *arena, const struct input *input)
 {
     struct strings names = {0};
+    if (input->kustomization)
+        VEC_ADD(arena, &names, input->kustomization);
     FOR_EACH (path, &input->paths)
         VEC_ADD(arena, &names, text_equal(*path, "-") ? STDIN_SOURCE : *path);
     return strings_join(arena, &names, ", ");
@@ -37,6 +56,10 @@ static bool stdin_was_empty(const struct input *input, const struct documents *d
 
 static const char *why_empty(const struct input *input)
 {
+    if (input->kustomization)
+        return "does its kustomization list any resources?";
+    if (input->skipped && input->skipped->count && input->recursive)
+        return "none of its files is a manifest";
     FOR_EACH (path, &input->paths)
         if (file_is_directory(*path) && !input->recursive)
             return "subdirectories need -R";
@@ -48,7 +71,8 @@ bool input_check_not_empty(struct run *run, const struct input *input,
 {
     if (input->stdin_must_count && stdin_was_empty(input, documents))
         return run_fail(run, &BAD_INPUT, "stdin holds no objects; did the command before it fail?");
-    if (input->paths.count && !documents->count)
+    bool names_any = input->paths.count || input->kustomization;
+    if (names_any && !documents->count)
         return run_fail(run, &BAD_INPUT, "%s holds no objects; %s",
                         input_describe(run->arena, input), why_empty(input));
     return true;

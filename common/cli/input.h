@@ -1,12 +1,14 @@
-/* What -f and -n name. Each function that returns false has reported why. */
+/* What -f, -k and -n name. Each function that returns false has reported why. */
 #pragma once
 
 #include "common/cli/run.h"
 #include "common/data/manifest.h"
 
 struct input {
-    struct strings paths; /* files, directories, globs, URLs and "-" */
+    struct strings paths;      /* files, directories, globs, URLs and "-" */
+    const char *kustomization; /* the directory of -k, or NULL */
     bool recursive;
+    struct strings *skipped; /* as in manifest_options */
     const char *const *skip; /* as in read_options */
     bool stdin_must_count;   /* an empty stdin is an error even if another path holds objects */
 };

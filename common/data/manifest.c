@@ -1,6 +1,7 @@
 /* Cutting text into objects. */
 #include "common/data/manifest.h"
 
+#include "common/data/helm_progress.h"
 #include "common/data/json.h"
 #include "common/data/yaml.h"
 
@@ -103,6 +104,7 @@ static bool read_yaml_piece(struct parse *parse, size_t end)
     struct cursor *cursor = &parse->cursor;
     if (text_starts_with(cursor->text + cursor->at, UTF8_BOM))
         cursor->at += strlen(UTF8_BOM);
+    end = helm_progress_start(cursor->text, cursor->at, end);
     cursor->end = end;
     uint32_t dropped_line;
     struct value *root =

@@ -21,6 +21,9 @@ struct documents {
 struct manifest_options {
     const char *const *skip; /* as in read_options */
     bool recursive;
+    /* If given, it gets the files of a directory that are plainly no manifests; they are no error.
+     */
+    struct strings *skipped;
     /* Fetches an http:// or https:// path; http_download does. Without it a URL is an error. */
     bool (*download)(struct arena *arena, const char *url, struct buf *body, struct error *err);
 };
@@ -32,6 +35,9 @@ bool manifests_read(struct arena *arena, const struct strings *paths,
 /* The same for text in hand, such as Helm's output. */
 bool manifests_parse(struct arena *arena, const struct source *source, const char *const *skip,
                      struct documents *documents, struct error *err);
+
+/* For text that manifests_parse refuses: whether it is a broken manifest, or something else. */
+bool resembles_manifest(const struct source *source);
 
 /* Where `value` stands in the document's file; NULL means the object itself. */
 struct location document_location(const struct document *document, const struct value *value);

@@ -3,6 +3,8 @@
 
 #include "common/base/file.h"
 #include "common/base/limits.h"
+#include "common/base/map.h"
+#include "common/data/helm_progress.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -13,6 +15,7 @@ struct walk {
     struct arena *arena;
     const struct manifest_options *options;
     struct documents *documents;
+    struct map files_read; /* by device and inode */
     struct error *err;
 };
 
@@ -23,9 +26,47 @@ static bool parse(struct walk *walk, const struct source *source)
     return manifests_parse(walk->arena, source, walk->options->skip, walk->documents, walk->err);
 }
 
+/* A file can be named twice, or under two names. */
+static bool is_repeated(struct walk *walk, const char *path)
+{
+    struct stat status;
+    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode))
+        return false;
+    const char *identity =
+        text_format(walk->arena, "%ju %ju", (uintmax_t)status.st_dev, (uintmax_t)status.st_ino);
+    return !map_add_key(walk->arena, &walk->files_read, identity);
+}
+
 static bool read_file(struct walk *walk, const char *path)
 {
+    if (is_repeated(walk, path))
+        return true;
     return parse(walk, source_read(walk->arena, path, MAX_INPUT_BYTES, walk->err));
+}
+
+/* What is passed on to stdout must not hold Helm's progress, which kubectl would refuse. */
+static bool read_stdin(struct walk *walk)
+{
+    const struct source *source = source_read(walk->arena, "-", MAX_INPUT_BYTES, walk->err);
+    if (!source)
+        return false;
+    return parse(walk, helm_progress_remove(walk->arena, source, walk->err));
+}
+
+/* For a file that nobody named, and that is read only because it is in a directory. */
+static bool read_found_file(struct walk *walk, const char *path)
+{
+    if (is_repeated(walk, path))
+        return true;
+    const struct source *source = source_read(walk->arena, path, MAX_INPUT_BYTES, walk->err);
+    size_t count = walk->documents->count;
+    if (parse(walk, source))
+        return true;
+    if (!source || !walk->options->skipped || resembles_manifest(source))
+        return false;
+    walk->documents->count = count;
+    VEC_ADD(walk->arena, walk->options->skipped, path);
+    return true;
 }
 
 /* A URL can carry a password or a token, and its name appears in findings. */
@@ -78,7 +119,7 @@ static bool read_entry(struct walk *walk, const char *path)
     if (is_directory && walk->options->recursive)
         return read_directory(walk, path);
     if (!is_directory && TEXT_IS(strrchr(path, '.'), ".json", ".yaml", ".yml"))
-        return read_file(walk, path);
+        return read_found_file(walk, path);
     return true;
 }
 
@@ -114,7 +155,7 @@ static bool read_glob(struct walk *walk, const char *pattern)
 static bool read_path(struct walk *walk, const char *path)
 {
     if (text_equal(path, "-"))
-        return read_file(walk, path);
+        return read_stdin(walk);
     if (text_starts_with(path, "http://") || text_starts_with(path, "https://"))
         return read_url(walk, path);
     return file_exists(path) ? read_existing(walk, path) : read_glob(walk, path);

@@ -18,7 +18,7 @@ FUZZ(arena, text, length)
     struct text_fix second = first;
     if (!text_fix_run(arena, &first, &err))
         return;
-    locate_problems(first.index, &(struct audit_options){0}, &first.problems);
+    locate_problems(first.index, &first.problems);
 
     bool ran_again = text_fix_run(arena, &second, &err);
     assert(ran_again);

@@ -25,47 +25,69 @@ static bool fail_to_read(struct run *run, const struct error *err, const char *h
     return run_fail(run, &BAD_INPUT, "%s%s", err->message, hint);
 }
 
-static bool read_plain(struct run *run, const struct audit_options *options,
-                       struct documents *documents)
+static bool read_plain(struct run *run, const struct audit_options *options, struct root *root,
+                       struct coverage *coverage)
 {
+    const char *hint = rendering_hint(run->arena, &options->files);
     const struct input input = {
         .paths = options->files,
         .recursive = options->recursive,
+        .skipped = *hint ? NULL : &coverage->skipped_files,
         .skip = UNREAD_FIELDS,
         .stdin_must_count = true,
     };
     struct error err;
-    if (!input_parse(run, &input, documents, &err))
-        return fail_to_read(run, &err, rendering_hint(run->arena, &options->files));
-    return input_check_not_empty(run, &input, documents);
+    if (!input_parse(run, &input, &root->documents, &err))
+        return fail_to_read(run, &err, hint);
+    return input_check_not_empty(run, &input, &root->documents);
 }
 
-static bool read_rendered(struct run *run, const struct audit_options *options,
-                          const char *install_namespace, struct documents *documents)
+static bool render_roots(struct run *run, const struct roots *roots)
 {
-    struct error err;
-    const struct source *source;
-    if (options->chart)
-        source = render_chart(run->arena, options->chart, options->release, install_namespace,
-                              &run->passed_on, &err);
-    else
-        source = render_kustomization(run->arena, options->kustomization, &err);
-    if (!source)
-        return fail_to_read(run, &err, "");
-    if (!manifests_parse(run->arena, source, UNREAD_FIELDS, documents, &err))
-        return fail_to_read(run, &err, "");
-    if (!documents->count)
-        return run_fail(run, &BAD_INPUT,
-                        "the input holds no objects; do its values turn everything off?");
+    FOR_EACH (each, roots) {
+        struct root *root = *each;
+        const char *path = text_or(root->chart, root->kustomization);
+        struct process renderer = root_renderer(run->arena, root);
+        struct error err;
+        process_run(run->arena, &renderer, &err);
+        if (!root_take_output(run->arena, root, &renderer, &err)) {
+            if (roots->count > 1)
+                error_prefix(&err, "%s", path);
+            return fail_to_read(run, &err, "");
+        }
+        if (!root->documents.count)
+            return run_fail(run, &BAD_INPUT, "%s holds no objects; %s", path,
+                            root->chart ? "do its values turn everything off?"
+                                        : "does its kustomization list any resources?");
+    }
     return true;
 }
 
-bool read_manifests(struct run *run, const struct audit_options *options,
-                    const char *install_namespace, struct documents *documents)
+static struct root *add_root(struct run *run, struct roots *roots)
+{
+    struct root *root = NEW(run->arena, struct root);
+    root->namespace = run->connection_flags.namespace;
+    root->arguments = run->passed_on;
+    VEC_ADD(run->arena, roots, root);
+    return root;
+}
+
+bool read_roots(struct run *run, const struct audit_options *options, struct roots *roots,
+                struct coverage *coverage)
 {
     if (options->files.count)
-        return read_plain(run, options, documents);
-    return read_rendered(run, options, install_namespace, documents);
+        return read_plain(run, options, add_root(run, roots), coverage);
+    FOR_EACH (chart, &options->charts) {
+        struct root *root = add_root(run, roots);
+        root->chart = *chart;
+        root->release = options->release;
+        root->namespace = text_or(root->namespace, MADE_UP_NAMESPACE);
+    }
+    FOR_EACH (directory, &options->kustomizations) {
+        struct root *root = add_root(run, roots);
+        root->kustomization = *directory;
+    }
+    return render_roots(run, roots);
 }
 
 bool read_ignore_file(struct run *run, const char *path, struct ignore_list *list)

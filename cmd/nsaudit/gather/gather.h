@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cmd/nsaudit/judge/problem.h"
+#include "cmd/nsaudit/model/coverage.h"
 #include "cmd/nsaudit/model/ignore_file.h"
 #include "cmd/nsaudit/model/list_request.h"
 #include "cmd/nsaudit/model/options.h"
@@ -9,9 +10,9 @@
 
 /* files.c */
 
-/* Reads -f, or renders --chart for `install_namespace`, or builds -k. No objects is a failure. */
-bool read_manifests(struct run *run, const struct audit_options *options,
-                    const char *install_namespace, struct documents *documents);
+/* Reads -f as one root, or renders each --chart or -k. A root without objects is a failure. */
+bool read_roots(struct run *run, const struct audit_options *options, struct roots *roots,
+                struct coverage *coverage);
 bool read_ignore_file(struct run *run, const char *path, struct ignore_list *list);
 
 /* list.c */
@@ -29,5 +30,4 @@ struct object_index *read_cluster(struct run *run, struct client *client, struct
  * Sets the location of each problem's finding to the line that a person has to edit. A file of the
  * chart or kustomization that cannot be read only makes that less exact.
  */
-void locate_problems(const struct object_index *index, const struct audit_options *options,
-                     struct problems *problems);
+void locate_problems(const struct object_index *index, struct problems *problems);

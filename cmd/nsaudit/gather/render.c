@@ -1,9 +1,8 @@
 #include "cmd/nsaudit/gather/render.h"
 
-#include "cmd/nsaudit/model/field_location.h"
+#include "cmd/nsaudit/model/object.h"
 #include "common/base/file.h"
 #include "common/base/limits.h"
-#include "common/base/process.h"
 #include "common/data/yaml.h"
 
 #include <ctype.h>
@@ -11,25 +10,6 @@
 enum {
     LONGEST_RELEASE_NAME = 53
 };
-
-static struct source *run_renderer(struct arena *arena, struct strings arguments, struct error *err)
-{
-    const char *name = text_format(arena, "%s %s", arguments.items[0], arguments.items[1]);
-    struct process process = {
-        .arguments = arguments,
-        .inherit_stdin = true,
-        .output_limit = MAX_INPUT_BYTES,
-    };
-    if (process_run(arena, &process, err))
-        return source_decode(arena, text_format(arena, "the output of %s", name),
-                             buf_text(&process.output), process.output.length, err);
-    if (process.not_found)
-        error_format(err, "%s is not on PATH; install it, or pass rendered manifests with -f",
-                     arguments.items[0]);
-    else
-        error_prefix(err, "cannot render with '%s'", name);
-    return NULL;
-}
 
 static const char *declared_name(struct arena *arena, const char *chart)
 {
@@ -65,32 +45,28 @@ static const char *default_release(struct arena *arena, const char *chart)
     return name;
 }
 
-struct source *render_chart(struct arena *arena, const char *chart, const char *release,
-                            const char *namespace, const struct strings *helm_arguments,
-                            struct error *err)
+struct process root_renderer(struct arena *arena, const struct root *root)
 {
-    if (!release)
-        release = default_release(arena, chart);
-    const char *words[] = {"helm", "template", release, chart, "--include-crds", "-n", namespace};
-    struct strings arguments = {0};
+    if (!root->chart)
+        return kustomize_process(arena, root->kustomization, &root->arguments);
+    const char *release = root->release ? root->release : default_release(arena, root->chart);
+    const char *words[] = {"helm",           "template", release,        root->chart,
+                           "--include-crds", "-n",       root->namespace};
+    struct process helm = {.inherit_stdin = true, .output_limit = MAX_INPUT_BYTES};
     FOR_EACH_IN (word, words)
-        VEC_ADD(arena, &arguments, *word);
-    FOR_EACH (word, helm_arguments)
-        VEC_ADD(arena, &arguments, *word);
-    return run_renderer(arena, arguments, err);
+        VEC_ADD(arena, &helm.arguments, *word);
+    FOR_EACH (word, &root->arguments)
+        VEC_ADD(arena, &helm.arguments, *word);
+    return helm;
 }
 
-const char *kustomization_file(struct arena *arena, const char *directory)
+bool root_take_output(struct arena *arena, struct root *root, const struct process *renderer,
+                      struct error *err)
 {
-    static const char *const names[] = {"kustomization.yaml", "kustomization.yml", "Kustomization"};
-    FOR_EACH_IN (name, names)
-        if (file_exists(path_join(arena, directory, *name)))
-            return path_join(arena, directory, *name);
-    return NULL;
-}
-
-struct source *render_kustomization(struct arena *arena, const char *directory, struct error *err)
-{
-    const char *words[] = {"kubectl", "kustomize", "--", directory};
-    return run_renderer(arena, (struct strings){.items = words, .count = COUNT_OF(words)}, err);
+    const char *const *words = renderer->arguments.items;
+    const char *name = text_format(arena, "the output of %s %s", words[0], words[1]);
+    const struct source *source = renderer_output(arena, renderer, name, err);
+    if (!source)
+        return false;
+    return manifests_parse(arena, source, UNREAD_FIELDS, &root->documents, err);
 }

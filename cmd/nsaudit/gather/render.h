@@ -1,16 +1,17 @@
-/* Manifests from Helm and Kustomize. Their own errors go to stderr. */
+/* Manifests from Helm and Kustomize. */
 #pragma once
 
-#include "common/base/text.h"
-#include "common/data/source.h"
+#include "cmd/nsaudit/model/root.h"
+#include "common/data/renderer.h"
 
 /* No chart would hard-code this namespace. */
 #define MADE_UP_NAMESPACE "nsaudit-anywhere"
 
-/* Without `release`, the release is named for the chart, as hard-coded names usually assume. */
-struct source *render_chart(struct arena *arena, const char *chart, const char *release,
-                            const char *namespace, const struct strings *helm_arguments,
-                            struct error *err);
-struct source *render_kustomization(struct arena *arena, const char *directory, struct error *err);
-/* The file that makes the directory a kustomization, or NULL. */
-const char *kustomization_file(struct arena *arena, const char *directory);
+/*
+ * The command that renders a chart or a kustomization, ready to run. A root that names no release
+ * gets one named for its chart, as hard-coded names usually assume.
+ */
+struct process root_renderer(struct arena *arena, const struct root *root);
+/* Sets the root's documents from a renderer that has run. */
+bool root_take_output(struct arena *arena, struct root *root, const struct process *renderer,
+                      struct error *err);

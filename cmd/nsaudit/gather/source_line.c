@@ -323,16 +323,20 @@ static void locate_in_file(struct arena *arena, struct problem *problem)
         VEC_ADD(arena, &finding->details, text_format(arena, "Rendered from %s.", file->template));
 }
 
-void locate_problems(const struct object_index *index, const struct audit_options *options,
-                     struct problems *problems)
+void locate_problems(const struct object_index *index, struct problems *problems)
 {
-    struct source_finder finder = {
-        .arena = index->arena,
-        .index = index,
-        .chart = options->chart,
-        .kustomization = options->kustomization,
-    };
+    struct source_finder finder = {0};
+    const struct root *root = NULL;
     FOR_EACH (problem, problems) {
+        if (problem->object->file.root != root) {
+            root = problem->object->file.root;
+            finder = (struct source_finder){
+                .arena = index->arena,
+                .index = index,
+                .chart = root->chart,
+                .kustomization = root->kustomization,
+            };
+        }
         if (finder.chart)
             locate_in_chart(&finder, problem);
         else if (finder.kustomization)

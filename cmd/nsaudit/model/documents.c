@@ -41,11 +41,11 @@ static const char *chart_of(struct arena *arena, const char *template)
     return text_before(arena, template, "/");
 }
 
-static void read_documents(struct object_index *index, const struct documents *documents)
+static void read_documents(struct object_index *index, const struct root *root)
 {
     struct arena *arena = index->arena;
     const struct object *previous = NULL;
-    FOR_EACH (document, documents) {
+    FOR_EACH (document, &root->documents) {
         if (previous && previous->file.document->source != document->source)
             previous = NULL;
         const struct value *body = document->object;
@@ -53,6 +53,7 @@ static void read_documents(struct object_index *index, const struct documents *d
         object_read_references(arena, object, body);
         object->in_scope = true;
         object->file.document = document;
+        object->file.root = root;
         object->file.template = template_of(arena, document, previous);
         object->install = chart_of(arena, object->file.template);
         VEC_ADD(arena, &index->objects, object);
@@ -71,10 +72,11 @@ static const struct discovery *types_defined_by(struct arena *arena, const struc
 }
 
 /* Returns the namespaced objects. The others lose their namespace, as they do in the API server. */
-static struct objects clear_cluster_wide_namespaces(struct object_index *index)
+static struct objects clear_cluster_wide_namespaces(const struct object_index *index,
+                                                    const struct objects *objects)
 {
     struct objects namespaced = {0};
-    FOR_EACH (each, &index->objects) {
+    FOR_EACH (each, objects) {
         struct object *object = *each;
         if (kind_is_cluster_wide(index->types, object->group, object->id.kind))
             object->id.namespace = NULL;
@@ -137,10 +139,9 @@ static const char *most_voted(const struct namespace_votes *tally)
 }
 
 /* NULL if the input names no namespace. */
-static const char *infer_install_namespace(const struct object_index *index,
+static const char *infer_install_namespace(struct arena *arena, const struct objects *objects,
                                            const struct objects *namespaced)
 {
-    struct arena *arena = index->arena;
     struct namespace_votes tally = {.arena = arena};
     FOR_EACH (each, namespaced) {
         const struct object_ref *id = &(*each)->id;
@@ -148,30 +149,90 @@ static const char *infer_install_namespace(const struct object_index *index,
             map_set(arena, &tally.unplaced, name_key(arena, id->kind, id->name), NULL);
         vote(&tally, id->namespace, (*each)->runs_pods ? WORKLOAD_VOTES : OBJECT_VOTES);
     }
-    FOR_EACH (object, &index->objects)
+    FOR_EACH (object, objects)
         FOR_EACH (reference, &(*object)->references)
             vote_by_reference(&tally, *reference);
     return most_voted(&tally);
 }
 
-struct object_index *index_of_documents(struct arena *arena, const struct documents *documents,
-                                        const char *install_namespace)
+static void place_objects(struct object_index *index, struct root *root,
+                          const struct objects *objects)
 {
-    struct object_index *index = NEW(arena, struct object_index);
-    *index = (struct object_index){.arena = arena, .namespace_is_inferred = !install_namespace};
-    read_documents(index, documents);
-    index->types = types_defined_by(arena, &index->objects);
-    struct objects namespaced = clear_cluster_wide_namespaces(index);
-    const char *inferred = install_namespace ? NULL : infer_install_namespace(index, &namespaced);
-    index->install_namespace = text_or(install_namespace, text_or(inferred, "default"));
+    struct arena *arena = index->arena;
+    struct objects namespaced = clear_cluster_wide_namespaces(index, objects);
+    const char *inferred = NULL;
+    if (!root->namespace) {
+        inferred = infer_install_namespace(arena, objects, &namespaced);
+        root->namespace = text_or(inferred, "default");
+        root->namespace_is_inferred = true;
+    }
     FOR_EACH (each, &namespaced) {
         struct object *object = *each;
         if (!text_is_empty(object->id.namespace))
             continue;
-        object->id.namespace = index->install_namespace;
+        object->id.namespace = root->namespace;
         if (inferred)
             VEC_ADD(arena, &index->placed_by_guess, object);
     }
+}
+
+/* One chart that two roots render is two installs. */
+static void name_install(struct arena *arena, struct map *installs, struct root *root,
+                         const struct objects *objects)
+{
+    FOR_EACH (each, objects) {
+        struct object *object = *each;
+        if (!object->install)
+            continue;
+        if (!map_has(installs, object->install))
+            map_set(arena, installs, object->install, root);
+        if (map_get(installs, object->install) != root)
+            object->install = text_format(arena, "%s (%s/%s)", object->install, root->namespace,
+                                          text_or(root->release, object->install));
+    }
+}
+
+static struct object_index *unlinked_index(struct arena *arena, const struct roots *roots)
+{
+    struct object_index *index = NEW(arena, struct object_index);
+    index->arena = arena;
+    FOR_EACH (root, roots)
+        read_documents(index, *root);
+    index->types = types_defined_by(arena, &index->objects);
+
+    struct map installs = {0};
+    size_t first = 0;
+    FOR_EACH (root, roots) {
+        struct objects own = {.count = (*root)->documents.count};
+        own.items = own.count ? &index->objects.items[first] : NULL;
+        place_objects(index, *root, &own);
+        name_install(arena, &installs, *root, &own);
+        first += own.count;
+    }
+    return index;
+}
+
+struct object_index *index_of_root(struct arena *arena, struct root *root)
+{
+    struct object_index *index = unlinked_index(arena, &(struct roots){.items = &root, .count = 1});
+    index->install_namespace = root->namespace;
+    index->namespace_is_inferred = root->namespace_is_inferred;
     index_link(index);
     return index;
+}
+
+struct object_index *index_of_roots(struct arena *arena, const struct roots *roots)
+{
+    struct object_index *index = unlinked_index(arena, roots);
+    index->has_many_roots = true;
+    index_link(index);
+    return index;
+}
+
+struct object_index *index_of_documents(struct arena *arena, const struct documents *documents,
+                                        const char *install_namespace)
+{
+    struct root *root = NEW(arena, struct root);
+    *root = (struct root){.namespace = install_namespace, .documents = *documents};
+    return index_of_root(arena, root);
 }

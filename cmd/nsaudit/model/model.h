@@ -29,6 +29,10 @@ bool kind_is_cluster_wide(const struct discovery *types, const char *group, cons
 
 /* documents.c */
 
-/* A linked index of manifests. If `install_namespace` is NULL, it is inferred from them. */
+/* Each gives a linked index. A root without a namespace is given the one that it suggests. */
+struct object_index *index_of_root(struct arena *arena, struct root *root);
+/* For roots that go to one cluster. */
+struct object_index *index_of_roots(struct arena *arena, const struct roots *roots);
+/* For plain files. If `install_namespace` is NULL, it is inferred from them. */
 struct object_index *index_of_documents(struct arena *arena, const struct documents *documents,
                                         const char *install_namespace);

@@ -4,8 +4,8 @@
 #include "common/base/text.h"
 
 struct audit_options {
-    struct strings files;
-    const char *chart, *kustomization, *release, *ignore_file;
+    struct strings files, charts, kustomizations;
+    const char *release, *ignore_file;
     bool recursive, all_namespaces, fix, in_place, yes, dry_run, notes;
 };
 

@@ -1,7 +1,7 @@
 /* Manifests that are installed together: a chart, a kustomization or plain files. */
 #pragma once
 
-#include "common/base/text.h"
+#include "common/data/manifest.h"
 
 struct root {
     const char *chart, *kustomization; /* a path; both are NULL for plain files */
@@ -11,4 +11,18 @@ struct root {
     bool namespace_is_inferred;
     /* Flux or Argo CD installs it there, so the namespace is a fact and not a question. */
     bool namespace_is_declared;
+    struct documents documents;
+
+    /* The rest is set only in the audit of a repository. */
+
+    const char *boundary; /* the real path of the repository; nothing outside it is read */
+    /* Files and directories that Flux or Argo CD builds with `kustomization`, which may then lack a
+     * kustomization file. */
+    struct strings resources;
+    /* The file of the Flux or Argo CD object that sets the namespace of every object, or NULL. */
+    const char *namespace_forced_by;
+};
+
+struct roots {
+    VEC(struct root *);
 };

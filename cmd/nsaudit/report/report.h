@@ -3,12 +3,13 @@
 
 #include "cmd/nsaudit/judge/fix_patches.h"
 #include "cmd/nsaudit/judge/fix_text.h"
+#include "cmd/nsaudit/model/coverage.h"
 #include "cmd/nsaudit/model/options.h"
 #include "common/cli/run.h"
 
 /* summary.c. Both add the JSON fields, and print the findings and the last line. */
 
-void summarize_files(struct report *report, const struct object_index *index);
+void summarize_files(struct report *report, const struct coverage *coverage);
 void summarize_cluster(struct report *report, const struct object_index *index,
                        struct audit_scope scope);
 

@@ -11,7 +11,7 @@ static size_t count_errors(const struct findings *findings)
     return errors;
 }
 
-static void print_summary(struct report *report, const char *checked)
+static void print_summary(struct report *report, const char *checked, const char *left_out)
 {
     struct arena *arena = report->arena;
     size_t errors = count_errors(&report->findings);
@@ -32,19 +32,44 @@ static void print_summary(struct report *report, const char *checked)
         colour = YELLOW;
     bool is_partial = findings_find(&report->findings, NOT_CHECKED.code) != NULL;
     report_flush(report);
-    report_say(report, colour, "Checked %s%s: %s.", is_partial ? "only in part, " : "", checked,
-               buf_text(&counts));
+    report_say(report, colour, "Checked %s%s: %s.%s", is_partial ? "only in part, " : "", checked,
+               buf_text(&counts), left_out);
 }
 
-void summarize_files(struct report *report, const struct object_index *index)
+/* An inferred namespace says little about an input that spans several. */
+static const char *describe_namespaces(struct arena *arena, const struct coverage *coverage)
+{
+    bool spans_many = coverage->namespace_is_inferred && coverage->namespaces.count > 2;
+    if (coverage->install_namespaces.count == 1 && !spans_many)
+        return text_format(arena, "for %s", coverage->install_namespaces.items[0]);
+    return text_format(arena, "in %s", text_count(arena, coverage->namespaces.count, "namespace"));
+}
+
+static const char *describe_left_out(struct arena *arena, const struct coverage *coverage)
+{
+    struct buf text = buf_new(arena);
+    if (coverage->skipped_files.count)
+        buf_format(&text, " Skipped %s with no Kubernetes objects.",
+                   text_count(arena, coverage->skipped_files.count, "file"));
+    return buf_text(&text);
+}
+
+void summarize_files(struct report *report, const struct coverage *coverage)
 {
     struct arena *arena = report->arena;
-    size_t count = index->objects.count;
-    value_put_text(arena, report->fields, "namespace", index->install_namespace);
-    value_put_bool(arena, report->fields, "namespaceInferred", index->namespace_is_inferred);
-    value_put_int(arena, report->fields, "objects", (int64_t)count);
-    print_summary(report, text_format(arena, "%s for %s", text_count(arena, count, "object"),
-                                      index->install_namespace));
+    struct value *fields = report->fields;
+    if (coverage->install_namespaces.count == 1)
+        value_put_text(arena, fields, "namespace", coverage->install_namespaces.items[0]);
+    value_put_bool(arena, fields, "namespaceInferred", coverage->namespace_is_inferred);
+    value_put_int(arena, fields, "objects", (int64_t)coverage->objects);
+    value_put_strings(arena, fields, "skippedFiles", &coverage->skipped_files);
+
+    struct buf checked = buf_new(arena);
+    buf_add(&checked, text_count(arena, coverage->objects, "object"));
+    if (coverage->roots > 1)
+        buf_format(&checked, " of %zu roots", coverage->roots);
+    buf_format(&checked, " %s", describe_namespaces(arena, coverage));
+    print_summary(report, buf_text(&checked), describe_left_out(arena, coverage));
 }
 
 void summarize_cluster(struct report *report, const struct object_index *index,
@@ -64,5 +89,5 @@ void summarize_cluster(struct report *report, const struct object_index *index,
     if (scope.release)
         buf_format(&checked, " of release %s", scope.release);
     buf_format(&checked, " in %s", text_or(scope.namespace, "all namespaces"));
-    print_summary(report, buf_text(&checked));
+    print_summary(report, buf_text(&checked), "");
 }

@@ -33,7 +33,7 @@ Test(options, flags_that_contradict_each_other_are_refused)
         {"--chart . -f app.yaml", "Helm's flags follow '--'"},
         {"-f app.yaml -k .", "only one of"},
         {"-f app.yaml -n A", "-n takes the name"},
-        {"-k . -- --set a=b", "needs --chart"},
+        {"-f app.yaml -- --set a=b", "needs --chart or -k"},
         {"--chart . -- -n a", "give -n before"},
         {"--chart . -- --namespace=a", "give -n before"},
         {"-R", "-R needs -f"},
@@ -54,6 +54,7 @@ Test(options, flags_that_contradict_each_other_are_refused)
         {"-f -,app.yaml -n a --fix --in-place -o json"},
         {"-f app.yaml -n a --fix --dry-run -o json"},
         {"--chart . --release x -n a -- --set a=b"},
+        {"-k a -k b -- --enable-helm"},
         {"-A -n a --fix --yes -o json"},
     };
     struct arena *arena = arena_new();

@@ -107,7 +107,7 @@ static void check_only_finding(struct arena *arena, const char *broken, size_t p
     const struct object_index *index = index_from(arena, broken, OURS);
     struct problems problems = problems_find(index);
     struct buf found = buf_new(arena);
-    locate_problems(index, &(struct audit_options){0}, &problems);
+    locate_problems(index, &problems);
     FOR_EACH (problem, &problems) {
         if (problem->finding.severity != SEVERITY_NOTE)
             buf_format(&found, "%s %s", severity_name(problem->finding.severity),

@@ -1,0 +1,14 @@
+/* A private temporary directory for what a renderer has to read. A zeroed one is not made yet. */
+#pragma once
+
+#include "common/base/error.h"
+
+struct scratch {
+    const char *directory; /* its real path */
+};
+
+/* Writes a file, with the directories that `name` needs. Returns its path, or NULL. */
+const char *scratch_write(struct arena *arena, struct scratch *scratch, const char *name,
+                          const char *bytes, size_t length, struct error *err);
+/* Removes it with all that it holds. */
+void scratch_remove(struct scratch *scratch);
