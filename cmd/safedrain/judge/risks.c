@@ -57,8 +57,23 @@ static void check_single_replica(struct drain_plan *plan, const struct pod_plan 
     finding->group_key = finding->command ? "could surge" : "cannot surge";
 }
 
+struct headcount {
+    int64_t desired, ready;
+};
+
+/* If its owner gives no number, a workload is taken to want the pods that it has, as in pacing. */
+static struct headcount headcount_of(const struct drain_plan *plan,
+                                     const struct workload_plan *workload)
+{
+    const struct census *census = map_get(&plan->state->cluster.censuses, workload->owner.ref->uid);
+    if (workload->desired < 0 && census)
+        return (struct headcount){census->active, census->ready};
+    return (struct headcount){workload->desired, workload->ready};
+}
+
 /* The first pod that the drain itself would hold, since no budget decides for it; or NULL. */
-static const struct pod_plan *first_unguarded(const struct workload_plan *workload)
+static const struct pod_plan *first_unguarded(const struct workload_plan *workload,
+                                              struct headcount count)
 {
     FOR_EACH (each, &workload->pods) {
         const struct pod_plan *planned = *each;
@@ -68,18 +83,18 @@ static const struct pod_plan *first_unguarded(const struct workload_plan *worklo
             continue;
         if (is_moved && workload->ordered)
             return planned;
-        if (!budget_guards(planned->budget, is_moved && workload->ready == 1, workload->desired))
+        if (!budget_guards(planned->budget, is_moved && count.ready == 1, count.desired))
             return planned;
     }
     return NULL;
 }
 
-static bool has_none_to_spare(const struct workload_plan *workload, int64_t ready)
+static bool has_none_to_spare(const struct workload_plan *workload, struct headcount count)
 {
-    if (ready == 1 && workload->desired >= 2)
+    if (count.ready == 1 && count.desired >= 2)
         return true;
     /* The pods that this drain takes away without a wait do not count as down. */
-    int64_t down = workload->desired - ready;
+    int64_t down = count.desired - count.ready;
     FOR_EACH (planned, &workload->pods) {
         const struct pod *pod = (*planned)->pod;
         bool goes_at_once = !pod->ready && !workload->stateful;
@@ -92,16 +107,20 @@ static bool has_none_to_spare(const struct workload_plan *workload, int64_t read
 static void check_degraded(struct drain_plan *plan, const struct workload_plan *workload)
 {
     struct arena *arena = plan->arena;
-    const struct pod_plan *first = first_unguarded(workload);
-    if (!first || !workload->owner.object || !has_none_to_spare(workload, workload->ready))
+    if (!workload->owner.object)
+        return;
+    struct headcount count = headcount_of(plan, workload);
+    const struct pod_plan *first = first_unguarded(workload, count);
+    if (!first || !has_none_to_spare(workload, count))
         return;
     bool is_held_by_order = workload->ordered && first->action == ACTION_MOVE;
-    int64_t down = workload->desired - workload->ready;
+    int64_t down = count.desired - count.ready;
     struct finding *finding = plan_report(
         plan, first, &WORKLOAD_DEGRADED,
         "%s of %s %s down already, so this pod may be held until that is fixed, for up to %s.",
         text_count(arena, (size_t)down, "pod"), workload->title, down == 1 ? "is" : "are",
         duration_format(arena, plan->config->replacement_timeout));
+    finding->stays_warning = workload->desired < 0;
     FOR_EACH (pod, &plan->state->unready)
         if (text_equal((*pod)->workload_key, workload->key) && finding->details.count < PODS_SHOWN)
             VEC_ADD(arena, &finding->details,

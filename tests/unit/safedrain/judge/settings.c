@@ -54,6 +54,9 @@ Test(settings, a_custom_workload_gets_the_usual_warnings)
     static const struct plan_case cases[] = {
         {"whole, with no status", X("spec: {replicas: 2}") NAMELESS, ""},
         {"one replica", X("spec: {replicas: 1}") OF_X("db-k", "a", "data"), "warning single-replica db-k"},
+        {"whole, with no number", X("spec: {}") NAMELESS, ""},
+        {"one is down, with no number", X("spec: {}") NAMELESS POD_WITH("db-x", "b", OWNER("x/v1", "X", "db", "true"),
+         "", "phase: Pending"), "warning workload-degraded db-k", "1 pod of x/db -n ns is down"},
         {"one is missing", X("spec: {replicas: 3, " SELECTOR "}") NAMELESS, "warning workload-degraded db-k"},
     };
     /* clang-format on */
