@@ -157,8 +157,7 @@ static void on_reply(void *context, const struct kube_reply *reply)
     if (part->version && kube_ok(reply)) {
         read_single_api(part, reply->body);
     } else if (part->version && reply->status) {
-        if (reply->status != 404)
-            VEC_ADD(arena, &discovery->stale, object_key(arena, part->group, part->version));
+        VEC_ADD(arena, &discovery->stale, object_key(arena, part->group, part->version));
     } else if (kube_ok(reply) && is_root(reply->body)) {
         read_root(part, reply->body);
     } else {

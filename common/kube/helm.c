@@ -120,7 +120,7 @@ struct helm_history *helm_history_load(struct arena *arena, struct client *clien
     struct strings names = {0};
     FOR_EACH (revision, history)
         strings_add_once(arena, &names, revision->name);
-    *status = 404;
+    *status = 200;
     error_format(err, "no Secret or ConfigMap in namespace '%s' holds a Helm release '%s'%s",
                  namespace, name, did_you_mean(arena, name, &names));
     return NULL;

@@ -21,7 +21,7 @@ struct helm_revisions helm_latest_revisions(struct arena *arena,
                                             const struct helm_history *history);
 /*
  * The history of one release, which has at least one revision. It steps the loop. On failure,
- * `*status` is that of the request that failed, or 404 if there is no such release.
+ * `*status` is that of the request that failed, or 200 if there is no such release.
  */
 struct helm_history *helm_history_load(struct arena *arena, struct client *client,
                                        const char *namespace, const char *name, int *status,

@@ -115,7 +115,7 @@ bool release_load(struct run *run, struct cluster *cluster, const char *name,
     *named = (struct named_release){0};
     const struct helm_history *history =
         helm_history_load(arena, cluster->client, namespace, name, &status, &err);
-    if (!history && status == 404) {
+    if (!history && status == 200) {
         named->absence = text_copy(arena, err.message);
         return true;
     }

@@ -15,7 +15,7 @@ setup() {
     local others='example\.com|^stale ' expected
     expected=$({ kubectl api-resources -o name || true; } | grep -vE "$others" | sort)
     assert_equal "$(probe types | grep -vE "$others" | sort)" "$expected"
-    use_proxy --legacy-discovery '403 times=always match=/apis/batch/v1$'
+    use_proxy --legacy-discovery '404 times=always match=/apis/batch/v1$'
     capture probe types
     assert_status 0
     assert_stdout 'stale batch/v1'
