@@ -42,6 +42,29 @@ static const struct drain_plan *preflight(struct drain *drain)
     return drain_has_failed(drain) ? NULL : plan;
 }
 
+/*
+ * Looks at the nodes before the wait for volumes, and once more after it. Returns their pods if
+ * some need another pass, and otherwise NULL.
+ */
+static struct cluster_state *verify_nodes(struct drain *drain, bool is_last_pass)
+{
+    verify_mark_clear(drain);
+    struct cluster_state *state = verify_list_again(drain);
+    if (!state)
+        return NULL;
+    if (verify_has_unplanned_pods(drain, state, is_last_pass) && !drain_has_failed(drain))
+        return state;
+    if (!volumes_await_detach(drain, state))
+        return NULL;
+    state = verify_list_again(drain);
+    if (!state)
+        return NULL;
+    if (verify_has_unplanned_pods(drain, state, is_last_pass) && !drain_has_failed(drain))
+        return state;
+    verify_finish(drain);
+    return NULL;
+}
+
 /* Carries out the last plan. Returns whether new pods have made for another pass. */
 static bool take_pass(struct drain *drain)
 {
@@ -52,14 +75,9 @@ static bool take_pass(struct drain *drain)
         if (!owed_wait(drain))
             return false;
     }
-    struct cluster_state *state = verify_list_again(drain);
+    struct cluster_state *state = verify_nodes(drain, number == MOST_PASSES);
     if (!state)
         return false;
-    bool has_new_pods = verify_has_unplanned_pods(drain, state, number == MOST_PASSES);
-    if (!has_new_pods || drain_has_failed(drain)) {
-        verify_finish(drain, state);
-        return false;
-    }
     struct drain_plan *plan = make_plan(drain, state);
     if (!plan)
         return false;

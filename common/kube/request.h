@@ -6,6 +6,7 @@
 #include "common/net/http.h"
 
 #define MERGE_PATCH "application/merge-patch+json"
+#define STRATEGIC_MERGE_PATCH "application/strategic-merge-patch+json"
 #define JSON_PATCH "application/json-patch+json"
 #define APPLY_PATCH "application/apply-patch+yaml"
 #define ACCEPT_METADATA                                                                            \

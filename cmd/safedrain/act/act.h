@@ -27,13 +27,15 @@ void owed_record_remove(struct drain *drain, const struct drain_node *node);
 /* owed_wait.c: sets `is_still_owed` on each node whose replacements do not come. False to stop. */
 bool owed_wait(struct drain *drain);
 
-/* verify.c: marks the nodes whose pods all ended well, and lists their pods anew. NULL to stop. */
+/* verify.c: marks the nodes whose pods all ended well. */
+void verify_mark_clear(struct drain *drain);
+/* Lists the nodes' pods anew. NULL to stop, also if no node is clear. */
 struct cluster_state *verify_list_again(struct drain *drain);
 /* Whether `state` has pods that no plan covers. Pods that came back are reported. */
 bool verify_has_unplanned_pods(struct drain *drain, const struct cluster_state *state,
                                bool is_last_pass);
-/* Waits for volumes, and prints "drained" for each node that is. */
-void verify_finish(struct drain *drain, const struct cluster_state *state);
+/* Prints "drained" for each node that is still clear. */
+void verify_finish(struct drain *drain);
 
 /*
  * volumes.c: waits until the nodes that are clear hold only the volumes of the pods in `remaining`.

@@ -50,7 +50,7 @@ static void try_eviction(const struct drain *drain, const struct pod_plan *plann
 {
     struct attempt *attempt = NEW(drain->arena, struct attempt);
     *attempt = (struct attempt){.arena = drain->arena, .findings = findings, .planned = planned};
-    struct kube_request request = eviction_request(drain->arena, drain->config, planned->pod);
+    struct kube_request request = eviction_request(drain->arena, drain->config, planned->pod, true);
     kube_send(drain->client, &request, on_answer, attempt);
 }
 

@@ -17,14 +17,14 @@ static struct value *eviction_body(struct arena *arena, const struct pod *pod,
 }
 
 struct kube_request eviction_request(struct arena *arena, const struct drain_config *config,
-                                     const struct pod *pod)
+                                     const struct pod *pod, bool is_dry)
 {
-    struct value *options = delete_options(arena, pod->uid, config->is_dry);
+    struct value *options = delete_options(arena, pod->uid, is_dry);
     if (config->grace_period >= 0)
         value_put_int(arena, options, "gracePeriodSeconds", config->grace_period);
 
     /* Webhooks hear of a dry run only from the URL. */
-    const char *suffix = config->is_dry ? "?dryRun=All" : "";
+    const char *suffix = is_dry ? "?dryRun=All" : "";
     struct kube_request request = {.no_retry = true};
     if (config->disable_eviction) {
         value_put_text(arena, options, "apiVersion", "v1");

@@ -7,7 +7,7 @@
 
 /* An eviction, or a delete under --disable-eviction; always by UID. */
 struct kube_request eviction_request(struct arena *arena, const struct drain_config *config,
-                                     const struct pod *pod);
+                                     const struct pod *pod, bool is_dry);
 
 enum eviction_outcome {
     ANSWER_ACCEPTED,

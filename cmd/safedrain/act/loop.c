@@ -2,19 +2,48 @@
 
 #include "cmd/safedrain/act/act.h"
 #include "cmd/safedrain/act/requests.h"
+#include "cmd/safedrain/act/withdrawal.h"
+#include "cmd/safedrain/judge/followed_owner.h"
 #include "cmd/safedrain/judge/replicas.h"
 #include "cmd/safedrain/report/failures.h"
 #include "cmd/safedrain/report/output.h"
 #include "common/base/signals.h"
 #include "common/cli/progress.h"
 
-static struct pod_scope scope_of(const struct drain_plan *plan)
+static struct strings namespaces_of(const struct drain_plan *plan)
 {
-    struct pod_scope scope = {.by_uid = &plan->by_uid, .by_workload = &plan->by_workload};
+    struct strings namespaces = {0};
     FOR_EACH (planned, &plan->pods)
         if (action_is_followed((*planned)->action))
-            strings_add_once(plan->arena, &scope.namespaces, (*planned)->pod->namespace);
-    return scope;
+            strings_add_once(plan->arena, &namespaces, (*planned)->pod->namespace);
+    return namespaces;
+}
+
+/* The watches have dropped the pods of an owner that was unknown, so a new one starts them anew. */
+static void follow_pods(struct drain_loop *loop)
+{
+    struct drain_progress *progress = loop->progress;
+    FOR_EACH (workload, &progress->workloads)
+        follow_new_members(progress, *workload);
+    if (loop->followed_keys == progress->by_workload.count)
+        return;
+    loop->followed_keys = progress->by_workload.count;
+    struct pod_scope scope = {
+        .namespaces = namespaces_of(progress->plan),
+        .by_uid = &progress->by_uid,
+        .by_workload = &progress->by_workload,
+    };
+    watches_follow_pods(&loop->watches, scope);
+}
+
+static void start_watches(struct drain_loop *loop)
+{
+    watches_start(&loop->watches, loop->drain);
+    follow_pods(loop);
+    if (!loop->drain->config->endpoint_wait)
+        return;
+    struct strings namespaces = namespaces_of(loop->progress->plan);
+    watches_follow_slices(&loop->watches, &namespaces);
 }
 
 static struct workload_task new_task(const struct drain *drain, struct workload_progress *workload)
@@ -134,12 +163,43 @@ static void advance_clock(struct drain_loop *loop)
     timeout_extend(loop, loop->turn.now - before);
 }
 
+/* All that comes between the first look at the pods and the first turn. False to stop. */
+static bool record_and_look_around(struct drain_loop *loop)
+{
+    observe(loop);
+    if (!owed_record_write(loop->drain, loop->progress))
+        return false;
+    /* Each drain writes before it reads, so of two that start together, one sees the other. */
+    if (!loop->progress->plan->state->cluster_failure)
+        cluster_watch_follow_nodes(&loop->cluster, loop->drain);
+    loop->phase = PHASE_RECORDED;
+    return true;
+}
+
+static void begin_if_ready(struct drain_loop *loop)
+{
+    if (watches_await_slices(&loop->watches) || !cluster_watch_is_ready(&loop->cluster))
+        return;
+    observe(loop);
+    review_trust_plan(loop);
+    loop->phase = PHASE_MOVING;
+}
+
+/* The requests that must be answered before the next turn; or else a wait for news. */
+static void pass_time(struct drain_loop *loop)
+{
+    review_expire(loop);
+    withdrawal_restore_idle(loop);
+    if (!review_pods(loop))
+        loop_step(MIN(loop->turn.now + TICK, loop->drain->deadline));
+    follow_pods(loop);
+}
+
 /* Returns false if the drain must stop. */
 static bool run_loop(struct drain_loop *loop)
 {
     struct drain *drain = loop->drain;
     struct turn *turn = &loop->turn;
-    bool is_recorded = false;
     for (;;) {
         advance_clock(loop);
         if (signal_received())
@@ -151,22 +211,23 @@ static bool run_loop(struct drain_loop *loop)
         enum watch_state watch_state = watch_check(drain, &loop->watches);
         if (watch_state == WATCH_LOST)
             return false;
-        if (watch_state == WATCH_CURRENT && !is_recorded) {
-            observe(loop);
-            if (!owed_record_write(drain, loop->progress))
+        bool is_current = watch_state == WATCH_CURRENT;
+        if (is_current && loop->phase == PHASE_STARTING) {
+            if (!record_and_look_around(loop))
                 return false;
-            is_recorded = true;
             continue; /* The write stepped the event loop, so look again. */
         }
+        if (is_current && loop->phase == PHASE_RECORDED)
+            begin_if_ready(loop);
 
         bool is_busy = true;
-        if (watch_state == WATCH_CURRENT)
+        if (is_current && loop->phase == PHASE_MOVING)
             is_busy = take_turn(loop);
         drain_tell_delay(drain, &turn->news);
         arena_reset(turn->scratch);
         if (!is_busy)
             return true;
-        loop_step(MIN(turn->now + TICK, drain->deadline));
+        pass_time(loop);
     }
 }
 
@@ -197,8 +258,7 @@ bool move_pods(struct drain *drain, struct drain_progress *progress)
     struct drain_loop loop = {.drain = drain, .progress = progress, .shown_at = clock_now()};
     loop.turn =
         (struct turn){.now = loop.shown_at, .watches = &loop.watches, .scratch = arena_new()};
-    watches_start(&loop.watches, drain);
-    watches_follow_pods(&loop.watches, scope_of(progress->plan));
+    start_watches(&loop);
     start_tasks(&loop);
 
     bool may_go_on = run_loop(&loop);
@@ -207,6 +267,8 @@ bool move_pods(struct drain *drain, struct drain_progress *progress)
     drain_tell_delay(drain, &loop.turn.news);
     cancel_tasks(&loop);
     watches_stop(&loop.watches);
+    cluster_watch_stop(&loop.cluster);
+    withdrawal_restore_all(&loop);
     revert_failed_surges(&loop);
     arena_free(loop.turn.scratch);
     return may_go_on;

@@ -12,8 +12,11 @@ static void report_unreadable(struct drain_plan *plan, const struct drain_node *
                                           "Its annotation " OWED_RECORD
                                           " is damaged, or from a newer safedrain, so what an "
                                           "earlier run left down is unknown.");
-    finding->advice = "Upgrade safedrain; or check the workloads yourself, and go on.";
-    finding->command = drain_command_allowing(plan->arena, plan->config, finding->type);
+    finding->advice = "Upgrade safedrain, or check the workloads yourself.";
+    finding->accept = (struct acceptance){
+        .damage = "a workload may be down when the node is called drained",
+        .command = drain_command_allowing(plan->arena, plan->config, finding->type),
+    };
 }
 
 static void report_inherited(struct drain_plan *plan, const struct drain_node *node, bool is_waived)
@@ -77,7 +80,10 @@ static bool write_record(struct drain *drain, const struct drain_plan *plan,
         "The annotation " OWED_RECORD " could not be written, so a later run would not know which "
         "workloads this run left down: %s",
         reply.message);
-    finding->command = drain_command_allowing(arena, drain->config, finding->type);
+    finding->accept = (struct acceptance){
+        .damage = "a later run does not wait for this run's replacements",
+        .command = drain_command_allowing(arena, drain->config, finding->type),
+    };
     drain_tell(drain, &findings);
     return plan_allows(plan, &DRAIN_NOT_RECORDED);
 }

@@ -58,12 +58,19 @@ static struct owner_poll *poll_for(struct owed_loop *loop, const struct cluster_
 {
     struct arena *arena = loop->drain->arena;
     struct owner_poll *poll = map_get(&loop->by_workload, owed->workload_key);
-    if (!poll) {
-        struct owner owner = cluster_state_owner(owners, &owed->owner, owed->namespace);
-        poll = NEW(arena, struct owner_poll);
-        *poll = (struct owner_poll){.arena = arena, .workload = owed_workload(arena, owed, owner)};
-        map_set(arena, &loop->by_workload, owed->workload_key, poll);
-    }
+    if (poll)
+        return poll;
+    /* An owner that keeps replicas is the same workload when it has been created again. */
+    struct owner_ref *ref = NEW(arena, struct owner_ref);
+    *ref = owed->owner;
+    if (owed_keeps_replicas(owed))
+        ref->uid = NULL;
+    struct owner owner = cluster_state_owner(owners, ref, owed->namespace);
+    poll = NEW(arena, struct owner_poll);
+    *poll = (struct owner_poll){.arena = arena, .workload = owed_workload(arena, owed, owner)};
+    map_set(arena, &loop->by_workload, owed->workload_key, poll);
+    if (owner.object)
+        map_set(arena, &loop->by_workload, value_text(owner.object, "metadata.uid"), poll);
     return poll;
 }
 
@@ -140,8 +147,13 @@ static void report_still_owed(struct turn *turn, const struct owed_check *check)
         finding_add(turn->scratch, &turn->news, &REPLACEMENT_OWED, workload->plan->ref,
                     "An earlier run took a pod of it off %s, and no replacement is available: %s",
                     check->node->name, shortage.reason);
-    finding->advice = "Repair that and drain again, or go on with --allow replacement-owed.";
+    finding->advice = "Repair that, and drain again.";
     finding->command = shortage.command;
+    finding->accept = (struct acceptance){
+        .damage = "each workload that is owed a pod stays short of it",
+        .command =
+            drain_command_allowing(turn->scratch, turn->watches->drain->config, finding->type),
+    };
 }
 
 static void keep_waiting(struct owed_loop *loop, struct owner_poll *poll)

@@ -1,7 +1,5 @@
 /* Taking one pod through the stages of model/progress.h. */
 #include "cmd/safedrain/act/requests.h"
-#include "cmd/safedrain/judge/judge.h"
-#include "cmd/safedrain/judge/replicas.h"
 #include "cmd/safedrain/model/codes.h"
 #include "cmd/safedrain/report/failures.h"
 #include "cmd/safedrain/report/output.h"
@@ -12,8 +10,6 @@
 #define RETURN_WINDOW (2 * SECOND)
 /* A webhook can turn an eviction into a dry run, which is accepted and does nothing. */
 #define NO_EFFECT_AFTER (15 * SECOND)
-/* For a budget's controller to count a replacement. */
-#define BUDGET_LAG (SECOND / 2)
 
 enum {
     MOST_REPLACEMENTS_LOST = 3
@@ -28,35 +24,6 @@ static struct workload_progress *workload_of(const struct drain_loop *loop,
                                              const struct pod_task *task)
 {
     return planned_workload(loop->progress, task->pod);
-}
-
-/* No more of its pods are evicted. */
-static void stop_workload(const struct drain_loop *loop, const struct pod_task *task)
-{
-    struct workload_progress *workload = workload_of(loop, task);
-    workload->stopped = true;
-}
-
-static void abandon(struct pod_task *task)
-{
-    cancel_requests(task);
-    enter(task, STAGE_FAILED);
-}
-
-static void explain_failure(struct drain_loop *loop, const struct pod_task *task)
-{
-    const struct drain_config *config = loop->drain->config;
-    const struct pod_progress *pod = task->pod;
-    if (pod->eviction_was_sent && pod->stage < STAGE_REPLACING)
-        drain_say(loop->drain, "pod/%s %s failed", pod->plan->pod->name,
-                  config->disable_eviction ? "deletion" : "eviction");
-    report_failed(&loop->turn, config, workload_of(loop, task), pod);
-}
-
-static void fail(struct drain_loop *loop, struct pod_task *task)
-{
-    explain_failure(loop, task);
-    abandon(task);
 }
 
 /* The pod has left, and there is no replacement to wait for. */
@@ -74,7 +41,7 @@ static void wind_down(struct pod_task *task)
     if (pod->stage == STAGE_LEAVING || task->call)
         return;
     task->must_revert_surge = pod->surge_is_open && pod->stage < STAGE_REPLACING;
-    abandon(task);
+    task_abandon(task);
 }
 
 static void skip(struct drain_loop *loop, struct pod_task *task)
@@ -137,9 +104,9 @@ static void note_terminating(struct pod_task *task, millis now)
 static void note_surge_reverted(struct drain_loop *loop, struct pod_task *task)
 {
     task->pod->surge_is_open = false;
-    stop_workload(loop, task);
+    task_stop_workload(loop, task);
     report_surge_reverted(&loop->turn, task->pod);
-    abandon(task);
+    task_abandon(task);
 }
 
 /* The pod has done its work, so its owner makes no replacement. */
@@ -167,116 +134,12 @@ void pod_task_observe(struct drain_loop *loop, struct pod_task *task)
         note_terminating(task, loop->turn.now);
     } else if (task->saw_surge && !live->surge && pod->stage < STAGE_EVICTING) {
         note_surge_reverted(loop, task);
-    } else if (pod->action == ACTION_WAIT && live->finished) {
+    } else if (pod->action == ACTION_STAY || (pod->action == ACTION_WAIT && live->finished)) {
         enter(task, STAGE_DONE);
     } else if (pod->action == ACTION_MOVE && has_completed(pod)) {
         pod->action = ACTION_REMOVE;
         pod->why = "has finished";
     }
-}
-
-static bool has_waited_enough(const struct drain_loop *loop, millis since)
-{
-    return loop->turn.now - since >= loop->drain->config->replacement_timeout;
-}
-
-/* A pod that waits for more than its turn does so only for --replacement-timeout. */
-static void note_wait(struct drain_loop *loop, struct pod_task *task, enum wait_reason reason)
-{
-    struct pod_progress *pod = task->pod;
-    pod->wait_reason = reason;
-    if (reason == WAIT_NONE || reason == WAIT_FOR_TURN) {
-        pod->held_since = 0;
-        return;
-    }
-    if (!pod->held_since)
-        pod->held_since = loop->turn.now;
-    if (reason == WAIT_FOR_WEBHOOK || has_waited_enough(loop, pod->held_since))
-        fail(loop, task);
-}
-
-static bool budgets_admit(const struct watch_cache *budgets, const struct pod *pod)
-{
-    FOR_EACH (entry, &budgets->objects)
-        if (budget_covers(entry->value, pod) && !budget_admits(entry->value, pod))
-            return false;
-    return true;
-}
-
-/* Cuts the pause short, once for each change to the budgets. */
-static void retry_if_budget_opened(struct drain_loop *loop, struct pod_task *task)
-{
-    const struct watch_cache *budgets =
-        watched_budgets(&loop->watches, task->pod->plan->pod->namespace);
-    if (!budgets->loaded || budgets->changes == task->budget_changes)
-        return;
-    if (!budgets_admit(budgets, task->pod->live))
-        return;
-    task->budget_changes = budgets->changes;
-    task->retry_at = 0;
-}
-
-/* A closed budget is no news until it has had time to count our own replacements. */
-static bool budget_stays_closed(const struct workload_progress *workload,
-                                const struct pod_progress *pod, millis now)
-{
-    if (now - MAX(pod->since, workload->whole_since) < BUDGET_LAG)
-        return false;
-    return replicas_count(workload, pod, now).down_by_drain == 0;
-}
-
-static void report_delays(struct drain_loop *loop, struct pod_task *task)
-{
-    const struct pod_progress *pod = task->pod;
-    if (pod->denied && !task->told_denied) {
-        task->told_denied = true;
-        report_denied(&loop->turn, pod);
-    }
-    if (pod->stage != STAGE_BLOCKED)
-        return;
-    if (budget_stays_closed(workload_of(loop, task), pod, loop->turn.now))
-        report_blocked(&loop->turn, pod);
-}
-
-static void try_eviction(struct drain_loop *loop, struct pod_task *task)
-{
-    const struct pod_progress *pod = task->pod;
-    millis now = loop->turn.now;
-    report_delays(loop, task);
-    if (now < task->retry_at && pod->stage == STAGE_BLOCKED)
-        retry_if_budget_opened(loop, task);
-    if (now < task->retry_at)
-        return;
-    if (pod->live->deleted_at) {
-        send_eviction(loop, task);
-        return;
-    }
-    if (pod->action == ACTION_SURGE && pod->surge_is_open && !pod->replaced_at) {
-        enter(task, STAGE_SURGING);
-        return;
-    }
-    enum wait_reason reason = pacing_before_eviction(loop->progress, pod, now);
-    note_wait(loop, task, reason);
-    if (reason == WAIT_NONE)
-        send_eviction(loop, task);
-}
-
-static void try_surge(struct drain_loop *loop, struct pod_task *task)
-{
-    enum wait_reason reason = pacing_before_surge(loop->progress, task->pod, loop->turn.now);
-    note_wait(loop, task, reason);
-    if (reason == WAIT_NONE)
-        start_surge(loop, task);
-}
-
-/* If one surge ends in a refused eviction, so would the workload's next. */
-static void give_up_on_refusal(struct drain_loop *loop, struct pod_task *task)
-{
-    if (task->pod->surge_is_open) {
-        task->must_revert_surge = true;
-        stop_workload(loop, task);
-    }
-    fail(loop, task);
 }
 
 static void await_departure(struct drain_loop *loop, struct pod_task *task)
@@ -296,7 +159,7 @@ static void await_departure(struct drain_loop *loop, struct pod_task *task)
     if (overdue >= SECOND)
         read_warnings(loop, task);
     if (overdue >= drain_wait_limit(loop->drain->config) + OVERDUE_MARGIN) {
-        fail(loop, task);
+        task_fail(loop, task);
     } else if (overdue >= OVERDUE_MARGIN && !task->told_overdue) {
         task->told_overdue = true;
         report_overdue(&loop->turn, task->pod);
@@ -316,9 +179,10 @@ static void await_replacement(struct drain_loop *loop, struct pod_task *task)
             enter(task, STAGE_DONE);
         return;
     }
-    if (has_waited_enough(loop, pod->since) || workload_of(loop, task)->job_has_failed) {
-        explain_failure(loop, task);
-        stop_workload(loop, task);
+    bool is_late = loop->turn.now - pod->since >= loop->drain->config->replacement_timeout;
+    if (is_late || workload_of(loop, task)->job_has_failed) {
+        task_explain_failure(loop, task);
+        task_stop_workload(loop, task);
         wind_down(task);
     }
 }
@@ -336,22 +200,6 @@ static void reopen_if_replacement_lost(struct pod_task *task)
         pod->since = pod->down_at;
 }
 
-/* For a pod that still runs on its node. */
-static void send_next_request(struct drain_loop *loop, struct pod_task *task)
-{
-    const struct pod_progress *pod = task->pod;
-    if (pod->refused) {
-        give_up_on_refusal(loop, task);
-    } else if (pod->stage == STAGE_STARTING_SURGE) {
-        if (loop->turn.now >= task->retry_at)
-            start_surge(loop, task);
-    } else if (pod->action == ACTION_SURGE && !pod->surge_is_open && !pod->live->deleted_at) {
-        try_surge(loop, task);
-    } else if (pod->action != ACTION_WAIT) {
-        try_eviction(loop, task);
-    }
-}
-
 void pod_task_advance(struct drain_loop *loop, struct pod_task *task)
 {
     bool is_stopped = workload_of(loop, task)->stopped;
@@ -364,13 +212,16 @@ void pod_task_advance(struct drain_loop *loop, struct pod_task *task)
     case STAGE_STARTING_SURGE:
     case STAGE_BLOCKED:
     case STAGE_EVICTING:
-        send_next_request(loop, task);
+        clearance_advance(loop, task);
         break;
     case STAGE_SURGING:
         if (task->pod->replaced_at)
-            send_next_request(loop, task);
+            clearance_advance(loop, task);
         else
             await_replacement(loop, task);
+        break;
+    case STAGE_WITHDRAWING:
+        clearance_advance_withdrawal(loop, task);
         break;
     case STAGE_LEAVING:
         await_departure(loop, task);
@@ -392,5 +243,5 @@ void pod_task_time_out(struct drain_loop *loop, struct pod_task *task)
     if (is_as_good_as_done(task->pod))
         enter(task, STAGE_DONE);
     else if (task->pod->stage < STAGE_DONE)
-        fail(loop, task);
+        task_fail(loop, task);
 }

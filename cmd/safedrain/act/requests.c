@@ -1,6 +1,7 @@
 #include "cmd/safedrain/act/requests.h"
 
 #include "cmd/safedrain/act/eviction.h"
+#include "cmd/safedrain/report/failures.h"
 #include "cmd/safedrain/report/output.h"
 #include "common/base/log.h"
 
@@ -8,6 +9,8 @@
 #define BLOCKED_PAUSE (5 * SECOND)
 #define UNWATCHED_PAUSE SECOND
 #define DENIED_PAUSE (2 * SECOND)
+/* A budget that is closed for longer does not just lag behind a replacement. */
+#define STAYS_CLOSED_AFTER (3 * SECOND)
 
 /* A callback gets one pointer, and needs two. */
 struct reply_context {
@@ -82,16 +85,100 @@ static void on_eviction(void *context, const struct kube_reply *reply)
     task->retry_at = clock_now() + pause;
 }
 
-void send_eviction(struct drain_loop *loop, struct pod_task *task)
+static void request_eviction(struct drain_loop *loop, struct pod_task *task, bool is_dry,
+                             kube_callback *callback)
 {
     const struct drain *drain = loop->drain;
     const struct pod *pod = task->pod->plan->pod;
     if (!task->pod->eviction_was_sent && !drain->config->disable_eviction)
         drain_say(drain, "evicting pod %s/%s", pod->namespace, pod->name);
     task->pod->eviction_was_sent = true;
+    struct kube_request request = eviction_request(loop->turn.scratch, drain->config, pod, is_dry);
+    request.in_background = true;
+    task->call = kube_send(drain->client, &request, callback, reply_context_of(loop, task));
+}
+
+void send_eviction(struct drain_loop *loop, struct pod_task *task)
+{
     pod_enter_stage(task->pod, STAGE_EVICTING, clock_now());
-    struct kube_request request = eviction_request(loop->turn.scratch, drain->config, pod);
-    task->call = kube_send(drain->client, &request, on_eviction, reply_context_of(loop, task));
+    request_eviction(loop, task, false, on_eviction);
+}
+
+/* Some operators move a pod, or open its budget, only once they see a real eviction. */
+static bool calls_for_real_eviction(struct withdrawal *withdrawal, enum eviction_outcome outcome)
+{
+    if (outcome != ANSWER_BLOCKED)
+        return outcome == ANSWER_DENIED || outcome == ANSWER_REFUSED;
+    millis now = clock_now();
+    if (!withdrawal->first_blocked_at)
+        withdrawal->first_blocked_at = now;
+    if (withdrawal->was_tried_in_earnest || now - withdrawal->first_blocked_at < STAYS_CLOSED_AFTER)
+        return false;
+    withdrawal->was_tried_in_earnest = true;
+    return true;
+}
+
+static void on_dry_eviction(void *context, const struct kube_reply *reply)
+{
+    struct pod_task *task = ((struct reply_context *)context)->task;
+    enum eviction_outcome outcome = eviction_classify(reply).outcome;
+    task->call = NULL;
+    if (outcome == ANSWER_ACCEPTED) {
+        task->pod->blocking_budget = NULL;
+        task->pod->denied = false;
+    } else if (calls_for_real_eviction(&task->withdrawal, outcome)) {
+        task->withdrawal.is_waived = true;
+    } else {
+        pod_enter_stage(task->pod, STAGE_EVICTING, clock_now());
+        on_eviction(context, reply);
+    }
+}
+
+void send_dry_eviction(struct drain_loop *loop, struct pod_task *task)
+{
+    pod_enter_stage(task->pod, STAGE_WITHDRAWING, clock_now());
+    request_eviction(loop, task, true, on_dry_eviction);
+}
+
+static void on_withdrawal(void *context, const struct kube_reply *reply)
+{
+    struct drain_loop *loop = ((struct reply_context *)context)->loop;
+    struct pod_task *task = ((struct reply_context *)context)->task;
+    task->call = NULL;
+    task->withdrawal.patched_at = clock_now();
+    if (kube_ok(reply) || kube_says_absent(reply) || client_is_stopped(loop->drain->client))
+        return;
+    bool may_pass_later = !reply->status || reply->status == 429 || reply->status >= 500;
+    if (may_pass_later)
+        return;
+    task->withdrawal.is_waived = true;
+    if (task->withdrawal.patches == 1 && !reply->repeated)
+        task->pod->is_withdrawn = false;
+    if (reply->status == 403)
+        map_add_key(loop->drain->arena, &loop->unpatchable, task->pod->plan->pod->namespace);
+    if (!text_contains(reply->message, "metadata.uid"))
+        report_not_withdrawn(&loop->turn, reply);
+}
+
+void send_withdrawal(struct drain_loop *loop, struct pod_task *task)
+{
+    struct arena *scratch = loop->turn.scratch;
+    const struct pod *pod = task->pod->plan->pod;
+    struct kube_request request = {
+        .method = "PATCH",
+        .path = object_path(scratch, &PODS, pod->namespace, pod->name,
+                            "/status?fieldManager=" FIELD_MANAGER),
+        .body = withdrawal_patch(scratch, pod->uid, clock_wall()),
+        .content_type = STRATEGIC_MERGE_PATCH,
+        .no_retry = true,
+        .in_background = true,
+    };
+    task->pod->is_withdrawn = true;
+    task->withdrawal.patches++;
+    task->withdrawal.saw_unready = false;
+    task->withdrawal.out_since = 0;
+    task->call =
+        kube_send(loop->drain->client, &request, on_withdrawal, reply_context_of(loop, task));
 }
 
 static bool surge_may_yet_start(const struct kube_reply *reply)
@@ -132,6 +219,7 @@ void start_surge(struct drain_loop *loop, struct pod_task *task)
         .path = object_path(scratch, &PODS, planned->pod->namespace, planned->pod->name, NULL),
         .body = surge_patch(scratch, planned->pod->uid, planned->surge, clock_wall()),
         .content_type = MERGE_PATCH,
+        .in_background = true,
     };
     task->pod->surge_is_open = true;
     pod_enter_stage(task->pod, STAGE_STARTING_SURGE, clock_now());

@@ -4,6 +4,9 @@
 #include "cmd/safedrain/act/loop.h"
 
 void send_eviction(struct drain_loop *loop, struct pod_task *task);
+/* The first two steps of withdrawal.h. */
+void send_dry_eviction(struct drain_loop *loop, struct pod_task *task);
+void send_withdrawal(struct drain_loop *loop, struct pod_task *task);
 void start_surge(struct drain_loop *loop, struct pod_task *task);
 /* Fetches the pod's last_warning, once. */
 void read_warnings(struct drain_loop *loop, struct pod_task *task);

@@ -1,6 +1,7 @@
 /* Taking back what a drain did. An eviction cannot be taken back. */
 #include "cmd/safedrain/act/act.h"
 #include "cmd/safedrain/gather/gather.h"
+#include "cmd/safedrain/judge/stuck.h"
 #include "cmd/safedrain/judge/surge.h"
 #include "cmd/safedrain/model/codes.h"
 #include "cmd/safedrain/report/output.h"
@@ -69,5 +70,8 @@ void undo_all(struct drain *drain)
         if (!cordon_lift(drain, node))
             return;
         owed_record_remove(drain, node);
+        struct findings findings = {0};
+        check_node_usable(drain->arena, &findings, node->object);
+        drain_tell(drain, &findings);
     }
 }

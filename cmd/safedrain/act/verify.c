@@ -8,14 +8,6 @@
 /* When one node runs out of time, the other nodes must still be verified. */
 #define OVERTIME (SECOND / 2)
 
-static bool any_is_clear(const struct drain_result *result)
-{
-    FOR_EACH (node, &result->nodes)
-        if (node->is_clear)
-            return true;
-    return false;
-}
-
 static void mark_not_clear(const struct drain_result *result, const char *name)
 {
     struct drain_node *node = drain_find_node(result, name);
@@ -25,6 +17,14 @@ static void mark_not_clear(const struct drain_result *result, const char *name)
 
 struct cluster_state *verify_list_again(struct drain *drain)
 {
+    if (!drain_has_clear_node(drain->result))
+        return NULL;
+    drain->client->deadline = MAX(drain->deadline, clock_now() + OVERTIME);
+    return gather_node_pods(drain);
+}
+
+void verify_mark_clear(struct drain *drain)
+{
     struct drain_result *result = drain->result;
     FOR_EACH (node, &result->nodes)
         node->is_clear = !node->is_still_owed;
@@ -32,10 +32,6 @@ struct cluster_state *verify_list_again(struct drain *drain)
         FOR_EACH (pod, &(*pass)->pods)
             if ((*pod)->stage != STAGE_DONE || planned_workload(*pass, *pod)->stopped)
                 mark_not_clear(result, (*pod)->plan->pod->node);
-    if (!any_is_clear(result))
-        return NULL;
-    drain->client->deadline = MAX(drain->deadline, clock_now() + OVERTIME);
-    return gather_node_pods(drain);
 }
 
 static bool is_planned(const struct drain_result *result, const struct pod *pod)
@@ -79,12 +75,8 @@ bool verify_has_unplanned_pods(struct drain *drain, const struct cluster_state *
     return found;
 }
 
-void verify_finish(struct drain *drain, const struct cluster_state *state)
+void verify_finish(struct drain *drain)
 {
-    if (!any_is_clear(drain->result))
-        return;
-    if (!volumes_await_detach(drain, state))
-        return;
     FOR_EACH (node, &drain->result->nodes) {
         node->drained = node->is_clear;
         if (!node->drained)

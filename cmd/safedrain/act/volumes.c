@@ -201,6 +201,8 @@ static bool run_loop(struct detach_wait *wait)
 
 bool volumes_await_detach(struct drain *drain, const struct cluster_state *remaining)
 {
+    if (!drain_has_clear_node(drain->result))
+        return true;
     struct detach_wait wait = {.drain = drain, .scratch = arena_new()};
     FOR_EACH (node, &drain->result->nodes)
         VEC_ADD(drain->arena, &wait.nodes, find_volumes_in_use(drain, remaining, node));

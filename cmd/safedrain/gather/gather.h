@@ -3,6 +3,11 @@
 
 #include "cmd/safedrain/gather/drain.h"
 
+/* A field selector. */
+#define UNFINISHED_PODS "status.phase!=Succeeded,status.phase!=Failed"
+/* What the forecast does not need of a node or a pod. */
+extern const char *const skip_for_forecast[];
+
 /* nodes.c: reads the selected nodes, with their managedFields, into the result. */
 bool gather_nodes(struct drain *drain);
 
@@ -10,6 +15,8 @@ bool gather_nodes(struct drain *drain);
 struct cluster_state *gather_node_pods(const struct drain *drain);
 /* The rest of the state. What may not be read is left for the plan to mention. */
 bool gather_surroundings(const struct drain *drain, struct cluster_state *state);
+/* The same, and it reports nothing. What the snapshot holds already is not read again. */
+void read_surroundings(const struct drain *drain, struct cluster_state *state);
 /* A state that holds just the owners of these workloads, or why each could not be read. */
 struct cluster_state *gather_owners(const struct drain *drain, const struct owed_list *workloads);
 

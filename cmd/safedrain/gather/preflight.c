@@ -13,7 +13,7 @@
 #include "common/model/admission.h"
 
 /* The forecast keeps every node and pod of the cluster, and needs none of these. */
-static const char *const skip_for_forecast[] = {
+const char *const skip_for_forecast[] = {
     SKIP_MANAGED_FIELDS,       "status.images", "containers.env",
     "containers.volumeMounts", "spec.volumes",  NULL,
 };
@@ -50,9 +50,14 @@ static void keep_pod(void *state, const struct value *item)
     cluster_state_add_pod(state, item);
 }
 
-static void keep_node(void *cluster, const struct value *item)
+static void keep_other_pod(void *state, const struct value *item)
 {
-    cluster_nodes_add_node(cluster, item);
+    cluster_state_add_other_pod(state, item);
+}
+
+static void keep_node(void *state, const struct value *item)
+{
+    cluster_state_add_node(state, item);
 }
 
 static void keep_csi_node(void *cluster, const struct value *item)
@@ -308,7 +313,7 @@ static void load_cluster_settings(const struct preflight *preflight)
     struct cluster_nodes *cluster = &preflight->state->cluster;
     struct query nodes = {.resource = &NODES, .skip = skip_for_forecast};
     struct query namespaces = {.resource = &NAMESPACES, .metadata_only = true};
-    load_each(loader, nodes, keep_node, cluster);
+    load_each(loader, nodes, keep_node, preflight->state);
     load_each(loader, namespaces, keep_namespace, cluster);
     load_webhooks(loader);
     load_hidden_capacity(loader, preflight->state);
@@ -322,17 +327,40 @@ static void load_all_pods(const struct preflight *preflight)
         return;
     struct query query = {
         .resource = &PODS,
-        .fields = "status.phase!=Succeeded,status.phase!=Failed",
+        .fields = UNFINISHED_PODS,
         .skip = skip_for_forecast,
     };
     load_each(&preflight->loader, query, keep_pod, preflight->state);
 }
 
-static void finish_cluster(struct cluster_state *state)
+/* Returns a result for each of the state's other drains. */
+static const struct read_result *load_pods_of_other_drains(const struct preflight *preflight)
+{
+    struct cluster_state *state = preflight->state;
+    size_t count = state->other_drains.count;
+    struct read_result *results = NEW_ARRAY(state->arena, struct read_result, count);
+    for (size_t i = 0; i < count; i++) {
+        const char *node = state->other_drains.items[i]->node;
+        struct query query = {
+            .resource = &PODS,
+            .fields = text_format(state->arena, "spec.nodeName=%s", node),
+            .skip = skip_for_forecast,
+            .page_size = preflight->config->page_size,
+        };
+        read_list(state->arena, preflight->loader.client, query, keep_other_pod, state,
+                  &results[i]);
+    }
+    return results;
+}
+
+static void finish_cluster(struct cluster_state *state, const struct read_result *other_drains)
 {
     const struct snapshot *snapshot = &state->snapshot;
     const struct read_result *nodes = snapshot_get(snapshot, &NODES, NULL, NULL);
     const struct read_result *pods = snapshot_get(snapshot, &PODS, NULL, NULL);
+    for (size_t i = 0; i < state->other_drains.count; i++)
+        if (other_drains[i].failure)
+            state->cluster_failure = &other_drains[i];
     if (nodes->failure)
         state->cluster_failure = nodes;
     else if (pods->failure)
@@ -354,7 +382,7 @@ static bool check_answers(const struct drain *drain, const struct cluster_state 
     return true;
 }
 
-bool gather_surroundings(const struct drain *drain, struct cluster_state *state)
+void read_surroundings(const struct drain *drain, struct cluster_state *state)
 {
     struct preflight preflight = preflight_for(drain, state);
     FOR_EACH (node_pod, &state->node_pods)
@@ -368,12 +396,18 @@ bool gather_surroundings(const struct drain *drain, struct cluster_state *state)
     kube_wait(drain->client);
 
     load_all_pods(&preflight);
+    const struct read_result *other_drains = load_pods_of_other_drains(&preflight);
     load_webhook_services(&preflight, &MUTATING_WEBHOOKS);
     load_webhook_services(&preflight, &VALIDATING_WEBHOOKS);
     FOR_EACH (node_pod, &state->node_pods)
         load_what_those_name(&preflight, node_pod);
     kube_wait(drain->client);
 
-    finish_cluster(state);
+    finish_cluster(state, other_drains);
+}
+
+bool gather_surroundings(const struct drain *drain, struct cluster_state *state)
+{
+    read_surroundings(drain, state);
     return check_answers(drain, state);
 }

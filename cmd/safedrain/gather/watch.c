@@ -24,13 +24,11 @@ static void *keep_node(struct arena *arena, const struct value *object, void *co
     return value_copy(arena, object);
 }
 
-/* Where pods must be polled, a long list is polled less often. */
-static void adjust_poll_interval(struct pod_feed *feed)
+void watch_pace_polls(struct watch_cache *cache, size_t *size)
 {
-    if (!feed->cache->loaded)
-        feed->size++;
-    feed->cache->poll_interval =
-        MAX(SECOND / 2, (millis)feed->size * SECOND / OBJECTS_POLLED_PER_SECOND);
+    if (!cache->loaded)
+        (*size)++;
+    cache->poll_interval = MAX(SECOND / 2, (millis)*size * SECOND / OBJECTS_POLLED_PER_SECOND);
 }
 
 static bool has_stayed_ready(const struct pod *old, const struct pod *pod)
@@ -52,7 +50,7 @@ static millis seen_ready_at(const struct watch_cache *cache, const struct pod *p
 static void *keep_pod(struct arena *arena, const struct value *object, void *context)
 {
     struct pod_feed *feed = context;
-    adjust_poll_interval(feed);
+    watch_pace_polls(feed->cache, &feed->size);
     struct pod *pod = pod_from(arena, object);
     if (!map_has(feed->scope.by_uid, pod->uid) && !pod_find_workload(pod, feed->scope.by_workload))
         return NULL;
@@ -64,6 +62,19 @@ static void *keep_budget(struct arena *arena, const struct value *object, void *
 {
     (void)context;
     return budget_from(arena, object);
+}
+
+static void *keep_slice(struct arena *arena, const struct value *object, void *context)
+{
+    (void)context;
+    return pod_slice_from(arena, object);
+}
+
+static void free_caches(struct watch_caches *caches)
+{
+    FOR_EACH (cache, caches)
+        watch_cache_free(*cache);
+    caches->count = 0;
 }
 
 /* NULL follows all nodes. */
@@ -111,6 +122,7 @@ static void follow_namespace(struct watches *watches, struct pod_scope scope, co
 
 void watches_follow_pods(struct watches *watches, struct pod_scope scope)
 {
+    free_caches(&watches->pods);
     if (scope.namespaces.count > MOST_WATCHES) {
         follow_namespace(watches, scope, NULL);
         return;
@@ -119,12 +131,47 @@ void watches_follow_pods(struct watches *watches, struct pod_scope scope)
         follow_namespace(watches, scope, *namespace);
 }
 
+/* NULL lists all namespaces. */
+static void load_slices(struct watches *watches, const char *namespace)
+{
+    const struct drain *drain = watches->drain;
+    struct query query = {
+        .resource = &ENDPOINT_SLICES,
+        .namespace = namespace,
+        .page_size = drain->config->page_size,
+    };
+    VEC_ADD(drain->arena, &watches->slices,
+            watch_cache_load(drain->client, &query, keep_slice, NULL));
+}
+
+void watches_follow_slices(struct watches *watches, const struct strings *namespaces)
+{
+    if (namespaces->count > MOST_WATCHES) {
+        load_slices(watches, NULL);
+        return;
+    }
+    FOR_EACH (namespace, namespaces)
+        load_slices(watches, *namespace);
+}
+
+/* A list that has failed is not tried again. */
+bool watches_await_slices(struct watches *watches)
+{
+    bool awaits = false;
+    FOR_EACH (cache, &watches->slices) {
+        if ((*cache)->loaded)
+            watch_cache_follow(*cache);
+        else if (!watch_cache_has_answer(*cache))
+            awaits = true;
+    }
+    return awaits;
+}
+
 void watches_stop(struct watches *watches)
 {
-    FOR_EACH (cache, &watches->nodes)
-        watch_cache_free(*cache);
-    FOR_EACH (cache, &watches->pods)
-        watch_cache_free(*cache);
+    free_caches(&watches->nodes);
+    free_caches(&watches->pods);
+    free_caches(&watches->slices);
     FOR_EACH (entry, &watches->budgets)
         watch_cache_free(entry->value);
     *watches = (struct watches){0};
@@ -189,4 +236,20 @@ const struct watch_cache *watched_budgets(struct watches *watches, const char *n
         map_set(watches->drain->arena, &watches->budgets, namespace, cache);
     }
     return cache;
+}
+
+bool watched_slices(struct arena *arena, const struct watches *watches, const char *namespace,
+                    struct pod_slices *slices)
+{
+    FOR_EACH (cache, &watches->slices) {
+        if (!text_equal(text_or((*cache)->query.namespace, namespace), namespace))
+            continue;
+        FOR_EACH (entry, &(*cache)->objects) {
+            const struct pod_slice *slice = entry->value;
+            if (text_equal(slice->namespace, namespace))
+                VEC_ADD(arena, slices, slice);
+        }
+        return (*cache)->loaded;
+    }
+    return false;
 }

@@ -1,7 +1,8 @@
-/* The nodes, pods and budgets of a drain, kept current by watching or polling. */
+/* The nodes, pods, budgets and EndpointSlices of a drain, kept current by watching or polling. */
 #pragma once
 
 #include "cmd/safedrain/gather/drain.h"
+#include "cmd/safedrain/model/endpoints.h"
 #include "common/kube/watch_cache.h"
 
 /* The pods to follow: those with these UIDs, and the members of these workloads. */
@@ -16,18 +17,23 @@ struct watch_caches {
 
 struct watches {
     const struct drain *drain;
-    struct watch_caches nodes, pods;
+    struct watch_caches nodes, pods, slices;
     struct map budgets;  /* watch caches by namespace */
     millis behind_since; /* 0 while all are current */
 };
 
 /* Follows the drained nodes. `watches` must not move until watches_stop. */
 void watches_start(struct watches *watches, const struct drain *drain);
+/* In place of the pods that it has followed so far. */
 void watches_follow_pods(struct watches *watches, struct pod_scope scope);
+/* A drain does without these where they cannot be listed. */
+void watches_follow_slices(struct watches *watches, const struct strings *namespaces);
 void watches_stop(struct watches *watches);
 
 /* Whether each list of nodes and pods has been read at least once. */
 bool watches_are_loaded(const struct watches *watches);
+/* Whether a first list of EndpointSlices has yet to succeed or fail. */
+bool watches_await_slices(struct watches *watches);
 /* A list of nodes or pods that is not current, or NULL. */
 const struct watch_cache *watches_find_behind(const struct watches *watches);
 /* How old the view of the pods may be where they are polled; 0 where they are watched. */
@@ -39,3 +45,10 @@ struct pods watched_pods(struct arena *arena, const struct watches *watches);
 const struct value *watched_node(const struct watches *watches, const char *name);
 /* Of struct budget. They are followed from the first call on, and may never load. */
 const struct watch_cache *watched_budgets(struct watches *watches, const char *namespace);
+/* Returns false if they could not be listed. */
+bool watched_slices(struct arena *arena, const struct watches *watches, const char *namespace,
+                    struct pod_slices *slices);
+
+/* For each item of a cache, with a counter. Where it must poll, a long list is polled less often.
+ */
+void watch_pace_polls(struct watch_cache *cache, size_t *size);

@@ -87,17 +87,22 @@ bool owed_add_planned(struct owed_list *list, const struct drain_progress *progr
     return added;
 }
 
+bool owed_keeps_replicas(const struct owed *owed)
+{
+    return owner_is(&owed->owner, "Deployment", "apps") ||
+           owner_behavior_of(&owed->owner) == OWNER_REPLICATES;
+}
+
 struct workload_progress *owed_workload(struct arena *arena, const struct owed *owed,
                                         struct owner owner)
 {
     struct object_ref ref = owner_object(&owed->owner, owed->namespace);
-    bool is_deployment = owner_is(&owed->owner, "Deployment", "apps");
     struct workload_plan *plan = NEW(arena, struct workload_plan);
     *plan = (struct workload_plan){
         .key = owed->workload_key,
         .ref = ref,
         .title = workload_title(arena, ref),
-        .behavior = is_deployment ? OWNER_REPLICATES : owner_behavior_of(&owed->owner),
+        .behavior = owed_keeps_replicas(owed) ? OWNER_REPLICATES : owner_behavior_of(&owed->owner),
         .owner = owner,
         .desired =
             owner.state == OWNER_GONE ? 0 : value_int(owner.object, "spec.replicas", INT32_MAX),
@@ -106,6 +111,7 @@ struct workload_progress *owed_workload(struct arena *arena, const struct owed *
     struct workload_progress *workload = NEW(arena, struct workload_progress);
     *workload = (struct workload_progress){
         .plan = plan,
+        .owner = followed_owner_of(owner),
         .desired = plan->desired,
         .is_guessed = !owner.object || plan->behavior == OWNER_UNFAMILIAR,
     };

@@ -10,6 +10,7 @@ void owed_inherit(struct owed_list *list, const struct drain_plan *plan);
 bool owed_add_planned(struct owed_list *list, const struct drain_progress *progress,
                       const char *node);
 
+bool owed_keeps_replicas(const struct owed *owed);
 /* The workload that is owed a pod, with no pods to move. `owner` is its owner as it is now. */
 struct workload_progress *owed_workload(struct arena *arena, const struct owed *owed,
                                         struct owner owner);

@@ -1,5 +1,6 @@
 /* Whether a pod may go now, or must wait for its siblings or for other workloads. */
 #include "cmd/safedrain/judge/judge.h"
+#include "cmd/safedrain/judge/precedence.h"
 #include "cmd/safedrain/judge/replicas.h"
 #include "cmd/safedrain/model/codes.h"
 
@@ -11,96 +12,6 @@
 enum {
     SLOTS = 8
 };
-
-static bool is_under_way(const struct pod_progress *pod)
-{
-    if (pod->stage == STAGE_WAITING || pod->stage == STAGE_BLOCKED)
-        return false;
-    if (pod->stage == STAGE_EVICTING && pod->denied)
-        return false;
-    return pod->stage < STAGE_DONE;
-}
-
-/* A pod of the workload is yet to be created, or to come up. */
-static bool is_in_transit(const struct workload_progress *workload)
-{
-    FOR_EACH (pod, &workload->pods)
-        if (is_under_way(*pod) && pod_lacks_replacement(*pod))
-            return true;
-    return false;
-}
-
-/* A pod of the workload waits for its turn, and nothing else holds the workload up. */
-static bool is_next_in_line(const struct workload_progress *workload)
-{
-    bool waits = false;
-    FOR_EACH (each, &workload->pods) {
-        const struct pod_progress *pod = *each;
-        if (pod->stage == STAGE_BLOCKED || pod->held_since || pod->denied)
-            return false;
-        if (pod->stage == STAGE_WAITING && action_is_awaited(pod->action))
-            waits = true;
-    }
-    return waits;
-}
-
-static bool has_awaited_pods_left(const struct workload_progress *workload)
-{
-    FOR_EACH (pod, &workload->pods)
-        if ((*pod)->stage < STAGE_DONE && action_is_awaited((*pod)->action))
-            return true;
-    return false;
-}
-
-static bool webhook_is_lost(const struct workload_progress *workload, millis now)
-{
-    if (!workload->plan->webhook_is_required || !workload->stopped)
-        return false;
-    return replicas_count(workload, NULL, now).available == 0;
-}
-
-/* A webhook's pods move first and alone. A webhook's pod that gets no replacement goes last. */
-static enum wait_reason check_webhook_order(const struct pod_progress *pod,
-                                            const struct workload_progress *other, millis now)
-{
-    bool serves_webhook = pod->plan->workload->webhook != NULL;
-    if (!serves_webhook && !other->plan->webhook)
-        return WAIT_NONE;
-    if (!action_is_awaited(pod->action)) {
-        bool is_still_needed = serves_webhook && has_awaited_pods_left(other);
-        return is_still_needed ? WAIT_FOR_TURN : WAIT_NONE;
-    }
-    if (is_in_transit(other))
-        return WAIT_FOR_TURN;
-    if (!serves_webhook && is_next_in_line(other))
-        return WAIT_FOR_TURN;
-    return webhook_is_lost(other, now) ? WAIT_FOR_WEBHOOK : WAIT_NONE;
-}
-
-/* Where room is tight, the hardest to place go first. A webhook's pods wait for none of them. */
-static bool must_give_way(const struct workload_plan *own, const struct workload_progress *other)
-{
-    if (own->webhook || !other->plan->is_crowded || other->plan->rank >= own->rank)
-        return false;
-    return is_in_transit(other) || is_next_in_line(other);
-}
-
-static enum wait_reason check_other_workloads(const struct drain_progress *progress,
-                                              const struct pod_progress *pod, millis now)
-{
-    const struct workload_plan *own = pod->plan->workload;
-    FOR_EACH (other, &progress->workloads)
-        if (must_give_way(own, *other))
-            return WAIT_FOR_TURN;
-    FOR_EACH (other, &progress->workloads) {
-        if ((*other)->plan == own)
-            continue;
-        enum wait_reason reason = check_webhook_order(pod, *other, now);
-        if (reason != WAIT_NONE)
-            return reason;
-    }
-    return WAIT_NONE;
-}
 
 /* An ordered StatefulSet recreates a pod only while all those below it are up. */
 static bool is_out_of_order(const struct workload_progress *workload,
@@ -115,7 +26,7 @@ static bool is_out_of_order(const struct workload_progress *workload,
         if (name_ordinal(member->pod->name) < own &&
             pod_is_available(member->pod, plan->min_ready, now))
             up++;
-    return up < own - plan->first_ordinal;
+    return up < workload_members_below(plan, own);
 }
 
 /* One of several pods always stays up, since a budget may be lax only because it is shared. */
@@ -123,7 +34,7 @@ static int64_t most_down(const struct workload_progress *workload, const struct 
 {
     if (workload->plan->ordered)
         return 1;
-    int64_t allowed = budget ? budget->expected - budget->needed : workload->plan->max_down;
+    int64_t allowed = budget ? budget->expected - budget->needed : workload->max_down;
     return MAX(MIN(allowed, workload->desired - 1), 1);
 }
 
@@ -137,7 +48,7 @@ static bool is_before_slot(const struct workload_progress *workload, millis now)
         return false;
     FOR_EACH (each, &workload->pods) {
         const struct pod_progress *next = *each;
-        if (next->plan->budget || next->stage != STAGE_WAITING || !action_evicts(next->action))
+        if (next->budget || next->stage != STAGE_WAITING || !action_evicts(next->action))
             continue;
         int64_t highest = workload->plan->first_ordinal + workload->desired - 1;
         int64_t slot = (highest - name_ordinal(next->plan->pod->name)) % SLOTS;
@@ -146,11 +57,16 @@ static bool is_before_slot(const struct workload_progress *workload, millis now)
     return false;
 }
 
+static bool has_had_its_turn(const struct pod_progress *pod)
+{
+    return pod->stage == STAGE_WITHDRAWING || pod->is_withdrawn;
+}
+
 static enum wait_reason check_siblings(const struct drain_progress *progress,
                                        const struct pod_progress *pod, millis now)
 {
     const struct workload_progress *workload = planned_workload(progress, pod);
-    const struct budget *budget = pod->plan->budget;
+    const struct budget *budget = pod->budget;
     struct replica_counts counts = replicas_count(workload, pod, now);
     int64_t limit = most_down(workload, budget);
     bool is_last = action_is_awaited(pod->action) && workload->desired > 1 && counts.available <= 1;
@@ -159,13 +75,13 @@ static enum wait_reason check_siblings(const struct drain_progress *progress,
     if (counts.down_by_drain >= limit)
         return WAIT_FOR_TURN;
     /* A pod that falters while a sibling moves may only be reacting to that, as in an election. */
-    if (!pod->live->ready)
+    if (!pod_is_healthy(pod))
         return counts.down_by_drain ? WAIT_FOR_TURN : WAIT_NONE;
     if (is_short && counts.down_by_drain)
         return WAIT_FOR_TURN;
     if (is_out_of_order(workload, pod, now))
         return WAIT_FOR_ORDER;
-    if (is_before_slot(workload, now))
+    if (!has_had_its_turn(pod) && is_before_slot(workload, now))
         return WAIT_FOR_TURN;
     if (!is_short)
         return WAIT_NONE;
@@ -182,10 +98,11 @@ enum wait_reason pacing_before_eviction(const struct drain_progress *progress,
         bool replacement_serves = pod->replaced_at && now >= pod->replaced_at + ENDPOINT_LAG;
         return replacement_serves ? WAIT_NONE : WAIT_FOR_TURN;
     }
-    bool was_down_already = !pod->plan->pod->ready && !pod->live->ready;
+    bool was_down_already = !pod->plan->pod->ready && !pod_is_healthy(pod);
     if (progress->plan->config->like_kubectl || pod->live->deleted_at || was_down_already)
         return WAIT_NONE;
-    enum wait_reason reason = check_other_workloads(progress, pod, now);
+    enum wait_reason reason =
+        has_had_its_turn(pod) ? WAIT_NONE : pacing_among_workloads(progress, pod, now);
     if (reason != WAIT_NONE)
         return reason;
     const struct workload_plan *workload = pod->plan->workload;
@@ -200,5 +117,5 @@ enum wait_reason pacing_before_surge(const struct drain_progress *progress,
     const struct workload_progress *workload = planned_workload(progress, pod);
     if (replicas_count(workload, pod, now).surging >= MAX(workload->plan->max_surge, 1))
         return WAIT_FOR_TURN;
-    return check_other_workloads(progress, pod, now);
+    return pacing_among_workloads(progress, pod, now);
 }

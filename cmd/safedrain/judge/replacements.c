@@ -1,5 +1,6 @@
 /* Whether each replacement would be admitted, and where it could go. */
 #include "cmd/safedrain/judge/judge.h"
+#include "cmd/safedrain/judge/other_drains.h"
 #include "cmd/safedrain/judge/scheduler/forecast.h"
 #include "cmd/safedrain/judge/surge.h"
 #include "cmd/safedrain/model/codes.h"
@@ -233,10 +234,12 @@ void check_replacements(struct drain_plan *plan)
     struct candidates candidates = find_candidates(plan);
     if (!candidates.count)
         return;
+    struct candidates owed = {0};
     if (plan->state->cluster_failure) {
         forecast_by_name(plan, &candidates);
     } else {
         struct candidates unawaited_pods = find_unawaited_pods(plan);
+        owed = add_owed_candidates(plan, &candidates);
         forecast(plan->arena, &plan->state->cluster, &candidates, &unawaited_pods);
     }
     FOR_EACH (planned, &plan->pods) {
@@ -247,4 +250,5 @@ void check_replacements(struct drain_plan *plan)
     }
     FOR_EACH (workload, &plan->workloads)
         check_spread_after_surge(plan, *workload);
+    name_other_drains(plan, &owed);
 }

@@ -22,20 +22,11 @@ bool replica_is_new(const struct workload_progress *workload, const struct pod *
     return !map_has(&workload->known, pod->uid);
 }
 
-/* Whether the owner counts the pod among those that it wants. */
-static bool holds_a_place(const struct workload_plan *workload, const struct pod *pod)
-{
-    if (pod->finished || pod->surge)
-        return false;
-    /* A StatefulSet's pod has no replacement until it is gone. */
-    return !pod->deleted_at || workload->stateful;
-}
-
 static int64_t guess_desired(const struct workload_progress *workload)
 {
     int64_t present = 0;
     FOR_EACH (member, &workload->members)
-        if (holds_a_place(workload->plan, member->pod))
+        if (replacement_is_to_come(member->pod, workload->plan->stateful))
             present++;
     int64_t planned = 0;
     FOR_EACH (pod, &workload->pods)
@@ -114,44 +105,6 @@ void replicas_update(struct drain_progress *progress, const struct pods *pods, m
     }
 }
 
-static bool job_is_over(const struct value *job)
-{
-    if (object_condition_is_true(job, "Complete") || value_is_true(job, "spec.suspend"))
-        return true;
-    /* Without `completions` a Job works off a queue, and starts no pod once one has succeeded. */
-    return !value_at(job, "spec.completions") && value_int(job, "status.succeeded", 0) > 0;
-}
-
-static int64_t desired_by(const struct workload_progress *workload, const struct value *owner)
-{
-    const struct workload_plan *plan = workload->plan;
-    if (!owner || object_is_terminating(owner))
-        return 0;
-    if (plan->behavior == OWNER_REPLICATES)
-        return value_int(owner, "spec.replicas", workload->desired);
-    if (!text_equal(value_text(owner, "metadata.uid"), plan->owner.ref->uid))
-        return 0;
-    if (plan->behavior == OWNER_RUNS_JOB && job_is_over(owner))
-        return 0;
-    return workload->desired;
-}
-
-void replicas_update_owner(struct arena *arena, struct workload_progress *workload,
-                           const struct value *owner)
-{
-    bool is_job = workload->plan->behavior == OWNER_RUNS_JOB;
-    const char *condition = is_job ? "Failed" : "ReplicaFailure";
-    bool has_failed = object_condition_is_true(owner, condition);
-    const char *failure =
-        has_failed ? value_text(object_condition(owner, condition), "message") : NULL;
-
-    workload->desired = desired_by(workload, owner);
-    workload->job_has_failed = is_job && has_failed;
-    /* The message mostly repeats, so a long wait takes no more memory than a short one. */
-    if (!text_equal(workload->creation_failure, failure))
-        workload->creation_failure = text_copy(arena, failure);
-}
-
 /* A surge that has failed or was skipped never ends, so nothing may wait for it. */
 static bool is_surging(const struct pod_progress *pod)
 {
@@ -160,7 +113,9 @@ static bool is_surging(const struct pod_progress *pod)
 
 static bool is_on_its_way_out(const struct pod_progress *pod)
 {
-    return is_surging(pod) || pod->stage == STAGE_EVICTING || pod->stage == STAGE_LEAVING;
+    if (is_surging(pod) || pod->is_due)
+        return true;
+    return pod->stage >= STAGE_WITHDRAWING && pod->stage <= STAGE_LEAVING;
 }
 
 static bool needs_no_replacement(const struct pod_progress *pod)
@@ -196,7 +151,8 @@ static void count_members(const struct workload_progress *workload,
         bool is_leaving = progress && progress != except && is_on_its_way_out(progress);
         if (is_leaving || member->pod->surge)
             continue;
-        if (pod_is_available(member->pod, workload->plan->min_ready, now))
+        bool would_serve = progress && progress == except && member->pod->withdrawn;
+        if (would_serve || pod_is_available(member->pod, workload->plan->min_ready, now))
             counts->available++;
         else if (pod_serves(member->pod))
             counts->warming++;
@@ -222,7 +178,7 @@ struct replica_counts replicas_count(const struct workload_progress *workload,
             continue;
         if (is_down_by_drain(pod))
             counts.down_by_drain++;
-        if (is_surging(pod))
+        if (is_surging(pod) || (pod->is_due && pod->action == ACTION_SURGE))
             counts.surging++;
         if (!needs_no_replacement(pod))
             continue;

@@ -8,9 +8,6 @@ void replicas_update(struct drain_progress *progress, const struct pods *pods, m
 /* Gives each pod that has begun to move its replacement, if one is available. */
 void replicas_match(const struct drain_progress *progress, struct workload_progress *workload,
                     millis now);
-/* Takes in a fresh copy of the owner, or NULL if the owner is gone. */
-void replicas_update_owner(struct arena *arena, struct workload_progress *workload,
-                           const struct value *owner);
 
 /* How long an owner that does not say how many pods it wants is given to make a pod. */
 millis replicas_guess_timeout(const struct drain_config *config);

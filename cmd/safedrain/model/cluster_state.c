@@ -14,7 +14,7 @@ struct cluster_state *cluster_state_new(struct arena *arena, millis wall)
     return state;
 }
 
-void cluster_state_add_node_pod(struct cluster_state *state, const struct value *object)
+struct pod *cluster_state_add_node_pod(struct cluster_state *state, const struct value *object)
 {
     struct pod *pod = pod_from(state->arena, object);
     /* A pod that served until an earlier run evicted it still needs its replacement. */
@@ -22,13 +22,72 @@ void cluster_state_add_node_pod(struct cluster_state *state, const struct value 
     bool turned_unready_after_eviction = grace && pod->ready_since > pod->deleted_at - grace;
     if (turned_unready_after_eviction && !pod->pending)
         pod->ready = true;
+    /* So does one that an earlier run took out of its Services. */
+    if (pod->withdrawn)
+        pod->ready = true;
     VEC_ADD(state->arena, &state->node_pods,
             (struct node_pod){pod, value_copy(state->arena, object)});
+    return pod;
+}
+
+static bool is_drained(const struct cluster_state *state, const char *name)
+{
+    FOR_EACH (node, &state->nodes)
+        if (text_equal(value_text(*node, "metadata.name"), name))
+            return true;
+    return false;
+}
+
+void cluster_state_add_node(struct cluster_state *state, const struct value *node)
+{
+    cluster_nodes_add_node(&state->cluster, node);
+    const char *name = value_text(node, "metadata.name");
+    if (!object_annotation(node, OWED_RECORD) || is_drained(state, name))
+        return;
+    struct other_drain *drain = NEW(state->arena, struct other_drain);
+    drain->node = text_copy(state->arena, name);
+    drain->owed = owed_by_other(state->arena, node);
+    if (drain->owed.count)
+        VEC_ADD(state->arena, &state->other_drains, drain);
+    FOR_EACH (owed, &drain->owed)
+        map_set(state->arena, &state->owed_workloads, owed->workload_key, drain);
+}
+
+static void add_owed_pod(struct cluster_state *state, const struct pod *pod,
+                         const struct value *object, const struct other_drain *drain)
+{
+    struct owed_pod owed = {.pod = pod, .object = value_copy(state->arena, object), .drain = drain};
+    VEC_ADD(state->arena, &state->owed_pods, owed);
+}
+
+void cluster_state_add_unbound_pod(struct cluster_state *state, const struct value *object)
+{
+    if (!state->owed_workloads.count)
+        return;
+    const struct pod *pod = pod_from(state->arena, object);
+    if (pod_is_active(pod) && map_has(&state->owed_workloads, pod->workload_key))
+        add_owed_pod(state, pod, object, map_get(&state->owed_workloads, pod->workload_key));
+}
+
+void cluster_state_add_other_pod(struct cluster_state *state, const struct value *object)
+{
+    const struct pod *pod = pod_from(state->arena, object);
+    FOR_EACH (drain, &state->other_drains) {
+        if (!text_equal((*drain)->node, pod->node))
+            continue;
+        FOR_EACH (owed, &(*drain)->owed) {
+            bool is_stateful = text_equal(owed->owner.kind, "StatefulSet");
+            if (strings_contain(&owed->pods, pod->uid) && replacement_is_to_come(pod, is_stateful))
+                add_owed_pod(state, pod, object, *drain);
+        }
+    }
 }
 
 void cluster_state_add_pod(struct cluster_state *state, const struct value *pod)
 {
     cluster_nodes_add_pod(&state->cluster, pod);
+    if (text_is_empty(value_text(pod, "spec.nodeName")))
+        cluster_state_add_unbound_pod(state, pod);
     if (!pod_is_ready(pod) && !pod_is_finished(pod))
         VEC_ADD(state->arena, &state->unready, pod_from(state->arena, pod));
     if (surge_record_from(state->arena, pod) && !object_is_terminating(pod))

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cmd/safedrain/model/nodes.h"
+#include "cmd/safedrain/model/owed.h"
 #include "common/model/pod_template.h"
 #include "common/model/snapshot.h"
 
@@ -9,6 +10,19 @@
 struct node_pod {
     const struct pod *pod;
     const struct value *object;
+};
+
+/* A pod whose replacement has yet to take its room, or that replacement while it has no node. */
+struct owed_pod {
+    const struct pod *pod;
+    const struct value *object;
+    const struct other_drain *drain; /* NULL for our own */
+};
+
+/* A cordoned node that is not ours, and has a record of owed replacements. */
+struct other_drain {
+    const char *node;
+    struct owed_list owed;
 };
 
 struct cluster_state {
@@ -24,12 +38,26 @@ struct cluster_state {
     struct cluster_nodes cluster;
     const struct read_result *cluster_failure; /* NULL if all nodes and pods were read */
     struct pods unready, surged;
+
+    /* The room that drains under way count on. */
+    struct {
+        VEC(struct other_drain *);
+    } other_drains;
+    struct map owed_workloads; /* by workload key: the other_drain, or NULL for our own */
+    struct {
+        VEC(struct owed_pod);
+    } owed_pods;
 };
 
 struct cluster_state *cluster_state_new(struct arena *arena, millis wall);
-void cluster_state_add_node_pod(struct cluster_state *state, const struct value *object);
-/* For every pod of the cluster. */
+struct pod *cluster_state_add_node_pod(struct cluster_state *state, const struct value *object);
+/* For every node of the cluster, after `nodes` is set; and then for every pod. */
+void cluster_state_add_node(struct cluster_state *state, const struct value *node);
 void cluster_state_add_pod(struct cluster_state *state, const struct value *pod);
+/* For a pod without a node. cluster_state_add_pod calls it. */
+void cluster_state_add_unbound_pod(struct cluster_state *state, const struct value *object);
+/* For every pod on the node of another drain. */
+void cluster_state_add_other_pod(struct cluster_state *state, const struct value *object);
 
 /* Where the snapshot keeps an owner, whose resource may not be known. */
 struct read_key owner_key(const struct owner_ref *owner, const char *namespace);

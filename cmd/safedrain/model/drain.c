@@ -34,3 +34,11 @@ struct drain_node *drain_find_node(const struct drain_result *result, const char
             return node;
     return NULL;
 }
+
+bool drain_has_clear_node(const struct drain_result *result)
+{
+    FOR_EACH (node, &result->nodes)
+        if (node->is_clear)
+            return true;
+    return false;
+}

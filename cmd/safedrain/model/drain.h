@@ -37,3 +37,4 @@ void drain_add_node(struct drain_result *result, const struct value *object);
 void drain_node_update(struct drain_node *node, const struct value *object);
 /* NULL if that node is not being drained. */
 struct drain_node *drain_find_node(const struct drain_result *result, const char *name);
+bool drain_has_clear_node(const struct drain_result *result);

@@ -67,6 +67,17 @@ static bool is_valid(struct arena *arena, const struct owed *owed)
     return owed->available >= 1;
 }
 
+static bool add_workloads(struct arena *arena, const struct value *record, struct owed_list *list)
+{
+    FOR_EACH_ITEM (item, value_get(record, "workloads")) {
+        struct owed owed = owed_from(arena, item);
+        if (!is_valid(arena, &owed))
+            return false;
+        VEC_ADD(arena, list, owed);
+    }
+    return true;
+}
+
 bool owed_parse(struct arena *arena, const struct value *node, struct owed_list *list)
 {
     const char *text = object_annotation(node, OWED_RECORD);
@@ -77,13 +88,23 @@ bool owed_parse(struct arena *arena, const struct value *node, struct owed_list 
         return false;
     if (!is_same_cordon(value_get(record, "cordon"), describe_cordon(arena, node)))
         return true;
-    FOR_EACH_ITEM (item, value_get(record, "workloads")) {
-        struct owed owed = owed_from(arena, item);
-        if (!is_valid(arena, &owed))
-            return false;
-        VEC_ADD(arena, list, owed);
-    }
-    return true;
+    return add_workloads(arena, record, list);
+}
+
+struct owed_list owed_by_other(struct arena *arena, const struct value *node)
+{
+    struct owed_list list = {0};
+    const char *text = object_annotation(node, OWED_RECORD);
+    if (text && value_is_true(node, "spec.unschedulable"))
+        add_workloads(arena, record_parse(arena, text), &list);
+    return list;
+}
+
+bool replacement_is_to_come(const struct pod *pod, bool is_stateful)
+{
+    if (pod->finished || pod->surge)
+        return false;
+    return !pod->deleted_at || is_stateful;
 }
 
 const char *owed_format(struct arena *arena, const struct owed_list *list, const struct value *node,

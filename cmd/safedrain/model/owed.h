@@ -22,6 +22,12 @@ struct owed_list {
 
 /* Finds nothing if the node was uncordoned since. Returns false if the record is unreadable. */
 bool owed_parse(struct arena *arena, const struct value *node, struct owed_list *list);
+/* The same for a node that was read without its managedFields. An unreadable record owes nothing.
+ */
+struct owed_list owed_by_other(struct arena *arena, const struct value *node);
 /* The record, bound to the cordon of `node`, or with NULL to our own cordon. */
 const char *owed_format(struct arena *arena, const struct owed_list *list, const struct value *node,
                         millis wall);
+
+/* The pod's owner has not yet had reason to create its replacement. */
+bool replacement_is_to_come(const struct pod *pod, bool is_stateful);

@@ -1,5 +1,6 @@
 #include "cmd/safedrain/model/pod.h"
 
+#include "cmd/safedrain/model/endpoints.h"
 #include "common/model/pod.h"
 
 #include <string.h>
@@ -71,6 +72,7 @@ struct pod *pod_from(struct arena *arena, const struct value *object)
         .ready = object_condition_is_true(object, "Ready") && !pod_is_finished(object),
         .ready_since = value_time(object_condition(object, "Ready"), "lastTransitionTime"),
         .stranded = is_stranded(object),
+        .withdrawn = pod_is_only_withdrawn(object),
         .problem = text_copy(arena, pod_problem(arena, object)),
         .crashed = pod_has_crashed(object),
         .deleted_at = value_time(object, "metadata.deletionTimestamp"),

@@ -18,6 +18,7 @@ struct pod {
     bool ready;         /* its condition, which it may keep while it terminates */
     millis ready_since; /* wall time */
     bool stranded;      /* it is not Ready, only because its node has stopped reporting */
+    bool withdrawn;     /* it is not Ready, only because a drain took it out of its Services */
     const char *problem;
     bool crashed;
 

@@ -8,17 +8,34 @@ static void add_pod(struct drain_progress *progress, const struct pod_plan *plan
         .action = planned->action,
         .why = planned->why,
         .may_be_replaced = planned->may_be_replaced,
+        .budget = planned->budget,
         .surge_is_open = planned->surge_is_open,
     };
     VEC_ADD(progress->arena, &progress->pods, pod);
     map_set(progress->arena, &progress->by_uid, planned->pod->uid, pod);
 }
 
+struct followed_owner followed_owner_of(struct owner owner)
+{
+    if (!owner.object)
+        return (struct followed_owner){0};
+    return (struct followed_owner){
+        .resource = owner.result->permission.resource,
+        .name = owner.ref->name,
+        .uid = value_text(owner.object, "metadata.uid"),
+    };
+}
+
 static void add_workload(struct drain_progress *progress, const struct workload_plan *planned)
 {
     struct arena *arena = progress->arena;
     struct workload_progress *workload = NEW(arena, struct workload_progress);
-    *workload = (struct workload_progress){.plan = planned, .desired = planned->desired};
+    *workload = (struct workload_progress){
+        .plan = planned,
+        .owner = followed_owner_of(planned->owner),
+        .max_down = planned->max_down,
+        .desired = planned->desired,
+    };
     FOR_EACH (each, &planned->pods)
         VEC_ADD(arena, &workload->pods, map_get(&progress->by_uid, (*each)->pod->uid));
     VEC_ADD(arena, &progress->workloads, workload);
@@ -48,7 +65,10 @@ struct workload_progress *member_workload(const struct drain_progress *progress,
     const struct pod_progress *covered = map_get(&progress->by_uid, pod->uid);
     if (covered && covered->plan->workload->owner.ref)
         return planned_workload(progress, covered);
-    return pod_find_workload(pod, &progress->by_workload);
+    struct workload_progress *workload = pod_find_workload(pod, &progress->by_workload);
+    if (workload && !selector_matches(&workload->plan->selector, &pod->labels))
+        return NULL;
+    return workload;
 }
 
 void pod_enter_stage(struct pod_progress *pod, enum stage stage, millis now)

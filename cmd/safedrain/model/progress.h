@@ -1,8 +1,8 @@
 /*
  * How far a plan has been carried out. Each pod goes through these stages, and may fail in any:
  *
- *   WAITING -> [STARTING_SURGE -> SURGING] -> EVICTING <-> BLOCKED
- *                                                '-> LEAVING -> REPLACING -> DONE
+ *   WAITING -> [STARTING_SURGE -> SURGING] -> [WITHDRAWING] -> EVICTING <-> BLOCKED
+ *                                                                '-> LEAVING -> REPLACING -> DONE
  */
 #pragma once
 
@@ -13,8 +13,9 @@ enum stage {
     STAGE_WAITING,        /* for its turn */
     STAGE_STARTING_SURGE, /* the patch that starts the surge may be on its way */
     STAGE_SURGING,
-    STAGE_BLOCKED,  /* by a budget */
-    STAGE_EVICTING, /* the pod may go down at any moment */
+    STAGE_BLOCKED,     /* by a budget */
+    STAGE_WITHDRAWING, /* from its Services; a dry run of its eviction comes first */
+    STAGE_EVICTING,    /* the pod may go down at any moment */
     STAGE_LEAVING,
     STAGE_REPLACING, /* the pod is gone, or skipped */
     STAGE_DONE,
@@ -27,19 +28,29 @@ enum wait_reason {
     WAIT_FOR_SIBLINGS, /* its workload is short of pods, and not by our doing */
     WAIT_FOR_ORDER,    /* its StatefulSet would not recreate it yet */
     WAIT_FOR_WEBHOOK,  /* a webhook that we moved is down */
+    WAIT_FOR_OPERATOR, /* the operator that recreates it was moved, and is down */
+    WAIT_FOR_USERS,    /* it is a helper, and pods that may use it have failed to leave */
+    WAIT_FOR_REVIEW,   /* a plan that was made now would refuse it; see `refusal` */
 };
 
 struct pod_progress {
     const struct pod_plan *plan;
-    /* These start as planned, and change if the pod finishes, is skipped, or is not replaced. */
+    /* These start as planned, and change with a review, or if the pod finishes or is skipped. */
     enum action action;
     const char *why;
     bool may_be_replaced;
+    const struct budget *budget;
+
+    /* Before each eviction the pod is reviewed: the plan's judges run again on current facts. */
+    bool is_due;                   /* it goes if the next review agrees; for one turn */
+    const struct finding *refusal; /* from the last review, or NULL */
+    struct strings noted_codes;    /* of what reviews have found and not refused */
 
     enum stage stage;
     millis since;           /* when it entered the stage */
     const struct pod *live; /* as it is now, until the event loop steps; NULL once it is gone */
     bool surge_is_open;     /* or may be */
+    bool is_withdrawn;      /* we have cleared its Ready condition, or may have */
     bool gone;
     bool skipped; /* it lingers, and only its replacement is still awaited */
     millis down_at;
@@ -71,6 +82,12 @@ struct member {
     const struct pod_progress *progress; /* NULL unless the plan covers the pod */
 };
 
+/* The owner that says how many pods a workload wants. */
+struct followed_owner {
+    const struct resource *resource; /* NULL if it could not be read */
+    const char *name, *uid;
+};
+
 struct workload_progress {
     const struct workload_plan *plan;
     struct pod_progresses pods; /* in the order in which they go */
@@ -78,6 +95,8 @@ struct workload_progress {
         VEC(struct member);
     } members; /* as they are now, until the event loop steps */
 
+    struct followed_owner owner; /* it changes if another adopts the pods */
+    int64_t max_down;
     int64_t desired;              /* as of now */
     bool is_guessed;              /* `desired` is only a count of the pods that were there */
     const char *creation_failure; /* why the owner makes no pod, if it says */
@@ -102,11 +121,12 @@ struct drain_progress {
     struct {
         VEC(struct workload_progress *);
     } workloads;
-    struct map by_uid, by_workload;
+    struct map by_uid, by_workload; /* a workload has a key for each owner that it has had */
 };
 
 /* Nothing has begun. It lives in the plan's arena. */
 struct drain_progress *drain_progress_new(const struct drain_plan *plan);
+struct followed_owner followed_owner_of(struct owner owner);
 /* The workload that the plan puts a pod in. */
 struct workload_progress *planned_workload(const struct drain_progress *progress,
                                            const struct pod_progress *pod);
@@ -125,4 +145,10 @@ static inline bool pod_has_left(const struct pod_progress *pod)
 static inline bool pod_lacks_replacement(const struct pod_progress *pod)
 {
     return action_is_awaited(pod->action) && !pod->replaced_at;
+}
+
+/* It is Ready, or would be had we not taken it out of its Services. */
+static inline bool pod_is_healthy(const struct pod_progress *pod)
+{
+    return pod->live->ready || pod->live->withdrawn || pod->is_withdrawn;
 }

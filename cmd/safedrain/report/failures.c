@@ -1,9 +1,14 @@
 #include "cmd/safedrain/report/failures.h"
 
+#include "cmd/safedrain/judge/budgets.h"
 #include "cmd/safedrain/judge/replicas.h"
 #include "cmd/safedrain/judge/stuck.h"
 #include "cmd/safedrain/model/codes.h"
 #include "common/base/escape.h"
+#include "common/model/admission.h"
+
+#define POD_NAME_LABEL "statefulset.kubernetes.io/pod-name"
+#define NOT_WITHDRAWN "Pods are evicted while still in their Services, so a few requests may fail."
 
 enum {
     PODS_SHOWN = 5
@@ -28,16 +33,27 @@ static struct object_ref blocking_budget_ref(struct arena *arena, const struct p
                         pod->blocking_budget);
 }
 
-void report_blocked(struct turn *turn, const struct pod_progress *pod)
+/* Adds a finding with the plan's advice on the budget. NULL if the budget cannot be read. */
+static struct finding *explain_block(struct turn *turn, struct findings *findings,
+                                     const struct pod_progress *pod)
 {
     const char *namespace = pod->plan->pod->namespace;
     const struct watch_cache *budgets = watched_budgets(turn->watches, namespace);
     const struct budget *budget =
         pod->blocking_budget ? watch_cache_get(budgets, namespace, pod->blocking_budget) : NULL;
-    if (budget) {
-        budget_report(turn->scratch, &turn->news, &BUDGET_CLOSED, budget, pod->live);
+    if (!budget || !pod->live)
+        return NULL;
+    struct finding *finding =
+        budget_report(turn->scratch, findings, &BUDGET_CLOSED, budget, pod->live);
+    advise_surge_past_budget(turn->scratch, turn->watches->drain->config, pod->plan, budget,
+                             finding);
+    return finding;
+}
+
+void report_blocked(struct turn *turn, const struct pod_progress *pod)
+{
+    if (explain_block(turn, &turn->news, pod))
         return;
-    }
     struct finding *finding =
         report(turn, pod, &BUDGET_CLOSED, "%s, so pod %s waits.", pod->answer, pod->live->name);
     finding->advice = "Add a replica, or relax the budget.";
@@ -69,6 +85,38 @@ void report_overdue(struct turn *turn, const struct pod_progress *pod)
     report_terminating(turn, pod, &POD_OVERDUE);
 }
 
+void report_refusal_holds(struct turn *turn, const struct pod_progress *pod, millis limit)
+{
+    struct finding *finding = finding_copy(turn->scratch, &turn->news, pod->refusal);
+    finding->severity = SEVERITY_WARNING;
+    finding->message = text_format(turn->scratch, "%s The drain holds the pod for up to %s.",
+                                   finding->message, duration_format(turn->scratch, limit));
+    if (finding->group_key)
+        finding->group_key = finding->message;
+}
+
+void report_slices_unread(struct turn *turn)
+{
+    struct finding *finding = finding_add(
+        turn->scratch, &turn->news, &ENDPOINT_NOT_WITHDRAWN, (struct object_ref){0},
+        NOT_WITHDRAWN " Taking them out first takes list on endpointslices.discovery.k8s.io and "
+                      "patch on pods/status.");
+    finding->severity = SEVERITY_NOTE;
+}
+
+void report_not_withdrawn(struct turn *turn, const struct kube_reply *reply)
+{
+    struct admission admission = admission_classify(turn->scratch, reply->status, reply->message);
+    bool is_forbidden = admission.outcome == ADMISSION_FORBIDDEN;
+    struct finding *finding =
+        finding_add(turn->scratch, &turn->news, &ENDPOINT_NOT_WITHDRAWN, (struct object_ref){0},
+                    NOT_WITHDRAWN " Taking them out first takes patch on pods/status%s.",
+                    is_forbidden ? "" : ", which the server refuses");
+    finding->stays_warning = true;
+    if (!is_forbidden)
+        VEC_ADD(turn->scratch, &finding->details, text_copy(turn->scratch, reply->message));
+}
+
 void report_skipped(struct turn *turn, const struct pod_progress *pod)
 {
     report(turn, pod, &POD_STAYS,
@@ -81,7 +129,7 @@ void report_name_held(struct turn *turn, const struct pod_progress *pod, const s
         report(turn, pod, &SUCCESSOR_BLOCKED,
                "It is skipped but still holds its name, so its StatefulSet cannot replace it.");
     if (node_is_silent(node))
-        advise_on_dead_node(turn->scratch, finding, pod->plan->pod->node);
+        advise_on_silent_node(turn->scratch, finding, node);
     else
         finding->command = object_ref_command(turn->scratch, "describe", pod_ref(pod->plan->pod));
 }
@@ -154,6 +202,29 @@ static void report_no_replacement(struct turn *turn, const struct workload_progr
     list_unevicted(turn->scratch, finding, workload);
 }
 
+/* Only a StatefulSet's label can narrow the command to this pod. */
+static void offer_eviction_out_of_order(struct arena *arena, const struct drain_config *config,
+                                        const struct pod *pod, struct finding *finding)
+{
+    if (!labels_get(&pod->labels, POD_NAME_LABEL))
+        return;
+    const char *selector = text_format(arena, POD_NAME_LABEL "=%s", pod->name);
+    finding->accept = (struct acceptance){
+        .damage = text_format(arena, "%s stays down until that pod is Ready", pod->name),
+        .command = text_format(arena, "%s %s", config->bare_command,
+                               shell_command(arena, "--like-kubectl --pod-selector %s", selector)),
+    };
+    finding->group_key = NULL;
+}
+
+static const char *name_operators(struct arena *arena, const struct workload_plan *workload)
+{
+    struct strings titles = {0};
+    FOR_EACH (each, &workload->operators)
+        VEC_ADD(arena, &titles, (*each)->title);
+    return strings_join(arena, &titles, ", ");
+}
+
 static void report_held(struct turn *turn, const struct drain_config *config,
                         const struct workload_progress *workload, const struct pod_progress *pod)
 {
@@ -166,19 +237,32 @@ static void report_held(struct turn *turn, const struct drain_config *config,
                          "It was not evicted, since %s recreates a pod only while those before "
                          "it are Ready: %s",
                          title, shortage.reason);
-        finding->advice =
-            "Repair that pod and drain again, or evict regardless with --like-kubectl.";
+        finding->advice = "Repair that pod, and drain again.";
         finding->command = shortage.command;
+        offer_eviction_out_of_order(turn->scratch, config, pod->plan->pod, finding);
         break;
     case WAIT_FOR_SIBLINGS:
         finding = report(turn, pod, &POD_HELD, "It was not evicted, since %s is short of pods: %s",
                          title, shortage.reason);
-        finding->advice = "Repair that and drain again, or go on with --allow workload-degraded.";
+        finding->advice = "Repair that, and drain again.";
         finding->command = shortage.command;
+        finding->accept = (struct acceptance){
+            .damage = "pods go while their siblings are down",
+            .command = drain_command_allowing(turn->scratch, config, &WORKLOAD_DEGRADED),
+        };
         break;
     case WAIT_FOR_WEBHOOK:
         report(turn, pod, &POD_HELD,
                "It was not evicted, since a webhook that must admit its replacement is down.");
+        break;
+    case WAIT_FOR_OPERATOR:
+        report(turn, pod, &POD_HELD,
+               "It was not evicted, since the operator that would recreate it is down: %s.",
+               name_operators(turn->scratch, workload->plan));
+        break;
+    case WAIT_FOR_USERS:
+        report(turn, pod, &POD_HELD,
+               "It was not evicted, since pods that may need it are still on the node.");
         break;
     default:
         report(turn, pod, &POD_HELD, "Its turn had not come when the --timeout of %s ran out.",
@@ -195,23 +279,39 @@ static void report_not_evicted(struct turn *turn, const struct pod_progress *pod
                                      text_or(pod->answer, "the server had not answered"));
     if (!pod->blocking_budget)
         return;
+    struct findings untold = {0};
+    const struct finding *advice = explain_block(turn, &untold, pod);
+    if (advice) {
+        finding->advice = advice->advice;
+        finding->command = advice->command;
+        return;
+    }
     finding->advice = "Add a replica, or relax the budget.";
     finding->command =
         object_ref_command(turn->scratch, "edit", blocking_budget_ref(turn->scratch, pod));
 }
 
-void report_failed(struct turn *turn, const struct drain_config *config,
-                   const struct workload_progress *workload, const struct pod_progress *pod)
+static void report_refusal(struct turn *turn, const struct pod_progress *pod)
 {
+    struct finding *finding = finding_copy(turn->scratch, &turn->news, pod->refusal);
+    finding->severity = SEVERITY_ERROR;
+}
+
+void report_failed(struct turn *turn, const struct drain_progress *progress,
+                   const struct pod_progress *pod)
+{
+    const struct workload_progress *workload = planned_workload(progress, pod);
     bool is_terminating = pod->live && pod->live->deleted_at && !pod->skipped;
     if (is_terminating)
         report_terminating(turn, pod, &POD_STUCK);
     else if (pod->action == ACTION_WAIT)
         report_still_running(turn, pod);
+    else if (pod->refusal && pod->stage < STAGE_LEAVING)
+        report_refusal(turn, pod);
     else if (pod->stage == STAGE_REPLACING || pod->stage == STAGE_SURGING)
         report_no_replacement(turn, workload, pod);
     else if (pod->stage == STAGE_WAITING || pod->held_since)
-        report_held(turn, config, workload, pod);
+        report_held(turn, progress->plan->config, workload, pod);
     else
         report_not_evicted(turn, pod);
 }

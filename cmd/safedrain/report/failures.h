@@ -7,6 +7,12 @@
 void report_blocked(struct turn *turn, const struct pod_progress *pod);
 void report_denied(struct turn *turn, const struct pod_progress *pod);
 void report_overdue(struct turn *turn, const struct pod_progress *pod);
+/* For a pod that its review holds, for up to `limit`. */
+void report_refusal_holds(struct turn *turn, const struct pod_progress *pod, millis limit);
+
+/* Why pods do not leave their Services first. A drain says each of these once. */
+void report_slices_unread(struct turn *turn);
+void report_not_withdrawn(struct turn *turn, const struct kube_reply *reply);
 
 /* For a pod that --skip-wait-for-delete-timeout gives up on: one of these two. */
 void report_skipped(struct turn *turn, const struct pod_progress *pod);
@@ -14,8 +20,8 @@ void report_name_held(struct turn *turn, const struct pod_progress *pod, const s
 
 void report_surge_reverted(struct turn *turn, const struct pod_progress *pod);
 /* Says why the pod, in whatever stage it is, has not ended well. */
-void report_failed(struct turn *turn, const struct drain_config *config,
-                   const struct workload_progress *workload, const struct pod_progress *pod);
+void report_failed(struct turn *turn, const struct drain_progress *progress,
+                   const struct pod_progress *pod);
 
 /* For a new pod on a drained node. */
 struct finding *report_returned(struct arena *arena, struct findings *findings,

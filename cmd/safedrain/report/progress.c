@@ -49,7 +49,9 @@ static const char *describe_wait(const struct turn *turn, const struct workload_
     const char *name = pod->plan->pod->name;
     if (pod->action == ACTION_WAIT)
         return text_format(arena, "waiting for %s to complete", name);
-    if (pod->held_since && pod->wait_reason != WAIT_FOR_WEBHOOK)
+    if (pod->held_since && pod->refusal)
+        return text_format(arena, "holding %s: %s", name, pod->refusal->type->code);
+    if (pod->held_since)
         return text_format(arena, "holding %s: %s", name, sketch_shortage(turn, workload));
     switch (pod->stage) {
     case STAGE_WAITING:
@@ -59,6 +61,8 @@ static const char *describe_wait(const struct turn *turn, const struct workload_
         if (pod->replaced_at)
             return "the replacement serves";
         return text_format(arena, "surging: %s", sketch_shortage(turn, workload));
+    case STAGE_WITHDRAWING:
+        return text_format(arena, "taking %s out of its Services", name);
     case STAGE_BLOCKED:
     case STAGE_EVICTING:
         if (pod->blocking_budget)

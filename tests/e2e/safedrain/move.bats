@@ -175,8 +175,8 @@ load helpers
     make_budget guard web '{"minAvailable": 1}'
     time_out_at "waits for its budget" drain
     assert_not_drained
-    assert_told budget-closed warning guard "needs 1 healthy pod and has 1" "kubectl edit"
-    assert_told eviction-failed error "kubectl edit pdb/guard"
+    assert_told budget-closed warning guard "needs 1 healthy pod and has 1" --surge
+    assert_told eviction-failed error --surge
     assert_equal "$(grep -c 'budget-closed' <<<"${stderr:?}")" 1
     runs_on web "$NODE"
 

@@ -1,4 +1,4 @@
-#include "cmd/safedrain/judge/replicas.h"
+#include "cmd/safedrain/judge/followed_owner.h"
 #include "tests/unit/safedrain/fixtures.h"
 
 #define JOB                                                                                        \
@@ -9,7 +9,7 @@
 #define WEB NODES_AB APP("web", "")
 #define CONDITION(type) "status: {conditions: [{type: " type ", status: 'True', message: why}]}"
 
-Test(replicas, an_owner_may_come_to_want_fewer_pods)
+Test(followed_owner, an_owner_may_come_to_want_fewer_pods)
 {
     /* clang-format off */
     static const struct {
@@ -35,7 +35,7 @@ Test(replicas, an_owner_may_come_to_want_fewer_pods)
         struct drain_progress *progress = progress_of(row->cluster, NULL);
         struct workload_progress *workload = progress->workloads.items[0];
         workload->desired = 2;
-        replicas_update_owner(scratch(), workload, row->owner ? parse(row->owner) : NULL);
+        follow_owner_object(scratch(), workload, row->owner ? parse(row->owner) : NULL);
         expect_number(row->name, workload->desired, row->desired);
         expect_text(row->name, workload->creation_failure, row->failure);
     }

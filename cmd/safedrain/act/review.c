@@ -1,0 +1,123 @@
+/* Running the plan's judges again for the pods that are about to go, or are held. */
+#include "cmd/safedrain/judge/review.h"
+#include "cmd/safedrain/act/loop.h"
+#include "cmd/safedrain/gather/review.h"
+#include "cmd/safedrain/judge/judge.h"
+#include "cmd/safedrain/judge/replicas.h"
+#include "cmd/safedrain/report/output.h"
+
+/* From its first read on. That is about as long as a review of all its pods would take. */
+#define PLAN_IS_FRESH_FOR (2 * SECOND)
+/* Between the reviews of a pod that is held. The pause grows with the hold. */
+#define SHORTEST_PAUSE (SECOND / 4)
+#define LONGEST_PAUSE (5 * SECOND)
+
+static bool keeps_its_owner(const struct pod_progress *pod)
+{
+    return pod->live && text_equal(pod->live->workload_key, pod->plan->pod->workload_key);
+}
+
+void review_trust_plan(struct drain_loop *loop)
+{
+    const struct drain_plan *plan = loop->progress->plan;
+    if (clock_wall() - plan->state->wall > PLAN_IS_FRESH_FOR)
+        return;
+    if (cluster_watch_departs_from(&loop->cluster, plan))
+        return;
+    FOR_EACH (workload, &loop->workloads)
+        FOR_EACH (task, &workload->pods)
+            task->is_reviewed = keeps_its_owner(task->pod);
+}
+
+void review_expire(struct drain_loop *loop)
+{
+    FOR_EACH (workload, &loop->workloads)
+        FOR_EACH (task, &workload->pods)
+            task->is_reviewed = false;
+}
+
+/* A place among the pods that are due holds for one turn. */
+static struct pod_progresses take_requests(struct arena *arena, struct drain_loop *loop)
+{
+    struct pod_progresses pods = {0};
+    FOR_EACH (workload, &loop->workloads) {
+        FOR_EACH (task, &workload->pods) {
+            if (task->wants_review)
+                VEC_ADD(arena, &pods, task->pod);
+            task->pod->is_due = false;
+        }
+    }
+    return pods;
+}
+
+static struct drain_plan *judge_again(struct drain_loop *loop, struct cluster_state *state)
+{
+    /* The reads have stepped the event loop, so look at the pods again. */
+    struct pods pods = watched_pods(state->arena, &loop->watches);
+    replicas_update(loop->progress, &pods, clock_now());
+    review_add_own_debts(state, loop->progress);
+    cluster_watch_add_pods(&loop->cluster, state);
+    review_mark_leaving(state, loop->progress);
+    return plan_drain(state->arena, loop->drain->config, state);
+}
+
+static void conclude(struct drain_loop *loop, struct pod_task *task,
+                     const struct review_facts *facts, const struct drain_plan *review)
+{
+    struct pod_progress *pod = task->pod;
+    millis now = clock_now();
+    millis held_for = pod->held_since ? now - pod->held_since : 0;
+    const struct read_result *failure = review_failure(facts, pod->plan->pod->namespace);
+    task->next_review_at = now + MIN(SHORTEST_PAUSE + held_for / 4, LONGEST_PAUSE);
+    if (failure)
+        review_hold_unread(loop->progress, pod, failure);
+    else if (map_has(&review->by_uid, pod->plan->pod->uid))
+        task->is_reviewed = true;
+    else
+        task->retry_at = task->next_review_at; /* It has gone, as the watch will show. */
+}
+
+/* A verdict that rests on a failed read must change nothing. */
+static void drop_unread(struct review_facts *facts)
+{
+    struct cluster_state *state = facts->state;
+    size_t kept = 0;
+    FOR_EACH (node_pod, &state->node_pods)
+        if (!review_failure(facts, node_pod->pod->namespace))
+            state->node_pods.items[kept++] = *node_pod;
+    state->node_pods.count = kept;
+}
+
+static void run_review(struct arena *arena, struct drain_loop *loop,
+                       const struct pod_progresses *pods)
+{
+    struct review_facts facts =
+        gather_review(arena, loop->drain, loop->progress->plan, &loop->cluster, pods);
+    if (client_is_stopped(loop->drain->client) || !cluster_watch_is_ready(&loop->cluster))
+        return;
+    drop_unread(&facts);
+    const struct drain_plan *review = judge_again(loop, facts.state);
+    struct findings news = {0};
+    review_apply(loop->progress, review, &news);
+    drain_tell_delay(loop->drain, &news);
+    FOR_EACH (workload, &loop->workloads)
+        FOR_EACH (task, &workload->pods)
+            if (task->wants_review)
+                conclude(loop, task, &facts, review);
+}
+
+bool review_pods(struct drain_loop *loop)
+{
+    struct arena *arena = arena_new();
+    struct pod_progresses pods = take_requests(arena, loop);
+    if (pods.count)
+        cluster_watch_follow_pods(&loop->cluster, loop->drain);
+    bool is_run = pods.count && cluster_watch_is_ready(&loop->cluster);
+    if (is_run)
+        run_review(arena, loop, &pods);
+    FOR_EACH (workload, &loop->workloads)
+        FOR_EACH (task, &workload->pods)
+            task->wants_review = false;
+    arena_free(arena);
+    return is_run;
+}

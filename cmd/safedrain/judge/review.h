@@ -1,0 +1,23 @@
+/*
+ * A plan is only a forecast. So before a pod goes, plan_drain runs again for that pod on current
+ * facts, and this brings the result into the drain: what would have refused the pod at the start
+ * now holds it, and its action, budget and owner are those of now.
+ */
+#pragma once
+
+#include "cmd/safedrain/model/progress.h"
+
+/*
+ * Before the plan is made, once `state` has the pods under review and the cluster's nodes: counts
+ * the replacements that this drain has yet to get as room that is taken.
+ */
+void review_add_own_debts(struct cluster_state *state, const struct drain_progress *progress);
+/* And once `state` has the cluster's pods: marks those that this drain is still to move. */
+void review_mark_leaving(struct cluster_state *state, const struct drain_progress *progress);
+
+/* Updates each pod of `review`. What is worth saying and holds no pod goes to `news`. */
+void review_apply(struct drain_progress *progress, const struct drain_plan *review,
+                  struct findings *news);
+/* Holds a pod for which a read has failed, since unknown is not fine. */
+void review_hold_unread(struct drain_progress *progress, struct pod_progress *pod,
+                        const struct read_result *failed);
