@@ -24,8 +24,10 @@ static void on_write_reply(void *context, const struct step *step)
 {
     struct apply_loop *loop = context;
     loop->must_judge = true;
-    if (step->progress.stage == STEP_APPLIED)
-        say_applied(&loop->run->report, step);
+    if (step->progress.stage != STEP_APPLIED)
+        return;
+    say_applied(&loop->run->report, step);
+    note_kept_placeholder(loop->run->arena, step, loop->findings);
 }
 
 /* An operator may create the CRD of some of the bundle's objects. */

@@ -9,6 +9,7 @@ static struct input files_of(const struct options *options)
 {
     return (struct input){
         .paths = options->files,
+        .kustomization = options->kustomization,
         .recursive = options->recursive,
         .stdin_must_count = options->apply != NULL,
     };

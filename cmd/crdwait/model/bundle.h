@@ -42,7 +42,8 @@ struct step_progress {
     bool was_created;
     bool needs_gate; /* its last write met something that a gate would wait for */
     bool is_refused; /* for what it holds, so that only another object could change the answer */
-    struct findings failure;     /* of its last write, or of a gate that gave up */
+    const char *kept_key;    /* that is empty in the file, and whose stored value is left alone */
+    struct findings failure; /* of its last write, or of a gate that gave up */
     struct arena *failure_arena; /* or NULL */
 };
 

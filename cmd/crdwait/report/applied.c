@@ -86,10 +86,11 @@ static struct strings awaited_by(struct arena *arena, const struct step *step)
     FOR_EACH (need, &step->needs) {
         if (need->until == UNTIL_APPLIED || step_is_webhook_config(need->step))
             continue;
-        const char *name = kubectl_name(arena, need->step);
+        const char *name =
+            object_key(arena, text_lower(arena, need->step->ref.kind), need->step->ref.name);
         strings_add_once(arena, &awaited,
                          need->until == UNTIL_READY ? name
-                                                    : text_format(arena, "the pods of %s", name));
+                                                    : text_format(arena, "pods of %s", name));
     }
     return awaited;
 }

@@ -105,6 +105,30 @@ pasted_command() { capture bash -c "$(sed -n "s/^ *$1[^:]*: \(kubectl .*\)/\1/p"
     assert_finding own-webhook-skipped note deployment/manager
 }
 
+@test "--apply names a registered webhook that blocks its own operator, and keeps what an operator filled in" {
+    local own='.rules[0] += {apiGroups: ["apps"], resources: ["deployments"]}'
+    {
+        operator_json manager '"widgets"'
+        marking_hook seen manager "$(on_core pods) | $own" | jq '.metadata.annotations.template = ""'
+    } | shuffled 1 >bundle.json
+    jq 'select(.webhooks or .kind == "Service")' bundle.json | kubectl_apply --server-side -f -
+    eventually dry_run_says deployments "$(deployment_json probe)" "failed calling webhook"
+    time_out_at "[dependency-cycle]" apply_bundle
+    assert_status 1
+    assert_finding dependency-cycle error deployment/manager "seen.$GROUP"
+    pasted_command "to accept"
+    assert_status 0
+    play_operators
+    apply_bundle
+    assert_status 0
+
+    api PATCH "mutatingwebhookconfigurations/$ID-seen" '{"metadata": {"annotations": {"template": "[]"}}}' >/dev/null
+    apply_bundle
+    assert_status 0
+    assert_finding placeholder-kept note "'template'"
+    holds "mutatingwebhookconfigurations/$ID-seen" '.metadata.annotations.template == "[]"'
+}
+
 @test "--apply names a conflict and a denial, stores the rest, and the suggested command takes the field" {
     make_crd Widget
     make_webhook hook

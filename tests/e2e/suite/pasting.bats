@@ -38,31 +38,21 @@ paste_fix() {
     assert_stdout operator
 }
 
-@test "crdwait's fix applies the file in the namespace of -n, and over the CRD's creator" {
-    make_namespace "$NS-other"
-    crd_json Widget >install.json
-    echo '{"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "settings"}}' >>install.json
-    capture kubectl-crdwait -f install.json -n "$NS-other" --timeout 0 "${WHERE[@]}"
-    paste_fix 'kubectl apply'
-    assert_status 0
-    NS=$NS-other holds configmaps/settings .metadata.uid
-
+@test "crdwait's fix applies only the CRDs of the file, also over their creator" {
     make_crd Gadget
     crd_json Gadget '.spec.versions[0].subresources.status = {}' >new.json
-    capture kubectl-crdwait -f new.json --timeout 0 "${WHERE[@]}"
-    paste_fix 'kubectl apply'
+    echo '{"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "settings"}}' >>new.json
+    capture kubectl-crdwait -f new.json -n "$NS" --timeout 0 "${WHERE[@]}"
+    paste_fix --apply=crds
     assert_status 0
     holds "crds/gadgets.$GROUP" '.spec.versions[0].subresources.status'
+    is_gone configmaps/settings
 }
 
-@test "crdwait suggests no apply that cannot work" {
+@test "crdwait suggests no command that would read a pipe again" {
     capture kubectl-crdwait -f <(crd_json Widget) --timeout 0 "${WHERE[@]}"
-    assert_finding crd-missing error
-    refute_said 'kubectl apply'
-    { crd_json Widget && resource_json Widget w '.metadata.namespace = "elsewhere"'; } >two.json
-    capture kubectl-crdwait -f two.json -n "$NS" --timeout 0 "${WHERE[@]}"
-    assert_finding crd-missing error
-    refute_said 'kubectl apply'
+    assert_finding crd-missing error 'pipe the same input'
+    refute_said 'crdwait -f /dev'
 }
 
 @test "safedrain's fix works when pasted, even for a node named like a flag" {

@@ -59,3 +59,5 @@ struct write_reply {
 /* write_replies.c. Moves the step on, or records why it was not stored. */
 void take_write_reply(struct step *step, const struct write_reply *reply,
                       const struct apply_flags *flags);
+/* For a step that is applied. */
+void note_kept_placeholder(struct arena *arena, const struct step *step, struct findings *findings);

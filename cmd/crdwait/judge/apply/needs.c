@@ -390,7 +390,7 @@ void plan_needs(struct judge_context *judge, struct bundle *bundle, struct findi
         .operators = operators_in(judge, bundle),
         .live = live_configs(judge->arena, judge->cache),
     };
-    planner.references = references_in(judge, bundle, &planner.graph);
+    planner.references = references_in(&planner.operators, &planner.graph);
     struct steps later = {0};
     FOR_EACH (step, &bundle->steps)
         if (!step_is_in_first_wave(*step))

@@ -70,11 +70,17 @@ static void index_binding(struct references *references, struct step *step)
     }
 }
 
-struct references references_in(struct judge_context *judge, const struct bundle *bundle,
-                                struct graph *graph)
+struct references references_in(struct operators *operators, struct graph *graph)
 {
-    struct references references = {.judge = judge, .bundle = bundle, .graph = graph};
-    FOR_EACH (step, &bundle->steps) {
+    static const char *const create[] = {"create", NULL};
+    struct references references = {
+        .judge = operators->judge,
+        .bundle = operators->bundle,
+        .graph = graph,
+        .operators = operators,
+        .secret_writers = operators_permitted(operators, &SECRETS, NULL, create, GRANT_NAMES_GROUP),
+    };
+    FOR_EACH (step, &references.bundle->steps) {
         index_maker(&references, *step);
         index_binding(&references, *step);
     }
@@ -98,6 +104,17 @@ static bool secret_is_at_hand(const struct references *references, const struct 
                           .name = name,
                           .metadata_only = true};
     return collection_only(cache_get(references->judge->cache, query)) != NULL;
+}
+
+/* Many installs have a Job that makes the certificate of their webhook. */
+static void need_jobs(struct references *references, struct step *step, const char *secret)
+{
+    if (maker_of(references, step, secret) ||
+        bundle_find(references->bundle, SECRETS.kind, step->ref.namespace, secret))
+        return;
+    FOR_EACH (writer, &references->secret_writers)
+        if (step_is(*writer, &JOBS) && text_equal((*writer)->ref.namespace, step->ref.namespace))
+            prefer(references, step, *writer, "may get a Secret from");
 }
 
 static void need_maker(struct references *references, struct step *step, const char *secret,
@@ -125,8 +142,11 @@ static void need_uses(struct references *references, struct step *step, const st
         if (!name)
             continue;
         prefer_built_in(references, step, use->kind, name);
-        if (text_equal(use->kind, SECRETS.kind))
-            need_maker(references, step, name, is_operator && !value_is_true(value, "optional"));
+        if (!text_equal(use->kind, SECRETS.kind))
+            continue;
+        need_maker(references, step, name, is_operator && !value_is_true(value, "optional"));
+        if (is_operator)
+            need_jobs(references, step, name);
     }
     FOR_EACH_ITEM (item, value)
         need_uses(references, step, item, key, is_operator);
@@ -168,6 +188,23 @@ static bool is_within_sight(const struct step *step, const struct step *other)
     return !other->ref.namespace || text_equal(other->ref.namespace, step->ref.namespace);
 }
 
+/* As in "redis:6379" or "redis.system.svc". */
+static void need_host(struct references *references, struct step *step, const char *host)
+{
+    struct strings labels = strings_split(references->judge->arena, host, '.');
+    struct webhook_address address = {
+        .service = labels.items[0],
+        .namespace = labels.count > 1 ? labels.items[1] : step->ref.namespace,
+    };
+    struct step *service =
+        bundle_find(references->bundle, SERVICES.kind, address.namespace, address.service);
+    if (!service)
+        return;
+    prefer(references, step, service, "calls");
+    FOR_EACH (backend, operators_behind(references->operators, &address))
+        prefer(references, step, *backend, "calls");
+}
+
 /* Any word of the text may be a name, as in "--config=system/settings". */
 static void need_words(struct references *references, struct step *step, const char *text)
 {
@@ -181,6 +218,8 @@ static void need_words(struct references *references, struct step *step, const c
             if (is_data && is_within_sight(step, *other) && !step_pod(*other))
                 prefer(references, step, *other, "names");
         }
+        if (length && (text[length] == ':' || text_contains(word, ".svc")))
+            need_host(references, step, word);
         text += MAX(length, 1);
     }
 }

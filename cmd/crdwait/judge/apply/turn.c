@@ -89,14 +89,39 @@ static bool pause_is_over(struct taker *taker, const struct step *step)
     return due <= taker->now;
 }
 
+static void report_deadlock(struct taker *taker, const struct step *step, const struct hook *hook)
+{
+    struct arena *arena = taker->judge->arena;
+    struct finding *cause = step_finding(
+        arena, &taker->turn.causes, &DEPENDENCY_CYCLE, step,
+        "It must pass the %s, which is down, and whose operator needs this very object.",
+        hook_describe(arena, hook));
+    cause->group_key = cause->message;
+    cause->advice = text_format(arena,
+                                "If the operator does not come up by itself, delete %s, and run "
+                                "the command again.",
+                                object_ref_format(arena, hook->owner));
+    if (bundle_find(taker->bundle, hook->owner.kind, NULL, hook->owner.name))
+        cause->accept = (struct acceptance){
+            .damage = "its webhooks are skipped until you apply the bundle again",
+            .command = object_ref_command(arena, "delete", hook->owner),
+        };
+}
+
 static void excuse(struct taker *taker, const struct step *step, const struct hook *hook,
                    struct guards *guards)
 {
     struct arena *arena = taker->judge->arena;
     strings_add_once(arena, &guards->excused, service_key(arena, hook->address));
     struct findings unused = {0};
-    if (!hook_fails_open(hook) || !hook_is_plainly_down(taker->judge, hook, step, &unused))
+    bool has_met_it = hook_fails_open(hook) || step->progress.needs_gate;
+    if (!has_met_it || !hook_is_plainly_down(taker->judge, hook, step, &unused))
         return;
+    if (!hook_fails_open(hook)) {
+        report_deadlock(taker, step, hook);
+        guards->hold = true;
+        return;
+    }
     struct finding *note =
         step_finding(arena, &guards->notes, &OWN_WEBHOOK_SKIPPED, step,
                      "It did not wait for the %s, which is down and needs it in order to start.",

@@ -58,6 +58,44 @@ static bool is_field_conflict(const struct write_reply *reply)
     return value_find(value_at(reply->body, "details.causes"), "reason", "FieldManagerConflict");
 }
 
+/* Where an install leaves "" for its operator to fill in. Returns whether it dropped such a key. */
+static bool drop_placeholder(struct step *step, const char *field)
+{
+    const char *path = step_is(step, &SECRETS) ? ".data." : ".metadata.annotations.";
+    bool has_placeholders = step_is(step, &SECRETS) || step_is_webhook_config(step);
+    if (!has_placeholders || !text_starts_with(field, path))
+        return false;
+    struct value *object = step->document->object;
+    struct value *map = step_is(step, &SECRETS) ? value_get(object, "data")
+                                                : value_at(object, "metadata.annotations");
+    const struct value *entry = value_get(map, field + strlen(path));
+    if (!value_is(entry, VALUE_STRING) || *entry->text)
+        return false;
+    step->progress.kept_key = entry->key;
+    value_remove(map, entry->key);
+    return true;
+}
+
+static bool drop_placeholders(struct step *step, const struct write_reply *reply)
+{
+    bool has_dropped = false;
+    FOR_EACH_ITEM (cause, value_at(reply->body, "details.causes"))
+        if (drop_placeholder(step, value_text(cause, "field")))
+            has_dropped = true;
+    return has_dropped;
+}
+
+void note_kept_placeholder(struct arena *arena, const struct step *step, struct findings *findings)
+{
+    if (!step->progress.kept_key)
+        return;
+    struct finding *note =
+        step_finding(arena, findings, &PLACEHOLDER_KEPT, step,
+                     "'%s' is empty in the file and has been filled in since, so its value stays.",
+                     step->progress.kept_key);
+    note->group_key = note->message;
+}
+
 static void report_conflict(struct arena *arena, struct step *step, const struct write_reply *reply,
                             const struct apply_flags *flags)
 {
@@ -164,6 +202,10 @@ void take_write_reply(struct step *step, const struct write_reply *reply,
     progress->cleared_at = 0;
     progress->is_refused = false;
     if (is_field_conflict(reply)) {
+        if (drop_placeholders(step, reply)) {
+            progress->tries = 0;
+            return;
+        }
         progress->stage = STEP_FAILED;
         report_conflict(arena, step, reply, flags);
     } else if (reply->message) {

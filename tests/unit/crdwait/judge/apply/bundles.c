@@ -3,8 +3,8 @@
 static struct discovery *with_built_in_types(const char *live)
 {
     static const struct resource *const types[] = {
-        &NAMESPACES, &SERVICES, &SECRETS,       &CONFIG_MAPS,       &DEPLOYMENTS,
-        &CRDS,       &ROLES,    &ROLE_BINDINGS, &MUTATING_WEBHOOKS, &API_SERVICES,
+        &NAMESPACES, &SERVICES,      &SECRETS,           &CONFIG_MAPS,  &DEPLOYMENTS, &CRDS,
+        &ROLES,      &ROLE_BINDINGS, &MUTATING_WEBHOOKS, &API_SERVICES, &JOBS,
     };
     struct discovery *discovery = discovery_of(live);
     FOR_EACH_IN (type, types) {

@@ -70,6 +70,14 @@ static const struct {
     {"an operator that registers its webhook itself",
      RUNS("m", "", "") MAY("m", "admissionregistration.k8s.io", "mutatingwebhookconfigurations", "create") RUNS("app", "", ""),
      "Deployment/m ready Deployment/app"},
+    {"a Job that makes the operator's Secret",
+     SERVER("m", MOUNTS("tls", "")) GUARD("m", "''", "pods", "") MAY("certs", "''", "secrets", "create")
+     IN_OP("batch/v1", "Job", "certs", "spec: {template: {spec: {serviceAccountName: certs, containers: [{name: main}]}}}")
+     IN_OP("batch/v1", "Job", "work", "spec: {template: {spec: {serviceAccountName: work, containers: [{name: main}]}}}"),
+     "RoleBinding/certs < Job/certs|Job/certs < Deployment/m|Job/certs started " CONFIG "m|Deployment/m ready Job/work"},
+    {"a database that the operator calls",
+     SERVER("m", "initContainers: [{args: ['--db=db.op:5432', --mode=app]}]") GUARD("m", "''", "pods", "") SERVER("db", "") SERVER("app", ""),
+     "Deployment/db < Deployment/m|Deployment/m ready Deployment/app"},
     {"a conversion webhook",
      CRD_OF("widgets", "example.com", "kind: Widget", "",
             "conversion: {strategy: Webhook, webhook: {clientConfig: {service: {namespace: op, name: m}}}}", "")

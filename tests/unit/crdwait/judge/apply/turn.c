@@ -117,6 +117,49 @@ Test(apply_turn, starts_no_operator_on_a_crd_that_was_not_applied)
     bundle_free(&planned.bundle);
 }
 
+Test(apply_turn, names_a_registered_webhook_that_blocks_its_own_operator)
+{
+#define OWN_GUARD GUARD("hook", "apps", "deployments", "")
+    struct world world = {.file = RUNS("hook", "", "") OWN_GUARD,
+                          .live = NAMESPACES_EXIST OWN_GUARD SERVICE_OF("hook")};
+    struct planned planned = plan_of(&world, 0);
+    expect_text("first try", names_of((struct steps[]){turn_of(&planned, &world, NOW).to_write}),
+                "Deployment/hook");
+    answer(planned.bundle.steps.items[0], 500, text_after(CALL_FAILED("hook", "refused"), " "),
+           "{}");
+    struct turn turn = turn_of(&planned, &world, NOW + MINUTE);
+    expect_findings("deadlock", &turn.causes, "dependency-cycle",
+                    "webhook 'hook'|needs this very object");
+    cr_expect(!turn.to_write.count && !turn.to_gate.count && !turn.is_over);
+    bundle_free(&planned.bundle);
+}
+
+Test(apply_turn, leaves_out_only_an_empty_value_that_an_operator_has_filled_in)
+{
+    static const struct {
+        const char *file, *field, *kept_key;
+    } rows[] = {
+        {IN_OP("v1", "Secret", "s", "data: {tls.crt: ''}"), ".data.tls.crt", "tls.crt"},
+        {IN_OP("v1", "Secret", "s", "data: {tls.crt: eA==}"), ".data.tls.crt"},
+        {IN_OP("v1", "ConfigMap", "c", "data: {mode: ''}"), ".data.mode"},
+        {DOCUMENT("admissionregistration.k8s.io/v1", "MutatingWebhookConfiguration",
+                  "metadata: {name: m, annotations: {template: ''}}"),
+         ".metadata.annotations.template", "template"},
+    };
+    FOR_EACH_IN (row, rows) {
+        struct planned planned =
+            plan_of(&(struct world){.file = row->file, .live = NAMESPACES_EXIST}, 0);
+        struct step *step = planned.bundle.steps.items[0];
+        answer(step, 409, "Apply failed",
+               text_format(scratch(),
+                           "{details: {causes: [{reason: FieldManagerConflict, field: %s}]}}",
+                           row->field));
+        expect_text(row->file, step->progress.kept_key, row->kept_key);
+        expect_number(row->file, step->progress.stage, row->kept_key ? STEP_WAITING : STEP_FAILED);
+        bundle_free(&planned.bundle);
+    }
+}
+
 Test(apply_turn, says_why_a_write_failed_without_a_secret_or_a_whole_object)
 {
     struct world world = {
