@@ -8,7 +8,7 @@
 struct impact_options {
     struct strings files;
     const char *release, *upgrade_to, *manifest;
-    bool recursive, show_all;
+    bool recursive, show_all, no_hooks;
 
     struct documents deleted, rendered, stored; /* what the three kinds of file hold */
 };
@@ -79,6 +79,7 @@ static bool find_deletion(struct run *run, struct cluster *cluster,
         .namespace = cluster->client->connection->namespace,
         .files = options->deleted,
         .upgrade_to = options->rendered,
+        .skips_hooks = options->no_hooks,
     };
     if (options->release)
         return find_release(run, cluster, options, &deletion->named);
@@ -147,6 +148,7 @@ const struct command IMPACT = {
         {"manifest", 0, OPTION_TEXT, FIELD(manifest), "FILE",
          "The output of helm get manifest, for a release that is stored outside the cluster",
          .completes = COMPLETE_FILES},
+        {"no-hooks", 0, OPTION_BOOL, FIELD(no_hooks), NULL, "Helm will be run with --no-hooks"},
         {"show-all", 0, OPTION_BOOL, FIELD(show_all), NULL, "Fold nothing into counts"},
         {0},
     },

@@ -91,7 +91,7 @@ static bool change_guard(struct cluster *cluster, const struct strings *added,
             reply = delete_guard(cluster, &guard);
         if (kube_ok(&reply))
             return true;
-        bool lost_a_race = reply.status == 409 || reply.status == 404;
+        bool lost_a_race = reply.status == 409 || kube_says_absent(&reply);
         if (!lost_a_race || races == MOST_RACES)
             return failure_from(failure, &reply);
         loop_sleep(clock_now() + backoff(races / 8));

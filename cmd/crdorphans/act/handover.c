@@ -17,6 +17,7 @@ bool transfers_apply(struct run *run, struct cluster *cluster, const struct hand
             .resource = transfer->resource,
             .namespace = transfer->namespace,
             .name = transfer->name,
+            .suffix = AS_PLUGIN,
             .metadata_only = true,
             .must_hold = true,
             .change = change_owner,

@@ -20,6 +20,7 @@ static bool write_annotations(struct run *run, struct cluster *cluster,
         struct edit edit = {
             .resource = &CRDS,
             .name = change->crd->crd.name,
+            .suffix = AS_PLUGIN,
             .metadata_only = true,
             .must_hold = true,
             .change = change_annotations,

@@ -22,7 +22,7 @@ bool rescue_retain(const struct rescue_run *rescue, struct rescue_state *state)
         const struct object_id *id = retained_volume_id(rescue->arena, entry->value);
         struct edit edit = rescue_edit(id, change_to_retained, NULL);
         /* This change outlasts the rescue, so it goes under the plugin's usual field manager. */
-        edit.suffix = NULL;
+        edit.suffix = AS_PLUGIN;
         edit.must_hold = true;
         if (!rescue_apply(rescue, "retain", &edit))
             return false;

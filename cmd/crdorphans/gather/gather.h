@@ -18,6 +18,13 @@ const struct listing *crd_list_add_argo(struct cluster *cluster, struct crd_list
 /* The CRDs that the run's arguments name. */
 bool crd_list_choose(struct run *run, const struct crd_list *crd_list, struct crd_entries *chosen);
 
+/* flux.c */
+
+/* Notes which releases are Flux's. If that fails, the labels of the CRDs still show it. */
+void crd_list_add_flux(struct cluster *cluster, struct crd_list *crd_list);
+/* Fills the inventory of each HelmRelease in a graph that is linked. */
+void read_flux_releases(struct cluster *cluster, const struct owner_graph *graph);
+
 /* list_all.c */
 
 /*

@@ -6,7 +6,7 @@ static bool read_part(struct cluster *cluster, const struct resource *resource,
 {
     struct kube_reply reply =
         kube_get(cluster->arena, cluster->client, resource, NULL, GUARD_NAME, NULL);
-    if (reply.status == 404)
+    if (kube_says_absent(&reply))
         return true;
     if (!kube_ok(&reply))
         return failure_from(failure, &reply);

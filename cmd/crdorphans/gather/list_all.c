@@ -46,8 +46,13 @@ static const char *const *unneeded_fields(const struct kind *kind)
         NULL,
     };
     static const char *const of_others[] = {
-        SKIP_MANAGED_FIELDS, "spec.containers",          "spec.initContainers",
-        "status.conditions", "status.containerStatuses", NULL,
+        SKIP_MANAGED_FIELDS,
+        "spec.containers",
+        "spec.initContainers",
+        "status.conditions",
+        "status.containerStatuses",
+        "status.operationState",
+        NULL,
     };
     return kind_has_pod_template(kind) ? of_workloads : of_others;
 }
@@ -125,7 +130,7 @@ static bool has_vanished(struct cluster *cluster, struct kind_list *list)
 {
     struct kind *kind = list->kind;
     const char *name = resource_name(cluster->arena, &kind->resource);
-    for (unsigned tries = 0; list->listing->status == 404 && tries < MOST_RELISTS; tries++) {
+    for (unsigned tries = 0; list->listing->is_unserved && tries < MOST_RELISTS; tries++) {
         struct kube_reply reply =
             kube_get(cluster->arena, cluster->client, &CRDS, NULL, name, NULL);
         if (kube_ok(&reply))
@@ -186,6 +191,7 @@ struct owner_graph *list_all_objects(struct run *run, struct cluster *cluster,
         read_lone_replica_sets(cluster, graph, namespace, findings);
     note_stale_apis(cluster, graph, findings);
     owner_graph_link(graph);
+    read_flux_releases(cluster, graph);
     return signal_received() ? NULL : graph;
 }
 

@@ -19,7 +19,8 @@ static bool is_operated(const struct object *object, const struct cascade_node *
 {
     if (object->kind->crd)
         return true;
-    return parent && parent->operated;
+    /* A GitOps tool deletes what it lists, and does not look for claims as an operator does. */
+    return parent && parent->operated && !type_has_inventory(&parent->object->kind->resource);
 }
 
 static struct cascade_node *raise_fate(struct cascade *cascade, const struct object *object,
@@ -49,6 +50,12 @@ struct cascade_node *cascade_delete(struct cascade *cascade, const struct object
     struct cascade_node *node = raise_fate(cascade, object, FATE_DELETED, NULL, reason);
     node->has_explicit_policy = true;
     return node;
+}
+
+void cascade_endanger(struct cascade *cascade, const struct object *object, const char *reason)
+{
+    if (object)
+        raise_fate(cascade, object, FATE_AT_RISK, NULL, reason);
 }
 
 void cascade_keep(struct cascade *cascade, const struct object *object, const char *reason)
@@ -132,18 +139,39 @@ static void follow_volume(struct cascade *cascade, struct cascade_node *claim)
     raise_fate(cascade, bound, is_retained ? FATE_STAYS : claim->fate, claim, NULL);
 }
 
+/* For a controller that deletes with a propagation policy of its own. */
+static void delete_explicitly(struct cascade *cascade, const struct object *object, enum fate fate,
+                              struct cascade_node *parent, const char *reason)
+{
+    struct cascade_node *node = raise_fate(cascade, object, fate, parent, reason);
+    if (!node->has_explicit_policy)
+        VEC_ADD(cascade->arena, &cascade->pending, node);
+    node->has_explicit_policy = true;
+}
+
 static void follow_namespace(struct cascade *cascade, struct cascade_node *namespace)
 {
-    FOR_EACH (entry, &cascade->graph->kinds) {
-        FOR_EACH (object, &((const struct kind *)entry->value)->objects) {
-            if (!text_equal((*object)->namespace, namespace->object->name))
-                continue;
-            struct cascade_node *inside =
-                raise_fate(cascade, *object, namespace->fate, namespace, NULL);
-            if (!inside->has_explicit_policy)
-                VEC_ADD(cascade->arena, &cascade->pending, inside);
-            inside->has_explicit_policy = true;
-        }
+    FOR_EACH (entry, &cascade->graph->kinds)
+        FOR_EACH (object, &((const struct kind *)entry->value)->objects)
+            if (text_equal((*object)->namespace, namespace->object->name))
+                delete_explicitly(cascade, *object, namespace->fate, namespace, NULL);
+}
+
+static void follow_inventory(struct cascade *cascade, struct cascade_node *from,
+                             const struct inventory *inventory)
+{
+    FOR_EACH (entry, inventory) {
+        struct resource type = {.group = entry->group, .kind = entry->kind};
+        const struct object *listed =
+            owner_graph_find(cascade->graph, &type, entry->namespace, entry->name);
+        if (!listed)
+            continue;
+        const char *why_spared = inventory_spares(inventory, entry->kind, listed->marks);
+        enum fate fate = entry->is_uncertain ? FATE_AT_RISK : from->fate;
+        if (why_spared)
+            raise_fate(cascade, listed, FATE_STAYS, from, why_spared);
+        else
+            delete_explicitly(cascade, listed, fate, from, inventory_reason(inventory));
     }
 }
 
@@ -166,6 +194,8 @@ static void follow(struct cascade *cascade, struct cascade_node *node, const str
             raise_fate(cascade, *resource, node->fate, node, NULL);
     if (object_is(object, &NAMESPACES))
         follow_namespace(cascade, node);
+    if (object->inventory && !cascade->ignores_inventories)
+        follow_inventory(cascade, node, object->inventory);
 }
 
 static void follow_pending(struct cascade *cascade)
@@ -185,9 +215,13 @@ static void follow_labels(struct cascade *cascade)
     for (size_t i = 0; i < cascade->by_uid.count; i++) {
         struct cascade_node *node = cascade->by_uid.items[i].value;
         const struct object *object = node->object;
-        if (node->fate >= FATE_AT_RISK && object->kind->crd && object_operator_finalizer(object))
-            follow_claims(cascade, node, owner_graph_labelled_claims(cascade->graph, object),
-                          "a label names this resource, so its operator may delete it");
+        if (node->fate < FATE_AT_RISK || !object->kind->crd || !object_operator_finalizer(object))
+            continue;
+        if (type_has_inventory(&object->kind->resource))
+            continue;
+        follow_claims(cascade, node,
+                      owner_graph_claims_labelled(cascade->graph, object->namespace, object->name),
+                      "a label names this resource, so its operator may delete it");
     }
 }
 

@@ -30,13 +30,16 @@ struct cascade_node {
 struct cascade {
     struct arena *arena;
     const struct owner_graph *graph;
-    struct map by_uid; /* every node */
+    bool ignores_inventories; /* so that it reaches only what operators run, and not Flux itself */
+    bool skips_hooks;         /* as Helm does with --no-hooks */
+    struct map by_uid;        /* every node */
     struct cascade_nodes roots, pending;
 };
 
-/* Both accept NULL. */
+/* All three accept NULL. */
 struct cascade_node *cascade_delete(struct cascade *cascade, const struct object *object,
                                     const char *reason);
+void cascade_endanger(struct cascade *cascade, const struct object *object, const char *reason);
 void cascade_keep(struct cascade *cascade, const struct object *object, const char *reason);
 void cascade_run(struct cascade *cascade);
 /* All three steps, for the deletion of one object, which may be NULL. */
@@ -60,5 +63,21 @@ void tally_add(struct arena *arena, struct tally *tally, const struct object *ob
 struct tally cascade_tally(struct arena *arena, const struct cascade *cascade, enum fate fate);
 /* "1 StatefulSet, 3 Pods, 3 PersistentVolumes (300Gi)". */
 const char *tally_format(struct arena *arena, const struct tally *tally);
+
+/* What of a deletion no controller makes again: volumes, claims and custom resources. */
+struct stake {
+    int64_t size; /* of the volumes, as a quantity */
+    size_t volumes, claims, resources;
+};
+
+void stake_add(struct stake *stake, const struct cascade_node *node);
+/* Of all that is deleted or at risk. */
+struct stake cascade_stake(const struct cascade *cascade);
+bool stake_is_empty(struct stake stake);
+/* Positive if `a` is the greater. */
+int stake_compare(struct stake a, struct stake b);
+/* The weightiest part: "400Gi", "2 claims" or "3 custom resources". */
+const char *stake_format(struct arena *arena, struct stake stake);
+
 /* "1 Druid", "2 NetworkPolicies". */
 const char *kind_count(struct arena *arena, const struct kind *kind, size_t count);

@@ -21,12 +21,15 @@ static const struct object *find_live(const struct cascade *cascade,
 
 /* Helm deletes a hook's object before or after it runs, whatever keep says. It spares only CRDs. */
 static void follow_hook(struct cascade *cascade, const struct document *document,
-                        const char *namespace, const char *action)
+                        const struct documents *files, const char *namespace, const char *action)
 {
     struct arena *arena = cascade->arena;
     const char *events = text_or(object_annotation(document->object, HELM_HOOK_ANNOTATION), "");
+    if (cascade->skips_hooks)
+        return;
     if (!text_contains(text_lower(arena, events), action) || document_crd_name(document))
         return;
+    deletions_of_hook(cascade, document->object, files, namespace);
     const char *policy =
         text_or(object_annotation(document->object, "helm.sh/hook-delete-policy"), "");
     if (text_equal(text_trim(arena, policy), "hook-failed"))
@@ -40,6 +43,19 @@ void deletions_of_files(struct cascade *cascade, const struct documents *documen
 {
     FOR_EACH (document, documents)
         cascade_delete(cascade, find_live(cascade, document, namespace), NULL);
+}
+
+static struct documents all_files_of(struct arena *arena, const struct helm_release *release)
+{
+    struct documents files = {0};
+    FOR_EACH (document, &release->objects)
+        VEC_ADD(arena, &files, *document);
+    FOR_EACH (document, &release->crds)
+        VEC_ADD(arena, &files, *document);
+    FOR_EACH (hook, &release->hooks)
+        FOR_EACH (document, &hook->objects)
+            VEC_ADD(arena, &files, *document);
+    return files;
 }
 
 void deletions_of_uninstall(struct cascade *cascade, const struct helm_release *release,
@@ -57,12 +73,33 @@ void deletions_of_uninstall(struct cascade *cascade, const struct helm_release *
         else
             cascade_delete(cascade, live, NULL);
     }
+    struct documents files = all_files_of(cascade->arena, release);
     FOR_EACH (hook, &release->hooks)
         FOR_EACH (document, &hook->objects)
-            follow_hook(cascade, document, release->namespace, "-delete");
+            follow_hook(cascade, document, &files, release->namespace, "-delete");
     FOR_EACH (document, &release->crds)
         cascade_keep(cascade, find_live(cascade, document, release->namespace),
                      "it is in the chart's crds/");
+}
+
+void inventory_add_release(struct arena *scratch, const struct owner_graph *graph,
+                           const struct helm_release *release, struct inventory *inventory)
+{
+    struct cascade uninstall = {.arena = scratch, .graph = graph};
+    deletions_of_uninstall(&uninstall, release, NULL);
+    FOR_EACH (item, &uninstall.by_uid) {
+        const struct cascade_node *node = item->value;
+        const struct object *object = node->object;
+        struct inventory_entry entry = {
+            .group = object->kind->resource.group,
+            .kind = object->kind->resource.kind,
+            .namespace = object->namespace,
+            .name = object->name,
+            .is_uncertain = node->fate == FATE_AT_RISK,
+        };
+        if (node->fate >= FATE_AT_RISK)
+            VEC_ADD(graph->arena, inventory, entry);
+    }
 }
 
 /* Why Helm takes a rendered object to be no part of the manifest, or NULL. */
@@ -175,20 +212,20 @@ static void check_api_version(struct arena *arena, const struct object *live,
         return;
     struct finding *finding =
         finding_add(arena, findings, &API_VERSION_CHANGED, object_ref(arena, live),
-                    "The chart moves this custom resource from %s to %s. The first releases of "
-                    "Helm 4 take that for a removal, and delete it.",
+                    "The chart moves this custom resource from %s to %s. Helm 4 before 4.1.1 "
+                    "takes that for a removal, and deletes it.",
                     from, to);
     finding->group_key = finding->message;
     finding->advice =
-        "Upgrade with Helm 3, or with 4.2 or later, and pass --allow api-version-changed.";
+        "Upgrade with Helm 3, or with 4.1.1 or later, and pass --allow api-version-changed.";
 }
 
 static struct finding *add_hook_warning(struct arena *arena, const struct value *object,
                                         const struct strings *events, struct findings *findings)
 {
     return finding_add(arena, findings, &DELETE_HOOK, object_ref_of(arena, NULL, object),
-                       "Helm runs this %s hook, and a hook can delete anything; what it deletes is "
-                       "not shown.",
+                       "Helm runs this %s hook, and a hook can delete anything; only its plain "
+                       "kubectl delete commands are followed.",
                        strings_join(arena, events, " and "));
 }
 
@@ -207,7 +244,8 @@ static void check_upgrade_hook(struct arena *arena, const struct value *object,
     if (!events.count)
         return;
     struct finding *finding = add_hook_warning(arena, object, &events, findings);
-    finding->advice = "Read the hook in the rendered chart, or upgrade with --no-hooks.";
+    finding->advice =
+        "Read the hook in the rendered chart, or pass --no-hooks to helm and to impact.";
 }
 
 void deletions_of_upgrade(struct cascade *cascade, const struct helm_release *release,
@@ -215,8 +253,9 @@ void deletions_of_upgrade(struct cascade *cascade, const struct helm_release *re
 {
     struct rendered_objects objects = sort_rendered(cascade, rendered, release->namespace);
     FOR_EACH (document, rendered) {
-        follow_hook(cascade, document, release->namespace, "-upgrade");
-        check_upgrade_hook(cascade->arena, document->object, findings);
+        follow_hook(cascade, document, rendered, release->namespace, "-upgrade");
+        if (!cascade->skips_hooks)
+            check_upgrade_hook(cascade->arena, document->object, findings);
     }
     FOR_EACH (document, &release->objects) {
         const struct object *live = find_live(cascade, document, release->namespace);
@@ -248,7 +287,7 @@ void check_uninstall_hooks(struct arena *arena, const struct helm_release *relea
             continue;
         FOR_EACH (document, &hook->objects) {
             struct finding *finding = add_hook_warning(arena, document->object, &events, findings);
-            finding->advice = "Read the hook, or uninstall with --no-hooks.";
+            finding->advice = "Read the hook, or pass --no-hooks to helm and to impact.";
             finding->command =
                 shell_command(arena, "helm get hooks %s -n %s", release->name, release->namespace);
         }

@@ -14,6 +14,14 @@ void deletions_of_uninstall(struct cascade *cascade, const struct helm_release *
 void deletions_of_upgrade(struct cascade *cascade, const struct helm_release *release,
                           const struct documents *rendered, struct findings *findings);
 
+/* hook_deletions.c: what a hook's own commands delete. `files` are all of the chart's objects. */
+void deletions_of_hook(struct cascade *cascade, const struct value *hook,
+                       const struct documents *files, const char *namespace);
+
+/* Fills a HelmRelease's inventory with what the uninstall of its release would delete. */
+void inventory_add_release(struct arena *scratch, const struct owner_graph *graph,
+                           const struct helm_release *release, struct inventory *inventory);
+
 /* Warns of each hook that `helm uninstall` would run. */
 void check_uninstall_hooks(struct arena *arena, const struct helm_release *release,
                            struct findings *findings);

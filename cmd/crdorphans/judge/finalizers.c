@@ -62,8 +62,9 @@ static void check_sample(const struct scan *scan, const struct finalizer_sample 
     struct finalizer_evidence evidence = {0};
     finalizer_evidence_add(arena, &evidence, sample->held->namespace,
                            value_at(sample->read.object, "metadata.managedFields"));
-    struct cascade operands =
-        cascade_from(arena, scan->graph, owner_graph_find(scan->graph, &CRDS, NULL, crd->name));
+    struct cascade operands = {.arena = arena, .graph = scan->graph, .ignores_inventories = true};
+    cascade_delete(&operands, owner_graph_find(scan->graph, &CRDS, NULL, crd->name), NULL);
+    cascade_run(&operands);
     struct operators operators =
         operators_of(scan->operators, &crd->resource, &evidence, &operands);
     FOR_EACH (workload, &operators.named)

@@ -15,14 +15,15 @@ static void add_helm_deletions(struct cascade *cascade, const struct deletion *d
         deletions_of_upgrade(cascade, named->release, &deletion->upgrade_to, findings);
     } else {
         deletions_of_uninstall(cascade, named->release, NULL);
-        check_uninstall_hooks(cascade->arena, named->release, findings);
+        if (!cascade->skips_hooks)
+            check_uninstall_hooks(cascade->arena, named->release, findings);
     }
 }
 
 struct cascade check_deletion(struct arena *arena, const struct deletion *deletion,
                               const struct owner_graph *graph, struct findings *findings)
 {
-    struct cascade cascade = {.arena = arena, .graph = graph};
+    struct cascade cascade = {.arena = arena, .graph = graph, .skips_hooks = deletion->skips_hooks};
     FOR_EACH (crd, &deletion->crds)
         cascade_delete(&cascade, owner_graph_find(graph, &CRDS, NULL, (*crd)->crd.name), NULL);
     deletions_of_files(&cascade, &deletion->files, deletion->namespace);

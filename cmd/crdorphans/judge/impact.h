@@ -13,6 +13,7 @@ struct deletion {
     struct documents files;
     struct named_release named;
     struct documents upgrade_to; /* empty for an uninstall */
+    bool skips_hooks;
 };
 
 /* Follows the deletion through the graph, and adds a finding for each loss. */

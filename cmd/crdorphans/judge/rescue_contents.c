@@ -257,9 +257,10 @@ static const struct object *in_graph(const struct rescue_state *state, const str
 }
 
 /* The graph does not tie a detached dependent to its owner, so the backup says where to start. */
-static struct cascade cascade_of_backup(const struct rescue_state *state, bool with_what_crds_own)
+static struct cascade cascade_of_backup(const struct rescue_state *state, bool only_operands)
 {
-    struct cascade cascade = {.arena = state->arena, .graph = state->graph};
+    struct cascade cascade = {
+        .arena = state->arena, .graph = state->graph, .ignores_inventories = only_operands};
     FOR_EACH (entry, &state->objects) {
         const struct rescued_object *object = entry->value;
         if (!is_crd(object))
@@ -267,7 +268,7 @@ static struct cascade cascade_of_backup(const struct rescue_state *state, bool w
     }
     FOR_EACH (entry, &state->backup->dependents) {
         const struct dependent *dependent = entry->value;
-        if (!with_what_crds_own && value_find(dependent->owners, "kind", CRDS.kind))
+        if (only_operands && value_find(dependent->owners, "kind", CRDS.kind))
             continue;
         struct cascade_node *node = cascade_delete(&cascade, in_graph(state, &dependent->id), NULL);
         if (node)
@@ -279,7 +280,7 @@ static struct cascade cascade_of_backup(const struct rescue_state *state, bool w
 
 void note_volumes(struct rescue_state *state)
 {
-    struct cascade cascade = cascade_of_backup(state, true);
+    struct cascade cascade = cascade_of_backup(state, false);
     FOR_EACH (entry, &cascade.by_uid) {
         const struct cascade_node *node = entry->value;
         const struct volume *volume = node->object->volume;
@@ -290,7 +291,7 @@ void note_volumes(struct rescue_state *state)
 
 struct cascade rescue_operands(const struct rescue_state *state)
 {
-    return cascade_of_backup(state, false);
+    return cascade_of_backup(state, true);
 }
 
 void note_new_uids(struct rescue_state *state)

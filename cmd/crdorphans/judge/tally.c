@@ -59,3 +59,53 @@ const char *tally_format(struct arena *arena, const struct tally *tally)
     }
     return buf_text(&text);
 }
+
+void stake_add(struct stake *stake, const struct cascade_node *node)
+{
+    const struct object *object = node->object;
+    if (node->fate < FATE_AT_RISK)
+        return;
+    if (object->volume) {
+        stake->volumes++;
+        stake->size = quantity_add(stake->size, object->volume->size);
+    } else if (object->volume_name) {
+        stake->claims++;
+    } else if (object->kind->crd) {
+        stake->resources++;
+    }
+}
+
+struct stake cascade_stake(const struct cascade *cascade)
+{
+    struct stake stake = {0};
+    FOR_EACH (entry, &cascade->by_uid)
+        stake_add(&stake, entry->value);
+    return stake;
+}
+
+bool stake_is_empty(struct stake stake)
+{
+    return !stake.volumes && !stake.claims && !stake.resources;
+}
+
+int stake_compare(struct stake a, struct stake b)
+{
+    if (a.size != b.size)
+        return a.size > b.size ? 1 : -1;
+    if (a.claims != b.claims)
+        return a.claims > b.claims ? 1 : -1;
+    if (a.resources != b.resources)
+        return a.resources > b.resources ? 1 : -1;
+    return 0;
+}
+
+const char *stake_format(struct arena *arena, struct stake stake)
+{
+    if (stake.size)
+        return quantity_format_bytes(arena, stake.size);
+    if (stake.volumes)
+        return text_count(arena, stake.volumes, "volume");
+    if (stake.claims)
+        return text_count(arena, stake.claims, "claim");
+    return text_count(arena, stake.resources, "custom resource");
+}

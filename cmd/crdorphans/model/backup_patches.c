@@ -64,7 +64,10 @@ struct value *readopt_patch(struct arena *arena, const struct value *live,
 
 static bool is_written_by_rescue(const struct value *live)
 {
-    return value_find(value_at(live, "metadata.managedFields"), "manager", RESCUE_MANAGER) != NULL;
+    FOR_EACH_ITEM (entry, value_at(live, "metadata.managedFields"))
+        if (manager_is_rescue(entry))
+            return true;
+    return false;
 }
 
 static bool has_new_uid(const struct value *live, const struct saved_object *saved)
@@ -77,17 +80,6 @@ static bool has_new_uid(const struct value *live, const struct saved_object *sav
 static const char *uid_in_key(struct arena *arena, const struct value *field)
 {
     return text_between(arena, field->key, "k:{\"uid\":\"", "\"}");
-}
-
-static void merge_fields(struct arena *arena, struct value *fields, const struct value *more)
-{
-    FOR_EACH_MEMBER (field, more) {
-        struct value *known = value_get(fields, field->key);
-        if (known)
-            merge_fields(arena, known, field);
-        else
-            value_put_copy(arena, fields, field->key, field);
-    }
 }
 
 static void add_saved_managers(struct arena *arena, struct value *entries,
@@ -103,12 +95,7 @@ static void add_saved_managers(struct arena *arena, struct value *entries,
             if (uid && !value_find(live_owners, "uid", uid))
                 value_remove_child(owner_fields, field);
         }
-        struct value *written_since = managers_find(entries, entry);
-        if (written_since)
-            merge_fields(arena, value_ensure(arena, written_since, "fieldsV1"),
-                         value_get(copy, "fieldsV1"));
-        else
-            value_attach(entries, copy);
+        managers_merge(arena, entries, copy);
     }
 }
 

@@ -3,9 +3,10 @@
 #include "cmd/crdorphans/model/crds.h"
 #include "common/model/patch.h"
 
-static bool is_staying(const struct owner_graph *graph, const char *uid)
+static bool is_staying(const struct owner_graph *graph, const char *namespace,
+                       const struct value *reference)
 {
-    const struct object *owner = graph ? map_get(&graph->by_uid, uid) : NULL;
+    const struct object *owner = graph ? owner_graph_owner(graph, namespace, reference) : NULL;
     if (!owner || owner->deleted_at)
         return false;
     const struct object *crd = owner->kind->crd;
@@ -30,7 +31,7 @@ struct value *creatable_copy(struct arena *arena, const struct value *live,
             value_remove_child(finalizers, finalizer);
     struct value *owners = value_get(metadata, "ownerReferences");
     FOR_EACH_ITEM (owner, owners)
-        if (!is_staying(graph, value_text(owner, "uid")))
+        if (!is_staying(graph, value_text(metadata, "namespace"), owner))
             value_remove_child(owners, owner);
     FOR_EACH_IN (key, dropped_if_empty)
         if (!value_count(value_get(metadata, *key)))
@@ -101,7 +102,7 @@ struct saved_object *record_object(struct backup *backup, const struct resource 
 
 bool manager_is_rescue(const struct value *entry)
 {
-    return text_equal(value_text(entry, "manager"), RESCUE_MANAGER);
+    return TEXT_IS(value_text(entry, "manager"), RESCUE_MANAGER, FIRST_RESCUE_MANAGER);
 }
 
 static bool is_same_writer(const struct value *a, const struct value *b)
@@ -119,6 +120,26 @@ struct value *managers_find(const struct value *entries, const struct value *ent
         if (is_same_writer(other, entry))
             return other;
     return NULL;
+}
+
+static void merge_fields(struct arena *arena, struct value *fields, const struct value *more)
+{
+    FOR_EACH_MEMBER (field, more) {
+        struct value *known = value_get(fields, field->key);
+        if (known)
+            merge_fields(arena, known, field);
+        else
+            value_put_copy(arena, fields, field->key, field);
+    }
+}
+
+void managers_merge(struct arena *arena, struct value *entries, struct value *entry)
+{
+    struct value *known = managers_find(entries, entry);
+    if (known)
+        merge_fields(arena, value_ensure(arena, known, "fieldsV1"), value_get(entry, "fieldsV1"));
+    else
+        value_attach(entries, entry);
 }
 
 struct value *managers_ensure_owner_fields(struct arena *arena, struct value *entries,

@@ -4,8 +4,13 @@
 #include "cmd/crdorphans/model/backup.h"
 #include "cmd/crdorphans/model/owner_graph.h"
 
-/* The field manager of a rescue's writes. It is gone from the objects when the rescue ends. */
-#define RESCUE_MANAGER "kubectl-crdorphans-rescue"
+/*
+ * The field manager of a rescue's writes. It is gone from the objects when the rescue ends. A
+ * rescue that the first release began has left the other name; PLUGIN_MANAGER says why it has
+ * changed.
+ */
+#define RESCUE_MANAGER "crdorphans-rescue"
+#define FIRST_RESCUE_MANAGER "kubectl-crdorphans-rescue"
 /* Where an entry of managedFields lists the owner references that its manager wrote. */
 #define OWNER_FIELDS "fieldsV1.f:metadata.f:ownerReferences"
 
@@ -31,6 +36,8 @@ void record_volume(struct backup *backup, const struct object *volume);
 bool manager_is_rescue(const struct value *entry);
 /* The one of `entries` that is for the same writer as `entry`, or NULL. */
 struct value *managers_find(const struct value *entries, const struct value *entry);
+/* Gives that one the fields of `entry` too. If there is none, links in `entry` itself. */
+void managers_merge(struct arena *arena, struct value *entries, struct value *entry);
 /* The OWNER_FIELDS of that one. If there is none, adds a copy of `entry` without its fields. */
 struct value *managers_ensure_owner_fields(struct arena *arena, struct value *entries,
                                            const struct value *entry);

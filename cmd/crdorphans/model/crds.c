@@ -1,5 +1,6 @@
 #include "cmd/crdorphans/model/crds.h"
 
+#include "cmd/crdorphans/model/gitops.h"
 #include "common/base/suggest.h"
 
 void crd_list_add(struct crd_list *crd_list, const struct value *crd)
@@ -14,6 +15,9 @@ void crd_list_add(struct crd_list *crd_list, const struct value *crd)
     struct value *metadata = value_ensure(arena, entry->object, "metadata");
     value_put_copy(arena, metadata, "labels", value_at(crd, "metadata.labels"));
     value_put_copy(arena, metadata, "annotations", value_at(crd, "metadata.annotations"));
+    const struct value *managers = value_at(crd, "metadata.managedFields");
+    if (value_find(managers, "manager", FIRST_PLUGIN_MANAGER))
+        value_put_copy(arena, metadata, "managedFields", managers);
     VEC_ADD(arena, &crd_list->all, entry);
     map_set(arena, &crd_list->by_name, entry->crd.name, entry);
 }
@@ -26,6 +30,16 @@ void crd_list_add_application(struct crd_list *crd_list, const struct value *app
             VEC_ADD(crd_list->arena, &entry->installers,
                     installer_of_application(crd_list->arena, application));
     }
+}
+
+bool crd_list_release_is_flux(const struct crd_list *crd_list, const struct crd_entry *crd,
+                              const struct helm_revision *revision)
+{
+    if (map_has(&crd_list->flux_releases, helm_revision_key(crd_list->arena, revision)))
+        return true;
+    const char *release = object_annotation(crd->object, HELM_RELEASE_NAME_ANNOTATION);
+    return object_label(crd->object, FLUX_HELM_GROUP "/name") &&
+           text_equal(text_or(release, revision->name), revision->name);
 }
 
 static const char *without_crd_prefix(const char *typed)

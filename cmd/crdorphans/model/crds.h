@@ -11,7 +11,7 @@
 
 struct crd_entry {
     struct crd crd;       /* without specs, only its metadata, group and plural are filled in */
-    struct value *object; /* just its labels and annotations */
+    struct value *object; /* its labels and annotations, and managedFields that need a repair */
     struct installers installers;
 };
 
@@ -25,11 +25,15 @@ struct crd_list {
     const struct discovery *discovery;
     struct crd_entries all;
     struct map by_name;
+    struct map flux_releases; /* a set of flux_release_key */
 };
 
 void crd_list_add(struct crd_list *crd_list, const struct value *crd);
 /* Makes an Argo CD Application an installer of each CRD that its status lists. */
 void crd_list_add_application(struct crd_list *crd_list, const struct value *application);
+/* Whether Flux's helm-controller runs this release, which holds the CRD. */
+bool crd_list_release_is_flux(const struct crd_list *crd_list, const struct crd_entry *crd,
+                              const struct helm_revision *revision);
 
 /*
  * Takes a CRD's name, with or without "crd/", or any name that kubectl takes for its type. If there

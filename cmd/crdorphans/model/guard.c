@@ -7,6 +7,11 @@
 #define EXPRESSION_START "!(oldObject.metadata.name in "
 #define POLICY_UID_ANNOTATION "kubectl-crdorphans.policy-uid"
 
+/* The server takes 100,000 characters in one expression, so a long list goes into several. */
+enum {
+    NAME_BYTES_PER_EXPRESSION = 50 * 1000
+};
+
 const struct resource GUARD_POLICIES =
     RESOURCE("admissionregistration.k8s.io", "validatingadmissionpolicies",
              "ValidatingAdmissionPolicy", false);
@@ -70,10 +75,13 @@ bool guard_parse(struct arena *arena, struct guard *guard, struct error *err)
 {
     if (!guard->policy)
         return true;
-    const struct value *rule =
-        value_first(value_at(guard->policy, "spec.validations"), VALUE_ARRAY);
-    if (!parse_expression(arena, value_text(rule, "expression"), &guard->crds))
-        return error_set(err, "the expression of the policy " GUARD_NAME " was edited, and is no "
+    const struct value *rules = value_at(guard->policy, "spec.validations");
+    bool is_list = value_count(rules) > 0;
+    FOR_EACH_ITEM (rule, rules)
+        if (!parse_expression(arena, value_text(rule, "expression"), &guard->crds))
+            is_list = false;
+    if (!is_list)
+        return error_set(err, "an expression of the policy " GUARD_NAME " was edited, and is no "
                               "longer a list of CRDs; restore it or delete the policy");
     guard->is_enforced = is_intact(arena, guard);
     return true;
@@ -98,12 +106,28 @@ static struct value *with_spec(struct arena *arena, const struct resource *resou
     return object;
 }
 
+/* The names from `*next` on that fit into one expression. */
+static struct strings next_share(struct arena *arena, const struct strings *crds, size_t *next)
+{
+    struct strings share = {0};
+    for (size_t bytes = 0; *next < crds->count && bytes < NAME_BYTES_PER_EXPRESSION; ++*next) {
+        VEC_ADD(arena, &share, crds->items[*next]);
+        bytes += strlen(crds->items[*next]) + strlen("\"\",");
+    }
+    return share;
+}
+
 struct value *guard_new_policy(struct arena *arena, const struct guard *guard,
                                const struct strings *crds)
 {
     struct value *spec = parse_spec(arena, policy_spec);
-    value_put_text(arena, value_get(spec, "validations")->first, "expression",
-                   format_expression(arena, crds));
+    const struct value *pattern = value_copy(arena, value_get(spec, "validations")->first);
+    struct value *rules = value_put(arena, spec, "validations", VALUE_ARRAY);
+    for (size_t next = 0; next < crds->count;) {
+        struct strings share = next_share(arena, crds, &next);
+        struct value *rule = value_put_copy(arena, rules, NULL, pattern);
+        value_put_text(arena, rule, "expression", format_expression(arena, &share));
+    }
     if (value_equal(value_get(guard->policy, "spec"), spec))
         return NULL;
     return with_spec(arena, &GUARD_POLICIES, guard->policy, spec);

@@ -1,6 +1,6 @@
 /*
  * The guard is one ValidatingAdmissionPolicy, with its binding, that refuses to delete the CRDs
- * that its expression lists. A selector or resourceNames would let a forced upgrade or a collection
+ * that its expressions list. A selector or resourceNames would let a forced upgrade or a collection
  * delete through.
  */
 #pragma once

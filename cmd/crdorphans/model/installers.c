@@ -6,7 +6,7 @@ const struct opt_out HELM_OPT_OUT = {
     .tool = "Helm", .key = HELM_RESOURCE_POLICY_ANNOTATION, .value = "keep"};
 const struct opt_out FLUX_OPT_OUT = {
     .tool = "Flux",
-    .key = "kustomize.toolkit.fluxcd.io/prune",
+    .key = FLUX_PRUNE_ANNOTATION,
     .value = "disabled",
 };
 const struct opt_out ARGO_OPT_OUT = {

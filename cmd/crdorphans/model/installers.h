@@ -3,6 +3,17 @@
 
 #include "common/model/helm.h"
 
+/*
+ * The field manager of the changes that are to last. Flux takes over the fields of every manager
+ * whose name starts with "kubectl", as that of the first release did, and drops those that Git
+ * lacks.
+ */
+#define PLUGIN_MANAGER "crdorphans"
+#define FIRST_PLUGIN_MANAGER "kubectl-crdorphans"
+#define AS_PLUGIN "?fieldManager=" PLUGIN_MANAGER
+
+#define FLUX_PRUNE_ANNOTATION "kustomize.toolkit.fluxcd.io/prune"
+
 /* An annotation that stops a tool from deleting the object that carries it. */
 struct opt_out {
     const char *tool, *key, *value;

@@ -15,6 +15,15 @@ struct opt_outs {
 /* False if the record is damaged or of a later version. The annotations are then left alone. */
 bool keep_annotations_are_readable(struct arena *arena, const struct value *crd);
 
+/* Whether the tool would heed the CRD's annotation as it is now. */
+bool keep_annotation_holds(struct arena *arena, const struct value *crd,
+                           const struct opt_out *opt_out);
+/* Whether the record says that protect once set it. */
+bool keep_annotation_was_added(struct arena *arena, const struct value *crd,
+                               const struct opt_out *opt_out);
+/* Whether Flux's mark belongs to FIRST_PLUGIN_MANAGER, so that Flux is about to drop it. */
+bool keep_annotations_are_exposed(const struct value *crd);
+
 /* Each returns a merge patch, or NULL if there is nothing to change. */
 struct value *keep_annotations_add(struct arena *arena, const struct value *crd,
                                    const struct opt_outs *wanted);

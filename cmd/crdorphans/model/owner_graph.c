@@ -46,6 +46,8 @@ bool kind_needs_body(const struct kind *kind)
 {
     if (kind_is(kind, &REPLICA_SETS))
         return false;
+    if (type_has_inventory(&kind->resource))
+        return true;
     return mounts_claims(kind) || kind_is(kind, &VOLUME_CLAIMS) || kind_is(kind, &VOLUMES);
 }
 
@@ -215,7 +217,15 @@ void owner_graph_add(struct owner_graph *graph, struct kind *kind, const struct 
         .deleted_at = value_time(metadata, "deletionTimestamp"),
         .marked_keep = text_equal(object_annotation(item, HELM_RESOURCE_POLICY_ANNOTATION), "keep"),
         .finalizers = value_strings(arena, metadata, "finalizers"),
+        .inventory = inventory_from(arena, &kind->resource, item),
+        .marks = gitops_marks_from(arena, item),
     };
+    if (object->deleted_at || kind_is(kind, &CRDS))
+        object->created_at = value_time(metadata, "creationTimestamp");
+    if (kind_is(kind, &NAMESPACES)) {
+        object->labels = NEW(arena, struct labels);
+        *object->labels = labels_from(arena, value_get(metadata, "labels"));
+    }
     FOR_EACH_ITEM (reference, value_get(metadata, "ownerReferences"))
         VEC_ADD(arena, &object->owners, owner_from(arena, reference));
     if (mounts_claims(kind))
@@ -286,19 +296,54 @@ struct object *owner_graph_find(const struct owner_graph *graph, const struct re
         FOR_EACH (object, &kind->objects)
             map_set(graph->arena, &kind->by_key,
                     object_key(graph->arena, (*object)->namespace, (*object)->name), *object);
-    return map_get(
-        &kind->by_key,
-        object_key(graph->arena, kind->resource.namespaced ? namespace : NULL, text_or(name, "")));
+    struct arena *scratch = arena_new();
+    const char *key =
+        object_key(scratch, kind->resource.namespaced ? namespace : NULL, text_or(name, ""));
+    struct object *found = map_get(&kind->by_key, key);
+    arena_free(scratch);
+    return found;
 }
 
-const struct objects *owner_graph_labelled_claims(const struct owner_graph *graph,
-                                                  const struct object *object)
+struct object *owner_graph_find_ref(const struct owner_graph *graph, struct object_ref ref)
+{
+    struct resource type = {
+        .group = api_version_group(graph->arena, text_or(ref.api_version, "")),
+        .kind = ref.kind,
+    };
+    return owner_graph_find(graph, &type, ref.namespace, ref.name);
+}
+
+struct object *owner_graph_owner(const struct owner_graph *graph, const char *namespace,
+                                 const struct value *reference)
 {
     struct arena *scratch = arena_new();
-    const struct objects *claims =
-        map_get(&graph->claims_by_key, claim_key(scratch, "label", object, object->name));
+    struct owner owner = owner_from(scratch, reference);
+    enum owner_state state =
+        resolve(graph, scratch, &(struct object){.namespace = namespace}, &owner);
+    struct object *found = state == OWNER_ABSENT ? NULL : map_get(&graph->by_uid, owner.uid);
+    arena_free(scratch);
+    return found;
+}
+
+const struct objects *owner_graph_claims_labelled(const struct owner_graph *graph,
+                                                  const char *namespace, const char *value)
+{
+    struct arena *scratch = arena_new();
+    const char *key = claim_key(scratch, "label", &(struct object){.namespace = namespace}, value);
+    const struct objects *claims = map_get(&graph->claims_by_key, key);
     arena_free(scratch);
     return claims;
+}
+
+bool owner_graph_claim_has_label(const struct owner_graph *graph, const struct object *claim,
+                                 const char *value)
+{
+    const struct objects *claims = owner_graph_claims_labelled(graph, claim->namespace, value);
+    if (claims)
+        FOR_EACH (other, claims)
+            if (*other == claim)
+                return true;
+    return false;
 }
 
 struct object *owner_graph_volume_of(const struct owner_graph *graph, const struct object *claim)
@@ -308,6 +353,23 @@ struct object *owner_graph_volume_of(const struct owner_graph *graph, const stru
         return NULL;
     const char *key = object_key(graph->arena, claim->namespace, claim->name);
     return text_equal(bound->volume->claim, key) ? bound : NULL;
+}
+
+bool object_is_doomed(const struct object *object)
+{
+    FOR_EACH (owner, &object->owners)
+        if (owner->state != OWNER_ABSENT)
+            return false;
+    return object->owners.count && !object->deleted_at;
+}
+
+bool object_is_in_terminating_namespace(const struct owner_graph *graph,
+                                        const struct object *object)
+{
+    if (!object->namespace)
+        return false;
+    const struct object *namespace = owner_graph_find(graph, &NAMESPACES, NULL, object->namespace);
+    return namespace && namespace->deleted_at;
 }
 
 bool objects_any_terminating(const struct objects *objects)

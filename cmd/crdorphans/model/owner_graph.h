@@ -1,8 +1,9 @@
 /* Every object in the cluster, cut down to what decides its fate, and linked to its owners. */
 #pragma once
 
+#include "cmd/crdorphans/model/gitops.h"
 #include "common/base/map.h"
-#include "common/model/resource.h"
+#include "common/model/selector.h"
 
 #define FIRST_ORDINAL "spec.ordinals.start"
 #define WHEN_SCALED "spec.persistentVolumeClaimRetentionPolicy.whenScaled"
@@ -50,6 +51,7 @@ struct object {
     struct kind *kind;
     const char *namespace, *name, *uid;
     millis deleted_at; /* wall time, or 0 */
+    millis created_at; /* only of a CRD, and of what is terminating */
     bool marked_keep;  /* as `helm upgrade` reads the annotation */
     struct strings finalizers;
     struct {
@@ -62,6 +64,9 @@ struct object {
     const char *volume_name;   /* of a claim */
     struct volume *volume;     /* of a PersistentVolume */
     struct scaling *scaling;   /* of a StatefulSet */
+    struct labels *labels;     /* of a Namespace */
+    struct inventory *inventory; /* what its controller deletes with it, or NULL */
+    struct gitops_marks *marks;  /* or NULL */
 };
 
 /* Set `arena`, add the kinds and then the objects, and link them. */
@@ -91,12 +96,26 @@ struct kind *owner_graph_kind_defined_by(const struct owner_graph *graph, const 
 struct kind *owner_graph_kind(const struct owner_graph *graph, const char *group, const char *kind);
 struct object *owner_graph_find(const struct owner_graph *graph, const struct resource *resource,
                                 const char *namespace, const char *name);
-/* The claims that carry the name of `object` as the value of a label. */
-const struct objects *owner_graph_labelled_claims(const struct owner_graph *graph,
-                                                  const struct object *object);
+/* The same for an object that a finding names. */
+struct object *owner_graph_find_ref(const struct owner_graph *graph, struct object_ref ref);
+/*
+ * The owner that an entry of ownerReferences leads to from `namespace`, which is NULL for a
+ * cluster-wide dependent. NULL if the garbage collector would not find it, whatever has its UID.
+ */
+struct object *owner_graph_owner(const struct owner_graph *graph, const char *namespace,
+                                 const struct value *reference);
+/* The claims in `namespace`, or in any if that is NULL, that have a label with this value. */
+const struct objects *owner_graph_claims_labelled(const struct owner_graph *graph,
+                                                  const char *namespace, const char *value);
+bool owner_graph_claim_has_label(const struct owner_graph *graph, const struct object *claim,
+                                 const char *value);
 struct object *owner_graph_volume_of(const struct owner_graph *graph, const struct object *claim);
 
 bool object_is(const struct object *object, const struct resource *resource);
+/* It is alive, and every owner that it names is gone, so the garbage collector is to delete it. */
+bool object_is_doomed(const struct object *object);
+bool object_is_in_terminating_namespace(const struct owner_graph *graph,
+                                        const struct object *object);
 bool objects_any_terminating(const struct objects *objects);
 struct object_ref object_ref(struct arena *arena, const struct object *object);
 /* Finalizers that Kubernetes itself removes. They mean nothing on a live object. */

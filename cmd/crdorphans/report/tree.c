@@ -25,19 +25,58 @@ static const struct {
 struct row {
     const struct cascade_node *node; /* the first of them */
     size_t folded;
-    struct tally below;
+    struct tally below[FATE_DELETED + 1]; /* by fate */
 };
 
 struct rows {
     VEC(struct row);
 };
 
-static void tally_below(struct arena *arena, struct tally *tally, const struct cascade_node *node)
+static void tally_below(struct arena *arena, struct row *row, const struct cascade_node *node)
 {
     FOR_EACH (child, &node->children) {
-        tally_add(arena, tally, (*child)->object);
-        tally_below(arena, tally, *child);
+        tally_add(arena, &row->below[(*child)->fate], (*child)->object);
+        tally_below(arena, row, *child);
     }
+}
+
+struct weighed_node {
+    struct cascade_node *node;
+    struct stake stake;
+    size_t objects, place;
+};
+
+static void weigh(struct weighed_node *weighed, const struct cascade_node *node)
+{
+    stake_add(&weighed->stake, node);
+    weighed->objects++;
+    FOR_EACH (child, &node->children)
+        weigh(weighed, *child);
+}
+
+static int compare_weights(const void *first, const void *second)
+{
+    const struct weighed_node *a = first;
+    const struct weighed_node *b = second;
+    int order = stake_compare(b->stake, a->stake);
+    if (order)
+        return order;
+    if (a->objects != b->objects)
+        return a->objects > b->objects ? -1 : 1;
+    return a->place < b->place ? -1 : 1;
+}
+
+/* So that a fold hides what has the least at stake. */
+static void put_weightiest_first(struct arena *arena, struct cascade_nodes *run)
+{
+    struct weighed_node *weighed = NEW_ARRAY(arena, struct weighed_node, run->count);
+    for (size_t i = 0; i < run->count; i++) {
+        weighed[i] = (struct weighed_node){.node = run->items[i], .place = i};
+        weigh(&weighed[i], run->items[i]);
+    }
+    vec_sort(weighed, run->count, sizeof *weighed, compare_weights);
+    for (size_t i = 0; i < run->count; i++)
+        run->items[i] = weighed[i].node;
 }
 
 /* Siblings of one kind and one fate, in the order in which each such run begins. */
@@ -62,7 +101,7 @@ static struct row folded_row(struct arena *arena, const struct cascade_nodes *ru
 {
     struct row row = {.node = run->items[first], .folded = run->count - first};
     for (size_t i = first; i < run->count; i++)
-        tally_below(arena, &row.below, run->items[i]);
+        tally_below(arena, &row, run->items[i]);
     return row;
 }
 
@@ -71,8 +110,10 @@ static struct rows rows_of(struct arena *arena, const struct cascade_nodes *sibl
     struct map runs = runs_of(arena, siblings);
     struct rows rows = {0};
     FOR_EACH (entry, &runs) {
-        const struct cascade_nodes *run = entry->value;
+        struct cascade_nodes *run = entry->value;
         bool is_folded = folds && run->count > LONGEST_UNFOLDED;
+        if (is_folded)
+            put_weightiest_first(arena, run);
         size_t shown = is_folded ? SHOWN_BEFORE_FOLD : run->count;
         for (size_t i = 0; i < shown; i++)
             VEC_ADD(arena, &rows, (struct row){.node = run->items[i]});
@@ -97,9 +138,9 @@ static const char *row_name(struct arena *arena, const struct row *row)
 static const char *row_remark(struct arena *arena, const struct row *row)
 {
     const struct object *object = row->node->object;
+    const struct tally *below = &row->below[row->node->fate];
     if (row->folded)
-        return row->below.count ? text_format(arena, "with %s", tally_format(arena, &row->below))
-                                : "";
+        return below->count ? text_format(arena, "with %s", tally_format(arena, below)) : "";
     struct buf remark = buf_new(arena);
     if (object->volume)
         buf_format(&remark, "%s, reclaim policy %s",
@@ -135,6 +176,27 @@ static const char *indent_below(struct arena *arena, const struct row *row, cons
     return text_format(arena, "%s%s", indent, is_last ? "   " : "│  ");
 }
 
+/* What lies below a fold and has another fate, or NULL. It must not count as the row's own. */
+static const char *below_fold(struct arena *arena, const struct row *row, enum fate fate)
+{
+    if (fate == row->node->fate || !row->below[fate].count)
+        return NULL;
+    return tally_format(arena, &row->below[fate]);
+}
+
+static void print_below_fold(struct arena *arena, FILE *stream, const struct row *row,
+                             const char *indent)
+{
+    for (enum fate fate = FATE_DELETED; fate >= FATE_STAYS; fate--) {
+        const char *below = below_fold(arena, row, fate);
+        if (!below)
+            continue;
+        print_part(stream, looks[fate].colour, "%-*s", FATE_COLUMNS, looks[fate].words);
+        print_part(stream, DIM, "%s   ", indent);
+        print_line(stream, PLAIN, "below those: %s", below);
+    }
+}
+
 static void print_rows(FILE *stream, const struct cascade_nodes *siblings, const char *indent,
                        bool folds)
 {
@@ -150,9 +212,11 @@ static void print_rows(FILE *stream, const struct cascade_nodes *siblings, const
         if (*remark)
             print_part(stream, DIM, " (%s)", remark);
         print_end(stream);
-        if (!row->folded)
-            print_rows(stream, &row->node->children, indent_below(arena, row, indent, is_last),
-                       folds);
+        const char *deeper = indent_below(arena, row, indent, is_last);
+        if (row->folded)
+            print_below_fold(arena, stream, row, deeper);
+        else
+            print_rows(stream, &row->node->children, deeper, folds);
     }
     arena_free(arena);
 }
@@ -219,22 +283,32 @@ static const char *dot_text(struct arena *arena, const char *text)
     return buf_text(&escaped);
 }
 
+static size_t print_node(struct arena *arena, const char *name, enum fate fate, const char *remark,
+                         size_t parent, size_t *last)
+{
+    size_t id = ++*last;
+    printf("  n%zu [label=\"%s\\n%s\\n%s\", color=%s];\n", id, dot_text(arena, name),
+           looks[fate].words, dot_text(arena, remark), looks[fate].dot_colour);
+    if (parent)
+        printf("  n%zu -> n%zu%s;\n", parent, id, fate == FATE_DELETED ? "" : " [style=dashed]");
+    return id;
+}
+
 static void print_nodes(const struct cascade_nodes *siblings, size_t parent, size_t *last,
                         bool folds)
 {
     struct arena *arena = arena_new();
     struct rows rows = rows_of(arena, siblings, folds);
     FOR_EACH (row, &rows) {
-        size_t id = ++*last;
-        enum fate fate = row->node->fate;
-        printf("  n%zu [label=\"%s\\n%s\\n%s\", color=%s];\n", id,
-               dot_text(arena, row_name(arena, row)), looks[fate].words,
-               dot_text(arena, row_remark(arena, row)), looks[fate].dot_colour);
-        if (parent)
-            printf("  n%zu -> n%zu%s;\n", parent, id,
-                   fate == FATE_DELETED ? "" : " [style=dashed]");
+        size_t id = print_node(arena, row_name(arena, row), row->node->fate, row_remark(arena, row),
+                               parent, last);
         if (!row->folded)
             print_nodes(&row->node->children, id, last, folds);
+        for (enum fate fate = FATE_DELETED; fate >= FATE_STAYS; fate--) {
+            const char *below = below_fold(arena, row, fate);
+            if (below)
+                print_node(arena, below, fate, "", id, last);
+        }
     }
     arena_free(arena);
 }

@@ -60,7 +60,7 @@ annotations() { field "$(druid_crd)" '.metadata.annotations // {}'; }
     crdorphans protect "druids.$GROUP" --yes
     assert_status 0
     holds "$(druid_crd)" '.metadata.annotations | .["kustomize.toolkit.fluxcd.io/prune"] == "disabled"
-        and .["argocd.argoproj.io/sync-options"] == "Replace=true,Prune=false,Delete=false"
+        and .["argocd.argoproj.io/sync-options"] == "Delete=false,Replace=true,Prune=false"
         and .["kapp.k14s.io/delete-strategy"] == "orphan"'
     crdorphans unprotect "druids.$GROUP" --yes
     assert_status 0

@@ -34,8 +34,13 @@ Test(keep_annotations, removing_undoes_adding_but_not_what_others_did)
         {&FLUX_OPT_OUT, NULL, "disabled", "enabled", false, "enabled"},
         {&HELM_OPT_OUT, NULL, "keep", NULL, true, "keep"},
         {&ARGO_OPT_OUT, NULL, "Prune=false,Delete=false", NULL, false, NULL},
-        {&ARGO_OPT_OUT, "A=b, Prune=false", "A=b, Prune=false,Delete=false", NULL, false,
+        {&ARGO_OPT_OUT, "A=b, Prune=false", "Delete=false,A=b, Prune=false", NULL, false,
          "A=b, Prune=false"},
+        {&ARGO_OPT_OUT, "Prune=confirm", "Prune=false,Delete=false,Prune=confirm", NULL, false,
+         "Prune=confirm"},
+        {&ARGO_OPT_OUT, "Prune=confirm,Prune=false",
+         "Prune=false,Delete=false,Prune=confirm,Prune=false", NULL, false,
+         "Prune=confirm,Prune=false"},
         {&ARGO_OPT_OUT, NULL, "Prune=false,Delete=false", "Prune=false,A=b", false, "A=b"},
     };
     FOR_EACH_IN (row, cases) {

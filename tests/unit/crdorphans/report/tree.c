@@ -49,7 +49,9 @@ Test(tree, folds_a_run_of_more_than_five)
     } cases[] = {
         {FIVE, true, "└─ w.x.io/e -n ns\n"},
         {FIVE "W/f: {}", true, "└─ and 3 more Ws\n"},
-        {FIVE "W/f: {}, Pod/p: {owners: [W/f]}", true, "└─ and 3 more Ws (with 1 Pod)\n"},
+        {FIVE "W/f: {}, Pod/p: {owners: [W/f]}", true, "crd/ws.x.io\nwill be deleted  ├─ w.x.io/f"},
+        {"W/a: {}, W/b: {}, W/d: {}, W/e: {}, W/f: {}, " DATABASE, true,
+         "pv/v (1Ki, reclaim policy Delete)\nwill be deleted  ├─ w.x.io/a"},
         {FIVE "W/f: {}", false, "└─ w.x.io/f -n ns\n"},
     };
     FOR_EACH_IN (row, cases)
