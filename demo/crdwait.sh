@@ -46,3 +46,31 @@ saw controller-unavailable "1 webhook proved"
 show 0 kubectl apply -f web.json
 show 0 kubectl get -f web.json -o 'jsonpath=spec: {.spec}{"\n"}'
 saw 'spec: {"replicas":1}'
+
+act "With kubectl crdwait --apply"
+scene kruise-at-once
+source "$ROOT/tests/e2e/crdwait/helpers.bash"
+source "$ROOT/tests/e2e/crdwait/bundles.bash"
+{
+    resource_json CloneSet web
+    hook_json mutating defaults manager /default/spec.replicas/1 'del(.clientConfig.caBundle)'
+    marking_hook sidecar manager "$(on_core pods)"
+    deployment_json shop
+    operator_json manager '"clonesets"'
+    crd_json CloneSet
+} | shuffled 1 >bundle.json
+"$STAND_INS" run "$ID" >/dev/null &
+operators=$!
+trap 'kill "$operators"' EXIT
+say "One shuffled file holds the operator, a CloneSet and an application. One of the operator's" \
+    "webhooks guards every pod, so it would also block the manager's own pod."
+show 0 kubectl crdwait -f bundle.json --apply --dry-run
+saw "waits for pods of deployment/manager" "Nothing was applied"
+show 0 kubectl crdwait -f bundle.json --apply --timeout 3m
+saw "cloneset.$GROUP/web serverside-applied" "Applied 10 objects"
+say "The CloneSet has its defaults, and the application's pod went through the webhook."
+show 0 kubectl get "clonesets.$GROUP" web -o 'jsonpath=spec: {.spec}{"\n"}'
+saw 'spec: {"replicas":1}'
+eventually holds 'pods?labelSelector=app=shop' '.items[0]'
+show 0 kubectl get pods -l app=shop -o 'jsonpath=labels: {.items[0].metadata.labels}{"\n"}'
+saw '"sidecar":"yes"'

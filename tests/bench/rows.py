@@ -5,6 +5,7 @@ import statistics
 import subprocess
 import time
 
+from installs import install
 from measure import compare, measure, print_row, seconds
 from recorder import record, replay_command
 from scene import (APPS, CORE, CRDS, GROUP, Scene, crd, crd_name, pod_template, resource,
@@ -184,4 +185,5 @@ def manifests(directory, scaled):
 
 
 ROWS = {row.__name__.replace("_", "-"): row
-        for row in (one_crd, many_crds, reaction, drain, drain_plan, impact, scan, manifests)}
+        for row in (one_crd, many_crds, reaction, install, drain, drain_plan, impact, scan,
+                    manifests)}
