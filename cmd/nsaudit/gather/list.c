@@ -247,7 +247,7 @@ static void list_kind(struct lister *lister, struct map *done, const char *kind,
         /* The check of permissions may need a Role's rules later. */
         struct query query = {.resource = *resource,
                               .namespace = namespace,
-                              .metadata_only = !text_equal(kind, "Role")};
+                              .metadata_only = !TEXT_IS(kind, "Role", "ClusterRole")};
         if (is_optional) {
             list_if_permitted(lister, query);
             continue;
@@ -294,6 +294,21 @@ static struct references unresolved_references(struct object_index *index)
     return unresolved;
 }
 
+/* Roles tell where a workload may go, and whose a CRD is. Labels tell what a webhook exempts. */
+static void list_evidence(struct lister *lister, struct map *done)
+{
+    FOR_EACH (each, &lister->index->objects) {
+        const struct object *object = *each;
+        if (object->in_scope && object->runs_pods)
+            list_kind(lister, done, "ClusterRole", NULL, true);
+        if (object->in_scope && object->settings.namespaces.count)
+            list_kind(lister, done, "Role", NULL, true);
+        FOR_EACH (hook, &object->hooks)
+            if (hook->exemptions.count)
+                list_kind(lister, done, "Namespace", NULL, true);
+    }
+}
+
 /* A list of all namespaces also finds the objects of the same name that a reference may mean. */
 static void list_targets_everywhere(struct lister *lister)
 {
@@ -307,6 +322,7 @@ static void list_targets_everywhere(struct lister *lister)
     FOR_EACH (reference, &unresolved)
         if (!text_equal((*reference)->kind, "Pod"))
             list_kind(lister, &done, (*reference)->kind, NULL, has_trait(*reference, LENIENT));
+    list_evidence(lister, &done);
     await_lists(lister);
 }
 

@@ -8,6 +8,7 @@
 
 const char DOUBT_OTHER_DOMAIN[] = "The domain may be outside this cluster.";
 const char DOUBT_PLACEHOLDER[] = "The namespace looks like a variable that is filled in later.";
+const char DOUBT_GUESS[] = "One end has no namespace, and was placed by a guess; -n settles it.";
 
 /* The key for the Services of all installs of a root together. No install has such a name. */
 static const char *root_key(const struct evidence *evidence, const struct object *object)
@@ -55,7 +56,7 @@ static const char *domain_of(struct arena *arena, const struct reference *refere
     return text_after(text_copy_bytes(arena, field->text + start, end - start), ".svc.");
 }
 
-static bool is_placed_by_guess(const struct object_index *index, const struct object *object)
+bool is_placed_by_guess(const struct object_index *index, const struct object *object)
 {
     return install_namespace_is_inferred(index, object) && object->id.namespace &&
            text_is_empty(object->namespace_field.text);
@@ -84,10 +85,15 @@ static const char *census_key(struct arena *arena, const struct object *object,
                        text_or(object->install, ""), text_or(namespace, ""));
 }
 
-static void count_object(struct evidence *evidence, const struct object *object)
+static const char *kind_census_key(struct arena *arena, const struct object *object,
+                                   const char *namespace)
+{
+    return text_format(arena, "%s %s", census_key(arena, object, namespace), object->id.kind);
+}
+
+static void count_under(struct evidence *evidence, const char *key, const struct object *object)
 {
     struct arena *arena = evidence->index->arena;
-    const char *key = census_key(arena, object, object->id.namespace);
     struct census *census = map_get(&evidence->censuses, key);
     if (!census) {
         census = NEW(arena, struct census);
@@ -98,6 +104,34 @@ static void count_object(struct evidence *evidence, const struct object *object)
         census->workloads++;
 }
 
+static const char *use_key(struct arena *arena, const char *kind, const char *name,
+                           const char *namespace)
+{
+    return text_format(arena, "%s/%s/%s", kind, name, namespace);
+}
+
+static void note_use(struct evidence *evidence, struct object *workload, struct named_object used)
+{
+    struct arena *arena = evidence->index->arena;
+    const char *namespace = text_or(used.namespace, workload->id.namespace);
+    map_add_key(arena, &evidence->used, use_key(arena, used.kind, used.name, namespace));
+    if (text_equal(namespace, workload->id.namespace))
+        samples_add(arena, &evidence->users,
+                    use_key(arena, used.kind, used.name, root_key(evidence, workload)), workload);
+}
+
+static void note_uses(struct evidence *evidence, struct object *workload)
+{
+    FOR_EACH (named, &workload->settings.objects)
+        note_use(evidence, workload, *named);
+    FOR_EACH (each, &workload->references) {
+        const struct reference *reference = *each;
+        if (reference->implicit && TEXT_IS(reference->kind, "Secret", "ConfigMap"))
+            note_use(evidence, workload,
+                     (struct named_object){.kind = reference->kind, .name = reference->name});
+    }
+}
+
 static void note_object(struct evidence *evidence, struct object *object)
 {
     struct arena *arena = evidence->index->arena;
@@ -105,7 +139,11 @@ static void note_object(struct evidence *evidence, struct object *object)
     if (!namespace)
         return;
     if (object->install || !evidence->index->is_live)
-        count_object(evidence, object);
+        count_under(evidence, census_key(arena, object, namespace), object);
+    if (object->install && is_collected_elsewhere(object))
+        count_under(evidence, kind_census_key(arena, object, namespace), object);
+    if (object->runs_pods && !evidence->index->is_live)
+        note_uses(evidence, object);
     if (object_is(object, "Service")) {
         note_service(evidence, root_key(evidence, object), object);
         if (object->install)
@@ -116,7 +154,7 @@ static void note_object(struct evidence *evidence, struct object *object)
         samples_add(arena, &evidence->prefixed, object_key(arena, object->id.kind, stem), object);
     if (object->runs_pods)
         samples_add(arena, &evidence->workloads, namespace, object);
-    if (object->uses_default_account)
+    if (text_equal(object->account, "default"))
         samples_add(arena, &evidence->default_account_users, namespace, object);
 }
 
@@ -146,7 +184,7 @@ static void note_reference(struct evidence *evidence, const struct reference *re
 
 struct evidence evidence_of(const struct object_index *index)
 {
-    struct evidence evidence = {.index = index};
+    struct evidence evidence = {.index = index, .grants = grants_of(index)};
     FOR_EACH (object, &index->objects) {
         note_object(&evidence, *object);
         FOR_EACH (reference, &(*object)->references)
@@ -161,6 +199,33 @@ struct census census_beside(const struct evidence *evidence, const struct object
     const struct census *census =
         map_get(&evidence->censuses, census_key(evidence->index->arena, object, namespace));
     return census ? *census : (struct census){0};
+}
+
+size_t count_alike(const struct evidence *evidence, const struct object *object,
+                   const char *namespace)
+{
+    const struct census *census =
+        map_get(&evidence->censuses, kind_census_key(evidence->index->arena, object, namespace));
+    return census ? census->objects : 0;
+}
+
+struct objects users_elsewhere(const struct evidence *evidence, const struct reference *reference)
+{
+    struct arena *arena = evidence->index->arena;
+    const struct object *from = reference->from;
+    struct objects found = {0};
+    if (!reference->kind || !reference->name)
+        return found;
+    if (map_has(&evidence->used,
+                use_key(arena, reference->kind, reference->name, reference->namespace)))
+        return found;
+    struct objects users =
+        samples_get(&evidence->users,
+                    use_key(arena, reference->kind, reference->name, root_key(evidence, from)));
+    FOR_EACH (user, &users)
+        if (!from->install || !(*user)->install || same_install(from, *user))
+            VEC_ADD(arena, &found, *user);
+    return found;
 }
 
 /* The cluster's domain varies, so a domain under which the input names its own Services counts. */
@@ -248,7 +313,7 @@ static const char *doubt_about_target(const struct evidence *evidence,
                                       const struct object *target)
 {
     if (rests_on_weak_guess(evidence, reference, target))
-        return "One end has no namespace, and was placed by a guess; -n settles it.";
+        return DOUBT_GUESS;
     if (is_filled_in_later(target, target->id.namespace))
         return DOUBT_PLACEHOLDER;
     if (target->is_copied)
@@ -275,6 +340,8 @@ const char *doubt_about_reference(const struct evidence *evidence,
         return "The kind of the target is a guess.";
     if (has_trait(reference, BARE_PAIR))
         return "Only the name of the setting says what it means.";
+    if (has_trait(reference, IN_QUERY))
+        return "The query may be meant for another install.";
     if (has_trait(reference, OPTIONAL))
         return "The reference is optional.";
     if (is_filled_in_later(reference->from, reference->namespace))

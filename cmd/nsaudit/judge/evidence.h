@@ -1,7 +1,7 @@
 /* What the whole index says for or against one reference. It is read once, before the checks. */
 #pragma once
 
-#include "cmd/nsaudit/model/index.h"
+#include "cmd/nsaudit/judge/grants.h"
 
 /* How much of one install is in one namespace. */
 struct census {
@@ -17,17 +17,30 @@ struct evidence {
     struct map prefixed;              /* samples, by kind and by name without the release's name */
     struct map workloads;             /* samples, by namespace */
     struct map default_account_users; /* the same, of those that run as "default" */
-    struct map censuses;              /* by root, install and namespace */
+    struct map censuses;              /* by root, install and namespace, and also by kind */
     struct map supported_guesses; /* the inferred namespaces in which something finds an object */
+    struct map users; /* samples of workloads, by the Secret or ConfigMap that they mount or name */
+    struct map used;  /* "Kind/name/namespace" of the same */
+    struct grants grants;
 };
 
-extern const char DOUBT_OTHER_DOMAIN[], DOUBT_PLACEHOLDER[];
+extern const char DOUBT_OTHER_DOMAIN[], DOUBT_PLACEHOLDER[], DOUBT_GUESS[];
 
 struct evidence evidence_of(const struct object_index *index);
 
 /* Counts the objects in `namespace` that have the root and the install of `object`. */
 struct census census_beside(const struct evidence *evidence, const struct object *object,
                             const char *namespace);
+/* Of those, the objects of the same kind. Only monitors, rules and dashboards are counted. */
+size_t count_alike(const struct evidence *evidence, const struct object *object,
+                   const char *namespace);
+/* Whether the object has no namespace, and the one that it was given is inferred. */
+bool is_placed_by_guess(const struct object_index *index, const struct object *object);
+/*
+ * The workloads of the reference's install that mount or name its target in their own namespace,
+ * which is then where that is made at run time. None if one uses it where the reference looks.
+ */
+struct objects users_elsewhere(const struct evidence *evidence, const struct reference *reference);
 /* Whether it is a host name under a domain that may not be this cluster's. */
 bool may_leave_cluster(const struct evidence *evidence, const struct reference *reference);
 /* Whether another reference already does what this one would do if it looked in `namespace`. */

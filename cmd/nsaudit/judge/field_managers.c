@@ -5,6 +5,7 @@
 #include "cmd/nsaudit/judge/judge.h"
 #include "cmd/nsaudit/model/codes.h"
 #include "cmd/nsaudit/model/well_known.h"
+#include "common/model/built_in.h"
 
 /* An object that exists in this many namespaces is being copied on purpose. */
 enum {
@@ -30,9 +31,20 @@ static bool is_copied_around(const struct object_index *index, const struct obje
            index_named(index, object->id.kind, object->id.name)->count >= COPIES_BY_DESIGN;
 }
 
-static void check_field_managers(const struct object_index *index, const struct map *workloads,
+/* Users create an operator's resources where they like, and the operator then writes to them. */
+static bool is_own_resource(const struct grants *grants, const struct object *workload,
+                            const struct object *object)
+{
+    const struct resource *type = object->live.resource;
+    if (!type || group_is_built_in(type->group) || object->live.field_managers.count == 1)
+        return false;
+    return controls_resource(grants, workload, type->group, type->plural);
+}
+
+static void check_field_managers(const struct grants *grants, const struct map *workloads,
                                  const struct object *object, struct findings *findings)
 {
+    const struct object_index *index = grants->index;
     struct arena *arena = index->arena;
     FOR_EACH (manager, &object->live.field_managers) {
         const struct object *workload = map_get(workloads, *manager);
@@ -40,7 +52,7 @@ static void check_field_managers(const struct object_index *index, const struct 
             continue;
         if (text_equal(workload->id.namespace, object->id.namespace))
             continue;
-        if (is_copied_around(index, object))
+        if (is_copied_around(index, object) || is_own_resource(grants, workload, object))
             continue;
         struct finding *finding = finding_add(
             arena, findings, &WRITES_ELSEWHERE, object->id,
@@ -49,12 +61,14 @@ static void check_field_managers(const struct object_index *index, const struct 
         VEC_ADD(arena, &finding->details,
                 text_format(arena, "The field manager is %s, which only that workload runs.",
                             *manager));
+        VEC_ADD(arena, &finding->details,
+                text_format(arena,
+                            "It may also read in %s and miss its settings in %s; reads leave no "
+                            "trace in a cluster.",
+                            object->id.namespace, workload->id.namespace));
         finding->group_key = finding->message;
-        finding->advice = "If that is not by design, look for a flag that sets its namespace.";
-        /* For a Secret, the command would print the data. */
-        if (!object_is(object, "Secret"))
-            finding->command =
-                object_ref_command(arena, "get -o yaml --show-managed-fields", object->id);
+        finding->advice = "If that is not by design, look for a flag that sets its namespace, or "
+                          "add --source DIR to search its code.";
     }
 }
 
@@ -79,8 +93,9 @@ static void check_config_map_name(const struct object_index *index, const struct
 void check_hard_coded_namespaces(const struct object_index *index, struct findings *findings)
 {
     struct map workloads = workloads_by_program(index);
+    struct grants grants = grants_of(index);
     FOR_EACH (object, &index->objects) {
-        check_field_managers(index, &workloads, *object, findings);
+        check_field_managers(&grants, &workloads, *object, findings);
         if ((*object)->in_scope && object_is(*object, "ConfigMap"))
             check_config_map_name(index, *object, findings);
     }

@@ -73,6 +73,9 @@ static bool needs_something_left_behind(const struct relocation *relocation,
         const struct reference *reference = *each;
         if (!reference->implicit || reference->targets.count)
             continue;
+        /* The pods that it selects come later, and the rest of their install has moved. */
+        if (reference->selector && relocation->problem->is_leftover)
+            continue;
         if (reference != relocation->problem->reference &&
             !would_find_target(relocation, reference))
             return true;
@@ -92,6 +95,8 @@ static bool has_second_tie(const struct relocation *relocation, const struct obj
 {
     const struct reference *first = relocation->problem->reference;
     const char *destination = relocation->destination;
+    if (!first)
+        return false;
     FOR_EACH (each, &member->references) {
         const struct reference *reference = *each;
         if (!reference->name)
@@ -176,6 +181,8 @@ static const char *plan_relocation(const struct object_index *index, const struc
     const char *from = problem->object->id.namespace;
     if (index->is_live)
         return "A live object cannot move to another namespace.";
+    if (problem->is_leftover && is_system_namespace(from))
+        return text_format(arena, "A program may look for it in %s.", from);
     if (problem->type == &PINNED_NAMESPACE) {
         if (!text_equal(problem->namespace, index->install_namespace))
             return "Objects are moved only into the namespace that -n gives.";
@@ -225,7 +232,7 @@ static bool would_grant_to_other_tenant(const struct problem *problem)
 bool fix_may_trust_unrelated_target(const struct object_index *index, const struct problem *problem)
 {
     const struct reference *reference = problem->reference;
-    if (!index->is_live || problem_is_own_namespace(problem))
+    if (!index->is_live || !reference || problem_is_own_namespace(problem))
         return false;
     if (!problem->namespace || !problem->elsewhere.count)
         return false;
@@ -274,9 +281,12 @@ const char *fix_plan(const struct object_index *index, const struct problem *pro
         return "There is no single correct namespace to put in.";
     if (!is_dns_label(problem->namespace))
         return "The target's own namespace is not a valid name; fix that first.";
+    if (problem->type == &PERMISSION_ELSEWHERE)
+        return "Only you can say whether the setting or the permission is in the right place.";
     if (problem_is_own_namespace(problem))
         return plan_relocation(index, problem, changes);
-    const char *refusal = why_reference_stays(index, problem);
+    /* An exemption is no reference. It is changed only to follow its webhook. */
+    const char *refusal = problem->reference ? why_reference_stays(index, problem) : NULL;
     if (!refusal)
         VEC_ADD(index->arena, changes, change_for(problem));
     return refusal;

@@ -1,5 +1,6 @@
 #include "cmd/nsaudit/judge/fix_text.h"
 
+#include "cmd/nsaudit/judge/judge.h"
 #include "cmd/nsaudit/model/model.h"
 #include "common/data/yaml_scalar.h"
 
@@ -171,6 +172,8 @@ static void add_edit(struct pass *pass, const struct change *change)
     struct edits *edits = map_get(&pass->edits, key);
     VEC_ADD(arena, edits, edit);
     VEC_ADD(arena, &pass->fix->made, *change);
+    if (text_equal(change->namespace, pass->fix->install_namespace))
+        note_abandoned(arena, &pass->fix->abandoned, change);
 }
 
 static void add_edits(struct pass *pass, const struct proposals *proposals)
@@ -234,6 +237,7 @@ static void find_problems(struct arena *arena, struct text_fix *fix,
 {
     fix->index = index_of_documents(arena, documents, fix->install_namespace);
     fix->index->is_being_fixed = true;
+    fix->index->abandoned = &fix->abandoned;
     fix->problems = problems_find(fix->index);
 }
 

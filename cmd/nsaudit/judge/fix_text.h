@@ -15,6 +15,7 @@ struct text_fix {
     struct accepted *accepted; /* what to leave alone */
 
     struct changes made;
+    struct map abandoned; /* the namespaces that those changes replaced */
     /* What is left, with the reason for it in each error's details. */
     struct object_index *index;
     struct problems problems;

@@ -3,12 +3,25 @@
 #include "cmd/nsaudit/model/codes.h"
 #include "cmd/nsaudit/model/well_known.h"
 
-static bool is_there_on_purpose(const struct object_index *index, const struct object *object)
+/* A chart sends all its monitors to a collector's namespace, or none. */
+static bool strays_from_its_kind(const struct evidence *evidence, const struct object *object)
 {
+    const char *home = install_namespace_of(evidence->index, object);
+    if (evidence->index->is_live || !is_collected_elsewhere(object))
+        return false;
+    return count_alike(evidence, object, home) >
+           count_alike(evidence, object, object->id.namespace);
+}
+
+static bool is_there_on_purpose(const struct evidence *evidence, const struct object *object)
+{
+    const struct object_index *index = evidence->index;
     /* Permissions in another namespace can only be granted there. */
     if (TEXT_IS(object->id.kind, "Role", "RoleBinding"))
         return true;
-    if (fronts_control_plane(object) || is_collected_elsewhere(object))
+    if (fronts_control_plane(object))
+        return true;
+    if (is_collected_elsewhere(object) && !strays_from_its_kind(evidence, object))
         return true;
     return index_find(index, "Namespace", NULL, object->id.namespace) != NULL;
 }
@@ -46,6 +59,8 @@ static struct problem foreign_problem(const struct evidence *evidence, struct ob
     /* An add-on may be made for kube-system alone, and that namespace is always there. */
     if (problem.ignores_install_namespace)
         problem.may_be_healthy = is_system_namespace(object->id.namespace);
+    else
+        problem.may_be_healthy = is_collected_elsewhere(object);
     return problem;
 }
 
@@ -96,7 +111,7 @@ void check_foreign_namespaces(const struct evidence *evidence, struct problems *
             continue;
         if (map_has(&blamed, address_key(arena, object)) || map_has(&destinations, namespace))
             continue;
-        if (is_there_on_purpose(index, object))
+        if (is_there_on_purpose(evidence, object))
             explain_if_rightful(index, object, problems);
         else if (is_meant_to_follow(index, object))
             VEC_ADD(arena, problems, foreign_problem(evidence, object));

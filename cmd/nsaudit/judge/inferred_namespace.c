@@ -24,6 +24,7 @@ void check_inferred_namespace(const struct object_index *index, bool has_errors,
         "The input has %s without a namespace, and names %s elsewhere; if it is not installed "
         "there, the references between them break, and that was not checked.",
         text_count(arena, index->placed_by_guess.count, "object"), index->install_namespace);
+    finding->location.file = index->placed_by_guess.items[0]->file.document->source->name;
     finding->advice = NAMESPACE_GUESSED.remedy;
     if (has_errors || !may_hide_hard_coded_namespace(index))
         finding->severity = SEVERITY_WARNING;

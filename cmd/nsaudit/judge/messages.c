@@ -69,6 +69,10 @@ static const char *elsewhere_names(const struct draft *draft)
 /* "that is in shop", or "they are in shop". */
 static const char *where_target_is(const struct draft *draft)
 {
+    if (draft->problem->is_made_at_run_time)
+        return SAY(draft, "%s uses it in %s",
+                   object_name(draft, draft->problem->elsewhere.items[0]),
+                   draft->problem->elsewhere.items[0]->id.namespace);
     return SAY(draft, "%s in %s", draft->reference->selector ? "they are" : "that is",
                elsewhere_namespaces(draft));
 }
@@ -78,12 +82,17 @@ static void add_detail(const struct draft *draft, const char *detail)
     VEC_ADD(draft->arena, &draft->finding->details, detail);
 }
 
-/* Whether the object's template can write `namespace` as {{ .Release.Namespace }}. */
-static bool can_follow_release(const struct draft *draft, const char *namespace)
+static bool can_follow_release(const struct object_index *index, const struct object *object,
+                               const char *namespace)
 {
-    const struct object *object = draft->problem->object;
     return object->file.template && !object_is_under_crds(object) &&
-           text_equal(namespace, draft->home);
+           text_equal(namespace, install_namespace_of(index, object));
+}
+
+const char *namespace_to_write(const struct object_index *index, const struct object *object,
+                               const char *namespace)
+{
+    return can_follow_release(index, object, namespace) ? "{{ .Release.Namespace }}" : namespace;
 }
 
 /* What to write in the field, so that it names the problem's namespace. */
@@ -108,10 +117,9 @@ static const char *advise_change(const struct draft *draft)
                        field_phrase_with(draft->arena, problem->field, namespace));
         if (text_equal(namespace, draft->home))
             return "Move the CRD to templates/, where it can follow the release. To install the "
-                   "chart as it is, fix this file first with --fix --in-place.";
+                   "chart as it is, first fix this file with --chart DIR -n NS --fix --in-place.";
     }
-    const char *text =
-        can_follow_release(draft, namespace) ? "{{ .Release.Namespace }}" : namespace;
+    const char *text = namespace_to_write(draft->index, problem->object, namespace);
     return SAY(draft, "Change it to %s.", field_phrase_with(draft->arena, problem->field, text));
 }
 
@@ -143,7 +151,7 @@ static const char *advise_move(const struct draft *draft)
         return SAY(draft, "Create it again in %s; an object cannot move.", namespace);
     if (draft->problem->stayed_behind)
         return SAY(draft, "Put it in %s, in the same way as most of this install.", namespace);
-    if (can_follow_release(draft, namespace))
+    if (can_follow_release(draft->index, object, namespace))
         return "Change it to {{ .Release.Namespace }}, here and in every reference to this object.";
     return SAY(draft, "Move it to %s, with every reference to it.", namespace);
 }
@@ -216,9 +224,12 @@ static void describe_missing_service(const struct draft *draft)
 
 static void describe_suspect_reference(const struct draft *draft)
 {
+    const char *meant = elsewhere_names(draft);
+    if (draft->problem->is_made_at_run_time)
+        meant = SAY(draft, "the one that %s uses", meant);
     draft->finding->message =
         SAY(draft, "It looks for %s in %s, but may mean %s; if so, %s.", target_name(draft),
-            looks_in(draft), elsewhere_names(draft), draft->reference->effect);
+            looks_in(draft), meant, draft->reference->effect);
     draft->finding->advice = "Check which is meant, and change it or add it to the ignore file.";
 }
 
@@ -250,7 +261,11 @@ static void describe_external_reference(const struct draft *draft)
 
 static void describe_namespace_setting(const struct draft *draft)
 {
-    draft->finding->message = SAY(draft, "It names the namespace %s.", draft->reference->namespace);
+    const struct reference *reference = draft->reference;
+    const char *written = SAY(draft, "It names the namespace %s", reference->namespace);
+    if (reference->setting)
+        written = SAY(draft, "%s=%s", reference->setting, reference->namespace);
+    draft->finding->message = SAY(draft, "%s, but the install is in %s.", written, draft->home);
 }
 
 static void describe_foreign_namespace(const struct draft *draft)
@@ -331,6 +346,8 @@ void problem_describe(const struct object_index *index, struct problem *problem)
         .severity = problem->type->severity,
         .object = problem->object->id,
         .field = problem->field->path,
+        .message = problem->message,
+        .advice = problem->advice,
         .stays_warning = problem->may_be_healthy,
     };
     const struct draft draft = {
@@ -349,6 +366,12 @@ void problem_describe(const struct object_index *index, struct problem *problem)
         add_detail(&draft, problem->doubt);
         bool is_usually_a_warning = problem->type == &FOREIGN_NAMESPACE;
         finding->severity = is_usually_a_warning ? SEVERITY_NOTE : SEVERITY_WARNING;
+    }
+    if (problem->is_leftover) {
+        finding->severity = SEVERITY_ERROR;
+        finding->advice = text_or(finding->advice, SAY(&draft, "Change it to %s.", draft.home));
+        add_detail(&draft, SAY(&draft, "--fix changed %s to %s in other places.",
+                               field_namespace(index->arena, problem->field), draft.home));
     }
     if (object_is_under_crds(problem->object) && finding->severity != SEVERITY_NOTE)
         add_detail(&draft, "Helm does not template crds/: it installs the file as it is, whatever "

@@ -14,6 +14,9 @@ struct problem {
     bool stayed_behind;             /* the object follows -n, and most of its install does not */
     bool ignores_install_namespace; /* nothing in the object's install follows -n */
     bool may_be_healthy;            /* as a warning, it passes --strict */
+    bool is_leftover;               /* it names a namespace that --fix has led away from */
+    bool is_made_at_run_time;       /* `elsewhere` holds the workloads that use the target */
+    const char *message, *advice;   /* from a check that has its own words */
     const char *refusal;            /* why --fix leaves it */
     struct finding finding;
 };

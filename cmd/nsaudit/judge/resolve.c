@@ -165,6 +165,26 @@ static void add_missing_service(struct checker *checker, const struct reference 
         problem->doubt = DOUBT_NOT_CONVERTED;
 }
 
+/* The input does not ship the target, but its pods show where that will be. */
+static bool check_made_at_run_time(struct checker *checker, const struct reference *reference)
+{
+    struct objects users = users_elsewhere(checker->evidence, reference);
+    if (!users.count || reference->implicit)
+        return false;
+    const char *doubt = doubt_about_reference(checker->evidence, reference, &users);
+    bool has_rival = map_has(&checker->evidence->workloads, reference->namespace);
+    if (!doubt && (has_rival || !has_trait(reference, INJECTS_CA) || !only_namespace(&users)))
+        doubt = "Each namespace may have its own.";
+    struct problem *problem =
+        add_problem(checker, doubt ? &SUSPECT_REFERENCE : &WRONG_NAMESPACE, reference);
+    problem->elsewhere = users;
+    problem->namespace = only_namespace(&users);
+    problem->doubt = doubt;
+    problem->is_made_at_run_time = true;
+    problem->may_be_healthy = true;
+    return true;
+}
+
 /* For files, and a reference to another namespace. Returns whether it added a problem. */
 static bool check_foreign_target(struct checker *checker, const struct reference *reference)
 {
@@ -197,10 +217,12 @@ static void check_absent_from_files(struct checker *checker, const struct refere
     bool is_foreign =
         !reference->implicit &&
         !text_equal(reference->namespace, install_namespace_of(checker->index, reference->from));
-    if (is_foreign) {
+    if (is_foreign && !has_trait(reference, IN_QUERY)) {
         if (check_foreign_target(checker, reference))
             return;
     }
+    if (check_made_at_run_time(checker, reference))
+        return;
     if (reference->kind && !has_trait(reference, AMBIGUOUS) && !is_local_selector(reference))
         add_problem(checker, &EXTERNAL_REFERENCE, reference);
 }
@@ -215,11 +237,32 @@ static const struct finding_type *type_when_absent(const struct reference *refer
     return &EXTERNAL_REFERENCE;
 }
 
+static void check_served_crd(struct checker *checker, const struct reference *reference)
+{
+    if (!has_trait(reference, CALLED))
+        return;
+    enum service_tie tie = tie_to_scope(checker->evidence, reference->from);
+    if (tie == TIE_NONE)
+        return;
+    struct problem *problem = add_problem(checker, &MISSING_SERVICE, reference);
+    const struct objects *beside = index_in(checker->index, checker->index->install_namespace);
+    FOR_EACH (object, beside)
+        if (object_is(*object, "Service") && (*object)->in_scope)
+            sample_add(checker->arena, &problem->elsewhere, *object);
+    problem->may_be_healthy = true;
+    if (has_trait(reference, DORMANT))
+        problem->doubt = DOUBT_NOT_CONVERTED;
+    else if (tie == TIE_LIKELY)
+        problem->doubt = "This install works with the CRD's objects, but another may serve it.";
+}
+
 static void check_absent_from_cluster(struct checker *checker, const struct reference *reference,
                                       struct objects candidates)
 {
-    if (!reference->from->in_scope && !candidates.count)
+    if (!reference->from->in_scope && !candidates.count) {
+        check_served_crd(checker, reference);
         return;
+    }
     if (may_leave_cluster(checker->evidence, reference) || is_local_selector(reference))
         return;
     if (!reference->selector && has_trait(reference, AMBIGUOUS | OPTIONAL))
@@ -295,8 +338,7 @@ static bool can_be_checked(const struct object_index *index, const struct refere
         return false;
     /* The value of a setting called "secret" is usually a password, and must not be shown. */
     bool may_be_password = has_trait(reference, BARE_PAIR) && text_equal(reference->kind, "Secret");
-    bool needs_known_namespace = may_be_password || has_trait(reference, SHORT_HOST);
-    if (needs_known_namespace && !ends_in_namespace(index, reference))
+    if (may_be_password && !ends_in_namespace(index, reference))
         return false;
     FOR_EACH (namespace, &reference->namespaces)
         if (!index_has_listed(index, reference->kind, *namespace))
@@ -304,8 +346,30 @@ static bool can_be_checked(const struct object_index *index, const struct refere
     return true;
 }
 
+/* In "web.vendor", nothing shows that vendor is a namespace, but the install has the Service web.
+ */
+static void check_unknown_suffix(struct checker *checker, const struct reference *reference)
+{
+    if (checker->index->is_live || looks_like_suffix(reference->namespace))
+        return;
+    struct objects candidates = same_name_in_scope(checker->index, reference);
+    struct objects own = {0};
+    FOR_EACH (candidate, &candidates)
+        if (same_root(reference->from, *candidate) &&
+            is_related(checker->index, reference, *candidate))
+            VEC_ADD(checker->arena, &own, *candidate);
+    if (!own.count)
+        return;
+    add_suspect(checker, reference, own, DOUBT_OTHER_DOMAIN);
+    VEC_LAST(checker->problems)->may_be_healthy = true;
+}
+
 static void check_unresolved(struct checker *checker, const struct reference *reference)
 {
+    if (has_trait(reference, SHORT_HOST) && !ends_in_namespace(checker->index, reference)) {
+        check_unknown_suffix(checker, reference);
+        return;
+    }
     if (!can_be_checked(checker->index, reference))
         return;
     if (check_well_known(checker, reference))
@@ -337,7 +401,9 @@ static void check_empty_namespace(struct checker *checker, const struct referenc
 static void check_resolved(struct checker *checker, const struct reference *reference)
 {
     const struct object_index *index = checker->index;
-    if (!index->is_live || reference->implicit || well_known_find(reference->kind, reference->name))
+    if (!index->is_live || reference->implicit || has_trait(reference, IN_QUERY))
+        return;
+    if (well_known_find(reference->kind, reference->name))
         return;
     bool leaves_scope = reference->from->in_scope && !reference->targets.items[0]->in_scope;
     if (!leaves_scope && reference->from->id.namespace)

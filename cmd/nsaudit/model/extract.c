@@ -5,8 +5,6 @@
 #include <fnmatch.h>
 #include <string.h>
 
-#define NAME_LABEL "kubernetes.io/metadata.name"
-
 /* A selector that only excludes says nothing about where its targets are, and gives NULL. */
 static struct reference *collect_selector(struct collector *collector,
                                           const struct reference_rule *rule,
@@ -54,7 +52,7 @@ static void collect_monitor(struct collector *collector, const struct reference_
 
 static void collect_namespace_expression(struct collector *collector, const struct step *expression)
 {
-    if (!text_equal(value_text(expression->value, "key"), NAME_LABEL) ||
+    if (!text_equal(value_text(expression->value, "key"), NAMESPACE_NAME_LABEL) ||
         !text_equal(value_text(expression->value, "operator"), "In"))
         return;
     struct step values = step_into(expression, "values");
@@ -69,7 +67,7 @@ static void collect_namespace_expression(struct collector *collector, const stru
 static void collect_namespace_selector(struct collector *collector, const struct step *step)
 {
     struct step labels = step_into(step, "matchLabels");
-    struct step label = step_into(&labels, NAME_LABEL);
+    struct step label = step_into(&labels, NAMESPACE_NAME_LABEL);
     collect_namespace(collector, &label, 0);
 
     struct step expressions = step_into(step, "matchExpressions");
@@ -203,12 +201,19 @@ static void describe_conversion(struct arena *arena, struct object *crd, const s
     }
 }
 
+/* `path` is what is left of the way from `step` to the pod template. */
+static struct settings settings_below(struct arena *arena, const struct step *step,
+                                      const char *path)
+{
+    if (text_is_empty(path))
+        return settings_of(arena, step);
+    struct step child = step_into(step, text_before(arena, path, "."));
+    return settings_below(arena, &child, text_after(path, "."));
+}
+
 void object_read_references(struct arena *arena, struct object *object, const struct value *body)
 {
     bool is_crd = object_is(object, "CustomResourceDefinition");
-    if (value_text(body, "roleRef.name"))
-        object->role = text_format(arena, "%s/%s", text_or(value_text(body, "roleRef.kind"), ""),
-                                   value_text(body, "roleRef.name"));
     object->policy = value_text_copy(arena, body, "spec.policyName");
     object->defined_kind =
         value_text_copy(arena, body, is_crd ? "spec.names.kind" : "spec.paramKind.kind");
@@ -222,5 +227,9 @@ void object_read_references(struct arena *arena, struct object *object, const st
         collect_free_text(&collector, &root);
     if (is_crd)
         describe_conversion(arena, object, body);
+    if (object->runs_pods)
+        object->settings = settings_below(arena, &root, pod_template_path(object->id.kind, body));
+    if (text_ends_with(object->id.kind, "WebhookConfiguration"))
+        object->hooks = admission_hooks_of(arena, &root);
     arena_free(collector.scratch);
 }

@@ -82,12 +82,15 @@ void collect_mentions(struct collector *collector, const struct reference_rule *
                              .effect = "the account will not be recognised"},
         [MENTION_ACCOUNTS] = {.traits = NAME_IN_TEXT},
         [MENTION_PATH] = {0},
+        [MENTION_QUERY] = {.traits = NAME_IN_TEXT | IN_QUERY | LENIENT,
+                           .effect = "the query will match nothing"},
     };
     const char *text = value_scalar(step->value);
     if (!text)
         return;
     bool is_host = rule || names_host(collector, step);
     struct mentions mentions = mentions_find(collector->scratch, text, is_host);
+    find_queries(collector->scratch, text, &mentions);
     if (!mentions.count || is_claimed(collector, step->value))
         return;
 
@@ -101,6 +104,8 @@ void collect_mentions(struct collector *collector, const struct reference_rule *
             if (!meaning.target)
                 continue;
         }
+        if (mention->type == MENTION_QUERY)
+            meaning.target = mention->kind;
         if (rule) {
             meaning.traits |= rule->traits;
             meaning.effect = rule->effect;
@@ -172,9 +177,12 @@ static void collect_setting(struct collector *collector, const char *key, const 
     const char *lower = text_lower(collector->scratch, key);
     if (!text_ends_with(lower, "namespace") && !text_ends_with(lower, "namespaces"))
         return;
-    const struct reference *namespace = collect_namespace(collector, step, start);
+    struct reference *namespace = collect_namespace(collector, step, start);
+    if (!namespace)
+        return;
+    namespace->setting = text_copy(collector->arena, key);
     const struct step *list = step->key ? step->parent->parent : step->parent;
-    if (namespace && list)
+    if (list)
         collect_named_beside(collector, lower, list->value, namespace);
 }
 

@@ -83,6 +83,13 @@ bool field_is_whole(const struct field_location *field)
     return field->namespace.start == 0 && field->text[field->namespace.length] == '\0';
 }
 
+const char *field_namespace(struct arena *arena, const struct field_location *field)
+{
+    if (!field->text)
+        return "";
+    return text_copy_bytes(arena, field->text + field->namespace.start, field->namespace.length);
+}
+
 const char *field_phrase(struct arena *arena, const struct field_location *field)
 {
     if (!field->text)

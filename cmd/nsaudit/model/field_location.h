@@ -36,6 +36,7 @@ const char *step_name(const struct step *step);
 struct field_location field_at(struct arena *arena, const struct step *step);
 /* Whether the scalar holds the namespace and nothing else. */
 bool field_is_whole(const struct field_location *field);
+const char *field_namespace(struct arena *arena, const struct field_location *field);
 const char *field_phrase(struct arena *arena, const struct field_location *field);
 /* The phrase as it would read with another namespace. */
 const char *field_phrase_with(struct arena *arena, const struct field_location *field,

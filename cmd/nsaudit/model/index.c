@@ -210,6 +210,9 @@ const struct objects *index_candidates(const struct object_index *index,
 static void link_target(struct arena *arena, struct reference *reference, struct object *target)
 {
     VEC_ADD(arena, &reference->targets, target);
+    /* A query only watches its target, so it has no say in where that belongs. */
+    if (has_trait(reference, IN_QUERY))
+        return;
     VEC_ADD(arena, &target->links.users, reference);
     if (reference->implicit && target != reference->from && target->id.namespace) {
         VEC_ADD(arena, &target->links.neighbours, reference->from);

@@ -38,7 +38,38 @@ static void read_pods(struct arena *arena, struct object *object, const struct v
         return;
     object->runs_pods = true;
     object->pod_labels = labels_from(arena, value_at(pod, "metadata.labels"));
-    object->uses_default_account = text_equal(pod_service_account(pod), "default");
+    object->account = text_copy(arena, pod_service_account(pod));
+}
+
+static void read_role(struct arena *arena, struct object *object, const struct value *body)
+{
+    const struct value *rules = value_get(body, "rules");
+    bool awaits_rules = value_get(body, "aggregationRule") && !value_text(body, "metadata.uid");
+    object->rbac.has_all_rules = rules && !awaits_rules;
+    /* Unlike role_from, this keeps the rules for single objects, as a lock's often is. */
+    FOR_EACH_ITEM (item, rules) {
+        struct role_rule rule = {
+            .groups = value_strings(arena, item, "apiGroups"),
+            .resources = value_strings(arena, item, "resources"),
+            .verbs = value_strings(arena, item, "verbs"),
+        };
+        VEC_ADD(arena, &object->rbac.rules, rule);
+    }
+}
+
+static void read_binding(struct arena *arena, struct object *object, const struct value *body)
+{
+    if (!value_text(body, "roleRef.name"))
+        return;
+    object->role = text_format(arena, "%s/%s", text_or(value_text(body, "roleRef.kind"), ""),
+                               value_text(body, "roleRef.name"));
+    object->rbac.accounts = role_binding_from(arena, body, "").accounts;
+    FOR_EACH_ITEM (subject, value_get(body, "subjects")) {
+        const char *name = value_text(subject, "name");
+        if (text_starts_with(name, "system:serviceaccounts") ||
+            text_equal(name, "system:authenticated"))
+            object->rbac.binds_groups = true;
+    }
 }
 
 static void read_generated(struct arena *arena, struct object *object, const struct value *body)
@@ -93,6 +124,9 @@ struct object *object_read_identity(struct arena *arena, struct object_ref id,
     read_pods(arena, object, body);
     read_generated(arena, object, body);
     read_chart(arena, object, body);
+    read_binding(arena, object, body);
+    if (TEXT_IS(object->id.kind, "Role", "ClusterRole"))
+        read_role(arena, object, body);
 
     struct step root = {.value = body};
     struct step metadata = step_into(&root, "metadata");
@@ -128,6 +162,15 @@ static void read_programs(struct arena *arena, struct object *object, const stru
     }
 }
 
+/* A controller adds its finalizer to what others have made, wherever that is. */
+static bool sets_only_finalizers(const struct value *entry)
+{
+    const struct value *fields = value_get(entry, "fieldsV1");
+    const struct value *metadata = value_get(fields, "f:metadata");
+    return value_count(fields) == 1 && value_count(metadata) == 1 &&
+           value_get(metadata, "f:finalizers");
+}
+
 void object_read_managers(struct arena *arena, struct object *object, const struct value *body)
 {
     read_programs(arena, object, body);
@@ -135,7 +178,7 @@ void object_read_managers(struct arena *arena, struct object *object, const stru
         return;
     FOR_EACH_ITEM (entry, value_at(body, "metadata.managedFields")) {
         const char *manager = value_text(entry, "manager");
-        if (manager && !value_text(entry, "subresource"))
+        if (manager && !value_text(entry, "subresource") && !sets_only_finalizers(entry))
             strings_add_once(arena, &object->live.field_managers, text_copy(arena, manager));
     }
 }

@@ -1,9 +1,12 @@
 /* What is kept of an object: its identity, its references, and where it was read. */
 #pragma once
 
+#include "cmd/nsaudit/model/exemptions.h"
 #include "cmd/nsaudit/model/field_location.h"
 #include "cmd/nsaudit/model/root.h"
+#include "cmd/nsaudit/model/settings.h"
 #include "common/data/manifest.h"
+#include "common/model/rbac.h"
 #include "common/model/selector.h"
 
 /* What is known about a kind of reference. */
@@ -25,8 +28,9 @@ enum trait {
     /* Healthy installs can have it: a warning passes --strict, and it needs no permission. */
     LENIENT = 1 << 14,
     MAY_CROSS = 1 << 15, /* a `namespace` can be added, so the two ends need not be together */
+    IN_QUERY = 1 << 16,  /* the labels of a Prometheus query give the name and the namespace */
     /* It counts as a reference only if the target exists somewhere. */
-    AMBIGUOUS = SHORT_HOST | BARE_PAIR,
+    AMBIGUOUS = SHORT_HOST | BARE_PAIR | IN_QUERY,
 };
 
 struct object;
@@ -47,6 +51,7 @@ struct reference {
     const char *effect; /* what follows if it is broken: "its pods cannot start" */
     struct field_location field;
     const char *name_pointer; /* of a name that is a field of its own */
+    const char *setting;      /* the flag or variable that names only a namespace */
 
     struct objects targets; /* what it finds; set by index_link */
 };
@@ -69,6 +74,16 @@ struct live_origin {
     bool has_owner, is_helm_managed, from_crds_directory;
     struct strings field_managers;
     struct strings programs; /* what its containers run */
+};
+
+/* Zeroed unless the object is a role or a binding. */
+struct rbac_part {
+    struct {
+        VEC(struct role_rule);
+    } rules;
+    bool has_all_rules;       /* otherwise they were not read, or are still to be aggregated */
+    struct accounts accounts; /* an empty namespace is the binding's own */
+    bool binds_groups;        /* of accounts */
 };
 
 /* Set by index_link. */
@@ -94,9 +109,14 @@ struct object {
     const char *defined_kind;                    /* of a CRD; the paramKind of a policy */
     const char *chart_namespace;                 /* if `installs_chart`; NULL for its own */
     bool installs_chart;                         /* as a HelmRelease does */
-    bool runs_pods, uses_default_account, holds_data;
+    const char *account;                         /* if `runs_pods` */
+    bool runs_pods, holds_data;
     bool is_alias;  /* an ExternalName Service */
     bool is_copied; /* a controller copies it into other namespaces */
+
+    struct settings settings;     /* of a workload */
+    struct admission_hooks hooks; /* of a webhook configuration */
+    struct rbac_part rbac;
 
     struct file_origin file;
     struct live_origin live;

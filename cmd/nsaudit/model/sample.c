@@ -8,6 +8,14 @@ const char *only_namespace(const struct objects *objects)
     return objects->count ? objects->items[0]->id.namespace : NULL;
 }
 
+const char *namespaces_of(struct arena *arena, const struct objects *sample)
+{
+    struct strings namespaces = {0};
+    FOR_EACH (object, sample)
+        strings_add_once(arena, &namespaces, (*object)->id.namespace);
+    return strings_join(arena, &namespaces, ", ");
+}
+
 void sample_add(struct arena *arena, struct objects *sample, struct object *object)
 {
     const char *only = only_namespace(sample);

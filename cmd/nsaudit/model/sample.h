@@ -14,6 +14,9 @@ enum {
 /* The namespace that all the objects are in; NULL if there are several namespaces, or none. */
 const char *only_namespace(const struct objects *objects);
 
+/* "a, b", with each namespace once. */
+const char *namespaces_of(struct arena *arena, const struct objects *sample);
+
 /* A full sample drops the object, unless it would then hide that there is a second namespace. */
 void sample_add(struct arena *arena, struct objects *sample, struct object *object);
 

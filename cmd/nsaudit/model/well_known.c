@@ -46,6 +46,12 @@ bool is_in_every_namespace(const char *kind, const char *name)
     return known && !known->namespace;
 }
 
+bool only_authenticates(const char *role)
+{
+    return TEXT_IS(role, "ClusterRole/system:auth-delegator",
+                   "Role/extension-apiserver-authentication-reader");
+}
+
 bool is_system_namespace(const char *name)
 {
     return TEXT_IS(name, KUBE_SYSTEM, "kube-public", "kube-node-lease");
@@ -62,6 +68,15 @@ bool looks_like_namespace(const char *name)
         return true;
     /* Only an internationalised top-level domain has a hyphen. */
     return text_contains(name, "-") && !text_starts_with(name, "xn--");
+}
+
+bool looks_like_suffix(const char *name)
+{
+    return strlen(name) <= strlen("com") ||
+           TEXT_IS(name, "cloud", "cluster", "conf", "consul", "corp", "docker", "example",
+                   "global", "home", "html", "info", "internal", "invalid", "json", "local",
+                   "localdomain", "localhost", "mesh", "online", "private", "service", "site",
+                   "sock", "tech", "test", "toml", "yaml");
 }
 
 bool looks_like_placeholder(const char *name)

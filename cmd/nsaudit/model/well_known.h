@@ -16,12 +16,16 @@ const struct well_known *well_known_find(const char *kind, const char *name);
 /* Whether it is a well-known object in its proper place. */
 bool well_known_is_at(const char *kind, const char *name, const char *namespace);
 bool is_in_every_namespace(const char *kind, const char *name);
+/* Whether it is one of Kubernetes' roles for checking a caller's identity. It takes "Kind/name". */
+bool only_authenticates(const char *role);
 
 /* Whether Kubernetes keeps its own things there, so that add-ons have reasons to be there too. */
 bool is_system_namespace(const char *name);
 bool is_in_every_cluster(const char *namespace);
 /* Whether the "b" of "a.b" is a common namespace, or a name that no top-level domain can have. */
 bool looks_like_namespace(const char *name);
+/* Whether it is a usual end of a host's or a file's name, as "com", "de" and "conf" are. */
+bool looks_like_suffix(const char *name);
 /* Whether it is there for a script to replace, as "${NS}", "<namespace>" and "CHANGE-ME" are. */
 bool looks_like_placeholder(const char *name);
 /* Whether the hosts in this kind, or under this key, are those that clients outside ask for. */
