@@ -18,39 +18,73 @@ static struct release_name parse_release_name(struct arena *arena, const char *t
     };
 }
 
+struct handover_plan {
+    struct handover *handover;
+    struct transfers transfers;
+    struct protection_plan changes;
+    struct plan steps;
+};
+
+static bool read_and_plan(struct run *run, struct cluster *cluster, struct handover_plan *plan,
+                          struct findings *findings)
+{
+    const struct handover_options *options = run->options;
+    struct handover *handover = NEW(run->arena, struct handover);
+    *handover = (struct handover){
+        .from = {.namespace = cluster->client->connection->namespace, .name = options->release},
+        .to = parse_release_name(run->arena, options->to),
+        .protection = {.arena = run->arena, .needs_keep = true},
+    };
+    if (!handover_open(run, cluster, handover))
+        return false;
+    value_put_strings(run->arena, run->report.fields, "crds", &handover->protection.names);
+    if (!handover_load(run, cluster, handover, findings))
+        return false;
+    plan->handover = handover;
+    plan->transfers = plan_handover(handover, findings);
+    plan->changes = plan_protection(&handover->protection, findings);
+    plan->steps = handover_steps(handover, &plan->changes, &plan->transfers);
+    return true;
+}
+
+/* A person may have taken minutes to answer. */
+static bool plan_still_holds(struct run *run, struct cluster *cluster, struct handover_plan *plan)
+{
+    struct plan approved = plan->steps;
+    struct findings findings = {0};
+    if (!cluster_discover(run, cluster))
+        return false;
+    if (!read_and_plan(run, cluster, plan, &findings))
+        return false;
+    return approval_holds(run, &approved, &plan->steps, &findings);
+}
+
 static void hand_over(struct run *run, struct cluster *cluster, struct findings *findings)
 {
     const struct handover_options *options = run->options;
     struct report *report = &run->report;
-    struct handover handover = {
-        .from = {.namespace = cluster->client->connection->namespace, .name = options->release},
-        .to = parse_release_name(run->arena, options->to),
-        .protection = {.arena = run->arena},
-    };
-    if (!handover_open(run, cluster, &handover))
+    struct handover_plan plan;
+    if (!read_and_plan(run, cluster, &plan, findings))
         return;
-    value_put_strings(run->arena, report->fields, "crds", &handover.protection.names);
-    if (!handover_load(run, cluster, &handover, findings))
-        return;
-
-    struct transfers transfers = plan_handover(&handover, findings);
-    struct protection_plan changes = plan_protection(&handover.protection, findings);
     if (!print_findings(report, findings)) {
-        report_say(report, RED, "Nothing was changed. Do not uninstall the release.");
+        print_refusal(report, "Nothing was changed. Do not uninstall the release.");
         return;
     }
-    struct plan plan = handover_steps(&handover, &changes, &transfers);
-    plan_show(run, &plan, options->consent);
-    if (!may_go_ahead(run, &plan, options->consent))
+    plan_show(run, &plan.steps, options->consent);
+    if (!may_go_ahead(run, &plan.steps, options->consent))
+        return;
+    bool has_asked = plan.steps.count && !options->consent.yes;
+    if (has_asked && !plan_still_holds(run, cluster, &plan))
         return;
 
     /* A failed install deletes what it has adopted, so the guard must work before any transfer. */
-    if (!protection_apply(run, cluster, &changes, options->timeout, findings))
+    bool is_protected = protection_apply(run, cluster, &plan.changes, options->timeout, findings);
+    if (!print_findings(report, findings) || !is_protected) {
+        print_refusal(report, "Nothing was handed over. Do not uninstall the release.");
         return;
-    if (!print_findings(report, findings))
-        return;
-    if (transfers_apply(run, cluster, &handover, &transfers))
-        print_handover_done(run, &handover);
+    }
+    if (transfers_apply(run, cluster, plan.handover, &plan.transfers))
+        print_handover_done(run, plan.handover);
 }
 
 static bool is_dns_name(const char *name)

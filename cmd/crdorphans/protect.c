@@ -2,6 +2,7 @@
 #include "cmd/crdorphans/act/act.h"
 #include "cmd/crdorphans/commands.h"
 #include "cmd/crdorphans/gather/gather.h"
+#include "cmd/crdorphans/model/codes.h"
 #include "cmd/crdorphans/report/report.h"
 
 struct protect_options {
@@ -28,42 +29,86 @@ static bool choose_crds(struct run *run, struct cluster *cluster,
     return true;
 }
 
+static bool read_and_plan(struct run *run, struct cluster *cluster, bool removes,
+                          struct protection_plan *changes, struct findings *findings)
+{
+    struct protection *protection = NEW(run->arena, struct protection);
+    *protection = (struct protection){.arena = run->arena, .removes = removes};
+    *changes = (struct protection_plan){.protection = protection};
+    if (!protection_open(run, cluster, protection))
+        return false;
+    if (!choose_crds(run, cluster, run->options, protection))
+        return false;
+    value_put_strings(run->arena, run->report.fields, "crds", &protection->names);
+    if (!protection->names.count) {
+        report_say(&run->report, PLAIN, "There is no CRD to %s.",
+                   removes ? "unprotect" : "protect");
+        return false;
+    }
+    protection_load_installers(cluster, protection, findings);
+    if (!protection_load_owners(run, cluster, protection))
+        return false;
+    check_unguarding(protection, findings);
+    *changes = plan_protection(protection, findings);
+    return true;
+}
+
+/* Any other error leaves the rest of the plan worth carrying out. */
+static bool sets_off_deletion(const struct report *report)
+{
+    FOR_EACH (finding, &report->findings)
+        if (finding->type == &OWNER_MISSING && finding->severity == SEVERITY_ERROR)
+            return true;
+    return false;
+}
+
+/* A person may have taken minutes to answer. */
+static bool plan_still_holds(struct run *run, struct cluster *cluster, const struct plan *approved,
+                             struct protection_plan *changes)
+{
+    struct findings findings = {0};
+    if (!cluster_discover(run, cluster))
+        return false;
+    if (!read_and_plan(run, cluster, changes->protection->removes, changes, &findings))
+        return false;
+    struct plan plan = protection_steps(changes);
+    return approval_holds(run, approved, &plan, &findings);
+}
+
 static void change_protection(struct run *run, struct cluster *cluster, bool removes,
                               struct findings *findings)
 {
     const struct protect_options *options = run->options;
     struct report *report = &run->report;
-    struct protection protection = {.arena = run->arena, .removes = removes};
-    if (!protection_open(run, cluster, &protection))
+    struct protection_plan changes;
+    if (!read_and_plan(run, cluster, removes, &changes, findings))
         return;
-    if (!choose_crds(run, cluster, options, &protection))
-        return;
-    value_put_strings(run->arena, report->fields, "crds", &protection.names);
-    if (!protection.names.count) {
-        report_say(report, PLAIN, "There is no CRD to %s.", removes ? "unprotect" : "protect");
-        return;
-    }
-    protection_load_installers(cluster, &protection, findings);
-
-    struct protection_plan changes = plan_protection(&protection, findings);
     struct plan plan = protection_steps(&changes);
     print_findings(report, findings);
+    if (sets_off_deletion(report)) {
+        print_refusal(report, "Nothing was changed.");
+        return;
+    }
     plan_show(run, &plan, options->consent);
     if (!plan.count)
         report_say(report, PLAIN, "Nothing needs changing.");
     if (!may_go_ahead(run, &plan, options->consent))
+        return;
+    bool has_asked = plan.count && !options->consent.yes;
+    if (has_asked && !plan_still_holds(run, cluster, &plan, &changes))
         return;
 
     bool done;
     if (plan.count)
         done = protection_apply(run, cluster, &changes, options->timeout, findings);
     else
-        done = protection_await(cluster, &protection, options->timeout, findings);
+        done = protection_await(cluster, changes.protection, options->timeout, findings);
     bool has_no_error = print_findings(report, findings);
     if (done && has_no_error)
-        print_protection_done(report, &protection);
-    else if (done)
-        report_say(report, YELLOW, "The plan is carried out, but see the errors above.");
+        print_protection_done(report, &changes);
+    else
+        print_refusal(report, done ? "The plan is carried out, but it is not enough."
+                                   : "This is not finished.");
 }
 
 static void protect(struct run *run, struct cluster *cluster, struct findings *findings)

@@ -78,6 +78,8 @@ static void end_without_work(const struct rescue_run *rescue, struct rescue_stat
         print_already_finished(rescue->report, receipt);
     else if (is_well)
         print_nothing_to_do(rescue->report, state);
+    else
+        print_refusal(rescue->report, "This run changed nothing.");
 }
 
 static bool passes_preflight(struct run *run, struct cluster *cluster, struct rescue_state *state,
@@ -89,7 +91,7 @@ static bool passes_preflight(struct run *run, struct cluster *cluster, struct re
         findings->count = 0;
     if (print_findings(&run->report, findings))
         return true;
-    report_say(&run->report, RED, "This run changed nothing. Keep the operator stopped.");
+    print_rescue_refused(&run->report);
     return false;
 }
 
@@ -107,7 +109,10 @@ static bool still_passes_preflight(struct run *run, struct cluster *cluster,
     report_weigh(&run->report, findings);
     if (signal_received() || !findings_count(findings, SEVERITY_ERROR))
         findings->count = 0;
-    return print_findings(&run->report, findings);
+    if (print_findings(&run->report, findings))
+        return true;
+    print_rescue_refused(&run->report);
+    return false;
 }
 
 static bool may_start(struct run *run, struct cluster *cluster, const struct rescue_run *rescue,
@@ -125,18 +130,27 @@ static bool may_start(struct run *run, struct cluster *cluster, const struct res
     return still_passes_preflight(run, cluster, state, rescue->findings);
 }
 
-static void conclude(struct run *run, const struct rescue_run *rescue,
-                     const struct rescue_state *state)
+static void conclude(struct run *run, struct cluster *cluster, const struct rescue_run *rescue,
+                     struct rescue_state *state)
 {
     bool is_finished = !rescue_has_missing_crd(state);
     if (is_finished)
         receipt_write(rescue->backup);
-    rescue_read_volumes(rescue->client, state, rescue->findings);
-    check_others_terminating(state, rescue->findings);
-    check_missing_crds(state, rescue->path, rescue->findings);
+    /* Another of the operator's CRDs may have been deleted meanwhile. */
+    const struct crd_list *crd_list = crd_list_load(run, cluster);
+    if (crd_list)
+        state->crd_list = crd_list;
+    struct findings remaining = {0};
+    rescue_read_volumes(rescue->client, state, &remaining);
+    check_other_volumes(state, &remaining);
+    check_others_terminating(state, &remaining);
+    check_missing_crds(state, rescue->path, &remaining);
+    report_add(rescue->report, &remaining);
     bool is_well = print_findings(rescue->report, rescue->findings);
     if (is_finished && is_well)
-        print_rescued(run, state);
+        print_rescued(run, state, &remaining);
+    else
+        print_refusal(rescue->report, "Keep the operator stopped.");
 }
 
 static void rescue_crds(struct run *run, struct cluster *cluster, struct findings *findings)
@@ -173,10 +187,13 @@ static void rescue_crds(struct run *run, struct cluster *cluster, struct finding
         return;
     bool took_all_steps = rescue_take_steps(&rescue, &state);
     progress_end();
-    if (took_all_steps)
-        conclude(run, &rescue, &state);
-    else
-        add_rescue_stopped(run->arena, rescue.path, findings);
+    if (took_all_steps) {
+        conclude(run, cluster, &rescue, &state);
+        return;
+    }
+    add_rescue_stopped(run->arena, rescue.path, findings);
+    print_findings(&run->report, findings);
+    print_rescue_stopped(&run->report);
 }
 
 static bool check_backup_path(struct run *run, const char *path)

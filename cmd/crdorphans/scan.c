@@ -21,16 +21,18 @@ static void scan_cluster(struct run *run, struct cluster *cluster, struct findin
     if (!gather_scan(run, cluster, chosen_namespace(run), &scan, findings))
         return;
     check_terminating(&scan, findings);
+    check_terminating_dependents(&scan, findings);
     check_finalizers(&scan, findings);
     check_stored_versions(&scan, findings);
     check_conversion_webhooks(&scan, findings);
     check_exposure(&scan, findings);
+    check_marks(&scan, findings);
     check_owners(&scan, findings);
     check_admission_webhooks(&scan, findings);
     check_api_services(&scan, findings);
     check_namespaces(&scan, findings);
-    advise_rescue_first(&scan, findings);
-    put_worst_first(run->arena, findings);
+    advise_saving_first(&scan, findings);
+    put_worst_first(&scan, findings);
     print_scan(&run->report, &scan, findings);
 }
 

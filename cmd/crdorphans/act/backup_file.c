@@ -3,8 +3,11 @@
 #include "common/base/file.h"
 #include "common/base/limits.h"
 
+#include <errno.h>
+#include <fcntl.h>
 #include <openssl/rand.h>
 #include <string.h>
+#include <unistd.h>
 
 struct backup *backup_new(struct arena *arena, const char *cluster, const char *server)
 {
@@ -70,7 +73,68 @@ const char *backup_save(struct backup *backup, const char *path, struct error *e
     return new_path;
 }
 
-struct backup *backup_load(struct arena *arena, const char *path, struct error *err)
+static const char *changes_path(struct arena *arena, const char *path)
+{
+    return text_format(arena, "%s.changes", path);
+}
+
+/* Where the last whole line ends, or -1. What follows it is from a run that was killed. */
+static off_t end_of_lines(int descriptor)
+{
+    off_t end = lseek(descriptor, 0, SEEK_END);
+    for (char last = 0; end > 0; end--) {
+        if (pread(descriptor, &last, 1, end - 1) != 1)
+            return -1;
+        if (last == '\n')
+            break;
+    }
+    return end;
+}
+
+static bool write_after_lines(int descriptor, const char *line)
+{
+    off_t end = end_of_lines(descriptor);
+    if (end < 0 || ftruncate(descriptor, end) != 0)
+        return false;
+    size_t length = strlen(line);
+    if ((size_t)end + length > MAX_BACKUP_BYTES) {
+        errno = EFBIG;
+        return false;
+    }
+    errno = ENOSPC; /* a short write sets none */
+    if (pwrite(descriptor, line, length, end) != (ssize_t)length)
+        return false;
+    return fsync(descriptor) == 0;
+}
+
+static bool append_line(const char *path, const char *line, struct error *err)
+{
+    if (!file_exists(path))
+        return file_create(path, line, strlen(line), err);
+    int descriptor = open(path, O_RDWR | O_NOFOLLOW | O_CLOEXEC);
+    if (descriptor < 0)
+        return error_set(err, "cannot open %s: %s", path, strerror(errno));
+    bool is_written = write_after_lines(descriptor, line);
+    if (!is_written)
+        error_format(err, "cannot write %s: %s", path, strerror(errno));
+    close(descriptor);
+    return is_written;
+}
+
+bool backup_save_change(struct backup *backup, struct saved_object *saved, const char *path,
+                        struct error *err)
+{
+    backup->revision++;
+    struct arena *scratch = arena_new();
+    bool is_saved =
+        append_line(changes_path(scratch, path), backup_format_change(scratch, backup, saved), err);
+    arena_free(scratch);
+    if (is_saved)
+        backup->has_unsaved_changes = false;
+    return is_saved;
+}
+
+static struct backup *read_latest(struct arena *arena, const char *path, struct error *err)
 {
     struct backup *latest = read_file(arena, path, err);
     if (!latest)
@@ -85,4 +149,16 @@ struct backup *backup_load(struct arena *arena, const char *path, struct error *
         if (text_equal(next->id, latest->id) && next->revision > latest->revision)
             latest = next;
     }
+}
+
+struct backup *backup_load(struct arena *arena, const char *path, struct error *err)
+{
+    struct backup *backup = read_latest(arena, path, err);
+    const char *changes = changes_path(arena, path);
+    if (!backup || !file_exists(changes))
+        return backup;
+    struct buf text;
+    if (!file_read(arena, changes, MAX_BACKUP_BYTES, &text, err))
+        return NULL;
+    return backup_apply_changes(backup, changes, buf_text(&text), err) ? backup : NULL;
 }

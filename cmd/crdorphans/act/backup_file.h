@@ -1,6 +1,6 @@
 /*
  * A backup on disk. No file is ever overwritten: a backup that has changed goes to PATH.2, PATH.3
- * and so on, and each of those files is complete.
+ * and so on, and each of those files is complete. A change to one object is a line of PATH.changes.
  */
 #pragma once
 
@@ -13,5 +13,8 @@ const char *backup_default_path(const struct backup *backup);
 
 /* Returns the path that it wrote, once it has read the file back. NULL on failure. */
 const char *backup_save(struct backup *backup, const char *path, struct error *err);
-/* Reads the latest revision among PATH, PATH.2 and so on. NULL if any of them cannot be read. */
+/* For a backup whose only unsaved change is to this object. */
+bool backup_save_change(struct backup *backup, struct saved_object *saved, const char *path,
+                        struct error *err);
+/* Reads the latest revision from all of those files. NULL if any of them cannot be read. */
 struct backup *backup_load(struct arena *arena, const char *path, struct error *err);

@@ -76,6 +76,9 @@ bool rescue_replace(const struct rescue_run *rescue, const struct owner_graph *g
 
 /* Writes the backup's next file, if the backup has changed. */
 bool rescue_save(const struct rescue_run *rescue);
+/* Records the object as it is now, and saves that if it has changed. */
+bool rescue_save_object(const struct rescue_run *rescue, const struct owner_graph *graph,
+                        struct resource type, const struct value *live);
 /* Reports that the rescue could not `verb` the object, and returns false. */
 bool rescue_stop(const struct rescue_run *rescue, const char *verb, const struct object_id *id,
                  const struct failure *failure);

@@ -41,10 +41,11 @@ static bool edit_dependent(struct client *client, const struct rescue_state *sta
                            const struct dependent *dependent, edit_change *change, bool must_hold,
                            struct failure *failure)
 {
+    struct map new_uids = rescue_new_uids_for(state->arena, state, dependent);
     struct records records = {
         .object = rescue_find_dependent(state, dependent),
         .dependent = dependent,
-        .new_uids = &state->new_uids,
+        .new_uids = &new_uids,
     };
     /* A dependent that is itself rescued changes its UID, and may be invisible in between. */
     struct object_id id = dependent->id;

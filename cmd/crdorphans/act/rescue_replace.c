@@ -21,10 +21,8 @@ static struct value *change_finalizers(struct arena *arena, const struct value *
     change->is_alive = !object_is_terminating(live);
     if (change->is_alive)
         return NULL;
-    /* This updates `change->saved`, and so needs a copy of the type. */
-    struct resource type = change->saved->id.type;
-    record_object(change->rescue->backup, &type, live, change->graph);
-    change->has_failed_to_save = !rescue_save(change->rescue);
+    change->has_failed_to_save =
+        !rescue_save_object(change->rescue, change->graph, change->saved->id.type, live);
     if (change->has_failed_to_save)
         return NULL;
     return clear_finalizers_patch(arena);
@@ -37,14 +35,15 @@ static bool drop_dead_owners(struct arena *arena, struct client *client,
 {
     struct value *owners = value_at(body, "metadata.ownerReferences");
     FOR_EACH_ITEM (reference, owners) {
-        const struct object *owner = map_get(&graph->by_uid, value_text(reference, "uid"));
+        const struct object *owner =
+            owner_graph_owner(graph, value_text(body, "metadata.namespace"), reference);
         if (!owner) {
             value_remove_child(owners, reference);
             continue;
         }
         struct object_id id = object_id_in_graph(owner);
         struct kube_reply reply = get_by_id(arena, client, &id, ACCEPT_METADATA);
-        if (!kube_ok(&reply) && reply.status != 404)
+        if (!kube_ok(&reply) && !kube_says_absent(&reply))
             return failure_from(failure, &reply);
         bool is_same_object = text_equal(value_text(reply.body, "metadata.uid"), owner->uid);
         if (!is_same_object || object_is_terminating(reply.body))

@@ -16,6 +16,15 @@ static bool rescue_prove(const struct rescue_run *rescue, struct rescue_state *s
     return rescue_save(rescue);
 }
 
+/* The server's 404 for a custom type that is gone names no object. */
+static bool has_no_crd(const struct rescue_run *rescue, struct arena *scratch,
+                       const struct resource *type)
+{
+    struct object_id crd = {.type = CRDS, .name = resource_name(scratch, type)};
+    struct kube_reply reply = get_by_id(scratch, rescue->client, &crd, ACCEPT_METADATA);
+    return kube_says_absent(&reply) && !is_discovered(scratch, rescue->client, type);
+}
+
 /* Sets `*live` to NULL for an absent object. The object lasts until `scratch` is used again. */
 static bool read_again(const struct rescue_run *rescue, struct arena *scratch,
                        const struct object_id *id, struct value **live)
@@ -25,7 +34,9 @@ static bool read_again(const struct rescue_run *rescue, struct arena *scratch,
     struct kube_reply reply =
         get_by_id(scratch, rescue->client, id, is_secret ? ACCEPT_METADATA : NULL);
     *live = kube_ok(&reply) ? reply.body : NULL;
-    if (kube_ok(&reply) || reply.status == 404)
+    if (kube_ok(&reply) || kube_says_absent(&reply))
+        return true;
+    if (reply.status == 404 && has_no_crd(rescue, scratch, &id->type))
         return true;
     struct failure failure;
     failure_from(&failure, &reply);
@@ -66,21 +77,21 @@ bool rescue_verify(const struct rescue_run *rescue, struct rescue_state *state)
 
 static const struct step {
     rescue_step *take;
-    const char *name, *done; /* a step without a name is not shown */
+    const char *subject, *done; /* a step without a subject is not shown */
     bool is_only_after_swap;
 } steps[] = {
     {rescue_lock},
-    {rescue_retain, "retain", "volumes will outlive their claims"},
-    {rescue_detach, "detach", "nothing depends on the old owners"},
-    {rescue_orphan, "orphan", "the garbage collector was told to let go"},
-    {rescue_swap, "swap", "the CRDs are alive"},
+    {rescue_retain, "Volumes", "will outlive their claims"},
+    {rescue_detach, "Dependents", "detached from the old owners"},
+    {rescue_orphan, "Garbage collector", "told to spare any other dependent"},
+    {rescue_swap, "CRD", "created again", .is_only_after_swap = true},
     {rescue_lock, .is_only_after_swap = true},
-    {rescue_settle, "settle", "the old cleanup has ended", .is_only_after_swap = true},
-    {rescue_prove, "prove", "every resource can be created", .is_only_after_swap = true},
-    {rescue_recreate, "re-create", "the resources are alive"},
-    {rescue_readopt, "re-adopt", "dependents have their owners again"},
-    {rescue_restore_managers, "managers", "fields belong to who wrote them"},
-    {rescue_verify, "verify", "all was read again"},
+    {rescue_settle, "Old CRD", "has stopped deleting resources", .is_only_after_swap = true},
+    {rescue_prove, "Dry run", "every resource can be created", .is_only_after_swap = true},
+    {rescue_recreate, "Resources", "created again"},
+    {rescue_readopt, "Dependents", "have their owners again"},
+    {rescue_restore_managers, "Field managers", "restored"},
+    {rescue_verify, "Result", "compared with the backup"},
     {rescue_unlock},
 };
 
@@ -96,20 +107,36 @@ static bool swaps_a_crd(const struct rescue_state *state)
     return false;
 }
 
+static size_t count_shown_steps(bool swaps)
+{
+    size_t count = 0;
+    FOR_EACH_IN (step, steps)
+        if (step->subject && (swaps || !step->is_only_after_swap))
+            count++;
+    return count;
+}
+
 bool rescue_take_steps(const struct rescue_run *rescue, struct rescue_state *state)
 {
     bool swaps = swaps_a_crd(state);
+    size_t number = 0;
     FOR_EACH_IN (step, steps) {
         if (step->is_only_after_swap && !swaps)
             continue;
-        if (step->name && progress_is_live())
-            progress_set(step->name, PROGRESS_WAITING, "...");
+        const char *row = NULL;
+        if (step->subject) {
+            number++;
+            row = text_format(rescue->arena, "[%zu/%zu] %s", number, count_shown_steps(swaps),
+                              step->subject);
+        }
+        if (row && progress_is_live())
+            progress_set(row, PROGRESS_WAITING, "...");
         if (!step->take(rescue, state))
             return false;
         if (signal_received())
             return false;
-        if (step->name)
-            progress_set(step->name, PROGRESS_DONE, "%s", step->done);
+        if (row)
+            progress_set(row, PROGRESS_DONE, "%s", step->done);
     }
     return true;
 }

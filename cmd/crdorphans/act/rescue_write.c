@@ -4,21 +4,39 @@
 #include "cmd/crdorphans/model/codes.h"
 #include "common/base/signals.h"
 
+static bool fail_to_save(const struct rescue_run *rescue, const struct error *err)
+{
+    finding_add(rescue->arena, rescue->findings, &BAD_INPUT, (struct object_ref){0},
+                "no step is taken without a backup: %s", err->message);
+    return false;
+}
+
 bool rescue_save(const struct rescue_run *rescue)
 {
     if (!rescue->backup->has_unsaved_changes)
         return true;
     struct error err;
     const char *written = backup_save(rescue->backup, rescue->path, &err);
-    if (!written) {
-        finding_add(rescue->arena, rescue->findings, &BAD_INPUT, (struct object_ref){0},
-                    "no step is taken without a backup: %s", err.message);
-        return false;
-    }
+    if (!written)
+        return fail_to_save(rescue, &err);
     struct report *report = rescue->report;
     value_put_text(report->arena, report->fields, "backup", rescue->path);
     if (!report->flags->quiet)
         print_line(stderr, PLAIN, "backup: %s", written);
+    return true;
+}
+
+bool rescue_save_object(const struct rescue_run *rescue, const struct owner_graph *graph,
+                        struct resource type, const struct value *live)
+{
+    if (!rescue_save(rescue))
+        return false;
+    struct saved_object *saved = record_object(rescue->backup, &type, live, graph);
+    if (!rescue->backup->has_unsaved_changes)
+        return true;
+    struct error err;
+    if (!backup_save_change(rescue->backup, saved, rescue->path, &err))
+        return fail_to_save(rescue, &err);
     return true;
 }
 

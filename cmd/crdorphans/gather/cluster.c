@@ -26,6 +26,15 @@ bool cluster_discover(struct run *run, struct cluster *cluster)
     return true;
 }
 
+bool is_discovered(struct arena *arena, struct client *client, const struct resource *type)
+{
+    const struct discovery *discovery = discovery_start(arena, client);
+    kube_wait(client);
+    if (discovery->failure || discovery_is_stale(discovery, type->group))
+        return true;
+    return discovery_find_plural(discovery, type->group, type->version, type->plural) != NULL;
+}
+
 bool check_listed(struct arena *arena, const struct listing *listing, struct findings *findings)
 {
     if (!listing->failure)

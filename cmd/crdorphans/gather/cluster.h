@@ -23,6 +23,8 @@ typedef void cluster_command(struct run *run, struct cluster *cluster, struct fi
 void cluster_run(struct run *run, cluster_command *command);
 /* Reads the server's types again. */
 bool cluster_discover(struct run *run, struct cluster *cluster);
+/* Asks the server afresh. False only if it says that it has no such type. */
+bool is_discovered(struct arena *arena, struct client *client, const struct resource *type);
 
 /* Whether a list that has ended is whole. If not, adds a finding that says what is unknown. */
 bool check_listed(struct arena *arena, const struct listing *listing, struct findings *findings);

@@ -81,6 +81,9 @@ bool protection_load_release(struct run *run, struct cluster *cluster,
 /* Reads which Helm releases and Argo CD Applications hold the CRDs. */
 void protection_load_installers(struct cluster *cluster, struct protection *protection,
                                 struct findings *findings);
+/* For unprotect, lists the cluster if a guarded CRD has an owner. */
+bool protection_load_owners(struct run *run, struct cluster *cluster,
+                            struct protection *protection);
 
 /* handover.c */
 

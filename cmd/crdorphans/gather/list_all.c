@@ -135,7 +135,11 @@ static bool has_vanished(struct cluster *cluster, struct kind_list *list)
             kube_get(cluster->arena, cluster->client, &CRDS, NULL, name, NULL);
         if (kube_ok(&reply))
             kind->versions = crd_from(cluster->arena, reply.body).served_versions;
-        if (kube_says_absent(&reply) || !kind->versions.count)
+        if (!kind->versions.count)
+            return true;
+        /* A built-in type has no CRD either, and its 404 may be a proxy's. */
+        if (kube_says_absent(&reply) &&
+            !is_discovered(cluster->arena, cluster->client, &kind->resource))
             return true;
         loop_sleep(clock_now() + backoff(tries));
         list->versions_tried = 0;

@@ -33,4 +33,18 @@ void protection_load_installers(struct cluster *cluster, struct protection *prot
     const struct listing *applications = crd_list_add_argo(cluster, protection->crd_list);
     if (applications && !protection->removes)
         check_listed(cluster->arena, applications, findings);
+    crd_list_add_flux(cluster, protection->crd_list);
+}
+
+bool protection_load_owners(struct run *run, struct cluster *cluster, struct protection *protection)
+{
+    bool may_be_collected = false;
+    FOR_EACH (crd, &protection->crds)
+        if ((*crd)->has_owners && guard_covers(&protection->guard, (*crd)->crd.name))
+            may_be_collected = true;
+    if (!protection->removes || !may_be_collected)
+        return true;
+    /* The graph shows what could not be listed, and the judge says so where it matters. */
+    protection->graph = list_all_objects(run, cluster, NULL, &(struct findings){0});
+    return protection->graph != NULL;
 }

@@ -17,6 +17,7 @@ static struct kube_request probe_request(struct arena *arena, const struct probe
     };
     switch (probe->verb) {
     case PROBE_CHANGE:
+    case PROBE_BLOCK:
         request.method = "PATCH";
         request.content_type = MERGE_PATCH;
         request.accept = text_starts_with(probe->field, "spec.") ? NULL : ACCEPT_METADATA;

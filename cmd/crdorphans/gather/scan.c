@@ -37,6 +37,8 @@ static bool read_objects(struct run *run, struct cluster *cluster, struct scan *
     if (!scan->is_narrowed)
         scan->crds = crd_list->all;
     crd_list_add_argo(cluster, crd_list);
+    crd_list_add_flux(cluster, crd_list);
+    scan->crd_list = crd_list;
     return true;
 }
 

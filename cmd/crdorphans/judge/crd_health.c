@@ -93,6 +93,11 @@ static void check_uninstall(const struct scan *scan, const struct crd_entry *crd
     finding->group_key = release;
     finding->command = shell_command(arena, "kubectl crdorphans protect --release %s -n %s",
                                      revision->name, revision->namespace);
+    if (!crd_list_release_is_flux(scan->crd_list, crd, revision))
+        return;
+    finding->advice = FLUX_KEEP_ADVICE;
+    if (finding->type == &GUARD_WITHOUT_KEEP)
+        finding->command = NULL; /* protect has done all that it can */
 }
 
 static void add_unused(struct arena *arena, const struct crd_entry *crd, struct findings *findings)

@@ -8,7 +8,7 @@ static void add_operator_running(struct arena *arena, const struct operator_work
 {
     const char *command = operator_workload_stop_command(arena, workload);
     FOR_EACH (earlier, findings)
-        if (text_equal(earlier->command, command))
+        if (earlier->type == &OPERATOR_RUNNING && text_equal(earlier->command, command))
             return;
     struct finding *finding =
         finding_add(arena, findings, &OPERATOR_RUNNING, workload->ref,
@@ -54,22 +54,43 @@ static void check_attended(const struct scan *scan, const struct finalizer_sampl
                       "finalizer of a terminating resource: that deletes all that it owns.";
 }
 
-static void check_sample(const struct scan *scan, const struct finalizer_sample *sample,
-                         struct findings *findings)
+static struct operators operators_of_sample(const struct scan *scan,
+                                            const struct finalizer_sample *sample,
+                                            struct finalizer_evidence *evidence)
 {
     struct arena *arena = scan->arena;
     const struct crd *crd = &sample->crd->crd;
-    struct finalizer_evidence evidence = {0};
-    finalizer_evidence_add(arena, &evidence, sample->held->namespace,
+    finalizer_evidence_add(arena, evidence, sample->held->namespace,
                            value_at(sample->read.object, "metadata.managedFields"));
     struct cascade operands = {.arena = arena, .graph = scan->graph, .ignores_inventories = true};
     cascade_delete(&operands, owner_graph_find(scan->graph, &CRDS, NULL, crd->name), NULL);
     cascade_run(&operands);
-    struct operators operators =
-        operators_of(scan->operators, &crd->resource, &evidence, &operands);
+    return operators_of(scan->operators, &crd->resource, evidence, &operands);
+}
+
+const struct operator_workload *running_operator(const struct scan *scan,
+                                                 const struct crd_entry *crd)
+{
+    FOR_EACH (sample, &scan->samples) {
+        if (sample->crd != crd)
+            continue;
+        struct operators operators =
+            operators_of_sample(scan, sample, &(struct finalizer_evidence){0});
+        FOR_EACH (workload, &operators.named)
+            if (operator_workload_is_up(*workload))
+                return *workload;
+    }
+    return NULL;
+}
+
+static void check_sample(const struct scan *scan, const struct finalizer_sample *sample,
+                         struct findings *findings)
+{
+    struct finalizer_evidence evidence = {0};
+    struct operators operators = operators_of_sample(scan, sample, &evidence);
     FOR_EACH (workload, &operators.named)
-        if (crd->deleted_at && operator_workload_is_up(*workload))
-            add_operator_running(arena, *workload, findings);
+        if (sample->crd->crd.deleted_at && operator_workload_is_up(*workload))
+            add_operator_running(scan->arena, *workload, findings);
     check_attended(scan, sample, &evidence, &operators, findings);
 }
 

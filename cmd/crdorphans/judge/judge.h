@@ -1,6 +1,7 @@
 /* The checks that have no header of their own. Each adds findings, and reads nothing. */
 #pragma once
 
+#include "cmd/crdorphans/model/owner_graph.h"
 #include "common/model/webhook_health.h"
 
 /* not_listed.c: says that a list failed, once for each type. */
@@ -15,3 +16,8 @@ void check_backend_read(struct arena *arena, const struct webhook_backend *backe
 /* unfinished.c: `lock` is the CRD's RESCUE_ANNOTATION, or NULL if it has none. */
 void check_unfinished_rescue(struct arena *arena, const char *crd, const char *lock,
                              struct findings *findings);
+/* NULL if the path is NULL. */
+const char *resume_command(struct arena *arena, const char *backup_path);
+
+/* owners.c: removes each of the object's references that leads to no owner. NULL if none does. */
+const char *disown_command(struct arena *arena, const struct object *object);

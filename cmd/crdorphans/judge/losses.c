@@ -1,14 +1,36 @@
 #include "cmd/crdorphans/judge/losses.h"
 
+#include "cmd/crdorphans/judge/rescue_command.h"
 #include "cmd/crdorphans/model/codes.h"
 #include "common/base/escape.h"
 #include "common/data/quantity.h"
 
-const char *reclaim_command(struct arena *arena, const char *volume, const char *policy)
+#define RETAIN "{\"spec\":{\"persistentVolumeReclaimPolicy\":\"Retain\"}}"
+
+static const char *retain_volumes(struct arena *arena, const struct strings *volumes)
 {
-    return shell_command(
-        arena, "kubectl patch pv %s -p %s", volume,
-        text_format(arena, "{\"spec\":{\"persistentVolumeReclaimPolicy\":\"%s\"}}", policy));
+    struct buf command = buf_new(arena);
+    buf_add(&command, "kubectl patch pv");
+    FOR_EACH (volume, volumes)
+        shell_command_add(&command, " %s", *volume);
+    shell_command_add(&command, " -p %s", RETAIN);
+    return buf_text(&command);
+}
+
+static bool follows_claim(const struct cascade_node *volume)
+{
+    return volume->parent && volume->parent->object->volume_name;
+}
+
+const char *retain_command(struct arena *arena, const struct cascade *cascade)
+{
+    struct strings volumes = {0};
+    FOR_EACH (entry, &cascade->by_uid) {
+        const struct cascade_node *node = entry->value;
+        if (node->object->volume && node->fate >= FATE_AT_RISK && follows_claim(node))
+            VEC_ADD(arena, &volumes, node->object->name);
+    }
+    return volumes.count ? retain_volumes(arena, &volumes) : NULL;
 }
 
 static const char *certainty(enum fate fate)
@@ -41,8 +63,10 @@ static void check_crd(struct arena *arena, const struct cascade *cascade, const 
                             "Whoever answers the finalizer %s may also delete things outside the "
                             "cluster.",
                             finalizer));
-    finding->command = shell_command(arena, "kubectl crdorphans %s %s",
-                                     crd->deleted_at ? "rescue" : "protect", crd->name);
+    if (crd->deleted_at)
+        suggest_rescue(arena, cascade->graph, crd->name, NULL, finding);
+    else
+        finding->command = shell_command(arena, "kubectl crdorphans protect %s", crd->name);
 }
 
 static void add_resource_loss(struct arena *arena, const struct cascade_node *node,
@@ -52,13 +76,11 @@ static void add_resource_loss(struct arena *arena, const struct cascade_node *no
     struct finding *finding =
         finding_add(arena, findings, &RESOURCE_LOST, object_ref(arena, object),
                     "This custom resource %s be deleted.", certainty(node->fate));
-    finding->group_key = object->kind->crd->name;
+    if (node->reason)
+        VEC_ADD(arena, &finding->details, node->reason);
+    finding->group_key =
+        text_format(arena, "%s %s", object->kind->crd->name, text_or(node->reason, ""));
     finding->advice = "Take it out of the deletion, or pass --allow resource-lost if it may go.";
-}
-
-static bool follows_claim(const struct cascade_node *volume)
-{
-    return volume->parent && volume->parent->object->volume_name;
 }
 
 static void check_retained_volume(struct arena *arena, const struct cascade_node *node,
@@ -99,7 +121,8 @@ static void add_volume_loss(struct arena *arena, const struct cascade_node *node
     }
     finding->group_key = follows_claim(node) ? "claim" : "itself";
     if (follows_claim(node))
-        finding->command = reclaim_command(arena, node->object->name, "Retain");
+        finding->command =
+            shell_command(arena, "kubectl patch pv %s -p %s", node->object->name, RETAIN);
 }
 
 /* Where the CRD goes too, one finding on the CRD stands for all of its resources. */
@@ -109,11 +132,26 @@ static bool goes_without_its_crd(const struct cascade *cascade, const struct cas
     return crd && cascade_fate(cascade, crd->uid) < node->fate;
 }
 
+static void check_inventory(struct arena *arena, const struct object *object,
+                            struct findings *findings)
+{
+    if (!object->inventory || !object->inventory->failure)
+        return;
+    struct finding *finding =
+        finding_add(arena, findings, &RELEASE_UNREADABLE, object_ref(arena, object),
+                    "Flux would uninstall its release, whose record could not be read, so more may "
+                    "be deleted.");
+    VEC_ADD(arena, &finding->details, object->inventory->failure);
+    finding->advice = "Use an account that may read Helm's Secrets.";
+}
+
 void check_losses(struct arena *arena, const struct cascade *cascade, struct findings *findings)
 {
     FOR_EACH (entry, &cascade->by_uid) {
         const struct cascade_node *node = entry->value;
         const struct object *object = node->object;
+        if (node->fate >= FATE_AT_RISK)
+            check_inventory(arena, object, findings);
         if (node->fate < FATE_AT_RISK) {
             if (object->volume)
                 check_retained_volume(arena, node, findings);

@@ -6,4 +6,5 @@
 void check_losses(struct arena *arena, const struct cascade *cascade, struct findings *findings);
 /* A line for what will be deleted and one for what is at risk, as the details of a finding. */
 void losses_describe(struct arena *arena, const struct cascade *cascade, struct strings *lines);
-const char *reclaim_command(struct arena *arena, const char *volume, const char *policy);
+/* Sets Retain on each volume that the cascade would delete. NULL if there is none. */
+const char *retain_command(struct arena *arena, const struct cascade *cascade);

@@ -51,7 +51,8 @@ static void check_protectable(const struct protection *protection,
             finding_add(arena, findings, &CRD_TERMINATING, crd_ref(arena, crd->name),
                         "This CRD is already being deleted, which no protection can undo. Do not "
                         "start its operator.");
-        finding->command = shell_command(arena, "kubectl crdorphans rescue %s", crd->name);
+        finding->advice = "A scan shows what is at stake, and what the rescue needs.";
+        finding->command = shell_command(arena, "kubectl crdorphans scan %s", crd->name);
     } else if (!protection->guard.is_supported && !change->wanted.count) {
         struct finding *finding =
             finding_add(arena, findings, &CRD_UNPROTECTED, crd_ref(arena, crd->name),
@@ -121,6 +122,51 @@ static void add_release_pending(const struct protection *protection,
         shell_command(arena, "helm status %s -n %s", revision->name, revision->namespace);
 }
 
+static bool is_run_by_flux(const struct protection *protection, const struct record_change *change)
+{
+    FOR_EACH (name, &change->crds) {
+        const struct crd_entry *crd = map_get(&protection->crd_list->by_name, *name);
+        if (crd && crd_list_release_is_flux(protection->crd_list, crd, change->revision))
+            return true;
+    }
+    return false;
+}
+
+/* Flux keeps a digest of the manifest. It answers an edit with an upgrade, which runs hooks. */
+static void add_keep_not_stored(const struct protection *protection,
+                                const struct helm_revision *revision, struct findings *findings)
+{
+    struct arena *arena = protection->arena;
+    struct finding *finding =
+        finding_add(arena, findings, &KEEP_NOT_STORED, helm_revision_ref(arena, revision),
+                    "An uninstall of the release %s will still %s. Flux runs the release and would "
+                    "answer a change "
+                    "to its record with an upgrade, so the record is left alone.",
+                    helm_revision_key(arena, revision),
+                    protection->guard.is_supported ? "try to delete its CRDs, and fail at the guard"
+                                                   : "delete its CRDs");
+    finding->stays_warning = true;
+    if (protection->needs_keep || !protection->guard.is_supported)
+        finding->severity = SEVERITY_ERROR;
+    finding->advice = FLUX_KEEP_ADVICE;
+}
+
+static void check_kapp(struct arena *arena, const struct annotation_change *change,
+                       struct findings *findings)
+{
+    FOR_EACH (opt_out, &change->wanted) {
+        if (*opt_out != &KAPP_OPT_OUT ||
+            keep_annotation_holds(arena, change->crd->object, *opt_out))
+            continue;
+        struct finding *finding = finding_add(
+            arena, findings, &KEEP_IS_TEMPORARY, crd_ref(arena, change->crd->crd.name),
+            "The next kapp deploy replaces all of this CRD's annotations, and so drops the mark.");
+        finding->group_key = "kapp";
+        finding->advice = text_format(arena, "Put \"%s: %s\" in the CRD's source.",
+                                      KAPP_OPT_OUT.key, KAPP_OPT_OUT.value);
+    }
+}
+
 struct protection_plan plan_protection(const struct protection *protection,
                                        struct findings *findings)
 {
@@ -136,8 +182,10 @@ struct protection_plan plan_protection(const struct protection *protection,
 
     FOR_EACH (crd, &protection->crds) {
         struct annotation_change change = annotation_change_for(protection, *crd);
-        if (!protection->removes)
+        if (!protection->removes) {
             check_protectable(protection, &change, findings);
+            check_kapp(arena, &change, findings);
+        }
         check_annotations_readable(arena, *crd, findings);
         if (annotation_patch(arena, &change, (*crd)->object))
             VEC_ADD(arena, &plan.annotation_changes, change);
@@ -145,7 +193,9 @@ struct protection_plan plan_protection(const struct protection *protection,
 
     struct record_changes changes = record_changes_of(protection);
     FOR_EACH (change, &changes) {
-        if (helm_revision_is_pending(change->revision))
+        if (!protection->removes && is_run_by_flux(protection, change))
+            add_keep_not_stored(protection, change->revision, findings);
+        else if (helm_revision_is_pending(change->revision))
             add_release_pending(protection, change->revision, findings);
         else
             VEC_ADD(arena, &plan.record_changes, *change);

@@ -39,3 +39,6 @@ struct value *annotation_patch(struct arena *arena, const struct annotation_chan
 /* Says what protect's change to a record is worth. `unmarked` are the CRDs that it had to skip. */
 void check_changed_record(const struct protection *protection, const struct helm_revision *revision,
                           const struct strings *unmarked, struct findings *findings);
+
+/* unguarding.c: what the garbage collector would delete as soon as the guard lets it. */
+void check_unguarding(const struct protection *protection, struct findings *findings);

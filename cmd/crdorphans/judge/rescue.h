@@ -1,6 +1,7 @@
 /* The rescue's decisions. They see only a rescue_state, and the replies that they are handed. */
 #pragma once
 
+#include "cmd/crdorphans/judge/dead_hooks.h"
 #include "cmd/crdorphans/judge/operators.h"
 #include "cmd/crdorphans/model/rescue.h"
 #include "common/model/access.h"
@@ -66,6 +67,7 @@ bool check_permissions(struct arena *arena, const struct accesses *needed,
 
 enum probe_verb {
     PROBE_CHANGE,
+    PROBE_BLOCK, /* a new owner reference with blockOwnerDeletion */
     PROBE_CREATE,
     PROBE_DELETE
 };
@@ -99,15 +101,6 @@ void check_probes(const struct rescue_state *state, const struct probes *probes,
 
 /* rescue_webhooks.c: admission webhooks that are down. These read `state->snapshot`. */
 
-struct configured_hook {
-    const struct webhook_config *config;
-    const struct webhook *webhook;
-};
-
-struct configured_hooks {
-    VEC(struct configured_hook);
-};
-
 void check_webhooks_listed(const struct rescue_state *state, struct findings *findings);
 /* For a dry run that failed to call a hook. False if no hook that fails closed has this name. */
 bool add_failed_webhook(const struct rescue_state *state, const char *name, const char *problem,
@@ -131,7 +124,7 @@ void check_hooks_up(const struct rescue_state *state, const struct rescued_crd *
 bool check_object_restored(const struct rescue_state *state, const struct rescued_object *object,
                            const struct value *live, const char *backup_path,
                            struct findings *findings);
-/* Removes the managedFields from `live`. */
+/* Removes the managedFields and the last applied configuration from `live`. */
 void check_dependent_restored(const struct rescue_state *state, const struct dependent *dependent,
                               struct value *live, struct findings *findings);
 
@@ -142,6 +135,10 @@ void add_status_refused(struct arena *arena, const struct object_id *id, const c
 /* `phase` is the volume's status.phase, or NULL if it is unknown. */
 void check_retained_volume(const struct rescue_state *state, const struct retained_volume *volume,
                            bool is_gone, const char *phase, struct findings *findings);
+/* The volumes that had the policy Retain anyway, and have lost their claims. */
+void check_other_volumes(const struct rescue_state *state, struct findings *findings);
+/* Whether one of those two says that a volume must be bound again. */
+bool finding_is_unbound_volume(const struct finding *finding);
 void check_others_terminating(const struct rescue_state *state, struct findings *findings);
 void check_missing_crds(const struct rescue_state *state, const char *backup_path,
                         struct findings *findings);

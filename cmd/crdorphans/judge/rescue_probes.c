@@ -23,11 +23,33 @@ static struct probe orphan_probe(struct arena *arena, const struct object_id *id
     return (struct probe){.verb = PROBE_DELETE, .id = id, .body = options};
 }
 
+/*
+ * With OwnerReferencesPermissionEnforcement, as on OpenShift, a reference with blockOwnerDeletion
+ * takes a permission of its own. Other servers need none, so only a dry run can tell. The server
+ * asks only about a UID that is new to the object.
+ */
+static void probe_blocking(struct arena *arena, const struct object_id *id,
+                           const struct value *reference, struct probes *probes)
+{
+    if (!value_is_true(reference, "blockOwnerDeletion"))
+        return;
+    struct value *owners = value_new(arena, VALUE_ARRAY);
+    value_put_text(arena, value_put_copy(arena, owners, NULL, reference), "uid",
+                   "00000000-0000-0000-0000-000000000000");
+    VEC_ADD(arena, probes,
+            (struct probe){.verb = PROBE_BLOCK,
+                           .id = id,
+                           .body = metadata_patch(arena, "ownerReferences", owners)});
+}
+
 static void probe_object(struct arena *arena, const struct rescued_object *object,
                          struct probes *probes)
 {
     const struct object_id *id = &object->saved->id;
     enum seen seen = object->live.seen;
+    if (seen == SEEN_TERMINATING)
+        FOR_EACH_ITEM (reference, value_at(object->saved->body, "metadata.ownerReferences"))
+            probe_blocking(arena, id, reference, probes);
     if (seen == SEEN_ALIVE) {
         VEC_ADD(arena, probes, change_probe(id, value_new(arena, VALUE_OBJECT), NULL));
         return;
@@ -51,6 +73,9 @@ static void probe_dependent(const struct rescue_state *state, const struct depen
     const struct value *patch = detach_patch(arena, as_recorded, dependent);
     if (patch)
         VEC_ADD(arena, probes, change_probe(&dependent->id, patch, "metadata.ownerReferences"));
+    FOR_EACH_ITEM (reference, dependent->owners)
+        if (rescue_find_owner(state, dependent, reference))
+            probe_blocking(arena, &dependent->id, reference, probes);
 }
 
 struct probes probes_of_changes(const struct rescue_state *state)
@@ -145,10 +170,32 @@ static void add_refused(struct arena *arena, const struct probe *probe,
     finding->advice = advice_for(outcome);
 }
 
+/* Any other refusal may be of the made-up UID. */
+static void check_blocking(struct arena *arena, const struct probe *probe,
+                           struct findings *findings)
+{
+    if (!text_contains(probe->reply.message, "can't set finalizers on"))
+        return;
+    const struct value *reference = value_at(probe->body, "metadata.ownerReferences")->first;
+    const char *kind = text_or(value_text(reference, "kind"), "");
+    struct finding *finding =
+        finding_add(arena, findings, &RIGHT_MISSING, object_id_ref(arena, probe->id),
+                    "The rescue could not give this object its owner back. Its reference has "
+                    "blockOwnerDeletion, "
+                    "for which this server wants update on the finalizers of the %s.",
+                    kind);
+    finding->group_key = kind;
+    finding->advice = "Grant update on the owner's subresource finalizers, or use another account.";
+}
+
 static void check_probe(const struct rescue_state *state, const struct probe *probe,
                         struct findings *findings)
 {
     const struct probe_reply *reply = &probe->reply;
+    if (probe->verb == PROBE_BLOCK) {
+        check_blocking(state->arena, probe, findings);
+        return;
+    }
     if (!reply->message) {
         if (probe->field)
             check_patch_held(state->arena, probe, findings);

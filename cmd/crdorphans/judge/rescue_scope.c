@@ -21,8 +21,11 @@ bool choose_named_crds(struct rescue_state *state, const struct strings *typed,
             strings_add_once(arena, &backup->crds, *name);
             strings_add_once(arena, &backup->missing_crds, *name);
         } else {
-            return error_set(err, "%s (a rescue that was cut short needs --resume FILE)",
-                             why.message);
+            return error_set(
+                err,
+                "%s (a rescue that was cut short needs --resume FILE; if the CRD's finalizer was "
+                "removed, install the CRD alone, without the operator, and run this again)",
+                why.message);
         }
     }
     return true;

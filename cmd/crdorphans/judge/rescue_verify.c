@@ -2,7 +2,6 @@
 #include "cmd/crdorphans/judge/rescue.h"
 #include "cmd/crdorphans/model/codes.h"
 #include "common/base/escape.h"
-#include "common/data/json.h"
 
 enum {
     DIFFERENCES_SHOWN = 6
@@ -29,7 +28,7 @@ static void check_owner(struct arena *arena, const struct object_id *id,
     struct finding *finding =
         finding_add(arena, findings, &NOT_RESTORED, object_id_ref(arena, id),
                     "It no longer has the %s %s as an owner. That owner is gone, is being deleted, "
-                    "or was replaced by another controller.",
+                    "is in another namespace, or was replaced by another controller.",
                     kind, name);
     finding->field = "metadata.ownerReferences";
     finding->group_key = text_format(arena, "owner %s", kind);
@@ -122,11 +121,12 @@ bool check_object_restored(const struct rescue_state *state, const struct rescue
 }
 
 static void add_old_uid(struct arena *arena, const struct object_id *id, const char *uid,
-                        bool is_in_templates, struct findings *findings)
+                        const char *field, struct findings *findings)
 {
     struct object_ref ref = object_id_ref(arena, id);
-    if (is_in_templates) {
-        struct finding *finding =
+    struct finding *finding;
+    if (text_starts_with(field, "spec.volumeClaimTemplates")) {
+        finding =
             finding_add(arena, findings, &OLD_UID_IN_USE, ref,
                         "Its claim templates name the old owner, %s, and cannot be changed, so the "
                         "garbage collector would delete every new claim.",
@@ -135,27 +135,57 @@ static void add_old_uid(struct arena *arena, const struct object_id *id, const c
         finding->advice = "Before it scales up, delete it with --cascade=orphan and let the "
                           "operator create it again.";
     } else {
-        struct finding *finding = finding_add(arena, findings, &OLD_UID_IN_USE, ref,
-                                              "It still holds its owner's old UID, %s.", uid);
-        finding->group_key = id->type.kind;
+        finding = finding_add(arena, findings, &OLD_UID_IN_USE, ref,
+                              "Its field %s still holds its owner's old UID, %s.", field, uid);
+        finding->group_key = text_format(arena, "%s %s", id->type.kind, field);
         finding->advice = "Replace the UID, unless the operator does.";
     }
+    finding->field = field;
+}
+
+/* The path below `value` of the first key or text that has `part` in it, or NULL. */
+static const char *path_to_text(struct arena *arena, const struct value *value, const char *part)
+{
+    if (text_contains(value->key, part) || text_contains(value->text, part))
+        return "";
+    size_t index = 0;
+    FOR_EACH_ITEM (item, value) {
+        const char *rest = path_to_text(arena, item, part);
+        if (rest)
+            return text_format(arena, "[%zu]%s", index, rest);
+        index++;
+    }
+    FOR_EACH_MEMBER (member, value) {
+        const char *rest = path_to_text(arena, member, part);
+        if (rest)
+            return text_format(arena, ".%s%s", member->key, rest);
+    }
+    return NULL;
+}
+
+/* Claim templates come first, since the old UID does harm there. */
+static const char *field_with_uid(struct arena *arena, const struct value *live, const char *uid)
+{
+    const struct value *templates = value_at(live, "spec.volumeClaimTemplates");
+    const char *rest = templates ? path_to_text(arena, templates, uid) : NULL;
+    if (rest)
+        return text_format(arena, "spec.volumeClaimTemplates%s", rest);
+    return text_after(path_to_text(arena, live, uid), ".");
 }
 
 static void check_old_uids(const struct rescue_state *state, const struct dependent *dependent,
                            struct value *live, struct findings *findings)
 {
-    struct arena *scratch = arena_new();
+    /* These two only record the past. */
     value_remove(value_get(live, "metadata"), "managedFields");
-    const char *whole = json_format(scratch, live);
-    const char *templates = json_format(scratch, value_at(live, "spec.volumeClaimTemplates"));
+    value_remove(value_at(live, "metadata.annotations"),
+                 "kubectl.kubernetes.io/last-applied-configuration");
     FOR_EACH (uid, &dependent->detached) {
         bool has_kept_uid = text_equal(map_get(&state->new_uids, *uid), *uid);
-        if (!has_kept_uid && text_contains(whole, *uid))
-            add_old_uid(state->arena, &dependent->id, *uid, text_contains(templates, *uid),
-                        findings);
+        const char *field = has_kept_uid ? NULL : field_with_uid(state->arena, live, *uid);
+        if (field)
+            add_old_uid(state->arena, &dependent->id, *uid, field, findings);
     }
-    arena_free(scratch);
 }
 
 static void add_dependent_deleted(struct arena *arena, const struct object_id *id,

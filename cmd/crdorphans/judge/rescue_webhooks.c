@@ -2,36 +2,31 @@
 #include "cmd/crdorphans/judge/judge.h"
 #include "cmd/crdorphans/judge/rescue.h"
 #include "cmd/crdorphans/model/codes.h"
-#include "common/base/escape.h"
-#include "common/data/json.h"
 
-static const char *fail_open_command(struct arena *arena, struct configured_hook hook)
+static void add_in_the_way(const struct rescue_state *state, struct configured_hook hook,
+                           const char *problem, struct findings *findings)
 {
-    struct value *patch = value_new(arena, VALUE_OBJECT);
-    struct value *list = value_put(arena, patch, "webhooks", VALUE_ARRAY);
-    struct value *entry = value_put(arena, list, NULL, VALUE_OBJECT);
-    value_put_text(arena, entry, "name", hook.webhook->name);
-    value_put_text(arena, entry, "failurePolicy", "Ignore");
-    return text_format(arena, "%s%s",
-                       object_ref_command(arena, "patch", webhook_config_ref(arena, hook.config)),
-                       shell_command(arena, " -p %s", json_format(arena, patch)));
-}
-
-static void add_in_the_way(struct arena *arena, struct configured_hook hook, const char *problem,
-                           struct findings *findings)
-{
-    /* Hooks of different configurations may share a name, but not a command. */
-    const char *command = fail_open_command(arena, hook);
+    struct arena *arena = state->arena;
+    /* Hooks of different configurations may share a name. */
+    struct object_ref ref = webhook_config_ref(arena, hook.config);
+    const char *field =
+        text_format(arena, "webhooks[%td]", hook.webhook - hook.config->hooks.items);
     FOR_EACH (earlier, findings)
-        if (text_equal(earlier->command, command))
+        if (text_equal(earlier->field, field) && text_equal(earlier->object.kind, ref.kind) &&
+            text_equal(earlier->object.name, ref.name))
             return;
-    struct finding *finding = finding_add(
-        arena, findings, &WEBHOOK_IN_THE_WAY, webhook_config_ref(arena, hook.config),
-        "The hook %s is down, and would refuse the rescue's writes.", hook.webhook->name);
+    const char *state_words =
+        says_tunnel_is_broken(problem)
+            ? "cannot be reached, because the API server's tunnel into the cluster is broken"
+            : "is down";
+    struct finding *finding = finding_add(arena, findings, &WEBHOOK_IN_THE_WAY, ref,
+                                          "The hook %s %s, and would refuse the rescue's writes.",
+                                          hook.webhook->name, state_words);
+    finding->field = field;
     VEC_ADD(arena, &finding->details, problem);
     finding->advice = "Do not start the operator to bring the hook back. Let the hook fail open, "
                       "and set it to Fail again after the rescue.";
-    finding->command = command;
+    suggest_failing_open(arena, state->graph, hook, finding);
 }
 
 bool add_failed_webhook(const struct rescue_state *state, const char *name, const char *problem,
@@ -42,7 +37,7 @@ bool add_failed_webhook(const struct rescue_state *state, const char *name, cons
             if (webhook->fails_open || !text_equal(webhook->name, name))
                 continue;
             struct configured_hook hook = {.config = config, .webhook = webhook};
-            add_in_the_way(state->arena, hook, problem, findings);
+            add_in_the_way(state, hook, problem, findings);
             return true;
         }
     }
@@ -57,10 +52,14 @@ struct configured_hooks unprobed_hooks(const struct rescue_state *state,
     bool has_met_dead_hook = findings_find(findings, WEBHOOK_IN_THE_WAY.code) != NULL;
     if (crd->object->live.seen == SEEN_ALIVE && !has_met_dead_hook)
         return hooks;
+    /* With matchPolicy: Equivalent, a rule also matches through a version that is not served. */
+    struct strings versions = {0};
+    FOR_EACH (version, &crd->spec.versions)
+        VEC_ADD(state->arena, &versions, version->name);
     struct admission_request create = {
         .operation = "CREATE",
         .resource = &crd->spec.resource,
-        .versions = &crd->spec.served_versions,
+        .versions = &versions,
     };
     FOR_EACH (config, &state->webhooks)
         FOR_EACH (webhook, &config->hooks)
@@ -148,7 +147,7 @@ void check_hooks_up(const struct rescue_state *state, const struct rescued_crd *
         check_backend_read(state->arena, &backend, findings);
         enum webhook_fault fault = certain_fault(state, hook->webhook, now);
         if (fault != WEBHOOK_FAULT_NONE && may_select_a_resource(state, crd, hook->webhook))
-            add_in_the_way(state->arena, *hook,
-                           webhook_fault_describe(state->arena, address, fault), findings);
+            add_in_the_way(state, *hook, webhook_fault_describe(state->arena, address, fault),
+                           findings);
     }
 }

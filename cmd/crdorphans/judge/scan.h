@@ -1,6 +1,7 @@
 /* The checks of a scan. Each adds findings about one subject. */
 #pragma once
 
+#include "cmd/crdorphans/judge/cascade.h"
 #include "cmd/crdorphans/model/scan.h"
 
 /* A detail that starts with this ends with a command. */
@@ -10,17 +11,27 @@
 void check_terminating(const struct scan *scan, struct findings *findings);
 /* finalizers.c */
 void check_finalizers(const struct scan *scan, struct findings *findings);
+/* A workload that looks like the CRD's operator and is not stopped, or NULL. */
+const struct operator_workload *running_operator(const struct scan *scan,
+                                                 const struct crd_entry *crd);
+/* dependents.c */
+void check_terminating_dependents(const struct scan *scan, struct findings *findings);
+/* marks.c */
+void check_marks(const struct scan *scan, struct findings *findings);
 /* crd_health.c */
 void check_stored_versions(const struct scan *scan, struct findings *findings);
 void check_exposure(const struct scan *scan, struct findings *findings);
 /* webhooks.c */
 void check_conversion_webhooks(const struct scan *scan, struct findings *findings);
 void check_admission_webhooks(const struct scan *scan, struct findings *findings);
-/* leftovers.c */
+/* owners.c */
 void check_owners(const struct scan *scan, struct findings *findings);
+/* leftovers.c */
 void check_api_services(const struct scan *scan, struct findings *findings);
 void check_namespaces(const struct scan *scan, struct findings *findings);
 
 /* priorities.c: both revise the findings of the checks above. */
-void advise_rescue_first(const struct scan *scan, struct findings *findings);
-void put_worst_first(struct arena *arena, struct findings *findings);
+void advise_saving_first(const struct scan *scan, struct findings *findings);
+void put_worst_first(const struct scan *scan, struct findings *findings);
+/* What goes with the finding's object, if the finding is that the object is going. */
+struct stake finding_stake(const struct scan *scan, const struct finding *finding);

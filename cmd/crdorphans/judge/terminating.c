@@ -1,9 +1,11 @@
 /* CRDs and resources that are being deleted, and what would go with them. */
+#include "cmd/crdorphans/judge/dead_hooks.h"
 #include "cmd/crdorphans/judge/judge.h"
 #include "cmd/crdorphans/judge/losses.h"
+#include "cmd/crdorphans/judge/operators.h"
+#include "cmd/crdorphans/judge/rescue_command.h"
 #include "cmd/crdorphans/judge/scan.h"
 #include "cmd/crdorphans/model/codes.h"
-#include "common/base/escape.h"
 
 /* Whether more goes than the object itself. */
 static bool takes_others(const struct cascade *cascade)
@@ -17,8 +19,79 @@ static bool takes_others(const struct cascade *cascade)
     return count > 1;
 }
 
+/* What would refuse a rescue of one CRD's resources. */
+struct obstacles {
+    const char *resume; /* the command that finishes an earlier rescue, or NULL */
+    const struct operator_workload *running;
+    const struct configured_hooks *dead_hooks;
+};
+
+static const struct configured_hook *hook_in_the_way(const struct scan *scan,
+                                                     const struct configured_hooks *hooks,
+                                                     const struct object *resource)
+{
+    static const char *const operations[] = {"CREATE", "UPDATE", "DELETE"};
+    FOR_EACH_IN (operation, operations) {
+        const struct configured_hook *hook =
+            hook_refusing(hooks, scan->graph, *operation, resource);
+        if (hook)
+            return hook;
+    }
+    return NULL;
+}
+
+/* Of one resource, or of any of the CRD's if `resource` is NULL. */
+static const struct configured_hook *first_hook_in_the_way(const struct scan *scan,
+                                                           const struct crd_entry *crd,
+                                                           const struct object *resource,
+                                                           const struct configured_hooks *hooks)
+{
+    if (resource)
+        return hook_in_the_way(scan, hooks, resource);
+    FOR_EACH (each, scan_resources(scan, crd)) {
+        const struct configured_hook *hook = hook_in_the_way(scan, hooks, *each);
+        if (hook)
+            return hook;
+    }
+    return NULL;
+}
+
+/* The rescue, or else what must come first. The advice's first sentence may end the output. */
+static void advise(const struct scan *scan, const struct crd_entry *crd,
+                   const struct object *resource, const struct obstacles *obstacles,
+                   struct finding *finding)
+{
+    struct arena *arena = scan->arena;
+    const struct configured_hook *hook =
+        first_hook_in_the_way(scan, crd, resource, obstacles->dead_hooks);
+    if (obstacles->running) {
+        finding->advice = text_format(arena,
+                                      "Unless the deletion is meant, stop the operator now. A "
+                                      "rescue is refused while %s runs, so stop "
+                                      "that and scan again.",
+                                      object_ref_format(arena, obstacles->running->ref));
+        /* A deletion that takes nothing with it is no reason to stop an operator. */
+        if (finding->severity == SEVERITY_ERROR)
+            finding->command = operator_workload_stop_command(arena, obstacles->running);
+    } else if (hook) {
+        finding->advice = text_format(
+            arena,
+            "Keep the operator stopped. A rescue is refused while the hook %s is down, so let that "
+            "fail open and scan again. Set it to Fail again after the rescue.",
+            hook->webhook->name);
+        suggest_failing_open(arena, scan->graph, *hook, finding);
+    } else if (obstacles->resume) {
+        finding->advice = "Keep the operator stopped. Finish the rescue that has begun.";
+        finding->command = obstacles->resume;
+    } else {
+        finding->advice =
+            "Keep the operator stopped. A rescue undoes the deletion while the pods keep running.";
+        suggest_rescue(arena, scan->graph, crd->crd.name, resource, finding);
+    }
+}
+
 static void add_terminating_crd(const struct scan *scan, const struct crd_entry *entry,
-                                struct findings *findings)
+                                const struct obstacles *obstacles, struct findings *findings)
 {
     struct arena *arena = scan->arena;
     const struct crd *crd = &entry->crd;
@@ -47,22 +120,32 @@ static void add_terminating_crd(const struct scan *scan, const struct crd_entry 
         VEC_ADD(arena, &finding->details,
                 text_format(arena, "the server's cleanup is at %s", crd->cleanup.reason));
     installers_describe(arena, &entry->installers, &finding->details);
-    finding->advice = "A rescue undoes the deletion while the pods keep running.";
-    finding->command = shell_command(arena, "kubectl crdorphans rescue %s", crd->name);
+    advise(scan, entry, NULL, obstacles, finding);
 }
 
-static const char *rescue_command(struct arena *arena, const char *crd, const struct object *object)
+/* Its CRD went without it, and has been installed again. Timestamps count whole seconds. */
+static bool came_back_with_crd(const struct object *resource)
 {
-    struct buf command = buf_new(arena);
-    shell_command_add(&command, "kubectl crdorphans rescue %s", crd);
-    if (object->namespace)
-        shell_command_add(&command, " -n %s", object->namespace);
-    shell_command_add(&command, " --name %s", object->name);
-    return buf_text(&command);
+    const struct object *crd = resource->kind->crd;
+    return crd && resource->created_at < crd->created_at && resource->deleted_at <= crd->created_at;
+}
+
+/* Nothing can be created in such a namespace, and its claims go whatever the operator does. */
+static void advise_in_terminating_namespace(const struct scan *scan, const struct object *resource,
+                                            struct finding *finding)
+{
+    struct arena *arena = scan->arena;
+    struct cascade cascade = cascade_from(arena, scan->graph, resource);
+    finding->command = retain_command(arena, &cascade);
+    finding->advice = finding->command
+                          ? "Retain its volumes now. Its namespace is being deleted, so no rescue "
+                            "can bring it back."
+                          : "Its namespace is being deleted, so no rescue can bring it back.";
 }
 
 static void add_terminating_resource(const struct scan *scan, const struct crd_entry *crd,
-                                     const struct object *object, struct findings *findings)
+                                     const struct object *object, const struct obstacles *obstacles,
+                                     struct findings *findings)
 {
     struct arena *arena = scan->arena;
     struct cascade cascade = cascade_from(arena, scan->graph, object);
@@ -76,6 +159,12 @@ static void add_terminating_resource(const struct scan *scan, const struct crd_e
                               "deletion, and this is what it would delete.",
                               age);
         losses_describe(arena, &cascade, &finding->details);
+    } else if (came_back_with_crd(object)) {
+        finding =
+            finding_add(arena, findings, &RESOURCE_TERMINATING, ref,
+                        "Do not start the operator. This resource came back terminating when its "
+                        "CRD was installed again, and the operator would delete whatever it "
+                        "stands for outside the cluster.");
     } else {
         finding = finding_add(
             arena, findings, &RESOURCE_TERMINATING, ref,
@@ -85,22 +174,36 @@ static void add_terminating_resource(const struct scan *scan, const struct crd_e
     VEC_ADD(arena, &finding->details,
             text_format(arena, "held by %s", strings_join(arena, &object->finalizers, ", ")));
     installers_describe(arena, &crd->installers, &finding->details);
-    finding->group_key = crd->crd.name;
-    finding->command = rescue_command(arena, crd->crd.name, object);
+    advise(scan, crd, object, obstacles, finding);
+    if (object_is_in_terminating_namespace(scan->graph, object))
+        advise_in_terminating_namespace(scan, object, finding);
+    finding->group_key = text_format(arena, "%s %s", crd->crd.name, finding->advice);
+}
+
+static void check_crd(const struct scan *scan, const struct crd_entry *crd,
+                      const struct configured_hooks *dead_hooks, struct findings *findings)
+{
+    const char *lock = object_annotation(crd->object, RESCUE_ANNOTATION);
+    check_unfinished_rescue(scan->arena, crd->crd.name, lock, findings);
+    if (!crd->crd.deleted_at && !objects_any_terminating(scan_resources(scan, crd)))
+        return;
+    struct obstacles obstacles = {
+        .resume = resume_command(scan->arena, text_after(lock, " ")),
+        .running = running_operator(scan, crd),
+        .dead_hooks = dead_hooks,
+    };
+    if (crd->crd.deleted_at) {
+        add_terminating_crd(scan, crd, &obstacles, findings);
+        return;
+    }
+    FOR_EACH (object, scan_resources(scan, crd))
+        if ((*object)->deleted_at)
+            add_terminating_resource(scan, crd, *object, &obstacles, findings);
 }
 
 void check_terminating(const struct scan *scan, struct findings *findings)
 {
-    FOR_EACH (item, &scan->crds) {
-        const struct crd_entry *crd = *item;
-        check_unfinished_rescue(scan->arena, crd->crd.name,
-                                object_annotation(crd->object, RESCUE_ANNOTATION), findings);
-        if (crd->crd.deleted_at) {
-            add_terminating_crd(scan, crd, findings);
-            continue;
-        }
-        FOR_EACH (object, scan_resources(scan, crd))
-            if ((*object)->deleted_at)
-                add_terminating_resource(scan, crd, *object, findings);
-    }
+    struct configured_hooks dead_hooks = scan_dead_hooks(scan);
+    FOR_EACH (crd, &scan->crds)
+        check_crd(scan, *crd, &dead_hooks, findings);
 }

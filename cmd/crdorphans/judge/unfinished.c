@@ -4,6 +4,13 @@
 #include "cmd/crdorphans/model/crds.h"
 #include "common/base/escape.h"
 
+const char *resume_command(struct arena *arena, const char *backup_path)
+{
+    if (!backup_path)
+        return NULL;
+    return shell_command(arena, "kubectl crdorphans rescue --resume %s", backup_path);
+}
+
 void check_unfinished_rescue(struct arena *arena, const char *crd, const char *lock,
                              struct findings *findings)
 {
@@ -16,5 +23,5 @@ void check_unfinished_rescue(struct arena *arena, const char *crd, const char *l
                     "Keep the operator stopped.");
     finding->advice = "Unless the rescue still runs, finish it where the backup is. If the backup "
                       "is lost, pass --allow rescue-unfinished.";
-    finding->command = shell_command(arena, "kubectl crdorphans rescue --resume %s", backup);
+    finding->command = resume_command(arena, backup);
 }

@@ -1,4 +1,5 @@
 /* Conversion and admission webhooks that the API server cannot call. */
+#include "cmd/crdorphans/judge/dead_hooks.h"
 #include "cmd/crdorphans/judge/judge.h"
 #include "cmd/crdorphans/judge/scan.h"
 #include "cmd/crdorphans/model/codes.h"
@@ -69,6 +70,9 @@ static void add_conversion_down(struct arena *arena, const struct crd_entry *crd
     installers_describe(arena, &crd->installers, &finding->details);
     finding->advice = "Bring the webhook back. Never set the conversion strategy to None: that "
                       "drops the fields that the other version lacks.";
+    if (fault == WEBHOOK_FAULT_NONE && says_tunnel_is_broken(failed->message))
+        finding->advice =
+            "Repair the API server's konnectivity tunnel. The webhook itself may be well.";
 }
 
 static void check_conversion(const struct scan *scan, const struct crd_entry *crd,
@@ -112,10 +116,11 @@ static const char *fix_for(enum webhook_fault fault)
     }
 }
 
-static void add_hook_down(struct arena *arena, const struct webhook_config *config,
+static void add_hook_down(const struct scan *scan, const struct webhook_config *config,
                           const struct webhook *hook, const struct webhook_health *health,
                           struct findings *findings)
 {
+    struct arena *arena = scan->arena;
     bool is_certain = health->certain_fault != WEBHOOK_FAULT_NONE;
     enum webhook_fault fault = is_certain ? health->certain_fault : health->fault;
     const char *problem = webhook_fault_describe(arena, &hook->address, fault);
@@ -134,6 +139,8 @@ static void add_hook_down(struct arena *arena, const struct webhook_config *conf
     finding->group_key = problem;
     finding->advice = fix_for(fault);
     finding->command = object_ref_command(arena, "edit", ref);
+    if (!hook->fails_open)
+        warn_of_held_deletion(arena, scan->graph, hook, finding);
 }
 
 static void check_hook(const struct scan *scan, const struct webhook_config *config,
@@ -142,7 +149,7 @@ static void check_hook(const struct scan *scan, const struct webhook_config *con
     struct arena *arena = scan->arena;
     struct webhook_health health = health_of(scan, &hook->address, findings);
     if (health.state == WEBHOOK_STATE_DOWN) {
-        add_hook_down(arena, config, hook, &health, findings);
+        add_hook_down(scan, config, hook, &health, findings);
     } else if (health.state == WEBHOOK_STATE_UNKNOWN) {
         struct finding *finding =
             finding_add(arena, findings, &WEBHOOK_UNCHECKED, webhook_config_ref(arena, config),

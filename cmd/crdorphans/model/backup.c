@@ -104,7 +104,7 @@ static void put_volumes(struct arena *arena, const struct backup *backup, struct
     }
 }
 
-const char *backup_format(struct arena *arena, const struct backup *backup)
+static struct value *document_of(struct arena *arena, const struct backup *backup)
 {
     struct value *document = value_new(arena, VALUE_OBJECT);
     value_put_text(arena, document, "apiVersion", "v1");
@@ -123,7 +123,21 @@ const char *backup_format(struct arena *arena, const struct backup *backup)
     put_dependents(arena, backup, record);
     put_volumes(arena, backup, record);
     value_put_text(arena, record, "sha256", backup_checksum(arena, document));
-    return text_format(arena, "%s\n", json_format_indented(arena, document));
+    return document;
+}
+
+const char *backup_format(struct arena *arena, const struct backup *backup)
+{
+    return text_format(arena, "%s\n", json_format_indented(arena, document_of(arena, backup)));
+}
+
+const char *backup_format_change(struct arena *arena, const struct backup *backup,
+                                 struct saved_object *saved)
+{
+    struct backup change = *backup;
+    change.objects = change.dependents = change.volumes = (struct map){0};
+    map_set(arena, &change.objects, object_id_key(arena, &saved->id), saved);
+    return text_format(arena, "%s\n", json_format(arena, document_of(arena, &change)));
 }
 
 static bool read_id(struct arena *arena, const struct value *entry, struct object_id *id)
@@ -265,4 +279,22 @@ struct backup *backup_parse(struct arena *arena, const char *name, const char *t
         return backup;
     error_prefix(err, "cannot use %s", name);
     return NULL;
+}
+
+bool backup_apply_changes(struct backup *backup, const char *name, const char *text,
+                          struct error *err)
+{
+    for (const char *end; (end = strchr(text, '\n')); text = end + 1) {
+        size_t length = (size_t)(end - text);
+        const struct backup *change = backup_parse(
+            backup->arena, name, text_copy_bytes(backup->arena, text, length), length, err);
+        if (!change)
+            return false;
+        if (!text_equal(change->id, backup->id) || change->revision <= backup->revision)
+            continue;
+        backup->revision = change->revision;
+        FOR_EACH (entry, &change->objects)
+            map_set(backup->arena, &backup->objects, entry->key, entry->value);
+    }
+    return true;
 }

@@ -70,3 +70,13 @@ const char *backup_format(struct arena *arena, const struct backup *backup);
 /* Refuses a file that is damaged, edited, or of a later format. `text` must end with a NUL. */
 struct backup *backup_parse(struct arena *arena, const char *name, const char *text, size_t length,
                             struct error *err);
+
+/* One line: a backup of this object alone, so that a change costs no copy of all the others. */
+const char *backup_format_change(struct arena *arena, const struct backup *backup,
+                                 struct saved_object *saved);
+/*
+ * Takes such lines, and applies those that are of this rescue and later than its revision. A last
+ * line without an end is skipped: it was cut short, so nothing was done on the strength of it.
+ */
+bool backup_apply_changes(struct backup *backup, const char *name, const char *text,
+                          struct error *err);

@@ -11,6 +11,7 @@ void crd_list_add(struct crd_list *crd_list, const struct value *crd)
     entry->crd.resource.group = text_or(text_after(entry->crd.name, "."), "");
     entry->crd.resource.plural = text_before(arena, entry->crd.name, ".");
     entry->installers = installers_of(arena, crd);
+    entry->has_owners = value_count(value_at(crd, "metadata.ownerReferences")) > 0;
     entry->object = value_new(arena, VALUE_OBJECT);
     struct value *metadata = value_ensure(arena, entry->object, "metadata");
     value_put_copy(arena, metadata, "labels", value_at(crd, "metadata.labels"));

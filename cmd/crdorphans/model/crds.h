@@ -13,6 +13,7 @@ struct crd_entry {
     struct crd crd;       /* without specs, only its metadata, group and plural are filled in */
     struct value *object; /* its labels and annotations, and managedFields that need a repair */
     struct installers installers;
+    bool has_owners;
 };
 
 struct crd_entries {

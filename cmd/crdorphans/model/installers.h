@@ -14,6 +14,10 @@
 
 #define FLUX_PRUNE_ANNOTATION "kustomize.toolkit.fluxcd.io/prune"
 
+#define FLUX_KEEP_ADVICE                                                                           \
+    "Give each CRD the annotation \"" HELM_RESOURCE_POLICY_ANNOTATION                              \
+    ": keep\", through the chart's values or the HelmRelease's postRenderers."
+
 /* An annotation that stops a tool from deleting the object that carries it. */
 struct opt_out {
     const char *tool, *key, *value;

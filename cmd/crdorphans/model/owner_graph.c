@@ -108,17 +108,22 @@ static void index_claim(struct owner_graph *graph, struct object *claim, const c
     VEC_ADD(graph->arena, claims, claim);
 }
 
+/* Of TEMPLATE-STATEFULSET-ORDINAL, which also finds the ordinals that were scaled away; or NULL. */
+static const char *stem_of(struct arena *arena, const char *claim)
+{
+    if (name_ordinal(claim) < 0)
+        return NULL;
+    return text_copy_bytes(arena, claim, (size_t)(strrchr(claim, '-') - claim));
+}
+
 static void read_claim(struct owner_graph *graph, struct object *claim, const struct value *item)
 {
     struct arena *arena = graph->arena;
     claim->volume_name = text_or(value_text_copy(arena, item, "spec.volumeName"), NULL);
     index_claim(graph, claim, claim_key(arena, "name", claim, claim->name));
-    /* TEMPLATE-STATEFULSET-ORDINAL, which also finds the ordinals that were scaled away. */
-    if (name_ordinal(claim->name) >= 0) {
-        size_t length = (size_t)(strrchr(claim->name, '-') - claim->name);
-        const char *stem = text_copy_bytes(arena, claim->name, length);
+    const char *stem = stem_of(arena, claim->name);
+    if (stem)
         index_claim(graph, claim, claim_key(arena, "template", claim, stem));
-    }
     /* A cluster-wide resource may have its claims in any namespace. */
     FOR_EACH_MEMBER (label, value_at(item, "metadata.labels")) {
         index_claim(graph, claim, claim_key(arena, "label", claim, label->text));
@@ -132,6 +137,7 @@ static void read_volume(struct owner_graph *graph, struct object *object, const 
     object->volume = NEW(arena, struct volume);
     object->volume->claim = object_key(arena, value_text(item, "spec.claimRef.namespace"),
                                        text_or(value_text(item, "spec.claimRef.name"), ""));
+    object->volume->is_claimed = !text_is_empty(value_text(item, "spec.claimRef.uid"));
     object->volume->reclaim_policy =
         text_or(value_text_copy(arena, item, "spec.persistentVolumeReclaimPolicy"), "Retain");
     quantity_parse(value_text(item, "spec.capacity.storage"), &object->volume->size);
@@ -344,6 +350,16 @@ bool owner_graph_claim_has_label(const struct owner_graph *graph, const struct o
             if (*other == claim)
                 return true;
     return false;
+}
+
+bool claim_keys_name(struct arena *arena, const struct map *keys, const char *claim)
+{
+    const struct object place = {.namespace = text_before(arena, claim, "/")};
+    const char *name = text_or(text_after(claim, "/"), "");
+    if (map_has(keys, claim_key(arena, "name", &place, name)))
+        return true;
+    const char *stem = stem_of(arena, name);
+    return stem && map_has(keys, claim_key(arena, "template", &place, stem));
 }
 
 struct object *owner_graph_volume_of(const struct owner_graph *graph, const struct object *claim)

@@ -38,6 +38,7 @@ struct owner {
 
 struct volume {
     const char *claim; /* its object_key */
+    bool is_claimed;   /* by one claim, and not only kept for its name */
     const char *reclaim_policy;
     int64_t size; /* as a quantity */
 };
@@ -109,6 +110,8 @@ const struct objects *owner_graph_claims_labelled(const struct owner_graph *grap
                                                   const char *namespace, const char *value);
 bool owner_graph_claim_has_label(const struct owner_graph *graph, const struct object *claim,
                                  const char *value);
+/* Whether a set of claim_keys names the claim "NAMESPACE/NAME", which need not exist. */
+bool claim_keys_name(struct arena *arena, const struct map *keys, const char *claim);
 struct object *owner_graph_volume_of(const struct owner_graph *graph, const struct object *claim);
 
 bool object_is(const struct object *object, const struct resource *resource);

@@ -3,17 +3,20 @@
 
 #include "cmd/crdorphans/model/crds.h"
 #include "cmd/crdorphans/model/guard.h"
+#include "cmd/crdorphans/model/owner_graph.h"
 #include "cmd/crdorphans/model/releases.h"
 
 struct protection {
     struct arena *arena;
-    bool removes; /* the command is unprotect */
+    bool removes;    /* the command is unprotect */
+    bool needs_keep; /* an uninstall is to follow, as after a handover */
     struct crd_list *crd_list;
     struct guard guard;
 
     struct crd_entries crds; /* the chosen ones */
     struct strings names;    /* of `crds`; for unprotect, also of guarded CRDs that are gone */
     struct release_crds release_crds;
+    const struct owner_graph *graph; /* only where the guard may be holding back a deletion */
 };
 
 void protection_choose_all(struct protection *protection);

@@ -63,6 +63,25 @@ static const struct resource *rescued_type(const struct rescue_state *state, con
     return NULL;
 }
 
+static struct rescued_object *find_by_old_uid(const struct rescue_state *state, const char *uid)
+{
+    FOR_EACH (entry, &state->objects) {
+        struct rescued_object *object = entry->value;
+        if (text_equal(object->saved->id.uid, uid))
+            return object;
+    }
+    return NULL;
+}
+
+/* A namesake does not stand in for an owner in another namespace, which is no owner at all. */
+static struct rescued_object *unless_namesake(const struct rescue_state *state,
+                                              struct rescued_object *found, const char *uid)
+{
+    if (!found || text_equal(found->saved->id.uid, uid))
+        return found;
+    return find_by_old_uid(state, uid) ? NULL : found;
+}
+
 struct rescued_object *rescue_find_owner(const struct rescue_state *state,
                                          const struct dependent *dependent,
                                          const struct value *reference)
@@ -80,14 +99,21 @@ struct rescued_object *rescue_find_owner(const struct rescue_state *state,
     const struct resource *type =
         rescued_type(state, group, value_text(reference, "kind"), namespace != NULL);
     if (type)
-        return rescue_find(state, type, namespace, name);
+        return unless_namesake(state, rescue_find(state, type, namespace, name), uid);
     /* A cluster-wide dependent does not say which namespace its owner is in. */
-    FOR_EACH (entry, &state->objects) {
-        struct rescued_object *object = entry->value;
-        if (text_equal(object->saved->id.uid, uid))
-            return object;
+    return find_by_old_uid(state, uid);
+}
+
+struct map rescue_new_uids_for(struct arena *arena, const struct rescue_state *state,
+                               const struct dependent *dependent)
+{
+    struct map uids = {0};
+    FOR_EACH_ITEM (reference, dependent->owners) {
+        const char *uid = value_text(reference, "uid");
+        if (map_has(&state->new_uids, uid) && rescue_find_owner(state, dependent, reference))
+            map_set(arena, &uids, uid, map_get(&state->new_uids, uid));
     }
-    return NULL;
+    return uids;
 }
 
 struct object_id rescued_crd_id(const struct rescued_crd *crd)

@@ -77,6 +77,9 @@ struct rescued_object *rescue_find_dependent(const struct rescue_state *state,
 struct rescued_object *rescue_find_owner(const struct rescue_state *state,
                                          const struct dependent *dependent,
                                          const struct value *reference);
+/* Those of `state->new_uids` that the garbage collector would accept as this dependent's owners. */
+struct map rescue_new_uids_for(struct arena *arena, const struct rescue_state *state,
+                               const struct dependent *dependent);
 
 /* It has no UID, and so stands for whichever CRD has the name. */
 struct object_id rescued_crd_id(const struct rescued_crd *crd);

@@ -80,9 +80,35 @@ struct finalizer_samples scan_pick_samples(const struct scan *scan)
     return samples;
 }
 
-static bool covers_reference(const struct scan *scan, const struct object *object,
-                             const struct owner *owner)
+bool scan_covers_namespace(const struct scan *scan, const char *name)
 {
+    if (scan->namespace && !text_equal(scan->namespace, name))
+        return false;
+    if (!scan->is_narrowed)
+        return true;
+    FOR_EACH (crd, &scan->crds)
+        FOR_EACH (object, scan_resources(scan, *crd))
+            if (text_equal((*object)->namespace, name))
+                return true;
+    return false;
+}
+
+static bool covers_crd(const struct scan *scan, const char *name)
+{
+    FOR_EACH (crd, &scan->crds)
+        if (text_equal((*crd)->crd.name, name))
+            return scan_covers_versions(scan, *crd);
+    return false;
+}
+
+bool scan_covers_reference(const struct scan *scan, const struct object *object,
+                           const struct owner *owner)
+{
+    /* The resources would go with their CRD or their namespace. */
+    if (object_is(object, &CRDS) && covers_crd(scan, object->name))
+        return true;
+    if (object_is(object, &NAMESPACES) && scan_covers_namespace(scan, object->name))
+        return true;
     if (scan->namespace && !object->namespace)
         return false;
     const struct resource *type = &object->kind->resource;
@@ -99,7 +125,7 @@ struct broken_references scan_find_broken_references(const struct scan *scan)
             FOR_EACH (owner, &(*object)->owners) {
                 if (owner->state == OWNER_PRESENT || owner->state == OWNER_UNKNOWN)
                     continue;
-                if (covers_reference(scan, *object, owner))
+                if (scan_covers_reference(scan, *object, owner))
                     VEC_ADD(scan->arena, &references,
                             (struct broken_reference){.object = *object, .owner = owner});
             }

@@ -34,7 +34,8 @@ struct scan {
     struct arena *arena;
     const char *namespace; /* NULL for all */
     bool is_narrowed;      /* to the CRDs that the user named */
-    struct crd_entries crds;
+    const struct crd_list *crd_list;
+    struct crd_entries crds; /* those that it covers */
     const struct owner_graph *graph;
     millis now; /* wall time */
 
@@ -63,6 +64,9 @@ const char *scan_age(const struct scan *scan, millis since);
 /* What to read, and then to judge. The results have no reads in them yet. */
 bool scan_covers_versions(const struct scan *scan, const struct crd_entry *crd);
 bool scan_covers_hook(const struct scan *scan, const struct webhook *hook);
+bool scan_covers_namespace(const struct scan *scan, const char *name);
+bool scan_covers_reference(const struct scan *scan, const struct object *object,
+                           const struct owner *owner);
 struct finalizer_samples scan_pick_samples(const struct scan *scan);
 struct broken_references scan_find_broken_references(const struct scan *scan);
 /* Whether the graph has no such owner although it could have, and the object is still alive. */

@@ -69,16 +69,39 @@ bool may_go_ahead(struct run *run, const struct plan *plan, struct consent conse
     return plan_is_approved(run, consent, "Go ahead?");
 }
 
-void print_protection_done(struct report *report, const struct protection *protection)
+static void print_unprotected(struct report *report, const struct protection_plan *changes)
 {
+    struct arena *arena = report->arena;
+    struct strings names = {0};
+    FOR_EACH (name, &changes->guard_changes)
+        VEC_ADD(arena, &names, *name);
+    FOR_EACH (change, &changes->annotation_changes)
+        strings_add_once(arena, &names, change->crd->crd.name);
+    FOR_EACH (change, &changes->record_changes)
+        FOR_EACH (name, &change->crds)
+            strings_add_once(arena, &names, *name);
+    if (names.count)
+        report_say(report, GREEN, "No longer protected: %s.",
+                   strings_summary(arena, &names, CRDS_NAMED));
+}
+
+void print_protection_done(struct report *report, const struct protection_plan *changes)
+{
+    const struct protection *protection = changes->protection;
     const char *names = strings_summary(report->arena, &protection->names, CRDS_NAMED);
     if (protection->removes) {
-        report_say(report, GREEN, "No longer protected: %s.", names);
+        print_unprotected(report, changes);
     } else if (protection->guard.is_supported) {
         report_say(report, GREEN, "The server refuses to delete %s.", names);
         report_say(report, PLAIN, "Single resources and namespaces can still be deleted.");
     } else {
         report_say(report, YELLOW, "Installers are told to keep %s.", names);
+    }
+    FOR_EACH (finding, &report->findings) {
+        if (finding->severity == SEVERITY_WARNING) {
+            report_conclude(report, YELLOW, finding_headline(report->arena, finding));
+            return;
+        }
     }
 }
 

@@ -13,6 +13,28 @@
  */
 bool print_findings(struct report *report, struct findings *findings);
 
+/* last_line.c: the verdict, and the one command to type next. */
+
+/* The first error; one that says "could not check" only if there is no other. Or NULL. */
+const struct finding *worst_error(const struct report *report);
+/* "OBJECT: The first sentence of its message." */
+const char *finding_headline(struct arena *arena, const struct finding *finding);
+const char *first_sentence(struct arena *arena, const char *text);
+/* The verdict, and then the command of `finding`, which may be NULL. Its command is ready to paste.
+ */
+void print_last_line(struct report *report, const char *verdict, const struct finding *finding);
+/* `verdict`, and the worst error. Prints nothing if there is no error. */
+void print_refusal(struct report *report, const char *verdict);
+/* The same for an impact that has an error. */
+void print_impact_refusal(struct report *report, const struct cascade *cascade);
+
+/*
+ * approval.c: takes a plan and findings that were made afresh after the prompt. If they have an
+ * error or a step that the user has not seen, it says so and returns false.
+ */
+bool approval_holds(struct run *run, const struct plan *approved, const struct plan *fresh,
+                    struct findings *findings);
+
 /* scan.c */
 void print_scan(struct report *report, const struct scan *scan, struct findings *findings);
 
@@ -26,5 +48,5 @@ struct plan handover_steps(const struct handover *handover, const struct protect
                            const struct transfers *transfers);
 /* An empty plan needs no consent, and is followed by the proof that the guard works. */
 bool may_go_ahead(struct run *run, const struct plan *plan, struct consent consent);
-void print_protection_done(struct report *report, const struct protection *protection);
+void print_protection_done(struct report *report, const struct protection_plan *changes);
 void print_handover_done(struct run *run, const struct handover *handover);

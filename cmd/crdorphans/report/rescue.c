@@ -1,7 +1,14 @@
 #include "cmd/crdorphans/report/rescue.h"
 
+#include "cmd/crdorphans/judge/rescue.h"
+#include "cmd/crdorphans/model/codes.h"
+#include "cmd/crdorphans/report/report.h"
 #include "common/base/escape.h"
 #include "common/model/helm.h"
+
+enum {
+    CRDS_NAMED = 5
+};
 
 /* What the plan says of an object, or NULL if the rescue leaves it alone. */
 static const char *recreate_words(const struct rescued_object *object)
@@ -59,7 +66,44 @@ static const char *release_of_replaced_crds(const struct rescue_state *state)
     return NULL;
 }
 
-static void print_next_steps(struct run *run, const struct rescue_state *state)
+/* A step for each finding that the operator must wait for. Returns how many there are. */
+static size_t print_preconditions(struct run *run, const struct findings *findings)
+{
+    struct map commands = {0};
+    FOR_EACH (finding, findings) {
+        const char *object = object_ref_format(run->arena, finding->object);
+        const char *advice = NULL;
+        if (finding_is_unbound_volume(finding))
+            advice = text_format(
+                run->arena,
+                "Once its old claim is gone, keep the volume %s for the next claim of that name.",
+                finding->object.name);
+        else if (finding->type == &CRD_TERMINATING || finding->type == &RESOURCE_TERMINATING)
+            advice = text_format(run->arena, "Rescue what else should live, such as %s.", object);
+        if (advice && map_add_key(run->arena, &commands, finding->command))
+            plan_next(run, advice, finding->command);
+    }
+    return commands.count;
+}
+
+static const char *last_step(const struct rescue_state *state, size_t preconditions)
+{
+    if (preconditions)
+        return "Keep the operator stopped until that is done.";
+    struct strings others = {0};
+    FOR_EACH (entry, &state->crd_list->all)
+        if ((*entry)->crd.deleted_at && !rescue_find(state, &CRDS, NULL, (*entry)->crd.name))
+            VEC_ADD(state->arena, &others, (*entry)->crd.name);
+    if (!others.count)
+        return "Start the operator.";
+    return text_format(
+        state->arena,
+        "Start the operator, unless it also runs a CRD that is still terminating: %s.",
+        strings_summary(state->arena, &others, CRDS_NAMED));
+}
+
+static void print_next_steps(struct run *run, const struct rescue_state *state,
+                             const struct findings *remaining)
 {
     struct buf protect = buf_new(state->arena);
     buf_add(&protect, "kubectl crdorphans protect");
@@ -74,10 +118,12 @@ static void print_next_steps(struct run *run, const struct rescue_state *state)
                               "release, first run kubectl crdorphans handover, with --to NS/NAME.",
                               release),
                   NULL);
-    plan_next(run, "Start the operator.", NULL);
+    size_t preconditions = print_preconditions(run, remaining);
+    plan_next(run, last_step(state, preconditions), NULL);
 }
 
-void print_rescued(struct run *run, const struct rescue_state *state)
+void print_rescued(struct run *run, const struct rescue_state *state,
+                   const struct findings *remaining)
 {
     struct arena *arena = state->arena;
     struct report *report = &run->report;
@@ -96,13 +142,17 @@ void print_rescued(struct run *run, const struct rescue_state *state)
     buf_add(&rescued, text_count(arena, resources, "resource"));
     report_say(report, GREEN, "Rescued %s, with %s.", buf_text(&rescued),
                text_count(arena, state->backup->dependents.count, "dependent"));
-    report_say(report, PLAIN,
-               "What was created again has a new UID, creation time and generation.");
-    report_say(report, YELLOW,
-               "What went before the rescue is not in the backup, such as %swhat a deletion "
-               "with --cascade=foreground took. Apply that again from its source.",
-               crds ? "a resource without a finalizer, or " : "");
-    print_next_steps(run, state);
+    report_conclude(
+        report, PLAIN,
+        "What was created again has a new UID, creation time and generation. An operator may take "
+        "generation 1 for a first install and skip a staged rollout, so change no spec yet.");
+    report_conclude(
+        report, YELLOW,
+        text_format(arena,
+                    "What went before the rescue is not in the backup, such as %swhat a deletion "
+                    "with --cascade=foreground took. Apply that again from its source.",
+                    crds ? "a resource without a finalizer, or " : ""));
+    print_next_steps(run, state, remaining);
 }
 
 void print_already_finished(struct report *report, const char *receipt)
@@ -119,4 +169,21 @@ void print_nothing_to_do(struct report *report, const struct rescue_state *state
         report_say(report, GREEN, "This rescue is finished; nothing was changed.");
     else
         report_say(report, GREEN, "Nothing there is terminating; nothing was changed.");
+}
+
+void print_rescue_refused(struct report *report)
+{
+    const struct finding *worst = worst_error(report);
+    if (worst && worst->type == &OPERATOR_RUNNING)
+        print_last_line(
+            report, "This run changed nothing. Stop the operator now, and run the rescue again.",
+            worst);
+    else
+        print_refusal(report, "This run changed nothing. Keep the operator stopped.");
+}
+
+void print_rescue_stopped(struct report *report)
+{
+    print_last_line(report, "The rescue is not finished. Keep the operator stopped.",
+                    findings_find(&report->findings, RESCUE_STOPPED.code));
 }

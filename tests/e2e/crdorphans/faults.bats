@@ -50,7 +50,7 @@ load helpers
     make_database
     delete_druid_crd
     spawn kubectl-crdorphans rescue "druids.$GROUP" --yes --backup backup.json
-    eventually has_said "detach:"
+    eventually has_said "Dependents: detached"
     kill -TERM "$SPAWNED"
     finish
     assert_status 143
@@ -122,7 +122,7 @@ load helpers
 
     delete_druid_crd
     spawn kubectl-crdorphans rescue "druids.$GROUP" --yes --timeout 3m
-    eventually has_said "detach:"
+    eventually has_said "Dependents: detached"
     apiserver restart
     finish
     assert_status 0

@@ -120,3 +120,18 @@ stored_manifest() { helm get manifest op -n "$NS"; }
 
 # Before 1.32, one dead conversion webhook stops the garbage collector for every other case.
 spare_the_collector() { is_kubernetes 1.32 || use_private_cluster; }
+
+# paste_fix CODE [PATH]: runs the command of each finding with this code, from the JSON in $output.
+paste_fix() {
+    local commands
+    commands=$(jq -er ".findings[] | select(.code == \"$1\") | ${2:-.fix}" <<<"$output") &&
+        bash -ec "$commands"
+}
+
+# assert_last_line TEXT...
+assert_last_line() {
+    local text
+    for text; do [[ ${output##*$'\n'} == *"$text"* ]] || fail "the last line lacks: $text" "$output" || return; done
+}
+
+is_retained() { holds "persistentvolumes/$ID-$1" '.spec.persistentVolumeReclaimPolicy == "Retain"'; }

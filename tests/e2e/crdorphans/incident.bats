@@ -58,6 +58,7 @@ setup() {
     assert_status 1
     assert_finding crd-terminating error "Do not start the operator" "1 StatefulSet" "100Gi" \
         "Helm release $NS/op" "kubectl crdorphans rescue druids.$GROUP"
+    assert_last_line "100Gi at risk" "Keep the operator stopped" "Run: kubectl crdorphans rescue druids.$GROUP"
     assert_finding finalizer-unattended warning "$FINALIZER" "First rescue"
 
     RESCUE_TIMEOUT=10s rescue "druids.$GROUP"

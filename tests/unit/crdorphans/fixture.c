@@ -4,6 +4,12 @@ static const struct resource WS = RESOURCE("x.io", "ws", "W", true);
 static const struct resource CRON_JOBS = RESOURCE("batch", "cronjobs", "CronJob", true);
 static const struct resource CONTROLLERS =
     RESOURCE("", "replicationcontrollers", "ReplicationController", true);
+static const struct resource KUSTOMIZATIONS =
+    RESOURCE("kustomize.toolkit.fluxcd.io", "kustomizations", "Kustomization", true);
+static const struct resource HELM_RELEASES =
+    RESOURCE(FLUX_HELM_GROUP, "helmreleases", FLUX_HELM_KIND, true);
+static const struct resource APPLICATIONS =
+    RESOURCE("argoproj.io", "applications", "Application", true);
 static const struct resource *const types[] = {
     &CRDS,
     &WS,
@@ -26,6 +32,9 @@ static const struct resource *const types[] = {
     &API_SERVICES,
     &MUTATING_WEBHOOKS,
     &VALIDATING_WEBHOOKS,
+    &KUSTOMIZATIONS,
+    &HELM_RELEASES,
+    &APPLICATIONS,
 };
 
 static const char *api_version_of(const char *kind)
@@ -143,6 +152,8 @@ void expect_findings_are(const char *row, const struct findings *findings, const
             text_format(scratch(), "%s:%s", finding->type->code, severity_name(finding->severity)));
         buf_format(&text, "%s\n%s\n%s\n%s\n", finding->message, joined(finding->details),
                    text_or(finding->advice, ""), text_or(finding->command, ""));
+        if (finding->accept.command)
+            buf_format(&text, "accept: %s\n", finding->accept.command);
     }
     expect_text(row, strings_join(scratch(), &got, " "), codes);
     if (words)

@@ -227,7 +227,7 @@ const char *words_of(const struct findings *findings)
     FOR_EACH (finding, findings)
         buf_format(&words, "%s: %s [%s] %s $ %s\n", severity_name(finding->severity),
                    finding->message, joined(finding->details), text_or(finding->advice, ""),
-                   text_or(finding->command, "none"));
+                   text_or(finding->command, text_or(finding->accept.command, "none")));
     return buf_text(&words);
 }
 

@@ -57,9 +57,11 @@ static struct value *read_again(const char *yaml, const struct object *object)
 struct scan *scan_of(const char *yaml)
 {
     struct scan *scan = NEW(scratch(), struct scan);
+    const struct crd_list *crd_list = crd_list_in(yaml);
     *scan = (struct scan){
         .arena = scratch(),
-        .crds = crd_list_in(yaml)->all,
+        .crd_list = crd_list,
+        .crds = crd_list->all,
         .graph = owner_graph_of(yaml),
         .now = value_time(from_yaml(DELETED_AT_NOON), "deletionTimestamp") + MINUTE,
         .operators = operators_in(yaml),

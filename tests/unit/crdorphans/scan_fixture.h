@@ -4,6 +4,18 @@
 #include "cmd/crdorphans/judge/scan.h"
 #include "tests/unit/crdorphans/fixture.h"
 
+/* The claim c with these members, and its volume v of 1Gi. */
+#define CLAIM_WITH(policy, members)                                                                \
+    "PersistentVolumeClaim/c: {spec: {volumeName: v}, " members "}, "                              \
+    "PersistentVolume/v: {spec: {persistentVolumeReclaimPolicy: " policy ", "                      \
+    "capacity: {storage: 1Gi}, claimRef: {namespace: ns, name: c}}}, "
+/* Its Service does not exist. */
+#define DEAD_HOOK(resource, operations, more)                                                      \
+    "ValidatingWebhookConfiguration/h: {webhooks: [{name: dead.io, " more                          \
+    "rules: [{apiGroups: ['*'], "                                                                  \
+    "apiVersions: ['*'], resources: [" resource "], operations: [" operations "]}], "              \
+    "clientConfig: {service: {namespace: ns, name: hook}}}]}, "
+
 struct scan_case {
     const char *cluster;
     const char *codes, *words; /* as expect_findings_are takes them */

@@ -1,5 +1,6 @@
 #include "cmd/crdorphans/act/backup_file.h"
 #include "cmd/crdorphans/act/rescue.h"
+#include "common/base/file.h"
 #include "tests/unit/common/sandbox.h"
 
 TestSuite(backup_file, .init = sandbox_enter, .fini = sandbox_leave);
@@ -58,4 +59,48 @@ Test(backup_file, a_receipt_is_kept_in_the_state_directory)
     expect_text("elsewhere", receipt_find(backup), NULL);
     receipt_write(backup);
     expect_text("XDG", receipt_find(backup), "state/kubectl-crdorphans/finished-..%2Fid");
+}
+
+static struct saved_object *record(struct backup *backup, const char *name, int size)
+{
+    static const struct resource type = RESOURCE("x.io", "ws", "W", false);
+    const char *yaml =
+        text_format(scratch(), "{metadata: {name: %s, uid: u}, spec: {size: %d}}", name, size);
+    return record_object(backup, &type, from_yaml(yaml), NULL);
+}
+
+static int64_t loaded_size(size_t index)
+{
+    struct error err = {""};
+    const struct backup *backup = backup_load(scratch(), "b", &err);
+    cr_assert(backup, "%s", err.message);
+    const struct saved_object *saved = backup->objects.items[index].value;
+    return value_int(saved->body, "spec.size", 0);
+}
+
+Test(backup_file, a_change_to_one_object_is_one_line_and_a_line_that_was_cut_is_skipped)
+{
+    struct error err = {""};
+    struct backup *backup = new_backup();
+    record(backup, "first", 1);
+    record(backup, "second", 1);
+    backup_save(backup, "b", &err);
+    cr_assert(backup_save_change(backup, record(backup, "first", 2), "b", &err), "%s", err.message);
+    cr_expect_not(text_contains(content_of("b.changes"), "second"));
+    save("b.changes", text_format(scratch(), "%s{\"apiVer", content_of("b.changes")));
+    expect_number("before the cut", loaded_size(0), 2);
+
+    cr_assert(backup_save_change(backup, record(backup, "second", 3), "b", &err), "%s",
+              err.message);
+    expect_number("first", loaded_size(0), 2);
+    expect_number("second", loaded_size(1), 3);
+    cr_expect_not(file_exists("b.2"));
+
+    record(backup, "first", 4);
+    backup_save(backup, "b", &err);
+    expect_number("a later file wins", loaded_size(0), 4);
+
+    save("b.changes", "{\n");
+    cr_expect_not(backup_load(scratch(), "b", &err));
+    expect_part("damaged", err.message, "cannot use b.changes");
 }

@@ -2,6 +2,7 @@
 #include "tests/unit/crdorphans/fixture.h"
 
 #define ANNOTATED(annotations) W_CRD("metadata: {annotations: {" annotations "}}")
+#define FLUX_CRD W_CRD("metadata: {labels: {helm.toolkit.fluxcd.io/name: op}}")
 #define KEEP "helm.sh/resource-policy: keep"
 #define ADDED_KEEP                                                                                 \
     KEEP ", kubectl-crdorphans.added: "                                                            \
@@ -51,14 +52,18 @@ Test(protection, protect_adds_what_is_lacking)
         {"pending, no guard", "", NULL, "pending-upgrade", W_CRD_MANIFEST(""), "annotate",
          "guard-unavailable:warning release-pending:error", "still delete"},
         {"no guard, kapp", ANNOTATED("kapp.k14s.io/app: a"), NULL, NULL, NULL, "annotate",
-         "guard-unavailable:warning"},
+         "guard-unavailable:warning keep-is-temporary:note", "next kapp deploy"},
+        {"Flux's release", FLUX_CRD, "", "deployed", W_CRD_MANIFEST(""), "guard|annotate",
+         "keep-not-stored:warning", "still try to delete"},
+        {"Flux's release, no guard", FLUX_CRD, NULL, "deployed", W_CRD_MANIFEST(""), "annotate",
+         "guard-unavailable:warning keep-not-stored:error"},
         {"no guard, no installer", "", NULL, NULL, NULL, "",
          "guard-unavailable:warning crd-unprotected:error"},
         {"terminating", W_CRD("metadata: {" DELETED_AT_NOON "}"), "", NULL, NULL, "guard",
-         "crd-terminating:error", "rescue ws.x.io"},
+         "crd-terminating:error", "scan ws.x.io"},
         {"a later record",
          ANNOTATED("kapp.k14s.io/app: a, kubectl-crdorphans.added: '{\"version\": 2}'"), "", NULL,
-         NULL, "guard", "bad-input:error", "later version"},
+         NULL, "guard", "keep-is-temporary:note bad-input:error", "later version"},
     };
     FOR_EACH_IN (row, cases)
         expect_plan(row, false);

@@ -124,3 +124,22 @@ Test(rescue_contents, a_dependent_is_readopted_only_by_an_owner_that_is_alive)
         }
     }
 }
+
+Test(rescue_contents, an_owner_in_another_namespace_is_not_written_back)
+{
+    struct rescue_state *state =
+        rescue_of("Namespace/far: {}, ConfigMap/anchor: {}, W/w: {deleted: true}, ConfigMap/near: "
+                  "{owners: [W/w]}, "
+                  "W/stray: {namespace: far, deleted: true, owners: [W/w, ConfigMap/anchor]}");
+    cr_expect_null(
+        value_at(rescued_named(state, "stray")->saved->body, "metadata.ownerReferences"));
+    rescued_named(state, "w")->live = (struct live_state){.seen = SEEN_ALIVE, .uid = "new"};
+    note_new_uids(state);
+    expect_number("dependents", (int64_t)state->backup->dependents.count, 2);
+    FOR_EACH (entry, &state->backup->dependents) {
+        const struct dependent *dependent = entry->value;
+        struct map uids = rescue_new_uids_for(scratch(), state, dependent);
+        expect_text(dependent->id.name, map_get(&uids, "w"),
+                    text_equal(dependent->id.name, "near") ? "new" : NULL);
+    }
+}

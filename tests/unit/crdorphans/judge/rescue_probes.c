@@ -4,6 +4,7 @@ static const char *in_short(const struct probes *probes)
 {
     static const char *const verbs[] = {
         [PROBE_CHANGE] = "change",
+        [PROBE_BLOCK] = "block",
         [PROBE_CREATE] = "create",
         [PROBE_DELETE] = "delete",
     };
@@ -139,5 +140,27 @@ Test(rescue_probes, a_patch_that_a_webhook_undoes_stops_the_rescue)
         struct findings findings = {0};
         check_probes(state, &probes, &findings);
         expect_text(row->stored, codes_of(&findings), row->findings);
+    }
+}
+
+Test(rescue_probes, a_blocking_reference_needs_its_permission_only_where_the_server_says_so)
+{
+    static const char *const cases[][2] = {
+        {NULL, ""},
+        {"denied by a policy", ""},
+        {"cannot set blockOwnerDeletion if an ownerReference refers to a resource you can't set "
+         "finalizers on",
+         "right-missing:c"},
+    };
+    const struct rescue_state *state = rescue_of(DELETED_W "ConfigMap/c: {owners: [W/w]}");
+    const struct dependent *dependent = state->backup->dependents.items[0].value;
+    value_put_bool(scratch(), dependent->owners->first, "blockOwnerDeletion", true);
+    struct probes probes = probes_of_changes(state);
+    expect_part("probes", in_short(&probes), "|block c");
+    FOR_EACH_IN (row, cases) {
+        VEC_LAST(&probes)->reply.message = (*row)[0];
+        struct findings findings = {0};
+        check_probes(state, &probes, &findings);
+        expect_text((*row)[1], codes_of(&findings), (*row)[1]);
     }
 }

@@ -9,10 +9,10 @@ Test(rescue_remaining, the_old_reclaim_policy_is_offered_only_for_a_volume_that_
         enum severity severity;
     } cases[] = {
         {"PersistentVolumeClaim/data: {}", "Bound", false, "volume-retained:pv",
-         "$ kubectl patch pv pv", SEVERITY_NOTE},
+         "/status/phase\",\"value\":\"Bound", SEVERITY_NOTE},
         {"PersistentVolumeClaim/data: {deleted: true}", "Bound", false, "volume-retained:pv",
-         "$ none", SEVERITY_WARNING},
-        {"PersistentVolumeClaim/data: {}", NULL, false, "volume-retained:pv", "$ none",
+         "Released", SEVERITY_WARNING},
+        {"PersistentVolumeClaim/data: {}", NULL, false, "volume-retained:pv", "Released",
          SEVERITY_WARNING},
         {"", "Released", false, "volume-retained:pv", "would destroy the data", SEVERITY_WARNING},
         {"", NULL, true, "not-rescued:pv", "of the claim ns/data", SEVERITY_ERROR},
@@ -28,6 +28,32 @@ Test(rescue_remaining, the_old_reclaim_policy_is_offered_only_for_a_volume_that_
     }
 }
 
+#define RETAINED(uid)                                                                              \
+    "PersistentVolume/pv: {spec: {persistentVolumeReclaimPolicy: Retain, claimRef: {namespace: "   \
+    "ns, name: d-s-0, uid: '" uid "'}}}, "
+#define SET                                                                                        \
+    "StatefulSet/s: {owners: [W/w], spec: {volumeClaimTemplates: [{metadata: {name: d}}]}}, "
+
+Test(rescue_remaining, a_volume_that_was_retained_anyway_must_be_bound_too)
+{
+    static const char *const cases[][2] = {
+        {DELETED_W SET RETAINED("1") "PersistentVolumeClaim/d-s-0: {spec: {volumeName: pv}}", ""},
+        {DELETED_W SET RETAINED("1"), "volume-retained:pv"},
+        {DELETED_W SET RETAINED(""), ""},
+        {DELETED_W RETAINED("1"), ""},
+        {DELETED_W RETAINED("1") "PersistentVolumeClaim/d-s-0: {owners: [W/w], deleted: true, "
+                                 "spec: {volumeName: pv}}",
+         "volume-retained:pv"},
+    };
+    FOR_EACH_IN (row, cases) {
+        struct findings findings = {0};
+        check_other_volumes(rescue_of((*row)[0]), &findings);
+        expect_text((*row)[0], codes_of(&findings), (*row)[1]);
+    }
+}
+
+#define HELD(key) key ": {deleted: true, metadata: {finalizers: [f]}}, "
+
 Test(rescue_remaining, what_is_still_terminating_or_missing_is_named)
 {
     static const struct {
@@ -37,6 +63,10 @@ Test(rescue_remaining, what_is_still_terminating_or_missing_is_named)
         {DELETED_W "CRD/vs.y.io: {}, V/v: {deleted: true}", "", ""},
         {DELETED_W "CRD/ts.x.io: {}, T/t: {deleted: true}", "resource-terminating:t",
          "$ kubectl crdorphans scan ts.x.io"},
+        {DELETED_W "CRD/ts.x.io: {deleted: true}", "crd-terminating:ts.x.io", "scan ts.x.io"},
+        {HELD("W/w") HELD("V/v") "CRD/vs.y.io: {deleted: true}", "crd-terminating:vs.y.io", ""},
+        {HELD("W/w") HELD("V/v") "CRD/vs.y.io: {}", "resource-terminating:v", ""},
+        {DELETED_W HELD("V/v") "CRD/vs.y.io: {deleted: true}", "", ""},
         {"CRD/ws.x.io: null, Pod/p: {owners: [W/w]}", "not-rescued:ws.x.io",
          "$ kubectl crdorphans rescue --resume 'a b.json'"},
     };

@@ -69,7 +69,11 @@ Test(rescue_verify, a_dependent_must_survive_with_its_owner_and_without_the_old_
         {"set", "{" READOPTED ", uid: set, managedFields: [{k: old-uid}]}}", "", ""},
         {"set", "{metadata: {uid: set}}", "not-restored:set", "no longer has the W owner"},
         {"set", "{" READOPTED ", uid: set, labels: {a: old-uid}}}", "old-uid-in-use:set",
-         "Replace the UID"},
+         "field metadata.labels.a still"},
+        {"set",
+         "{" READOPTED
+         ", uid: set, annotations: {kubectl.kubernetes.io/last-applied-configuration: old-uid}}}",
+         "", ""},
         {"set", "{" READOPTED ", uid: set}, spec: {volumeClaimTemplates: [{uid: old-uid}]}}",
          "old-uid-in-use:set", "--cascade=orphan"},
         {"set", "{" READOPTED ", uid: other}}", "not-restored:set", "was deleted"},

@@ -3,10 +3,7 @@
 
 #define GOING_CRD W_CRD("metadata: {" DELETED_AT_NOON "}")
 #define GOING_W "W/w: {metadata: {finalizers: [f], " DELETED_AT_NOON "}}, "
-#define DATA                                                                                       \
-    "PersistentVolumeClaim/c: {owners: [W/w], spec: {volumeName: v}}, "                            \
-    "PersistentVolume/v: {spec: {persistentVolumeReclaimPolicy: Delete, "                          \
-    "capacity: {storage: 1Gi}, claimRef: {namespace: ns, name: c}}}"
+#define DATA CLAIM_WITH("Delete", "owners: [W/w]")
 
 Test(terminating, is_an_error_only_if_something_else_would_go)
 {
@@ -35,8 +32,8 @@ static void check_with_priorities(const struct scan *scan, struct findings *find
     finding_add(scratch(), findings, &NOT_LISTED, (struct object_ref){0}, "unknown");
     check_finalizers(scan, findings);
     check_terminating(scan, findings);
-    advise_rescue_first(scan, findings);
-    put_worst_first(scratch(), findings);
+    advise_saving_first(scan, findings);
+    put_worst_first(scan, findings);
 }
 
 Test(terminating, a_rescue_comes_before_any_start_of_an_operator)
@@ -50,4 +47,60 @@ Test(terminating, a_rescue_comes_before_any_start_of_an_operator)
          "\nStart the operator"},
     };
     EXPECT_SCANS(check_with_priorities, cases);
+}
+
+#define BORN(time) "creationTimestamp: '2025-01-01T" time ":00Z'"
+#define OLD_W "W/w: {metadata: {finalizers: [f], " BORN("10:00") ", " DELETED_AT_NOON "}}, "
+
+Test(terminating, a_resource_that_came_back_with_its_crd_is_an_error)
+{
+    static const struct scan_case cases[] = {
+        {W_CRD("metadata: {" BORN("12:01") "}") OLD_W, "resource-terminating:error", "came back"},
+        {W_CRD("metadata: {" BORN("12:00") "}") OLD_W, "resource-terminating:error", "came back"},
+        {W_CRD("metadata: {" BORN("11:00") "}") OLD_W, "resource-terminating:warning"},
+        {W_CRD("metadata: {" BORN("09:00") "}") OLD_W, "resource-terminating:warning"},
+    };
+    EXPECT_SCANS(check_terminating, cases);
+}
+
+#define OPERATOR                                                                                   \
+    "ClusterRole/op: {rules: [{apiGroups: [x.io], resources: ['*'], verbs: [update]}]}, "          \
+    "ClusterRoleBinding/op: {roleRef: {name: op}, subjects: [{kind: ServiceAccount, namespace: "   \
+    "ns, name: op}]}, "                                                                            \
+    "Deployment/op: {spec: {replicas: 1, template: {spec: {serviceAccountName: op}}}}, "
+#define GOING_NAMESPACE "Namespace/ns: {metadata: {" DELETED_AT_NOON "}}, "
+#define RESCUE "kubectl crdorphans rescue ws.x.io"
+
+Test(terminating, the_fix_is_never_a_rescue_that_would_be_refused)
+{
+    static const struct {
+        const char *cluster, *command, *accepted;
+    } cases[] = {
+        {GOING_CRD GOING_W, RESCUE},
+        {GOING_CRD GOING_W OPERATOR, "kubectl scale deployment/op"},
+        {GOING_W DATA OPERATOR, "kubectl scale deployment/op"},
+        {GOING_W OPERATOR},
+        {GOING_CRD GOING_W DEAD_HOOK("ws", "CREATE", ""), "kubectl patch validatingwebhook"},
+        {GOING_W DEAD_HOOK("ws", "UPDATE", ""), "kubectl patch validatingwebhook"},
+        {GOING_W DEAD_HOOK("ws", "CREATE", "failurePolicy: Ignore, "), RESCUE},
+        {GOING_W DEAD_HOOK("pods", "CREATE", ""), RESCUE},
+        /* Failing open would let the claim be collected. */
+        {GOING_W DEAD_HOOK("'*'", "'*'", "") CLAIM_WITH("Delete", "owners: [W/gone]")},
+        {GOING_W W_CRD("metadata: {annotations: {kubectl-crdorphans.rescue: 1 b.json}}"),
+         "kubectl crdorphans rescue --resume"},
+        {GOING_W GOING_NAMESPACE, NULL, RESCUE " -n ns --name w --allow namespace-terminating"},
+        {GOING_W DATA GOING_NAMESPACE, "kubectl patch pv v",
+         RESCUE " -n ns --name w --allow namespace-terminating"},
+        {GOING_CRD GOING_W GOING_NAMESPACE, NULL, RESCUE " --allow namespace-terminating"},
+    };
+    FOR_EACH_IN (row, cases) {
+        struct findings findings = {0};
+        check_terminating(scan_of(row->cluster), &findings);
+        const struct finding *finding = VEC_LAST(&findings);
+        if (row->command)
+            expect_part(row->cluster, finding->command, row->command);
+        else
+            expect_text(row->cluster, finding->command, NULL);
+        expect_text(row->cluster, finding->accept.command, row->accepted);
+    }
 }

@@ -42,3 +42,15 @@ Test(guard, covers_nothing_once_it_is_edited)
         cr_expect_not(guard_covers(&guard, "a.x.io"), "%s", row->yaml);
     }
 }
+
+Test(guard, holds_more_names_than_fit_into_one_expression)
+{
+    struct strings names = {0};
+    for (int i = 0; i < 5000; i++)
+        VEC_ADD(scratch(), &names,
+                text_format(scratch(), "configurationrule%d.service.cloud.example.com", i));
+    struct guard guard = guard_over(strings_join(scratch(), &names, ","));
+    expect_text("all are read back", joined(guard.crds), joined(names));
+    FOR_EACH_ITEM (rule, value_at(guard.policy, "spec.validations"))
+        cr_expect(strlen(value_text(rule, "expression")) < 100000);
+}

@@ -26,6 +26,42 @@ Test(rescue_report, the_plan_has_the_order_of_the_writes)
 #define RELEASE                                                                                    \
     "metadata: {annotations: {meta.helm.sh/release-name: op, meta.helm.sh/release-namespace: n}}"
 
+static const char *summary_of(const char *cluster, struct run *run)
+{
+    run->flags.output = "text";
+    char *text = NULL;
+    size_t length = 0;
+    run->report.stream = open_memstream(&text, &length);
+    const struct rescue_state *state = rescue_of(cluster);
+    struct findings remaining = {0};
+    FOR_EACH (entry, &state->backup->volumes)
+        check_retained_volume(state, entry->value, false, "Bound", &remaining);
+    check_others_terminating(state, &remaining);
+    print_rescued(run, state, &remaining);
+    fclose(run->report.stream);
+    const char *summary = text_copy(scratch(), text);
+    free(text);
+    return summary;
+}
+
+Test(rescue_report, the_operator_is_started_only_when_nothing_speaks_against_it)
+{
+    static const char *const cases[][2] = {
+        {DELETED_W DATABASE("Delete"), "Start the operator.\n"},
+        {DELETED_W "CRD/ts.x.io: {deleted: true}",
+         "scan ts.x.io\n  - Keep the operator stopped until that is done.\n"},
+        {DELETED_W "CRD/vs.y.io: {deleted: true}",
+         "unless it also runs a CRD that is still terminating: vs.y.io.\n"},
+        {DELETED_W DATABASE("Delete") "PersistentVolumeClaim/data: {owners: [W/w], deleted: true, "
+                                      "spec: {volumeName: pv}}",
+         "Keep the operator stopped until that is done.\n"},
+    };
+    FOR_EACH_IN (row, cases) {
+        const char *text = summary_of((*row)[0], run_new(scratch(), "crdorphans"));
+        cr_expect(text_ends_with(text, (*row)[1]), "%s", text);
+    }
+}
+
 Test(rescue_report, the_summary_counts_what_was_rescued_and_says_what_to_do_next)
 {
     static const struct {
@@ -38,16 +74,10 @@ Test(rescue_report, the_summary_counts_what_was_rescued_and_says_what_to_do_next
     };
     FOR_EACH_IN (row, cases) {
         struct run *run = run_new(scratch(), "crdorphans");
-        run->flags.output = "text";
-        char *text = NULL;
-        size_t length = 0;
-        run->report.stream = open_memstream(&text, &length);
-        print_rescued(run, rescue_of(row->cluster));
-        fclose(run->report.stream);
+        const char *text = summary_of(row->cluster, run);
         expect_part("summary", text, row->summary);
         expect_part("protect", text, "kubectl crdorphans protect ws.x.io");
         size_t next_steps = value_count(value_get(run->report.fields, "next"));
         expect_number(row->summary, (int64_t)next_steps, (int64_t)row->next_steps);
-        free(text);
     }
 }
