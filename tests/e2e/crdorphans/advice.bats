@@ -150,7 +150,7 @@ say_yes() { echo y >&"$ANSWER" && finish; }
 # bats test_tags=helm
 @test "a HelmRelease's release is followed, with its hook, and its record is left alone" {
     use_private_cluster --bare
-    install_operator --set keep=keep --set hook=true --set "hookRuns=kubectl delete crd/druids.$GROUP"
+    install_operator --set keep=keep --set "hookRuns=kubectl delete crd/druids.$GROUP"
     make_druid main
     crdorphans impact --release op
     assert_status 1

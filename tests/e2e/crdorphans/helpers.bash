@@ -124,6 +124,7 @@ spare_the_collector() { is_kubernetes 1.32 || use_private_cluster; }
 # paste_fix CODE [PATH]: runs the command of each finding with this code, from the JSON in $output.
 paste_fix() {
     local commands
+    # shellcheck disable=SC2154 # capture sets it.
     commands=$(jq -er ".findings[] | select(.code == \"$1\") | ${2:-.fix}" <<<"$output") &&
         bash -ec "$commands"
 }

@@ -4,3 +4,4 @@ keep: ""
 hook: false
 resource: false
 keptIn: ""
+hookRuns: ""

@@ -133,7 +133,8 @@ Test(rescue_contents, an_owner_in_another_namespace_is_not_written_back)
                   "W/stray: {namespace: far, deleted: true, owners: [W/w, ConfigMap/anchor]}");
     cr_expect_null(
         value_at(rescued_named(state, "stray")->saved->body, "metadata.ownerReferences"));
-    rescued_named(state, "w")->live = (struct live_state){.seen = SEEN_ALIVE, .uid = "new"};
+    struct rescued_object *owner = rescued_named(state, "w");
+    owner->live = (struct live_state){.seen = SEEN_ALIVE, .uid = "new"};
     note_new_uids(state);
     expect_number("dependents", (int64_t)state->backup->dependents.count, 2);
     FOR_EACH (entry, &state->backup->dependents) {

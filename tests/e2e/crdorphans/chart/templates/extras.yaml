@@ -22,3 +22,13 @@ metadata:
   namespace: {{ . }}
   annotations: {helm.sh/resource-policy: keep}
 {{- end }}
+{{- with .Values.hookRuns }}
+---
+apiVersion: v1
+kind: Pod
+metadata:
+  name: tidy
+  annotations: {helm.sh/hook: pre-delete}
+spec:
+  containers: [{name: main, image: example.com/tools, command: [sh, -c, {{ quote . }}]}]
+{{- end }}
