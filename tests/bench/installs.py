@@ -1,7 +1,10 @@
 """crdwait --apply beside a loop of kubectl apply, on a shuffled bundle of several operators."""
 
 import contextlib
+import gzip
 import json
+import os
+import statistics
 import subprocess
 import tempfile
 import time
@@ -9,7 +12,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import stand_ins
-from measure import Cost, measure, median, print_row
+from measure import measure, median, print_row
 from recorder import replay_command
 from scene import GROUP, Scene, crd, pod_template, resource, workload
 
@@ -17,6 +20,9 @@ OPERATORS = 4
 RBAC = "rbac.authorization.k8s.io"
 FOUNDATION = "Namespace", "CustomResourceDefinition"
 RETRY_LOOP = 'until kubectl apply --server-side -f "$0" 2>/dev/null; do :; done'
+RESOURCES = Path(__file__).resolve().parents[1] / "e2e" / "crdwait" / "corpus-resources.yaml"
+
+Bundle = Callable[[Scene], list[dict]]
 
 
 def named(api_version: str, kind: str, name: str, namespace: str = "", **fields: object) -> dict:
@@ -70,31 +76,37 @@ def send_at_once(scene: Scene, objects: list[dict], query: str = "") -> bool:
                               stderr=subprocess.DEVNULL).returncode
 
 
+def poll(condition: Callable[[], bool]) -> None:
+    deadline = time.monotonic() + 600
+    while not condition():
+        if time.monotonic() > deadline:
+            raise TimeoutError("the floor's operators or types did not come up")
+        time.sleep(0.05)
+
+
 def floor(scene: Scene, objects: list[dict]) -> float:
-    """The three waves with no check at all, and the cluster's own time to start the operators."""
-    resources = [each for each in objects if each["apiVersion"].startswith(GROUP)]
+    """The three waves with no check and no webhook, and the cluster's time to start the pods."""
     first = [each for each in objects if each["kind"] in FOUNDATION]
-    second = [each for each in objects if each not in first + resources]
+    last = [each for each in objects if each["metadata"].get("namespace") == "default"]
+    second = [each for each in objects if "webhooks" not in each and each not in first + last]
     started = time.monotonic()
     if not send_at_once(scene, first) or not send_at_once(scene, second):
         raise RuntimeError("the floor could not apply the operators")
-    while not send_at_once(scene, resources, "&dryRun=All"):
-        if time.monotonic() > started + 600:
-            raise TimeoutError("the operators did not start")
-    send_at_once(scene, resources)
+    poll(lambda: all(each["status"].get("availableReplicas")
+                     for each in scene.request("GET", "/apis/apps/v1/deployments")["items"]))
+    poll(lambda: send_at_once(scene, last, "&dryRun=All"))
+    send_at_once(scene, last)
     return time.monotonic() - started
 
 
 @contextlib.contextmanager
-def fresh_cluster(directory: Path, kinds_each: int, seed: int) -> Iterator[tuple]:
+def fresh_cluster(directory: Path, bundle: Bundle, seed: int) -> Iterator[tuple]:
     """Yields a scene with stand-ins for the operators, the bundle's objects, and its file."""
-    objects = [each for number in range(OPERATORS) for each in operator(
-        f"operator{number}", range(number * kinds_each, (number + 1) * kinds_each))]
     with Scene(Path(tempfile.mkdtemp(dir=directory.parent)) / "cluster") as scene:
-        file = scene.directory / "bundle.json"
+        objects, file = bundle(scene), scene.directory / "bundle.json"
         file.write_text(stand_ins.shuffled(objects, "bench", str(seed), scene.environment))
         with subprocess.Popen([stand_ins.__file__, "run", "bench"], env=scene.environment,
-                              stdout=subprocess.PIPE) as operators:
+                              stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as operators:
             try:
                 operators.stdout.readline()
                 yield scene, objects, str(file)
@@ -102,18 +114,35 @@ def fresh_cluster(directory: Path, kinds_each: int, seed: int) -> Iterator[tuple
                 operators.terminate()
 
 
-def install(directory: Path, scaled: Callable[[int], int]) -> None:
+def compare_installs(directory: Path, name: str, bundle: Bundle, seeds: int) -> None:
     """Each run is the first install in its cluster."""
-    kinds_each = scaled(12)
-    ours: list[Cost] = []
-    theirs: list[Cost] = []
-    floors = []
-    for seed in range(scaled(3)):
-        with fresh_cluster(directory, kinds_each, seed) as (scene, objects, file):
+    ours, theirs, floors = [], [], []
+    for seed in range(seeds):
+        with fresh_cluster(directory, bundle, seed) as (scene, objects, file):
             ours.append(measure(scene, ["kubectl-crdwait", "-f", file, "--apply", "--timeout=10m"]))
-        with fresh_cluster(directory, kinds_each, seed) as (scene, objects, file):
-            theirs.append(measure(scene, ["bash", "-c", RETRY_LOOP, file]))
-        with fresh_cluster(directory, kinds_each, seed) as (scene, objects, file):
+        with fresh_cluster(directory, bundle, seed) as (scene, objects, file):
+            theirs.append(measure(scene, ["timeout", "10m", "bash", "-c", RETRY_LOOP, file]))
+        with fresh_cluster(directory, bundle, seed) as (scene, objects, file):
             floors.append(floor(scene, objects))
-    print_row(f"crdwait `--apply`, {OPERATORS} operators, {len(objects)} objects, shuffled",
-              median(ours), median(theirs), sorted(floors)[len(floors) // 2])
+    print_row(f"crdwait `--apply`, {name}, {len(objects)} objects", median(ours), median(theirs),
+              statistics.median(floors))
+
+
+def real_operators(scene: Scene) -> list[dict]:
+    texts = [gzip.decompress(file.read_bytes()).decode()
+             for file in sorted(Path(os.environ["CORPUS"]).glob("installs/*.yaml.gz"))]
+    return stand_ins.json_objects(subprocess.check_output(
+        ["kubectl", "label", "--local", "-f", "-", "of=bench", "-o", "json"], text=True,
+        input="\n---\n".join([*texts, RESOURCES.read_text()]), env=scene.environment))
+
+
+def install(directory: Path, scaled: Callable[[int], int]) -> None:
+    """With CORPUS, there is a second line for its installs."""
+    def made_up_operators(_: Scene) -> list[dict]:
+        kinds = scaled(12)
+        return [each for number in range(OPERATORS) for each in
+                operator(f"operator{number}", range(number * kinds, (number + 1) * kinds))]
+
+    compare_installs(directory, f"{OPERATORS} small operators", made_up_operators, scaled(3))
+    if os.environ.get("CORPUS"):
+        compare_installs(directory, "the corpus's installs", real_operators, scaled(3))

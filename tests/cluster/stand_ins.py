@@ -114,7 +114,7 @@ class StandIns:
     def follow(self, path):
         while True:
             with contextlib.suppress(ApiError, *CONNECTION_ERRORS):
-                query = f"?watch=1&labelSelector={LABEL}={self.identity}"
+                query = f"?watch=1&resourceVersion=0&labelSelector={LABEL}={self.identity}"
                 for event in self.connect().watch(path + query):
                     if event["type"] == "ERROR":
                         break
@@ -230,7 +230,8 @@ class StandIns:
             for pod in self.all_of(PODS):
                 try:
                     must_poll |= self.play(pod)
-                except (ApiError, *CONNECTION_ERRORS):
+                except (ApiError, *CONNECTION_ERRORS) as error:
+                    print(f"{pod['metadata']['name']}: {error}", file=sys.stderr)
                     must_poll = True
             self.changed.wait(RETRY_SECONDS if must_poll else None)
 

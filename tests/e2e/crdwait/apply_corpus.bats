@@ -24,7 +24,7 @@ installs_in_order() {
     passed_through cnpg-system cnpg-webhook-service clusters
     passed_through keda keda-admission-webhooks scaledobjects
     passed_through kruise-system kruise-webhook-service clonesets
-    eventually holds "pods?labelSelector=app=web" '.items[0].metadata.labels.mutated == "yes"'
+    NS=default eventually holds "pods?labelSelector=app=web" '.items[0].metadata.labels.mutated == "yes"'
 }
 
 @test "four real installs and a resource of each go in with one command: seed 1" { installs_in_order 1; }

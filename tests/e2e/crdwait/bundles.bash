@@ -66,14 +66,7 @@ real_operators() {
     for name in cert-manager cloudnative-pg keda kruise; do
         zcat "$CORPUS/installs/$name.yaml.gz" | kubectl label --local -f - "of=$name" -o json
     done
-    object_json v1 Namespace cert-manager
-    object_json cert-manager.io/v1 Issuer root '.spec.selfSigned = {}'
-    object_json postgresql.cnpg.io/v1 Cluster db '.spec = {instances: 1, storage: {size: "1Gi"}}'
-    deployment_json web
-    object_json keda.sh/v1alpha1 ScaledObject web \
-        '.spec = {scaleTargetRef: {name: "web"}, triggers: [{type: "cron", metadata: {}}]}'
-    object_json apps.kruise.io/v1alpha1 CloneSet clones \
-        ".spec = {selector: {matchLabels: {app: \"clones\"}}, template: $(pod_template clones)}"
+    kubectl label --local -f "$ROOT/tests/e2e/crdwait/corpus-resources.yaml" of=user -o json
 }
 
 # assert_marked PATH LABEL: the object was stored through the webhook that sets the label.
