@@ -155,7 +155,8 @@ static const struct outcome {
     {ADMISSION_CONVERSION_FAILED, &APPLY_FAILED, AFTER_GATE, "Its conversion webhook is down."},
     {ADMISSION_NOT_SERVED, &APPLY_FAILED, AFTER_GATE, "Its type is not served."},
     {ADMISSION_API_UNAVAILABLE, &APPLY_FAILED, AFTER_GATE, "The API that serves it is down."},
-    {ADMISSION_OTHER, &APPLY_FAILED, AFTER_OTHERS, "The server does not store it."},
+    {ADMISSION_OTHER, &APPLY_FAILED, AFTER_OTHERS, "The server does not store it.",
+     "Change the object as the message says."},
 };
 
 static const struct outcome *outcome_of(enum admission_outcome outcome)
