@@ -42,6 +42,13 @@ record_look() { record crdwait "$1" --timeout=0 "${@:2}"; }
     crd_json Gadget >missing.json
     record_look missing-crd -f missing.json
 
+    { crd_json Part && resource_json Part p '.spec.size = 1'; } >bundle.json
+    record crdwait apply-dry-run -f bundle.json --apply --dry-run
+    record crdwait apply-crds -f bundle.json --apply=crds --timeout=5m
+    record crdwait applied -f bundle.json --apply --for served --timeout=5m
+    resource_json Part p '.spec.size = 2' >changed.json
+    record crdwait apply-conflict -f changed.json --apply --field-manager other --for served --timeout=5m
+
     context=$(sed -n 's/^current-context: //p' "$KUBECONFIG")
     kubectl config view -o json --raw | jq '.contexts += [.contexts[0] | .name = "other"]' >two.kubeconfig
     record_look two-contexts "absent.$GROUP" --kubeconfig two.kubeconfig \
