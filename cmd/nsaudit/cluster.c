@@ -64,6 +64,7 @@ void audit_cluster(struct audit *audit)
 
     audit_add_problems(audit, &problems);
     audit_add_findings(audit, &others);
-    audit_add_unused_ignores(audit);
-    summarize_cluster(&run->report, index, scope);
+    audit_note_objects(audit, index);
+    audit_finish(audit);
+    summarize_cluster(&run->report, index, scope, &audit->coverage);
 }

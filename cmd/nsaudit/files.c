@@ -72,6 +72,6 @@ void audit_files(struct audit *audit)
             return;
     }
     audit->coverage.roots = roots.count;
-    audit_add_unused_ignores(audit);
+    audit_finish(audit);
     summarize_files(&audit->run->report, &audit->coverage);
 }

@@ -12,7 +12,11 @@ static void audit_input(struct audit *audit)
         if (!read_ignore_file(audit->run, options->ignore_file, &audit->accepted.ignored))
             return;
     }
-    if (audits_files(options))
+    if (!read_code(audit->run, options, &audit->code))
+        return;
+    if (options->repositories.count)
+        audit_repository(audit);
+    else if (audits_files(options))
         audit_files(audit);
     else
         audit_cluster(audit);
@@ -38,6 +42,8 @@ static void run_audit(struct run *run)
 static const struct example examples[] = {
     {"Can this chart be installed in any namespace?", "kubectl nsaudit --chart ./chart"},
     {"Audit it with your values", "kubectl nsaudit --chart ./chart -n edge -- -f values.yaml"},
+    {"Audit a whole repository", "kubectl nsaudit --repo . --exclude examples"},
+    {"Search the controller's code too", "kubectl nsaudit --chart ./chart --source ./pkg"},
     {"Fix manifests for the namespace edge", "kubectl nsaudit -f deploy/ -n edge --fix --in-place"},
     {"Audit a live release, and fix it", "kubectl nsaudit -n edge --release yurt --fix"},
     {0},
@@ -48,12 +54,12 @@ static const struct command command = {
     .usage = CHOICES("-f FILE|DIR|- [-R] [-n NS] [--fix [--in-place]]",
                      "--chart CHART [-n NS] [--release NAME] [-- HELM ARGS]",
                      "-k DIR [-n NS] [-- KUSTOMIZE ARGS]",
-                     "[-n NS | -A] [--release NAME] [--fix [--yes]]"),
+                     "--repo DIR [--exclude GLOB]", "[-n NS | -A] [--release NAME] [--fix [--yes]]"),
     .examples = examples,
     .options = audit_option_table,
     .options_size = sizeof(struct audit_options),
     .formats = CHOICES("sarif", "github"),
-    .passes_on = "Helm or Kustomize",
+    .passes_on = "Helm",
     .run = run_audit,
 };
 

@@ -15,6 +15,11 @@ const struct option audit_option_table[] = {
      .completes = COMPLETE_FILES},
     {"kustomize", 'k', OPTION_LIST, FIELD(kustomizations), "DIR", "Audit what 'kubectl kustomize' builds",
      .completes = COMPLETE_DIRECTORIES},
+    {"repo", 0, OPTION_LIST, FIELD(repositories), "DIR", "Audit every chart, kustomization and manifest in it",
+     .completes = COMPLETE_DIRECTORIES},
+    {"source", 0, OPTION_LIST, FIELD(sources), "DIR", "Also search this code for a fixed namespace",
+     .completes = COMPLETE_DIRECTORIES},
+    {"exclude", 0, OPTION_LIST, FIELD(excludes), "GLOB", "With --repo or --source, leave out these paths"},
     {"release", 0, OPTION_TEXT, FIELD(release), "NAME", "The Helm release to audit, or to render as",
      .completes = COMPLETE_RELEASES},
     {"all-namespaces", 'A', OPTION_BOOL, FIELD(all_namespaces), NULL, "Audit the whole cluster"},
@@ -38,7 +43,7 @@ static int count_inputs(const struct audit_options *options)
         count++;
     if (options->kustomizations.count)
         count++;
-    return count;
+    return count + (int)options->repositories.count;
 }
 
 bool audits_files(const struct audit_options *options)
@@ -78,6 +83,8 @@ static const char *argument_mistake(struct arena *arena, const char *path)
         return text_format(arena, "%s is a chart; use --chart %s", path, word);
     if (kustomization_file(arena, path))
         return text_format(arena, "%s is a kustomization; use -k %s", path, word);
+    if (file_exists(path_join(arena, path, ".git")))
+        return text_format(arena, "%s is a repository; use --repo %s", path, word);
     if (file_exists(path))
         return text_format(arena, "manifests follow a flag; use -f %s", word);
     return "there are no arguments; name files with -f, a chart with --chart, or a namespace with "
@@ -95,7 +102,9 @@ static const char *input_mistake(const struct audit *audit)
         return "-f names manifests; Helm's flags follow '--', as in '--chart CHART -- -f "
                "values.yaml'";
     if (count_inputs(options) > 1)
-        return "give only one of -f, --chart and -k";
+        return "give only one of -f, --chart, -k and --repo, and --repo only once";
+    if (options->excludes.count && !options->repositories.count && !options->sources.count)
+        return "--exclude needs --repo or --source";
     if (audit->namespace && !is_dns_label(audit->namespace))
         return "-n takes the name of a namespace: lower-case letters, digits and '-'";
     if (run->passed_on.count && !options->charts.count && !options->kustomizations.count)
@@ -106,7 +115,7 @@ static const char *input_mistake(const struct audit *audit)
         return "-R needs -f";
     bool names_a_part = audits_files(options) || options->release;
     if (options->all_namespaces && names_a_part)
-        return "-A audits the whole cluster, so it takes no -f, --chart, -k or --release";
+        return "-A audits the whole cluster, so it takes no -f, --chart, -k, --repo or --release";
     if (options->release && audits_files(options) && !options->charts.count)
         return "--release goes with --chart, or alone";
     return NULL;
@@ -121,6 +130,8 @@ static const char *fix_mistake(const struct audit *audit)
             return "--in-place, --yes and --dry-run need --fix";
         return NULL;
     }
+    if (options->repositories.count)
+        return "--fix cannot edit a repository; edit the lines that the findings name";
     if (options->charts.count || options->kustomizations.count)
         return "--fix cannot edit templates; pipe the rendered text to 'kubectl nsaudit -f - -n NS "
                "--fix'";

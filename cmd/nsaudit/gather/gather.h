@@ -6,6 +6,9 @@
 #include "cmd/nsaudit/model/ignore_file.h"
 #include "cmd/nsaudit/model/list_request.h"
 #include "cmd/nsaudit/model/options.h"
+#include "cmd/nsaudit/model/repository.h"
+#include "cmd/nsaudit/model/code.h"
+#include "cmd/nsaudit/gather/scratch.h"
 #include "common/cli/run.h"
 
 /* files.c */
@@ -14,6 +17,16 @@
 bool read_roots(struct run *run, const struct audit_options *options, struct roots *roots,
                 struct coverage *coverage);
 bool read_ignore_file(struct run *run, const char *path, struct ignore_list *list);
+
+/* repository.c */
+
+/* Finds and renders the roots of --repo. `scratch` has files that they name in their arguments. */
+bool read_repository(struct run *run, const struct audit_options *options, struct scratch *scratch,
+                     struct repository *repository);
+
+/* code.c */
+
+bool read_code(struct run *run, const struct audit_options *options, struct code_files *files);
 
 /* list.c */
 

@@ -11,17 +11,22 @@ enum {
     LONGEST_RELEASE_NAME = 53
 };
 
-static const char *declared_name(struct arena *arena, const char *chart)
+const struct value *yaml_file_read(struct arena *arena, const char *path)
 {
     struct error ignored;
     uint32_t next_line;
-    const struct source *source =
-        source_read(arena, path_join(arena, chart, "Chart.yaml"), MAX_CONFIG_BYTES, &ignored);
+    const struct source *source = path ? source_read(arena, path, MAX_CONFIG_BYTES, &ignored) : NULL;
     if (!source)
         return NULL;
     struct cursor cursor = cursor_over(source->name, source->text, source->length);
-    return value_text(yaml_read(arena, &cursor, &(struct read_options){0}, &next_line, &ignored),
-                      "name");
+    return yaml_read(arena, &cursor, &(struct read_options){0}, &next_line, &ignored);
+}
+
+const char *root_file(struct arena *arena, const struct root *root)
+{
+    if (root->chart)
+        return path_join(arena, root->chart, "Chart.yaml");
+    return root->kustomization ? kustomization_file(arena, root->kustomization) : NULL;
 }
 
 /* From "repo/NAME", "oci://host/NAME:1.2.3" or "NAME-1.2.3.tgz". */
@@ -38,8 +43,9 @@ static const char *name_in_reference(struct arena *arena, const char *chart)
 
 static const char *default_release(struct arena *arena, const char *chart)
 {
+    const struct value *declared = yaml_file_read(arena, path_join(arena, chart, "Chart.yaml"));
     const char *name =
-        text_lower(arena, text_or(declared_name(arena, chart), name_in_reference(arena, chart)));
+        text_lower(arena, text_or(value_text(declared, "name"), name_in_reference(arena, chart)));
     if (!is_dns_label(name) || strlen(name) > LONGEST_RELEASE_NAME)
         return "release-name";
     return name;

@@ -15,3 +15,8 @@ struct process root_renderer(struct arena *arena, const struct root *root);
 /* Sets the root's documents from a renderer that has run. */
 bool root_take_output(struct arena *arena, struct root *root, const struct process *renderer,
                       struct error *err);
+/* Its Chart.yaml or its kustomization file, or NULL. */
+const char *root_file(struct arena *arena, const struct root *root);
+
+/* The first document of a YAML file. NULL if `path` is NULL, or if the file cannot be read. */
+const struct value *yaml_file_read(struct arena *arena, const char *path);

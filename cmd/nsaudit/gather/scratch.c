@@ -14,8 +14,10 @@ enum {
     OPEN_DIRECTORIES = 16
 };
 
-static bool make_directory(struct arena *arena, struct scratch *scratch, struct error *err)
+bool scratch_make(struct arena *arena, struct scratch *scratch, struct error *err)
 {
+    if (scratch->directory)
+        return true;
     const char *parent = text_or(getenv("TMPDIR"), "/tmp");
     char *pattern = text_copy(arena, path_join(arena, parent, "nsaudit-XXXXXX"));
     char real[PATH_MAX];
@@ -38,10 +40,8 @@ static bool write_new_file(const char *path, const char *bytes, size_t length)
 const char *scratch_write(struct arena *arena, struct scratch *scratch, const char *name,
                           const char *bytes, size_t length, struct error *err)
 {
-    if (!scratch->directory) {
-        if (!make_directory(arena, scratch, err))
-            return NULL;
-    }
+    if (!scratch_make(arena, scratch, err))
+        return NULL;
     for (const char *slash = strchr(name, '/'); slash; slash = strchr(slash + 1, '/')) {
         const char *parent = text_copy_bytes(arena, name, (size_t)(slash - name));
         mkdir(path_join(arena, scratch->directory, parent), S_IRWXU);

@@ -27,6 +27,11 @@ void types_add_crd(struct discovery *types, const struct value *crd);
  */
 bool kind_is_cluster_wide(const struct discovery *types, const char *group, const char *kind);
 
+/* environment.c */
+
+/* "prod" for "clusters/production/apps.yaml"; "" if the path names no environment. */
+const char *environment_of(struct arena *arena, const char *path);
+
 /* documents.c */
 
 /* Each gives a linked index. A root without a namespace is given the one that it suggests. */

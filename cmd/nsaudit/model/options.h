@@ -4,7 +4,7 @@
 #include "common/base/text.h"
 
 struct audit_options {
-    struct strings files, charts, kustomizations;
+    struct strings files, charts, kustomizations, repositories, sources, excludes;
     const char *release, *ignore_file;
     bool recursive, all_namespaces, fix, in_place, yes, dry_run, notes;
 };

@@ -11,7 +11,7 @@
 
 void summarize_files(struct report *report, const struct coverage *coverage);
 void summarize_cluster(struct report *report, const struct object_index *index,
-                       struct audit_scope scope);
+                       struct audit_scope scope, const struct coverage *coverage);
 
 /* fixes.c */
 

@@ -1,0 +1,117 @@
+#include "cmd/nsaudit/gather/kustomization.h"
+
+#include "cmd/nsaudit/gather/render.h"
+#include "cmd/nsaudit/gather/tree.h"
+#include "common/base/file.h"
+#include "common/base/limits.h"
+
+#include <string.h>
+
+/* The keys, at any depth, whose text is a path or a URL. Kustomize ignores their case. */
+static const char *const PATH_KEYS[] = {
+    "resources",  "bases",        "components", "crds",    "configurations",
+    "generators", "transformers", "validators", "patches", "patchesstrategicmerge",
+    "path",       "files",        "envs",       "env",     NULL,
+};
+
+/* The keys under which any key may stand. */
+static const char *const FREE_KEYS[] = {
+    "metadata", "labels", "commonlabels", "annotations", "commonannotations", NULL,
+};
+
+/* The configuration of one of Kustomize's own plugins can name URLs too. */
+static bool configures_fetch(const char *text)
+{
+    for (const char *rest = text; (rest = text_after(rest, "apiVersion"));)
+        if (text_starts_with(rest + strspn(rest, "\"': "), "builtin"))
+            return text_contains(text, "://");
+    return false;
+}
+
+/* A URL, "github.com/ORG/REPO" or "git@HOST:ORG/REPO". */
+static bool is_remote(struct arena *arena, const char *entry)
+{
+    const char *start = text_lower(arena, text_before(arena, entry, "/"));
+    return strpbrk(start, ":@") || text_equal(start, "github.com");
+}
+
+struct listing {
+    struct kustomization_reader *reader;
+    const char *directory, *file;
+    struct kustomize_inputs *own;
+};
+
+static void add_entry(struct listing *listing, const char *key, const char *entry)
+{
+    struct arena *arena = listing->reader->arena;
+    if (configures_fetch(entry))
+        listing->own->remote = listing->file;
+    bool is_inline = strpbrk(entry, "\n{") || text_contains(entry, ": ");
+    if (is_inline && !text_contains(text_before(arena, entry, " "), "://"))
+        return;
+    if (text_equal(key, "files"))
+        entry = text_or(text_after(entry, "="), entry);
+    struct resolved_path resolved =
+        tree_resolve(arena, listing->reader->tree, listing->directory, entry);
+    if (is_remote(arena, entry))
+        listing->own->remote = listing->file;
+    else if (resolved.is_outside)
+        listing->own->outside = listing->file;
+    else if (resolved.path)
+        map_add_key(arena, &listing->own->paths, resolved.path);
+}
+
+static void list_entries(struct listing *listing, const char *key, const struct value *value)
+{
+    if (text_is_one_of(key, FREE_KEYS))
+        return;
+    if (TEXT_IS(key, "helmcharts", "helmchartinflationgenerator") && value_count(value))
+        listing->own->remote = listing->file;
+    if (value_is(value, VALUE_STRING) && text_is_one_of(key, PATH_KEYS))
+        add_entry(listing, key, value->text);
+    FOR_EACH_ITEM (item, value)
+        list_entries(listing, key, item);
+    FOR_EACH_MEMBER (member, value)
+        list_entries(listing, text_lower(listing->reader->arena, member->key), member);
+}
+
+static bool file_configures_fetch(const char *path)
+{
+    struct arena *scratch = arena_new();
+    struct error ignored;
+    const struct source *source = source_read(scratch, path, MAX_INPUT_BYTES, &ignored);
+    bool fetches = source && configures_fetch(source->text);
+    arena_free(scratch);
+    return fetches;
+}
+
+static const struct kustomize_inputs *named_by(struct kustomization_reader *reader,
+                                               const char *path)
+{
+    struct arena *arena = reader->arena;
+    struct kustomize_inputs *own = map_get(&reader->inputs, path);
+    if (own)
+        return own;
+    own = NEW(arena, struct kustomize_inputs);
+    map_set(arena, &reader->inputs, path, own);
+    const char *open_path = tree_open_path(arena, reader->tree, path);
+    const char *file = kustomization_file(arena, open_path);
+    struct listing listing = {.reader = reader, .directory = path, .file = file, .own = own};
+    if (file)
+        list_entries(&listing, NULL, yaml_file_read(arena, file));
+    else if (file_configures_fetch(open_path))
+        own->remote = open_path;
+    return own;
+}
+
+void kustomize_inputs_add(struct kustomization_reader *reader, const char *path,
+                          struct kustomize_inputs *inputs)
+{
+    if (!map_add_key(reader->arena, &inputs->paths, path))
+        return;
+    const struct kustomize_inputs *own = named_by(reader, path);
+    inputs->remote = text_or(inputs->remote, own->remote);
+    inputs->outside = text_or(inputs->outside, own->outside);
+    FOR_EACH (entry, &own->paths)
+        kustomize_inputs_add(reader, entry->key, inputs);
+}
