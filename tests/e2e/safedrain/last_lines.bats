@@ -33,7 +33,7 @@ last_line() { tail -n 1 <<<"${stderr:?}"; }
     [[ $command == *--surge ]]
     capture bash -c "${command#*fix: } --timeout=150s"
     assert_drained
-    assert_stdout "surge"
+    runs_on web "$SPARE"
     refute_stderr "Still down"
 }
 
