@@ -3,6 +3,7 @@
 #include "cmd/crdwait/apply_loop.h"
 #include "cmd/crdwait/contexts.h"
 #include "cmd/crdwait/gather/apply.h"
+#include "cmd/crdwait/gather/other_contexts.h"
 #include "cmd/crdwait/report/applied.h"
 #include "common/base/signals.h"
 
@@ -10,7 +11,7 @@ struct apply {
     struct run *run;
     struct wait_spec *spec;
     const struct apply_flags *flags;
-    struct client *client;
+    struct client *client, *controller_client;
     struct documents documents;
     struct findings findings;
 
@@ -55,7 +56,7 @@ static bool connect_client(struct apply *apply)
 {
     struct wait_spec *spec = apply->spec;
     apply->client = run_connect(apply->run);
-    if (!apply->client)
+    if (!apply->client || !connect_to_controller(apply->run, spec, &apply->controller_client))
         return false;
     spec->started_at = clock_now();
     apply->client->deadline = spec->started_at + (spec->timeout ? spec->timeout : MINUTE);
@@ -151,7 +152,10 @@ static void explain_unfinished(struct apply *apply)
 
 static void write_all(struct apply *apply)
 {
-    struct gates gates = {.run = apply->run, .client = apply->client, .spec = apply->spec};
+    struct gates gates = {.run = apply->run,
+                          .client = apply->client,
+                          .controller_client = apply->controller_client,
+                          .spec = apply->spec};
     report_flush(&apply->run->report);
     apply->bundle.has_begun = true;
     apply->client->waits_for_server = apply->spec->timeout > 0;

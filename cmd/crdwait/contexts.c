@@ -11,16 +11,21 @@
 /* Shorter delays than this are not worth a line in a log. */
 #define QUIET_START 250
 #define PAUSE_BETWEEN_DISPLAYS 125
+/* A context that passed this long before another is looked at once more. */
+#define PASS_LIFETIME SECOND
 
 struct context_wait {
     struct wait wait;
     struct context_view view;
     struct arena *arena;
+    millis done_at;
+    bool is_repeated;
 };
 
 struct context_waits {
     VEC(struct context_wait *);
     struct overview overview;
+    millis last_news; /* when a wait last ended, other than by confirming its pass */
 };
 
 /* This may run before the wait ends, since stored objects may be what keeps the controller down. */
@@ -84,10 +89,16 @@ static millis advance_all(struct context_waits *waits)
     millis due = NEVER;
     FOR_EACH (each, waits) {
         struct wait *wait = &(*each)->wait;
+        if (wait->state.done)
+            continue;
         millis next = wait_advance(wait);
         due = MIN(due, next);
-        if (wait->state.done)
-            wait_stop(wait);
+        if (!wait->state.done)
+            continue;
+        wait_stop(wait);
+        (*each)->done_at = clock_now();
+        if (!(*each)->is_repeated || wait->blocked_until)
+            waits->last_news = (*each)->done_at;
     }
     return due;
 }
@@ -98,6 +109,23 @@ static bool all_are_done(const struct context_waits *waits)
         if (!(*each)->wait.state.done)
             return false;
     return true;
+}
+
+/* Exit 0 must hold for all contexts at once. Returns whether any wait has started again. */
+static bool repeat_stale_passes(struct context_waits *waits)
+{
+    if (!waits->overview.spec->timeout)
+        return false;
+    FOR_EACH (each, waits)
+        if (!wait_has_passed(&(*each)->wait))
+            return false;
+    FOR_EACH (each, waits) {
+        if (waits->last_news - (*each)->done_at <= PASS_LIFETIME)
+            continue;
+        wait_again(&(*each)->wait);
+        (*each)->is_repeated = true;
+    }
+    return !all_are_done(waits);
 }
 
 static bool any_crd_is_missing(const struct context_waits *waits)
@@ -135,6 +163,8 @@ static void wait_for_all(struct context_waits *waits)
     while (clock_now() < overview->deadline && !signal_received()) {
         millis next_step = advance_all(waits);
         millis due = MIN(next_step, MIN(overview->deadline, next_display));
+        if (repeat_stale_passes(waits))
+            continue;
         bool is_searching = search_if_missing(waits);
         if (all_are_done(waits) && !is_searching)
             return;
@@ -169,6 +199,11 @@ static struct context_waits no_waits(struct run *run, const struct wait_spec *sp
 
 static void wait_and_report(struct context_waits *waits)
 {
+    struct overview *overview = &waits->overview;
+    if (!connect_to_controller(overview->run, overview->spec, &overview->controller_client))
+        return;
+    FOR_EACH (each, waits)
+        wait_seek_controller_in(&(*each)->wait, overview->controller_client);
     wait_for_all(waits);
     stop_waits_and_finish_stored_checks(waits);
     progress_end();

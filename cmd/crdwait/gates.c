@@ -11,8 +11,9 @@ struct gate {
 
 /* These are about one object, which must not hold the others. Its own write will meet them. */
 static const struct finding_type *const left_to_the_write[] = {
-    &OBJECT_DENIED,     &OBJECT_INVALID,        &OBJECT_TERMINATING, &QUOTA_EXCEEDED,
-    &NAMESPACE_MISSING, &NAMESPACE_TERMINATING, &DRY_RUN_FAILED,
+    &OBJECT_DENIED,  &OBJECT_INVALID,       &OBJECT_TERMINATING,
+    &QUOTA_EXCEEDED, &NAMESPACE_MISSING,    &NAMESPACE_TERMINATING,
+    &DRY_RUN_FAILED, &MANAGED_FIELDS_STALE, &STORED_VERSION_DROPPED,
 };
 
 static bool is_left_to_the_write(const struct finding *finding)
@@ -62,6 +63,8 @@ void gates_open(struct gates *gates, const struct gate_request *request)
         VEC_ADD(arena, &gate->steps, *step);
     }
     wait_init(&gate->wait, gates->client, &gate->spec);
+    if (gate->spec.controller_context)
+        wait_seek_controller_in(&gate->wait, gates->controller_client);
     VEC_ADD(gates->run->arena, gates, gate);
 }
 

@@ -4,6 +4,7 @@
 
 #define SHORTEST_PAUSE 200
 #define LONGEST_PAUSE (2 * SECOND)
+#define LONGEST_PAUSE_AFTER_CRASH (10 * SECOND)
 /* We wait this long after a change, so that the server's admission chain has heard of it too. */
 #define SETTLING_TIME 25
 /* A target that passed longer ago than this, while others were awaited, is probed once more. */
@@ -17,6 +18,7 @@ struct tally {
     bool awaits_probes;  /* its dry runs have yet to be answered */
     bool needs_dry_runs; /* only another dry run can show that it has become ready */
     bool is_stale;       /* its dry runs are too old to end the wait on */
+    bool upsets_webhook;
     bool ends_wait;
 };
 
@@ -29,18 +31,35 @@ static void start_pass(struct wait *wait)
 {
     wait->pass_arena = arena_new();
     watcher_init(&wait->watcher, wait->client, wait->spec);
+    if (wait->controller_client)
+        watcher_init(&wait->controller_watcher, wait->controller_client, wait->spec);
     wait->must_judge = true;
     wait->next_round_at = 0;
+}
+
+static void make_patient(const struct wait *wait, struct client *client)
+{
+    if (checks_once(wait))
+        return;
+    client->waits_for_server = true;
+    client->retry_for = NEVER;
 }
 
 void wait_init(struct wait *wait, struct client *client, const struct wait_spec *spec)
 {
     *wait = (struct wait){.client = client, .spec = spec};
-    if (!checks_once(wait)) {
-        client->waits_for_server = true;
-        client->retry_for = NEVER;
-    }
+    make_patient(wait, client);
     start_pass(wait);
+}
+
+void wait_seek_controller_in(struct wait *wait, struct client *client)
+{
+    if (!client)
+        return;
+    wait->controller_client = client;
+    client->deadline = wait->client->deadline;
+    make_patient(wait, client);
+    watcher_init(&wait->controller_watcher, client, wait->spec);
 }
 
 bool wait_has_passed(const struct wait *wait)
@@ -58,6 +77,8 @@ void wait_stop(struct wait *wait)
         probe_results_free(entry->value);
     arena_free(wait->pass_arena);
     watcher_free(&wait->watcher);
+    if (wait->controller_client)
+        watcher_free(&wait->controller_watcher);
     wait->round = NULL;
     wait->last_round = NULL;
     wait->results_by_target = (struct map){0};
@@ -70,6 +91,15 @@ void wait_free(struct wait *wait)
     wait_stop(wait);
     wait_status_free(wait->state.status);
     wait->state.status = NULL;
+}
+
+void wait_again(struct wait *wait)
+{
+    wait_stop(wait);
+    wait->state.done = false;
+    wait->state.passes--;
+    wait->blocked_until = 0;
+    start_pass(wait);
 }
 
 /* Each pass of --stable starts from nothing on a new connection, which may reach another server. */
@@ -88,6 +118,9 @@ static void start_next_pass(struct wait *wait)
 static millis pause_after_round(const struct wait *wait, millis now)
 {
     millis pause = now - wait->round->started_at;
+    /* Each of our objects may be a panic in the webhook's log. */
+    if (wait->upsets_webhook)
+        return MIN(MAX(now - wait->changed_at, SHORTEST_PAUSE), LONGEST_PAUSE_AFTER_CRASH);
     if (wait->fix_is_watched)
         pause = MAX(pause, (now - wait->changed_at) / 20);
     return MIN(MAX(pause, SHORTEST_PAUSE), LONGEST_PAUSE);
@@ -119,7 +152,7 @@ static void take_round(struct wait *wait)
 static bool is_fixed_without_dry_run(const struct finding_type *type)
 {
     return type == &CONTROLLER_UNAVAILABLE || type == &CONTROLLER_UNCHECKED ||
-           type == &WEBHOOK_MISSING;
+           type == &WEBHOOK_MISSING || type == &WEBHOOK_FOREIGN_PODS;
 }
 
 static bool needs_dry_runs(const struct wait_spec *spec, const struct verdict *verdict)
@@ -151,12 +184,16 @@ static const struct probe_results *results_of(const struct wait *wait,
     return map_get(&wait->results_by_target, verdict->target.label);
 }
 
+/* Age counts up to the last news and not up to now, or a slow machine could never catch up. */
 static bool is_stale(const struct wait *wait, const struct verdict *verdict)
 {
     if (checks_once(wait) || !verdict->is_probed)
         return false;
     const struct probe_results *results = results_of(wait, verdict);
-    return results && clock_now() - results->finished_at > RESULTS_LIFETIME;
+    if (!results)
+        return false;
+    millis last_news = MAX(wait->blocked_until, wait->last_round->finished_at);
+    return last_news - results->finished_at > RESULTS_LIFETIME;
 }
 
 static struct tally tally_verdicts(const struct wait *wait, const struct verdicts *verdicts)
@@ -174,6 +211,8 @@ static struct tally tally_verdicts(const struct wait *wait, const struct verdict
             tally.needs_dry_runs = true;
         if (is_stale(wait, verdict))
             tally.is_stale = true;
+        if (verdict->upsets_webhook)
+            tally.upsets_webhook = true;
         if (verdict->ends_wait)
             tally.ends_wait = true;
     }
@@ -265,7 +304,11 @@ static bool has_failed(const struct wait *wait, const struct tally *tally)
 
 static void decide(struct wait *wait, const struct verdicts *verdicts, bool may_probe)
 {
+    if (wait->is_blocked)
+        wait->blocked_until = clock_now();
     struct tally tally = tally_verdicts(wait, verdicts);
+    wait->is_blocked = tally.is_blocked;
+    wait->upsets_webhook = tally.upsets_webhook;
     wait->fix_is_watched = fix_is_watched(verdicts);
     if (tally.is_blocked)
         note_blocked(wait, verdicts, &tally);
@@ -284,6 +327,7 @@ static void judge_and_decide(struct wait *wait, bool may_probe)
     struct judge_context judge = {
         .arena = arena_new(),
         .cache = cache,
+        .controller_cache = wait->controller_client ? &wait->controller_watcher.cache : NULL,
         .results_by_target = &wait->results_by_target,
         .has_metrics = !wait->lacks_metrics,
     };
@@ -296,6 +340,31 @@ static void judge_and_decide(struct wait *wait, bool may_probe)
     arena_free(judge.arena);
 }
 
+/* Returns whether anything is new, in either cluster. */
+static bool refresh(struct wait *wait)
+{
+    bool changed = watcher_refresh(&wait->watcher);
+    if (!wait->controller_client)
+        return changed;
+    bool controller_changed = watcher_refresh(&wait->controller_watcher);
+    return changed || controller_changed;
+}
+
+static bool is_loading(const struct wait *wait)
+{
+    return watcher_is_loading(&wait->watcher) || watcher_is_loading(&wait->controller_watcher);
+}
+
+static void end_if_unusable(struct wait *wait, const struct watcher *watcher)
+{
+    if (!watcher->fatal.message[0])
+        return;
+    wait->state.done = true;
+    wait->state.fatal = watcher->fatal;
+    wait->state.fatal_status = watcher->fatal_status;
+    wait->state.fatal_client = watcher->client;
+}
+
 /* Takes in what has arrived, and judges again if anything is new or a round is due. */
 static void take_news(struct wait *wait, millis now)
 {
@@ -303,7 +372,7 @@ static void take_news(struct wait *wait, millis now)
     if (wait->round && wait->round->done)
         take_round(wait);
 
-    bool changed = watcher_refresh(watcher);
+    bool changed = refresh(wait);
     bool is_settling = changed && watcher->follows;
     if (changed)
         wait->changed_at = now;
@@ -313,16 +382,13 @@ static void take_news(struct wait *wait, millis now)
     bool is_due = round_is_due(wait, now);
     if (changed || is_due)
         wait->must_judge = true;
-    if (wait->must_judge && !watcher_is_loading(watcher)) {
+    if (wait->must_judge && !is_loading(wait)) {
         wait->must_judge = false;
         judge_and_decide(wait, !is_settling || is_due);
     }
 
-    if (watcher->fatal.message[0]) {
-        wait->state.done = true;
-        wait->state.fatal = watcher->fatal;
-        wait->state.fatal_status = watcher->fatal_status;
-    }
+    end_if_unusable(wait, &wait->controller_watcher);
+    end_if_unusable(wait, watcher);
 }
 
 /* Whether the wait's next step follows from a reply, and not from the time. */
@@ -330,7 +396,7 @@ static bool awaits_reply(const struct wait *wait)
 {
     if (wait->round || checks_once(wait))
         return true;
-    return wait->watcher.cache.incomplete || watcher_is_loading(&wait->watcher);
+    return wait->watcher.cache.incomplete || is_loading(wait);
 }
 
 millis wait_advance(struct wait *wait)
@@ -344,5 +410,11 @@ millis wait_advance(struct wait *wait)
         return wait->next_pass_at;
 
     millis due = watcher_request(&wait->watcher);
+    if (wait->controller_client) {
+        if (wait->watcher.follows)
+            wait->controller_watcher.follows = true;
+        millis controller_due = watcher_request(&wait->controller_watcher);
+        due = MIN(due, controller_due);
+    }
     return awaits_reply(wait) ? due : MIN(due, wait->next_round_at);
 }

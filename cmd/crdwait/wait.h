@@ -19,18 +19,24 @@ struct wait {
 
     struct client *client;
     const struct wait_spec *spec;
-    bool lacks_metrics, was_admitted, fix_is_watched, must_judge;
+    struct client *controller_client; /* or NULL */
+    bool lacks_metrics, was_admitted, fix_is_watched, upsets_webhook, must_judge, is_blocked;
     millis changed_at, next_round_at, next_pass_at;
+    millis blocked_until; /* 0 if nothing has held the wait */
 
     /* These last for one pass of --stable. */
     struct arena *pass_arena; /* NULL once the wait is stopped */
-    struct watcher watcher;
+    struct watcher watcher, controller_watcher;
     struct map results_by_target;
     struct probe_round *round, *last_round;
 };
 
 /* Makes the client retry for as long as the spec waits. Its deadline is the caller's to set. */
 void wait_init(struct wait *wait, struct client *client, const struct wait_spec *spec);
+/* For --controller-context. Call it straight after wait_init; NULL is the wait's own cluster. */
+void wait_seek_controller_in(struct wait *wait, struct client *client);
+/* Makes a wait that has passed look once more, from nothing. */
+void wait_again(struct wait *wait);
 bool wait_has_passed(const struct wait *wait);
 /* Call after each step of the loop. Returns when the wait next has something to do. */
 millis wait_advance(struct wait *wait);

@@ -3,6 +3,8 @@
 
 #include "common/base/arena.h"
 
+#include <stdbool.h>
+
 enum admission_outcome {
     ADMISSION_NO_ANSWER,
     ADMISSION_PASSED,         /* 2xx, or 409 because the name is taken, which is checked last */
@@ -29,7 +31,10 @@ struct admission {
     enum admission_outcome outcome;
     const char *name;   /* see above; otherwise NULL */
     const char *detail; /* the webhook's own words, or why it failed; otherwise the whole message */
+    bool is_mutating; /* the policy that denied is a mutating one, which runs before any webhook */
 };
 
 /* Takes a kube_reply's status and message. */
 struct admission admission_classify(struct arena *arena, int status, const char *message);
+/* The message without the whole objects that the server quotes in it, which may hold secrets. */
+const char *without_quoted_objects(struct arena *arena, const char *message);

@@ -2,6 +2,16 @@
 
 #include "common/model/resource.h"
 
+static struct service_port service_port_from(struct arena *arena, const struct value *port)
+{
+    const char *target = text_or(value_text(port, "targetPort"), value_text(port, "port"));
+    return (struct service_port){
+        .name = text_or(value_text_copy(arena, port, "name"), ""),
+        .number = value_int(port, "port", 0),
+        .target = text_copy(arena, target),
+    };
+}
+
 struct service service_from(struct arena *arena, const struct value *object)
 {
     struct service service = {
@@ -12,9 +22,7 @@ struct service service_from(struct arena *arena, const struct value *object)
         .selector = selector_from_labels(arena, value_at(object, "spec.selector")),
     };
     FOR_EACH_ITEM (port, value_at(object, "spec.ports"))
-        VEC_ADD(arena, &service.ports,
-                (struct service_port){text_or(value_text_copy(arena, port, "name"), ""),
-                                      value_int(port, "port", 0)});
+        VEC_ADD(arena, &service.ports, service_port_from(arena, port));
     return service;
 }
 
@@ -27,9 +35,13 @@ struct endpoint_slice endpoint_slice_from(struct arena *arena, const struct valu
     FOR_EACH_ITEM (port, value_get(object, "ports"))
         VEC_ADD(arena, &slice.port_names, text_or(value_text_copy(arena, port, "name"), ""));
     /* An endpoint with no `ready` condition counts as ready. */
-    FOR_EACH_ITEM (endpoint, value_get(object, "endpoints"))
-        if (!text_equal(value_text(endpoint, "conditions.ready"), "false"))
-            slice.ready++;
+    FOR_EACH_ITEM (endpoint, value_get(object, "endpoints")) {
+        if (text_equal(value_text(endpoint, "conditions.ready"), "false"))
+            continue;
+        slice.ready++;
+        if (text_equal(value_text(endpoint, "targetRef.kind"), "Pod"))
+            VEC_ADD(arena, &slice.ready_pods, value_text_copy(arena, endpoint, "targetRef.name"));
+    }
     return slice;
 }
 

@@ -8,6 +8,7 @@
 struct service_port {
     const char *name;
     int64_t number;
+    const char *target; /* the pod's port, as a number or a name */
 };
 
 struct service {
@@ -24,6 +25,7 @@ struct endpoint_slice {
     const char *namespace, *service;
     struct strings port_names; /* "" for an unnamed port */
     size_t ready;
+    struct strings ready_pods;
 };
 
 struct service service_from(struct arena *arena, const struct value *object);

@@ -77,6 +77,20 @@ static struct selector hook_selector(struct arena *arena, const struct value *se
     return selector ? selector_from(arena, selector) : (struct selector){0};
 }
 
+static void add_rules(struct arena *arena, struct webhook *hook, const struct value *rules)
+{
+    FOR_EACH_ITEM (entry, rules) {
+        struct webhook_rule rule = {
+            .groups = value_strings(arena, entry, "apiGroups"),
+            .versions = value_strings(arena, entry, "apiVersions"),
+            .resources = value_strings(arena, entry, "resources"),
+            .operations = value_strings(arena, entry, "operations"),
+            .scope = text_or(value_text_copy(arena, entry, "scope"), "*"),
+        };
+        VEC_ADD(arena, &hook->rules, rule);
+    }
+}
+
 static struct webhook webhook_from(struct arena *arena, const struct value *item)
 {
     struct webhook hook = {
@@ -89,16 +103,16 @@ static struct webhook webhook_from(struct arena *arena, const struct value *item
         .has_conditions = value_count(value_get(item, "matchConditions")) > 0,
         .timeout_seconds = value_int(item, "timeoutSeconds", DEFAULT_TIMEOUT_SECONDS),
     };
-    FOR_EACH_ITEM (entry, value_get(item, "rules")) {
-        struct webhook_rule rule = {
-            .groups = value_strings(arena, entry, "apiGroups"),
-            .versions = value_strings(arena, entry, "apiVersions"),
-            .resources = value_strings(arena, entry, "resources"),
-            .operations = value_strings(arena, entry, "operations"),
-            .scope = text_or(value_text_copy(arena, entry, "scope"), "*"),
-        };
-        VEC_ADD(arena, &hook.rules, rule);
-    }
+    add_rules(arena, &hook, value_get(item, "rules"));
+    return hook;
+}
+
+struct webhook policy_constraints_from(struct arena *arena, const struct value *policy)
+{
+    const struct value *constraints = value_at(policy, "spec.matchConstraints");
+    struct webhook hook = webhook_from(arena, constraints);
+    hook.name = text_or(value_text_copy(arena, policy, "metadata.name"), "");
+    add_rules(arena, &hook, value_get(constraints, "resourceRules"));
     return hook;
 }
 

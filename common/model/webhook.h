@@ -48,6 +48,9 @@ struct webhook_config {
 
 struct webhook_config webhook_config_from(struct arena *arena, const struct value *object,
                                           bool mutating);
+/* An admission policy's matchConstraints, as a webhook with no address. Bindings may narrow them.
+ */
+struct webhook policy_constraints_from(struct arena *arena, const struct value *policy);
 struct webhook_address webhook_address_from(struct arena *arena, const struct value *client_config);
 struct object_ref webhook_config_ref(struct arena *arena, const struct webhook_config *config);
 /* Who is asked, by an annotation on `object`, to fill in its caBundle; NULL if nobody. */
@@ -57,7 +60,7 @@ struct admission_request {
     const char *operation; /* CREATE, UPDATE or DELETE */
     const struct resource *resource;
     const char *subresource;
-    const struct strings *versions; /* all that are served, for matchPolicy: Equivalent; or NULL */
+    const struct strings *versions; /* all that it has, for matchPolicy: Equivalent; or NULL */
 };
 
 /* The first rule that matches, or NULL. Selectors and conditions are the caller's to test. */

@@ -8,15 +8,34 @@ static millis search_deadline(millis run_deadline)
     return MIN(run_deadline, own_deadline);
 }
 
-static struct client *open_context(struct run *run, const char *name, millis deadline,
-                                   struct error *err)
+static struct client *client_of_other(struct run *run, const char *name, struct error *err)
 {
     /* --token, --server and the like were meant for one cluster, and must reach no other. */
     const struct connection_flags flags = {.kuberc = run->connection_flags.kuberc};
     struct connection *connection = NEW(run->arena, struct connection);
     if (!connection_resolve(run->arena, run->kubeconfig, &flags, name, connection, err))
         return NULL;
-    struct client *client = client_new(connection);
+    return client_new(connection);
+}
+
+bool connect_to_controller(struct run *run, const struct wait_spec *spec, struct client **client)
+{
+    *client = NULL;
+    if (!spec->controller_context)
+        return true;
+    struct error err;
+    *client = client_of_other(run, spec->controller_context, &err);
+    if (!*client)
+        return run_fail(run, &BAD_INPUT, "--controller-context: %s", err.message);
+    return true;
+}
+
+static struct client *open_context(struct run *run, const char *name, millis deadline,
+                                   struct error *err)
+{
+    struct client *client = client_of_other(run, name, err);
+    if (!client)
+        return NULL;
     client->retry_for = 0;
     client->quiet = true;
     client->credentials.stdin_is_taken = true;

@@ -26,3 +26,6 @@ struct strings search_find(struct arena *arena, const struct search *search, str
                            const char *own);
 /* Why the context has not answered, or NULL if it has. */
 const char *searched_context_failure(const struct searched_context *context);
+
+/* The client of --controller-context, or NULL without that flag. Call it after run_connect. */
+bool connect_to_controller(struct run *run, const struct wait_spec *spec, struct client **client);

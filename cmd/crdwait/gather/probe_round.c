@@ -12,11 +12,12 @@ struct probe_round *probe_round_new(struct client *client)
 
 static void finish(struct probe_round *round)
 {
+    round->finished_at = clock_now();
     FOR_EACH (entry, &round->results_by_target) {
         struct probe_results *results = entry->value;
         results->metered = round->metered;
         results->calls = counters_since(results->arena, &round->before, &round->counters);
-        results->finished_at = clock_now();
+        results->finished_at = round->finished_at;
     }
     round->done = true;
 }
@@ -82,9 +83,24 @@ static struct probe copy_probe(struct arena *arena, const struct probe *probe)
     return copy;
 }
 
-static void add_run(struct probe_round *round, struct arena *arena, const struct target *target,
+/* Validating webhooks are called side by side, so of several, none is the last. */
+static const char *last_webhook(const struct hooks *hooks)
+{
+    const struct hook *last = NULL;
+    FOR_EACH (hook, hooks) {
+        if (!hook->webhook)
+            continue;
+        if (last && last->type == HOOK_VALIDATING)
+            return NULL;
+        last = hook;
+    }
+    return last ? last->name : NULL;
+}
+
+static void add_run(struct probe_round *round, struct arena *arena, const struct verdict *verdict,
                     const struct probe *probe, struct probe_reply *reply)
 {
+    const struct target *target = &verdict->target;
     const char *version = probe->attributes.version;
     struct probe_run *run = NEW(round->arena, struct probe_run);
     *run = (struct probe_run){
@@ -93,6 +109,9 @@ static void add_run(struct probe_round *round, struct arena *arena, const struct
         .resource = resource_copy(arena, &target->resource),
         .probe = copy_probe(arena, probe),
         .reply = reply,
+        .calls_webhooks = verdict->plan.hooks.count || verdict->plan.hooks_unknown,
+        .last_webhook = text_copy(arena, last_webhook(&verdict->plan.hooks)),
+        .is_in_stand_in = probe->attributes.future_labels.count > 0,
         .on_done = on_run_done,
         .context = round,
     };
@@ -133,7 +152,7 @@ void probe_round_add(struct probe_round *round, const struct verdict *verdict,
     if (target->live_crd)
         keep_repairs(results, earlier);
     for (size_t i = 0; i < plan->count; i++)
-        add_run(round, arena, target, &plan->items[i], &results->replies[i]);
+        add_run(round, arena, verdict, &plan->items[i], &results->replies[i]);
 }
 
 void probe_round_start(struct probe_round *round, const struct probe_round *previous)

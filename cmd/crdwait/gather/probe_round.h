@@ -10,7 +10,7 @@ struct probe_round {
     bool lacks_metrics;           /* they were wanted, but cannot be read */
     struct map results_by_target; /* by label; the caller takes them when it is done */
     struct counters counters;     /* the last reading, which spares the next round its first */
-    millis started_at;
+    millis started_at, finished_at;
 
     struct arena *arena;
     struct client *client;

@@ -11,36 +11,31 @@ struct type_run {
 };
 
 struct object_run {
-    struct arena *arena;
     const struct type_run *type;
+    struct resource resource; /* at the version to try */
     const struct value *stored;
-    enum stored_step step;
+    struct stored_object object;
 };
 
 static void on_reply(void *context, const struct kube_reply *reply);
 
 static void send_step(struct object_run *run)
 {
+    struct arena *arena = run->object.arena;
     struct client *client = run->type->client;
-    const struct resource *resource = &run->type->check->resource;
-    if (run->step == STEP_UPDATE) {
-        dry_run_send(client, DRY_TOUCH, resource, run->stored, on_reply, run);
+    if (run->object.step == STEP_END) {
+        arena_free(arena);
+        return;
+    }
+    if (run->object.step == STEP_UPDATE) {
+        dry_run_send(client, DRY_TOUCH, &run->resource, run->stored, on_reply, run);
         return;
     }
     const char *namespace = value_text(run->stored, "metadata.namespace");
-    struct value *object = object_as_new(run->arena, run->stored, namespace);
-    if (run->step == STEP_NEW_NAME)
-        value_put_text(run->arena, value_get(object, "metadata"), "name", unused_name(run->arena));
-    dry_run_send(client, DRY_CREATE, resource, object, on_reply, run);
-}
-
-static void go_on_from(struct object_run *run, enum stored_step step)
-{
-    run->step = stored_check_next(run->type->check, step);
-    if (run->step == STEP_END)
-        arena_free(run->arena);
-    else
-        send_step(run);
+    struct value *object = object_as_new(arena, run->stored, namespace);
+    if (run->object.step == STEP_NEW_NAME)
+        value_put_text(arena, value_get(object, "metadata"), "name", unused_name(arena));
+    dry_run_send(client, DRY_CREATE, &run->resource, object, on_reply, run);
 }
 
 static void on_reply(void *context, const struct kube_reply *reply)
@@ -48,36 +43,58 @@ static void on_reply(void *context, const struct kube_reply *reply)
     struct object_run *run = context;
     struct stored_reply stored_reply = {
         .scratch = reply->arena,
-        .step = run->step,
+        .step = run->object.step,
         .stored = run->stored,
         .status = reply->status,
-        .message = reply->message,
+        .message = without_quoted_objects(reply->arena, reply->message),
         .body = reply->body,
     };
-    bool has_finding = check_stored_reply(run->type->check, &stored_reply);
-    if (has_finding)
-        go_on_from(run, STEP_END);
+    check_stored_reply(run->type->check, &run->object, &stored_reply);
+    send_step(run);
+}
+
+/* If it cannot be read at its own version, it is tried as it was listed. */
+static void on_read_again(void *context, const struct kube_reply *reply)
+{
+    struct object_run *run = context;
+    if (kube_ok(reply))
+        run->stored = value_copy(run->object.arena, reply->body);
     else
-        go_on_from(run, run->step + 1);
+        run->resource = run->type->check->resource;
+    send_step(run);
 }
 
 static void on_item(void *context, const struct value *item)
 {
     const struct type_run *type = context;
+    struct stored_check *check = type->check;
     if (object_is_terminating(item))
         return;
-    type->check->checked++;
+    check->checked++;
     struct arena *arena = arena_new();
     struct object_run *run = NEW(arena, struct object_run);
-    *run = (struct object_run){.arena = arena, .type = type, .stored = value_copy(arena, item)};
-    go_on_from(run, STEP_UPDATE);
+    *run = (struct object_run){
+        .type = type,
+        .resource = check->resource,
+        .stored = value_copy(arena, item),
+        .object = {.arena = arena, .step = stored_check_next(check, STEP_UPDATE)},
+    };
+    run->resource.version = stored_check_version(check, run->stored);
+    if (text_equal(run->resource.version, check->resource.version)) {
+        send_step(run);
+        return;
+    }
+    struct kube_request request =
+        kube_get_request(arena, &run->resource, value_text(item, "metadata.namespace"),
+                         value_text(item, "metadata.name"), NULL);
+    kube_send(type->client, &request, on_read_again, run);
 }
 
 static void on_listed(void *context, struct listing *listing)
 {
     const struct type_run *type = context;
     if (listing->failure)
-        report_unlisted(type->check, listing->failure);
+        report_unlisted(type->check, listing->status, listing->failure);
 }
 
 struct stored_check *stored_check_start(struct arena *arena, struct client *client,
@@ -88,7 +105,9 @@ struct stored_check *stored_check_start(struct arena *arena, struct client *clie
         return NULL;
     struct type_run *type = NEW(arena, struct type_run);
     *type = (struct type_run){.client = client, .check = check};
-    struct query query = {.resource = &check->resource, .namespace = cache->spec->given_namespace};
+    static const char *const nothing[] = {NULL};
+    struct query query = {
+        .resource = &check->resource, .namespace = cache->spec->given_namespace, .skip = nothing};
     struct listing *listing = list_start(arena, client, &query, on_item, type);
     listing->on_done = on_listed;
     return check;

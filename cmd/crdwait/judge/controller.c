@@ -108,13 +108,36 @@ static struct candidates find_in_manifest(struct judge_context *judge, const str
     return (struct candidates){0};
 }
 
+/* The manifest's workloads behind the Service of one of its webhooks. */
+static struct candidates find_behind_service(struct judge_context *judge,
+                                             const struct webhook_address *address)
+{
+    struct candidates found = {.source = CONTROLLER_FROM_MANIFEST};
+    const struct service *service = find_backend(judge, address).service;
+    if (!service || !service->selector.count)
+        return found;
+    FOR_EACH (document, &judge->cache->spec->install) {
+        const struct resource *resource = workload_resource_of(document);
+        if (!resource || !text_equal(namespace_of(judge, document), service->namespace))
+            continue;
+        struct workload workload = workload_from(judge->arena, resource, document->object);
+        struct named_workload named = {
+            .resource = resource, .namespace = service->namespace, .name = workload.name};
+        if (named.name && workload.desired &&
+            selector_matches(&service->selector, &workload.pod_labels))
+            VEC_ADD(judge->arena, &found, named);
+    }
+    return found;
+}
+
 void prefetch_controller(struct judge_context *judge)
 {
     const struct wait_spec *spec = judge->cache->spec;
     if (spec->controllers.count || spec->install.count)
         return;
+    struct cache *cache = judge->controller_cache ? judge->controller_cache : judge->cache;
     FOR_EACH_IN (resource, rbac_resources)
-        cache_get(judge->cache, (struct query){.resource = *resource});
+        cache_get(cache, (struct query){.resource = *resource});
 }
 
 static const struct rbac_index *live_rbac(struct judge_context *judge)
@@ -129,6 +152,15 @@ static const struct rbac_index *live_rbac(struct judge_context *judge)
             rbac_index_add(judge->arena, judge->live_rbac, entry->value);
     }
     return judge->live_rbac;
+}
+
+bool controller_may(struct judge_context *judge, const struct controller *controller,
+                    const struct workload *workload, const struct operator_question *question)
+{
+    const struct rbac_index *index =
+        controller->source == CONTROLLER_FROM_MANIFEST ? manifest_rbac(judge) : live_rbac(judge);
+    struct accounts accounts = operator_accounts(judge->arena, index, question, GRANT_NAMES_GROUP);
+    return workload_runs_as(workload, NULL, &accounts);
 }
 
 static void keep_first_failure(struct candidates *found, const struct collection *collection)
@@ -241,7 +273,7 @@ static void report_unavailable(struct judge_context *judge, struct verdict *verd
         VEC_ADD(arena, &finding->details, text_format(arena, "%s does not exist", named));
         finding->command = shell_command(arena, "kubectl get %s -A", text_lower(arena, ref.kind));
     }
-    if (is_guess)
+    if (is_guess && !finding->advice)
         finding->advice =
             "If the guess is wrong, name the controller with --controller, or pass --for admitted.";
     verdict->controller.holds_the_wait = finding_blocks(judge->cache->spec, finding);
@@ -288,10 +320,17 @@ static void report_unchecked(struct judge_context *judge, struct verdict *verdic
                           "this stage out with --for admitted.";
 }
 
-static void report_not_identified(struct arena *arena, struct verdict *verdict)
+static void report_not_identified(struct judge_context *judge, struct verdict *verdict)
 {
+    if (judge->cache->spec->controller_context) {
+        struct finding *finding =
+            verdict_add(judge->arena, verdict, &CONTROLLER_UNCHECKED,
+                        "No workload in this context has permissions that name its group.");
+        finding->advice = "Name the controller with --controller NAMESPACE/KIND/NAME.";
+        return;
+    }
     struct finding *finding = verdict_add(
-        arena, verdict, &NO_CONTROLLER,
+        judge->arena, verdict, &NO_CONTROLLER,
         "No workload has permissions that name its group, so no controller was awaited.");
     finding->advice = "If it has a controller, name that with --controller KIND/NAME.";
 }
@@ -305,6 +344,8 @@ static struct candidates find_candidates(struct judge_context *judge, const stru
     if (found.count)
         return found;
 
+    if (target->kind == TARGET_WEBHOOK)
+        return find_behind_service(judge, &target->webhook->address);
     found = find_in_manifest(judge, target);
     found.source = CONTROLLER_FROM_MANIFEST;
     if (found.count)
@@ -319,11 +360,9 @@ static struct candidates find_candidates(struct judge_context *judge, const stru
     return found;
 }
 
-void check_controller(struct judge_context *judge, struct verdict *verdict)
+static void check_workloads(struct judge_context *judge, struct verdict *verdict)
 {
     struct controller *controller = &verdict->controller;
-    if (verdict->target.has_no_crd && !judge->cache->spec->controllers.count)
-        return;
     struct candidates candidates = find_candidates(judge, &verdict->target);
     const struct read_result *failed_read = candidates.failed_read;
     controller->source = candidates.source;
@@ -331,9 +370,10 @@ void check_controller(struct judge_context *judge, struct verdict *verdict)
         struct found_workload found = find_live(judge, named, controller->source);
         if (found.failed_read)
             failed_read = found.failed_read;
-        if (is_up(found.workload))
-            VEC_ADD(judge->arena, &controller->workloads,
-                    workload_ref(judge->arena, found.workload));
+        if (!is_up(found.workload))
+            continue;
+        VEC_ADD(judge->arena, &controller->workloads, workload_ref(judge->arena, found.workload));
+        VEC_ADD(judge->arena, &controller->running, found.workload);
     }
     /* One workload that is up satisfies a guess. A flag or a manifest needs all of them. */
     if (controller->source == CONTROLLER_FROM_GUESS && controller->workloads.count)
@@ -342,6 +382,35 @@ void check_controller(struct judge_context *judge, struct verdict *verdict)
     report_those_down(judge, verdict, &candidates);
     if (failed_read)
         report_unchecked(judge, verdict, failed_read);
-    else if (!candidates.count)
-        report_not_identified(judge->arena, verdict);
+    else if (!candidates.count && verdict->target.kind == TARGET_TYPE)
+        report_not_identified(judge, verdict);
+}
+
+static bool has_controller(const struct judge_context *judge, const struct target *target)
+{
+    if (target->kind != TARGET_TYPE && targets_have_types(judge->targets))
+        return false;
+    if (judge->cache->spec->controllers.count)
+        return true;
+    return target->kind == TARGET_TYPE ? !target->has_no_crd : target->webhook != NULL;
+}
+
+void check_controller(struct judge_context *judge, struct verdict *verdict)
+{
+    if (!has_controller(judge, &verdict->target))
+        return;
+    if (!judge->controller_cache) {
+        check_workloads(judge, verdict);
+        return;
+    }
+    struct judge_context there = {
+        .arena = judge->arena,
+        .cache = judge->controller_cache,
+        .live_rbac = judge->live_rbac,
+    };
+    size_t before = verdict->findings.count;
+    check_workloads(&there, verdict);
+    judge->live_rbac = there.live_rbac;
+    for (size_t i = before; i < verdict->findings.count; i++)
+        verdict->findings.items[i].context = judge->cache->spec->controller_context;
 }

@@ -1,180 +1,9 @@
 /* What the replies to the dry runs say of the next apply. webhook_grades.c reads them too. */
 #include "cmd/crdwait/judge/judge.h"
 
+#include "cmd/crdwait/judge/exchange.h"
 #include "common/base/escape.h"
 #include "common/base/suggest.h"
-#include "common/model/access.h"
-
-/* One probe and its reply. */
-struct exchange {
-    struct arena *arena;
-    struct judge_context *judge;
-    struct verdict *verdict;
-    const struct probe *probe;
-    const struct probe_reply *reply;
-};
-
-/* Adds a finding about the user's object that the probe sent. */
-static struct finding *add_for_object(const struct exchange *exchange,
-                                      const struct finding_type *type, const char *message)
-{
-    const struct user_object *user_object = exchange->probe->user_object;
-    struct finding *finding = verdict_add(exchange->arena, exchange->verdict, type, "%s", message);
-    finding->object = object_ref_of(exchange->arena, NULL, user_object->object);
-    finding->object.namespace = NULL;
-    /* The probe may have run in a stand-in for a namespace that the file has yet to create. */
-    if (exchange->probe->attributes.namespace)
-        finding->object.namespace =
-            text_or(user_object->namespace, exchange->judge->cache->namespace);
-    finding->location = user_object->location;
-    finding->group_key = NULL;
-    return finding;
-}
-
-/* Several probes often fail for one reason, which is said once. NULL if it has been said. */
-static struct finding *add_once(const struct exchange *exchange, const struct finding_type *type,
-                                const char *message, const char *command)
-{
-    if (verdict_has(exchange->verdict, type, message))
-        return NULL;
-    struct finding *finding = verdict_add(exchange->arena, exchange->verdict, type, "%s", message);
-    finding->command = command;
-    return finding;
-}
-
-static const char *describe_permission(const struct exchange *exchange, const char *verb)
-{
-    struct access permission = {
-        .verb = verb,
-        .resource = &exchange->verdict->target.resource,
-        .namespace = exchange->probe->attributes.namespace,
-    };
-    return access_describe(exchange->arena, &permission);
-}
-
-static void report_not_denied(const struct exchange *exchange)
-{
-    struct finding *finding = add_for_object(
-        exchange, &OBJECT_NOT_DENIED,
-        "It is accepted, so the webhook or policy that should refuse it is not at work.");
-    finding->advice = "Check that the webhook or policy is registered, that its pod is up, and "
-                      "that its rules and selectors match this object.";
-}
-
-static void report_denied_by_schema(const struct exchange *exchange)
-{
-    const char *message = text_format(
-        exchange->arena, "The schema refuses it before any validating webhook sees it: %s",
-        exchange->reply->admission.detail);
-    struct finding *finding = add_for_object(exchange, &DENIED_BY_SCHEMA, message);
-    finding->advice = "Use an object that only the webhook refuses, or accept this with "
-                      "--allow denied-by-schema.";
-    if (finding_blocks(exchange->judge->cache->spec, finding))
-        exchange->verdict->permanent_errors++;
-}
-
-static const char *describe_denial(struct arena *arena, const struct admission *admission)
-{
-    if (!admission->name)
-        return text_format(arena, "A webhook's matchConditions refuse it: %s", admission->detail);
-    const char *denier = admission->outcome == ADMISSION_DENIED ? "webhook" : "admission policy";
-    return text_format(arena, "The %s '%s' refuses it: %s", denier, admission->name,
-                       admission->detail);
-}
-
-static void report_denied(const struct exchange *exchange)
-{
-    const char *message = describe_denial(exchange->arena, &exchange->reply->admission);
-    struct finding *finding = add_for_object(exchange, &OBJECT_DENIED, message);
-    finding->advice = "Change the object as the message says.";
-    if (finding_blocks(exchange->judge->cache->spec, finding))
-        exchange->verdict->ends_wait = true;
-}
-
-static void report_terminating(const struct exchange *exchange)
-{
-    struct arena *arena = exchange->arena;
-    struct finding *finding = add_for_object(
-        exchange, &OBJECT_TERMINATING,
-        "The stored object is being deleted, so what is applied now would go with it.");
-    finding->advice = "Wait until it has gone. Its finalizers say what it waits for.";
-    finding->command =
-        text_format(arena, "%s -o yaml", object_ref_command(arena, "get", finding->object));
-}
-
-static void report_update_untried(const struct exchange *exchange)
-{
-    const char *message = text_format(
-        exchange->arena,
-        "It is stored already, and its update cannot be tried: you lack the permission %s.",
-        describe_permission(exchange, "patch"));
-    add_for_object(exchange, &FORBIDDEN, message);
-}
-
-static void report_invalid(const struct exchange *exchange)
-{
-    const char *detail = exchange->reply->admission.detail;
-    const char *message = text_format(exchange->arena, "It does not fit the live CRD: %s", detail);
-    struct finding *finding = add_for_object(exchange, &OBJECT_INVALID, message);
-    if (text_starts_with(detail, "metadata.resourceVersion"))
-        finding->advice = "Its last apply had a resourceVersion. Clear that with 'kubectl apply "
-                          "set-last-applied -f FILE'.";
-    else
-        finding->advice = "Correct the object, or upgrade the CRD if the field is new.";
-}
-
-static bool is_denial(enum admission_outcome outcome)
-{
-    return outcome == ADMISSION_DENIED || outcome == ADMISSION_POLICY_DENIED ||
-           outcome == ADMISSION_CONDITION_ERROR;
-}
-
-static bool is_invalid(enum admission_outcome outcome)
-{
-    return outcome == ADMISSION_INVALID || outcome == ADMISSION_UNDECODABLE;
-}
-
-/* An object of --expect-denied. */
-static void check_is_denied(const struct exchange *exchange)
-{
-    enum admission_outcome outcome = exchange->reply->admission.outcome;
-    if (outcome == ADMISSION_PASSED)
-        report_not_denied(exchange);
-    else if (is_invalid(outcome))
-        report_denied_by_schema(exchange);
-    else if (exchange->reply->lacks_patch)
-        report_update_untried(exchange);
-}
-
-/* An object of -f. */
-static void check_is_accepted(const struct exchange *exchange)
-{
-    enum admission_outcome outcome = exchange->reply->admission.outcome;
-    if (is_denial(outcome))
-        report_denied(exchange);
-    else if (exchange->reply->is_terminating)
-        report_terminating(exchange);
-    else if (exchange->reply->lacks_patch)
-        report_update_untried(exchange);
-    else if (is_invalid(outcome))
-        report_invalid(exchange);
-}
-
-static void check_user_object(const struct exchange *exchange)
-{
-    const struct admission *admission = &exchange->reply->admission;
-    if (admission->outcome == ADMISSION_NO_DRY_RUN) {
-        const char *message =
-            text_format(exchange->arena,
-                        "Your object cannot be tried: the webhook '%s' does not support dry runs.",
-                        admission->name);
-        add_once(exchange, &WEBHOOK_UNCHECKED, message, NULL);
-    } else if (exchange->probe->user_object->must_be_denied) {
-        check_is_denied(exchange);
-    } else {
-        check_is_accepted(exchange);
-    }
-}
 
 static void report_namespace_missing(const struct exchange *exchange)
 {
@@ -288,7 +117,7 @@ static bool stands_for_apply(const struct exchange *exchange)
     if (probe->kind == PROBE_USER_OBJECT)
         return true;
     /* A later probe only tries to reach one more webhook, and may fail for reasons of its own. */
-    if (probe != &verdict->plan.items[0])
+    if (probe != &verdict->plan.items[0] || verdict->target.kind != TARGET_TYPE)
         return false;
     /* An aggregated type need not offer a list, which then shows only whether its server is up. */
     if (probe->kind == PROBE_READ && !strings_contain(&verdict->target.resource.verbs, "list"))
@@ -329,7 +158,8 @@ static void check_obstacles(const struct exchange *exchange)
         break;
     case ADMISSION_REFUSED:
     case ADMISSION_OTHER:
-        report_failure(exchange);
+        if (!blame_dropped_version(exchange))
+            report_failure(exchange);
         break;
     default:
         break;
@@ -345,6 +175,8 @@ static void check_reply(const struct exchange *exchange)
         add_once(exchange, &NO_CONNECTION, message, NULL);
         return;
     }
+    if (note_if_untried(exchange))
+        return;
     if (exchange->probe->kind == PROBE_USER_OBJECT)
         check_user_object(exchange);
     if (stands_for_apply(exchange))

@@ -135,6 +135,20 @@ void suggest_crd_fix(struct judge_context *judge, const struct target *target,
     crd_fix_suggest(judge->arena, target->wanted->crd_document, target->live_crd != NULL, finding);
 }
 
+/* A hint if the CRD was installed beside its controller, or NULL. */
+static const char *seen_by_controller(struct judge_context *judge, const struct target *target)
+{
+    const struct cache *other = judge->controller_cache;
+    if (!other || !other->discovery)
+        return NULL;
+    if (!type_is_served(judge->arena, target->name, other->discovery))
+        return NULL;
+    return text_format(judge->arena,
+                       "it is in '%s', where the controller runs, but belongs in the cluster that "
+                       "the controller manages",
+                       other->spec->controller_context);
+}
+
 static void report_missing(struct judge_context *judge, struct verdict *verdict)
 {
     struct arena *arena = judge->arena;
@@ -150,7 +164,8 @@ static void report_missing(struct judge_context *judge, struct verdict *verdict)
         suggest_crd_fix(judge, &verdict->target, finding);
     if (!wanted->crd_document && wanted->user_objects.count)
         finding->location = wanted->user_objects.items[0].location;
-    const char *hint = flag_meant(judge, wanted->typed);
+    const char *hint =
+        text_or(flag_meant(judge, wanted->typed), seen_by_controller(judge, &verdict->target));
     if (hint) {
         VEC_ADD(arena, &finding->details, hint);
         finding->group_key = hint;

@@ -11,10 +11,12 @@
 struct judge_context {
     struct arena *arena;
     struct cache *cache;
+    struct cache *controller_cache;      /* of --controller-context, or NULL */
     const struct map *results_by_target; /* struct probe_results by label */
     bool has_metrics;                    /* as far as is known */
 
     const struct targets *targets;
+    struct live_configs configs;                  /* from the stage "admitted" on */
     struct rbac_index *live_rbac, *manifest_rbac; /* built on first use */
 };
 
@@ -30,16 +32,33 @@ void suggest_crd_fix(struct judge_context *judge, const struct target *target,
 
 /* served.c */
 void check_served(struct judge_context *judge, struct verdict *verdict);
+void check_built_in_served(struct judge_context *judge, struct verdict *verdict);
+
+/* api_services.c */
+void check_api_service(struct judge_context *judge, struct verdict *verdict);
 /* For a version that does not answer. If an aggregated API serves it, says so and returns true. */
 bool blame_api_service(struct judge_context *judge, struct verdict *verdict, const char *group,
                        const char *version);
 
 /* probe_plan.c. `last` holds the results of any earlier plan for the target, or is NULL. */
-struct probe_plan plan_probes(struct arena *arena, struct cache *cache, const struct target *target,
+struct probe_plan plan_probes(struct judge_context *judge, const struct target *target,
                               const struct probe_results *last);
 
 /* webhook_registered.c */
 void check_webhooks_registered(struct judge_context *judge, struct verdict *verdict);
+/* --require-webhook, for files that have no custom type. */
+void check_required_by_install(struct judge_context *judge, struct verdicts *verdicts);
+
+/* webhook_signs.c. For a verdict whose controller is up. */
+void check_signs_of_webhook(struct judge_context *judge, struct verdict *verdict);
+
+/* foreign_pods.c. For a verdict whose webhooks are graded. */
+void check_foreign_pods(struct judge_context *judge, struct verdict *verdict);
+
+/* deadlock.c. If the workload's pods are refused by a webhook that they serve, gives the way out.
+ */
+void explain_deadlock(struct judge_context *judge, const struct workload *workload,
+                      struct finding *finding);
 
 /* dry_run_replies.c */
 void check_dry_run_replies(struct judge_context *judge, struct verdict *verdict,
@@ -60,3 +79,6 @@ void report_hook_down(struct judge_context *judge, struct verdict *verdict, cons
 void check_controller(struct judge_context *judge, struct verdict *verdict);
 /* Asks for what check_controller will need, so that it loads beside the CRDs. */
 void prefetch_controller(struct judge_context *judge);
+/* Whether the workload has the permission, by a rule that names the type's group. */
+bool controller_may(struct judge_context *judge, const struct controller *controller,
+                    const struct workload *workload, const struct operator_question *question);

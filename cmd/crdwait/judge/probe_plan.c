@@ -3,12 +3,11 @@
 
 #include "common/base/buf.h"
 
-#define NAMESPACE_NAME_LABEL "kubernetes.io/metadata.name"
-
 struct planner {
     struct arena *arena;
     struct cache *cache;
     const struct target *target;
+    const struct live_configs *configs;
     struct probe_plan plan;
     struct buf fingerprint;
     bool needs_namespace_labels; /* some webhook selects by them */
@@ -85,30 +84,97 @@ static void add_probe(struct planner *planner, struct probe probe)
         buf_format(&planner->fingerprint, ",%s=%s", label->key, label->value);
 }
 
+static bool may_apply(const struct planner *planner, const struct webhook *webhook,
+                      const struct request_attributes *attributes, const char *operation)
+{
+    return webhook_applies(webhook, planner->target, attributes, operation) != MATCH_NO;
+}
+
+static bool meets_a_webhook(const struct planner *planner,
+                            const struct request_attributes *attributes)
+{
+    FOR_EACH (entry, planner->configs)
+        FOR_EACH (webhook, &(*entry)->config.hooks)
+            if (may_apply(planner, webhook, attributes, NULL))
+                return true;
+    return planner->configs->problem != NULL;
+}
+
+static bool meets_a_policy(const struct planner *planner,
+                           const struct request_attributes *attributes)
+{
+    static const char *const plurals[] = {"mutatingadmissionpolicies",
+                                          "validatingadmissionpolicies"};
+    FOR_EACH_IN (plural, plurals) {
+        const struct collection *policies = cache_policies(planner->cache, *plural);
+        if (!policies)
+            continue;
+        if (policies->read.failure)
+            return true;
+        FOR_EACH (entry, &policies->objects)
+            if (may_apply(planner, entry->value, attributes, NULL))
+                return true;
+    }
+    return false;
+}
+
+static bool lacks_usable_namespace(const struct planner *planner,
+                                   const struct request_attributes *attributes)
+{
+    if (!attributes->namespace)
+        return false;
+    const struct collection *lookup = cache_namespaces(planner->cache, attributes->namespace);
+    const struct metadata *live = collection_only(lookup);
+    return live ? live->terminating : collection_is_known(lookup);
+}
+
+/* Whether admission may stop a built-in object. What cannot be read may stop any. */
+static bool is_guarded(const struct planner *planner, const struct request_attributes *attributes)
+{
+    if (type_skips_admission(&planner->target->resource))
+        return false;
+    if (!strings_contain(&planner->target->versions, attributes->version))
+        return false;
+    return meets_a_webhook(planner, attributes) || meets_a_policy(planner, attributes) ||
+           lacks_usable_namespace(planner, attributes);
+}
+
 static void add_user_objects(struct planner *planner, const struct probe_results *last)
 {
     FOR_EACH (user_object, &planner->target->wanted->user_objects) {
+        if (!user_object->must_be_denied)
+            planner->has_user_objects = true;
         struct request_attributes attributes =
             attributes_in(planner, user_object->version, user_object->namespace);
         attributes.labels =
             labels_from(planner->arena, value_at(user_object->object, "metadata.labels"));
+        if (planner->target->kind == TARGET_BUILT_IN && !is_guarded(planner, &attributes)) {
+            planner->plan.unguarded_objects++;
+            buf_add(&planner->fingerprint, " -");
+            continue;
+        }
         /* The user's objects come first in every plan, so each has the same index in the last. */
         if (last && planner->plan.count < last->reply_count)
             attributes.final_labels = last->replies[planner->plan.count].labels;
         add_probe(planner, (struct probe){.kind = PROBE_USER_OBJECT,
                                           .attributes = attributes,
                                           .user_object = user_object});
-        if (!user_object->must_be_denied)
-            planner->has_user_objects = true;
     }
+}
+
+/* An aggregated server may ignore dryRun, so it is sent nothing that the user did not give. */
+static bool may_invent_objects(const struct target *target)
+{
+    if (!target->has_no_crd)
+        return true;
+    return target->kind != TARGET_TYPE && group_is_built_in(target->resource.group);
 }
 
 static void add_default_probe(struct planner *planner)
 {
     const struct target *target = planner->target;
-    /* An aggregated server may ignore dryRun, so it is sent nothing that the user did not give. */
     struct probe probe = {
-        .kind = target->has_no_crd ? PROBE_READ : PROBE_SYNTHETIC,
+        .kind = may_invent_objects(target) ? PROBE_SYNTHETIC : PROBE_READ,
         .attributes = attributes_in(planner, target->resource.version, NULL),
     };
     add_probe(planner, probe);
@@ -117,12 +183,6 @@ static void add_default_probe(struct planner *planner)
 static bool must_be_denied(const struct probe *probe)
 {
     return probe->user_object && probe->user_object->must_be_denied;
-}
-
-static bool may_apply(const struct planner *planner, const struct webhook *webhook,
-                      const struct request_attributes *attributes, const char *operation)
-{
-    return webhook_applies(webhook, planner->target, attributes, operation) != MATCH_NO;
 }
 
 static struct labels labels_that_match(struct arena *arena, const struct selector *selector)
@@ -138,13 +198,21 @@ static struct labels labels_that_match(struct arena *arena, const struct selecto
     return labels;
 }
 
-/* Without -n, the type's own webhooks count in any namespace. Returns the first such. */
+/* The install's webhooks count in any namespace, and without -n so do the type's own. */
+static bool counts_anywhere(const struct planner *planner, const struct webhook *webhook)
+{
+    if (planner->target->kind == TARGET_WEBHOOK)
+        return true;
+    return !planner->cache->spec->given_namespace && webhook_names(webhook, planner->target);
+}
+
+/* The first namespace that such a webhook selects, or NULL. */
 static const struct metadata *namespace_that_matches(struct planner *planner,
                                                      const struct webhook *webhook)
 {
-    if (planner->cache->spec->given_namespace || !planner->target->resource.namespaced)
+    if (!planner->target->resource.namespaced || !webhook->namespace_selector.count)
         return NULL;
-    if (!webhook->namespace_selector.count || !webhook_names(webhook, planner->target))
+    if (!counts_anywhere(planner, webhook))
         return NULL;
     const struct collection *all = cache_namespaces(planner->cache, NULL);
     const struct metadata *first = NULL;
@@ -168,6 +236,8 @@ static bool invent_attributes(struct planner *planner, const struct webhook *web
 {
     const struct target *target = planner->target;
     struct labels labels = labels_that_match(planner->arena, &webhook->object_selector);
+    if (type_is_namespace(&target->resource) && !labels.count)
+        labels = labels_that_match(planner->arena, &webhook->namespace_selector);
     struct strings versions = {0};
     VEC_ADD(planner->arena, &versions, target->resource.version);
     if (!target->version)
@@ -232,7 +302,7 @@ static bool cover(struct planner *planner, const struct webhook *webhook, const 
         if (!invent_attributes(planner, webhook, operation, &needed.attributes))
             return false;
     }
-    if (!planner->target->has_no_crd)
+    if (may_invent_objects(planner->target))
         add_probe(planner, needed);
     return true;
 }
@@ -256,12 +326,17 @@ static bool cover_webhook(struct planner *planner, const struct webhook *webhook
     return cover(planner, webhook, "UPDATE");
 }
 
-static void cover_admission_webhooks(struct planner *planner, const struct live_configs *configs)
+static void cover_admission_webhooks(struct planner *planner)
 {
-    FOR_EACH (entry, configs) {
+    const struct target *target = planner->target;
+    FOR_EACH (entry, planner->configs) {
         const struct webhook_config *config = &(*entry)->config;
         FOR_EACH (webhook, &config->hooks) {
-            if (!cover_webhook(planner, webhook))
+            if (target->kind == TARGET_WEBHOOK && webhook != target->webhook)
+                continue;
+            /* A webhook of the install counts even if no dry run can call it. */
+            bool is_called = cover_webhook(planner, webhook);
+            if (!is_called && target->kind != TARGET_WEBHOOK)
                 continue;
             VEC_ADD(planner->arena, &planner->plan.hooks,
                     admission_hook(planner->arena, config, webhook));
@@ -287,7 +362,7 @@ static void probe_version(struct planner *planner, const char *version)
     if (!has_probe_at(&planner->plan, version))
         add_probe(planner, (struct probe){.kind = PROBE_SYNTHETIC, .attributes = attributes});
     /* A synthetic object may be denied before it is converted, but a read converts a stored one. */
-    add_probe(planner, (struct probe){.kind = PROBE_READ, .attributes = attributes});
+    add_probe(planner, (struct probe){.kind = PROBE_CONVERT, .attributes = attributes});
 }
 
 /* A version other than the stored one, or NULL. That of a user's object is preferred. */
@@ -335,25 +410,28 @@ static bool any_selects_namespaces(const struct live_configs *configs, const str
     return false;
 }
 
-struct probe_plan plan_probes(struct arena *arena, struct cache *cache, const struct target *target,
+struct probe_plan plan_probes(struct judge_context *judge, const struct target *target,
                               const struct probe_results *last)
 {
-    struct live_configs configs = live_configs(arena, cache);
+    const struct live_configs *configs = &judge->configs;
     struct planner planner = {
-        .arena = arena,
-        .cache = cache,
+        .arena = judge->arena,
+        .cache = judge->cache,
         .target = target,
-        .fingerprint = buf_new(arena),
-        .needs_namespace_labels = any_selects_namespaces(&configs, target),
+        .configs = configs,
+        .fingerprint = buf_new(judge->arena),
+        .needs_namespace_labels =
+            target->kind == TARGET_BUILT_IN || any_selects_namespaces(configs, target),
     };
     if (target->live_crd)
         buf_add(&planner.fingerprint, text_or(target->live_crd->resource_version, ""));
     add_user_objects(&planner, last);
-    if (!planner.has_user_objects)
+    if (target->kind == TARGET_TYPE && !planner.has_user_objects)
         add_default_probe(&planner);
-    cover_admission_webhooks(&planner, &configs);
-    cover_conversion(&planner);
-    planner.plan.hooks_unknown = configs.problem;
+    cover_admission_webhooks(&planner);
+    if (target->kind == TARGET_TYPE)
+        cover_conversion(&planner);
+    planner.plan.hooks_unknown = configs->problem;
     planner.plan.fingerprint = buf_text(&planner.fingerprint);
     return planner.plan;
 }

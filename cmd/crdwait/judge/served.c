@@ -1,50 +1,19 @@
 /* The second stage: the server offers the wanted versions, of the wanted CRD. */
 #include "cmd/crdwait/judge/judge.h"
 
-#include "cmd/crdwait/judge/service_trace.h"
 #include "common/base/escape.h"
 
-/* `api` is NULL if the APIService cannot be read. */
-static void report_api_unavailable(struct judge_context *judge, struct verdict *verdict,
-                                   const char *group, const char *version,
-                                   const struct api_service *api)
+/* " (3 objects)", for a change that may harm them. */
+static const char *count_at_stake(struct judge_context *judge, const struct live_crd *live)
 {
-    struct arena *arena = judge->arena;
-    const char *name = text_format(arena, "%s.%s", version, group);
-    bool is_marked_down = api && !api->available;
-    const char *reason =
-        is_marked_down ? text_or(api->reason, "not checked yet") : "it does not answer";
-    struct finding *finding =
-        verdict_add(arena, verdict, &API_UNAVAILABLE,
-                    "%s/%s is served through apiservice/%s, which is not available (%s).", group,
-                    version, name, reason);
-    finding->command = shell_command(arena, "kubectl describe apiservice %s", name);
-    if (api)
-        follow_service(judge, &api->address, finding);
-    if (is_marked_down && api->message)
-        quote_server(arena, finding, api->message);
-    if (verdict->target.live_crd)
-        finding->advice = "The APIService takes this group and version away from the CRD; delete "
-                          "the APIService if it is left over.";
-}
-
-bool blame_api_service(struct judge_context *judge, struct verdict *verdict, const char *group,
-                       const char *version)
-{
-    struct cache *cache = judge->cache;
-    const struct api_service *api =
-        collection_only(cache_api_service(judge->arena, cache, group, version));
-    bool is_aggregated;
-    if (api)
-        is_aggregated = api->address.service != NULL;
-    else
-        is_aggregated =
-            strings_contain(&cache->discovery->stale, object_key(judge->arena, group, version));
-    if (!is_aggregated)
-        return false;
-    report_api_unavailable(judge, verdict, group, version, api);
-    cache->wants_discovery = true;
-    return true;
+    if (live->difference.harm == HARM_NONE || !live->crd.served_versions.count)
+        return "";
+    const struct collection *stored = cache_get(
+        judge->cache, (struct query){.resource = &live->crd.resource, .metadata_only = true});
+    if (!collection_is_known(stored))
+        return "";
+    return text_format(judge->arena, " (%s)",
+                       text_count(judge->arena, stored->objects.count, "object"));
 }
 
 static void check_matches_file(struct judge_context *judge, struct verdict *verdict)
@@ -57,15 +26,25 @@ static void check_matches_file(struct judge_context *judge, struct verdict *verd
                     read_problem(arena, &target->lookup->read));
         return;
     }
-    if (!target->live_crd->difference)
+    const struct crd_difference *difference = &target->live_crd->difference;
+    if (!difference->path)
         return;
-    struct finding *finding = verdict_add(
-        arena, verdict, &CRD_DIFFERS,
-        "The live CRD is not the one in the file, so new fields would be refused or dropped.");
-    finding->field = text_copy(arena, target->live_crd->difference);
+    struct finding *finding =
+        verdict_add(arena, verdict, &CRD_DIFFERS,
+                    "The live CRD is not the one in the file. The file would change this:");
+    VEC_ADD(arena, &finding->details,
+            text_format(arena, "%s: %s%s", target->resource.plural, difference->summary,
+                        count_at_stake(judge, target->live_crd)));
+    finding->field = text_copy(arena, difference->path);
     finding->location = document_location(file, NULL);
     finding->group_key = file->source->name;
-    suggest_crd_fix(judge, target, finding);
+    if (difference->harm != HARM_DROPS_STORED_VERSION) {
+        suggest_crd_fix(judge, target, finding);
+        return;
+    }
+    finding->advice = "The server refuses to drop a version that objects may be stored in. Write "
+                      "the objects again in another version first.";
+    finding->command = shell_command(arena, "kubectl crdorphans scan %s", target->name);
 }
 
 static bool is_in_discovery(const struct cache *cache, const struct target *target,
@@ -138,4 +117,41 @@ void check_served(struct judge_context *judge, struct verdict *verdict)
     struct strings versions = versions_to_check(judge->arena, &verdict->target);
     FOR_EACH (version, &versions)
         check_version(judge, verdict, *version);
+}
+
+static const char *describe_unserved(struct judge_context *judge, const struct target *target,
+                                     const char *version)
+{
+    struct arena *arena = judge->arena;
+    if (target->versions.count)
+        return text_format(arena, "The server does not serve %s at %s; it serves %s.",
+                           target->label, version, strings_join(arena, &target->versions, ", "));
+    const char *nearest = target_nearest_name(arena, judge->cache, target);
+    if (nearest)
+        return text_format(arena, "The server has no kind %s; did you mean '%s'?", target->label,
+                           nearest);
+    return text_format(arena, "The server has no kind %s.", target->label);
+}
+
+void check_built_in_served(struct judge_context *judge, struct verdict *verdict)
+{
+    struct arena *arena = judge->arena;
+    const struct target *target = &verdict->target;
+    FOR_EACH (user_object, &target->wanted->user_objects) {
+        if (strings_contain(&target->versions, user_object->version))
+            continue;
+        struct finding *finding =
+            verdict_add(arena, verdict, &VERSION_NOT_SERVED, "%s",
+                        describe_unserved(judge, target, user_object->version));
+        finding->object = object_ref_of(arena, NULL, user_object->object);
+        finding->location = user_object->location;
+        finding->advice = "Correct its apiVersion and kind.";
+        if (user_object->is_from_chart) {
+            finding->advice = "A chart may pick another version when it is installed. To see "
+                              "which, render it with 'helm template --validate'.";
+            finding_soften(finding);
+        } else {
+            verdict->ends_wait = true;
+        }
+    }
 }

@@ -2,8 +2,8 @@
 
 #include "common/base/escape.h"
 
-static struct webhook_backend find_backend(struct judge_context *judge,
-                                           const struct webhook_address *address)
+struct webhook_backend find_backend(struct judge_context *judge,
+                                    const struct webhook_address *address)
 {
     if (!address->service)
         return (struct webhook_backend){0};
@@ -24,6 +24,15 @@ struct webhook_health hook_health(struct judge_context *judge, const struct hook
 {
     struct webhook_backend backend = find_backend(judge, hook->address);
     return webhook_health(hook->address, &backend, judge->cache->wall_time);
+}
+
+const struct collection *selected_pods(struct judge_context *judge, const char *namespace,
+                                       const struct selector *selector)
+{
+    struct query query = {.resource = &PODS,
+                          .namespace = namespace,
+                          .labels = selector_format(judge->arena, selector)};
+    return cache_get(judge->cache, query);
 }
 
 static void add_step(struct arena *arena, struct finding *finding, struct object_ref object,
@@ -52,9 +61,7 @@ static enum pods_outcome follow_pods(struct judge_context *judge, const char *na
                                      const struct selector *selector, struct finding *finding)
 {
     struct arena *arena = judge->arena;
-    struct query query = {
-        .resource = &PODS, .namespace = namespace, .labels = selector_format(arena, selector)};
-    const struct collection *pods = cache_get(judge->cache, query);
+    const struct collection *pods = selected_pods(judge, namespace, selector);
     if (pods->read.failure) {
         VEC_ADD(arena, &finding->details,
                 text_format(arena, "its pods are unknown: %s", read_problem(arena, &pods->read)));
@@ -89,6 +96,7 @@ void follow_workload(struct judge_context *judge, const struct workload *workloa
     if (workload->creation_failure) {
         VEC_ADD(arena, &finding->details,
                 text_format(arena, "its pods cannot be created: %s", workload->creation_failure));
+        explain_deadlock(judge, workload, finding);
         return;
     }
     if (!workload->desired)
@@ -197,7 +205,7 @@ void follow_service(struct judge_context *judge, const struct webhook_address *a
     } else if (backend.slices_read->failure) {
         add_step(arena, finding, ref, describe_unreadable(arena, backend.slices_read));
     } else {
-        add_step(arena, finding, ref, "has a ready endpoint");
+        add_step(arena, finding, ref, "has a pod that is ready, but calls to it fail");
         if (service->selector.count)
             finding->command =
                 shell_command(arena, "kubectl logs -n %s -l %s --all-containers",

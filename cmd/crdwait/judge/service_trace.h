@@ -4,6 +4,11 @@
 #include "cmd/crdwait/judge/judge.h"
 #include "common/model/workload.h"
 
+struct webhook_backend find_backend(struct judge_context *judge,
+                                    const struct webhook_address *address);
+/* Each item is a struct pod_state. */
+const struct collection *selected_pods(struct judge_context *judge, const char *namespace,
+                                       const struct selector *selector);
 /* What the cluster's objects say of a webhook, without a call. */
 struct webhook_health hook_health(struct judge_context *judge, const struct hook *hook);
 

@@ -13,7 +13,7 @@ static enum stored_step step_for(const struct webhook *webhook, bool mutating,
                                  const struct target *target)
 {
     struct admission_request request = {
-        .operation = "UPDATE", .resource = &target->resource, .versions = &target->versions};
+        .operation = "UPDATE", .resource = &target->resource, .versions = &target->all_versions};
     if (webhook_matching_rule(webhook, &request))
         return STEP_UPDATE;
     request.operation = "CREATE";
@@ -25,11 +25,13 @@ static enum stored_step step_for(const struct webhook *webhook, bool mutating,
 struct stored_check *stored_check_new(struct arena *arena, struct cache *cache,
                                       const struct target *target)
 {
-    if (target->has_no_crd)
+    if (target->kind != TARGET_TYPE || target->has_no_crd || !target->is_known)
         return NULL;
     struct stored_check *check = NEW(arena, struct stored_check);
     check->arena = arena;
     check->resource = resource_copy(arena, &target->resource);
+    FOR_EACH (version, &target->versions)
+        VEC_ADD(arena, &check->versions, text_copy(arena, *version));
 
     struct live_configs configs = live_configs(arena, cache);
     /* A configuration that cannot be read may hold any kind of webhook. */
@@ -44,14 +46,37 @@ struct stored_check *stored_check_new(struct arena *arena, struct cache *cache,
                 check->needs_step[step] = true;
         }
     }
-    return stored_check_next(check, STEP_UPDATE) == STEP_END ? NULL : check;
+    return check;
 }
 
 enum stored_step stored_check_next(const struct stored_check *check, enum stored_step step)
 {
-    while (step < STEP_END && !check->needs_step[step])
+    while (step < STEP_END && step != STEP_SAME_NAME && !check->needs_step[step])
         step++;
     return step;
+}
+
+static bool has_webhooks(const struct stored_check *check)
+{
+    FOR_EACH_IN (is_needed, check->needs_step)
+        if (*is_needed)
+            return true;
+    return false;
+}
+
+const char *stored_check_version(const struct stored_check *check, const struct value *stored)
+{
+    const char *other = NULL;
+    FOR_EACH_ITEM (entry, value_at(stored, "metadata.managedFields")) {
+        if (!value_get(value_get(entry, "fieldsV1"), "f:spec"))
+            continue;
+        const char *version = api_version_version(text_or(value_text(entry, "apiVersion"), ""));
+        if (text_equal(version, check->resource.version))
+            return check->resource.version;
+        if (strings_contain(&check->versions, version))
+            other = version;
+    }
+    return text_or(other, check->resource.version);
 }
 
 /* A copy without what the server sets itself. */
@@ -190,25 +215,100 @@ static bool is_refusal(enum admission_outcome outcome)
            outcome == ADMISSION_INVALID;
 }
 
-bool check_stored_reply(struct stored_check *check, const struct stored_reply *reply)
+static void report_beyond_update(struct stored_check *check, const struct stored_reply *reply,
+                                 const struct admission *refusal, const struct strings *fields)
 {
+    struct arena *arena = check->arena;
+    report_mutation(check, reply, fields);
+    struct finding *finding = VEC_LAST(&check->findings);
+    VEC_ADD(arena, &finding->details,
+            text_format(arena, "an update that sets them is refused: %s", refusal->detail));
+    finding->group_key = text_format(arena, "%s %s", finding->message, refusal->detail);
+    finding->advice = "No update can repair it. It must be saved, deleted and created again. Check "
+                      "first what its operator deletes with it.";
+    finding->command = NULL;
+}
+
+/* The reply is to a copy. If that passes with more fields, it is they that the update may not set.
+ */
+static void explain_refusal(struct stored_check *check, const struct stored_reply *reply,
+                            const struct admission *refusal)
+{
+    struct strings fields = {0};
     if (!reply->message)
-        return check_mutation(check, reply);
-    struct admission admission = admission_classify(reply->scratch, reply->status, reply->message);
-    if (is_harmless(admission.outcome, reply->step))
-        return false;
-    if (is_refusal(admission.outcome) && reply->step != STEP_NEW_NAME)
-        report_refusal(check, reply, &admission);
+        fields = mutated_fields(reply);
+    if (fields.count)
+        report_beyond_update(check, reply, refusal, &fields);
     else
-        report_untried(check, reply, &admission);
+        report_refusal(check, reply, refusal);
+}
+
+static void note_schema_untried(struct stored_check *check, struct object_ref object,
+                                const char *failure)
+{
+    struct finding *finding =
+        finding_add(check->arena, &check->findings, &NOT_TRIED, object,
+                    "Whether stored objects fit the schema is unknown: %s", failure);
+    finding->group_key = NOT_TRIED.code;
+}
+
+/* For a create that no webhook needs. A webhook's denial of it says nothing of the stored object.
+ */
+static bool check_schema_reply(struct stored_check *check, const struct stored_reply *reply,
+                               const struct admission *admission)
+{
+    if (admission->outcome == ADMISSION_INVALID) {
+        report_refusal(check, reply, admission);
+        return true;
+    }
+    if (admission->outcome != ADMISSION_DENIED && admission->outcome != ADMISSION_POLICY_DENIED)
+        note_schema_untried(check, object_ref_of(check->arena, &check->resource, reply->stored),
+                            reply->message);
+    return false;
+}
+
+/* Returns whether the object is done with. */
+static bool check_failure(struct stored_check *check, const struct stored_reply *reply,
+                          const struct admission *admission)
+{
+    if (is_harmless(admission->outcome, reply->step))
+        return false;
+    if (!check->needs_step[reply->step])
+        return check_schema_reply(check, reply, admission);
+    if (is_refusal(admission->outcome) && reply->step != STEP_NEW_NAME)
+        report_refusal(check, reply, admission);
+    else
+        report_untried(check, reply, admission);
     return true;
 }
 
-void report_unlisted(struct stored_check *check, const char *failure)
+void check_stored_reply(struct stored_check *check, struct stored_object *object,
+                        const struct stored_reply *reply)
+{
+    struct admission admission = admission_classify(object->arena, reply->status, reply->message);
+    bool is_done = true;
+    if (object->refusal.detail) {
+        explain_refusal(check, reply, &object->refusal);
+    } else if (reply->step == STEP_UPDATE && is_refusal(admission.outcome)) {
+        object->refusal = admission;
+        object->step = STEP_NEW_NAME;
+        return;
+    } else if (reply->message) {
+        is_done = check_failure(check, reply, &admission);
+    } else {
+        is_done = check_mutation(check, reply);
+    }
+    object->step = is_done ? STEP_END : stored_check_next(check, reply->step + 1);
+}
+
+void report_unlisted(struct stored_check *check, int status, const char *failure)
 {
     struct arena *arena = check->arena;
     struct object_ref crd =
         resource_ref(arena, &CRDS, NULL, resource_name(arena, &check->resource));
-    finding_add(arena, &check->findings, &STORED_OBJECT_UNCHECKED, crd,
-                "Its objects could not be listed: %s", failure);
+    if (status == 403 && !has_webhooks(check))
+        note_schema_untried(check, crd, failure);
+    else
+        finding_add(arena, &check->findings, &STORED_OBJECT_UNCHECKED, crd,
+                    "Its objects could not be listed: %s", failure);
 }

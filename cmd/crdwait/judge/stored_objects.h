@@ -5,10 +5,14 @@
  * CREATE alone needs the object to be sent again. It goes under its own name to hear a refusal,
  * since a copy could be refused just for being a duplicate. It goes under a new name to get the
  * mutated object back.
+ *
+ * An update lets a value pass that a tightened schema forbids, as long as the value is unchanged.
+ * So each object is sent again under its own name, even if no webhook needs that.
  */
 #pragma once
 
 #include "cmd/crdwait/model/targets.h"
+#include "common/model/admission.h"
 
 enum stored_step {
     STEP_UPDATE,
@@ -22,8 +26,16 @@ struct stored_check {
     struct arena *arena;
     struct resource resource;
     bool needs_step[STEP_END]; /* by the kinds of webhook that there are */
+    struct strings versions;   /* that are served */
     size_t checked;
     struct findings findings;
+};
+
+/* One object on its way through the steps. */
+struct stored_object {
+    struct arena *arena;
+    enum stored_step step;
+    struct admission refusal; /* of its update, while a copy shows whether a default caused that */
 };
 
 /* The server's reply to one step for one object. */
@@ -36,11 +48,14 @@ struct stored_reply {
     const struct value *body;
 };
 
-/* NULL if there is nothing to check: no admission webhook applies, or the type has no CRD. */
+/* NULL unless the target is the type of a CRD. */
 struct stored_check *stored_check_new(struct arena *arena, struct cache *cache,
                                       const struct target *target);
 /* The first step that is needed, from `step` on. */
 enum stored_step stored_check_next(const struct stored_check *check, enum stored_step step);
-/* Returns whether the object got a finding, after which it needs no further step. */
-bool check_stored_reply(struct stored_check *check, const struct stored_reply *reply);
-void report_unlisted(struct stored_check *check, const char *failure);
+/* A webhook may set more at a newer version, so an object is tried at the one it was written in. */
+const char *stored_check_version(const struct stored_check *check, const struct value *stored);
+/* Moves the object on to its next step, which is STEP_END once it has a finding. */
+void check_stored_reply(struct stored_check *check, struct stored_object *object,
+                        const struct stored_reply *reply);
+void report_unlisted(struct stored_check *check, int status, const char *failure);

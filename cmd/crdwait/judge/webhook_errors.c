@@ -2,29 +2,8 @@
 #include "cmd/crdwait/judge/judge.h"
 
 #include "cmd/crdwait/judge/service_trace.h"
+#include "cmd/crdwait/model/call_errors.h"
 #include "common/base/escape.h"
-
-static const struct {
-    const char *marker;
-    const struct finding_type *type;
-} markers[] = {
-    {"no service port", &WEBHOOK_PORT_WRONG},
-    {"cannot route to service with ClusterIP", &WEBHOOK_PORT_WRONG},
-    {"no endpoints available", &WEBHOOK_NO_ENDPOINTS},
-    {"unable to load root certificates", &WEBHOOK_CA_WRONG},
-    {"signed by unknown authority", &WEBHOOK_CA_WRONG},
-    {"has expired or is not yet valid", &WEBHOOK_CERTIFICATE_EXPIRED},
-    {"certificate is valid for", &WEBHOOK_CERTIFICATE_NAME},
-    {"certificate is not valid for any names", &WEBHOOK_CERTIFICATE_NAME},
-    {"relies on legacy Common Name", &WEBHOOK_CERTIFICATE_NAME},
-    {"connection refused", &WEBHOOK_REFUSED},
-    {"no route to host", &WEBHOOK_REFUSED},
-    {"operation not permitted", &WEBHOOK_REFUSED},
-    {"deadline exceeded", &WEBHOOK_TIMEOUT},
-    {"i/o timeout", &WEBHOOK_TIMEOUT},
-    {"Client.Timeout", &WEBHOOK_TIMEOUT},
-    {"handshake timeout", &WEBHOOK_TIMEOUT},
-};
 
 static const struct wording {
     const struct finding_type *type;
@@ -38,6 +17,9 @@ static const struct wording {
     {&WEBHOOK_TIMEOUT, "does not answer in time",
      "If its pod is ready and idle, a firewall or network policy keeps the API server from its "
      "port."},
+    {&TUNNEL_BROKEN, "is never reached, since the API server's tunnel does not carry the call",
+     "Check the tunnel's agents (konnectivity-agent, or the k3s agent on the pod's node). If other "
+     "webhooks work, check that this pod listens on its port."},
     {&WEBHOOK_CA_EMPTY, "has no caBundle to check its certificate with"},
     {&WEBHOOK_CA_WRONG, "has a caBundle that does not fit its certificate"},
     {&WEBHOOK_CERTIFICATE_EXPIRED, "has a certificate that has expired or is not valid yet",
@@ -48,16 +30,6 @@ static const struct wording {
      "Check its path and its log. If only a made-up object upsets it, pass a real object with -f."},
 };
 
-static const struct finding_type *fault_in_error(const char *error)
-{
-    if (text_contains(error, "service \"") && text_ends_with(error, "\" not found"))
-        return &WEBHOOK_SERVICE_MISSING;
-    FOR_EACH_IN (row, markers)
-        if (text_contains(error, row->marker))
-            return row->type;
-    return &WEBHOOK_FAILING;
-}
-
 const struct finding_type *call_fault(struct judge_context *judge, const struct hook *hook,
                                       const char *error)
 {
@@ -66,8 +38,8 @@ const struct finding_type *call_fault(struct judge_context *judge, const struct 
         return fault;
     if (fault == &WEBHOOK_CA_WRONG && hook->address->ca == CA_EMPTY)
         return &WEBHOOK_CA_EMPTY;
-    if (fault == &WEBHOOK_REFUSED) {
-        /* A Service with no endpoints refuses connections too. */
+    if (fault == &WEBHOOK_REFUSED || fault == &TUNNEL_BROKEN) {
+        /* A Service with no endpoints refuses connections too, and a tunnel passes that on. */
         struct webhook_health health = hook_health(judge, hook);
         if (health.fault == WEBHOOK_FAULT_NO_ENDPOINTS)
             return &WEBHOOK_NO_ENDPOINTS;
@@ -130,7 +102,7 @@ static const char *group_key_of(struct arena *arena, const struct hook *hook)
 {
     if (!hook->address || !hook->address->service)
         return hook->name;
-    return object_key(arena, hook->address->namespace, hook->address->service);
+    return object_ref_format(arena, service_ref(arena, hook->address));
 }
 
 void report_hook_down(struct judge_context *judge, struct verdict *verdict, const struct hook *hook,
@@ -155,6 +127,9 @@ void report_hook_down(struct judge_context *judge, struct verdict *verdict, cons
             follow_service(judge, hook->address, finding);
         add_ca_details(arena, hook, finding);
     }
+    if (fault != &TUNNEL_BROKEN && fault_in_error(error) == &TUNNEL_BROKEN)
+        VEC_ADD(arena, &finding->details,
+                "also, the API server's tunnel did not carry the call, which never reached a pod");
     if (error)
         quote_server(arena, finding, error);
 }

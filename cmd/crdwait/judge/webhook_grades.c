@@ -12,6 +12,7 @@
 #include "cmd/crdwait/judge/judge.h"
 
 #include "cmd/crdwait/judge/service_trace.h"
+#include "cmd/crdwait/model/call_errors.h"
 #include "cmd/crdwait/model/metrics.h"
 
 struct grader {
@@ -60,7 +61,8 @@ static void report_failed_call(const struct grader *grader, const struct admissi
         report_hook_down(judge, grader->verdict, hook, call_fault(judge, hook, error), error);
         is_listed = true;
     }
-    if (is_listed)
+    /* Another webhook may stop a sample before it reaches the one that it was made for. */
+    if (is_listed || grader->verdict->target.kind == TARGET_WEBHOOK)
         return;
     struct hook unlisted = {
         .type = admission->name ? HOOK_VALIDATING : HOOK_CONVERSION,
@@ -109,7 +111,7 @@ static bool got_past(const struct hooks *hooks, const struct hook *hook,
         return true;
     case ADMISSION_INVALID:
     case ADMISSION_POLICY_DENIED:
-        return hook->type == HOOK_MUTATING;
+        return hook->type == HOOK_MUTATING && !admission->is_mutating;
     case ADMISSION_DENIED:
     case ADMISSION_WEBHOOK_FAILED:
         return hook->type == HOOK_MUTATING && stopped_after(hooks, hook, admission);
@@ -127,6 +129,10 @@ static bool probe_passed(const struct grader *grader, const struct hook *hook, s
     const struct probe_reply *reply = &grader->results->replies[index];
     if (probe->kind == PROBE_READ)
         return false;
+    /* An object that is read may be stored in any of the stored versions. */
+    if (probe->kind == PROBE_CONVERT)
+        return hook->type == HOOK_CONVERSION && reply->admission.outcome == ADMISSION_PASSED &&
+               !strings_contain(&target->live_crd->crd.stored_versions, probe->attributes.version);
     if (hook->type == HOOK_CONVERSION)
         return reply->admission.outcome == ADMISSION_PASSED &&
                !text_equal(probe->attributes.version, target->live_crd->crd.storage_version);
@@ -174,13 +180,15 @@ static const char *why_unproved(const struct grader *grader, const struct hook *
     };
     const struct probe_plan *plan = &grader->verdict->plan;
     const struct webhook *webhook = hook->webhook;
+    if (!plan->count)
+        return "its rules and selectors leave out every create and update that could be tried";
     if (webhook && webhook->fails_open)
         return "with failurePolicy: Ignore, a dry run passes whether it answers or not";
     if (webhook && webhook->has_conditions)
         return "its matchConditions may have skipped the dry run";
     for (size_t i = 0; i < plan->count; i++) {
         const char *reason = by_outcome[grader->results->replies[i].admission.outcome];
-        if (reason && plan->items[i].kind != PROBE_READ)
+        if (reason && !probe_only_reads(&plan->items[i]))
             return reason;
     }
     if (webhook && webhook_applies(webhook, &grader->verdict->target, &plan->items[0].attributes,
@@ -291,6 +299,11 @@ static const char *with_metrics_hint(const struct judge_context *judge, const ch
                        advice);
 }
 
+static bool is_incidental(const struct grader *grader)
+{
+    return target_is_incidental(grader->judge->cache->spec, &grader->verdict->target);
+}
+
 static void report_inferred(const struct grader *grader, const struct hook *hook)
 {
     struct arena *arena = grader->judge->arena;
@@ -301,14 +314,24 @@ static void report_inferred(const struct grader *grader, const struct hook *hook
     finding->advice =
         with_metrics_hint(grader->judge, "To prove it, pass a real object with -f, or an object "
                                          "that the webhook must refuse with --expect-denied.");
+    if (!is_incidental(grader))
+        return;
+    /* The rest of a file does not decide --strict for the types that came with it. */
+    finding->stays_warning = targets_have_types(grader->judge->targets);
+    finding->group_key = hook->reason;
+    if (!grader->verdict->plan.count || findings_find(&grader->verdict->findings, NOT_TRIED.code))
+        finding->severity = SEVERITY_NOTE;
 }
 
 static void report_unchecked(const struct grader *grader, const struct hook *hook)
 {
     struct judge_context *judge = grader->judge;
-    struct finding *finding = verdict_add(judge->arena, grader->verdict, &WEBHOOK_UNCHECKED,
-                                          "Nothing shows whether %s is up: %s.",
-                                          hook_describe(judge->arena, hook), hook->reason);
+    const struct finding_type *type = is_incidental(grader) ? &NOT_TRIED : &WEBHOOK_UNCHECKED;
+    struct finding *finding =
+        verdict_add(judge->arena, grader->verdict, type, "Nothing shows whether %s is up: %s.",
+                    hook_describe(judge->arena, hook), hook->reason);
+    if (type == &NOT_TRIED)
+        return;
     finding->advice = with_metrics_hint(
         judge,
         "Prove it with -f or --expect-denied, or accept this with --allow webhook-unchecked.");
@@ -332,9 +355,12 @@ void grade_webhooks(struct judge_context *judge, struct verdict *verdict,
     struct probe_plan *plan = &verdict->plan;
     for (size_t i = 0; i < plan->count; i++) {
         const struct admission *admission = &results->replies[i].admission;
-        if (is_failed_call(admission) &&
-            !fails_only_on_synthetic(&grader, &plan->items[i], admission))
-            report_failed_call(&grader, admission);
+        if (!is_failed_call(admission) ||
+            fails_only_on_synthetic(&grader, &plan->items[i], admission))
+            continue;
+        report_failed_call(&grader, admission);
+        if (plan->items[i].kind == PROBE_SYNTHETIC && is_webhook_crash(admission))
+            verdict->upsets_webhook = true;
     }
     bool dry_run_fails = has_failure(&grader);
     FOR_EACH (hook, &plan->hooks)

@@ -11,15 +11,6 @@
 #define LIST_CONFIGS "kubectl get mutatingwebhookconfigurations,validatingwebhookconfigurations"
 #define UNGUARDED ", so objects would be stored without passing it."
 
-/* A stub is a configuration with no rules at all. */
-static bool is_stub(const struct webhook_config *config)
-{
-    FOR_EACH (hook, &config->hooks)
-        if (hook->rules.count)
-            return false;
-    return true;
-}
-
 static bool has_hook_without_rules(const struct webhook_config *config)
 {
     FOR_EACH (hook, &config->hooks)
@@ -124,37 +115,18 @@ static void check_required(struct judge_context *judge, struct verdict *verdict,
         report_none_registered(judge->arena, verdict);
 }
 
-static bool has_rule_for(const struct webhook_config *config, const struct target *target)
-{
-    FOR_EACH (hook, &config->hooks)
-        if (webhook_has_rule_for(hook, target))
-            return true;
-    return false;
-}
-
 /*
  * An operator that writes its own CA writes the rules with it, and may have none to write. Knative,
  * for one, has no rule for its SinkBinding webhook until there is a binding.
  */
 static bool was_left_empty(const struct webhook_config *wanted, const struct webhook_config *live)
 {
-    if (!is_stub(wanted) || live->injector)
+    if (!config_is_stub(wanted) || live->injector)
         return false;
     if (!wanted->hooks.count || !live->hooks.count)
         return false;
     return wanted->hooks.items[0].address.ca != CA_PRESENT &&
            live->hooks.items[0].address.ca == CA_PRESENT;
-}
-
-static const struct webhook_config *find_live(const struct live_configs *configs,
-                                              const struct webhook_config *wanted)
-{
-    FOR_EACH (entry, configs) {
-        const struct webhook_config *live = &(*entry)->config;
-        if (live->mutating == wanted->mutating && text_equal(live->name, wanted->name))
-            return live;
-    }
-    return NULL;
 }
 
 static void report_for_manifest(struct arena *arena, struct verdict *verdict,
@@ -174,14 +146,15 @@ static void check_manifest_config(struct arena *arena, struct verdict *verdict,
                                   const struct manifest_config *manifest)
 {
     const struct webhook_config *wanted = &manifest->config;
-    const struct webhook_config *live = find_live(configs, wanted);
+    const struct webhook_config *live = live_config_like(configs, wanted);
     if (!live) {
         report_for_manifest(arena, verdict, &WEBHOOK_MISSING, manifest, "does not exist",
                             "Apply the manifest.");
-    } else if (is_stub(live) && !was_left_empty(wanted, live)) {
+    } else if (config_is_stub(live) && !was_left_empty(wanted, live)) {
         report_for_manifest(arena, verdict, &WEBHOOK_MISSING, manifest, "has no rules yet",
                             "Its operator fills in the rules when it starts.");
-    } else if (has_rule_for(wanted, &verdict->target) && !has_rule_for(live, &verdict->target)) {
+    } else if (config_has_rule_for(wanted, &verdict->target) &&
+               !config_has_rule_for(live, &verdict->target)) {
         /* This is only a warning, since an operator may drop webhooks that it does not serve. */
         report_for_manifest(arena, verdict, &WEBHOOK_DIFFERS, manifest,
                             "has a rule for this type and the live one has none",
@@ -240,6 +213,44 @@ static bool seems_related(struct judge_context *judge, const struct target *targ
     return crd && shares_a_label(config, crd);
 }
 
+/* As in "widgets.example.com", or kubebuilder's "mwidget.kb.io" and "vwidget-v1.kb.io". */
+static bool name_is_for(struct arena *arena, const char *name, const struct resource *type)
+{
+    const char *word = text_before(arena, text_before(arena, name, "."), "-");
+    if (!*word || (!text_ends_with(name, type->group) && !text_ends_with(name, ".kb.io")))
+        return false;
+    if (TEXT_IS(word, type->plural, type->singular))
+        return true;
+    return strchr("mv", *word) && text_equal(word + 1, type->singular);
+}
+
+/* An operator that has written a caBundle has been there, and may have no rule to write. */
+static bool awaits_rules_for(struct arena *arena, const struct webhook_config *config,
+                             const struct resource *type)
+{
+    bool has_its_name = name_is_for(arena, config->name, type);
+    if (!config->hooks.count)
+        return has_its_name;
+    FOR_EACH (hook, &config->hooks) {
+        if (hook->rules.count || (hook->address.ca == CA_PRESENT && !config->injector))
+            continue;
+        if (has_its_name || name_is_for(arena, hook->name, type))
+            return true;
+    }
+    return false;
+}
+
+static void report_own_stub(struct arena *arena, struct verdict *verdict,
+                            const struct webhook_config *config)
+{
+    struct finding *finding =
+        verdict_add(arena, verdict, &WEBHOOK_MISSING,
+                    "%s has a webhook that is named for this type and has no rules yet" UNGUARDED,
+                    object_ref_format(arena, webhook_config_ref(arena, config)));
+    finding->advice = "Its operator fills in the rules when it starts. If it is meant to be empty, "
+                      "pass --allow webhook-stub.";
+}
+
 static void mention_stubs(struct judge_context *judge, struct verdict *verdict,
                           const struct live_configs *configs)
 {
@@ -248,6 +259,11 @@ static void mention_stubs(struct judge_context *judge, struct verdict *verdict,
         const struct webhook_config *config = &(*entry)->config;
         if (!has_hook_without_rules(config))
             continue;
+        if (awaits_rules_for(arena, config, &verdict->target.resource) &&
+            !is_allowed(&judge->cache->spec->allowed, &WEBHOOK_STUB)) {
+            report_own_stub(arena, verdict, config);
+            continue;
+        }
         struct finding *finding =
             verdict_add(arena, verdict, &WEBHOOK_STUB,
                         "%s has no rules yet. If they will be for this type, objects stored until "
@@ -280,16 +296,50 @@ static void report_unreadable(struct judge_context *judge, struct verdict *verdi
 void check_webhooks_registered(struct judge_context *judge, struct verdict *verdict)
 {
     const struct wait_spec *spec = judge->cache->spec;
-    struct live_configs configs = live_configs(judge->arena, judge->cache);
-    if (configs.problem) {
-        report_unreadable(judge, verdict, configs.problem);
+    const struct live_configs *configs = &judge->configs;
+    const struct target *target = &verdict->target;
+    /* The types speak for the whole file, where there are any. */
+    if (target->kind != TARGET_TYPE && targets_have_types(judge->targets))
+        return;
+    if (configs->problem) {
+        report_unreadable(judge, verdict, configs->problem);
         return;
     }
+    if (target->kind == TARGET_WEBHOOK && !target->webhook)
+        check_manifest_config(judge->arena, verdict, configs, target->manifest);
+    if (target->kind != TARGET_TYPE)
+        return;
+
     size_t before = verdict->findings.count;
     FOR_EACH (name, &spec->required_webhooks)
-        check_required(judge, verdict, &configs, *name);
+        check_required(judge, verdict, configs, *name);
     FOR_EACH (manifest, &spec->configs)
-        check_manifest_config(judge->arena, verdict, &configs, manifest);
+        check_manifest_config(judge->arena, verdict, configs, manifest);
     if (verdict->findings.count == before)
-        mention_stubs(judge, verdict, &configs);
+        mention_stubs(judge, verdict, configs);
+}
+
+static bool any_would_call(const struct verdicts *verdicts, const char *name)
+{
+    FOR_EACH (verdict, verdicts)
+        if (would_be_called(verdict, name))
+            return true;
+    return false;
+}
+
+void check_required_by_install(struct judge_context *judge, struct verdicts *verdicts)
+{
+    if (judge->configs.problem)
+        return;
+    FOR_EACH (name, &judge->cache->spec->required_webhooks) {
+        if (any_would_call(verdicts, *name))
+            continue;
+        const char *which = **name ? text_format(judge->arena, " '%s'", *name) : "";
+        struct finding *finding =
+            verdict_add(judge->arena, &verdicts->items[0], &WEBHOOK_MISSING,
+                        "No webhook%s is registered for the objects of the file yet, so they would "
+                        "be stored unchecked.",
+                        which);
+        finding->command = LIST_CONFIGS;
+    }
 }

@@ -1,8 +1,8 @@
 #include "cmd/crdwait/model/cache.h"
 
-#include "cmd/crdwait/model/model.h"
 #include "cmd/crdwait/model/synthetic.h"
 #include "common/model/operator.h"
+#include "common/model/owner.h"
 #include "common/model/pod.h"
 #include "common/model/service.h"
 #include "common/model/workload.h"
@@ -12,11 +12,16 @@ static bool needs_schemas(const struct wait_spec *spec)
     return spec->stage != STAGE_ESTABLISHED && spec->stage != STAGE_DELETED;
 }
 
-/* A custom resource's type lives only as long as its CRD. The others are constants. */
+static bool is_policy(const struct resource *resource)
+{
+    return TEXT_IS(resource->kind, "MutatingAdmissionPolicy", "ValidatingAdmissionPolicy");
+}
+
+/* A type from a CRD or from discovery lives only as long as that. The others are constants. */
 static const struct resource *keep_resource(struct arena *arena, const struct query *query)
 {
     const struct resource *resource = query->resource;
-    if (!query->metadata_only)
+    if (!query->metadata_only && !is_policy(resource))
         return resource;
     struct resource *kept = NEW(arena, struct resource);
     *kept = resource_copy(arena, resource);
@@ -79,6 +84,13 @@ const struct collection *cache_api_service(struct arena *scratch, struct cache *
 {
     const char *name = text_format(scratch, "%s.%s", version, group);
     return cache_get(cache, (struct query){.resource = &API_SERVICES, .name = name});
+}
+
+const struct collection *cache_policies(struct cache *cache, const char *plural)
+{
+    const struct resource *resource =
+        discovery_find_plural(cache->discovery, MUTATING_WEBHOOKS.group, NULL, plural);
+    return resource ? cache_get(cache, (struct query){.resource = resource}) : NULL;
 }
 
 const struct collection *cache_namespaces(struct cache *cache, const char *name)
@@ -146,14 +158,47 @@ static struct api_service api_service_from(struct arena *arena, const struct val
     };
 }
 
+/* A Deployment names each ReplicaSet after itself and the hash of its template. */
+static const char *workload_of(struct arena *arena, const struct value *pod)
+{
+    struct owner_refs owners = owner_refs_from(arena, pod);
+    const struct owner_ref *owner = owner_refs_controller(&owners);
+    if (!owner)
+        return text_format(arena, "pod/%s", text_or(value_text(pod, "metadata.name"), ""));
+    const char *hash = object_label(pod, "pod-template-hash");
+    if (hash && owner_is(owner, REPLICA_SETS.kind, REPLICA_SETS.group))
+        return text_format(arena, "deployment/%s",
+                           text_before(arena, owner->name, text_format(arena, "-%s", hash)));
+    return text_format(arena, "%s/%s", text_lower(arena, owner->kind), owner->name);
+}
+
+static const char *program_of(struct arena *arena, const char *image)
+{
+    char *name = text_copy(arena, text_before(arena, image, "@"));
+    char *tag = strrchr(name, ':');
+    if (tag && !strchr(tag, '/'))
+        *tag = '\0';
+    return name;
+}
+
 static struct pod_state pod_state_from(struct arena *arena, const struct value *object)
 {
-    return (struct pod_state){
+    struct pod_state pod = {
         .name = value_text_copy(arena, object, "metadata.name"),
         .problem = pod_problem(arena, object),
         .crashed = pod_has_crashed(object),
         .leaving = object_is_terminating(object) || pod_is_finished(object),
+        .workload = workload_of(arena, object),
     };
+    FOR_EACH_ITEM (container, value_at(object, "spec.containers")) {
+        VEC_ADD(arena, &pod.programs,
+                program_of(arena, text_or(value_text(container, "image"), "")));
+        FOR_EACH_ITEM (port, value_get(container, "ports")) {
+            VEC_ADD(arena, &pod.ports, value_text_copy(arena, port, "containerPort"));
+            VEC_ADD(arena, &pod.ports, value_text_copy(arena, port, "name"));
+        }
+    }
+    return pod;
 }
 
 /* Moves a struct into `arena`. */
@@ -170,6 +215,8 @@ void *collection_convert(struct arena *arena, const struct value *object, void *
     if (resource == &MUTATING_WEBHOOKS || resource == &VALIDATING_WEBHOOKS)
         return KEEP(struct live_config,
                     live_config_from(arena, object, resource == &MUTATING_WEBHOOKS));
+    if (is_policy(resource))
+        return KEEP(struct webhook, policy_constraints_from(arena, object));
     if (resource == &API_SERVICES)
         return KEEP(struct api_service, api_service_from(arena, object));
     if (resource == &SERVICES)

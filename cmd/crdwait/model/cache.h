@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "cmd/crdwait/model/crd_diff.h"
 #include "cmd/crdwait/model/spec.h"
 #include "common/model/api_types.h"
 #include "common/model/snapshot.h"
@@ -13,8 +14,8 @@
 struct live_crd { /* CRDS */
     struct crd crd;
     const char *resource_version;
-    struct map schemas;     /* by version, as JSON text, which is a tenth of the size of a tree */
-    const char *difference; /* the first path at which it is not the CRD in the user's file */
+    struct map schemas; /* by version, as JSON text, which is a tenth of the size of a tree */
+    struct crd_difference difference; /* from the CRD in the user's file */
 };
 
 struct metadata { /* any query that is metadata_only */
@@ -38,6 +39,9 @@ struct api_service {                /* API_SERVICES */
 struct pod_state { /* PODS */
     const char *name, *problem;
     bool crashed, leaving;
+    const char *workload;    /* "deployment/manager"; "pod/NAME" if nothing controls it */
+    struct strings programs; /* its images, without their tags */
+    struct strings ports;    /* the numbers and names that its containers declare */
 };
 
 struct collection {
@@ -68,6 +72,8 @@ const struct collection *cache_crd_index(struct cache *cache);
 const struct collection *cache_crd(struct cache *cache, const char *name);
 const struct collection *cache_api_service(struct arena *scratch, struct cache *cache,
                                            const char *group, const char *version);
+/* Admission policies, each as a struct webhook. NULL if the server does not offer the type. */
+const struct collection *cache_policies(struct cache *cache, const char *plural);
 /* The metadata of one namespace, or of all if `name` is NULL. */
 const struct collection *cache_namespaces(struct cache *cache, const char *name);
 

@@ -1,7 +1,11 @@
-/* Compares a live CRD with the CRD in a file, as the server would store both. */
-#include "cmd/crdwait/model/model.h"
+#include "cmd/crdwait/model/crd_diff.h"
 
-#include "common/model/crd.h"
+#include "common/base/buf.h"
+#include "common/model/pruning.h"
+
+enum {
+    FIELDS_SHOWN = 3
+};
 
 /* The server keeps a zero value under these keys, and drops it under any other. */
 #define MEANINGFUL_ZEROS                                                                           \
@@ -103,15 +107,83 @@ static struct value *comparable(struct arena *arena, const struct value *object,
     return root;
 }
 
-const char *crd_difference(struct arena *arena, const struct value *wanted,
-                           const struct value *live)
+/* The member of that name in "properties" is a field, and no text. */
+static void drop_descriptions(struct value *value)
+{
+    for (struct value *child = value->first; child; child = child->next) {
+        drop_descriptions(child);
+        if (text_equal(child->key, "description") && child->type == VALUE_STRING)
+            value_remove_child(value, child);
+    }
+}
+
+static const char *first_difference(struct arena *arena, const struct value *a,
+                                    const struct value *b)
+{
+    struct strings paths = {0};
+    value_differences(arena, a, b, 1, &paths);
+    return paths.count ? paths.items[0] : NULL;
+}
+
+/* The names, such as categories, matter to an apply less than all else. This changes both trees. */
+static const char *difference_beyond_texts(struct arena *arena, struct value *a, struct value *b)
+{
+    drop_descriptions(a);
+    drop_descriptions(b);
+    const char *any = first_difference(arena, a, b);
+    value_remove(value_get(a, "spec"), "names");
+    value_remove(value_get(b, "spec"), "names");
+    return text_or(first_difference(arena, a, b), any);
+}
+
+static struct strings added_fields(struct arena *arena, const struct value *wanted,
+                                   const struct value *live)
+{
+    struct strings fields = {0};
+    FOR_EACH_ITEM (version, value_at(wanted, "spec.versions")) {
+        const char *name = value_text(version, "name");
+        const struct value *old = crd_schema(live, name);
+        if (!old)
+            continue;
+        struct strings added = pruned_between(arena, crd_schema(wanted, name), old);
+        FOR_EACH (field, &added)
+            strings_add_once(arena, &fields, *field);
+    }
+    return fields;
+}
+
+/* `path` is NULL if only descriptions differ. */
+static const char *summarize(struct arena *arena, const struct crd_change *change,
+                             const struct strings *added, const char *path)
+{
+    struct buf summary = buf_new(arena);
+    buf_add(&summary, crd_change_summary(arena, change));
+    if (added->count) {
+        buf_separate(&summary, ", ");
+        buf_format(&summary, "adds %s", strings_summary(arena, added, FIELDS_SHOWN));
+    }
+    if (!summary.length)
+        buf_format(&summary, "changes %s", text_or(path, "only descriptions"));
+    return buf_text(&summary);
+}
+
+struct crd_difference crd_difference(struct arena *arena, const struct value *wanted,
+                                     const struct value *live)
 {
     struct arena *scratch = arena_new();
     bool with_conversion = text_equal(value_text(wanted, "spec.conversion.strategy"), "Webhook");
-    struct strings paths = {0};
-    value_differences(scratch, comparable(scratch, wanted, with_conversion),
-                      comparable(scratch, live, with_conversion), 1, &paths);
-    const char *first = paths.count ? text_copy(arena, paths.items[0]) : NULL;
+    struct value *ours = comparable(scratch, wanted, with_conversion);
+    struct value *theirs = comparable(scratch, live, with_conversion);
+    const char *first = first_difference(scratch, ours, theirs);
+    struct crd_difference difference = {0};
+    if (first) {
+        const char *path = difference_beyond_texts(scratch, ours, theirs);
+        struct crd_change change = crd_change_of(scratch, live, wanted);
+        struct strings added = added_fields(scratch, wanted, live);
+        difference.path = text_copy(arena, text_or(path, first));
+        difference.summary = text_copy(arena, summarize(scratch, &change, &added, path));
+        difference.harm = crd_change_harm(&change);
+    }
     arena_free(scratch);
-    return first;
+    return difference;
 }

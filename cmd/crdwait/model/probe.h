@@ -6,9 +6,10 @@
 
 enum probe_kind {
     PROBE_USER_OBJECT, /* apply the user's object */
-    PROBE_SYNTHETIC,   /* create an object under a random name: from the schema, or a user's copy */
+    PROBE_SYNTHETIC,   /* create an object under a random name: a copy, or one that is made up */
     PROBE_STORED,      /* patch a stored object with nothing, to call UPDATE webhooks */
-    PROBE_READ,        /* list one object, which tries an aggregated API or a conversion */
+    PROBE_READ,        /* list one object, which tries an aggregated API */
+    PROBE_CONVERT,     /* get a stored object of any namespace, which tries a conversion */
 };
 
 struct probe {
@@ -18,9 +19,15 @@ struct probe {
     const char *selector;                  /* for PROBE_STORED */
 };
 
+static inline bool probe_only_reads(const struct probe *probe)
+{
+    return probe->kind == PROBE_READ || probe->kind == PROBE_CONVERT;
+}
+
 struct probe_plan {
     VEC(struct probe);
     struct hooks hooks;
+    size_t unguarded_objects;  /* built-in objects that no webhook or policy would see */
     const char *hooks_unknown; /* why there may be other webhooks; NULL if there are none */
     const char *fingerprint;   /* changes with anything that could change a reply */
 };
@@ -30,11 +37,14 @@ struct probe_reply {
     const char *message;
     const char *operation; /* CREATE or UPDATE; NULL if the reply does not show which */
     bool lacks_patch;      /* the object is stored, and only a create of it could be tried */
-    bool is_terminating;   /* the object is stored, and is being deleted */
+    bool is_stored;        /* an object has the name of the user's */
+    bool is_terminating;   /* that object is being deleted */
     struct strings warnings;
     struct labels labels;       /* of the object that came back */
     const struct value *object; /* a synthetic object after its repairs, to start from next time */
     bool is_beyond_repair;
+    struct strings
+        managed_versions; /* the apiVersion of each of the stored object's managedFields */
 };
 
 /* The outcome of one probe_plan. */

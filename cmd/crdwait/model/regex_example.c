@@ -3,7 +3,7 @@
  * text, the most ordinary member of each class, and the fewest repeats. The server has compiled the
  * pattern already, so a malformed pattern need not give a match; it only must not crash.
  */
-#include "cmd/crdwait/model/model.h"
+#include "cmd/crdwait/model/regex_example.h"
 
 #include "common/base/buf.h"
 #include "common/base/text.h"

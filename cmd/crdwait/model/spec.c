@@ -1,5 +1,7 @@
 #include "cmd/crdwait/model/spec.h"
 
+#include "cmd/crdwait/model/crd_fix.h"
+#include "common/model/helm.h"
 #include "common/model/workload.h"
 
 #include <string.h>
@@ -68,6 +70,7 @@ static void add_object(struct arena *arena, struct wait_spec *spec, const struct
         .version = api_version_version(api_version),
         .namespace = text_or(value_text(object, "metadata.namespace"), NULL),
         .must_be_denied = must_be_denied,
+        .is_from_chart = chart_part_of(arena, document) != CHART_NONE,
     };
     bool is_built_in = group_is_built_in(group) && !must_be_denied;
     struct wanted_type *wanted =
@@ -131,7 +134,9 @@ static bool add_document(struct arena *arena, struct wait_spec *spec,
     if (must_be_denied || !group_is_built_in(group))
         return add_user_object(arena, spec, document, must_be_denied, err);
 
-    spec_add_object(arena, spec, document);
+    /* Helm deletes a hook before it creates it again, so an apply says nothing of it. */
+    if (!object_annotation(document->object, HELM_HOOK_ANNOTATION))
+        spec_add_object(arena, spec, document);
     if (document_is(document, &CRDS))
         return add_crd(arena, spec, document, err);
     spec_add_install(arena, spec, document);
@@ -156,6 +161,14 @@ bool spec_names_types(const struct wait_spec *spec)
         if (!api->document)
             return true;
     return spec->selects_crds;
+}
+
+bool spec_has_crd_document(const struct wait_spec *spec)
+{
+    FOR_EACH (wanted, spec)
+        if (wanted->crd_document)
+            return true;
+    return false;
 }
 
 static bool names_the_crd_type(const char *word)

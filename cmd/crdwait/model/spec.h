@@ -25,6 +25,7 @@ struct user_object {
     struct location location;
     const char *version, *namespace; /* the namespace is NULL if the object has none */
     bool must_be_denied;
+    bool is_from_chart;
 };
 
 /* One type, as it was asked for: by a typed name, by its CRD in a file, or by an object's kind. */
@@ -97,6 +98,7 @@ void spec_add_object(struct arena *arena, struct wait_spec *spec, const struct d
 void spec_add_install(struct arena *arena, struct wait_spec *spec, const struct document *document);
 /* Whether it asks for more than the built-in objects of its files. */
 bool spec_names_types(const struct wait_spec *spec);
+bool spec_has_crd_document(const struct wait_spec *spec);
 /* "widgets.example.com", "crd/widgets.example.com", "Widget", "apiservice/v1.example.com", ... */
 bool spec_add_name(struct arena *arena, struct wait_spec *spec, const char *typed,
                    struct error *err);

@@ -1,6 +1,6 @@
 #include "cmd/crdwait/model/synthetic.h"
 
-#include "cmd/crdwait/model/model.h"
+#include "cmd/crdwait/model/regex_example.h"
 #include "common/base/escape.h"
 #include "common/data/json.h"
 
@@ -252,4 +252,12 @@ struct value *synthetic_object(struct arena *arena, const struct resource *resou
         add_member(&maker, schema, object, "spec", 0);
     add_required(&maker, schema, schema, object, 0);
     return object;
+}
+
+void synthetic_fill(struct arena *arena, struct value *object, const struct value *schema)
+{
+    struct maker maker = {.arena = arena};
+    const struct value *spec_schema = value_at(schema, "properties.spec");
+    FOR_EACH_MEMBER (property, value_get(spec_schema, "properties"))
+        add_member(&maker, spec_schema, value_ensure(arena, object, "spec"), property->key, 0);
 }

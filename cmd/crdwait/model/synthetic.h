@@ -13,3 +13,5 @@ const struct value *schema_child(const struct value *schema, const char *key);
 struct value *synthetic_object(struct arena *arena, const struct resource *resource,
                                const struct value *schema, const char *name);
 struct value *synthetic_value(struct arena *arena, const struct value *schema);
+/* Adds the optional members of its spec too, for a webhook that takes them for granted. */
+void synthetic_fill(struct arena *arena, struct value *object, const struct value *schema);

@@ -128,6 +128,7 @@ static void describe_from_discovery(struct arena *arena, const struct discovery 
         target->is_known = true;
         VEC_ADD(arena, &target->versions, (*entry)->version);
     }
+    target->all_versions = target->versions;
 }
 
 static void describe(struct arena *arena, const struct cache *cache, struct target *target)
@@ -136,6 +137,8 @@ static void describe(struct arena *arena, const struct cache *cache, struct targ
         target->is_known = true;
         target->resource = target->live_crd->crd.resource;
         target->versions = target->live_crd->crd.served_versions;
+        FOR_EACH (version, &target->live_crd->crd.versions)
+            VEC_ADD(arena, &target->all_versions, version->name);
     } else if (target->lookup) {
         describe_from_discovery(arena, cache->discovery, target);
         bool crd_is_absent = collection_is_known(target->lookup);
@@ -146,16 +149,17 @@ static void describe(struct arena *arena, const struct cache *cache, struct targ
     target->label = target->name;
     if (target->version) {
         target->resource.version = target->version;
-        target->label = text_format(arena, "%s.%s.%s", text_before(arena, target->name, "."),
-                                    target->version, text_after(target->name, "."));
+        const char *plural = text_before(arena, target->name, ".");
+        target->label = kind_name(arena, text_format(arena, "%s.%s", plural, target->version),
+                                  text_after(target->name, "."));
     } else if (target->wanted->user_objects.count) {
         target->resource.version = target->wanted->user_objects.items[0].version;
     }
 }
 
-static const char *kind_name(struct arena *arena, const char *kind, const char *group)
+const char *kind_name(struct arena *arena, const char *kind, const char *group)
 {
-    return *group ? text_format(arena, "%s.%s", kind, group) : kind;
+    return text_is_empty(group) ? kind : text_format(arena, "%s.%s", kind, group);
 }
 
 /* The name of a CRD is in lower case, and its group has a dot. */
@@ -265,8 +269,6 @@ struct targets targets_resolve(struct arena *arena, struct cache *cache)
 {
     struct targets targets = {0};
     struct map seen = {0};
-    if (!cache->discovery)
-        cache->incomplete = true;
     FOR_EACH (wanted, cache->spec) {
         if (wanted->is_built_in)
             continue;
@@ -282,11 +284,41 @@ struct targets targets_resolve(struct arena *arena, struct cache *cache)
     return targets;
 }
 
+bool targets_have_types(const struct targets *targets)
+{
+    return targets->count && targets->items[0].kind == TARGET_TYPE;
+}
+
+struct target target_for_type(struct arena *arena, struct cache *cache, const char *name)
+{
+    struct target target = {.name = name, .label = name, .wanted = &selected_type};
+    if (group_is_built_in(text_after(name, "."))) {
+        describe_from_discovery(arena, cache->discovery, &target);
+        target.has_no_crd = true;
+    } else {
+        look_up(cache, &target, name);
+        describe(arena, cache, &target);
+    }
+    return target;
+}
+
 struct object_ref target_ref(struct arena *arena, const struct target *target)
 {
+    if (target->kind == TARGET_WEBHOOK)
+        return webhook_config_ref(arena, &target->manifest->config);
+    if (target->kind == TARGET_API_SERVICE)
+        return resource_ref(arena, &API_SERVICES, NULL, target->api_service->name);
+    if (target->unmatched_group)
+        return (struct object_ref){.kind = "Group", .name = target->unmatched_group};
+    if (text_starts_with(target->name, "-l "))
+        return (struct object_ref){.kind = "Selector", .name = text_after(target->name, " ")};
+    if (target->is_unmatched_selection)
+        return resource_ref(arena, &CRDS, NULL, NULL);
+    if (target->kind == TARGET_BUILT_IN)
+        return (struct object_ref){.kind = "Kind", .name = target->label};
     if (target->has_no_crd)
         return (struct object_ref){.name = target->name};
-    return resource_ref(arena, &CRDS, NULL, target->is_unmatched_selection ? NULL : target->name);
+    return resource_ref(arena, &CRDS, NULL, target->name);
 }
 
 struct sought target_sought(struct arena *arena, const struct target *target,

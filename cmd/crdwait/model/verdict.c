@@ -1,12 +1,22 @@
 #include "cmd/crdwait/model/verdict.h"
 
+/* Of a built-in kind with one guarded object, that object says more than the kind. */
+static struct object_ref subject_of(struct arena *arena, const struct verdict *verdict)
+{
+    const struct target *target = &verdict->target;
+    size_t guarded = target->wanted->user_objects.count - verdict->plan.unguarded_objects;
+    if (target->kind != TARGET_BUILT_IN || guarded != 1 || !verdict->plan.count)
+        return target_ref(arena, target);
+    return object_ref_of(arena, NULL, verdict->plan.items[0].user_object->object);
+}
+
 struct finding *verdict_add(struct arena *arena, struct verdict *verdict,
                             const struct finding_type *type, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
     struct finding *finding = finding_vadd(arena, &verdict->findings, type,
-                                           target_ref(arena, &verdict->target), format, arguments);
+                                           subject_of(arena, verdict), format, arguments);
     va_end(arguments);
     finding->group_key = finding->message;
     return finding;
@@ -33,6 +43,26 @@ size_t verdict_blockers(const struct wait_spec *spec, const struct verdict *verd
         if (finding_blocks(spec, finding))
             count++;
     return count;
+}
+
+bool verdict_is_idle(const struct verdict *verdict)
+{
+    if (verdict->target.kind != TARGET_BUILT_IN || verdict->plan.count)
+        return false;
+    return !verdict->findings.count && !verdict->controller.workloads.count;
+}
+
+bool target_is_incidental(const struct wait_spec *spec, const struct target *target)
+{
+    if (target->kind == TARGET_API_SERVICE)
+        return target->api_service->document != NULL;
+    return target->kind != TARGET_TYPE && !spec->awaits_objects_only;
+}
+
+void finding_soften(struct finding *finding)
+{
+    finding->severity = SEVERITY_WARNING;
+    finding->stays_warning = true;
 }
 
 void quote_server(struct arena *arena, struct finding *finding, const char *message)

@@ -32,6 +32,43 @@ struct live_configs live_configs(struct arena *arena, struct cache *cache)
     return configs;
 }
 
+const struct webhook_config *live_config_like(const struct live_configs *configs,
+                                              const struct webhook_config *wanted)
+{
+    FOR_EACH (entry, configs) {
+        const struct webhook_config *live = &(*entry)->config;
+        if (live->mutating == wanted->mutating && text_equal(live->name, wanted->name))
+            return live;
+    }
+    return NULL;
+}
+
+bool config_is_stub(const struct webhook_config *config)
+{
+    FOR_EACH (hook, &config->hooks)
+        if (hook->rules.count)
+            return false;
+    return true;
+}
+
+bool config_has_rule_for(const struct webhook_config *config, const struct target *target)
+{
+    FOR_EACH (hook, &config->hooks)
+        if (webhook_has_rule_for(hook, target))
+            return true;
+    return false;
+}
+
+bool type_skips_admission(const struct resource *resource)
+{
+    return text_equal(resource->group, MUTATING_WEBHOOKS.group);
+}
+
+bool type_is_namespace(const struct resource *resource)
+{
+    return text_is_empty(resource->group) && text_equal(resource->kind, NAMESPACES.kind);
+}
+
 static const struct webhook_rule *find_rule(const struct webhook *webhook,
                                             const struct target *target, const char *version,
                                             const char *operation)
@@ -39,7 +76,7 @@ static const struct webhook_rule *find_rule(const struct webhook *webhook,
     struct resource resource = target->resource;
     resource.version = version;
     struct admission_request request = {
-        .operation = operation, .resource = &resource, .versions = &target->versions};
+        .operation = operation, .resource = &resource, .versions = &target->all_versions};
     return webhook_matching_rule(webhook, &request);
 }
 
@@ -77,6 +114,10 @@ enum match webhook_applies(const struct webhook *webhook, const struct target *t
         return create == update ? create : MATCH_MAYBE;
     }
     if (!find_rule(webhook, target, attributes->version, operation))
+        return MATCH_NO;
+    /* A Namespace is selected by its own labels. */
+    if (type_is_namespace(&target->resource) &&
+        !selector_matches(&webhook->namespace_selector, &attributes->labels))
         return MATCH_NO;
     enum match match = selects(webhook, attributes, attributes->labels);
     if (match != MATCH_NO)
@@ -140,6 +181,11 @@ struct hook conversion_hook(struct arena *arena, const struct crd *crd)
         .address = &crd->conversion,
         .injector = crd->injector,
     };
+}
+
+struct object_ref service_ref(struct arena *arena, const struct webhook_address *address)
+{
+    return resource_ref(arena, &SERVICES, address->namespace, address->service);
 }
 
 bool hook_fails_open(const struct hook *hook)

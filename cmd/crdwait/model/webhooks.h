@@ -4,6 +4,8 @@
 #include "cmd/crdwait/model/targets.h"
 #include "common/model/webhook_health.h"
 
+#define NAMESPACE_NAME_LABEL "kubernetes.io/metadata.name"
+
 enum hook_type {
     HOOK_MUTATING,
     HOOK_VALIDATING,
@@ -39,6 +41,8 @@ struct hooks {
 struct hook admission_hook(struct arena *arena, const struct webhook_config *config,
                            const struct webhook *webhook);
 struct hook conversion_hook(struct arena *arena, const struct crd *crd);
+/* Only for an address that names a Service. */
+struct object_ref service_ref(struct arena *arena, const struct webhook_address *address);
 bool hook_fails_open(const struct hook *hook);
 const char *hook_key(struct arena *arena, enum hook_type type, const char *name);
 /* "mutating webhook 'defaults.example.com'", "the conversion webhook". */
@@ -51,6 +55,15 @@ struct live_configs {
 
 /* Mutating first, and then by name: the order in which the server calls them. */
 struct live_configs live_configs(struct arena *arena, struct cache *cache);
+/* The live configuration with the type and name of `wanted`, or NULL. */
+const struct webhook_config *live_config_like(const struct live_configs *configs,
+                                              const struct webhook_config *wanted);
+/* A stub is a configuration with no rules at all. */
+bool config_is_stub(const struct webhook_config *config);
+bool config_has_rule_for(const struct webhook_config *config, const struct target *target);
+/* The server exempts admission's own objects, so that a bad webhook can always be removed. */
+bool type_skips_admission(const struct resource *resource);
+bool type_is_namespace(const struct resource *resource);
 
 /* Where a request goes, and with what: all that a webhook's rules and selectors look at. */
 struct request_attributes {

@@ -1,19 +1,51 @@
-/* The display while the waits run: a line for each target, under a count and the time left. */
+/* The display while the waits run: a line for each cause, under a count and the time left. */
 #include "cmd/crdwait/report/report.h"
 
 #include "common/cli/progress.h"
+
+/* The targets that wait for one thing. */
+struct cause {
+    const struct target_status *first;
+    size_t types, others;
+};
 
 static bool deserves_line(const struct context_view *view, const struct target_status *target)
 {
     /* A dry run is usually answered at once, so only a slow one is mentioned. */
     millis probing_since = view->state->probing_since;
     bool probes_are_slow = probing_since && clock_now() - probing_since > SECOND;
-    if (target->awaits_probes && !probes_are_slow)
-        return false;
-    if (!target->passes || progress_is_live())
-        return true;
-    /* A log hears that a target passes only if it has heard that the target was awaited. */
-    return map_has(&view->shown, target->label);
+    return !target->passes && (!target->awaits_probes || probes_are_slow);
+}
+
+static struct map causes_of(struct arena *scratch, const struct context_view *view)
+{
+    struct map causes = {0};
+    FOR_EACH (target, &view->state->status->targets) {
+        if (!deserves_line(view, target))
+            continue;
+        struct cause *cause = map_get(&causes, target->cause_key);
+        if (!cause) {
+            cause = NEW(scratch, struct cause);
+            cause->first = target;
+            map_set(scratch, &causes, target->cause_key, cause);
+        }
+        if (target->kind == TARGET_TYPE)
+            cause->types++;
+        else
+            cause->others++;
+    }
+    return causes;
+}
+
+static const char *subject_of(struct arena *arena, const struct cause *cause)
+{
+    const struct target_status *first = cause->first;
+    size_t count = cause->types + cause->others;
+    if (cause->types > 1 && first->service)
+        return text_format(arena, "%zu types wait for %s", cause->types, first->service);
+    if (count > 1)
+        return text_format(arena, "%s and %zu more", first->label, count - 1);
+    return first->label;
 }
 
 static const char *where_else(struct arena *arena, const struct overview *overview,
@@ -27,16 +59,55 @@ static const char *where_else(struct arena *arena, const struct overview *overvi
     return text_format(arena, " -> it is in context %s", strings_join(arena, &found, ", "));
 }
 
-static void show_target(struct arena *scratch, const struct overview *overview,
-                        struct context_view *view, const struct target_status *target)
+static bool awaits_probes(const struct wait_status *status)
 {
+    FOR_EACH (target, &status->targets)
+        if (target->awaits_probes)
+            return true;
+    return false;
+}
+
+static void remove_row(struct context_view *view, const char *key)
+{
+    const char *subject = map_get(&view->rows, key);
+    if (subject)
+        progress_remove(subject);
+}
+
+static void show_cause(struct arena *scratch, const struct overview *overview,
+                       struct context_view *view, const char *key, const struct cause *cause)
+{
+    struct arena *arena = overview->run->arena;
     const char *context = view->client->connection->context;
-    const char *subject = target->label;
+    const char *subject = subject_of(scratch, cause);
     if (overview->contexts.count > 1)
-        subject = text_format(scratch, "%s in '%s'", target->label, context);
-    map_add_key(overview->run->arena, &view->shown, target->label);
-    progress_set(subject, target->passes ? PROGRESS_DONE : PROGRESS_WAITING, "%s%s",
-                 target->summary, where_else(scratch, overview, target, context));
+        subject = text_format(scratch, "%s in '%s'", subject, context);
+    const char *shown = map_get(&view->rows, key);
+    /* A log does not hear of each target that a cause gains or loses. */
+    if (!shown || (progress_is_live() && !text_equal(shown, subject))) {
+        remove_row(view, key);
+        shown = text_copy(arena, subject);
+        map_set(arena, &view->rows, text_copy(arena, key), (void *)shown);
+    }
+    progress_set(shown, PROGRESS_WAITING, "%s%s", cause->first->summary,
+                 where_else(scratch, overview, cause->first, context));
+}
+
+static void show_causes(struct arena *scratch, const struct overview *overview,
+                        struct context_view *view)
+{
+    struct map causes = causes_of(scratch, view);
+    /* A cause is out of sight while its target is tried again, and may well come back. */
+    if (causes.count || !awaits_probes(view->state->status)) {
+        FOR_EACH (row, &view->rows) {
+            if (map_has(&causes, row->key))
+                continue;
+            remove_row(view, row->key);
+            row->value = NULL;
+        }
+    }
+    FOR_EACH (entry, &causes)
+        show_cause(scratch, overview, view, entry->key, entry->value);
 }
 
 void show_progress(struct overview *overview)
@@ -48,11 +119,10 @@ void show_progress(struct overview *overview)
         const struct wait_status *status = (*view)->state->status;
         if (!status)
             continue;
-        passing += status->passing;
-        total += status->targets.count;
-        FOR_EACH (target, &status->targets)
-            if (deserves_line(*view, target))
-                show_target(scratch, overview, *view, target);
+        struct target_count count = count_main_targets(status);
+        passing += count.passing;
+        total += count.all;
+        show_causes(scratch, overview, *view);
     }
     millis seconds_left = (overview->deadline - clock_now() + SECOND - 1) / SECOND;
     const char *left = duration_format(scratch, seconds_left * SECOND);

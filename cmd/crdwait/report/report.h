@@ -12,7 +12,8 @@ struct context_view {
     struct {
         VEC(struct stored_check *);
     } stored_checks;
-    struct map shown; /* the labels of the targets that have a line of progress */
+    bool is_answered, holds; /* set by report_summary */
+    struct map rows;         /* the subject of each cause's line of progress, by the cause's key */
 };
 
 struct overview {
@@ -21,6 +22,7 @@ struct overview {
     struct {
         VEC(struct context_view *);
     } contexts;
+    struct client *controller_client; /* or NULL */
     struct search search;
     millis started_at, deadline;
     bool omits_conclusion; /* the caller prints a last line of its own */
@@ -28,6 +30,9 @@ struct overview {
 
 void show_progress(struct overview *overview);
 void report_summary(const struct overview *overview);
+/* conclusion.c. The last line for one context, whose `result` is as in the JSON document. */
+void say_conclusion(const struct overview *overview, const struct context_view *view,
+                    const char *result);
 /* Adds what --search-contexts found, or could find, to a crd-missing finding of context `own`. */
 void explain_missing_crd(struct arena *arena, const struct search *search, struct sought sought,
                          const char *own, struct finding *finding);

@@ -6,66 +6,28 @@ static const char *cause_on_one_line(struct arena *arena, const struct finding *
 {
     struct buf line = buf_new(arena);
     buf_format(&line, "[%s] %s", finding->type->code, finding->message);
-    if (text_ends_with(finding->message, "."))
+    if (text_ends_with(finding->message, ".") || text_ends_with(finding->message, ":"))
         buf_truncate(&line, line.length - 1);
-    if (finding->field)
-        buf_format(&line, " -> %s", finding->field);
     FOR_EACH (detail, &finding->details)
         if (!text_starts_with(*detail, QUOTED))
             buf_format(&line, " -> %s", *detail);
     return buf_text(&line);
 }
 
-/* One dead pod holds all of an operator's CRDs, and its details are long, so they are told once. */
-static const char *describe_cause(struct arena *arena, const struct finding *cause,
-                                  struct map *causes_told)
-{
-    if (!cause->group_key || !cause->details.count)
-        return cause_on_one_line(arena, cause);
-    const char *key = text_format(arena, "%s %s", cause->type->code, cause->group_key);
-    bool is_new = map_add_key(arena, causes_told, key);
-    if (is_new)
-        return cause_on_one_line(arena, cause);
-    return text_format(arena, "[%s] as above", cause->type->code);
-}
-
-static size_t count_graded(const struct hooks *hooks, enum grade grade)
-{
-    size_t count = 0;
-    FOR_EACH (hook, hooks)
-        if (hook->grade == grade)
-            count++;
-    return count;
-}
-
-static const char *describe_hooks(struct arena *arena, const struct probe_plan *plan)
-{
-    static const enum grade best_first[] = {GRADE_PROVED, GRADE_INFERRED, GRADE_DOWN,
-                                            GRADE_UNCHECKED};
-    if (!plan->hooks.count)
-        return plan->hooks_unknown ? "webhooks unknown" : "no webhook matches";
-    struct buf counts = buf_new(arena);
-    FOR_EACH_IN (grade, best_first) {
-        size_t count = count_graded(&plan->hooks, *grade);
-        if (!count)
-            continue;
-        buf_separate(&counts, ", ");
-        buf_format(&counts, "%s %s", text_count(arena, count, "webhook"), grade_names[*grade]);
-    }
-    return buf_text(&counts);
-}
-
 static const char *describe_success(struct arena *arena, const struct verdict *verdict,
                                     enum stage stage)
 {
     const char *version = verdict->target.resource.version;
-    if (stage == STAGE_ESTABLISHED || stage == STAGE_DELETED)
+    if (stage == STAGE_DELETED)
         return stage_names[stage];
-    if (stage == STAGE_SERVED)
-        return text_format(arena, "served at %s", version);
-    const char *namespace = verdict->plan.items[0].attributes.namespace;
-    return text_format(arena, "%s at %s%s; %s", stage_names[stage], version,
-                       in_namespace(arena, namespace), describe_hooks(arena, &verdict->plan));
+    if (verdict->target.kind == TARGET_API_SERVICE)
+        return "available";
+    if (stage == STAGE_ESTABLISHED || verdict->target.kind != TARGET_TYPE)
+        return stage_names[stage];
+    const char *namespace =
+        verdict->plan.count ? verdict->plan.items[0].attributes.namespace : NULL;
+    return text_format(arena, "%s at %s%s", stage_names[stage], version,
+                       in_namespace(arena, namespace));
 }
 
 static void add_hooks(struct arena *arena, const struct hooks *hooks, struct target_status *target)
@@ -87,6 +49,13 @@ static void add_hooks(struct arena *arena, const struct hooks *hooks, struct tar
     }
 }
 
+static const char *describe_workload(struct arena *arena, const struct controller *controller,
+                                     struct object_ref workload)
+{
+    return text_format(arena, "%s%s", object_ref_format(arena, workload),
+                       controller->source == CONTROLLER_FROM_GUESS ? " (a guess)" : "");
+}
+
 static void add_controller(struct arena *arena, const struct controller *controller,
                            struct target_status *target)
 {
@@ -97,7 +66,6 @@ static void add_controller(struct arena *arena, const struct controller *control
     };
     if (controller->source == CONTROLLER_NOT_IDENTIFIED)
         return;
-    const char *remark = controller->source == CONTROLLER_FROM_GUESS ? " (a guess)" : "";
     struct value *json = value_put(arena, target->json, "controller", VALUE_OBJECT);
     value_put_text(arena, json, "source", source_names[controller->source]);
     struct value *list = value_put(arena, json, "workloads", VALUE_ARRAY);
@@ -105,7 +73,7 @@ static void add_controller(struct arena *arena, const struct controller *control
         object_ref_put(arena, list, NULL, *workload);
         VEC_ADD(
             arena, &target->details,
-            text_format(arena, "controller: %s%s", object_ref_format(arena, *workload), remark));
+            text_format(arena, "controller: %s", describe_workload(arena, controller, *workload)));
     }
 }
 
@@ -118,35 +86,85 @@ static const struct finding *first_blocker(const struct wait_spec *spec,
     return NULL;
 }
 
-static struct target_status target_status_of(struct arena *arena, const struct verdict *verdict,
-                                             const struct wait_spec *spec, struct map *causes_told)
+static void set_cause(struct arena *arena, const struct finding *cause,
+                      struct target_status *target)
 {
+    target->summary = cause_on_one_line(arena, cause);
+    target->cause_key =
+        text_format(arena, "%s %s", cause->type->code, text_or(cause->group_key, target->label));
+    if (text_starts_with(cause->group_key, "service/"))
+        target->service = text_copy(arena, cause->group_key);
+    value_put_text(arena, target->json, "cause", cause->type->code);
+}
+
+static struct target_status target_status_of(struct arena *arena, const struct verdict *verdict,
+                                             const struct wait_spec *spec)
+{
+    static const char *const kind_names[] = {
+        [TARGET_BUILT_IN] = "objects",
+        [TARGET_WEBHOOK] = "webhook",
+        [TARGET_API_SERVICE] = "apiservice",
+    };
+    const struct target *judged = &verdict->target;
     const struct finding *cause = first_blocker(spec, verdict);
     struct target_status target = {
-        .label = text_copy(arena, verdict->target.label),
-        .wanted = verdict->target.wanted,
-        .sought = target_sought(arena, &verdict->target, spec),
+        .label = text_copy(arena, judged->label),
+        .kind = judged->kind,
+        .sought = target_sought(arena, judged, spec),
         .passes = !cause,
         .is_missing = verdict->is_missing,
         .awaits_probes = verdict->awaits_probes,
+        .is_asked_for = !target_is_incidental(spec, judged),
+        .harm = judged->live_crd ? judged->live_crd->difference.harm : HARM_NONE,
         .json = value_new(arena, VALUE_OBJECT),
     };
-    if (cause)
-        target.summary = describe_cause(arena, cause, causes_told);
-    else
-        target.summary = describe_success(arena, verdict, spec->stage);
     FOR_EACH (finding, &verdict->findings)
         finding_copy(arena, &target.findings, finding);
 
-    value_put_text(arena, target.json, "name", verdict->target.name);
-    value_put_text(arena, target.json, "version", text_or(verdict->target.resource.version, NULL));
+    value_put_text(arena, target.json, "name", judged->name);
+    if (target.is_asked_for)
+        value_put_text(arena, target.json, "version", text_or(judged->resource.version, NULL));
+    else
+        value_put_text(arena, target.json, "type", kind_names[judged->kind]);
     value_put_bool(arena, target.json, "met", target.passes);
     if (cause)
-        value_put_text(arena, target.json, "cause", cause->type->code);
-    if (verdict->is_probed)
+        set_cause(arena, cause, &target);
+    else
+        target.summary = describe_success(arena, verdict, spec->stage);
+    if (verdict->plan.fingerprint)
         add_hooks(arena, &verdict->plan.hooks, &target);
     add_controller(arena, &verdict->controller, &target);
     return target;
+}
+
+static void count_webhooks(struct wait_status *status, const struct verdicts *verdicts)
+{
+    struct arena *scratch = arena_new();
+    struct map best = {0};
+    FOR_EACH (verdict, verdicts) {
+        if (verdict->plan.hooks_unknown)
+            status->has_unknown_webhooks = true;
+        FOR_EACH (hook, &verdict->plan.hooks) {
+            const char *key =
+                object_key(scratch, hook->owner.name, hook_key(scratch, hook->type, hook->name));
+            const struct hook *seen = map_get(&best, key);
+            if (!seen || hook->grade > seen->grade)
+                map_set(scratch, &best, key, hook);
+        }
+    }
+    FOR_EACH (entry, &best)
+        status->webhooks[((const struct hook *)entry->value)->grade]++;
+    arena_free(scratch);
+}
+
+static void count_objects(struct wait_status *status, const struct verdict *verdict)
+{
+    size_t all = verdict->target.wanted->user_objects.count;
+    size_t unguarded = verdict->plan.unguarded_objects;
+    size_t untried = verdict->plan.fingerprint ? verdict->untried_objects : all;
+    status->unguarded_objects += unguarded;
+    status->untried_objects += untried;
+    status->tried_objects += all - unguarded - untried;
 }
 
 /* The user did not choose the fields of a synthetic object, or the version of a later probe. */
@@ -171,15 +189,22 @@ struct wait_status *wait_status_new(const struct verdicts *verdicts, const struc
 {
     struct arena *arena = arena_new();
     struct wait_status *status = NEW(arena, struct wait_status);
-    struct map causes_told = {0};
     status->arena = arena;
+    count_webhooks(status, verdicts);
     FOR_EACH (verdict, verdicts) {
-        struct target_status target = target_status_of(arena, verdict, cache->spec, &causes_told);
+        if (verdict->target.kind == TARGET_BUILT_IN)
+            count_objects(status, verdict);
+        if (verdict_is_idle(verdict))
+            continue;
+        struct target_status target = target_status_of(arena, verdict, cache->spec);
         VEC_ADD(arena, &status->targets, target);
         if (target.passes)
             status->passing++;
+        FOR_EACH (workload, &verdict->controller.workloads)
+            strings_add_once(arena, &status->controllers,
+                             describe_workload(arena, &verdict->controller, *workload));
         const struct probe_results *results = map_get(results_by_target, verdict->target.label);
-        if (results && !verdict->awaits_probes)
+        if (results && !verdict->awaits_probes && verdict->target.kind != TARGET_WEBHOOK)
             add_warnings(status, &verdict->plan, results);
     }
     return status;
@@ -189,4 +214,19 @@ void wait_status_free(struct wait_status *status)
 {
     if (status)
         arena_free(status->arena);
+}
+
+struct target_count count_main_targets(const struct wait_status *status)
+{
+    struct target_count count = {0};
+    FOR_EACH (target, &status->targets) {
+        if (!target->is_asked_for)
+            continue;
+        count.all++;
+        if (target->passes)
+            count.passing++;
+    }
+    if (count.all)
+        return count;
+    return (struct target_count){.all = status->targets.count, .passing = status->passing};
 }

@@ -8,9 +8,13 @@
 
 struct target_status {
     const char *label;
-    const struct wanted_type *wanted;
+    enum target_kind kind;
     struct sought sought;
     bool passes, is_missing, awaits_probes;
+    bool is_asked_for;      /* a type, or an APIService by name */
+    enum crd_harm harm;     /* of the file's CRD, if the live one differs */
+    const char *cause_key;  /* shared by the targets that wait for the same thing */
+    const char *service;    /* whose fault that is, or NULL */
     const char *summary;    /* what holds, or the first cause and its details, on one line */
     struct strings details; /* a line for each webhook and controller */
     struct findings findings;
@@ -21,9 +25,15 @@ struct wait_status {
     struct arena *arena;
     struct {
         VEC(struct target_status);
-    } targets;
+    } targets;               /* without those that have nothing to show */
     struct strings warnings; /* the server's */
     size_t passing;
+
+    size_t webhooks[GRADE_PROVED + 1]; /* each counts once, with its best grade */
+    bool has_unknown_webhooks;
+    struct strings controllers;
+    /* The built-in objects of the files. */
+    size_t tried_objects, untried_objects, unguarded_objects;
 };
 
 /* How far a wait has come. */
@@ -35,9 +45,17 @@ struct wait_state {
     /* Set if the wait ended because the server cannot be used. */
     int fatal_status;
     struct error fatal;
+    const struct client *fatal_client;
 };
 
 struct wait_status *wait_status_new(const struct verdicts *verdicts, const struct cache *cache,
                                     const struct map *results_by_target);
 /* Accepts NULL. */
 void wait_status_free(struct wait_status *status);
+
+struct target_count {
+    size_t all, passing;
+};
+
+/* Counts what was asked for, or everything if the files have only built-in objects. */
+struct target_count count_main_targets(const struct wait_status *status);

@@ -59,7 +59,7 @@ use_account_without_metrics() {
 @test "a hook for UPDATE alone is checked too" {
     make_service hook
     make_hook validating checks hook /allow '.rules[0].operations = ["UPDATE"]'
-    waiting_for webhook-no-endpoints "widgets.$GROUP"
+    waiting_for webhook-no-endpoints "widgets.$GROUP" -v 1
     make_resource Widget stored
     make_deployment hook
     eventually has_said "[webhook-refused]"

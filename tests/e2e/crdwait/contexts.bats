@@ -70,3 +70,31 @@ setup() {
     assert_stdout "context user: ready" "context gone: not fully checked"
     assert_finding no-connection error "Connection refused"
 }
+
+@test "a context that passed early is looked at again before exit 0" {
+    jq --arg ns "$NS" '.contexts += [{name: "early", context: {cluster: "user", user: "user", namespace: $ns}},
+        {name: "late", context: {cluster: "user", user: "user", namespace: "\($ns)-late"}}]' "$KUBECONFIG" >next.json
+    mv next.json "$KUBECONFIG"
+    waiting_for namespace-missing "widgets.$GROUP" --for admitted --context early --context late
+    make_service hook
+    make_hook validating checks hook /allow ".namespaceSelector.matchLabels[\"kubernetes.io/metadata.name\"] = \"$NS\""
+    hook_is_live "failed calling"
+    consistently 2 is_running
+
+    make_namespace "$NS-late"
+    eventually has_said "in 'early': [webhook-no-endpoints]"
+    start_webhook hook
+    finish
+    assert_status 0
+}
+
+@test "--controller-context awaits the controller in the other cluster, and sends it no --token" {
+    crd_json Gadget | kubectl create --validate=false --context meta -f -
+    spawn kubectl-crdwait "gadgets.$GROUP" --controller-context user --controller "$NS/deployment/manager" \
+        --token "$(<"$META/users/admin.token")" --timeout=5m
+    eventually has_said "deployment/manager -n $NS does not exist"
+    make_deployment manager
+    finish
+    assert_status 0
+    assert_stdout "controller deployment/manager -n $NS in context user"
+}

@@ -17,7 +17,7 @@ setup() { begin_test && make_crd Widget; }
     make_hook mutating defaults manager /default/spec.size/3
     steer "pods/$(field pods '.items[0].metadata.name')" start 0
     passes
-    assert_stdout "controller: deployment/manager -n $NS (a guess)" "1 webhook proved"
+    assert_stdout "controller deployment/manager -n $NS (a guess)" "1 webhook proved"
     assert_equal "$(jq .spec.size stored.json)" 3
 }
 

@@ -74,13 +74,13 @@ export VALIDATE=strict
     passes ".apiVersion = \"$GROUP/v2\""
 }
 
-@test "an upgrade is awaited, and the first path that differs is named" {
+@test "an upgrade is awaited, and what differs is named" {
     local old='{type: "object", properties: {size: {type: "integer"}}}'
     make_crd Widget "$(with_spec "$old")"
     crd_json Widget "$(with_spec "($old | .properties.new.type = \"string\")")" >new.json
     capture kubectl-crdwait -f new.json --timeout=0
     assert_status 1
-    assert_finding crd-differs error "new.json:1" "properties.spec.properties.new"
+    assert_finding crd-differs error "new.json:1" "widgets: adds spec.new"
 
     resource_json Widget w '.spec.new = "x"' >widget.json
     capture kubectl-crdwait -f widget.json --timeout=0
@@ -166,7 +166,8 @@ api_service() {
     kubectl create -f crds.json --validate=false --kubeconfig admin.kubeconfig >/dev/null
     finish
     assert_status 0
-    assert_equal "$(grep -c ': ready at v1' <<<"$output")" 30
+    assert_stdout "30 types ready in "
+    ((${#lines[@]} < 10))
     assert_equal "$(requests_of waiter '.verb == "watch"' | grep -o 'metadata.name%3Dk[0-9]*s' | sort -u | wc -l)" 16
     assert_no_writes waiter
 }
@@ -176,7 +177,7 @@ api_service() {
     make_crd Widget
     time_out_at "1 of 2 ready" check "gizmos.$GROUP"
     assert_status 1
-    assert_stdout "widgets.$GROUP: ready" "Timed out after ${TIMEOUT%s}" ": 1 of 2 ready."
+    assert_stdout "widgets.$GROUP: ready" "Timed out after ${TIMEOUT%s}" ": 1 of 2 ready. Not ready: gizmos.$GROUP"
     assert_finding crd-missing error "crd/gizmos.$GROUP"
     assert_equal "$(grep -c crd-missing <<<"${stderr:?}")" 1
 }

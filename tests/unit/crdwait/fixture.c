@@ -84,6 +84,7 @@ static const struct wait_spec *spec_of(enum stage stage, const struct world *wor
         .selects_crds = world->groups || world->selector,
         .groups = strings_split(arena, text_or(world->groups, ""), ','),
         .given_namespace = world->namespace,
+        .controller_context = world->controller_live ? "other" : NULL,
         .allowed = strings_split(arena, text_or(world->allow, ""), ','),
     };
     struct error err;
@@ -103,15 +104,37 @@ static const struct wait_spec *spec_of(enum stage stage, const struct world *wor
     return spec;
 }
 
+/* The server has each built-in kind that the file has at v1. */
+static struct discovery *discovery_for(const struct world *world, const struct wait_spec *spec)
+{
+    struct discovery *discovery = discovery_of(world->live);
+    FOR_EACH (wanted, spec) {
+        if (!wanted->is_built_in || !text_equal(wanted->user_objects.items[0].version, "v1"))
+            continue;
+        if (discovery_find_kind(discovery, wanted->group, NULL, wanted->kind))
+            continue;
+        struct resource *resource = NEW(scratch(), struct resource);
+        *resource = (struct resource){
+            .group = wanted->group,
+            .version = "v1",
+            .kind = wanted->kind,
+            .plural = text_format(scratch(), "%ss", text_lower(scratch(), wanted->kind)),
+        };
+        discovery_add(discovery, resource);
+    }
+    return discovery;
+}
+
 static struct cache *empty_cache(enum stage stage, const struct world *world)
 {
+    const struct wait_spec *spec = spec_of(stage, world);
     struct cache *cache = NEW(scratch(), struct cache);
     *cache = (struct cache){
         .arena = scratch(),
-        .spec = spec_of(stage, world),
+        .spec = spec,
         .description = "the test",
         .namespace = text_or(world->namespace, "shop"),
-        .discovery = discovery_of(world->live),
+        .discovery = discovery_for(world, spec),
         .wall_time = world->wall_time,
     };
     return cache;
@@ -132,6 +155,7 @@ static struct probe_reply reply_to(const struct probe *probe, const char *reply,
     return (struct probe_reply){
         .admission = admission_classify(scratch(), (int)strtol(reply, NULL, 10), message),
         .message = message,
+        .managed_versions = strings_split(scratch(), text_or(world->managed_versions, ""), ','),
         .operation = probe->kind == PROBE_STORED ? "UPDATE" : "CREATE",
         .labels = labels_from(scratch(), from_yaml(text_or(world->final_labels, "{}"))),
     };
@@ -162,16 +186,22 @@ static struct probe_results *run_probes(const struct probe_plan *plan, const str
 struct verdicts judge_all(enum stage stage, const struct world *world)
 {
     struct cache *cache = empty_cache(stage, world);
+    struct world other = *world;
+    other.live = world->controller_live;
+    struct cache *controller_cache = other.live ? empty_cache(stage, &other) : NULL;
     struct map results = {0};
     for (;;) {
         struct judge_context judge = {
             .arena = scratch(),
             .cache = cache,
+            .controller_cache = controller_cache,
             .results_by_target = &results,
             .has_metrics = world->counted != NULL,
         };
         struct verdicts verdicts = check_readiness(&judge);
         load_what_was_asked(cache, world);
+        if (controller_cache)
+            load_what_was_asked(controller_cache, &other);
         if (cache->incomplete)
             continue;
         bool has_probed = false;
@@ -189,7 +219,11 @@ struct verdicts judge_all(enum stage stage, const struct world *world)
 struct verdict judge_world(enum stage stage, const struct world *world)
 {
     struct verdicts verdicts = judge_all(stage, world);
-    return *VEC_LAST(&verdicts);
+    const struct verdict *last = verdicts.items;
+    FOR_EACH (verdict, &verdicts)
+        if (verdict->target.kind == TARGET_TYPE)
+            last = verdict;
+    return *last;
 }
 
 const char *text_of(const struct findings *findings)
@@ -207,6 +241,12 @@ const char *text_of(const struct findings *findings)
             buf_format(&text, "%s\n", *detail);
         buf_format(&text, "%s\nfix: %s\n", text_or(finding->advice, ""),
                    text_or(finding->command, ""));
+        if (finding->accept.command)
+            buf_format(&text, "to accept: %s\n", finding->accept.command);
+        if (finding->stays_warning)
+            buf_add(&text, "stays a warning\n");
+        if (finding->context)
+            buf_format(&text, "in context %s\n", finding->context);
     }
     return buf_text(&text);
 }

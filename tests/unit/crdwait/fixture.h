@@ -19,17 +19,19 @@ struct world {
         *allow;
 
     const char *live;
-    const char *forbidden; /* the plurals that may not be read */
+    const char *controller_live; /* the cluster of --controller-context */
+    const char *forbidden;       /* the plurals that may not be read */
     millis wall_time;
 
     const char *const *replies;       /* "STATUS message" for each probe; the last one repeats */
+    const char *managed_versions;     /* of the stored object, joined by commas */
     const char *final_labels;         /* of the objects in the replies, as YAML */
     const struct hook_calls *counted; /* for every webhook; NULL if /metrics may not be read */
 };
 
 /* Everything that a judge may ask for is loaded on demand, as in a real wait. */
 struct verdicts judge_all(enum stage stage, const struct world *world);
-/* The verdict of the last target. */
+/* The verdict of the last type, or else of the first target. */
 struct verdict judge_world(enum stage stage, const struct world *world);
 /* With the webhook configurations loaded. */
 struct cache *cache_of(const struct world *world);

@@ -79,3 +79,9 @@
              ", namespace: " namespace "}, spec: {selector: {matchLabels: "                        \
                                        "{app: hook}}, template: {metadata: {labels: {app: "        \
                                        "hook}}}, " spec "}, status: {" status "}")
+
+#define CORE_TYPES SERVED_TYPE("configmaps", "''", "ConfigMap") SERVED_TYPE("pods", "''", "Pod")
+#define ON_CORE(operation, resource)                                                               \
+    "rules: [{apiGroups: [''], apiVersions: [v1], resources: [" resource                           \
+    "], operations: [" operation "]}], "
+#define SERVED_HOOK(type, fields) HOOK(type, "h", AT_SERVICE fields) SERVICE READY_ENDPOINT

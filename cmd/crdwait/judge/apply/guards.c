@@ -117,11 +117,3 @@ const char *service_key(struct arena *arena, const struct webhook_address *addre
 {
     return address->service ? object_key(arena, address->namespace, address->service) : NULL;
 }
-
-bool config_is_stub(const struct webhook_config *config)
-{
-    FOR_EACH (hook, &config->hooks)
-        if (hook->rules.count)
-            return false;
-    return true;
-}

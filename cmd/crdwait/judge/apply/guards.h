@@ -20,5 +20,3 @@ bool guards_by_name(const struct step *step, const struct webhook *webhook);
 
 /* "NAMESPACE/NAME" of the Service, or NULL for a url. */
 const char *service_key(struct arena *arena, const struct webhook_address *address);
-/* It has no rule at all, since its operator writes them. */
-bool config_is_stub(const struct webhook_config *config);

@@ -100,3 +100,18 @@ Test(pod, says_why_it_is_not_ready)
                                                row->status))),
                     row->problem);
 }
+
+Test(admission, leaves_out_the_objects_that_a_message_quotes)
+{
+    static const struct {
+        const char *message, *kept;
+    } cases[] = {
+        {"spec.size: Invalid value: 5: too big", "spec.size: Invalid value: 5: too big"},
+        {"patch: Invalid value: \"{\\\"a\\\":\\\"s3cret: x\\\"}\": unknown field",
+         "patch: Invalid value: (left out): unknown field"},
+        {"patch: Invalid value: \"map[a:s3cret]\": no", "patch: Invalid value: (left out): no"},
+        {"Invalid value: \"{unfinished", "Invalid value: (left out)"},
+    };
+    FOR_EACH_IN (row, cases)
+        expect_text(row->message, without_quoted_objects(scratch(), row->message), row->kept);
+}

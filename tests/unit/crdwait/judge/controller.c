@@ -135,3 +135,59 @@ Test(controller, is_found_in_the_manifest)
     };
     EXPECT_EXAMPLES(STAGE_READY, examples);
 }
+
+#define REGISTERS                                                                                  \
+    "{apiGroups: [admissionregistration.k8s.io], resources: [mutatingwebhookconfigurations], "     \
+    "verbs: [create]}"
+#define OPERATOR(rules) WIDGET_CRD GRANT("op", WRITES_STATUS ", " rules) UP("op")
+#define SELECTING(name, port)                                                                      \
+    DOCUMENT("v1", "Service",                                                                      \
+             "metadata: {name: " name                                                              \
+             ", namespace: op}, spec: {selector: {app: hook}, ports: [{name: " port "}]}")
+
+Test(controller, that_shows_signs_of_a_webhook_to_come_gets_a_warning)
+{
+    const struct example examples[] = {
+        {"both signs",
+         {.live = OPERATOR(REGISTERS) SERVICE},
+         "webhook-expected",
+         "may write webhook configurations|service/hook selects|--require-webhook"},
+        {"only the permission",
+         {.live = OPERATOR(REGISTERS) SELECTING("manager", "metrics")},
+         "webhook-expected",
+         "stays a warning"},
+        {"only a webhook's Service",
+         {.live = OPERATOR(CREATES) SELECTING("webhook", "https")},
+         "webhook-expected",
+         "stays a warning"},
+        {"only some Service", {.live = OPERATOR(CREATES) SERVICE}, ""},
+        {"it has registered one for another type",
+         {.live = OPERATOR(REGISTERS) SERVED_HOOK("Mutating", ON_CORE("CREATE", "pods"))},
+         ""},
+    };
+    EXPECT_EXAMPLES(STAGE_READY, examples);
+}
+
+Test(controller, may_run_in_another_cluster)
+{
+    const struct example examples[] = {
+        {"it is up there",
+         {.live = WIDGET_CRD, .controller_live = GRANT("op", WATCHES) UP("op")},
+         ""},
+        {"it is up only here",
+         {.live = WIDGET_CRD UP("op"),
+          .controller_live = DOWN("op"),
+          .controller = "op/deploy/manager"},
+         "controller-unavailable",
+         "in context other"},
+        {"nothing there names the group",
+         {.live = WIDGET_CRD, .controller_live = UP("op")},
+         "controller-unchecked",
+         "--controller NAMESPACE"},
+        {"the CRD went there too",
+         {.live = "", .controller_live = WIDGET_CRD},
+         "crd-missing",
+         "it is in 'other', where the controller runs"},
+    };
+    EXPECT_EXAMPLES(STAGE_READY, examples);
+}

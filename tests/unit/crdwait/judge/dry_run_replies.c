@@ -89,3 +89,48 @@ Test(dry_run_replies, an_aggregated_type_need_not_offer_a_list)
     FOR_EACH_IN (row, cases)
         expect_reply(world, row->reply, row->codes, row->parts);
 }
+
+#define UNKNOWN(field) "400 strict decoding error: unknown field \"" field "\""
+#define CRD_WITH_SIZE                                                                              \
+    WIDGET_CRD_WITH(                                                                               \
+        "",                                                                                        \
+        "versions: [{name: v1, served: true, storage: true, schema: {openAPIV3Schema: "            \
+        "{properties: {spec: {properties: {size: {type: integer}}}}}}}]",                          \
+        ESTABLISHED)
+
+Test(dry_run_replies, an_invalid_object_ends_the_wait_unless_a_crd_change_may_come)
+{
+    static const struct {
+        const char *reply, *file;
+        bool ends_wait;
+    } cases[] = {
+        {INVALID, WIDGET, true},
+        {UNKNOWN("spec.szie"), WIDGET, true},
+        {UNKNOWN("spec.replicas"), WIDGET, false},
+        {UNKNOWN("spec.replicas"), CRD_WITH_SIZE WIDGET, true},
+        {UNKNOWN("spec.size"), CRD_WITH_SIZE WIDGET, false},
+    };
+    FOR_EACH_IN (row, cases) {
+        struct world world = {
+            .live = CRD_WITH_SIZE, .file = row->file, .replies = REPLIES(row->reply)};
+        struct verdicts verdicts = judge_all(STAGE_ADMITTED, &world);
+        expect_findings(row->reply, &verdicts.items[0].findings, "object-invalid", NULL);
+        expect_number(row->reply, verdicts.items[0].ends_wait, row->ends_wait);
+    }
+}
+
+Test(dry_run_replies, name_what_a_dropped_version_has_left_behind)
+{
+    static const struct reply_case cases[] = {
+        {"500 request to convert CR to an invalid group/version: example.com/v0",
+         "managed-fields-stale",
+         "managedFields in "
+         "v0|\"/metadata/managedFields/1/apiVersion\",\"value\":\"example.com/v1\""},
+        {"500 request to convert CR from an invalid group/version: example.com/v0",
+         "stored-version-dropped", "Put v0 back"},
+    };
+    struct world world = {
+        .live = WIDGET_CRD, .file = WIDGET, .managed_versions = "example.com/v1,example.com/v0"};
+    FOR_EACH_IN (row, cases)
+        expect_reply(world, row->reply, row->codes, row->parts);
+}

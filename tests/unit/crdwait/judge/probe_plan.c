@@ -4,10 +4,8 @@
 static const char *describe_probes(const struct probe_plan *plan)
 {
     static const char *const kinds[] = {
-        [PROBE_USER_OBJECT] = "user's",
-        [PROBE_SYNTHETIC] = "synthetic",
-        [PROBE_STORED] = "stored",
-        [PROBE_READ] = "read",
+        [PROBE_USER_OBJECT] = "user's", [PROBE_SYNTHETIC] = "synthetic", [PROBE_STORED] = "stored",
+        [PROBE_READ] = "read",          [PROBE_CONVERT] = "convert",
     };
     struct buf probes = buf_new(scratch());
     FOR_EACH (probe, plan) {
@@ -103,7 +101,7 @@ Test(probe_plan, has_a_probe_for_each_webhook_that_the_next_apply_would_call)
          0},
         {"conversion",
          {.live = WIDGET_CRD_WITH("", WITH_V2 CONVERTS, ESTABLISHED)},
-         "synthetic v1|synthetic v2|read v2",
+         "synthetic v1|synthetic v2|convert v2",
          1},
         {"conversion, which the user's object tries",
          {.live = WIDGET_CRD_WITH("",
@@ -111,7 +109,7 @@ Test(probe_plan, has_a_probe_for_each_webhook_that_the_next_apply_would_call)
                                   "{name: v3, served: true}], " CONVERTS,
                                   ESTABLISHED),
           .file = WIDGET WIDGET_WITH("v3", "")},
-         "user's v1|user's v3|read v3",
+         "user's v1|user's v3|convert v3",
          1},
         {"an aggregated type",
          {.live = SERVED_TYPE("widgets", "example.com", "Widget") API_SERVICE("") M("")},

@@ -43,9 +43,15 @@ static void expect_outcome(struct stored_reply reply, const char *row, const cha
     struct world world = {.live = WIDGET_CRD HOOK("Mutating", "m", "")};
     struct stored_check *check = check_for(&world);
     reply.scratch = scratch();
-    bool has_finding = check_stored_reply(check, &reply);
+    struct stored_object object = {.arena = scratch(), .step = reply.step};
+    check->needs_step[reply.step] = true;
+    check_stored_reply(check, &object, &reply);
+    /* A refused update is followed by a copy, which meets the same refusal. */
+    if (object.refusal.detail)
+        check_stored_reply(check, &object, &reply);
     expect_findings(row, &check->findings, codes, parts);
-    expect_number(row, has_finding, check->findings.count > 0);
+    if (check->findings.count)
+        expect_number(row, object.step, STEP_END);
 }
 
 Test(stored_objects, name_what_a_webhook_changed_and_not_what_the_server_sets)
@@ -106,5 +112,74 @@ Test(stored_objects, tell_a_refusal_from_a_failure_to_try)
             .message = text_after(row->reply, " "),
         };
         expect_outcome(reply, row->reply, row->codes, row->parts);
+    }
+}
+
+Test(stored_objects, a_default_that_no_update_may_set_needs_the_object_created_again)
+{
+    struct world world = {.live = WIDGET_CRD HOOK("Mutating", "m", "")};
+    struct stored_check *check = check_for(&world);
+    struct stored_object object = {.arena = scratch()};
+    struct stored_reply reply = {
+        .scratch = scratch(),
+        .stored = from_yaml("{metadata: {name: w}, spec: {}}"),
+        .status = 422,
+        .message = "w is invalid: spec is immutable",
+    };
+    check_stored_reply(check, &object, &reply);
+    cr_assert_eq(object.step, STEP_NEW_NAME);
+
+    reply.step = STEP_NEW_NAME;
+    reply.message = NULL;
+    reply.body = from_yaml("{metadata: {name: copy}, spec: {mode: indexed}}");
+    check_stored_reply(check, &object, &reply);
+    expect_findings("", &check->findings, "stored-object-unmutated",
+                    "would set spec.mode|spec is immutable|created again");
+    cr_expect_null(check->findings.items[0].command);
+}
+
+Test(stored_objects, are_held_to_the_schema_though_no_webhook_applies)
+{
+    static const struct {
+        const char *reply, *codes;
+    } cases[] = {
+        {"422 w is invalid: spec.size: too big", "stored-object-refused"},
+        {"409 widgets \"w\" already exists", ""},
+        {DENIED_BY("v"), ""},
+        {"403 w is forbidden: User \"u\" cannot create resource", "not-tried"},
+    };
+    FOR_EACH_IN (row, cases) {
+        struct stored_check *check = check_for(&(struct world){.live = WIDGET_CRD});
+        struct stored_object object = {.arena = scratch()};
+        struct stored_reply reply = {
+            .scratch = scratch(),
+            .step = stored_check_next(check, STEP_UPDATE),
+            .stored = from_yaml("{metadata: {name: w}}"),
+            .status = (int)strtol(row->reply, NULL, 10),
+            .message = text_after(row->reply, " "),
+        };
+        check_stored_reply(check, &object, &reply);
+        expect_findings(row->reply, &check->findings, row->codes, NULL);
+    }
+}
+
+#define WROTE(version, part) "{apiVersion: example.com/" version ", fieldsV1: {'f:" part "': {}}}, "
+
+Test(stored_objects, are_tried_at_the_version_that_their_spec_was_written_in)
+{
+    static const struct {
+        const char *entries, *version;
+    } cases[] = {
+        {"", "v1"},
+        {WROTE("v2", "spec") WROTE("v1", "status"), "v2"},
+        {WROTE("v2", "spec") WROTE("v1", "spec"), "v1"},
+        {WROTE("v0", "spec"), "v1"},
+    };
+    struct world world = {.live = WIDGET_CRD_WITH("", WITH_V2, ESTABLISHED)};
+    FOR_EACH_IN (row, cases) {
+        const char *stored =
+            text_format(scratch(), "{metadata: {managedFields: [%s]}}", row->entries);
+        expect_text(row->entries, stored_check_version(check_for(&world), from_yaml(stored)),
+                    row->version);
     }
 }

@@ -142,17 +142,17 @@ Test(webhook_grades, rest_on_the_best_evidence_there_is)
          {.live = CONVERTING_CRD V(""),
           .file = WIDGET,
           .replies = REPLIES("201", CALL_FAILED("v", "EOF"), "200")},
-         "proved|unchecked",
-         "webhook-unchecked"},
+         "proved|proved",
+         ""},
         {"takes the user's object, and then refuses connections",
          {.live = CONVERTING_CRD V(""),
           .file = WIDGET,
           .replies = REPLIES("201", CALL_FAILED("v", "connection refused"), "200")},
-         "down|unchecked",
+         "down|proved",
          "webhook-refused"},
         {"crashes on one of two synthetic objects",
          {.live = CONVERTING_CRD V(""), .replies = REPLIES("201", CALL_FAILED("v", "EOF"), "200")},
-         "down|unchecked",
+         "down|proved",
          "webhook-failing"},
     };
     FOR_EACH_IN (row, cases) {
@@ -160,4 +160,25 @@ Test(webhook_grades, rest_on_the_best_evidence_there_is)
         expect_text(row->about, grades_of(&verdict), row->grades);
         expect_findings(row->about, &verdict.findings, row->codes, row->parts);
     }
+}
+
+Test(webhook_grades, blame_no_webhook_for_what_it_never_saw_and_miss_none_that_is_called)
+{
+    const struct example examples[] = {
+        {"a mutating policy trips over our object",
+         {.live = WIDGET_CRD SERVED_HOOK("Mutating", ""),
+          .replies = REPLIES(
+              "403 w is forbidden: policy 'p' with binding 'b' denied request: no such key")},
+         "webhook-inferred"},
+        {"the tunnel is broken",
+         {.live = WIDGET_CRD SERVED_HOOK("Mutating", ""),
+          .replies = REPLIES(CALL_FAILED(
+              "h", "proxy error from 127.0.0.1:6443 while dialing 10.0.0.1:9443, code 502"))},
+         "tunnel-broken"},
+        {"the rule names a version that is not served",
+         {.live = WIDGET_CRD_WITH("", "versions: [" V1 ", {name: v0}]", ESTABLISHED)
+              HOOK("Mutating", "h", AT_SERVICE FAILS_OPEN RULE("CREATE", "v0", "widgets", ""))},
+         "webhook-service-missing"},
+    };
+    EXPECT_EXAMPLES(STAGE_ADMITTED, examples);
 }

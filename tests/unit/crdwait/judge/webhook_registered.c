@@ -71,7 +71,7 @@ Test(webhook_registered, a_manifest_says_which_configurations_must_appear)
          "warning["},
         {"from before the manifest gave it this type",
          {.file = WIDGET_CRD M(""), .live = WIDGET_CRD FOR_GADGETS},
-         "webhook-differs",
+         "webhook-differs|not-tried",
          "warning[|mutatingwebhookconfiguration/m has a rule for this type"},
     };
     EXPECT_EXAMPLES(STAGE_ADMITTED, examples);
@@ -101,6 +101,24 @@ Test(webhook_registered, a_stub_warns_if_it_seems_related_to_the_type)
          {.live = LABELLED("heritage: Helm")},
          "webhook-stub",
          "note["},
+    };
+    EXPECT_EXAMPLES(STAGE_ADMITTED, examples);
+}
+
+#define STUB_NAMED(name, fields) WIDGET_CRD HOOK_IN("Mutating", "c", name, "rules: [], " fields)
+
+Test(webhook_registered, a_stub_that_is_named_for_the_type_holds_the_wait)
+{
+    const struct example examples[] = {
+        {"by the CRD's name", {.live = STUB_NAMED("widgets.example.com", "")}, "webhook-missing"},
+        {"as kubebuilder does", {.live = STUB_NAMED("mwidget-v1.kb.io", "")}, "webhook-missing"},
+        {"for another type", {.live = STUB_NAMED("gadgets.example.com", "")}, "webhook-stub"},
+        {"left empty by its operator",
+         {.live = STUB_NAMED("widgets.example.com", AT_SERVICE)},
+         "webhook-stub"},
+        {"allowed",
+         {.live = STUB_NAMED("widgets.example.com", ""), .allow = "webhook-stub"},
+         "webhook-stub"},
     };
     EXPECT_EXAMPLES(STAGE_ADMITTED, examples);
 }

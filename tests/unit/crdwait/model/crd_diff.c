@@ -1,4 +1,4 @@
-#include "cmd/crdwait/model/model.h"
+#include "cmd/crdwait/model/crd_diff.h"
 #include "tests/unit/common/check.h"
 
 static const struct value *crd_with(const char *spec, const char *schema)
@@ -42,6 +42,31 @@ Test(crd_diff, ignores_only_what_the_server_adds_or_drops)
     FOR_EACH_IN (row, cases)
         expect_text(text_or(row->file_schema, row->file_spec),
                     crd_difference(scratch(), crd_with(row->file_spec, row->file_schema),
-                                   crd_with(row->live_spec, row->live_schema)),
+                                   crd_with(row->live_spec, row->live_schema))
+                        .path,
                     row->path);
+}
+
+#define SPEC(fields) "properties: {spec: {type: object, properties: {" fields "}}}"
+
+Test(crd_diff, names_the_worst_difference_first)
+{
+    static const struct {
+        const char *file_spec, *file_schema, *live_schema, *summary;
+    } cases[] = {
+        {"", "description: new", "description: old", "changes only descriptions"},
+        {"", "description: new, " SPEC("a: {type: string}, b: {type: string}"),
+         "description: old, " SPEC("a: {type: string}"), "adds spec.b"},
+        {"", SPEC("b: {type: string}"), SPEC("a: {type: string}"), "drops spec.a, adds spec.b"},
+        {"names: {kind: W, categories: [all]}", "default: 1", "",
+         "changes spec.versions[0].schema.openAPIV3Schema.default"},
+        {"names: {kind: W, categories: [all]}", "", "", "changes spec.names.categories"},
+    };
+    FOR_EACH_IN (row, cases) {
+        struct value *live = value_copy(scratch(), crd_with("", row->live_schema));
+        value_put_copy(scratch(), live, "status", from_yaml("{storedVersions: [v1]}"));
+        struct crd_difference difference =
+            crd_difference(scratch(), crd_with(row->file_spec, row->file_schema), live);
+        expect_text(row->file_schema, difference.summary, row->summary);
+    }
 }

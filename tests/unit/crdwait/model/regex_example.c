@@ -1,4 +1,4 @@
-#include "cmd/crdwait/model/model.h"
+#include "cmd/crdwait/model/regex_example.h"
 #include "tests/unit/common/check.h"
 
 #include <regex.h>
