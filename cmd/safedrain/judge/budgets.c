@@ -6,7 +6,7 @@
 
 /* What the drain asks of one budget. */
 struct demand {
-    const struct pod_plan *held; /* the first pod that it does not admit now */
+    const struct pod_plan *held; /* a pod that it does not admit now */
     struct pod_plans lost;       /* Ready pods that get no replacement */
     struct pod_plans moved;
 };
@@ -67,13 +67,62 @@ void advise_surge_past_budget(struct arena *arena, const struct drain_config *co
     finding->command = drain_command_with(arena, config, "--surge");
 }
 
+/* A storage system opens the budget of a pod that it expects back only with the node. */
+static bool operator_may_open(const struct pod_plan *held)
+{
+    return held->budget->is_operated || held->workload->behavior == OWNER_BELONGS_TO_NODE ||
+           pod_node_tie(held->pod, held->object) != TIE_NONE;
+}
+
+static bool selects_unready_pod(const struct cluster_state *state, const struct budget *budget)
+{
+    FOR_EACH (pod, &state->unready)
+        if (text_equal((*pod)->namespace, budget->namespace) &&
+            selector_matches(&budget->selector, &(*pod)->labels))
+            return true;
+    return false;
+}
+
+/* A whole minAvailable counts finished pods among those that it expects. */
+static bool has_only_healthy_pods(const struct cluster_state *state, const struct budget *budget)
+{
+    if (budget->healthy >= budget->expected)
+        return true;
+    bool knows_all_pods = state->cluster.nodes.count && !state->cluster_failure;
+    return !budget->needs_scale && knows_all_pods && !selects_unready_pod(state, budget);
+}
+
+/* No pod can recover and open it, so it takes a person. */
+static bool never_opens(const struct drain_plan *plan, const struct pod_plan *held)
+{
+    const struct budget *budget = held->budget;
+    if (operator_may_open(held))
+        return false;
+    if (budget->sync_failure)
+        return true;
+    if (!budget->is_current || !held->pod->ready)
+        return false;
+    if (!budget->expected)
+        return budget->needs_scale;
+    return budget->healthy <= budget->needed && has_only_healthy_pods(plan->state, budget);
+}
+
+static bool is_held_despite_surge(const struct drain_plan *plan, const struct pod_plan *planned)
+{
+    const struct budget *budget = planned->budget;
+    if (planned->surge_is_open || budget_admits(budget, planned->pod))
+        return false;
+    return budget->healthy != budget->needed && never_opens(plan, planned);
+}
+
 static void add_demand(struct drain_plan *plan, struct demand *demand, struct pod_plan *planned)
 {
     if (!budget_admits(planned->budget, planned->pod)) {
         planned->could_surge = planned->action == ACTION_MOVE &&
                                would_open_with_one_more(planned->budget) &&
                                surge_is_possible(plan, planned);
-        if (!demand->held)
+        /* --surge is advice only if it frees every pod. */
+        if (!demand->held || (demand->held->could_surge && !planned->could_surge))
             demand->held = planned;
     }
     if (planned->pod->ready && planned->stays_down)
@@ -126,18 +175,39 @@ static void check_spent(struct drain_plan *plan, const struct demand *demand)
     finding->stays_warning = !is_sure;
     finding->advice = "Relax the budget first, or the drain waits until --timeout.";
     finding->command = object_ref_command(arena, "edit", budget_ref(budget));
+    if (is_sure && plan->config->is_unattended && !operator_may_open(left_over)) {
+        finding->severity = SEVERITY_ERROR;
+        finding->advice = "Relax the budget first.";
+    }
+}
+
+static void report_held(struct drain_plan *plan, const struct pod_plan *held)
+{
+    const struct budget *budget = held->budget;
+    struct finding *finding =
+        budget_report(plan->arena, &plan->findings, &BUDGET_CLOSED, budget, held->pod);
+    if (plan->config->is_unattended && never_opens(plan, held)) {
+        finding->severity = SEVERITY_ERROR;
+        if (budget->expected && !budget->sync_failure) {
+            finding->message = text_format(
+                plan->arena,
+                "The budget needs %s and has %d, and none of its pods is down, so it will never "
+                "let one go.",
+                text_count(plan->arena, (size_t)budget->needed, "healthy pod"),
+                (int)budget->healthy);
+            finding->advice = "Add a replica, or relax the budget.";
+            finding->command = object_ref_command(plan->arena, "edit", budget_ref(budget));
+        }
+    }
+    advise_surge_past_budget(plan->arena, plan->config, held, budget, finding);
 }
 
 static void check_demand(struct drain_plan *plan, const struct demand *demand)
 {
-    const struct pod_plan *held = demand->held;
-    if (held) {
-        struct finding *finding =
-            budget_report(plan->arena, &plan->findings, &BUDGET_CLOSED, held->budget, held->pod);
-        advise_surge_past_budget(plan->arena, plan->config, held, held->budget, finding);
-    } else if (demand->lost.count) {
+    if (demand->held)
+        report_held(plan, demand->held);
+    else if (demand->lost.count)
         check_spent(plan, demand);
-    }
 }
 
 void check_budgets(struct drain_plan *plan)
@@ -146,7 +216,9 @@ void check_budgets(struct drain_plan *plan)
     FOR_EACH (each, &plan->pods) {
         struct pod_plan *planned = *each;
         const struct budget *budget = planned->budget;
-        if (!budget || !action_evicts(planned->action) || planned->action == ACTION_SURGE)
+        if (!budget || !action_evicts(planned->action))
+            continue;
+        if (planned->action == ACTION_SURGE && !is_held_despite_surge(plan, planned))
             continue;
         const char *key = object_key(plan->arena, budget->namespace, budget->name);
         struct demand *demand = map_get(&demands, key);

@@ -34,10 +34,18 @@ static struct finding *add_no_room(struct drain_plan *plan, const struct pod_pla
     bool is_by_label = text_contains(plan->config->bare_command, " -l ");
     struct finding *finding =
         plan_report(plan, planned, &NO_ROOM,
-                    "%s drains all %zu nodes at once, and no other node takes these pods.",
+                    "%s drains all %zu nodes at once, and no other node takes these pods; see "
+                    "--rolling.",
                     is_by_label ? "-l" : "This command", plan->nodes.count);
     finding->details = candidate->details;
-    finding->advice = "Drain fewer nodes at a time, or add the new nodes first.";
+    finding->advice = "Take the nodes in turn, or add the new nodes first.";
+    if (plan->config->is_unattended) {
+        finding->message = text_format(
+            plan->arena, "%zu nodes are drained at once, and no other node takes these pods.",
+            plan->nodes.count);
+        finding->group_key = finding->message;
+        finding->advice = "Lower --max-nodes, or add nodes first.";
+    }
     return finding;
 }
 

@@ -23,6 +23,11 @@ static const struct {
     {"VirtualMachineInstance", "kubevirt.io", {"kubevirt.io", "virt-controller"}},
 };
 
+/* Operators that open their budgets after a cordon, and give those budgets no owner. */
+static const struct label operated_budgets[] = {
+    {"application", "spilo"},
+};
+
 /* What lets a storage daemon move to another node. */
 enum freedom {
     NEVER_FREE,
@@ -61,6 +66,21 @@ const struct label *operator_label_of(const struct owner_ref *owner)
         if (owner_is(owner, known->kind, known->group))
             return &known->label;
     return NULL;
+}
+
+bool budget_has_operator(const struct value *budget)
+{
+    FOR_EACH_IN (label, operated_budgets)
+        if (text_equal(object_label(budget, label->key), label->value))
+            return true;
+    struct arena *scratch = arena_new();
+    struct owner_refs owners = owner_refs_from(scratch, budget);
+    bool has_custom_owner = false;
+    FOR_EACH (owner, &owners)
+        if (owner_is_custom(owner))
+            has_custom_owner = true;
+    arena_free(scratch);
+    return has_custom_owner;
 }
 
 static bool has_label(const struct pod *pod, struct label label)

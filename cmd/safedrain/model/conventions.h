@@ -24,6 +24,8 @@ enum owner_behavior owner_behavior_of(const struct owner_ref *owner);
 bool owner_is_custom(const struct owner_ref *owner);
 /* A label of the pods that operate this kind, where RBAC does not single them out; or NULL. */
 const struct label *operator_label_of(const struct owner_ref *owner);
+/* A custom resource owns the PodDisruptionBudget, or its labels are those of a known operator. */
+bool budget_has_operator(const struct value *budget);
 
 enum node_tie {
     TIE_NONE,

@@ -15,6 +15,7 @@ struct drain_config {
     struct selector pod_selector;
     bool surge, like_kubectl, disable_eviction;
     bool is_dry, is_server_dry; /* the second implies the first */
+    bool is_unattended;         /* nobody will open a budget, so one that stays closed refuses */
 
     /* What the user accepts. */
     bool force, delete_emptydir_data, strict;

@@ -1,5 +1,6 @@
 #include "cmd/safedrain/model/pdb.h"
 
+#include "cmd/safedrain/model/conventions.h"
 #include "common/base/escape.h"
 
 struct budget *budget_from(struct arena *arena, const struct value *object)
@@ -18,6 +19,9 @@ struct budget *budget_from(struct arena *arena, const struct value *object)
             text_equal(value_text(object, "spec.unhealthyPodEvictionPolicy"), "AlwaysAllow"),
         .needs_scale = value_at(object, "spec.maxUnavailable") ||
                        text_ends_with(value_text(object, "spec.minAvailable"), "%"),
+        .is_current = value_int(object, "status.observedGeneration", 0) >=
+                      value_int(object, "metadata.generation", 0),
+        .is_operated = budget_has_operator(object),
     };
     if (text_equal(value_text(condition, "reason"), "SyncFailed"))
         budget->sync_failure = text_or(value_text_copy(arena, condition, "message"), "no reason");

@@ -9,6 +9,8 @@ struct budget {
     int64_t allowed, healthy, needed, expected;
     bool frees_unready;       /* unhealthyPodEvictionPolicy: AlwaysAllow */
     bool needs_scale;         /* it is a percentage, or a maxUnavailable */
+    bool is_current;          /* its status has caught up with its spec */
+    bool is_operated;         /* an operator keeps it, and may open it once the node is cordoned */
     const char *sync_failure; /* why its controller cannot work it out, or NULL */
 };
 

@@ -130,7 +130,7 @@ Test(placement, a_pool_that_is_drained_whole_is_named_as_the_cause)
     /* clang-format off */
     static const struct plan_case cases[] = {
         {"the others are tainted", A NEAR("a2", "8") NODE("b", "8", "", "taints: [{key: data, effect: NoSchedule}]")
-         APP("web", ""), REFUSED, "-l drains all 2 nodes at once, and no other node takes these pods|fewer nodes"},
+         APP("web", ""), REFUSED, "-l drains all 2 nodes at once, and no other node takes these pods; see --rolling|in turn"},
         {"the others are full", A NEAR("a2", "8") NEAR("b", "1") APP("web", CPU("2")), REFUSED, "it needs 2 cpu"},
     };
     /* clang-format on */
