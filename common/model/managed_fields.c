@@ -1,5 +1,15 @@
 #include "common/model/managed_fields.h"
 
+#include "common/data/json.h"
+
+const struct value *last_applied_of(struct arena *arena, const struct value *object)
+{
+    const char *text =
+        object_annotation(object, "kubectl.kubernetes.io/last-applied-configuration");
+    struct error ignored;
+    return text ? json_parse(arena, text, strlen(text), NULL, &ignored) : NULL;
+}
+
 const char *managed_entry_version(const struct value *entry)
 {
     return api_version_version(text_or(value_text(entry, "apiVersion"), ""));

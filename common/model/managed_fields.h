@@ -6,6 +6,9 @@
 
 #include "common/model/crd.h"
 
+/* What kubectl's client-side apply has recorded on the object, or NULL. */
+const struct value *last_applied_of(struct arena *arena, const struct value *object);
+
 const char *managed_entry_version(const struct value *entry);
 /* "helm (v1alpha1)", for each entry in a version that `crd` lacks. */
 struct strings stale_managers(struct arena *arena, const struct crd *crd,

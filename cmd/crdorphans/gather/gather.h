@@ -57,6 +57,11 @@ bool guard_read(struct cluster *cluster, struct guard *guard, struct failure *fa
 struct release_crds release_crds_load(struct cluster *cluster, const char *fallback,
                                       struct findings *findings);
 
+/* The objects with these apiVersions in every release, or else in the run's namespace. */
+struct release_resources release_resources_load(struct cluster *cluster,
+                                                const struct strings *api_versions,
+                                                struct findings *findings);
+
 enum revision_choice {
     AS_UNINSTALL_DOES,
     AS_UPGRADE_DOES
@@ -65,6 +70,10 @@ enum revision_choice {
 /* From the run's namespace. An absent release is no failure. */
 bool release_load(struct run *run, struct cluster *cluster, const char *name,
                   enum revision_choice choice, struct named_release *named);
+/* An earlier revision, with its schemas; 0 is the one before `last`. NULL on failure. */
+const struct helm_release *release_load_rollback_target(struct run *run, struct cluster *cluster,
+                                                        const struct helm_revision *last,
+                                                        int64_t number);
 
 /* scan.c: covers the CRDs that the run's arguments name, or all. `namespace` is NULL for all. */
 bool gather_scan(struct run *run, struct cluster *cluster, const char *namespace, struct scan *scan,

@@ -9,11 +9,28 @@ static const char *const without_schemas[] = {SKIP_SCHEMAS, NULL};
 struct record_read {
     struct arena *arena;
     const struct helm_revision *revision;
+    const struct strings *api_versions; /* of the objects that are wanted; NULL for CRDs */
     struct findings *findings;
-    struct release_crds found;
+    struct release_crds crds;
+    struct release_resources resources;
 };
 
-static bool find_crds(struct record_read *read, const struct kube_reply *reply, struct error *err)
+struct record_reads {
+    VEC(struct record_read);
+};
+
+/* Most releases hold nothing that is wanted, and their YAML need not be parsed. */
+static bool may_hold_any(const struct record_read *read, const char *manifest)
+{
+    if (!read->api_versions)
+        return text_contains(manifest, CRDS.kind);
+    FOR_EACH (api_version, read->api_versions)
+        if (text_contains(manifest, *api_version))
+            return true;
+    return false;
+}
+
+static bool find_objects(struct record_read *read, const struct kube_reply *reply, struct error *err)
 {
     if (kube_says_absent(reply))
         return true;
@@ -23,13 +40,16 @@ static bool find_crds(struct record_read *read, const struct kube_reply *reply, 
         helm_release_decode(reply->arena, reply->body, 0, NULL, err);
     if (!release)
         return false;
-    /* Most releases have no CRD, and their YAML need not be parsed. */
-    if (!text_contains(release->manifest, CRDS.kind))
+    if (!may_hold_any(read, release->manifest))
         return true;
     release = helm_release_decode(reply->arena, reply->body, HELM_MANIFEST, without_schemas, err);
     if (!release)
         return false;
-    release_crds_add(read->arena, &read->found, read->revision, &release->objects);
+    if (read->api_versions)
+        release_resources_add(read->arena, &read->resources, read->revision, &release->objects,
+                              read->api_versions);
+    else
+        release_crds_add(read->arena, &read->crds, read->revision, &release->objects);
     return true;
 }
 
@@ -38,21 +58,29 @@ static void on_record(void *context, const struct kube_reply *reply)
     struct record_read *read = context;
     struct arena *arena = read->arena;
     struct error err;
-    if (find_crds(read, reply, &err))
+    if (find_objects(read, reply, &err))
         return;
     if (signal_received())
         return;
+    const char *release = helm_revision_key(arena, read->revision);
     struct finding *finding = finding_add(
         arena, read->findings, &RELEASE_UNREADABLE, helm_revision_ref(arena, read->revision),
         "The Helm release %s could not be read, so it may hold CRDs that it would delete.",
-        helm_revision_key(arena, read->revision));
+        release);
     VEC_ADD(arena, &finding->details, text_copy(arena, err.message));
     finding->group_key = reply->status == 403 ? "forbidden" : NULL;
     finding->advice = "Fix that, or pass --allow release-unreadable if the release has no CRDs.";
+    if (!read->api_versions)
+        return;
+    finding->type = &UPGRADE_UNCHECKED;
+    finding->severity = UPGRADE_UNCHECKED.severity;
+    finding->message = text_format(arena, "The Helm release %s could not be read, so it may use %s.",
+                                   release, strings_join(arena, read->api_versions, " or "));
+    finding->advice = "Fix that, or look at the release with helm get manifest.";
 }
 
-static struct helm_revisions list_latest_revisions(struct cluster *cluster, const char *fallback,
-                                                   struct findings *findings)
+static const struct helm_history *list_revisions(struct cluster *cluster, const char *fallback,
+                                                 struct findings *findings)
 {
     struct arena *arena = cluster->arena;
     struct helm_history *history = helm_history_start(arena, cluster->client, NULL, NULL);
@@ -64,34 +92,72 @@ static struct helm_revisions list_latest_revisions(struct cluster *cluster, cons
         history = helm_history_start(arena, cluster->client, fallback, NULL);
         kube_wait(cluster->client);
     }
-    return helm_latest_revisions(arena, history);
+    return history;
+}
+
+/* The reads are in the order of the list, whichever reply came first. */
+static struct record_reads read_records(struct cluster *cluster,
+                                        const struct helm_revisions *revisions,
+                                        const struct strings *api_versions,
+                                        struct findings *findings)
+{
+    struct arena *arena = cluster->arena;
+    struct record_read read = {.arena = arena, .api_versions = api_versions, .findings = findings};
+    struct record_reads reads = {0};
+    FOR_EACH (revision, revisions) {
+        read.revision = *revision;
+        if (!helm_revision_is_uninstalled(*revision))
+            VEC_ADD(arena, &reads, read);
+    }
+    FOR_EACH (each, &reads) {
+        const struct helm_revision *revision = each->revision;
+        struct kube_request request = {
+            .path = object_path(arena, revision->storage, revision->namespace,
+                                revision->storage_name, NULL),
+        };
+        kube_send(cluster->client, &request, on_record, each);
+    }
+    kube_wait(cluster->client);
+    return reads;
 }
 
 struct release_crds release_crds_load(struct cluster *cluster, const char *fallback,
                                       struct findings *findings)
 {
     struct arena *arena = cluster->arena;
-    struct helm_revisions latest = list_latest_revisions(cluster, fallback, findings);
-    struct record_read *reads = NEW_ARRAY(arena, struct record_read, latest.count);
-    for (size_t i = 0; i < latest.count; i++) {
-        const struct helm_revision *revision = latest.items[i];
-        if (helm_revision_is_uninstalled(revision))
-            continue;
-        reads[i] = (struct record_read){.arena = arena, .revision = revision, .findings = findings};
-        struct kube_request request = {
-            .path = object_path(arena, revision->storage, revision->namespace,
-                                revision->storage_name, NULL),
-        };
-        kube_send(cluster->client, &request, on_record, &reads[i]);
-    }
-    kube_wait(cluster->client);
-
-    /* In the order of the list, so that it does not depend on which reply came first. */
+    const struct helm_history *history = list_revisions(cluster, fallback, findings);
+    struct helm_revisions latest = helm_latest_revisions(arena, history);
+    struct record_reads reads = read_records(cluster, &latest, NULL, findings);
     struct release_crds release_crds = {0};
-    for (size_t i = 0; i < latest.count; i++)
-        FOR_EACH (release_crd, &reads[i].found)
+    FOR_EACH (read, &reads)
+        FOR_EACH (release_crd, &read->crds)
             VEC_ADD(arena, &release_crds, *release_crd);
     return release_crds;
+}
+
+struct release_resources release_resources_load(struct cluster *cluster,
+                                                const struct strings *api_versions,
+                                                struct findings *findings)
+{
+    struct arena *arena = cluster->arena;
+    const char *fallback = cluster->client->connection->namespace;
+    const struct helm_history *history = list_revisions(cluster, fallback, findings);
+    /* After a failed upgrade, the next one starts from the revision that is deployed. */
+    struct helm_revisions latest = helm_latest_revisions(arena, history);
+    struct helm_revisions in_use = {0};
+    FOR_EACH (last, &latest) {
+        const struct helm_revision *deployed =
+            helm_latest(history, (*last)->namespace, (*last)->name, "deployed");
+        VEC_ADD(arena, &in_use, *last);
+        if (deployed && deployed != *last && !helm_revision_is_uninstalled(*last))
+            VEC_ADD(arena, &in_use, deployed);
+    }
+    struct record_reads reads = read_records(cluster, &in_use, api_versions, findings);
+    struct release_resources resources = {0};
+    FOR_EACH (read, &reads)
+        FOR_EACH (resource, &read->resources)
+            VEC_ADD(arena, &resources, *resource);
+    return resources;
 }
 
 static const struct helm_revision *choose_revision(const struct helm_history *history,
@@ -138,4 +204,51 @@ bool release_load(struct run *run, struct cluster *cluster, const char *name,
     if (files)
         named->release->crds = files->crds;
     return true;
+}
+
+/* The revision that `helm rollback` would take, where 0 means the one before the last. */
+static const struct helm_revision *find_rollback_target(struct run *run,
+                                                        const struct helm_history *history,
+                                                        const struct helm_revision *last,
+                                                        int64_t number)
+{
+    int64_t wanted = number ? number : last->number - 1;
+    int64_t oldest = last->number;
+    FOR_EACH (revision, history) {
+        if (revision->storage != last->storage || !text_equal(revision->name, last->name))
+            continue;
+        if (revision->number == wanted)
+            return revision;
+        oldest = MIN(oldest, revision->number);
+    }
+    run_fail(run, &USAGE,
+             "the Helm release '%s' has no revision %lld; its oldest is %lld, and its last is %lld",
+             last->name, (long long)wanted, (long long)oldest, (long long)last->number);
+    return NULL;
+}
+
+const struct helm_release *release_load_rollback_target(struct run *run, struct cluster *cluster,
+                                                        const struct helm_revision *last,
+                                                        int64_t number)
+{
+    struct arena *arena = cluster->arena;
+    const char *doing = text_format(arena, "read the history of the Helm release '%s'", last->name);
+    struct error err;
+    int status;
+    const struct helm_history *history =
+        helm_history_load(arena, cluster->client, last->namespace, last->name, &status, &err);
+    if (!history) {
+        run_fail_request(run, status, err.message, doing);
+        return NULL;
+    }
+    const struct helm_revision *target = find_rollback_target(run, history, last, number);
+    if (!target)
+        return NULL;
+    const struct helm_release *release = helm_release_load(
+        arena, cluster->client, target, HELM_MANIFEST | HELM_HOOKS, NULL, &status, &err);
+    if (status != 200)
+        run_fail_request(run, status, err.message, doing);
+    else if (!release)
+        run_fail(run, &BAD_INPUT, "%s", err.message);
+    return release;
 }

@@ -2,6 +2,7 @@
 #include "cmd/crdorphans/judge/cascade.h"
 #include "cmd/crdorphans/judge/scan.h"
 #include "cmd/crdorphans/model/codes.h"
+#include "cmd/crdorphans/model/scratch_crd.h"
 #include "common/base/escape.h"
 
 static void check_old_versions(const struct scan *scan, const struct crd_entry *entry,
@@ -20,18 +21,9 @@ static void check_old_versions(const struct scan *scan, const struct crd_entry *
         "Resources may still be stored as %s, so an upgrade that drops that version is refused.",
         strings_join(arena, &old, " or "));
     finding->field = "status.storedVersions";
-    const char *trim = shell_command(
-        arena, "kubectl patch crd %s --subresource=status --type=merge -p %s", crd->name,
-        text_format(arena, "{\"status\":{\"storedVersions\":[\"%s\"]}}", crd->storage_version));
-    if (scan_shows_unused(scan, entry)) {
-        finding->advice = "The CRD has no resources, so the list can be trimmed at once.";
-        finding->command = trim;
-        return;
-    }
-    VEC_ADD(arena, &finding->details, text_format(arena, TRIM_DETAIL "%s", trim));
-    finding->advice = "Rewrite every resource, and trim the list only if that gives no error.";
-    finding->command =
-        shell_command(arena, "kubectl get %s -A -o json | kubectl replace -f -", crd->name);
+    finding->advice = "Do not rewrite the resources or trim the list by hand: that can erase "
+                      "fields which a schema hides.";
+    finding->command = shell_command(arena, "kubectl crdorphans migrate %s", crd->name);
 }
 
 void check_stored_versions(const struct scan *scan, struct findings *findings)
@@ -117,7 +109,8 @@ void check_exposure(const struct scan *scan, struct findings *findings)
         FOR_EACH (release_crd, &scan->release_crds)
             if (!release_crd->kept && text_equal(release_crd->crd, (*crd)->crd.name))
                 check_uninstall(scan, *crd, release_crd->revision, findings);
-        if (scan_shows_unused(scan, *crd))
+        bool is_scratch = scratch_crd_original((*crd)->crd.name, (*crd)->object) != NULL;
+        if (scan_shows_unused(scan, *crd) && !is_scratch)
             add_unused(scan->arena, *crd, findings);
     }
 }

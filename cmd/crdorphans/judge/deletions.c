@@ -229,8 +229,8 @@ static struct finding *add_hook_warning(struct arena *arena, const struct value 
                        strings_join(arena, events, " and "));
 }
 
-/* An upgrade runs the hooks of the new chart, not the stored ones. */
-static void check_upgrade_hook(struct arena *arena, const struct value *object,
+/* `action` is "-upgrade" or "-rollback". Both run the hooks of the chart that they move to. */
+static void check_upgrade_hook(struct arena *arena, const struct value *object, const char *action,
                                struct findings *findings)
 {
     const char *annotation = text_or(object_annotation(object, HELM_HOOK_ANNOTATION), "");
@@ -238,7 +238,7 @@ static void check_upgrade_hook(struct arena *arena, const struct value *object,
     struct strings events = {0};
     FOR_EACH (item, &all) {
         const char *event = text_trim(arena, *item);
-        if (TEXT_IS(event, "pre-upgrade", "post-upgrade"))
+        if (text_ends_with(event, action))
             VEC_ADD(arena, &events, event);
     }
     if (!events.count)
@@ -255,7 +255,7 @@ void deletions_of_upgrade(struct cascade *cascade, const struct helm_release *re
     FOR_EACH (document, rendered) {
         follow_hook(cascade, document, rendered, release->namespace, "-upgrade");
         if (!cascade->skips_hooks)
-            check_upgrade_hook(cascade->arena, document->object, findings);
+            check_upgrade_hook(cascade->arena, document->object, "-upgrade", findings);
     }
     FOR_EACH (document, &release->objects) {
         const struct object *live = find_live(cascade, document, release->namespace);
@@ -273,6 +273,20 @@ void deletions_of_upgrade(struct cascade *cascade, const struct helm_release *re
                 cascade, live,
                 text_or(map_get(&objects.outside, live->uid), "the new manifest lacks it"));
     }
+}
+
+void deletions_of_rollback(struct cascade *cascade, const struct helm_release *release,
+                           const struct helm_release *target, struct findings *findings)
+{
+    struct documents files = all_files_of(cascade->arena, target);
+    FOR_EACH (hook, &target->hooks) {
+        FOR_EACH (document, &hook->objects) {
+            follow_hook(cascade, document, &files, release->namespace, "-rollback");
+            if (!cascade->skips_hooks)
+                check_upgrade_hook(cascade->arena, document->object, "-rollback", findings);
+        }
+    }
+    deletions_of_upgrade(cascade, release, &target->objects, findings);
 }
 
 void check_uninstall_hooks(struct arena *arena, const struct helm_release *release,

@@ -13,6 +13,9 @@ void deletions_of_uninstall(struct cascade *cascade, const struct helm_release *
 /* Upgrade goes by the live annotation alone. `rendered` is the output of `helm template`. */
 void deletions_of_upgrade(struct cascade *cascade, const struct helm_release *release,
                           const struct documents *rendered, struct findings *findings);
+/* A rollback is an upgrade to the stored manifest of `target`, with its rollback hooks. */
+void deletions_of_rollback(struct cascade *cascade, const struct helm_release *release,
+                           const struct helm_release *target, struct findings *findings);
 
 /* hook_deletions.c: what a hook's own commands delete. `files` are all of the chart's objects. */
 void deletions_of_hook(struct cascade *cascade, const struct value *hook,

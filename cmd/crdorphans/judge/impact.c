@@ -11,7 +11,9 @@ static void add_helm_deletions(struct cascade *cascade, const struct deletion *d
     const struct named_release *named = &deletion->named;
     if (named->revision && helm_revision_is_uninstalled(named->revision))
         return;
-    if (deletion->upgrade_to.count) {
+    if (deletion->rollback_to) {
+        deletions_of_rollback(cascade, named->release, deletion->rollback_to, findings);
+    } else if (deletion->upgrade_to.count) {
         deletions_of_upgrade(cascade, named->release, &deletion->upgrade_to, findings);
     } else {
         deletions_of_uninstall(cascade, named->release, NULL);
@@ -50,7 +52,8 @@ void check_guarded(const struct deletion *deletion, const struct guard *guard,
 {
     struct arena *arena = cascade->arena;
     const struct helm_revision *revision = deletion->named.revision;
-    bool uninstalls = deletion->named.release && !deletion->upgrade_to.count;
+    bool replaces = deletion->upgrade_to.count || deletion->rollback_to;
+    bool uninstalls = deletion->named.release && !replaces;
     const char *stuck = " Helm would delete all else, fail, and be stuck until a helm rollback.";
     struct strings names = endangered_crds(cascade);
     FOR_EACH (name, &names) {

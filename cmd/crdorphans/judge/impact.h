@@ -13,6 +13,7 @@ struct deletion {
     struct documents files;
     struct named_release named;
     struct documents upgrade_to; /* empty for an uninstall */
+    const struct helm_release *rollback_to; /* NULL unless it is a rollback */
     bool skips_hooks;
 };
 

@@ -4,9 +4,6 @@
 #include "cmd/crdorphans/judge/cascade.h"
 #include "cmd/crdorphans/model/scan.h"
 
-/* A detail that starts with this ends with a command. */
-#define TRIM_DETAIL "to trim the list: "
-
 /* terminating.c */
 void check_terminating(const struct scan *scan, struct findings *findings);
 /* finalizers.c */
@@ -21,6 +18,8 @@ void check_marks(const struct scan *scan, struct findings *findings);
 /* crd_health.c */
 void check_stored_versions(const struct scan *scan, struct findings *findings);
 void check_exposure(const struct scan *scan, struct findings *findings);
+/* scratch_crds.c */
+void check_scratch_crds(const struct scan *scan, struct findings *findings);
 /* webhooks.c */
 void check_conversion_webhooks(const struct scan *scan, struct findings *findings);
 void check_admission_webhooks(const struct scan *scan, struct findings *findings);

@@ -19,3 +19,16 @@ void release_crds_add(struct arena *arena, struct release_crds *release_crds,
         VEC_ADD(arena, release_crds, release_crd);
     }
 }
+
+void release_resources_add(struct arena *arena, struct release_resources *resources,
+                           const struct helm_revision *revision, const struct documents *objects,
+                           const struct strings *api_versions)
+{
+    FOR_EACH (document, objects) {
+        if (!strings_contain(api_versions, value_text(document->object, "apiVersion")))
+            continue;
+        struct object_ref object = object_ref_of(arena, NULL, document->object);
+        VEC_ADD(arena, resources,
+                (struct release_resource){revision, object_ref_copy(arena, object)});
+    }
+}

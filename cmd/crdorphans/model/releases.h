@@ -14,6 +14,16 @@ struct release_crds {
     VEC(struct release_crd);
 };
 
+/* An object in a stored manifest. */
+struct release_resource {
+    const struct helm_revision *revision;
+    struct object_ref object;
+};
+
+struct release_resources {
+    VEC(struct release_resource);
+};
+
 /* The release that --release names. */
 struct named_release {
     const struct helm_revision *revision; /* NULL if it is absent, or comes from --manifest */
@@ -24,3 +34,7 @@ struct named_release {
 /* Adds the CRDs among the objects of a revision's manifest. It copies what it keeps. */
 void release_crds_add(struct arena *arena, struct release_crds *release_crds,
                       const struct helm_revision *revision, const struct documents *objects);
+/* The same for the objects that have one of these apiVersions. */
+void release_resources_add(struct arena *arena, struct release_resources *resources,
+                           const struct helm_revision *revision, const struct documents *objects,
+                           const struct strings *api_versions);

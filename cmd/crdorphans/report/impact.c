@@ -1,6 +1,8 @@
 /* The output of impact: the tree, the findings, and the verdict. */
+#include "cmd/crdorphans/model/codes.h"
 #include "cmd/crdorphans/report/report.h"
 #include "cmd/crdorphans/report/tree.h"
+#include "cmd/crdorphans/report/upgrade.h"
 
 static void print_verdict(struct report *report, const struct cascade *cascade)
 {
@@ -12,8 +14,30 @@ static void print_verdict(struct report *report, const struct cascade *cascade)
         report_say(report, GREEN, "Nothing that exists would be deleted.");
 }
 
-void print_impact(struct run *run, const struct cascade *cascade, bool folds,
-                  struct findings *findings)
+static void print_passed(struct report *report, const struct cascade *cascade,
+                         const struct upgrade *upgrade)
+{
+    bool judged_crds = upgrade && upgrade->crds_given;
+    bool deletes = !upgrade || upgrade->named;
+    if (!judged_crds || (deletes && !report->findings.count))
+        print_verdict(report, cascade);
+    if (judged_crds)
+        print_upgrade_passed(report, upgrade);
+}
+
+/* What is deleted outright is worse news than anything that a new CRD does. */
+static bool deletes_data(const struct report *report)
+{
+    FOR_EACH (finding, &report->findings) {
+        bool is_loss = finding->type == &RESOURCE_LOST || finding->type == &VOLUME_LOST;
+        if (is_loss && finding->severity == SEVERITY_ERROR)
+            return true;
+    }
+    return false;
+}
+
+void print_impact(struct run *run, const struct cascade *cascade, const struct upgrade *upgrade,
+                  bool folds, struct findings *findings)
 {
     struct report *report = &run->report;
     if (text_equal(run->flags.output, "dot")) {
@@ -24,10 +48,14 @@ void print_impact(struct run *run, const struct cascade *cascade, bool folds,
         print_findings(report, findings);
         return;
     }
+    if (upgrade)
+        print_crd_changes(report, upgrade);
     if (report_is_text(report))
         tree_print(report, cascade, folds);
     else
         tree_put(report, cascade);
     if (print_findings(report, findings))
-        print_verdict(report, cascade);
+        print_passed(report, cascade, upgrade);
+    else if (upgrade && !deletes_data(report))
+        print_upgrade_damage(report, upgrade);
 }

@@ -5,6 +5,7 @@
 #include "cmd/crdorphans/judge/handover.h"
 #include "cmd/crdorphans/judge/protection.h"
 #include "cmd/crdorphans/model/scan.h"
+#include "cmd/crdorphans/model/upgrade.h"
 #include "common/cli/plan.h"
 
 /*
@@ -38,9 +39,9 @@ bool approval_holds(struct run *run, const struct plan *approved, const struct p
 /* scan.c */
 void print_scan(struct report *report, const struct scan *scan, struct findings *findings);
 
-/* impact.c: with `folds`, a long run of one kind becomes a count. */
-void print_impact(struct run *run, const struct cascade *cascade, bool folds,
-                  struct findings *findings);
+/* impact.c: with `folds`, a long run of one kind becomes a count. `upgrade` may be NULL. */
+void print_impact(struct run *run, const struct cascade *cascade, const struct upgrade *upgrade,
+                  bool folds, struct findings *findings);
 
 /* protection.c */
 struct plan protection_steps(const struct protection_plan *changes);

@@ -1,18 +1,7 @@
 /* The output of a scan. */
-#include "cmd/crdorphans/judge/scan.h"
 #include "cmd/crdorphans/judge/losses.h"
 #include "cmd/crdorphans/model/codes.h"
 #include "cmd/crdorphans/report/report.h"
-
-/* The report does this for a finding's own command, but not for a command among its details. */
-static void carry_connection_flags(const struct report *report, struct findings *findings)
-{
-    FOR_EACH (finding, findings)
-        FOR_EACH (detail, &finding->details)
-            if (text_starts_with(*detail, TRIM_DETAIL))
-                *detail = text_format(report->arena, TRIM_DETAIL "%s",
-                                      report_command(report, text_after(*detail, TRIM_DETAIL)));
-}
 
 static enum colour colour_for(size_t errors, size_t warnings)
 {
@@ -69,7 +58,6 @@ static void print_worst(struct report *report, const struct scan *scan)
 void print_scan(struct report *report, const struct scan *scan, struct findings *findings)
 {
     struct arena *arena = report->arena;
-    carry_connection_flags(report, findings);
     print_findings(report, findings);
 
     size_t resources = 0;
