@@ -122,8 +122,8 @@ static bool find_deletion(struct run *run, struct cluster *cluster,
     if (options->release && !find_release(run, cluster, options, &deletion->named))
         return false;
     if (options->rollback_to) {
-        deletion->rollback_to = release_load_rollback_target(run, cluster, deletion->named.revision,
-                                                             options->revision);
+        deletion->rollback_to =
+            release_load_rollback_target(run, cluster, deletion->named.revision, options->revision);
         return deletion->rollback_to != NULL;
     }
     if (!run->arguments.count)

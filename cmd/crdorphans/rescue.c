@@ -217,6 +217,10 @@ static bool load_resumed_backup(struct run *run, struct rescue_options *options)
     options->resumed = backup_load(run->arena, options->resume, &err);
     if (!options->resumed)
         return run_fail(run, &BAD_INPUT, "%s", err.message);
+    if (options->resumed->command)
+        return run_fail(run, &BAD_INPUT,
+                        "%s is a backup of the command %s, so there is no rescue to resume",
+                        options->resume, options->resumed->command);
     return true;
 }
 

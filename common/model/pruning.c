@@ -207,6 +207,24 @@ struct strings pruned_field_set(struct arena *arena, const struct value *schema,
     return walk.dropped;
 }
 
+static void prune_field_set(struct place place, struct value *set)
+{
+    FOR_EACH_MEMBER (member, set) {
+        struct place inner = item_place(place);
+        if (text_starts_with(member->key, "f:"))
+            inner = member_place(place, member->key + strlen("f:"));
+        if (inner.is_dropped)
+            value_remove_child(set, member);
+        else
+            prune_field_set(inner, member);
+    }
+}
+
+void field_set_prune(const struct value *schema, struct value *field_set)
+{
+    prune_field_set(root_of(schema), field_set);
+}
+
 const char *path_without_indexes(struct arena *arena, const char *path)
 {
     struct buf plain = buf_new(arena);

@@ -27,6 +27,8 @@ struct strings pruned_between(struct arena *arena, const struct value *from,
 /* The fields that one fieldsV1 of managedFields lists, and `schema` drops. */
 struct strings pruned_field_set(struct arena *arena, const struct value *schema,
                                 const struct value *field_set);
+/* Takes those fields out of it. */
+void field_set_prune(const struct value *schema, struct value *field_set);
 
 /* "spec.nodes[].size" for "spec.nodes[2].size". */
 const char *path_without_indexes(struct arena *arena, const char *path);

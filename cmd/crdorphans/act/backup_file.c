@@ -29,7 +29,7 @@ const char *backup_default_path(const struct backup *backup)
 {
     struct arena *arena = backup->arena;
     struct buf stem = buf_new(arena);
-    buf_add(&stem, "crdorphans-rescue-");
+    buf_format(&stem, "crdorphans-%s-", text_or(backup->command, "rescue"));
     for (const char *c = backup->created_at; *c; c++)
         if (*c != '-' && *c != ':')
             buf_add_char(&stem, *c);

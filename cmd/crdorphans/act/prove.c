@@ -38,9 +38,9 @@ struct plan proofs_plan(struct arena *arena, const struct proofs *proofs)
 {
     struct plan plan = {0};
     FOR_EACH (proof, proofs) {
-        struct plan_step *step = plan_add(arena, &plan, "prove",
-                                          object_ref_of(arena, &CRDS, proof->copy),
-                                          "create, and then delete,");
+        struct plan_step *step =
+            plan_add(arena, &plan, "prove", object_ref_of(arena, &CRDS, proof->copy),
+                     "create, and then delete,");
         VEC_ADD(arena, &step->details,
                 text_format(arena, "a copy of the new %s, for dry runs of %s", proof->crd->name,
                             text_count(arena, proof->crd->resources, "resource")));
@@ -69,7 +69,7 @@ static bool create_copy(struct proving *proving, const struct value *copy)
 {
     struct kube_request request = {
         .method = "POST",
-        .path = collection_path(proving->arena, &CRDS, NULL, "?fieldManager=crdorphans"),
+        .path = collection_path(proving->arena, &CRDS, NULL, AS_PLUGIN),
         .body = copy,
         .skip = without_schemas,
         .keep_warnings = true,

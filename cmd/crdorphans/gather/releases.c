@@ -30,7 +30,8 @@ static bool may_hold_any(const struct record_read *read, const char *manifest)
     return false;
 }
 
-static bool find_objects(struct record_read *read, const struct kube_reply *reply, struct error *err)
+static bool find_objects(struct record_read *read, const struct kube_reply *reply,
+                         struct error *err)
 {
     if (kube_says_absent(reply))
         return true;
@@ -74,8 +75,9 @@ static void on_record(void *context, const struct kube_reply *reply)
         return;
     finding->type = &UPGRADE_UNCHECKED;
     finding->severity = UPGRADE_UNCHECKED.severity;
-    finding->message = text_format(arena, "The Helm release %s could not be read, so it may use %s.",
-                                   release, strings_join(arena, read->api_versions, " or "));
+    finding->message =
+        text_format(arena, "The Helm release %s could not be read, so it may use %s.", release,
+                    strings_join(arena, read->api_versions, " or "));
     finding->advice = "Fix that, or look at the release with helm get manifest.";
 }
 

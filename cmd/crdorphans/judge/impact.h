@@ -12,7 +12,7 @@ struct deletion {
     struct crd_entries crds;
     struct documents files;
     struct named_release named;
-    struct documents upgrade_to; /* empty for an uninstall */
+    struct documents upgrade_to;            /* empty for an uninstall */
     const struct helm_release *rollback_to; /* NULL unless it is a rollback */
     bool skips_hooks;
 };

@@ -12,10 +12,9 @@ void check_scratch_crds(const struct scan *scan, struct findings *findings)
         const char *original = scratch_crd_original(name, (*entry)->object);
         if (!original || (*entry)->crd.deleted_at)
             continue;
-        struct finding *finding =
-            finding_add(arena, findings, &SCRATCH_CRD_LEFT, crd_ref(arena, name),
-                        "impact --prove made this scratch copy of %s, and has not removed it.",
-                        original);
+        struct finding *finding = finding_add(
+            arena, findings, &SCRATCH_CRD_LEFT, crd_ref(arena, name),
+            "impact --prove made this scratch copy of %s, and has not removed it.", original);
         if (scan_resources(scan, *entry)->count) {
             finding->advice = "Someone has stored resources in the copy. See what they hold.";
             finding->command = shell_command(arena, "kubectl crdorphans impact %s", name);

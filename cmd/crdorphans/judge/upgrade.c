@@ -67,10 +67,9 @@ static void add_unreadable(struct arena *arena, const struct crd_upgrade *crd, c
                            struct findings *findings)
 {
     const struct crd_change *change = &crd->change;
-    struct finding *finding =
-        finding_add(arena, findings, &UPGRADE_UNCHECKED, crd_ref(arena, crd->name),
-                    "%s is not served, so the fields that it would lose could not be looked for.",
-                    version);
+    struct finding *finding = finding_add(
+        arena, findings, &UPGRADE_UNCHECKED, crd_ref(arena, crd->name),
+        "%s is not served, so the fields that it would lose could not be looked for.", version);
     finding->advice = text_format(arena, "Serve %s, and run this check again.", version);
     if (!change->after.converts || strings_contain(&change->before.stored_versions, version))
         return;
@@ -117,6 +116,22 @@ static void add_refused(struct arena *arena, const struct crd_upgrade *crd, cons
                       "all of its resources.";
 }
 
+/* As against a failure that says nothing about the CRD. */
+static bool is_refusal(struct arena *arena, const struct read_result *dry_run)
+{
+    switch (admission_classify(arena, dry_run->status, dry_run->failure).outcome) {
+    case ADMISSION_INVALID:
+    case ADMISSION_UNDECODABLE:
+    case ADMISSION_DENIED:
+    case ADMISSION_POLICY_DENIED:
+    case ADMISSION_WEBHOOK_FAILED:
+    case ADMISSION_REFUSED:
+        return true;
+    default:
+        return dry_run->status == 400 || dry_run->status == 422;
+    }
+}
+
 static void check_dry_run(struct arena *arena, const struct crd_upgrade *crd,
                           struct findings *findings)
 {
@@ -128,11 +143,7 @@ static void check_dry_run(struct arena *arena, const struct crd_upgrade *crd,
     }
     if (!dry_run->failure || is_only_about_stored_versions(crd))
         return;
-    enum admission_outcome outcome =
-        admission_classify(arena, dry_run->status, dry_run->failure).outcome;
-    bool has_no_verdict = outcome == ADMISSION_FORBIDDEN || outcome == ADMISSION_NO_ANSWER ||
-                          outcome == ADMISSION_NO_DRY_RUN || outcome == ADMISSION_PASSED;
-    if (!has_no_verdict) {
+    if (is_refusal(arena, dry_run)) {
         add_refused(arena, crd, dry_run->failure, findings);
         return;
     }

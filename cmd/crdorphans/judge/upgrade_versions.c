@@ -127,8 +127,8 @@ static void add_stranded_release(struct arena *arena, const struct crd_upgrade *
     VEC_ADD(arena, &finding->details, strings_summary(arena, &release->objects, OBJECTS_SHOWN));
     const char *lasting = lasting_version(&crd->change);
     if (lasting)
-        finding->advice =
-            text_format(arena, "First upgrade %s to a chart that uses %s.", revision->name, lasting);
+        finding->advice = text_format(arena, "First upgrade %s to a chart that uses %s.",
+                                      revision->name, lasting);
     else
         finding->advice = text_format(arena,
                                       "Go in two steps. First install a CRD that serves both %s "

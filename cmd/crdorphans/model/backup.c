@@ -112,6 +112,7 @@ static struct value *document_of(struct arena *arena, const struct backup *backu
     struct value *record = value_put(arena, document, BACKUP_RECORD, VALUE_OBJECT);
     value_put_int(arena, record, "formatVersion", BACKUP_FORMAT_VERSION);
     value_put_text(arena, record, "id", backup->id);
+    value_put_text(arena, record, "command", backup->command);
     value_put_int(arena, record, "revision", backup->revision);
     value_put_text(arena, record, "createdAt", backup->created_at);
     value_put_text(arena, record, "cluster", backup->cluster);
@@ -222,6 +223,7 @@ static bool read_fields(struct backup *backup, const struct value *document)
 {
     const struct value *record = value_get(document, BACKUP_RECORD);
     backup->id = value_text(record, "id");
+    backup->command = value_text(record, "command");
     backup->revision = value_int(record, "revision", 0);
     backup->created_at = value_text(record, "createdAt");
     backup->cluster = value_text(record, "cluster");

@@ -46,7 +46,8 @@ struct backup {
     const char *id;      /* of the rescue */
     const char *cluster; /* the UID of kube-system */
     const char *server, *created_at;
-    int64_t revision; /* 0 until it is first written */
+    const char *command; /* that wrote it, such as "migrate"; NULL for a rescue */
+    int64_t revision;    /* 0 until it is first written */
     struct strings crds;
     struct strings missing_crds; /* those of `crds` that were gone when the rescue began */
     struct map objects;          /* of struct saved_object, by backup_key */

@@ -63,14 +63,6 @@ void hits_add(struct hits *hits, const char *cause, const struct value *object, 
     hits->named++;
 }
 
-struct strings hits_causes(struct arena *arena, const struct hits *hits)
-{
-    struct strings causes = {0};
-    FOR_EACH (entry, &hits->groups)
-        VEC_ADD(arena, &causes, entry->key);
-    return causes;
-}
-
 void hits_spread_finding(struct arena *arena, const struct hit_group *group,
                          struct findings *findings)
 {

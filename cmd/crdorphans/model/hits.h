@@ -35,7 +35,6 @@ struct hits {
 void hits_add(struct hits *hits, const char *cause, const struct value *object, const char *field,
               const char *detail);
 bool hits_have(const struct hits *hits, const char *cause, const struct value *object);
-struct strings hits_causes(struct arena *arena, const struct hits *hits);
 
 /* Turns the last of `findings` into one for each object that the group names. */
 void hits_spread_finding(struct arena *arena, const struct hit_group *group,

@@ -3,6 +3,8 @@
 #include "common/model/pruning.h"
 #include "common/model/validation.h"
 
+#include <string.h>
+
 /* RFC 2606 keeps .invalid from ever being anyone's domain. */
 #define SCRATCH_GROUP "scratch.crdorphans.invalid"
 
@@ -98,26 +100,37 @@ const char *scratch_crd_original(const char *name, const struct value *object)
     return object_annotation(object, SCRATCH_ANNOTATION);
 }
 
+/* What follows a value in Go's or JSON's notation, and the ": " after it. NULL if nothing does. */
+static const char *after_value(const char *text)
+{
+    bool is_quoted = false;
+    int depth = 0;
+    for (const char *c = text; *c; c++) {
+        if (is_quoted && *c == '\\' && c[1])
+            c++;
+        else if (*c == '"')
+            is_quoted = !is_quoted;
+        else if (is_quoted)
+            continue;
+        else if (*c == '{' || *c == '[')
+            depth++;
+        else if (*c == '}' || *c == ']')
+            depth--;
+        else if (!depth && text_starts_with(c, ": "))
+            return c + strlen(": ");
+    }
+    return NULL;
+}
+
 /* The server quotes the value that it refuses, and that may be a password. */
 static const char *without_value(struct arena *arena, const char *message)
 {
     const char *kind = text_before(arena, message, ": ");
     if (!TEXT_IS(kind, "Invalid value", "Unsupported value", "Duplicate value"))
         return message;
-    const char *rule = text_after(message, ": supported values: ");
-    if (rule)
-        return text_format(arena, "must be one of %s", rule);
-    rule = text_after(message, " in body ");
-    if (rule)
-        return text_starts_with(rule, "must be of type") ? text_before(arena, rule, ": ") : rule;
-    const char *value = text_or(text_after(message, ": "), "");
-    if (*value == '"')
-        rule = text_after(value + 1, "\": ");
-    else if (text_contains(value, "{"))
-        rule = text_after(value, "}: ");
-    else
-        rule = text_after(value, ": ");
-    return text_or(rule, kind);
+    const char *rule = text_or(after_value(text_or(text_after(message, ": "), "")), kind);
+    rule = text_or(text_after(rule, " in body "), rule);
+    return text_starts_with(rule, "must be of type") ? text_before(arena, rule, ": ") : rule;
 }
 
 void crd_upgrade_add_refusal(struct arena *scratch, struct crd_upgrade *crd,

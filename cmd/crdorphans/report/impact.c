@@ -26,14 +26,16 @@ static void print_passed(struct report *report, const struct cascade *cascade,
 }
 
 /* What is deleted outright is worse news than anything that a new CRD does. */
-static bool deletes_data(const struct report *report)
+static void print_failed(struct report *report, const struct cascade *cascade,
+                         const struct upgrade *upgrade)
 {
-    FOR_EACH (finding, &report->findings) {
-        bool is_loss = finding->type == &RESOURCE_LOST || finding->type == &VOLUME_LOST;
-        if (is_loss && finding->severity == SEVERITY_ERROR)
-            return true;
-    }
-    return false;
+    const struct finding *worst = worst_error(report);
+    if (!worst)
+        return;
+    bool deletes_data = worst->type == &RESOURCE_LOST || worst->type == &VOLUME_LOST;
+    if (upgrade && !deletes_data && print_upgrade_damage(report, upgrade))
+        return;
+    print_impact_refusal(report, cascade);
 }
 
 void print_impact(struct run *run, const struct cascade *cascade, const struct upgrade *upgrade,
@@ -56,6 +58,6 @@ void print_impact(struct run *run, const struct cascade *cascade, const struct u
         tree_put(report, cascade);
     if (print_findings(report, findings))
         print_passed(report, cascade, upgrade);
-    else if (upgrade && !deletes_data(report))
-        print_upgrade_damage(report, upgrade);
+    else
+        print_failed(report, cascade, upgrade);
 }

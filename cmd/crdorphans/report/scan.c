@@ -1,4 +1,5 @@
 /* The output of a scan. */
+#include "cmd/crdorphans/judge/scan.h"
 #include "cmd/crdorphans/judge/losses.h"
 #include "cmd/crdorphans/model/codes.h"
 #include "cmd/crdorphans/report/report.h"

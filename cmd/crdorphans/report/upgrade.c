@@ -1,6 +1,7 @@
 #include "cmd/crdorphans/report/upgrade.h"
 
 #include "cmd/crdorphans/model/codes.h"
+#include "cmd/crdorphans/report/report.h"
 
 enum {
     NAMES_SHOWN = 3
@@ -83,6 +84,9 @@ static const char *named_objects(struct arena *arena, const struct findings *err
     struct strings names = {0};
     FOR_EACH (error, errors) {
         const char *name = object_ref_format(arena, error->object);
+        const char *release = text_between(arena, error->message, "The Helm release ", " ");
+        if (release)
+            name = text_format(arena, "the Helm release %s", release);
         if (map_add_key(arena, &seen, name))
             VEC_ADD(arena, &names, name);
     }
@@ -104,10 +108,9 @@ bool print_upgrade_damage(struct report *report, const struct upgrade *upgrade)
         const char *effect = lost_fields(arena, upgrade);
         if (damage->words)
             effect = text_format(arena, "%s %s", damage->words, named_objects(arena, &errors));
-        const char *verdict = text_format(arena, "Stop: this %s would %s.", action_of(upgrade), effect);
-        report_conclude(report, RED, verdict);
-        if (errors.items[0].command)
-            report_say(report, CYAN, "Run first: %s", errors.items[0].command);
+        const char *verdict =
+            text_format(arena, "Do not go ahead: this %s would %s.", action_of(upgrade), effect);
+        print_last_line(report, verdict, &errors.items[0]);
         return true;
     }
     return false;
@@ -119,9 +122,9 @@ void print_upgrade_passed(struct report *report, const struct upgrade *upgrade)
     size_t resources = 0;
     FOR_EACH (crd, &upgrade->crds)
         resources += (*crd)->resources;
-    const char *checked = text_format(arena, "Checked %s against %s",
-                                      text_count(arena, resources, "stored resource"),
-                                      text_count(arena, upgrade->crds.count, "changed CRD"));
+    const char *checked =
+        text_format(arena, "Checked %s against %s", text_count(arena, resources, "stored resource"),
+                    text_count(arena, upgrade->crds.count, "changed CRD"));
     if (!upgrade->crds.count)
         checked = text_format(arena, "The %s changes no CRD", action_of(upgrade));
 

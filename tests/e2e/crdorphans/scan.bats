@@ -32,7 +32,7 @@ load helpers
     assert_status 1
     assert_finding conversion-webhook-down error "has no ready endpoint" "Never set"
     assert_finding admission-webhook-down error "$NS/absent does not exist"
-    assert_finding stored-versions-stale warning v1 "kubectl patch crd"
+    assert_finding stored-versions-stale warning v1 "crdorphans migrate"
     assert_json '.scanned.resources == 1'
 }
 

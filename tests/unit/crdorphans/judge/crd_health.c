@@ -5,12 +5,12 @@
           "}")
 #define KEPT W_CRD_MANIFEST("helm.sh/resource-policy: keep")
 
-Test(crd_health, an_old_stored_version_is_trimmed_only_after_a_rewrite)
+Test(crd_health, an_old_stored_version_is_left_to_migrate)
 {
     static const struct scan_case cases[] = {
         {STORED("v2") "W/w: {}", ""},
-        {STORED("v1, v2") "W/w: {}", "stored-versions-stale:warning", "kubectl replace"},
-        {STORED("v1, v2"), "stored-versions-stale:warning", "at once.\nkubectl patch crd ws.x.io"},
+        {STORED("v1, v2") "W/w: {}", "stored-versions-stale:warning", "crdorphans migrate ws.x.io"},
+        {STORED("v1, v2"), "stored-versions-stale:warning", "crdorphans migrate ws.x.io"},
     };
     EXPECT_SCANS(check_stored_versions, cases);
 }
@@ -23,7 +23,7 @@ Test(crd_health, a_scan_of_one_namespace_knows_only_the_crds_in_use_there)
     expect_scan("not called unused", scan, check_exposure, "", NULL);
     scan->is_narrowed = true;
     expect_scan("named", scan, check_stored_versions, "stored-versions-stale:warning",
-                "kubectl replace");
+                "crdorphans migrate ws.x.io");
 }
 
 Test(crd_health, a_release_that_does_not_keep_a_crd_exposes_it)

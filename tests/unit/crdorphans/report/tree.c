@@ -19,7 +19,7 @@ static const char *impact_output(const char *cluster, const char *format, bool f
     char *text;
     size_t length;
     run->report.stream = open_memstream(&text, &length);
-    print_impact(run, &cascade, folds, &(struct findings){0});
+    print_impact(run, &cascade, NULL, folds, &(struct findings){0});
     fclose(run->report.stream);
     const char *output =
         length ? text_copy(scratch(), text) : json_format(scratch(), run->report.fields);
