@@ -1,8 +1,7 @@
 /* One run of nsaudit: its options, and the way from findings to the report. */
 #pragma once
 
-#include "cmd/nsaudit/judge/ignore.h"
-#include "cmd/nsaudit/judge/problem.h"
+#include "cmd/nsaudit/judge/fix_text.h"
 #include "cmd/nsaudit/model/code.h"
 #include "cmd/nsaudit/model/coverage.h"
 #include "cmd/nsaudit/model/options.h"
@@ -40,6 +39,13 @@ bool prints_fixed_text(const struct audit_options *options);
 bool check_usage(const struct audit *audit);
 /* The command that runs this audit of a cluster again, and fixes what it finds. */
 const char *fix_command(const struct audit *audit, struct audit_scope scope);
+
+/* fix.c. Both report what they change, and their own failures. */
+
+/* `fix` gets the problems that are left. */
+bool fix_files(struct audit *audit, const struct documents *documents, struct text_fix *fix);
+/* Fixes the files under crds/, which are no templates, and then renders the chart again. */
+bool fix_chart_crds(struct audit *audit, struct root *root);
 
 /* files.c, repository.c and cluster.c: the three ways to run. */
 

@@ -1,5 +1,4 @@
 /* The audit of files, charts and kustomizations. It needs no cluster. */
-#include "cmd/nsaudit/act/act.h"
 #include "cmd/nsaudit/audit.h"
 #include "cmd/nsaudit/gather/gather.h"
 #include "cmd/nsaudit/gather/render.h"
@@ -33,30 +32,20 @@ static void check_root(struct audit *audit, struct root *root)
     report_problems(audit, index, &problems);
 }
 
-static bool fix_files(struct audit *audit, const struct documents *documents)
+static bool audit_root(struct audit *audit, struct root *root)
 {
-    struct run *run = audit->run;
-    const struct audit_options *options = audit->options;
-    struct text_fix fix = {
-        .sources = sources_of(run->arena, documents),
-        .install_namespace = audit->namespace,
-        .read_only = options->in_place ? STDIN_SOURCE : NULL,
-        .accepted = &audit->accepted,
-    };
-    struct error err;
-    if (!text_fix_run(run->arena, &fix, &err))
-        return run_fail(run, &BAD_INPUT, "%s", err.message);
-    if (options->dry_run) {
-        text_fix_rewind(run->arena, &fix, documents);
-    } else if (options->in_place) {
-        struct sources unfixed = sources_of(run->arena, documents);
-        if (!replace_files(run, &unfixed, &fix.sources))
+    if (audit->options->fix && !root->chart) {
+        struct text_fix fix;
+        if (!fix_files(audit, &root->documents, &fix))
             return false;
-    } else {
-        print_fixed_text(&fix);
+        report_problems(audit, fix.index, &fix.problems);
+        return true;
     }
-    report_text_changes(&run->report, &fix.made, options->dry_run);
-    report_problems(audit, fix.index, &fix.problems);
+    if (audit->options->fix) {
+        if (!fix_chart_crds(audit, root))
+            return false;
+    }
+    check_root(audit, root);
     return true;
 }
 
@@ -65,12 +54,9 @@ void audit_files(struct audit *audit)
     struct roots roots = {0};
     if (!read_roots(audit->run, audit->options, &roots, &audit->coverage))
         return;
-    FOR_EACH (root, &roots) {
-        if (!audit->options->fix)
-            check_root(audit, *root);
-        else if (!fix_files(audit, &(*root)->documents))
+    FOR_EACH (root, &roots)
+        if (!audit_root(audit, *root))
             return;
-    }
     audit->coverage.roots = roots.count;
     audit_finish(audit);
     summarize_files(&audit->run->report, &audit->coverage);

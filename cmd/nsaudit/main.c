@@ -22,6 +22,15 @@ static void audit_input(struct audit *audit)
         audit_cluster(audit);
 }
 
+static const char *first_input(const struct audit_options *options)
+{
+    const struct strings *lists[] = {&options->files, &options->charts, &options->kustomizations, &options->repositories};
+    FOR_EACH_IN (paths, lists)
+        if ((*paths)->count)
+            return text_equal((*paths)->items[0], "-") ? STDIN_SOURCE : (*paths)->items[0];
+    return NULL;
+}
+
 static void run_audit(struct run *run)
 {
     struct audit audit = {
@@ -36,7 +45,7 @@ static void run_audit(struct run *run)
 
     if (check_usage(&audit))
         audit_input(&audit);
-    print_for_ci(&run->report);
+    print_for_ci(&run->report, first_input(audit.options));
 }
 
 static const struct example examples[] = {
@@ -52,7 +61,7 @@ static const struct example examples[] = {
 static const struct command command = {
     .summary = "Find and fix references to the wrong namespace, in files, charts and clusters.",
     .usage = CHOICES("-f FILE|DIR|- [-R] [-n NS] [--fix [--in-place]]",
-                     "--chart CHART [-n NS] [--release NAME] [-- HELM ARGS]",
+                     "--chart CHART [-n NS] [--release NAME] [--fix --in-place] [-- HELM ARGS]",
                      "-k DIR [-n NS] [-- KUSTOMIZE ARGS]",
                      "--repo DIR [--exclude GLOB]", "[-n NS | -A] [--release NAME] [--fix [--yes]]"),
     .examples = examples,

@@ -132,12 +132,18 @@ static const char *fix_mistake(const struct audit *audit)
     }
     if (options->repositories.count)
         return "--fix cannot edit a repository; edit the lines that the findings name";
-    if (options->charts.count || options->kustomizations.count)
-        return "--fix cannot edit templates; pipe the rendered text to 'kubectl nsaudit -f - -n NS "
-               "--fix'";
-    if (options->files.count && !audit->namespace)
+    if (options->kustomizations.count)
+        return "--fix cannot edit a kustomization; pipe the built text to 'kubectl nsaudit -f - -n "
+               "NS --fix'";
+    if (options->charts.count && prints_fixed_text(options))
+        return "--fix cannot edit templates; add --in-place to fix the files under crds/, or pipe "
+               "the rendered text to 'kubectl nsaudit -f - -n NS --fix'";
+    FOR_EACH (chart, &options->charts)
+        if (!file_is_directory(*chart))
+            return "--fix needs the chart's directory; 'helm pull --untar' gives it";
+    if (audits_files(options) && !audit->namespace)
         return "--fix needs -n, the namespace that the files are meant for";
-    if (options->in_place && !can_be_replaced(&options->files))
+    if (options->in_place && !options->charts.count && !can_be_replaced(&options->files))
         return "--in-place needs -f with files on disk";
     if (prints_fixed_text(options) && !report_is_text(&audit->run->report))
         return "stdout carries the fixed text, so -o needs --in-place or --dry-run";

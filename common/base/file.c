@@ -74,8 +74,11 @@ static bool copy_permissions(const char *path, int descriptor)
     if (stat(path, &old) != 0)
         return false;
     /* Only root may give a file away. Anyone else becomes its owner, as with an editor. */
-    bool has_old_owner = fchown(descriptor, old.st_uid, old.st_gid) == 0;
+    bool has_old_owner = fchown(descriptor, old.st_uid, (gid_t)-1) == 0;
     if (!has_old_owner && errno != EPERM)
+        return false;
+    bool has_old_group = fchown(descriptor, (uid_t)-1, old.st_gid) == 0;
+    if (!has_old_group && errno != EPERM)
         return false;
     return fchmod(descriptor, old.st_mode & 07777) == 0;
 }
@@ -175,6 +178,14 @@ bool file_is_directory(const char *path)
     if (stat(path, &status) != 0)
         return false;
     return S_ISDIR(status.st_mode);
+}
+
+bool file_is_regular(const char *path)
+{
+    struct stat status;
+    if (stat(path, &status) != 0)
+        return false;
+    return S_ISREG(status.st_mode);
 }
 
 const char *path_directory(struct arena *arena, const char *path)

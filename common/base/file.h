@@ -11,14 +11,15 @@ bool file_read_descriptor(int descriptor, struct buf *content, struct error *err
 
 /*
  * Both write under a temporary name, sync and then rename, so a crash leaves the old state or the
- * new one. file_create makes mode 0600 and fails if `path` exists. file_replace keeps the mode and
- * owner, and writes through a symlink.
+ * new one. file_create makes mode 0600 and fails if `path` exists. file_replace keeps the mode, and
+ * the owner and group as far as the user may give them, and writes through a symlink.
  */
 bool file_create(const char *path, const char *bytes, size_t length, struct error *err);
 bool file_replace(const char *path, const char *bytes, size_t length, struct error *err);
 
 bool file_exists(const char *path);
 bool file_is_directory(const char *path);
+bool file_is_regular(const char *path);
 
 /* "." for a bare name. */
 const char *path_directory(struct arena *arena, const char *path);

@@ -22,8 +22,13 @@ static void print_paragraph(FILE *stream, enum colour colour, const char *lead, 
 
 static void print_details(FILE *stream, const struct finding *finding)
 {
-    FOR_EACH (detail, &finding->details)
-        print_paragraph(stream, PLAIN, "    ", *detail);
+    FOR_EACH (detail, &finding->details) {
+        /* An indented line is a part of a file, and must stay whole. */
+        if (text_starts_with(*detail, " "))
+            print_line(stream, PLAIN, "    %s", *detail);
+        else
+            print_paragraph(stream, PLAIN, "    ", *detail);
+    }
 }
 
 /* A command is never wrapped, so that it can be pasted. */

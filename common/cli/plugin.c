@@ -11,7 +11,9 @@
 #include "common/cli/progress.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <string.h>
+#include <unistd.h>
 
 static bool check_format(struct run *run, const struct command *command)
 {
@@ -124,6 +126,17 @@ static int flush_output(int code)
     return code == EXIT_HOLDS ? EXIT_UNKNOWN : code;
 }
 
+/*
+ * A closed stdout would be the next descriptor that is opened, and a pipe or a socket would get the
+ * output. So each closed stream is opened the wrong way round, and fails as it should.
+ */
+static void hold_closed_streams(void)
+{
+    for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; stream++)
+        if (fcntl(stream, F_GETFD) < 0)
+            open("/dev/null", stream == STDIN_FILENO ? O_WRONLY : O_RDONLY);
+}
+
 int plugin_main(const struct plugin *plugin, int argc, char **argv)
 {
     struct arena *arena = arena_new();
@@ -132,6 +145,7 @@ int plugin_main(const struct plugin *plugin, int argc, char **argv)
     for (int i = 1; i < argc; i++)
         VEC_ADD(arena, &words, argv[i]);
 
+    hold_closed_streams();
     signals_catch();
     setvbuf(stderr, NULL, _IOLBF, 0);
     http_init(text_format(arena, "kubectl-%s/%s", plugin->name, SUITE_VERSION));

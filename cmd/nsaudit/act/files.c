@@ -1,16 +1,18 @@
 /* Writes fixed manifests back to their files. */
 #include "cmd/nsaudit/act/act.h"
 #include "common/base/file.h"
+#include "common/base/limits.h"
 #include "common/base/signals.h"
 
 static bool replace_if_unchanged(struct arena *arena, const struct source *old,
                                  const struct source *fixed, struct error *err)
 {
     struct buf on_disk;
-    if (!file_read(arena, old->name, old->raw_length + 1, &on_disk, err))
+    if (!file_read(arena, old->name, MAX_INPUT_BYTES, &on_disk, err))
         return false;
     if (on_disk.length != old->raw_length || memcmp(on_disk.bytes, old->raw, old->raw_length) != 0)
-        return error_set(err, "%s changed while it was being audited", old->name);
+        return error_set(err, "%s changed while it was being audited, so run the command again",
+                         old->name);
     return file_replace(fixed->name, fixed->raw, fixed->raw_length, err);
 }
 

@@ -42,7 +42,7 @@ static bool read_plain(struct run *run, const struct audit_options *options, str
     return input_check_not_empty(run, &input, &root->documents);
 }
 
-static bool render_roots(struct run *run, const struct roots *roots)
+bool render_roots(struct run *run, const struct roots *roots)
 {
     FOR_EACH (each, roots) {
         struct root *root = *each;

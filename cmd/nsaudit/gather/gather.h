@@ -16,6 +16,7 @@
 /* Reads -f as one root, or renders each --chart or -k. A root without objects is a failure. */
 bool read_roots(struct run *run, const struct audit_options *options, struct roots *roots,
                 struct coverage *coverage);
+bool render_roots(struct run *run, const struct roots *roots);
 bool read_ignore_file(struct run *run, const char *path, struct ignore_list *list);
 
 /* repository.c */

@@ -19,7 +19,7 @@ const struct value *yaml_file_read(struct arena *arena, const char *path)
     if (!source)
         return NULL;
     struct cursor cursor = cursor_over(source->name, source->text, source->length);
-    return yaml_read(arena, &cursor, &(struct read_options){0}, &next_line, &ignored);
+    return yaml_read(arena, &cursor, &(struct read_options){.positions = true}, &next_line, &ignored);
 }
 
 const char *root_file(struct arena *arena, const struct root *root)

@@ -98,9 +98,12 @@ bool controls_resource(const struct grants *grants, const struct object *workloa
 {
     static const char *const watch[] = {"watch", NULL};
     static const char *const change[] = {"update", "patch", NULL};
-    const char *status = text_format(grants->index->arena, "%s/status", plural);
-    if (!has_named_rule(grants, workload, (struct need){group, plural, watch}))
+    struct need need = {.group = group, .resource = plural, .verbs = watch};
+    if (!has_named_rule(grants, workload, need))
         return false;
-    return has_named_rule(grants, workload, (struct need){group, plural, change}) ||
-           has_named_rule(grants, workload, (struct need){group, status, change});
+    need.verbs = change;
+    if (has_named_rule(grants, workload, need))
+        return true;
+    need.resource = text_format(grants->index->arena, "%s/status", plural);
+    return has_named_rule(grants, workload, need);
 }

@@ -3,6 +3,7 @@
 
 #include "cmd/nsaudit/judge/evidence.h"
 #include "cmd/nsaudit/judge/fix_plan.h"
+#include "cmd/nsaudit/model/kustomize_sources.h"
 #include "cmd/nsaudit/model/list_request.h"
 
 /* resolve.c: adds a problem for each reference that is broken or worth a note. */
@@ -32,6 +33,9 @@ enum service_tie tie_to_scope(const struct evidence *evidence, const struct obje
 /* leftovers.c: --fix notes each change that it makes, and then finds what shares their cause. */
 void note_abandoned(struct arena *arena, struct map *abandoned, const struct change *change);
 void mark_leftovers(const struct object_index *index, struct problems *problems);
+
+/* kustomize_cause.c: adds to a located finding, if a kustomization's `namespace:` is its cause. */
+void explain_kustomize_cause(const struct kustomize_sources *sources, struct problem *problem);
 
 /* unlisted.c: for a live cluster. */
 void check_unlisted(const struct object_index *index, const struct list_requests *requests,

@@ -257,6 +257,8 @@ static void describe_external_reference(const struct draft *draft)
 {
     draft->finding->message = SAY(draft, "It looks for %s in %s, which %s.", target_name(draft),
                                   looks_in(draft), why_external(draft));
+    /* A repository seeks one source or store from many namespaces. */
+    draft->finding->group_key = SAY(draft, "%s %s", target_name(draft), why_external(draft));
 }
 
 static void describe_namespace_setting(const struct draft *draft)

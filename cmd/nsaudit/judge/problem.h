@@ -31,6 +31,9 @@ static inline bool problem_is_own_namespace(const struct problem *problem)
     return problem->field == &problem->object->namespace_field;
 }
 
+/* Where the problem's namespace starts, if its field is written at `span` of the source. */
+struct location problem_location(const struct problem *problem, const struct source *source,
+                                 const struct span *span);
 /* Records, also in the finding, why --fix leaves the problem. */
 void problem_refuse(struct arena *arena, struct problem *problem, const char *refusal);
 

@@ -32,6 +32,8 @@ static void add_unlisted(struct arena *arena, const struct list_request *request
         finding->severity = SEVERITY_NOTE;
     else if (!answer_depends_on(request))
         finding->severity = SEVERITY_WARNING;
+    /* In a healthy cluster, a CRD can be deleted between discovery and the list. */
+    finding->stays_warning = request->result.status == 404;
     if (is_forbidden) {
         finding->group_key = "forbidden";
         finding->advice = "Use an account that can list them, or pass --allow not-checked.";
@@ -46,9 +48,7 @@ void check_unlisted(const struct object_index *index, const struct list_requests
 {
     struct arena *arena = index->arena;
     FOR_EACH (request, requests) {
-        const struct read_result *result = &(*request)->result;
-        /* A type that went away meanwhile has no objects. */
-        if (result->failure && result->status != 404)
+        if ((*request)->result.failure)
             add_unlisted(arena, *request, findings);
     }
     FOR_EACH (api, &index->types->stale) {

@@ -211,6 +211,21 @@ bool field_find_offset(const struct field_location *field, const struct source *
     return true;
 }
 
+struct location location_after(const struct source *source, struct location location, size_t from,
+                               size_t to)
+{
+    for (const char *at = source->text + from; at < source->text + to; at++) {
+        bool continues_character = (*at & 0xC0) == 0x80;
+        if (*at == '\n') {
+            location.line++;
+            location.column = 1;
+        } else if (!continues_character) {
+            location.column++;
+        }
+    }
+    return location;
+}
+
 static const struct value *item_at(const struct value *array, int64_t index)
 {
     FOR_EACH_ITEM (item, array) {

@@ -1,6 +1,7 @@
 /* The place in an object where a namespace is written. */
 #pragma once
 
+#include "common/base/finding.h"
 #include "common/data/source.h"
 #include "common/data/value.h"
 
@@ -47,6 +48,9 @@ const char *field_context(struct arena *arena, const struct field_location *fiel
 /* Where the namespace starts in source->text. Fails if escapes or folded lines hide it. */
 bool field_find_offset(const struct field_location *field, const struct source *source,
                        size_t *offset);
+/* The location of the byte `to` of the source, given that of the earlier byte `from`. */
+struct location location_after(const struct source *source, struct location location, size_t from,
+                               size_t to);
 /* The value that a JSON pointer leads to, or NULL. */
 const struct value *pointer_follow(struct arena *arena, const struct value *root,
                                    const char *pointer);

@@ -52,14 +52,29 @@ static struct value *put_only_item(struct arena *arena, struct value *parent, co
     return value_put(arena, value_put(arena, parent, key, VALUE_ARRAY), NULL, VALUE_OBJECT);
 }
 
-static void put_location(struct arena *arena, struct value *result, const struct finding *finding)
+/* GitHub refuses a whole log if one result names no file, so a live object gets a path too. */
+static const char *file_of(struct arena *arena, const struct finding *finding, const char *input)
 {
-    if (!finding->location.file && !finding->object.kind)
-        return;
+    const struct object_ref *object = &finding->object;
+    if (finding->location.file || input)
+        return text_or(finding->location.file, input);
+    struct buf path = buf_new(arena);
+    const char *const parts[] = {"cluster", object->namespace, object->kind, object->name};
+    FOR_EACH_IN (part, parts) {
+        if (text_is_empty(*part))
+            continue;
+        buf_separate(&path, "/");
+        buf_add(&path, *part);
+    }
+    return buf_text(&path);
+}
+
+static void put_location(struct arena *arena, struct value *result, const struct finding *finding,
+                         const char *input)
+{
     struct value *location = put_only_item(arena, result, "locations");
-    if (finding->location.file)
-        value_put_text(arena, value_ensure(arena, location, "physicalLocation.artifactLocation"),
-                       "uri", file_uri(arena, finding->location.file));
+    value_put_text(arena, value_ensure(arena, location, "physicalLocation.artifactLocation"), "uri",
+                   file_uri(arena, file_of(arena, finding, input)));
     if (finding->location.line) {
         struct value *region = value_ensure(arena, location, "physicalLocation.region");
         value_put_int(arena, region, "startLine", finding->location.line);
@@ -96,7 +111,8 @@ static const char *with_braces_doubled(struct arena *arena, const char *text)
 }
 
 /* One SARIF 2.1.0 log. `finished` is false if the run could not give an answer. */
-static const char *sarif_format(struct arena *arena, const struct findings *findings, bool finished)
+static const char *sarif_format(struct arena *arena, const struct findings *findings,
+                                const char *input, bool finished)
 {
     struct value *log = value_new(arena, VALUE_OBJECT);
     value_put_text(arena, log, "$schema", "https://json.schemastore.org/sarif-2.1.0.json");
@@ -121,7 +137,7 @@ static const char *sarif_format(struct arena *arena, const struct findings *find
         value_put_text(arena, result, "level", severity_name(finding->severity));
         value_put_text(arena, value_ensure(arena, result, "message"), "text",
                        with_braces_doubled(arena, strings_join(arena, &lines, "\n")));
-        put_location(arena, result, finding);
+        put_location(arena, result, finding, input);
     }
     return json_format_indented(arena, log);
 }
@@ -163,7 +179,21 @@ static const char *github_format(struct arena *arena, const struct finding *find
     return buf_text(&command);
 }
 
-void print_for_ci(const struct report *report)
+/* A named template's line can be at fault for many objects, and needs one annotation. */
+static void print_annotations(struct arena *arena, const struct findings *findings)
+{
+    struct map annotated = {0};
+    FOR_EACH (finding, findings) {
+        const char *key =
+            text_format(arena, "%s %d %s %s", finding->type->code, finding->severity,
+                        location_format(arena, finding->location), text_or(finding->group_key, ""));
+        bool is_new = map_add_key(arena, &annotated, key);
+        if (is_new || !finding->location.line || !finding->group_key)
+            puts(github_format(arena, finding));
+    }
+}
+
+void print_for_ci(const struct report *report, const char *input)
 {
     struct arena *arena = report->arena;
     struct findings shown = {0};
@@ -173,9 +203,8 @@ void print_for_ci(const struct report *report)
 
     if (text_equal(report->flags->output, "sarif")) {
         bool finished = report_exit_code(report) != EXIT_UNKNOWN && !signal_received();
-        puts(sarif_format(arena, &shown, finished));
+        puts(sarif_format(arena, &shown, input, finished));
     } else if (text_equal(report->flags->output, "github")) {
-        FOR_EACH (finding, &shown)
-            puts(github_format(arena, finding));
+        print_annotations(arena, &shown);
     }
 }

@@ -52,7 +52,9 @@ void report_patches(struct report *report, const struct patches *patches)
 void report_text_changes(struct report *report, const struct changes *changes, bool is_dry_run)
 {
     struct arena *arena = report->arena;
-    struct value *fixes = value_put(arena, report->fields, "fixes", VALUE_ARRAY);
+    struct value *fixes = value_get(report->fields, "fixes");
+    if (!fixes)
+        fixes = value_put(arena, report->fields, "fixes", VALUE_ARRAY);
     FOR_EACH (change, changes) {
         const struct object *object = change->object;
         change_put(arena, fixes, change, !is_dry_run);

@@ -26,5 +26,8 @@ void print_fixed_text(const struct text_fix *fix);
 
 /* ci_formats.c */
 
-/* Prints the findings for -o sarif and -o github, also after a failure. Otherwise does nothing. */
-void print_for_ci(const struct report *report);
+/*
+ * Prints the findings for -o sarif and -o github, also after a failure. Otherwise does nothing.
+ * `input` stands in for a finding that has no file; it is NULL in the audit of a cluster.
+ */
+void print_for_ci(const struct report *report, const char *input);

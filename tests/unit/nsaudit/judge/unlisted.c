@@ -18,7 +18,8 @@ Test(unlisted, a_failed_list_is_an_error_only_if_the_answer_depends_on_it)
         {"a.io", 403, "error not-checked things.a.io", .is_sought = true},
         /* The usual roles do not grant every group of Kubernetes' own. */
         {"resource.k8s.io", 403, "warning not-checked things.resource.k8s.io", .is_needed = true},
-        {"apps", 404, "", .is_needed = true},
+        {"apps", 404, "error not-checked things.apps", .is_needed = true},
+        {"a.io", 404, "warning not-checked things.a.io", .is_needed = true},
         {"apps", 200, "", .is_needed = true},
     };
     struct arena *arena = arena_new();
