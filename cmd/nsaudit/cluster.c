@@ -66,5 +66,9 @@ void audit_cluster(struct audit *audit)
     audit_add_findings(audit, &others);
     audit_note_objects(audit, index);
     audit_finish(audit);
+    if (audit->options->notes && !audit->options->sources.count)
+        report_conclude(&run->report, DIM,
+                        "A program's reads leave no trace in a cluster, so a namespace that is "
+                        "fixed in its code can go unseen; --source DIR searches the code.");
     summarize_cluster(&run->report, index, scope, &audit->coverage);
 }

@@ -237,7 +237,7 @@ static void find_problems(struct arena *arena, struct text_fix *fix,
 {
     fix->index = index_of_documents(arena, documents, fix->install_namespace);
     fix->index->is_being_fixed = true;
-    fix->index->abandoned = &fix->abandoned;
+    fix->index->abandoned = fix->abandoned;
     fix->problems = problems_find(fix->index);
 }
 

@@ -36,11 +36,11 @@ static bool shares_cause(const struct problem *problem, const char *namespace)
 void mark_leftovers(const struct object_index *index, struct problems *problems)
 {
     struct arena *arena = index->arena;
-    if (!index->abandoned)
+    if (!index->abandoned.count)
         return;
     FOR_EACH (problem, problems) {
         const char *namespace = field_namespace(arena, problem->field);
-        if (!map_has(index->abandoned, key_of(arena, problem->object, problem->field)))
+        if (!map_has(&index->abandoned, key_of(arena, problem->object, problem->field)))
             continue;
         if (index_find(index, "Namespace", NULL, namespace) || !shares_cause(problem, namespace))
             continue;

@@ -11,8 +11,8 @@ struct object_index {
     const char *install_namespace; /* what the install is meant for; NULL for a whole cluster */
     bool namespace_is_inferred;
     bool is_live;
-    bool is_being_fixed;         /* --fix is bringing the files to `install_namespace` */
-    const struct map *abandoned; /* what --fix has led away from so far; see judge/leftovers.c */
+    bool is_being_fixed;  /* --fix is bringing the files to `install_namespace` */
+    struct map abandoned; /* what --fix has led away from so far; see judge/leftovers.c */
     /* It holds several roots that go to one cluster, and `install_namespace` is NULL. */
     bool has_many_roots;
     /* The objects without a namespace, if that was inferred from what other objects say. */

@@ -48,7 +48,7 @@ load helpers
     sed -i 's/namespace: default/namespace: {{ .Values.accountNamespace }}/' chart/templates/rbac.yaml
     echo 'accountNamespace: default' >chart/values.yaml
     capture kubectl-nsaudit --chart chart -n shop
-    assert_finding wrong-namespace error "chart/templates/rbac.yaml," "chart/values.yaml:1:19"
+    assert_finding wrong-namespace error "at chart/values.yaml:1:19" "chart/templates/rbac.yaml"
 
     capture kubectl-nsaudit --chart chart -n shop -- --set accountNamespace=
     assert_finding empty-namespace error

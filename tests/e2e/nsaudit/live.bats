@@ -104,7 +104,8 @@ write_as() {
     write_as someone "$NS" "$ID-config"
     capture kubectl-nsaudit
     assert_status 0
-    assert_finding writes-elsewhere warning "configmap/$ID-nodes -n kube-system" "Deployment $ID-ctl"
+    assert_finding writes-elsewhere warning "configmap/$ID-nodes -n kube-system" "Deployment $ID-ctl" \
+        "may also read" "--source"
     assert_finding config-namesake warning "configmap/$ID-config -n $NS"
     refute_stdout "$ID-own" kube-root-ca.crt
 }
@@ -160,4 +161,29 @@ write_as() {
     capture kubectl-nsaudit -n kube-sytsem
     assert_status 2
     assert_stderr "there is no namespace 'kube-sytsem'" "did you mean 'kube-system'"
+}
+
+@test "the roles of a live account show a lost leader election, and which CRDs its operator serves" {
+    local subjects='subjects: [{kind: "ServiceAccount", name: "op", namespace: "'"$NS"'"}]'
+    create serviceaccounts '{"metadata": {"name": "op"}}'
+    make_service op-webhook
+    make_deployment op 0 '.spec.template.spec |= (.serviceAccountName = "op"
+        | .containers[0].args = ["--leader-election-namespace=kube-system"])'
+    create roles '{}' '{metadata: {name: "op"},
+        rules: [{apiGroups: ["coordination.k8s.io"], resources: ["leases"], verbs: ["update"]}]}'
+    create rolebindings '{}' '{metadata: {name: "op"}, roleRef: {kind: "Role", name: "op"}, '"$subjects}"
+    create clusterroles '{}' '{metadata: {name: "'"$ID"'"},
+        rules: [{apiGroups: ["'"$GROUP"'"], resources: ["pools"], verbs: ["*"]}]}'
+    create clusterrolebindings '{}' '{metadata: {name: "'"$ID"'"},
+        roleRef: {kind: "ClusterRole", name: "'"$ID"'"}, '"$subjects}"
+    make_chart chart
+    kubectl create -f chart/crds/pools.yaml
+    capture kubectl-nsaudit
+    assert_finding permission-elsewhere error "may use leases only in $NS"
+    assert_finding missing-service error "crd/pools.$GROUP" "service/op-webhook"
+
+    use_proxy '403 match=GET.*/clusterroles\? times=always'
+    capture kubectl-nsaudit --strict
+    refute_finding permission-elsewhere
+    refute_finding not-checked "" clusterroles
 }

@@ -39,6 +39,7 @@ struct object_index *live_index_from(struct arena *arena, const char *yaml)
         object->in_scope = text_equal(object->id.namespace, OURS);
         object->live.has_owner = value_at(body, "metadata.ownerReferences") != NULL;
         object_read_managers(arena, object, body);
+        index_set_listed(index, object->id.kind, NULL);
         FOR_EACH (reference, &object->references)
             index_set_listed(index, (*reference)->kind, NULL);
     }
@@ -78,6 +79,19 @@ const char *findings_in(const struct object_index *index)
                    finding->object.kind, finding->field);
     }
     return buf_text(&findings);
+}
+
+bool fails_strict(const struct object_index *index)
+{
+    struct problems problems = problems_find(index);
+    FOR_EACH (problem, &problems) {
+        const struct finding *finding = &problem->finding;
+        if (finding->severity == SEVERITY_ERROR)
+            return true;
+        if (finding->severity == SEVERITY_WARNING && !finding->stays_warning)
+            return true;
+    }
+    return false;
 }
 
 struct text_fix fix_yaml(struct arena *arena, const char *yaml)

@@ -28,6 +28,13 @@
          "roleRef: {kind: ClusterRole, name: view}, subjects: [" subjects "]")
 #define ROLE_BINDING(ns, role, subjects)                                                           \
     RBAC("RoleBinding", ns, "roleRef: {kind: Role, name: " role "}, subjects: [" subjects "]")
+#define RULES(group, resource, verbs)                                                              \
+    "rules: [{apiGroups: [" group "], resources: [" resource "], verbs: [" verbs "]}]"
+/* Gives the account "app" of OURS the rules everywhere. */
+#define CLUSTER_GRANT(rules)                                                                       \
+    RBAC("ClusterRole", UNSET, rules)                                                              \
+    RBAC("ClusterRoleBinding", UNSET,                                                              \
+         "roleRef: {kind: ClusterRole, name: access}, subjects: [" SUBJECT("app", OURS) "]")
 #define WEBHOOK(name, ns)                                                                          \
     OBJECT("admissionregistration.k8s.io/v1", "ValidatingWebhookConfiguration", "hook", UNSET,     \
            "webhooks: [{clientConfig: {service: {name: " name ", namespace: " ns "}}}]")
@@ -44,7 +51,9 @@ const char *from_chart(struct arena *arena, const char *yaml);
 const char *replace_all(struct arena *arena, const char *text, const char *old, const char *new);
 /* Each error and warning as "error wrong-namespace Kind field", joined by "; ". */
 const char *findings_in(const struct object_index *index);
-/* The same for an audit of files. */
+/* Whether one of the errors and warnings would fail the audit under --strict. */
+bool fails_strict(const struct object_index *index);
+/* The same as findings_in, for an audit of files. */
 const char *findings_on(struct arena *arena, const char *yaml);
 /* Each finding as "warning not-checked NAME", joined by "; ". */
 const char *findings_summary(struct arena *arena, const struct findings *findings);

@@ -44,7 +44,9 @@ Test(options, flags_that_contradict_each_other_are_refused)
         {"--yes", "need --fix"},
         {"--dry-run", "need --fix"},
         {"--chart . --fix", "cannot edit templates"},
-        {"-k . --fix", "cannot edit templates"},
+        {"-k . --fix", "cannot edit a kustomization"},
+        {"--chart . --fix --in-place", "--fix needs -n"},
+        {"--chart repo/absent -n a --fix --in-place", "needs the chart's directory"},
         {"-f app.yaml --fix", "--fix needs -n"},
         {"--fix --in-place", "files on disk"},
         {"-f - -n a --fix --in-place", "files on disk"},
@@ -54,6 +56,7 @@ Test(options, flags_that_contradict_each_other_are_refused)
         {"-f -,app.yaml -n a --fix --in-place -o json"},
         {"-f app.yaml -n a --fix --dry-run -o json"},
         {"--chart . --release x -n a -- --set a=b"},
+        {"--chart . -n a --fix --in-place"},
         {"-k a -k b -- --enable-helm"},
         {"-A -n a --fix --yes -o json"},
     };

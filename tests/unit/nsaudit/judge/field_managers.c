@@ -22,6 +22,7 @@ Test(field_managers, signs_of_a_hard_coded_namespace_are_warnings)
         {CONTROLLER(OURS) WRITTEN("other", "manager: someone"), ""},
         {CONTROLLER(OURS) WRITTEN("other", BY_CONTROLLER ", subresource: status"), ""},
         {CONTROLLER(OURS) WRITTEN("other", BY_CONTROLLER) COPIES("nodes"), ""},
+        {CONTROLLER(OURS) WRITTEN("other", BY_CONTROLLER ", fieldsV1: {'f:metadata': {'f:finalizers': {}}}"), ""},
         {CONTROLLER("outside") WRITTEN("other", BY_CONTROLLER), ""},
         /* A second install of the same program could be the writer. */
         {CONTROLLER(OURS) CONTROLLER("second") WRITTEN("other", BY_CONTROLLER), ""},
@@ -40,6 +41,33 @@ Test(field_managers, signs_of_a_hard_coded_namespace_are_warnings)
         check_hard_coded_namespaces(live_index_from(arena, row->yaml), &findings);
         const char *summary = findings_summary(arena, &findings);
         cr_expect(text_equal(summary, row->findings), "'%s' in\n%s", summary, row->yaml);
+    }
+    arena_free(arena);
+}
+
+#define OPERATOR WORKLOAD("ctl", OURS, "image: edge-ctl", "serviceAccountName: app")
+#define POOL(managers) OBJECT("a.io/v1", "Pool", "east, managedFields: [" managers "]", "other", "")
+#define SHARED_POOL POOL("{manager: kubectl}, {" BY_CONTROLLER "}")
+
+Test(field_managers, an_operator_may_write_to_the_resources_that_others_give_it)
+{
+    /* clang-format off */
+    static const struct {
+        const char *yaml, *findings;
+    } cases[] = {
+        {SHARED_POOL OPERATOR CLUSTER_GRANT(RULES("a.io", "pools", "watch, patch")), ""},
+        {SHARED_POOL OPERATOR CLUSTER_GRANT(RULES("a.io", "tanks", "watch, patch")), "warning writes-elsewhere east"},
+        {POOL("{" BY_CONTROLLER "}") OPERATOR CLUSTER_GRANT(RULES("a.io", "pools", "'*'")), "warning writes-elsewhere east"},
+    };
+    /* clang-format on */
+    static const struct resource pools = {.group = "a.io", .plural = "pools"};
+    struct arena *arena = arena_new();
+    FOR_EACH_IN (row, cases) {
+        struct object_index *index = live_index_from(arena, row->yaml);
+        index->objects.items[0]->live.resource = &pools;
+        struct findings findings = {0};
+        check_hard_coded_namespaces(index, &findings);
+        cr_expect_str_eq(findings_summary(arena, &findings), row->findings, "in\n%s", row->yaml);
     }
     arena_free(arena);
 }
