@@ -24,7 +24,8 @@ static void audit_input(struct audit *audit)
 
 static const char *first_input(const struct audit_options *options)
 {
-    const struct strings *lists[] = {&options->files, &options->charts, &options->kustomizations, &options->repositories};
+    const struct strings *lists[] = {&options->files, &options->charts, &options->kustomizations,
+                                     &options->repositories};
     FOR_EACH_IN (paths, lists)
         if ((*paths)->count)
             return text_equal((*paths)->items[0], "-") ? STDIN_SOURCE : (*paths)->items[0];
@@ -62,8 +63,8 @@ static const struct command command = {
     .summary = "Find and fix references to the wrong namespace, in files, charts and clusters.",
     .usage = CHOICES("-f FILE|DIR|- [-R] [-n NS] [--fix [--in-place]]",
                      "--chart CHART [-n NS] [--release NAME] [--fix --in-place] [-- HELM ARGS]",
-                     "-k DIR [-n NS] [-- KUSTOMIZE ARGS]",
-                     "--repo DIR [--exclude GLOB]", "[-n NS | -A] [--release NAME] [--fix [--yes]]"),
+                     "-k DIR [-n NS] [-- KUSTOMIZE ARGS]", "--repo DIR [--exclude GLOB]",
+                     "[-n NS | -A] [--release NAME] [--fix [--yes]]"),
     .examples = examples,
     .options = audit_option_table,
     .options_size = sizeof(struct audit_options),

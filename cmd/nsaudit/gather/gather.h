@@ -1,14 +1,14 @@
 /* Reading files and clusters. A function that takes `run` and fails has reported why. */
 #pragma once
 
+#include "cmd/nsaudit/gather/scratch.h"
 #include "cmd/nsaudit/judge/problem.h"
+#include "cmd/nsaudit/model/code.h"
 #include "cmd/nsaudit/model/coverage.h"
 #include "cmd/nsaudit/model/ignore_file.h"
 #include "cmd/nsaudit/model/list_request.h"
 #include "cmd/nsaudit/model/options.h"
 #include "cmd/nsaudit/model/repository.h"
-#include "cmd/nsaudit/model/code.h"
-#include "cmd/nsaudit/gather/scratch.h"
 #include "common/cli/run.h"
 
 /* files.c */

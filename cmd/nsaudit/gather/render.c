@@ -15,11 +15,13 @@ const struct value *yaml_file_read(struct arena *arena, const char *path)
 {
     struct error ignored;
     uint32_t next_line;
-    const struct source *source = path ? source_read(arena, path, MAX_CONFIG_BYTES, &ignored) : NULL;
+    const struct source *source =
+        path ? source_read(arena, path, MAX_CONFIG_BYTES, &ignored) : NULL;
     if (!source)
         return NULL;
     struct cursor cursor = cursor_over(source->name, source->text, source->length);
-    return yaml_read(arena, &cursor, &(struct read_options){.positions = true}, &next_line, &ignored);
+    return yaml_read(arena, &cursor, &(struct read_options){.positions = true}, &next_line,
+                     &ignored);
 }
 
 const char *root_file(struct arena *arena, const struct root *root)

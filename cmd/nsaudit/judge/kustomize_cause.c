@@ -28,6 +28,14 @@ static const char *quoted(struct arena *arena, const char *text)
     return buf_text(&buf);
 }
 
+static void add_replacement(const struct advisor *advisor, const char *pointer, const char *value)
+{
+    DETAIL(advisor, "    - op: replace");
+    DETAIL(advisor, "      path: %s", quoted(advisor->arena, pointer));
+    DETAIL(advisor, "      value: %s", quoted(advisor->arena, value));
+}
+
+/* More replacements may follow it. */
 static void add_patch(const struct advisor *advisor, const struct object *object,
                       const char *pointer, const char *value)
 {
@@ -43,9 +51,7 @@ static void add_patch(const struct advisor *advisor, const struct object *object
     DETAIL(advisor, "    kind: %s", quoted(arena, object->id.kind));
     DETAIL(advisor, "    name: %s", quoted(arena, object->id.name));
     DETAIL(advisor, "  patch: |");
-    DETAIL(advisor, "    - op: replace");
-    DETAIL(advisor, "      path: %s", quoted(arena, pointer));
-    DETAIL(advisor, "      value: %s", quoted(arena, value));
+    add_replacement(advisor, pointer, value);
 }
 
 static struct location setter_of(const struct advisor *advisor, const struct object *object)
@@ -70,6 +76,12 @@ static void put_back(const struct advisor *advisor, const struct object *moved, 
            moved->id.kind, moved->id.name, origin);
     start_patch(advisor, moved, text_format(advisor->arena, "keep it in %s", origin));
     add_patch(advisor, moved, "/metadata/namespace", origin);
+    /* Kustomize makes a subject follow its account only while the binding is beside that. */
+    FOR_EACH (each, &moved->references) {
+        const struct reference *subject = *each;
+        if (has_trait(subject, GRANTS) && !subject->implicit)
+            add_replacement(advisor, subject->field.pointer, subject->namespace);
+    }
     FOR_EACH (reference, &moved->references) {
         if (!text_equal((*reference)->kind, "Role"))
             continue;

@@ -117,7 +117,8 @@ static const char *advise_change(const struct draft *draft)
                        field_phrase_with(draft->arena, problem->field, namespace));
         if (text_equal(namespace, draft->home))
             return "Move the CRD to templates/, where it can follow the release. To install the "
-                   "chart as it is, first fix this file with --chart DIR -n NS --fix --in-place.";
+                   "chart as it is, let nsaudit fix this file: give --fix --in-place with --chart "
+                   "and -n.";
     }
     const char *text = namespace_to_write(draft->index, problem->object, namespace);
     return SAY(draft, "Change it to %s.", field_phrase_with(draft->arena, problem->field, text));
