@@ -106,6 +106,13 @@ def node_patch(node):
     return None
 
 
+def was_marked_unready(pod):
+    """This kubelet gives no reason for a pod's conditions."""
+    return condition_of(pod, "ContainersReady") == "True" and any(
+        (each["type"], each["status"]) == ("Ready", "False") and each.get("reason")
+        for each in pod["status"]["conditions"])
+
+
 def container_status(container, state):
     _, ready, activity, reason, exit_code = STATES[state]
     details = {
@@ -277,6 +284,12 @@ class Kubelet:
             patch = pod_status_patch(pod, state, self.addresses)
             return self.write(client, f"{path}/status", pod, patch)
 
+        def awaits_sync():
+            """A kubelet corrects a condition that someone else wrote only at its next sync."""
+            if settings.get("state", "Running") == "Running" and was_marked_unready(pod):
+                return not has_passed("sync", default="10")
+            return False
+
         if is_dead(node):
             if condition_of(pod, "Ready") == "True":
                 patch = {"status": {"conditions": changed_conditions(pod, {"Ready": False})}}
@@ -294,7 +307,8 @@ class Kubelet:
             enter("ContainerCreating")
         elif has_passed("complete", default="never"):
             enter("Succeeded")
-        else:
+        elif not awaits_sync():
+            pod["timers"].pop("sync", None)
             enter(settings.get("state", "Running"))
 
 

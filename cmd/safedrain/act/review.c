@@ -96,7 +96,7 @@ static void run_review(struct arena *arena, struct drain_loop *loop,
     if (client_is_stopped(loop->drain->client) || !cluster_watch_is_ready(&loop->cluster))
         return;
     drop_unread(&facts);
-    const struct drain_plan *review = judge_again(loop, facts.state);
+    struct drain_plan *review = judge_again(loop, facts.state);
     struct findings news = {0};
     review_apply(loop->progress, review, &news);
     drain_tell_delay(loop->drain, &news);

@@ -37,8 +37,14 @@ static bool may_be_withdrawn(const struct drain_loop *loop, const struct pod_tas
 static struct pod_slices slices_near(struct drain_loop *loop, const struct pod_task *task)
 {
     struct pod_slices slices = {0};
-    if (!watched_slices(loop->turn.scratch, &loop->watches, namespace_of(task), &slices))
-        report_slices_unread(&loop->turn);
+    const struct watch_cache *cache = watched_slices(&loop->watches, namespace_of(task));
+    if (!cache->loaded)
+        report_slices_unread(&loop->turn, cache);
+    FOR_EACH (entry, &cache->objects) {
+        const struct pod_slice *slice = entry->value;
+        if (text_equal(slice->namespace, namespace_of(task)))
+            VEC_ADD(loop->turn.scratch, &slices, slice);
+    }
     return slices;
 }
 

@@ -238,18 +238,10 @@ const struct watch_cache *watched_budgets(struct watches *watches, const char *n
     return cache;
 }
 
-bool watched_slices(struct arena *arena, const struct watches *watches, const char *namespace,
-                    struct pod_slices *slices)
+const struct watch_cache *watched_slices(const struct watches *watches, const char *namespace)
 {
-    FOR_EACH (cache, &watches->slices) {
-        if (!text_equal(text_or((*cache)->query.namespace, namespace), namespace))
-            continue;
-        FOR_EACH (entry, &(*cache)->objects) {
-            const struct pod_slice *slice = entry->value;
-            if (text_equal(slice->namespace, namespace))
-                VEC_ADD(arena, slices, slice);
-        }
-        return (*cache)->loaded;
-    }
-    return false;
+    FOR_EACH (cache, &watches->slices)
+        if (text_equal(text_or((*cache)->query.namespace, namespace), namespace))
+            return *cache;
+    return NULL;
 }

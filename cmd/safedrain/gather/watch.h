@@ -45,9 +45,8 @@ struct pods watched_pods(struct arena *arena, const struct watches *watches);
 const struct value *watched_node(const struct watches *watches, const char *name);
 /* Of struct budget. They are followed from the first call on, and may never load. */
 const struct watch_cache *watched_budgets(struct watches *watches, const char *namespace);
-/* Returns false if they could not be listed. */
-bool watched_slices(struct arena *arena, const struct watches *watches, const char *namespace,
-                    struct pod_slices *slices);
+/* Of struct pod_slice, and maybe of other namespaces too. NULL if they are not followed. */
+const struct watch_cache *watched_slices(const struct watches *watches, const char *namespace);
 
 /* For each item of a cache, with a counter. Where it must poll, a long list is polled less often.
  */

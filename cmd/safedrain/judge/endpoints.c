@@ -68,7 +68,7 @@ enum endpoint_role endpoint_role_of(const struct drain_progress *progress,
 
 bool withdrawal_applies(const struct drain_config *config, const struct pod_progress *pod)
 {
-    if (!config->endpoint_wait || config->like_kubectl)
+    if (!config->endpoint_wait)
         return false;
     return pod_serves(pod->live) && !pod_has_pre_stop_hook(pod->plan->object);
 }

@@ -58,14 +58,18 @@ static bool is_yet_to_surge(const struct pod_progress *pod)
     return pod->action == ACTION_SURGE && !pod->surge_is_open;
 }
 
-static bool holds_pod(const struct drain_config *config, const struct finding *finding,
-                      const struct pod_progress *pod)
+/* The plan promised a surge, and nobody has agreed to a gap. */
+static bool is_lost_surge(const struct drain_config *config, const struct finding *finding,
+                          const struct pod_progress *pod)
+{
+    return finding->type == &SURGE_UNSAFE && is_yet_to_surge(pod) &&
+           !is_allowed(&config->allowed_codes, finding->type);
+}
+
+static bool holds_pod(const struct drain_config *config, const struct finding *finding)
 {
     if (is_allowed(&config->allowed_codes, finding->type))
         return false;
-    /* The plan promised a surge, and nobody has agreed to a gap. */
-    if (finding->type == &SURGE_UNSAFE && is_yet_to_surge(pod))
-        return true;
     if (finding->severity == SEVERITY_WARNING)
         return config->strict && !finding->stays_warning;
     return finding->severity == SEVERITY_ERROR;
@@ -79,12 +83,31 @@ struct verdict {
     struct findings remarks;
 };
 
+/* The plan's words would say that the pod is evicted in the ordinary way. */
+static const struct finding *as_lost_surge(const struct drain_plan *review,
+                                           const struct finding *unsafe)
+{
+    struct arena *arena = review->arena;
+    struct finding *finding = NEW(arena, struct finding);
+    *finding = *unsafe;
+    finding->message =
+        text_format(arena, "It can no longer surge: %s", text_after(unsafe->message, ": "));
+    finding->group_key = finding->message;
+    finding->accept = (struct acceptance){
+        .damage = "pods that cannot surge go before their replacements start",
+        .command = drain_command_allowing(arena, review->config, &SURGE_UNSAFE),
+    };
+    return finding;
+}
+
 static void weigh(const struct drain_plan *review, struct verdict *verdict,
                   const struct finding *finding)
 {
     if (finding->type->unchecked || is_left_to_pacing(finding, verdict->pod))
         return;
-    if (!holds_pod(review->config, finding, verdict->pod))
+    if (is_lost_surge(review->config, finding, verdict->pod))
+        verdict->refusal = as_lost_surge(review, finding);
+    else if (!holds_pod(review->config, finding))
         VEC_ADD(review->arena, &verdict->remarks, *finding);
     else if (!verdict->refusal || finding->severity < verdict->refusal->severity)
         verdict->refusal = finding;
@@ -101,6 +124,16 @@ static void weigh_findings(const struct drain_plan *review, const struct map *ve
             FOR_EACH (entry, verdicts)
                 weigh(review, entry->value, finding);
         }
+    }
+}
+
+/* A review sees only some of the pods, and a flag would accept the same damage to the others. */
+static void widen_offers(struct drain_plan *review)
+{
+    FOR_EACH (finding, &review->findings) {
+        const struct offer *offer = map_get(&review->offers, finding->accept.command);
+        if (offer)
+            finding->accept.damage = offer_damage_in_general(review->arena, offer);
     }
 }
 
@@ -195,8 +228,7 @@ static void apply_verdict(struct drain_progress *progress, const struct drain_pl
         add_news(arena, verdict, has_changed, review->arena, news);
 }
 
-void review_apply(struct drain_progress *progress, const struct drain_plan *review,
-                  struct findings *news)
+void review_apply(struct drain_progress *progress, struct drain_plan *review, struct findings *news)
 {
     struct arena *arena = review->arena;
     struct map verdicts = {0};
@@ -206,6 +238,7 @@ void review_apply(struct drain_progress *progress, const struct drain_plan *revi
         verdict->fresh = *fresh;
         map_set(arena, &verdicts, object_ref_format(arena, pod_ref((*fresh)->pod)), verdict);
     }
+    widen_offers(review);
     weigh_findings(review, &verdicts);
     FOR_EACH (entry, &verdicts)
         apply_verdict(progress, review, entry->value, news);

@@ -16,7 +16,7 @@ void review_add_own_debts(struct cluster_state *state, const struct drain_progre
 void review_mark_leaving(struct cluster_state *state, const struct drain_progress *progress);
 
 /* Updates each pod of `review`. What is worth saying and holds no pod goes to `news`. */
-void review_apply(struct drain_progress *progress, const struct drain_plan *review,
+void review_apply(struct drain_progress *progress, struct drain_plan *review,
                   struct findings *news);
 /* Holds a pod for which a read has failed, since unknown is not fine. */
 void review_hold_unread(struct drain_progress *progress, struct pod_progress *pod,

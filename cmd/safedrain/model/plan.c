@@ -116,6 +116,15 @@ static const char *describe_damage(struct arena *arena, const struct offer *offe
     return buf_text(&text);
 }
 
+const char *offer_damage_in_general(struct arena *arena, const struct offer *offer)
+{
+    struct strings damages = {0};
+    for (size_t i = 0; i < COUNT_OF(offer->pods); i++)
+        if (offer->pods[i].count)
+            VEC_ADD(arena, &damages, damage_words[i].of_many);
+    return text_format(arena, "all such pods %s", strings_join(arena, &damages, " or "));
+}
+
 void plan_total_offers(struct drain_plan *plan)
 {
     FOR_EACH (entry, &plan->offers) {

@@ -138,6 +138,8 @@ struct drain_plan {
 
 /* The first finding about the pod that refuses the drain, or NULL. */
 const struct finding *plan_refusal(const struct drain_plan *plan, const struct pod_plan *planned);
+/* A clause that names no pod, such as "all such pods stay down". */
+const char *offer_damage_in_general(struct arena *arena, const struct offer *offer);
 /* How many pods `owner`, a fresh copy of the workload's owner, wants. */
 int64_t workload_desired(const struct workload_plan *workload, const struct value *owner,
                          int64_t fallback);

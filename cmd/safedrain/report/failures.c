@@ -8,7 +8,8 @@
 #include "common/model/admission.h"
 
 #define POD_NAME_LABEL "statefulset.kubernetes.io/pod-name"
-#define NOT_WITHDRAWN "Pods are evicted while still in their Services, so a few requests may fail."
+#define NOT_WITHDRAWN                                                                              \
+    "Pods are evicted without leaving their Services first, so a few requests may fail."
 
 enum {
     PODS_SHOWN = 5
@@ -95,13 +96,17 @@ void report_refusal_holds(struct turn *turn, const struct pod_progress *pod, mil
         finding->group_key = finding->message;
 }
 
-void report_slices_unread(struct turn *turn)
+void report_slices_unread(struct turn *turn, const struct watch_cache *slices)
 {
     struct finding *finding = finding_add(
         turn->scratch, &turn->news, &ENDPOINT_NOT_WITHDRAWN, (struct object_ref){0},
-        NOT_WITHDRAWN " Taking them out first takes list on endpointslices.discovery.k8s.io and "
-                      "patch on pods/status.");
+        NOT_WITHDRAWN
+        " That step takes list on endpointslices.discovery.k8s.io and patch on pods/status.");
+    /* Whether any pod is behind a Service is not known. */
     finding->severity = SEVERITY_NOTE;
+    if (slices->status != 403)
+        VEC_ADD(turn->scratch, &finding->details,
+                text_copy(turn->scratch, slices->failure.message));
 }
 
 void report_not_withdrawn(struct turn *turn, const struct kube_reply *reply)
@@ -110,7 +115,7 @@ void report_not_withdrawn(struct turn *turn, const struct kube_reply *reply)
     bool is_forbidden = admission.outcome == ADMISSION_FORBIDDEN;
     struct finding *finding =
         finding_add(turn->scratch, &turn->news, &ENDPOINT_NOT_WITHDRAWN, (struct object_ref){0},
-                    NOT_WITHDRAWN " Taking them out first takes patch on pods/status%s.",
+                    NOT_WITHDRAWN " That step takes patch on pods/status%s.",
                     is_forbidden ? "" : ", which the server refuses");
     finding->stays_warning = true;
     if (!is_forbidden)

@@ -11,7 +11,7 @@ void report_overdue(struct turn *turn, const struct pod_progress *pod);
 void report_refusal_holds(struct turn *turn, const struct pod_progress *pod, millis limit);
 
 /* Why pods do not leave their Services first. A drain says each of these once. */
-void report_slices_unread(struct turn *turn);
+void report_slices_unread(struct turn *turn, const struct watch_cache *slices);
 void report_not_withdrawn(struct turn *turn, const struct kube_reply *reply);
 
 /* For a pod that --skip-wait-for-delete-timeout gives up on: one of these two. */

@@ -121,15 +121,16 @@ refuses() {
 assert_told() { output=$stderr assert_finding "$@"; }
 refute_told() { output=$stderr refute_finding "$@"; }
 
-# watch_endpoints SERVICE: makes it, and records every change of its endpoints from now on.
+# watch_endpoints SERVICE READY [JQ]: makes it, and records each change of its endpoints.
 watch_endpoints() {
-    make_service "$1"
+    make_service "$1" "${3:-}"
     eventually holds "endpointslices?labelSelector=kubernetes.io/service-name=$1" \
         "[.items[].endpoints[]? | select(.conditions.ready)] | length == $2"
     field "endpointslices?labelSelector=kubernetes.io/service-name=$1" '{object: .items[0]}' \
         >endpoints.first
     local query
     query="watch=1&resourceVersion=$(jq -r .object.metadata.resourceVersion endpoints.first)"
+    query+="&labelSelector=kubernetes.io/service-name=$1"
     spawn curl --disable --silent --no-buffer --noproxy '*' --cacert "$CLUSTER_CA" \
         --header "Authorization: Bearer $CLUSTER_SETUP_TOKEN" --output endpoints.log \
         "$CLUSTER_SERVER/apis/discovery.k8s.io/v1/namespaces/$NS/endpointslices?$query"

@@ -1,5 +1,6 @@
 #include "tests/unit/safedrain/fixtures.h"
 
+#include "cmd/safedrain/judge/replicas.h"
 #include "cmd/safedrain/model/capacity.h"
 #include "cmd/safedrain/model/dependencies.h"
 #include "cmd/safedrain/model/replacement.h"
@@ -71,13 +72,14 @@ static void add_object(struct cluster_state *state, struct value *object)
 {
     const char *kind = value_text(object, "kind");
     if (text_equal(kind, "Node")) {
-        cluster_nodes_add_node(&state->cluster, object);
         if (text_starts_with(value_text(object, "metadata.name"), "a"))
             VEC_ADD(scratch(), &state->nodes, object);
+        cluster_state_add_node(state, object);
     } else if (text_equal(kind, "CSINode")) {
         cluster_nodes_add_csi_node(&state->cluster, object);
     } else if (text_equal(kind, "Pod") && !value_get(object, "apiVersion")) {
         cluster_state_add_pod(state, object);
+        cluster_state_add_other_pod(state, object);
         if (text_starts_with(value_text(object, "spec.nodeName"), "a"))
             cluster_state_add_node_pod(state, object);
     } else if (!TEXT_IS(kind, "DryRun", "Forbidden")) {
@@ -163,6 +165,32 @@ struct drain_plan *plan_of(const char *yaml, const struct drain_config *config)
 struct drain_progress *progress_of(const char *yaml, const struct drain_config *config)
 {
     return drain_progress_new(plan_of(yaml, config));
+}
+
+void look(struct drain_progress *progress, const char *cluster, millis now)
+{
+    struct pods pods = {0};
+    FOR_EACH_ITEM (object, parse(cluster))
+        if (text_equal(value_text(object, "kind"), "Pod"))
+            VEC_ADD(scratch(), &pods, pod_from(scratch(), object));
+    replicas_update(progress, &pods, now);
+    FOR_EACH (workload, &progress->workloads)
+        replicas_match(progress, *workload, now);
+}
+
+const char *first_wave(struct drain_progress *progress, millis now)
+{
+    struct strings names = {0};
+    FOR_EACH (workload, &progress->workloads) {
+        FOR_EACH (pod, &(*workload)->pods) {
+            if ((*pod)->stage == STAGE_WAITING &&
+                pacing_before_eviction(progress, *pod, now) == WAIT_NONE) {
+                (*pod)->stage = STAGE_EVICTING;
+                VEC_ADD(scratch(), &names, (*pod)->plan->pod->name);
+            }
+        }
+    }
+    return strings_join(scratch(), &names, " ");
 }
 
 const char *verdicts_of(const struct drain_plan *plan)

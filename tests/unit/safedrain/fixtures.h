@@ -70,6 +70,10 @@ struct strings allowing(const char *codes);
 /* `config` may be NULL. What the YAML lacks does not exist. */
 struct drain_plan *plan_of(const char *yaml, const struct drain_config *config);
 struct drain_progress *progress_of(const char *yaml, const struct drain_config *config);
+/* Shows the drain the pods of `cluster`. */
+void look(struct drain_progress *progress, const char *cluster, millis now);
+/* Evicts what may go, and names it. */
+const char *first_wave(struct drain_progress *progress, millis now);
 /* Each error and warning as "error no-room web-1", joined by "; ". */
 const char *verdicts_of(const struct drain_plan *plan);
 /* The message, details, advice and commands of every finding. */

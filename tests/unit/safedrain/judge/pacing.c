@@ -13,33 +13,6 @@
 #define WEB_DOWN(name, node)                                                                       \
     POD_WITH(name, node, OWNER("apps/v1", "ReplicaSet", "web", "true"), "", "phase: Running")
 
-static void look(struct drain_progress *progress, const char *cluster, millis now)
-{
-    struct pods pods = {0};
-    FOR_EACH_ITEM (object, parse(cluster))
-        if (text_equal(value_text(object, "kind"), "Pod"))
-            VEC_ADD(scratch(), &pods, pod_from(scratch(), object));
-    replicas_update(progress, &pods, now);
-    FOR_EACH (workload, &progress->workloads)
-        replicas_match(progress, *workload, now);
-}
-
-/* Evicts what may go, and names it. */
-static const char *first_wave(struct drain_progress *progress, millis now)
-{
-    struct strings names = {0};
-    FOR_EACH (workload, &progress->workloads) {
-        FOR_EACH (pod, &(*workload)->pods) {
-            if ((*pod)->stage == STAGE_WAITING &&
-                pacing_before_eviction(progress, *pod, now) == WAIT_NONE) {
-                (*pod)->stage = STAGE_EVICTING;
-                VEC_ADD(scratch(), &names, (*pod)->plan->pod->name);
-            }
-        }
-    }
-    return strings_join(scratch(), &names, " ");
-}
-
 Test(pacing, no_more_go_down_than_the_workload_can_spare)
 {
     /* clang-format off */

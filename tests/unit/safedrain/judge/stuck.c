@@ -30,3 +30,32 @@ Test(stuck, the_cause_is_named)
         expect_part(row->pod, finding->message, row->words);
     }
 }
+
+#define TAINTED(key) "spec: {taints: [{key: " key "}]}"
+#define NODE_IS(ready, spec) "{metadata: {name: a}, " KUBELET(ready) ", " spec "}"
+
+Test(stuck, a_node_that_pods_cannot_use_is_named)
+{
+    /* clang-format off */
+    static const struct {
+        const char *node, *fault, *command;
+    } cases[] = {
+        {NODE_IS("True", "")},
+        {NODE_IS("True", TAINTED("dedicated"))},
+        {NODE_IS("True", TAINTED("node.kubernetes.io/unschedulable"))},
+        {NODE_IS("False", ""), "is not Ready, so", "kubectl describe"},
+        {NODE_IS("True", TAINTED("node.kubernetes.io/disk-pressure")), "disk-pressure", "kubectl describe"},
+        {NODE_IS("True", TAINTED("node.kubernetes.io/out-of-service")), "out-of-service", "out-of-service-"},
+        {NODE_IS("Unknown", TAINTED("node.kubernetes.io/out-of-service")), "not Ready and", "kubectl describe"},
+    };
+    /* clang-format on */
+    FOR_EACH_IN (row, cases) {
+        struct findings findings = {0};
+        check_node_usable(scratch(), &findings, parse(row->node));
+        cr_assert_eq(findings.count, row->fault ? 1 : 0, "%s", row->node);
+        FOR_EACH (finding, &findings) {
+            expect_part(row->node, finding->message, row->fault);
+            expect_part(row->node, finding->command, row->command);
+        }
+    }
+}
