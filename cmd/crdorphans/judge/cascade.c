@@ -52,10 +52,10 @@ struct cascade_node *cascade_delete(struct cascade *cascade, const struct object
     return node;
 }
 
-void cascade_endanger(struct cascade *cascade, const struct object *object, const char *reason)
+struct cascade_node *cascade_endanger(struct cascade *cascade, const struct object *object,
+                                      const char *reason)
 {
-    if (object)
-        raise_fate(cascade, object, FATE_AT_RISK, NULL, reason);
+    return object ? raise_fate(cascade, object, FATE_AT_RISK, NULL, reason) : NULL;
 }
 
 void cascade_keep(struct cascade *cascade, const struct object *object, const char *reason)

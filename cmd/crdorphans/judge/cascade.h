@@ -24,6 +24,7 @@ struct cascade_node {
     bool operated; /* it is a custom resource, or descends from one */
     /* Its DELETE names a propagation policy, which overrides an orphan finalizer. */
     bool has_explicit_policy;
+    bool is_deleted_by_hook; /* or may be, which no keep annotation prevents */
 };
 
 /* Set the first two, add the objects that the deletion names, and then run it. */
@@ -39,7 +40,8 @@ struct cascade {
 /* All three accept NULL. */
 struct cascade_node *cascade_delete(struct cascade *cascade, const struct object *object,
                                     const char *reason);
-void cascade_endanger(struct cascade *cascade, const struct object *object, const char *reason);
+struct cascade_node *cascade_endanger(struct cascade *cascade, const struct object *object,
+                                      const char *reason);
 void cascade_keep(struct cascade *cascade, const struct object *object, const char *reason);
 void cascade_run(struct cascade *cascade);
 /* All three steps, for the deletion of one object, which may be NULL. */

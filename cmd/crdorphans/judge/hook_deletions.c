@@ -69,10 +69,13 @@ static void follow_delete(struct cascade *cascade, const struct scripted_delete 
         FOR_EACH (object, &kind->objects) {
             if (!is_in_reach(deletion, *object))
                 continue;
+            struct cascade_node *node = NULL;
             if (!deletion->is_uncertain)
-                cascade_delete(cascade, *object, reason);
+                node = cascade_delete(cascade, *object, reason);
             else if (deletion->name || may_be_chosen(cascade, deletion, files, *object))
-                cascade_endanger(cascade, *object, reason);
+                node = cascade_endanger(cascade, *object, reason);
+            if (node)
+                node->is_deleted_by_hook = true;
         }
     }
 }

@@ -5,6 +5,7 @@
 #include "common/base/escape.h"
 #include "common/data/quantity.h"
 
+#define SKIP_HOOKS "A hook does this, so pass --no-hooks to helm and to impact."
 #define RETAIN "{\"spec\":{\"persistentVolumeReclaimPolicy\":\"Retain\"}}"
 
 static const char *retain_volumes(struct arena *arena, const struct strings *volumes)
@@ -63,8 +64,11 @@ static void check_crd(struct arena *arena, const struct cascade *cascade, const 
                             "Whoever answers the finalizer %s may also delete things outside the "
                             "cluster.",
                             finalizer));
+    const struct cascade_node *node = map_get(&cascade->by_uid, crd->uid);
     if (crd->deleted_at)
         suggest_rescue(arena, cascade->graph, crd->name, NULL, finding);
+    else if (node->is_deleted_by_hook)
+        finding->advice = SKIP_HOOKS;
     else
         finding->command = shell_command(arena, "kubectl crdorphans protect %s", crd->name);
 }
@@ -80,7 +84,10 @@ static void add_resource_loss(struct arena *arena, const struct cascade_node *no
         VEC_ADD(arena, &finding->details, node->reason);
     finding->group_key =
         text_format(arena, "%s %s", object->kind->crd->name, text_or(node->reason, ""));
-    finding->advice = "Take it out of the deletion, or pass --allow resource-lost if it may go.";
+    finding->advice =
+        node->is_deleted_by_hook
+            ? SKIP_HOOKS
+            : "Take it out of the deletion, or pass --allow resource-lost if it may go.";
 }
 
 static void check_retained_volume(struct arena *arena, const struct cascade_node *node,

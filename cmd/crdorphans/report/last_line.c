@@ -78,5 +78,7 @@ void print_impact_refusal(struct report *report, const struct cascade *cascade)
     const char *verdict =
         text_format(arena, "Do not go ahead (%s at risk). %s",
                     stake_format(arena, cascade_stake(cascade)), finding_headline(arena, worst));
+    if (!next.command && next.advice)
+        verdict = text_format(arena, "%s %s", verdict, first_sentence(arena, next.advice));
     print_last_line(report, verdict, &next);
 }

@@ -103,6 +103,19 @@ say_yes() { echo y >&"$ANSWER" && finish; }
     is_retained logs
 }
 
+@test "the last line retains the volumes of all terminating claims at once" {
+    make_druid_crd
+    make_druid main
+    make_claim first Delete "$(owned_by "$(druid)") | $HELD"
+    make_claim second Delete "$(owned_by "$(druid)") | $HELD"
+    api DELETE persistentvolumeclaims >/dev/null
+    crdorphans scan "druids.$GROUP"
+    assert_last_line "200Gi at risk"
+    eval "${output##*Run: }"
+    is_retained first
+    is_retained second
+}
+
 @test "scan leads past a dead hook to a rescue that works" {
     make_druid_crd
     make_druid main
@@ -154,7 +167,7 @@ say_yes() { echo y >&"$ANSWER" && finish; }
     make_druid main
     crdorphans impact --release op
     assert_status 1
-    assert_last_line "Do not go ahead" "crd/druids.$GROUP"
+    assert_last_line "Do not go ahead" "crd/druids.$GROUP" --no-hooks
     crdorphans impact --release op --no-hooks --strict
     assert_status 0
 

@@ -71,6 +71,24 @@ apply_as_gitops() {
     is_owned_by configmaps/owned "$(druid)"
 }
 
+@test "resources that change after the backup add a line each, and are created as they last were" {
+    make_druid_crd
+    make_druid first
+    make_druid second
+    delete_druids
+    use_proxy 'hold at=1'
+    spawn kubectl-crdorphans rescue "druids.$GROUP" --yes --timeout 2s --backup backup.json
+    eventually assert_fired hold
+    api PATCH "$(druid first)" '{"spec": {"nodes": 7}}' >/dev/null
+    api PATCH "$(druid second)" '{"spec": {"nodes": 8}}' >/dev/null
+    clear_faults
+    finish
+    assert_status 0
+    assert_equal "$(echo backup.json*)" "backup.json backup.json.changes"
+    assert_equal "$(jq -cs 'map(.items[].spec.nodes)' backup.json.changes)" "[7,8]"
+    holds "$(druid second)" '.spec.nodes == 8 and .metadata.deletionTimestamp == null'
+}
+
 is_let_go() { holds "$(resource_path Druid)" "all(.items[]; .metadata.uid != \"$1\")"; }
 
 # The quota controller can take minutes to learn of a new type, so write its status too.
