@@ -74,10 +74,10 @@ static size_t print_preconditions(struct run *run, const struct findings *findin
         const char *object = object_ref_format(run->arena, finding->object);
         const char *advice = NULL;
         if (finding_is_unbound_volume(finding))
-            advice = text_format(
-                run->arena,
-                "Once its old claim is gone, keep the volume %s for the next claim of that name.",
-                finding->object.name);
+            advice = text_format(run->arena,
+                                 "Bind the volume %s again. Once its old claim is gone, this keeps "
+                                 "it for the next claim of that name.",
+                                 finding->object.name);
         else if (finding->type == &CRD_TERMINATING || finding->type == &RESOURCE_TERMINATING)
             advice = text_format(run->arena, "Rescue what else should live, such as %s.", object);
         if (advice && map_add_key(run->arena, &commands, finding->command))

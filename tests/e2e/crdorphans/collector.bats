@@ -10,6 +10,9 @@ AGE_SECONDS=40 SURVIVAL_SECONDS=60
 # More than a rescue of this scene makes, so the last run is not killed.
 KILL_POINTS=27
 SCENES_AT_ONCE=7
+# A busy server takes long to establish 27 CRDs, and a slow wait is not what these cases test.
+# shellcheck disable=SC2034 # kill_after_write reads FINISH_SECONDS.
+RESCUE_TIMEOUT=5m FINISH_SECONDS=600
 
 # in_scene N COMMAND...: in the directory and with the names of the Nth scene.
 in_scene() (
@@ -49,7 +52,8 @@ delete_and_kill() {
     delete_druid_crd || return
     (($1 > 0)) || return 0
     trap 'PROXY=killer stop_proxy' EXIT
-    kill_after_write "$1" kubectl-crdorphans rescue "druids.$GROUP" --yes --backup backup.json &&
+    kill_after_write "$1" kubectl-crdorphans rescue "druids.$GROUP" --yes --backup backup.json \
+        --timeout "$RESCUE_TIMEOUT" &&
         { ((status == 137)) || assert_status 0; } && echo "$status" >status
 }
 
