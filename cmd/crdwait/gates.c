@@ -45,6 +45,8 @@ static void fill_spec(struct gate *gate, const struct wait_spec *user,
         VEC_ADD(arena, &spec->excused_services, text_copy(arena, *service));
     FOR_EACH (step, &request->samples)
         spec_add_object(arena, spec, (*step)->document);
+    FOR_EACH (step, &request->pod_samples)
+        spec_add_object(arena, spec, step_sample_pod(arena, *step));
     if (!request->takes_flags)
         return;
     spec->controllers = user->controllers;
@@ -68,6 +70,18 @@ void gates_open(struct gates *gates, const struct gate_request *request)
     VEC_ADD(gates->run->arena, gates, gate);
 }
 
+/* The user knows the workload, and not the pod that was made up for it. */
+static struct object_ref object_meant(const struct gate *gate, struct arena *arena,
+                                      struct object_ref object)
+{
+    if (!text_equal(object.kind, PODS.kind))
+        return object;
+    FOR_EACH (step, &gate->steps)
+        if (text_equal(object.name, text_format(arena, "%s" SAMPLE_POD_SUFFIX, (*step)->ref.name)))
+            return (*step)->ref;
+    return object;
+}
+
 /* Under --strict, a webhook that is only inferred holds its objects too. */
 static void add_errors(const struct gates *gates, const struct gate *gate, struct arena *arena,
                        struct findings *errors)
@@ -82,8 +96,10 @@ static void add_errors(const struct gates *gates, const struct gate *gate, struc
         FOR_EACH (finding, &target->findings) {
             struct finding weighed = *finding;
             report_weigh(&gates->run->report, &(struct findings){.items = &weighed, .count = 1});
-            if (weighed.severity == SEVERITY_ERROR && !is_left_to_the_write(finding))
-                finding_copy(arena, errors, finding);
+            if (weighed.severity != SEVERITY_ERROR || is_left_to_the_write(finding))
+                continue;
+            struct finding *error = finding_copy(arena, errors, finding);
+            error->object = object_meant(gate, arena, error->object);
         }
     }
 }

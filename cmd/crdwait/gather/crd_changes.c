@@ -37,14 +37,14 @@ static void start_reading(struct client *client, struct crd_losses *losses,
     VEC_ADD(losses->arena, readings, reading);
 }
 
-static void compare(struct client *client, const struct read_result *live,
+static void compare(struct client *client, const struct read_result *live, const char *manager,
                     struct crd_losses *losses, struct readings *readings)
 {
     if (live->failure)
         losses->problem = read_problem(losses->arena, live);
     if (!live->object)
         return;
-    losses->change = crd_change_of(losses->arena, live->object, losses->step->document->object);
+    crd_losses_compare(losses, live->object, manager);
     const struct crd_change *change = &losses->change;
     if (!change->before.established.holds)
         return;
@@ -57,18 +57,19 @@ static void compare(struct client *client, const struct read_result *live,
 void check_crd_changes(struct arena *arena, struct client *client, const struct steps *crds,
                        const struct apply_flags *flags, struct findings *findings)
 {
+    static const char *const nothing[] = {NULL};
     struct arena *scratch = arena_new();
     struct read_result *live = NEW_ARRAY(scratch, struct read_result, crds->count);
     struct crd_losses *losses = NEW_ARRAY(scratch, struct crd_losses, crds->count);
     struct readings readings = {0};
     for (size_t i = 0; i < crds->count; i++) {
-        struct query query = {.resource = &CRDS, .name = crds->items[i]->ref.name};
+        struct query query = {.resource = &CRDS, .name = crds->items[i]->ref.name, .skip = nothing};
         losses[i] = (struct crd_losses){.arena = scratch, .step = crds->items[i]};
         read_object(scratch, client, query, &live[i]);
     }
     kube_wait(client);
     for (size_t i = 0; i < crds->count; i++)
-        compare(client, &live[i], &losses[i], &readings);
+        compare(client, &live[i], flags->field_manager, &losses[i], &readings);
     kube_wait(client);
 
     FOR_EACH (each, &readings) {

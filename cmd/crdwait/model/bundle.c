@@ -243,6 +243,27 @@ const struct value *step_pod(const struct step *step)
     return pod_template_of(step->ref.kind, step->document->object);
 }
 
+const struct document *step_sample_pod(struct arena *arena, const struct step *step)
+{
+    const struct value *template = step_pod(step);
+    struct value *pod = value_new(arena, VALUE_OBJECT);
+    value_put_text(arena, pod, "apiVersion", "v1");
+    value_put_text(arena, pod, "kind", PODS.kind);
+    struct value *metadata = value_put(arena, pod, "metadata", VALUE_OBJECT);
+    value_put_text(arena, metadata, "name",
+                   text_format(arena, "%s" SAMPLE_POD_SUFFIX, step->ref.name));
+    value_put_text(arena, metadata, "namespace", step->ref.namespace);
+    FOR_EACH_MEMBER (member, value_get(template, "metadata"))
+        if (TEXT_IS(member->key, "labels", "annotations"))
+            value_put_copy(arena, metadata, member->key, member);
+    value_put_copy(arena, pod, "spec", value_get(template, "spec"));
+
+    struct document *document = NEW(arena, struct document);
+    *document = *step->document;
+    document->object = pod;
+    return document;
+}
+
 struct arena *step_clear_failure(struct step *step)
 {
     struct step_progress *progress = &step->progress;

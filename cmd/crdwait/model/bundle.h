@@ -3,6 +3,8 @@
 
 #include "cmd/crdwait/model/spec.h"
 
+#define SAMPLE_POD_SUFFIX "-crdwait"
+
 struct apply_flags {
     bool only_crds, forces_conflicts, is_dry_run;
     const char *field_manager;
@@ -108,6 +110,8 @@ bool step_is_in_first_wave(const struct step *step);
 const struct resource *step_workload_resource(const struct step *step);
 /* The Pod or pod template, or NULL if it runs no pods. */
 const struct value *step_pod(const struct step *step);
+/* A Pod like those that the step's controller will create. The step must have a pod template. */
+const struct document *step_sample_pod(struct arena *arena, const struct step *step);
 /* Forgets the last failure, and returns the arena for the next. */
 struct arena *step_clear_failure(struct step *step);
 

@@ -54,20 +54,24 @@ pasted_command() { capture bash -c "$(sed -n "s/^ *$1[^:]*: \(kubectl .*\)/\1/p"
     assert_no_writes planner
 }
 
-@test "--apply holds a resource for an Ignore webhook that fails behind a ready pod, and only that resource" {
+@test "--apply holds a resource and a workload for Ignore webhooks that fail behind a ready pod, and nothing else" {
     make_crd Widget
     make_webhook hook
     make_hook mutating defaults hook /default/metadata.labels.defaulted/yes '.failurePolicy = "Ignore"'
+    make_hook mutating injects hook /default/metadata.labels.injected/yes "$(on_core pods) | .failurePolicy = \"Ignore\""
     hook_was_called hook
     stop_webhook hook
-    { resource_json Widget w && object_json v1 ConfigMap free; } >bundle.json
+    { resource_json Widget w && deployment_json app && object_json v1 ConfigMap free; } >bundle.json
     spawn kubectl-crdwait -f bundle.json --apply --timeout=3m
     eventually has_said "[webhook-"
     eventually exists configmaps/free
     is_gone "$(resource_path Widget w)"
+    consistently 1 is_gone deployments/app
     start_webhook hook
     finish
     assert_status 0
+    refute_said app-crdwait
+    eventually holds pods '.items[0].metadata.labels.injected == "yes"'
     assert_marked "$(resource_path Widget w)" defaulted
 }
 

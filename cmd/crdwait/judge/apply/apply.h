@@ -22,7 +22,8 @@ void check_terminating_crds(struct judge_context *judge, const struct bundle *bu
 /* Steps that one wait can vouch for, since the same webhooks guard them. */
 struct gate_request {
     struct steps steps;
-    struct steps samples; /* those to try */
+    struct steps samples;     /* those to try */
+    struct steps pod_samples; /* those of them whose pods are to be tried too */
     enum stage stage;
     bool takes_flags; /* --controller and --require-webhook are meant for these steps */
     struct strings excused;

@@ -9,6 +9,30 @@ enum {
     OBJECTS_SHOWN = 3
 };
 
+static bool has_applied_conversion(const struct value *live, const char *manager)
+{
+    FOR_EACH_ITEM (entry, value_at(live, "metadata.managedFields")) {
+        bool is_ours = text_equal(value_text(entry, "manager"), manager) &&
+                       text_equal(value_text(entry, "operation"), "Apply");
+        if (is_ours && value_at(entry, "fieldsV1.f:spec.f:conversion.f:strategy"))
+            return true;
+    }
+    return false;
+}
+
+/* An apply removes what the same manager has set before, and keeps what others have set. */
+void crd_losses_compare(struct crd_losses *losses, const struct value *live, const char *manager)
+{
+    struct arena *arena = losses->arena;
+    struct value *wanted = losses->step->document->object;
+    if (!value_at(wanted, "spec.conversion") && has_applied_conversion(live, manager)) {
+        wanted = value_copy(arena, wanted);
+        struct value *conversion = value_ensure(arena, value_get(wanted, "spec"), "conversion");
+        value_put_text(arena, conversion, "strategy", "None");
+    }
+    losses->change = crd_change_of(arena, live, wanted);
+}
+
 void crd_losses_add(struct crd_losses *losses, const struct pruning_check *check,
                     const struct value *object)
 {
@@ -66,9 +90,14 @@ static void report_dropped_version(struct arena *arena, const struct crd_losses 
                                    struct findings *findings)
 {
     struct finding *finding = step_finding(
-        arena, findings, &APPLY_FAILED, losses->step,
+        arena, findings, &STORED_VERSION_DROPPED, losses->step,
         "It drops %s, in which objects may still be stored, so the server would refuse it.",
         strings_join(arena, &losses->change.dropped_stored, ", "));
+    if (strings_contain(&losses->change.dropped, losses->change.before.storage_version)) {
+        finding->advice = "First apply a CRD that has both versions and stores the new one, and "
+                          "then run 'kubectl crdorphans migrate'.";
+        return;
+    }
     finding->advice = "Store the objects in a version that stays, first.";
     finding->command =
         shell_command(arena, "kubectl crdorphans migrate %s", losses->step->ref.name);

@@ -13,6 +13,8 @@ struct crd_losses {
     const char *problem; /* why the CRD or some objects could not be read, or NULL */
 };
 
+/* Sets `change`. `live` needs its schemas and managedFields. */
+void crd_losses_compare(struct crd_losses *losses, const struct value *live, const char *manager);
 /* `check` may be NULL, to only count the object. */
 void crd_losses_add(struct crd_losses *losses, const struct pruning_check *check,
                     const struct value *object);

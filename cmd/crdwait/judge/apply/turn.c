@@ -39,7 +39,7 @@ struct taker {
 
 /* The live webhooks that a step's write would call. */
 struct guards {
-    bool fail_open, hold;
+    bool fail_open, fail_open_on_pods, hold;
     struct buf services, names;
     struct strings excused;
     struct findings notes;
@@ -146,10 +146,12 @@ static void add_guard(struct taker *taker, const struct step *step, const struct
     bool would_go_unnoticed = on_pods || hook_fails_open(hook);
     if (would_go_unnoticed && hook_is_plainly_down(taker->judge, hook, step, &taker->turn.causes))
         guards->hold = true;
-    if (!on_object)
-        return;
     if (hook_fails_open(hook))
         guards->fail_open = true;
+    else if (!on_object)
+        return;
+    if (!on_object && step->ref.namespace)
+        guards->fail_open_on_pods = true;
     buf_format(&guards->names, " %s", hook->name);
     const char *address = text_format(taker->judge->arena, " +%s;", text_or(service, hook->name));
     if (!text_contains(buf_text(&guards->services), address))
@@ -231,8 +233,11 @@ static void send_to_gate(struct taker *taker, struct step *step, const struct gu
         map_set(arena, &taker->turn.to_gate, key, request);
     }
     VEC_ADD(arena, &request->steps, step);
-    if (is_sample(taker, key, step, guards))
-        VEC_ADD(arena, &request->samples, step);
+    if (!is_sample(taker, key, step, guards))
+        return;
+    VEC_ADD(arena, &request->samples, step);
+    if (guards->fail_open_on_pods)
+        VEC_ADD(arena, &request->pod_samples, step);
 }
 
 static void open_wave(struct taker *taker, const struct step *step)
