@@ -8,6 +8,7 @@ import time
 from installs import install
 from measure import compare, measure, print_row, seconds
 from recorder import record, replay_command
+from repositories import repository
 from scene import (APPS, CORE, CRDS, GROUP, Scene, crd, crd_name, pod_template, resource,
                    resources_path, wait_until, workload)
 

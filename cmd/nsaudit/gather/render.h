@@ -4,9 +4,6 @@
 #include "cmd/nsaudit/model/root.h"
 #include "common/data/renderer.h"
 
-/* No chart would hard-code this namespace. */
-#define MADE_UP_NAMESPACE "nsaudit-anywhere"
-
 /*
  * The command that renders a chart or a kustomization, ready to run. A root that names no release
  * gets one named for its chart, as hard-coded names usually assume.

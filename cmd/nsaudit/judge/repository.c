@@ -49,8 +49,12 @@ static const char *doubt_about(const struct cluster *cluster, const struct probl
 static void name_delivery(struct arena *arena, const struct found_root *found,
                           struct finding *finding)
 {
-    if (!found->delivery)
+    if (!found->delivery) {
+        if (text_equal(found->root.namespace, MADE_UP_NAMESPACE))
+            VEC_ADD(arena, &finding->details,
+                    "Nothing here installs this chart, so its namespace is made up; -n gives one.");
         return;
+    }
     const struct object_ref *by = &found->delivery->by;
     VEC_ADD(arena, &finding->details,
             text_format(arena, "The %s %s installs it (%s).", by->kind, text_or(by->name, ""),

@@ -3,6 +3,9 @@
 
 #include "common/data/manifest.h"
 
+/* No chart would hard-code this namespace. */
+#define MADE_UP_NAMESPACE "nsaudit-anywhere"
+
 struct root {
     const char *chart, *kustomization; /* a path; both are NULL for plain files */
     const char *release;               /* of a chart; NULL for the chart's own name */

@@ -36,6 +36,13 @@ END
     record nsaudit strict-warning -f sound.yaml --ignore-file "$SAMPLES/ignore-v1.yaml" --strict
     record nsaudit fixed-file -f install.yaml -n shop --fix --in-place
     record nsaudit missing-file -f missing.yaml
+    mkdir -p repository/broken
+    cp sound.yaml repository
+    echo 'on: push' >repository/ci.yaml
+    echo 'c.Pods("kube-system")' >repository/main.go
+    record nsaudit repository --repo repository --source repository
+    echo 'resources: [absent.yaml]' >repository/broken/kustomization.yaml
+    record nsaudit unrendered-root --repo repository
 
     make_broken_binding
     record nsaudit broken-cluster -n "$NS"

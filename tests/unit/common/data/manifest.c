@@ -38,6 +38,9 @@ Test(manifest, cuts_text_into_objects_as_kubectl_does)
         {YAML("PodList") "items: [{}]", "Pod@3"},
         {YAML("PodList") "items: null", ""},
         {YAML("AccessList"), "AccessList@1"},
+        {"Pulled: example.com/a:1\r\nDigest: sha256:01\r\n---\r\n" YAML("A"), "A@4"},
+        {YAML("A") "...Unable to get an update from x:\n\tcause\nSaving 1 charts\n---\n" YAML("B"),
+         "A@1|B@7"},
     };
     FOR_EACH_IN (row, cases) {
         save("f", (*row)[0]);
@@ -68,6 +71,28 @@ Test(manifest, a_refusal_gives_file_line_and_cause)
     FOR_EACH_IN (row, cases) {
         save("f", (*row)[0]);
         expect_part((*row)[0], outline("f", false), (*row)[1]);
+    }
+}
+
+Test(manifest, a_broken_manifest_is_told_from_other_files)
+{
+    static const struct {
+        const char *text;
+        bool is_manifest;
+    } cases[] = {
+        {"on: push"},
+        {"kind: pipeline\nsteps: []"},
+        {"[1, 2]"},
+        {"replicas: {{ count }}: x"},
+        {"apiVersion: v1\nmetadata: {name: a}", true},
+        {"kind: A\nmetadata: {name: a}", true},
+        {"apiVersion: v1\nkind: [", true},
+        {"[" JSON("A") "]", true},
+        {"a: 1\n---\n" YAML("A"), true},
+    };
+    FOR_EACH_IN (row, cases) {
+        struct source source = {.name = "f", .text = row->text, .length = strlen(row->text)};
+        cr_expect_eq(resembles_manifest(&source), row->is_manifest, "%s", row->text);
     }
 }
 
@@ -104,6 +129,8 @@ Test(manifest, a_path_is_a_file_a_directory_or_a_glob)
     expect_text("directory", outline("d", false), "A@1|B@1");
     expect_text("recursive", outline("d", true), "A@1|B@1|E@1");
     expect_text("named and glob", outline("d/c.YAML,d/*/*.yaml", false), "C@1|E@1");
+    cr_assert(symlink("d/b.yml", "link") == 0);
+    expect_text("one file under three names", outline("d/b.yml,link,d", false), "B@1|A@1");
     expect_text("absent", outline("x*", false), "cannot read x*: No such file or directory");
     expect_text("URL", outline("https://u:secret@a.test/f?secret", false),
                 "https://a.test/f is a URL; download it first");
