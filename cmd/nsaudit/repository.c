@@ -37,8 +37,9 @@ static void count_root(struct audit *audit, const struct tree *tree, const struc
     if (found->state == ROOT_READ) {
         coverage->roots++;
         coverage->objects += found->root.documents.count;
-        return;
     }
+    if (!found->why)
+        return;
     if (found->state == ROOT_FAILED)
         coverage->failed_roots++;
     else if (found->root.chart || (found->delivery && found->delivery->chart))

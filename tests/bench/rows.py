@@ -187,4 +187,4 @@ def manifests(directory, scaled):
 
 ROWS = {row.__name__.replace("_", "-"): row
         for row in (one_crd, many_crds, reaction, install, drain, drain_plan, impact, scan,
-                    manifests)}
+                    manifests, repository)}

@@ -35,17 +35,60 @@ static bool is_remote(struct arena *arena, const char *entry)
     return strpbrk(start, ":@") || text_equal(start, "github.com");
 }
 
+/* Such a path may lead back into the tree, but from a copy of the tree it would lead elsewhere. */
+static bool climbs_out(struct arena *arena, const char *directory, const char *entry)
+{
+    struct strings parts = strings_split(arena, path_join(arena, directory, entry), '/');
+    int depth = 0;
+    FOR_EACH (part, &parts) {
+        if (text_equal(*part, ".."))
+            depth--;
+        else if (!TEXT_IS(*part, "", "."))
+            depth++;
+        if (depth < 0)
+            return true;
+    }
+    return false;
+}
+
+/* Returns whether there was any. */
+static bool drop_remote_items(struct arena *arena, struct value *list)
+{
+    size_t count = value_count(list);
+    FOR_EACH_ITEM (item, list)
+        if (is_remote(arena, text_or(value_scalar(item), "")))
+            value_remove_child(list, item);
+    return value_count(list) < count;
+}
+
+bool kustomization_drop_remote(struct arena *arena, struct value *kustomization)
+{
+    static const char *const lists[] = {"resources", "bases", "components"};
+    bool had_any = value_count(value_get(kustomization, "helmCharts")) > 0;
+    value_remove(kustomization, "helmCharts");
+    FOR_EACH_IN (list, lists)
+        if (drop_remote_items(arena, value_get(kustomization, *list)))
+            had_any = true;
+    return had_any;
+}
+
 struct listing {
     struct kustomization_reader *reader;
     const char *directory, *file;
     struct kustomize_inputs *own;
 };
 
+static void set_must_fetch(struct kustomize_inputs *inputs, const char *file)
+{
+    inputs->remote = file;
+    inputs->must_fetch = true;
+}
+
 static void add_entry(struct listing *listing, const char *key, const char *entry)
 {
     struct arena *arena = listing->reader->arena;
     if (configures_fetch(entry))
-        listing->own->remote = listing->file;
+        set_must_fetch(listing->own, listing->file);
     bool is_inline = strpbrk(entry, "\n{") || text_contains(entry, ": ");
     if (is_inline && !text_contains(text_before(arena, entry, " "), "://"))
         return;
@@ -54,8 +97,8 @@ static void add_entry(struct listing *listing, const char *key, const char *entr
     struct resolved_path resolved =
         tree_resolve(arena, listing->reader->tree, listing->directory, entry);
     if (is_remote(arena, entry))
-        listing->own->remote = listing->file;
-    else if (resolved.is_outside)
+        set_must_fetch(listing->own, listing->file);
+    else if (resolved.is_outside || climbs_out(arena, listing->directory, entry))
         listing->own->outside = listing->file;
     else if (resolved.path)
         map_add_key(arena, &listing->own->paths, resolved.path);
@@ -65,8 +108,6 @@ static void list_entries(struct listing *listing, const char *key, const struct 
 {
     if (text_is_one_of(key, FREE_KEYS))
         return;
-    if (TEXT_IS(key, "helmcharts", "helmchartinflationgenerator") && value_count(value))
-        listing->own->remote = listing->file;
     if (value_is(value, VALUE_STRING) && text_is_one_of(key, PATH_KEYS))
         add_entry(listing, key, value->text);
     FOR_EACH_ITEM (item, value)
@@ -97,10 +138,12 @@ static const struct kustomize_inputs *named_by(struct kustomization_reader *read
     const char *open_path = tree_open_path(arena, reader->tree, path);
     const char *file = kustomization_file(arena, open_path);
     struct listing listing = {.reader = reader, .directory = path, .file = file, .own = own};
-    if (file)
-        list_entries(&listing, NULL, yaml_file_read(arena, file));
-    else if (file_configures_fetch(open_path))
-        own->remote = open_path;
+    struct value *kustomization = yaml_file_read(arena, file);
+    if (kustomization_drop_remote(arena, kustomization))
+        own->remote = file;
+    list_entries(&listing, NULL, kustomization);
+    if (!file && file_configures_fetch(open_path))
+        set_must_fetch(own, open_path);
     return own;
 }
 
@@ -112,6 +155,8 @@ void kustomize_inputs_add(struct kustomization_reader *reader, const char *path,
     const struct kustomize_inputs *own = named_by(reader, path);
     inputs->remote = text_or(inputs->remote, own->remote);
     inputs->outside = text_or(inputs->outside, own->outside);
+    if (own->must_fetch)
+        inputs->must_fetch = true;
     FOR_EACH (entry, &own->paths)
         kustomize_inputs_add(reader, entry->key, inputs);
 }

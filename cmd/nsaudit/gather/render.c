@@ -11,7 +11,7 @@ enum {
     LONGEST_RELEASE_NAME = 53
 };
 
-const struct value *yaml_file_read(struct arena *arena, const char *path)
+struct value *yaml_file_read(struct arena *arena, const char *path)
 {
     struct error ignored;
     uint32_t next_line;

@@ -16,4 +16,4 @@ bool root_take_output(struct arena *arena, struct root *root, const struct proce
 const char *root_file(struct arena *arena, const struct root *root);
 
 /* The first document of a YAML file. NULL if `path` is NULL, or if the file cannot be read. */
-const struct value *yaml_file_read(struct arena *arena, const char *path);
+struct value *yaml_file_read(struct arena *arena, const char *path);

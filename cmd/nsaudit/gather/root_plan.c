@@ -95,7 +95,8 @@ static void plan_kustomization(struct inventory *inventory, struct found_root *f
                   text_format(arena, "%s names a path outside %s, which --repo does not read.",
                               inputs.outside, inventory->tree->real_top));
     } else if (inputs.remote) {
-        set_state(found, ROOT_NOT_OPENED,
+        found->lacks_remote_parts = true;
+        set_state(found, inputs.must_fetch ? ROOT_NOT_OPENED : ROOT_READ,
                   text_format(arena, "%s names a remote resource or a chart.", inputs.remote));
         if (kustomization_file(arena, directory))
             found->command =

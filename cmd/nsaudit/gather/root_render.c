@@ -1,7 +1,10 @@
 #include "cmd/nsaudit/gather/root_render.h"
 
+#include "cmd/nsaudit/gather/kustomization.h"
 #include "cmd/nsaudit/gather/render.h"
+#include "cmd/nsaudit/gather/tree.h"
 #include "common/base/file.h"
+#include "common/base/limits.h"
 #include "common/data/json.h"
 
 #include <string.h>
@@ -43,34 +46,33 @@ static bool add_helm_inputs(struct workshop *workshop, struct root *root,
 }
 
 /* Kustomize takes no absolute path to a directory. ".." stops at the top of the file system. */
-static const char *way_to_tree(const struct workshop *workshop)
+static const char *way_to(const struct workshop *workshop, const char *real_path)
 {
     struct buf way = buf_new(workshop->arena);
     for (const char *rest = workshop->scratch->directory; rest; rest = text_after(rest, "/"))
         buf_add(&way, "../");
-    buf_format(&way, "%s/", workshop->tree->real_top + 1);
+    buf_format(&way, "%s/", real_path + 1);
     return buf_text(&way);
 }
 
-static void put_paths(const struct workshop *workshop, struct value *overlay, const char *key,
+static void put_paths(struct arena *arena, struct value *overlay, const char *key, const char *way,
                       const struct strings *paths)
 {
-    struct arena *arena = workshop->arena;
     struct value *list = value_put(arena, overlay, key, VALUE_ARRAY);
     FOR_EACH (path, paths)
-        value_put_text(arena, list, NULL, text_format(arena, "%s%s", way_to_tree(workshop), *path));
+        value_put_text(arena, list, NULL, text_format(arena, "%s%s", way, *path));
 }
 
 /* Flux and Argo CD edit the kustomization file. An overlay does the same and changes no file. */
 static const char *write_overlay(struct workshop *workshop, const struct found_root *found,
-                                 struct error *err)
+                                 const char *top, struct error *err)
 {
     struct arena *arena = workshop->arena;
     if (!scratch_make(arena, workshop->scratch, err))
         return NULL;
     struct value *overlay = value_copy(arena, found->delivery->overlay);
-    put_paths(workshop, overlay, "resources", &found->resources);
-    put_paths(workshop, overlay, "components", &found->components);
+    put_paths(arena, overlay, "resources", way_to(workshop, top), &found->resources);
+    put_paths(arena, overlay, "components", way_to(workshop, top), &found->components);
     if (found->components.count && !value_get(overlay, "namespace")) {
         const char *own_file = kustomization_file(arena, found->root.kustomization);
         value_put_text(arena, overlay, "namespace",
@@ -78,6 +80,40 @@ static const char *write_overlay(struct workshop *workshop, const struct found_r
     }
     const char *file = write_file(workshop, "kustomization.yaml", json_format(arena, overlay), err);
     return file ? path_directory(arena, file) : NULL;
+}
+
+/* `copy` is the name in the scratch directory. */
+static bool copy_without_remote(struct workshop *workshop, const char *path, const char *copy,
+                                struct error *err)
+{
+    struct arena *arena = workshop->arena;
+    struct buf content = buf_new(arena);
+    struct value *kustomization = yaml_file_read(arena, kustomization_file(arena, path));
+    if (value_is(kustomization, VALUE_OBJECT)) {
+        kustomization_drop_remote(arena, kustomization);
+        /* Kustomize refuses a kustomization that says nothing. */
+        if (!value_get(kustomization, "resources"))
+            value_put(arena, kustomization, "resources", VALUE_ARRAY);
+        buf_add(&content, json_format(arena, kustomization));
+        copy = path_join(arena, copy, "kustomization.yaml");
+    } else if (!file_read(arena, path, MAX_INPUT_BYTES, &content, err)) {
+        return false;
+    }
+    return scratch_write(arena, workshop->scratch, copy, buf_text(&content), content.length, err);
+}
+
+/* Copies what the root reads, so that Kustomize finds nothing to fetch. Returns the copy's top. */
+static const char *copy_local_parts(struct workshop *workshop, const struct found_root *found,
+                                    struct error *err)
+{
+    struct arena *arena = workshop->arena;
+    workshop->files_written++;
+    const char *top = text_format(arena, "%zu", workshop->files_written);
+    FOR_EACH (path, &found->reads)
+        if (!copy_without_remote(workshop, tree_open_path(arena, workshop->tree, *path),
+                                 path_join(arena, top, *path), err))
+            return NULL;
+    return path_join(arena, workshop->scratch->directory, top);
 }
 
 static bool prepare_chart(struct workshop *workshop, struct found_root *found,
@@ -99,25 +135,30 @@ static bool prepare_kustomization(struct workshop *workshop, struct found_root *
     /* Flux allows files above the directory. They are known to be in the repository. */
     VEC_ADD(workshop->arena, &found->root.arguments, "--load-restrictor=LoadRestrictionsNone");
     const char *directory = found->root.kustomization;
+    const char *top = workshop->tree->real_top;
+    if (found->lacks_remote_parts) {
+        top = copy_local_parts(workshop, found, err);
+        if (!top)
+            return false;
+        directory = path_join(workshop->arena, top, found->path);
+    }
     bool is_changed = found->delivery && value_count(found->delivery->overlay);
-    if (is_changed || !kustomization_file(workshop->arena, directory))
-        directory = write_overlay(workshop, found, err);
+    if (is_changed || !kustomization_file(workshop->arena, found->root.kustomization))
+        directory = write_overlay(workshop, found, top, err);
     if (!directory)
         return false;
     *process = kustomize_process(workshop->arena, directory, &found->root.arguments);
     return true;
 }
 
+/* It is no fault of a root if it needs the very parts, values or plugin that it did not get. */
 static void fail(struct arena *arena, struct found_root *found, const char *why)
 {
-    found->state = ROOT_FAILED;
-    found->why = text_copy(arena, why);
+    const char *doubt = found->delivery ? found->delivery->doubt : NULL;
     found->root.documents.count = 0;
-    /* It may need the very values or plugin that it did not get. */
-    if (found->delivery && found->delivery->doubt) {
-        found->state = ROOT_NOT_OPENED;
-        found->why = found->delivery->doubt;
-    }
+    found->state = doubt || found->lacks_remote_parts ? ROOT_NOT_OPENED : ROOT_FAILED;
+    if (!found->lacks_remote_parts)
+        found->why = text_or(doubt, text_copy(arena, why));
 }
 
 /* Later lines may quote a Secret. The way from an overlay to the tree means nothing to the user. */
@@ -131,7 +172,7 @@ static const char *complaint_of(const struct workshop *workshop, const struct pr
     rest = text_before(arena, rest, "\n");
     if (!workshop->scratch->directory)
         return rest;
-    const char *way = way_to_tree(workshop);
+    const char *way = way_to(workshop, workshop->tree->real_top);
     struct buf line = buf_new(arena);
     for (; rest; rest = text_after(rest, way))
         buf_add(&line, text_before(arena, rest, way));
@@ -153,8 +194,11 @@ static void take_output(const struct workshop *workshop, struct found_root *foun
         buf_add(&process->output, filled);
     }
     struct error err;
-    if (root_take_output(arena, &found->root, process, &err))
+    if (root_take_output(arena, &found->root, process, &err)) {
+        if (found->lacks_remote_parts && !found->root.documents.count)
+            found->state = ROOT_NOT_OPENED;
         return;
+    }
     const char *complaint = process->failure ? complaint_of(workshop, process) : NULL;
     fail(arena, found, text_or(complaint, err.message));
 }

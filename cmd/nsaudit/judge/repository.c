@@ -4,20 +4,29 @@
 #include "cmd/nsaudit/model/codes.h"
 #include "cmd/nsaudit/model/model.h"
 
+static void add_namespaces(struct arena *arena, const struct root *root, struct map *namespaces)
+{
+    if (root->namespace)
+        map_add_key(arena, namespaces, root->namespace);
+    FOR_EACH (document, &root->documents) {
+        const char *namespace = value_text(document->object, "metadata.namespace");
+        if (namespace)
+            map_add_key(arena, namespaces, namespace);
+    }
+}
+
 struct object_index *index_of_cluster(struct arena *arena, const struct cluster *cluster)
 {
     struct roots roots = {0};
-    struct map unopened = {0};
-    FOR_EACH (each, &cluster->roots) {
-        struct found_root *found = *each;
-        if (found->state == ROOT_READ)
-            VEC_ADD(arena, &roots, &found->root);
-        else if (found->root.namespace)
-            map_add_key(arena, &unopened, found->root.namespace);
-    }
+    FOR_EACH (found, &cluster->roots)
+        if ((*found)->state == ROOT_READ)
+            VEC_ADD(arena, &roots, &(*found)->root);
     struct object_index *index = index_of_roots(arena, &roots);
     /* The index takes every chart that an object names for unopened, but some were rendered. */
-    index->unopened = unopened;
+    index->unopened = (struct map){0};
+    FOR_EACH (found, &cluster->roots)
+        if ((*found)->why)
+            add_namespaces(arena, &(*found)->root, &index->unopened);
     return index;
 }
 
@@ -103,8 +112,9 @@ void check_root_state(struct arena *arena, const struct found_root *found, struc
         VEC_ADD(arena, &finding->details, found->why);
         finding->advice = RENDER_FAILED.remedy;
     } else {
-        finding = finding_add(arena, findings, &NOT_OPENED, by, "%s Its objects were not checked.",
-                              found->why);
+        const char *unchecked = found->state == ROOT_READ ? "That part was" : "Its objects were";
+        finding = finding_add(arena, findings, &NOT_OPENED, by, "%s %s not checked.", found->why,
+                              unchecked);
         finding->command = found->command;
         finding->group_key = found->path ? NULL : found->why;
     }

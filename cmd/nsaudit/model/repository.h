@@ -26,7 +26,8 @@ struct found_root {
     struct found_roots children;     /* what its Flux and Argo CD objects install */
 
     enum root_state state;
-    const char *why;     /* a sentence, unless it was read */
+    bool lacks_remote_parts; /* of a kustomization that was rendered without them */
+    const char *why;     /* a sentence, unless it was read whole */
     const char *command; /* audits what was not opened; may be NULL */
 };
 

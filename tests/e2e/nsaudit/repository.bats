@@ -151,13 +151,14 @@ errors() { jq -r '[.findings[] | select(.severity == "error") | .location.file] 
     put .gitignore out/
     put out/app.yaml "$(manifest_yaml default)"
     put remote/kustomization.yaml "resources: [../base]"
-    put base/kustomization.yaml "resources: ['file://$PWD/absent.git//x']"
+    put base/kustomization.yaml "resources: ['file://$PWD/absent.git//x', db.yaml]" "helmCharts: [{name: a}]"
+    put base/db.yaml "$(service db)"
     put umbrella/Chart.yaml "{apiVersion: v2, name: a, version: 1.0.0, dependencies: [{name: db}]}"
     put plugin/kustomization.yaml "generators: [run.yaml]"
     put plugin/run.yaml "apiVersion: example.com/v1" "kind: Run" "metadata:" "  name: run" \
         "  annotations: {config.kubernetes.io/function: 'exec: {path: ../spy}'}"
     capture kubectl-nsaudit --repo . -o json
-    assert_json '.roots == {checked: 0, failed: 1, notOpened: 2}'
+    assert_json '.roots == {checked: 1, failed: 1, notOpened: 2}, .objects == 1'
     assert_equal "$(errors)" plugin/kustomization.yaml
     refute test -e ../ran
 }
