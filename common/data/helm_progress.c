@@ -36,6 +36,18 @@ static bool may_continue_progress(const char *line)
     return *line == '\t' || *line == '\r' || *line == '\n';
 }
 
+/* 'helm show crds' puts no "---" between its progress and the first manifest. */
+static size_t leading_length(const char *text)
+{
+    const char *line = text;
+    for (const char *end; (end = strchr(line, '\n')); line = end + 1) {
+        bool continues = line > text && may_continue_progress(line);
+        if (!is_progress(line) && !continues)
+            break;
+    }
+    return (size_t)(line - text);
+}
+
 size_t helm_progress_start(const char *text, size_t start, size_t end)
 {
     for (size_t line = end; line > start;) {
@@ -50,22 +62,31 @@ size_t helm_progress_start(const char *text, size_t start, size_t end)
     return end;
 }
 
+struct edits {
+    VEC(struct source_edit);
+};
+
+static void empty_lines(struct arena *arena, const char *text, size_t start, size_t end,
+                        struct edits *edits)
+{
+    while (start < end) {
+        size_t length = strcspn(text + start, "\n");
+        VEC_ADD(arena, edits, (struct source_edit){.start = start, .length = length, .text = ""});
+        start += length + 1;
+    }
+}
+
 const struct source *helm_progress_remove(struct arena *arena, const struct source *source,
                                           struct error *err)
 {
-    struct {
-        VEC(struct source_edit);
-    } edits = {0};
+    struct edits edits = {0};
     const char *text = source->text;
-    for (size_t start = 0, end; start < source->length; start = end) {
+    size_t first = leading_length(text);
+    empty_lines(arena, text, 0, first, &edits);
+    for (size_t start = first, end; start < source->length; start = end) {
         const char *separator = strstr(text + start, "\n---");
         end = separator ? (size_t)(separator - text) + 1 : source->length;
-        for (size_t line = helm_progress_start(text, start, end); line < end;) {
-            size_t length = strcspn(text + line, "\n");
-            VEC_ADD(arena, &edits,
-                    (struct source_edit){.start = line, .length = length, .text = ""});
-            line += length + 1;
-        }
+        empty_lines(arena, text, helm_progress_start(text, start, end), end, &edits);
     }
     if (!edits.count)
         return source;

@@ -15,9 +15,9 @@ struct inventory {
     const struct tree *tree;
     struct kustomization_reader reader;
 
-    struct map charts;         /* neither libraries, nor parts of another chart */
-    struct map kustomizations; /* the directories, but not those of components */
-    struct map manifests;      /* to `struct manifest_file`; none is in a chart */
+    struct map charts;          /* neither libraries, nor parts of another chart */
+    struct map kustomizations;  /* the directories, but not those of components */
+    struct map manifests;       /* to `struct manifest_file`; none is in a chart */
     struct documents documents; /* of all those files */
     struct strings other_files; /* YAML and JSON that is none of these */
     struct map included;        /* what some kustomization names */

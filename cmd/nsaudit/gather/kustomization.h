@@ -15,7 +15,7 @@ struct kustomize_inputs {
     struct map paths;    /* in the tree */
     const char *remote;  /* a kustomization file that makes Kustomize fetch something, or NULL */
     const char *outside; /* one that leads out of the tree, or NULL */
-    bool must_fetch; /* something would be fetched even after kustomization_drop_remote */
+    bool must_fetch;     /* something would be fetched even after kustomization_drop_remote */
 };
 
 /* Adds a file or directory of the tree, and all that it leads to. */

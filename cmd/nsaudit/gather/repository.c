@@ -267,6 +267,14 @@ static void add_free_roots(struct search *search, enum turn turn)
                     turn);
 }
 
+/* Kustomizations that name each other are all bases, so no other step would report them. */
+static void add_unreached_bases(struct search *search)
+{
+    FOR_EACH (entry, &search->inventory->kustomizations)
+        if (!map_has(&search->taken, entry->key))
+            add_entry(search, plan_directory(search->inventory, entry->key, search->namespace));
+}
+
 static bool leads_to(struct arena *arena, const struct found_root *from,
                      const struct found_root *to, struct map *seen)
 {
@@ -343,12 +351,13 @@ bool read_repository(struct run *run, const struct audit_options *options, struc
     run_waves(&search);
     add_free_roots(&search, ALL_THE_REST);
     run_waves(&search);
+    add_unreached_bases(&search);
+    run_waves(&search);
     drop_delivered_entries(&search);
     add_unread_files(&search);
     if (signal_received())
         return false;
     if (!repository->entries.count)
-        return run_fail(run, &BAD_INPUT, "%s holds no chart, kustomization or manifest",
-                        top);
+        return run_fail(run, &BAD_INPUT, "%s holds no chart, kustomization or manifest", top);
     return true;
 }

@@ -169,7 +169,12 @@ static const char *complaint_of(const struct workshop *workshop, const struct pr
     const char *rest = text_or(text_after(said, "\nError: "), text_after(said, "\nerror: "));
     if (!rest)
         return NULL;
+    /* Kustomize quotes a whole patch between backticks, and gives the cause after that. */
+    const char *cause = text_before(arena, text_after(rest, "\n`: "), " [");
     rest = text_before(arena, rest, "\n");
+    if (cause)
+        rest = text_format(arena, "%s: %s", text_before(arena, rest, " with config"),
+                           text_before(arena, cause, "\n"));
     if (!workshop->scratch->directory)
         return rest;
     const char *way = way_to(workshop, workshop->tree->real_top);

@@ -23,9 +23,10 @@ static const char *identity_of(struct arena *arena, const struct found_root *fou
                                const struct value *object)
 {
     const char *kind = value_text(object, "kind");
-    const char *namespace = text_or(value_text(object, "metadata.namespace"), found->root.namespace);
+    const char *namespace =
+        text_or(value_text(object, "metadata.namespace"), found->root.namespace);
     if (!found->delivery && pod_template_of(kind, object))
-        namespace = NULL;
+    namespace = NULL;
     return text_format(arena, "%s %s %s", kind, text_or(namespace, ""),
                        text_or(value_text(object, "metadata.name"), ""));
 }

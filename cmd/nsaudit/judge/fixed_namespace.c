@@ -46,7 +46,8 @@ static void add_uses(struct arena *arena, const struct ranked *ranked, struct fi
         FOR_EACH (use, &fixed->uses) {
             const char *name = use->names.count ? use->names.items[0] : NULL;
             bool is_new = name && !map_has(&names, name);
-            const bool is_due[] = {is_new && strings_contain(&ranked->own_names, name), is_new, true};
+            const bool is_due[] = {is_new && strings_contain(&ranked->own_names, name), is_new,
+                                   true};
             if (!is_due[round] || shown.count == USES_SHOWN)
                 continue;
             map_add_key(arena, &shown, describe_use(arena, use));

@@ -65,9 +65,10 @@ static void name_delivery(struct arena *arena, const struct found_root *found,
         return;
     }
     const struct object_ref *by = &found->delivery->by;
+    const char *tool = found->delivery->tool == ARGO_APPLICATION ? "Argo CD" : "Flux";
     VEC_ADD(arena, &finding->details,
-            text_format(arena, "The %s %s installs it (%s).", by->kind, text_or(by->name, ""),
-                        location_format(arena, found->delivered_at)));
+            text_format(arena, "%s's %s %s installs it (%s).", tool, by->kind,
+                        text_or(by->name, ""), location_format(arena, found->delivered_at)));
 }
 
 /* A chart of Applications puts them where Argo CD runs, whichever namespace it is given. */

@@ -114,7 +114,8 @@ void constants_collect(struct arena *arena, const struct code_file *file, const 
 static void note_import(struct code_scope *scope, const struct token *path)
 {
     const struct token *before = path - 1;
-    bool has_alias = !path->starts_line && before->kind == TOKEN_WORD && !TOKEN_IS(before, "import");
+    bool has_alias =
+        !path->starts_line && before->kind == TOKEN_WORD && !TOKEN_IS(before, "import");
     const struct token *start = has_alias ? before : path;
     if (TOKEN_IS(start - 1, "import") || (path->bracket && TOKEN_IS(path->bracket - 1, "import")))
         map_set(scope->arena, &scope->imports, has_alias ? before->text : path_name(path->text),

@@ -67,10 +67,10 @@ const struct language *language_of(const char *path)
 bool is_beside_program(const char *directory)
 {
     static const char *const globs[] = {
-        ".*",       "vendor",   "third[_-]party", "node_modules", "site-packages", "venv",
-        "test",     "tests",    "testdata",       "testing",      "test[_-]*",     "testutil*",
-        "*[_-]test", "*[_-]tests", "__tests__",   "systemtest",   "e2e*",          "fake",
-        "mocks",    "fixtures", "examples",       "docs",         "hack",          NULL,
+        ".*",        "vendor",     "third[_-]party", "node_modules", "site-packages", "venv",
+        "test",      "tests",      "testdata",       "testing",      "test[_-]*",     "testutil*",
+        "*[_-]test", "*[_-]tests", "__tests__",      "systemtest",   "e2e*",          "fake",
+        "mocks",     "fixtures",   "examples",       "docs",         "hack",          NULL,
     };
     return matches_any(globs, path_name(directory));
 }

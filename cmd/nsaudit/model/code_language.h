@@ -10,7 +10,7 @@ struct language {
     const char *const *quotes; /* the longer before the shorter; only " and ' end with their line */
     const char *raw_quote;     /* in which a backslash escapes nothing; may be NULL */
     const char *const *test_files; /* globs for a file's name; also for generated files */
-    const char *test_module; /* marks the module of tests that ends a file; may be NULL */
+    const char *test_module;       /* marks the module of tests that ends a file; may be NULL */
     bool shares_directory;         /* a directory is one package, which others import by its path */
 };
 

@@ -9,15 +9,16 @@
 
 /* Parts of the names of what Kubernetes keeps in a namespace of its own, in bare letters. */
 static const char *const KUBERNETES_OWN[] = {
-    "extensionapiserver", "bootstraptoken", "kubeadm",       "kubeproxy",
-    "kubedns",            "coredns",        "kubeletconfig", "clusterinfo",
-    "kubescheduler",      "kubeapiserver",  "kuberootca",    "kubecontrollermanager",
+    "extensionapiserver", "bootstraptoken", "kubeadm",
+    "kubeproxy",          "kubedns",        "coredns",
+    "kubeletconfig",      "clusterinfo",    "kubescheduler",
+    "kubeapiserver",      "kuberootca",     "kubecontrollermanager",
 };
 
 struct finder {
     struct arena *arena;
-    struct code_scope scope; /* of the file at hand, in an arena of its own */
-    struct map found;        /* to `struct fixed_namespace` */
+    struct code_scope scope;  /* of the file at hand, in an arena of its own */
+    struct map found;         /* to `struct fixed_namespace` */
     struct map flag_packages; /* the directories in which a flag sets a field called Namespace */
 };
 
@@ -221,7 +222,8 @@ static bool replaces(const struct finder *finder, const struct token *word,
     if (file->language->shares_directory && TOKEN_IS(before, "&"))
         return before[-1].kind == TOKEN_SIGN && TOKEN_IS(before - 1, "(", ",");
     bool is_argument = word->bracket && TOKEN_IS(word->bracket, "(");
-    bool is_assigned = TOKEN_IS(word + 1, "=") || (TOKEN_IS(word + 1, ",") && TOKEN_IS(word + 3, "="));
+    bool is_assigned =
+        TOKEN_IS(word + 1, "=") || (TOKEN_IS(word + 1, ",") && TOKEN_IS(word + 3, "="));
     return is_assigned && !is_argument;
 }
 

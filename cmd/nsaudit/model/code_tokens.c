@@ -91,8 +91,8 @@ static bool is_word_character(char c)
 
 static size_t sign_length(const char *at)
 {
-    static const char *const signs[] = {"===", "!==", "==", "!=", ":=", "::", "<=", ">=",
-                                        "=>",  "+=",  "||", "&&", "??"};
+    static const char *const signs[] = {
+        "===", "!==", "==", "!=", ":=", "::", "<=", ">=", "=>", "+=", "||", "&&", "??"};
     FOR_EACH_IN (sign, signs)
         if (is_at(at, *sign))
             return strlen(*sign);

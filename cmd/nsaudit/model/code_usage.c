@@ -9,36 +9,58 @@ static const struct {
     int position;
 } CLIENT_CALLS[] = {
     /* client-go and controller-runtime */
-    {"ConfigMaps"}, {"Secrets"}, {"Services"}, {"ServiceAccounts"}, {"Endpoints"},
-    {"EndpointSlices"}, {"Pods"}, {"Events"}, {"Leases"}, {"Deployments"}, {"DaemonSets"},
-    {"StatefulSets"}, {"Jobs"}, {"CronJobs"}, {"Roles"}, {"RoleBindings"}, {"Ingresses"},
-    {"PersistentVolumeClaims"}, {"[Ii]nNamespace"},
+    {"ConfigMaps"},
+    {"Secrets"},
+    {"Services"},
+    {"ServiceAccounts"},
+    {"Endpoints"},
+    {"EndpointSlices"},
+    {"Pods"},
+    {"Events"},
+    {"Leases"},
+    {"Deployments"},
+    {"DaemonSets"},
+    {"StatefulSets"},
+    {"Jobs"},
+    {"CronJobs"},
+    {"Roles"},
+    {"RoleBindings"},
+    {"Ingresses"},
+    {"PersistentVolumeClaims"},
+    {"[Ii]nNamespace"},
     /* The clients for Python and JavaScript */
-    {"list*[Nn]amespaced*"}, {"create*[Nn]amespaced*"}, {"read*[Nn]amespaced*", 1},
-    {"patch*[Nn]amespaced*", 1}, {"replace*[Nn]amespaced*", 1}, {"delete*[Nn]amespaced*", 1},
+    {"list*[Nn]amespaced*"},
+    {"create*[Nn]amespaced*"},
+    {"read*[Nn]amespaced*", 1},
+    {"patch*[Nn]amespaced*", 1},
+    {"replace*[Nn]amespaced*", 1},
+    {"delete*[Nn]amespaced*", 1},
     /* kube-rs */
-    {"namespaced", 1}, {"namespaced_with", 1},
+    {"namespaced", 1},
+    {"namespaced_with", 1},
 };
 
 /* In these, `namespace` is Kubernetes' and not, say, that of a metric. In lower case. */
 static const char *const ADDRESS_TYPES[] = {
-    "*objectmeta", "namespacedname", "objectkey", "*reference", "subject",
+    "*objectmeta", "namespacedname", "objectkey",   "*reference", "subject",
     "metadata",    "*namespaced*",   "listoptions", NULL,
 };
 
 /* A call with one of these in its name only reports or tests its arguments. */
 static const char *const PASSIVE_CALLS[] = {
-    "*log*",  "info*",     "warn*",  "*error*", "debug*", "fatal*",     "*print*",    "*format*",
-    "wrap*",  "*contains*", "has*",  "*equal*", "is*",    "append",     "add",        "insert",
-    "new",    "newstring", "of",     "aslist",  "set",    "frozenset",  "includes",   "withvalues",
-    "if",     "in",        "*namespaces", "*_namespace", "*fqname", NULL,
+    "*log*",   "info*",    "warn*",       "*error*",     "debug*",   "fatal*",
+    "*print*", "*format*", "wrap*",       "*contains*",  "has*",     "*equal*",
+    "is*",     "append",   "add",         "insert",      "new",      "newstring",
+    "of",      "aslist",   "set",         "frozenset",   "includes", "withvalues",
+    "if",      "in",       "*namespaces", "*_namespace", "*fqname",  NULL,
 };
 
 /* Words that show a setting, of which the value is only the default. */
 static const char *const SETTING_WORDS[] = {
-    "*flag*",    "*getenv*", "env", "environ", "lookupenv", "envor*",       "*stringvar*",
-    "*ordefault", "orelse",  "or",  "||",      "[?][?]",    "add_argument", "unwrap_or*",
-    "getproperty", "option", "default_value*", "setdefault", NULL,
+    "*flag*", "*getenv*",       "env",          "environ",    "lookupenv",
+    "envor*", "*stringvar*",    "*ordefault",   "orelse",     "or",
+    "||",     "[?][?]",         "add_argument", "unwrap_or*", "getproperty",
+    "option", "default_value*", "setdefault",   NULL,
 };
 
 static bool matches(struct arena *arena, const struct token *token, const char *const *globs)

@@ -8,7 +8,7 @@ struct coverage {
     size_t objects, roots;
     struct strings install_namespaces;
     bool namespace_is_inferred;
-    struct map namespaces;        /* those that hold an object */
+    struct map namespaces; /* those that hold an object */
     struct map object_names;
     struct strings skipped_files; /* they hold no Kubernetes object */
     size_t code_files;

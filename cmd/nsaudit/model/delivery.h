@@ -29,9 +29,9 @@ struct variables {
 struct delivery {
     enum delivery_tool tool;
     struct object_ref by;
-    const char *source; /* the name or URL of its repository */
-    const char *path;   /* in that repository; NULL if it has none, as a packaged chart */
-    const char *chart;  /* the name of such a chart */
+    const char *source;    /* the name or URL of its repository */
+    const char *path;      /* in that repository; NULL if it has none, as a packaged chart */
+    const char *chart;     /* the name of such a chart */
     const char *cluster;   /* NULL for the cluster that `by` is in; "" for Argo CD's own */
     const char *namespace; /* NULL if it gives none */
     const char *doubt;     /* why the tool may install something else than what we render */

@@ -157,7 +157,8 @@ struct delivery flux_helm_release_read(const struct surroundings *around,
 {
     const struct value *spec = value_get(object, "spec");
     const struct value *chart = value_at(spec, "chart.spec");
-    const struct value *source = chart ? value_get(chart, "sourceRef") : value_get(spec, "chartRef");
+    const struct value *source =
+        chart ? value_get(chart, "sourceRef") : value_get(spec, "chartRef");
     const char *own_namespace =
         text_or(value_text(object, "metadata.namespace"), around->namespace);
     struct delivery delivery = {

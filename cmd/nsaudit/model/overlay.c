@@ -1,8 +1,7 @@
 /* What Flux and Argo CD add to a kustomization before they build it. */
 #include "cmd/nsaudit/model/delivery.h"
 
-struct value *overlay_from(struct arena *arena, const struct value *settings,
-                           const char *namespace)
+struct value *overlay_from(struct arena *arena, const struct value *settings, const char *namespace)
 {
     static const char *const fields[] = {"namePrefix", "nameSuffix", "components"};
     struct value *overlay = value_new(arena, VALUE_OBJECT);

@@ -18,17 +18,17 @@ struct found_roots {
 
 struct found_root {
     struct root root;
-    const char *path;                /* in the repository; NULL if it is elsewhere */
-    struct strings reads;            /* every file and directory that it is made from */
+    const char *path;                     /* in the repository; NULL if it is elsewhere */
+    struct strings reads;                 /* every file and directory that it is made from */
     struct strings resources, components; /* what its delivery hands to Kustomize */
-    const struct delivery *delivery; /* NULL if nothing in the repository installs it */
-    struct location delivered_at;    /* where that object is written, as far as that is known */
-    struct found_roots children;     /* what its Flux and Argo CD objects install */
+    const struct delivery *delivery;      /* NULL if nothing in the repository installs it */
+    struct location delivered_at; /* where that object is written, as far as that is known */
+    struct found_roots children;  /* what its Flux and Argo CD objects install */
 
     enum root_state state;
     bool lacks_remote_parts; /* of a kustomization that was rendered without them */
-    const char *why;     /* a sentence, unless it was read whole */
-    const char *command; /* audits what was not opened; may be NULL */
+    const char *why;         /* a sentence, unless it was read whole */
+    const char *command;     /* audits what was not opened; may be NULL */
 };
 
 struct repository {

@@ -23,8 +23,9 @@ static const char *describe_left_out(struct arena *arena, const struct coverage 
     struct strings skipped = {0};
     add_count(arena, &skipped, coverage->failed_roots, "root", " that failed to render");
     add_count(arena, &skipped, coverage->unopened_charts, "remote chart", "");
-    add_count(arena, &skipped, coverage->unopened_roots, "other remote source", "");
-    add_count(arena, &skipped, coverage->skipped_files.count, "file", " with no Kubernetes objects");
+    add_count(arena, &skipped, coverage->unopened_roots, "unopened source", "");
+    add_count(arena, &skipped, coverage->skipped_files.count, "file",
+              " with no Kubernetes objects");
     add_count(arena, &skipped, coverage->paths_left_out, "ignored path", "");
     if (!skipped.count)
         return "";

@@ -73,7 +73,7 @@ errors() { jq -r '[.findings[] | select(.severity == "error") | .location.file] 
     put extra/kustomization.yaml "apiVersion: kustomize.config.k8s.io/v1alpha1" "kind: Component" \
         "resources: [extra.yaml]"
     put extra/extra.yaml "$(caller "db.\${HOME}.svc" | sed 's/name: web/name: extra/')"
-    local patch="patches: [{target: {name: web}, patch: '[{op: remove, path: /data}]'}]"
+    local patch="patches: [{target: {name: web}, patch: '- {op: remove, path: /data}'}]"
     put cluster/all.yaml "$(flux db ./db data)" \
         "$(flux web ./web shop "$patch, components: [../extra], postBuild: {substitute: {HOME: data}}")"
     capture kubectl-nsaudit --repo . --strict
@@ -96,7 +96,7 @@ errors() { jq -r '[.findings[] | select(.severity == "error") | .location.file] 
     assert_status 0
     sed -i '/values:/d' cluster/web.yaml
     capture kubectl-nsaudit --repo .
-    assert_finding wrong-namespace error "but that is in shop" "The HelmRelease web installs it"
+    assert_finding wrong-namespace error "but that is in shop" "Flux's HelmRelease web installs it"
 
     rm -r cluster
     put charts/web/edge.yaml "home: edge"
@@ -128,17 +128,21 @@ errors() { jq -r '[.findings[] | select(.severity == "error") | .location.file] 
 
 @test "a root that cannot be rendered is a finding, and the rest go on" {
     put broken/kustomization.yaml "resources: [absent.yaml]"
+    put loop/a/kustomization.yaml "resources: [../b]"
+    put loop/b/kustomization.yaml "resources: [../a]"
     put escapes/kustomization.yaml "resources: [../../outside.yaml]"
     put ../outside.yaml "$(service db)"
     put plain/cut.yaml "apiVersion: v1" "kind: Service" "metadata: {name: ["
     put plain/app.yaml "$(manifest_yaml shop)"
     capture kubectl-nsaudit --repo . -o json
     assert_status 2
-    assert_equal "$(errors)" "broken/kustomization.yaml escapes/kustomization.yaml plain/cut.yaml"
+    assert_equal "$(errors)" \
+        "broken/kustomization.yaml escapes/kustomization.yaml loop/a/kustomization.yaml plain/cut.yaml"
     assert_json '.objects == 2, (.findings[0].details[0] | contains("absent.yaml"))'
 
     put plain/app.yaml "$(manifest_yaml default)"
-    capture kubectl-nsaudit --repo . --exclude ./broken --exclude 'escapes/**' --exclude 'cut.*' -o json
+    capture kubectl-nsaudit --repo . --exclude ./broken --exclude 'escapes/**' --exclude 'cut.*' \
+        --exclude loop/ -o json
     assert_status 1
     assert_equal "$(errors)" plain/app.yaml
 }
@@ -178,6 +182,10 @@ errors() { jq -r '[.findings[] | select(.severity == "error") | .location.file] 
     capture kubectl-nsaudit --chart edge --chart parent -n shop -- --dependency-update
     assert_status 1
     assert_stdout "Checked 4 objects of 2 roots for shop: 2 errors."
+
+    capture kubectl-nsaudit -f - -n shop --fix < <(printf 'Pulled: a\n\tcause\nSaving 1 charts\n' && service db)
+    assert_status 0
+    refute_stdout Pulled
 
     capture kubectl-nsaudit ./edge
     assert_stderr "./edge is a chart; use --chart ./edge"

@@ -52,9 +52,11 @@ Test(fixed_namespace, a_namespace_is_followed_to_its_uses)
          "a.go:1 (a.go:1, beside key)"},
         {"== a.go\nconst (\r\n\tHome string = `edge`\r\n)\r\nc.Pods(Home)", "a.go:2 (a.go:4)"},
         {"== a.go\nconst Name = \"edge\"\nconst Home = Name\nc.Pods(Home)", "a.go:2 (a.go:3)"},
-        {"== a.go\nfunc f() {\n\tns := \"edge\"\n\tc.Pods(ns)\n}\nfunc g(ns string) {\n\tc.Pods(ns)",
+        {"== a.go\nfunc f() {\n\tns := \"edge\"\n\tc.Pods(ns)\n}\nfunc g(ns string) "
+         "{\n\tc.Pods(ns)",
          "a.go:2 (a.go:3)"},
-        {"== a.go\n" HOME "m := ObjectMeta{\n  Name: \"key\",\n  Token: \"hush\",\n  Namespace: Home,\n}",
+        {"== a.go\n" HOME
+         "m := ObjectMeta{\n  Name: \"key\",\n  Token: \"hush\",\n  Namespace: Home,\n}",
          "a.go:1 (a.go:5, beside key)"},
         {"== a.go\n" HOME "cm.Namespace = Home\nif cm.Namespace != Home {}",
          "a.go:1 (a.go:2; a.go:3)"},
@@ -62,7 +64,8 @@ Test(fixed_namespace, a_namespace_is_followed_to_its_uses)
         {"== x/util/a.go\n" HOME "const Key = \"key\"\n== y/util/a.go\n" HOME
          "== b.go\nimport (\n  u \"m/x/util\"\n)\nget(c, u.Home, u.Key)",
          "x/util/a.go:1 (b.go:4, beside key)"},
-        {"== settings.py\nNS: str = 'edge'\n== a.py\napi.read_namespaced_secret('key', settings.NS)",
+        {"== settings.py\nNS: str = 'edge'\n== a.py\napi.read_namespaced_secret('key', "
+         "settings.NS)",
          "settings.py:1 (a.py:1, beside key)"},
         {"== a.py\napi.read_namespaced_secret(\n  name='key',\n  namespace='edge')",
          "a.py:3 (a.py:3, beside key)"},
@@ -71,7 +74,8 @@ Test(fixed_namespace, a_namespace_is_followed_to_its_uses)
          "Names.java:2 (A.java:1, beside key)"},
         {"== a.rs\nconst NS: &'static str = \"edge\";\nlet q = '\"';\nApi::namespaced(c, NS);",
          "a.rs:1 (a.rs:3)"},
-        {"== a.rs\nObjectMeta {\n  name: Some(\"key\".into()),\n  namespace: Some(\"edge\".into()),\n}",
+        {"== a.rs\nObjectMeta {\n  name: Some(\"key\".into()),\n  namespace: "
+         "Some(\"edge\".into()),\n}",
          "a.rs:3 (a.rs:3, beside key)"},
         {"== a.js\nconst home = 'edge';\napi.readNamespacedSecret({name: 'key', namespace: home});",
          "a.js:1 (a.js:2, beside key)"},
@@ -101,7 +105,8 @@ Test(fixed_namespace, what_does_no_harm_is_quiet)
         /* Defaults */
         "== a.go\nvar ns = \"edge\"\nflag.StringVar(&ns, \"namespace\", ns, \"\")\nc.Pods(ns)",
         "== a.go\nvar ns = \"edge\"\nfunc Set(to string) {\n\tns = to\n}\nc.Pods(ns)",
-        "== a.go\nfunc f() {\n\tns := os.Getenv(\"NS\")\n\tif ns == \"\" {\n\t\tns = \"edge\"\n\t}\n"
+        "== a.go\nfunc f() {\n\tns := os.Getenv(\"NS\")\n\tif ns == \"\" {\n\t\tns = "
+        "\"edge\"\n\t}\n"
         "\tc.Pods(ns)",
         "== a.go\nns := flag.String(\"namespace\", \"kube-system\", \"\")",
         "== a.go\no := Options{Namespace: \"kube-system\"}\nfs.StringVar(&o.Namespace, \"ns\")",

@@ -12,8 +12,9 @@
     OBJECT("helm.toolkit.fluxcd.io/v2", "HelmRelease", "web", "flux", "spec: {" spec "}")
 #define ARGO(kind, spec) OBJECT("argoproj.io/v1alpha1", kind, "web", "argocd", "spec: {" spec "}")
 #define SET(generator, path, namespace)                                                            \
-    ARGO("ApplicationSet", "generators: [{" generator "}], template: {spec: {source: {path: '" path \
-                           "'}, destination: {namespace: '" namespace "'}}}")
+    ARGO("ApplicationSet",                                                                         \
+         "generators: [{" generator "}], template: {spec: {source: {path: '" path                  \
+         "'}, destination: {namespace: '" namespace "'}}}")
 #define GIT_CHART "chart: {spec: {chart: ./charts/web, sourceRef: {kind: GitRepository}}}"
 #define APPS "git: {directories: [{path: apps/*}, {path: apps/old, exclude: true}]}"
 
@@ -115,9 +116,12 @@ Test(delivery, flux_fills_in_only_the_variables_that_are_known)
 Test(delivery, a_path_names_its_environment)
 {
     static const char *const cases[][2] = {
-        {"clusters/production/apps", "prod"}, {"apps/web/overlays/blue", "blue"},
-        {"envs/eu.yaml", "eu"},               {"argocd/web-stg.yaml", "staging"},
-        {"apps/device-plugin", ""},           {".", ""},
+        {"clusters/production/apps", "prod"},
+        {"apps/web/overlays/blue", "blue"},
+        {"envs/eu.yaml", "eu"},
+        {"argocd/web-stg.yaml", "staging"},
+        {"apps/device-plugin", ""},
+        {".", ""},
     };
     struct arena *arena = arena_new();
     FOR_EACH_IN (row, cases)
