@@ -1,7 +1,7 @@
 /* Finds the line of a chart that a rendered namespace comes from. model/marks.h has the method. */
 #include "cmd/nsaudit/gather/chart_files.h"
 #include "cmd/nsaudit/gather/locate.h"
-#include "common/base/file.h"
+#include "cmd/nsaudit/gather/render.h"
 #include "common/base/signals.h"
 
 /* One is the rule. More are needed only where a mark upsets the chart's logic. */
@@ -124,8 +124,12 @@ static void trace(struct tracer *tracer, struct range numbers)
 
 static const char *file_of(struct arena *arena, const struct object *object)
 {
-    const char *chart = object->file.root->chart;
-    return text_or(chart_file_of(arena, object), text_or(object->file.template, chart));
+    const struct root *root = object->file.root;
+    const char *file = chart_file_of(arena, object);
+    /* The template of a packaged subchart is no file that anyone can open. */
+    if (!file && root->boundary)
+        file = root_file(arena, root);
+    return text_or(file, text_or(object->file.template, root->chart));
 }
 
 void locate_in_chart(struct arena *arena, const struct root_problems *problems)

@@ -107,7 +107,7 @@ static struct location location_of(const struct kustomize_sources *sources,
     const struct written_object *base = written_form_of(sources, problem->object);
     if (problem_is_own_namespace(problem) && root->namespace_forced_by)
         return (struct location){.file = root->namespace_forced_by};
-    if (problem_is_own_namespace(problem) && base && base->overlay.namespace)
+    if (problem_is_own_namespace(problem) && base && is_placed_by_overlay(base, problem->object))
         return base->overlay.namespace_location;
 
     const struct value *value;
@@ -120,6 +120,9 @@ static struct location location_of(const struct kustomize_sources *sources,
     const char *file = kustomization_file(sources->arena, root->kustomization);
     if (!file && base)
         file = base->document.source->name;
+    if (!file && root->resources.count)
+        file = text_or(kustomization_file(sources->arena, root->resources.items[0]),
+                       root->resources.items[0]);
     return (struct location){.file = text_or(file, root->kustomization)};
 }
 
@@ -127,10 +130,10 @@ void locate_in_kustomization(struct arena *arena, const struct root_problems *pr
 {
     const struct root *root = problems->root;
     struct kustomize_sources sources = {.arena = arena};
-    if (!root->resources.count)
-        read_resource(&sources, root->kustomization, (struct overlay){0});
     FOR_EACH (path, &root->resources)
         read_resource(&sources, *path, (struct overlay){0});
+    if (!strings_contain(&root->resources, root->kustomization))
+        read_resource(&sources, root->kustomization, (struct overlay){0});
     FOR_EACH (problem, problems) {
         (*problem)->finding.location = location_of(&sources, *problem);
         if (!root->namespace_forced_by)

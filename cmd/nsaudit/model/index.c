@@ -60,8 +60,8 @@ static void add_object(struct object_index *index, struct object *object)
     object->links.neighbours.count = 0;
     object->links.users.count = 0;
     add_name(index, object->id.kind, object->id.name, object);
-    if (object->generated_kind)
-        add_name(index, object->generated_kind, object->generated_name, object);
+    FOR_EACH (name, &object->generated_names)
+        add_name(index, object->generated_kind, *name, object);
     /* A reference whose kind is unknown looks for the name alone. */
     if (object->id.namespace && !index->is_live)
         add_name(index, NULL, object->id.name, object);

@@ -40,6 +40,9 @@ const struct written_object *written_form_of(const struct kustomize_sources *sou
                                              const struct object *object)
 {
     struct written_objects namesakes = namesakes_of(sources, object);
+    /* A transformer may have put it anywhere, but there is no other that it could be. */
+    if (namesakes.count == 1 && !namesakes.items[0].is_patch)
+        return namesakes.items;
     const struct written_object *found = NULL;
     FOR_EACH (written, &namesakes) {
         if (written->is_patch || !lands_beside(written, object))
@@ -68,10 +71,15 @@ const struct written_object *writer_of_field(const struct kustomize_sources *sou
     return NULL;
 }
 
+bool is_placed_by_overlay(const struct written_object *written, const struct object *object)
+{
+    return object->id.namespace && text_equal(written->overlay.namespace, object->id.namespace);
+}
+
 const char *moved_from(const struct kustomize_sources *sources, const struct object *object)
 {
     const struct written_object *written = written_form_of(sources, object);
-    if (!written || !written->overlay.namespace || !object->id.namespace)
+    if (!written || !is_placed_by_overlay(written, object))
         return NULL;
     const char *namespace = written_namespace(written);
     return text_equal(namespace, object->id.namespace) ? NULL : namespace;

@@ -36,5 +36,7 @@ const struct written_object *writer_of_field(const struct kustomize_sources *sou
                                              const struct object *object,
                                              const struct field_location *field,
                                              const struct value **value);
+/* Whether the object is where a kustomization's `namespace:` has put it. */
+bool is_placed_by_overlay(const struct written_object *written, const struct object *object);
 /* The namespace that a kustomization's `namespace:` took the object out of, or NULL. */
 const char *moved_from(const struct kustomize_sources *sources, const struct object *object);

@@ -77,9 +77,15 @@ static void read_generated(struct arena *arena, struct object *object, const str
     const struct generated_object *generated = generated_object_of(object->id.kind);
     if (!generated)
         return;
-    const char *name = generated->path ? value_text_copy(arena, body, generated->path) : NULL;
     object->generated_kind = generated->kind;
-    object->generated_name = text_or(name, text_or(generated->name, object->id.name));
+    const struct value *named = generated->path ? value_at(body, generated->path) : NULL;
+    FOR_EACH_ITEM (item, named)
+        VEC_ADD(arena, &object->generated_names, value_text_copy(arena, item, "name"));
+    if (object->generated_names.count)
+        return;
+    const char *name = text_copy(arena, value_scalar(named));
+    VEC_ADD(arena, &object->generated_names,
+            text_or(name, text_or(generated->name, object->id.name)));
 }
 
 static void read_chart(struct arena *arena, struct object *object, const struct value *body)

@@ -103,13 +103,14 @@ struct object {
     const char *install;
     bool in_scope; /* otherwise it matters only as a target, or for its references into the scope */
 
-    const char *generated_kind, *generated_name; /* what its controller makes, such as a Secret */
-    const char *role;                            /* of a binding: "ClusterRole/view" */
-    const char *policy;                          /* of a policy's binding: the policy's name */
-    const char *defined_kind;                    /* of a CRD; the paramKind of a policy */
-    const char *chart_namespace;                 /* if `installs_chart`; NULL for its own */
-    bool installs_chart;                         /* as a HelmRelease does */
-    const char *account;                         /* if `runs_pods` */
+    const char *generated_kind; /* of what its controller makes, such as a Secret */
+    struct strings generated_names;
+    const char *role;            /* of a binding: "ClusterRole/view" */
+    const char *policy;          /* of a policy's binding: the policy's name */
+    const char *defined_kind;    /* of a CRD; the paramKind of a policy */
+    const char *chart_namespace; /* if `installs_chart`; NULL for its own */
+    bool installs_chart;         /* as a HelmRelease does */
+    const char *account;         /* if `runs_pods` */
     bool runs_pods, holds_data;
     bool is_alias;  /* an ExternalName Service */
     bool is_copied; /* a controller copies it into other namespaces */

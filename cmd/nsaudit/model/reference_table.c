@@ -155,6 +155,8 @@ const struct reference_rule reference_rules[] = {
     {"ImageRepository Provider Receiver " FLUX_SOURCES, "spec.**.*ecretRef", FORM_OBJECT, "Secret", LENIENT,
      NO_RECONCILE, FLUX},
     {"GitRepository", "spec.include[].repository", FORM_OBJECT, "GitRepository", LENIENT, NO_RECONCILE, FLUX},
+    {"ArtifactGenerator", "spec.sources[]", FORM_OBJECT, "GitRepository", CROSSING, NO_SOURCE,
+     .group_suffix = "fluxcd.io"},
     {"ImagePolicy", "spec.imageRepositoryRef", FORM_OBJECT, "ImageRepository", CROSSING, NO_RECONCILE, FLUX},
     {"Alert", "spec.providerRef", FORM_OBJECT, "Provider.notification.toolkit.fluxcd.io", LENIENT,
      "its alerts will not be sent", FLUX},
@@ -251,6 +253,7 @@ const struct generated_object *generated_object_of(const char *kind)
         {"Certificate", "Secret", "spec.secretName"},
         {"ExternalSecret", "Secret", "spec.target.name"},
         {"SealedSecret", "Secret"},
+        {"ArtifactGenerator", "ExternalArtifact", "spec.artifacts"},
         {"Prometheus", "Service", NULL, "prometheus-operated"},
         {"Alertmanager", "Service", NULL, "alertmanager-operated"},
     };

@@ -51,7 +51,7 @@ bool rules_cover_group(const char *group);
 /* An object of `kind` that a controller makes in the namespace of a `maker`. */
 struct generated_object {
     const char *maker, *kind;
-    const char *path; /* of its name */
+    const char *path; /* of its name, or of a list of {name} */
     const char *name; /* if that is absent; NULL for the maker's own name */
 };
 const struct generated_object *generated_object_of(const char *kind);

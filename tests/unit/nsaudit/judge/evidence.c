@@ -102,6 +102,7 @@ Test(evidence, flux_and_external_secrets_look_where_they_are_told_or_else_at_hom
         {FLUX("HelmRepository", "NS", "") FLUX("HelmRelease", OURS, "chart: {spec: {sourceRef: {kind: HelmRepository, name: it}}}"), "HelmRelease spec.chart.spec.sourceRef.name"},
         {FLUX("GitRepository", OURS, "") FLUX("Kustomization", OURS, "sourceRef: {kind: GitRepository, name: it, namespace: NS}"), "Kustomization spec.sourceRef.namespace"},
         {FLUX("OCIRepository", "NS", "") FLUX("HelmRelease", OURS, "chartRef: {kind: OCIRepository, name: it}"), "HelmRelease spec.chartRef.name"},
+        {FLUX("ArtifactGenerator", "NS", "artifacts: [{name: a}, {name: b}]") FLUX("Kustomization", OURS, "sourceRef: {kind: ExternalArtifact, name: b}"), "Kustomization spec.sourceRef.name"},
         {CONFIG("NS", "") FLUX("Kustomization", OURS, "postBuild: {substituteFrom: [{kind: ConfigMap, name: config}]}"), "Kustomization spec.postBuild.substituteFrom[0].name"},
         {SECRET("key", "NS") FLUX("GitRepository", OURS, "secretRef: {name: key}"), "GitRepository spec.secretRef.name"},
         {ESO("SecretStore", "NS", "") ESO("ExternalSecret", OURS, "secretStoreRef: {name: it}"), "ExternalSecret spec.secretStoreRef.name"},
