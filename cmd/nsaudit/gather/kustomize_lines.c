@@ -138,5 +138,9 @@ void locate_in_kustomization(struct arena *arena, const struct root_problems *pr
         (*problem)->finding.location = location_of(&sources, *problem);
         if (!root->namespace_forced_by)
             explain_kustomize_cause(&sources, *problem);
+        else if (problem_is_own_namespace(*problem))
+            VEC_ADD(arena, &(*problem)->finding.details,
+                    "The Flux or Argo CD object in this file overrides the namespace of every "
+                    "object that it installs.");
     }
 }

@@ -125,6 +125,22 @@ static bool any_in_root_of(const struct object *object, const struct objects *ot
     return false;
 }
 
+/* A repository shows a whole cluster, so there a field called "...Ref" may go by the name alone. */
+static bool check_kindless(struct checker *checker, const struct reference *reference,
+                           struct likely_targets likely)
+{
+    const char *path = reference->field.path;
+    if (!checker->index->has_many_roots || !only_namespace(&likely.objects))
+        return false;
+    if (!text_contains(path, "Ref.") && !text_contains(path, "Refs["))
+        return false;
+    if (map_has(&checker->index->unopened, reference->namespace))
+        return false;
+    add_suspect(checker, reference, likely.objects, likely.doubt);
+    VEC_LAST(checker->problems)->may_be_healthy = true;
+    return true;
+}
+
 /* Returns false if none of `candidates` is worth reporting. */
 static bool check_candidates(struct checker *checker, const struct reference *reference,
                              struct objects candidates)
@@ -135,7 +151,7 @@ static bool check_candidates(struct checker *checker, const struct reference *re
         return true;
     }
     if (!reference->kind)
-        return false;
+        return check_kindless(checker, reference, likely);
     /* Flux fills in ${VARIABLES} as it applies a root. */
     if (likely.doubt == DOUBT_PLACEHOLDER && checker->index->has_many_roots)
         return true;

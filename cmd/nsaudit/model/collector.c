@@ -47,6 +47,8 @@ void collect_object(struct collector *collector, const struct reference_rule *ru
     struct step namespace = step_into(step, text_or(rule->namespace_key, "namespace"));
     const char *if_absent = rule->traits & REQUIRED ? "" : NULL;
     const char *written = text_or(value_scalar(namespace.value), if_absent);
+    if (!written && (rule->traits & IN_VALUES))
+        return;
     struct field_location name_field = field_at(collector->arena, &name);
     struct field_location field = written ? field_at(collector->arena, &namespace) : name_field;
 

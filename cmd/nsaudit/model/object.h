@@ -29,6 +29,8 @@ enum trait {
     LENIENT = 1 << 14,
     MAY_CROSS = 1 << 15, /* a `namespace` can be added, so the two ends need not be together */
     IN_QUERY = 1 << 16,  /* the labels of a Prometheus query give the name and the namespace */
+    /* It is in a chart's values, which may land anywhere, so it counts only with a namespace. */
+    IN_VALUES = 1 << 17,
     /* It counts as a reference only if the target exists somewhere. */
     AMBIGUOUS = SHORT_HOST | BARE_PAIR | IN_QUERY,
 };

@@ -163,6 +163,17 @@ const struct reference_rule reference_rules[] = {
     {"Alert", "spec.eventSources[]", FORM_OBJECT, NULL, CROSSING | ONE_OF_MANY, NO_EVENTS, FLUX},
     {"Receiver", "spec.resources[]", FORM_OBJECT, NULL, CROSSING | ONE_OF_MANY, NO_EVENTS, FLUX},
 
+    /* Routes in the values of a chart that is not opened. */
+    {"HelmRelease", "spec.values.**.parentRefs[]", FORM_OBJECT, GATEWAY, LENIENT | IN_VALUES, NO_ROUTE, FLUX},
+    {"Application", "spec.source.helm.valuesObject.**.parentRefs[]", FORM_OBJECT, GATEWAY,
+     LENIENT | IN_VALUES, NO_ROUTE, .group_suffix = "argoproj.io"},
+
+    /* Flagger. */
+    {"Canary", "spec.analysis.metrics[].templateRef", FORM_OBJECT, "MetricTemplate", CROSSING,
+     "its analysis will fail", .group_suffix = "flagger.app"},
+    {"Canary", "spec.analysis.alerts[].providerRef", FORM_OBJECT, "AlertProvider", CROSSING,
+     "its alerts will not be sent", .group_suffix = "flagger.app"},
+
     /* External Secrets. */
     {"ExternalSecret", "spec.secretStoreRef", FORM_OBJECT, "SecretStore", LENIENT, NO_SYNC, ESO},
     {"ExternalSecret", "spec.data*[].sourceRef.storeRef", FORM_OBJECT, "SecretStore", LENIENT, NO_SYNC, ESO},

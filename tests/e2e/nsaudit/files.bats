@@ -238,7 +238,7 @@ END
     capture kubectl-nsaudit -k overlay
     assert_status 1
     assert_stderr "Using namespace edge"
-    assert_finding wrong-namespace error "at base/app.yaml:9:8" "db.edge.svc"
+    assert_finding wrong-namespace error "at base/app.yaml:9:18" "db.edge.svc"
 }
 
 # bats test_tags=slow
@@ -255,4 +255,26 @@ END
             | sort == ($labels.faults | map({kind, name, field}) | sort)' \
             --slurpfile truth "$truth" --arg file "$file"
     done
+}
+
+# bats test_tags=slow
+@test "the corpus: nine in ten planted faults give a new error or warning" {
+    need_corpus
+    local file line planted=0 found=0 seen=0 before
+    local filter='[.findings[] | select(.severity != "note") | [.code, .object, .field]]'
+    for file in "$CORPUS"/namespaces/*.yaml.gz; do
+        # Schemas hold no references, and are most of the text.
+        gunzip <"$file" | awk '{ match($0, /^ */) } skip && (RLENGTH > skip || !NF) { next }
+            { skip = /^ +openAPIV3Schema:$/ ? RLENGTH : 0; print }' >chart.yaml
+        before=$(kubectl-nsaudit -f chart.yaml -n audit-ns -o json | jq -c "$filter") || :
+        while read -r line; do
+            ((++seen % ${PLANT_EVERY:-10} == 0)) || continue
+            ((++planted))
+            sed "${line}s/audit-ns/vendor/" chart.yaml >planted.yaml
+            capture kubectl-nsaudit -f planted.yaml -n audit-ns -o json
+            if jq -e "$filter - $before != []" <<<"$output" >/dev/null; then ((++found)); fi
+        done < <(grep -n audit-ns chart.yaml | cut -d: -f1)
+    done
+    echo "found $found of $planted"
+    ((planted > 0 && found * 10 >= planted * 9))
 }

@@ -32,7 +32,7 @@ END
     done
     mkdir tmp
     TMPDIR=$PWD/tmp capture kubectl-nsaudit --chart chart -n shop
-    assert_stdout "configmap/a -n shop and 2 more" "chart/templates/_helpers.tpl:3:$((68 + ${#ID})),"
+    assert_stdout "configmap/a -n shop and 2 more" "chart/templates/_helpers.tpl:3:$((69 + ${#ID})),"
     assert_equal "$(ls tmp)" ""
     capture kubectl-nsaudit --chart chart -n shop -o github
     assert_equal "$(grep -c '^::error' <<<"$output")" 1

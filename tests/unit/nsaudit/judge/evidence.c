@@ -1,4 +1,5 @@
 /* Faults that no single reference shows, each beside the healthy case that is nearest to it. */
+#include "cmd/nsaudit/model/model.h"
 #include "tests/unit/nsaudit/fixtures.h"
 
 #include <criterion/criterion.h>
@@ -103,6 +104,10 @@ Test(evidence, flux_and_external_secrets_look_where_they_are_told_or_else_at_hom
         {FLUX("GitRepository", OURS, "") FLUX("Kustomization", OURS, "sourceRef: {kind: GitRepository, name: it, namespace: NS}"), "Kustomization spec.sourceRef.namespace"},
         {FLUX("OCIRepository", "NS", "") FLUX("HelmRelease", OURS, "chartRef: {kind: OCIRepository, name: it}"), "HelmRelease spec.chartRef.name"},
         {FLUX("ArtifactGenerator", "NS", "artifacts: [{name: a}, {name: b}]") FLUX("Kustomization", OURS, "sourceRef: {kind: ExternalArtifact, name: b}"), "Kustomization spec.sourceRef.name"},
+        {OBJECT("gateway.networking.k8s.io/v1", "Gateway", "it", OURS, "") CORE("Namespace", "apps", UNSET, "") FLUX("HelmRelease", "apps", "values: {route: {parentRefs: [{name: it, namespace: NS}, {name: it}]}}"),
+         "HelmRelease spec.values.route.parentRefs[0].namespace"},
+        {OBJECT("flagger.app/v1", "MetricTemplate", "it", "NS", "") OBJECT("flagger.app/v1", "Canary", "it", OURS, "spec: {analysis: {metrics: [{templateRef: {name: it}}]}}"),
+         "Canary spec.analysis.metrics[0].templateRef.name"},
         {CONFIG("NS", "") FLUX("Kustomization", OURS, "postBuild: {substituteFrom: [{kind: ConfigMap, name: config}]}"), "Kustomization spec.postBuild.substituteFrom[0].name"},
         {SECRET("key", "NS") FLUX("GitRepository", OURS, "secretRef: {name: key}"), "GitRepository spec.secretRef.name"},
         {ESO("SecretStore", "NS", "") ESO("ExternalSecret", OURS, "secretStoreRef: {name: it}"), "ExternalSecret spec.secretStoreRef.name"},
@@ -116,5 +121,19 @@ Test(evidence, flux_and_external_secrets_look_where_they_are_told_or_else_at_hom
         const char *found = findings_on(arena, replace_all(arena, row->yaml, "NS", "other"));
         cr_expect(text_contains(found, row->finding), "'%s' in\n%s", found, row->yaml);
     }
+    arena_free(arena);
+}
+
+Test(evidence, only_in_a_repository_does_a_reference_without_a_kind_go_by_its_name)
+{
+    struct arena *arena = arena_new();
+    const char *yaml =
+        CUSTOM("Pool", OURS, "") CUSTOM("Claim", OURS, "poolRef: {name: it, namespace: other}");
+    struct root root = {.namespace = OURS, .documents = documents_from(arena, TEST_FILE, yaml)};
+    struct roots roots = {0};
+    VEC_ADD(arena, &roots, &root);
+    cr_expect_str_eq(findings_in(index_of_roots(arena, &roots)),
+                     "warning suspect-reference Claim spec.poolRef.namespace");
+    cr_expect_str_eq(findings_on(arena, yaml), "");
     arena_free(arena);
 }
