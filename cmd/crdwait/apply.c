@@ -178,6 +178,7 @@ static void add_bundle_to_spec(struct apply *apply)
             VEC_ADD(arena, &documents, *step->document);
     }
     struct error err;
+    apply->spec->follows_apply = true;
     spec_add_documents(arena, apply->spec, &documents, false, &err);
 }
 

@@ -105,7 +105,8 @@ static const char *describe_success(struct arena *arena, const struct overview *
                    strings_summary(arena, &status->controllers, NAMES_SHOWN));
     if (status->controllers.count && overview->spec->controller_context)
         buf_format(&line, " in context %s", overview->spec->controller_context);
-    add_objects(&line, status);
+    if (!overview->spec->follows_apply)
+        add_objects(&line, status);
     return buf_text(&line);
 }
 

@@ -22,6 +22,7 @@ pasted_command() { capture bash -c "$(sed -n "s/^ *$1[^:]*: \(kubectl .*\)/\1/p"
     apply_bundle
     assert_two_operators_installed
     assert_stdout "deployment.apps/manager serverside-applied" "configmap/settings serverside-applied"
+    refute_stdout "not tried"
 
     local before
     before=$(versions)
