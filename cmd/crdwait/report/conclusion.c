@@ -153,11 +153,21 @@ static const char *describe_result(struct arena *arena, const char *result, cons
     return "not fully checked";
 }
 
+/* After an apply of plain objects, "ready" would be read as a word on their pods. */
+static bool has_nothing_to_add(const struct overview *overview, const struct wait_status *status)
+{
+    if (!overview->spec->follows_apply || status->webhooks[GRADE_PROVED])
+        return false;
+    return !count_of_kind(status, TARGET_TYPE) && !count_of_kind(status, TARGET_API_SERVICE);
+}
+
 void say_conclusion(const struct overview *overview, const struct context_view *view,
                     const char *result)
 {
     struct report *report = &overview->run->report;
     struct arena *arena = report->arena;
+    if (view->is_answered && view->holds && has_nothing_to_add(overview, view->state->status))
+        return;
     if (overview->contexts.count > 1)
         report_say(report, BOLD, "context %s: %s", view->client->connection->context,
                    describe_result(arena, result, stage_names[overview->spec->stage]));
