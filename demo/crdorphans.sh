@@ -1,7 +1,9 @@
 # shellcheck shell=bash
-# An operator is moved to its own namespace, and takes a database's volume with it.
+# An operator is moved to its own namespace, and takes a database's volume with it. Then an
+# upgrade of a CRD erases a field.
 
 source "$ROOT/tests/e2e/crdorphans/helpers.bash"
+source "$ROOT/tests/e2e/crdorphans/versions.bash"
 
 uninstall_in() {
     scene "$1"
@@ -41,3 +43,37 @@ say "The operator comes back, and finds nothing to delete. The pod never stopped
 operator_returns
 database_is_intact
 show 0 kubectl get pods,pvc
+
+# The operator's next release has renamed spec.backup, and ships no conversion.
+upgrade_is_due_in() {
+    scene "$1"
+    make_crd Db "$(with_versions "$(version v1 true true size backup)")"
+    make_resource Db orders '.spec = {size: "400Gi", backup: "s3://vault/orders"}'
+    make_resource Db cache '.spec = {size: "1Gi"}'
+    crd_json Db "$(with_versions "$(version v1 true true size backupTo)")" >new-crd.json
+}
+
+show_orders() { show 0 kubectl get "dbs.$GROUP" orders -o 'jsonpath={.spec}{"\n"}'; }
+apply_new_crd() { show 0 kubectl apply --server-side --force-conflicts -f new-crd.json; }
+
+title "crdorphans: an upgrade of a CRD erases a field"
+
+act "With kubectl alone"
+upgrade_is_due_in billing
+show_orders
+say "The new CRD has no spec.backup. The server takes it without a word."
+apply_new_crd
+eventually holds "$(resource_path Db orders)" '.spec.backup == null'
+show_orders
+say "The backups have stopped. The operator's next write erases the setting from etcd too."
+
+act "With kubectl crdorphans"
+upgrade_is_due_in ledger
+show 1 kubectl crdorphans impact --upgrade-to new-crd.json
+saw "db.$GROUP/orders" "would erase spec.backup from 1 resource"
+say "The pipeline stops there. A CRD that keeps the old field beside the new one passes."
+crd_json Db "$(with_versions "$(version v1 true true size backup backupTo)")" >new-crd.json
+show 0 kubectl crdorphans impact --upgrade-to new-crd.json
+apply_new_crd
+show_orders
+saw s3://vault/orders

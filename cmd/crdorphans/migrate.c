@@ -11,6 +11,7 @@
 #include "cmd/crdorphans/report/report.h"
 #include "common/base/escape.h"
 #include "common/base/file.h"
+#include "common/base/log.h"
 #include "common/base/signals.h"
 #include "common/cli/progress.h"
 
@@ -180,8 +181,8 @@ static bool check_options(struct run *run, const struct migrate_options *options
     if (!run->arguments.count)
         return run_fail(run, &USAGE, "name the CRDs to migrate; scan shows those that need it");
     if (run->connection_flags.namespace)
-        return run_fail(run, &USAGE,
-                        "migrate takes no -n: a version can go only when no namespace stores it");
+        log_warning("-n has no effect: a version can go only when no namespace stores it, so "
+                    "migrate covers them all");
     if (!options->backup)
         return true;
     if (text_is_empty(options->backup) || text_equal(options->backup, "-"))

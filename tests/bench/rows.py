@@ -11,6 +11,7 @@ from recorder import record, replay_command
 from repositories import repository
 from scene import (APPS, CORE, CRDS, GROUP, Scene, crd, crd_name, pod_template, resource,
                    resources_path, wait_until, workload)
+from upgrades import upgrade
 
 ESTABLISHED = ["wait", "--for", "condition=established", "--timeout", "10m"]
 
@@ -186,5 +187,5 @@ def manifests(directory, scaled):
 
 
 ROWS = {row.__name__.replace("_", "-"): row
-        for row in (one_crd, many_crds, reaction, install, drain, drain_plan, impact, scan,
+        for row in (one_crd, many_crds, reaction, install, drain, drain_plan, impact, upgrade, scan,
                     manifests, repository)}

@@ -135,6 +135,14 @@ static void write_again(struct arena *scratch, struct write *write)
     check_reply(write, &reply);
 }
 
+static void write_unfinished(struct arena *scratch, struct migrating *migrating,
+                             struct write *writes, size_t count)
+{
+    for (size_t i = 0; i < count && !migrating->has_stopped; i++)
+        if (writes[i].is_unfinished && check_crd(scratch, migrating))
+            write_again(scratch, &writes[i]);
+}
+
 static void write_batch(struct arena *scratch, struct migrating *migrating, size_t first,
                         size_t count)
 {
@@ -148,10 +156,8 @@ static void write_batch(struct arena *scratch, struct migrating *migrating, size
     }
     kube_wait(migrating->client);
     /* One more write gets past a conflict, and another takes our own entry out. */
-    for (unsigned round = 0; round < 2; round++)
-        for (size_t i = 0; i < count; i++)
-            if (writes[i].is_unfinished && !migrating->has_stopped)
-                write_again(scratch, &writes[i]);
+    write_unfinished(scratch, migrating, writes, count);
+    write_unfinished(scratch, migrating, writes, count);
 }
 
 static bool rewrite_all(struct migrating *migrating)

@@ -243,9 +243,9 @@ static void add_steps(struct arena *arena, struct plan *plan, const struct migra
     struct object_ref object = crd_ref(arena, crd->name);
     if (migration->rewrites.count) {
         const char *count = text_count(arena, migration->rewrites.count, "resource");
-        struct plan_step *step =
-            plan_add(arena, plan, "rewrite", object,
-                     text_format(arena, "rewrite as %s %s of", crd->storage_version, count));
+        struct plan_step *step = plan_add(
+            arena, plan, "rewrite", object,
+            text_format(arena, "rewrite %s as version %s of", count, crd->storage_version));
         if (migration->managed)
             VEC_ADD(arena, &step->details,
                     text_format(arena, "and move the managedFields of %zu to %s",

@@ -10,9 +10,11 @@ enum {
 void put_migrations(struct report *report, const struct migrations *migrations, size_t done)
 {
     struct arena *arena = report->arena;
+    struct value *names = value_put(arena, report->fields, "crds", VALUE_ARRAY);
     struct value *list = value_put(arena, report->fields, "migrations", VALUE_ARRAY);
     for (size_t i = 0; i < migrations->count; i++) {
         const struct migration *migration = migrations->items[i];
+        value_put_text(arena, names, NULL, migration->crd.name);
         struct value *item = value_put(arena, list, NULL, VALUE_OBJECT);
         value_put_text(arena, item, "name", migration->crd.name);
         value_put_text(arena, item, "storageVersion", migration->crd.storage_version);

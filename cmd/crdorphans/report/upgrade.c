@@ -27,9 +27,11 @@ static void put_change(struct arena *arena, struct value *list, const struct crd
 static void print_change(struct report *report, const struct crd_upgrade *crd)
 {
     struct arena *arena = report->arena;
-    const char *line = text_format(arena, "%s: %s", crd->name, summary_of(arena, crd));
+    const char *subject = crd->name;
     if (crd->live)
-        line = text_format(arena, "%s (%s)", line, text_count(arena, crd->resources, "resource"));
+        subject =
+            text_format(arena, "%s (%s)", subject, text_count(arena, crd->resources, "resource"));
+    const char *line = text_format(arena, "%s: %s", subject, summary_of(arena, crd));
     print_part(report->stream, PLAIN, "  ");
     print_wrapped(report->stream, PLAIN, strlen("  "), terminal_columns(report->stream), line);
 }

@@ -62,6 +62,18 @@ is_migrated() {
     assert_stderr "no rescue to resume"
 }
 
+@test "managedFields in a version that has gone break server-side apply until migrate has run" {
+    make_crd Db "$(with_versions "$(version v1 true false size)" "$(version v2 true true size)")"
+    apply_as gitops v1 Db main '{"size": "5"}'
+    change_crd Db 'del(.spec.versions[0])'
+    eventually refute exists "$(path_at v1 Db)"
+    refute apply_as other v2 Db main '{"size": "5"}'
+    migrate
+    assert_status 0
+    apply_as other v2 Db main '{"size": "5"}'
+    refute apply_as other v2 Db main '{"size": "6"}'
+}
+
 @test "killed after any of its writes, migrate has lost nothing and finishes when run again" {
     local write writes=5
     for ((write = 1; write <= writes + 1; write++)); do make_old_crd "Db$write"; done
@@ -129,17 +141,30 @@ is_migrated() {
     change_crd Db '.spec.conversion = {strategy: "None", webhook: null}'
 }
 
-@test "a migration writes over no concurrent change, and does not trim a CRD that has changed" {
+@test "a migration does not trim a CRD that has changed meanwhile" {
     make_old_crd Db
     use_proxy 'hold at=1'
     spawn kubectl-crdorphans migrate "dbs.$GROUP" --yes -o json
     eventually assert_fired hold
-    api_succeeds PATCH "$(path_at v2 Db spare)" '{"spec": {"size": "9"}}'
-    change_crd Db '.spec.versions[0].storage = true | .spec.versions[1].storage = false'
+    change_crd Db ".spec.versions[1].$SPEC_OF.zone.type = \"string\""
     clear_faults
     finish
     assert_status 1
     assert_finding migration-stopped error "has changed"
     stores '["v1", "v2"]'
-    holds "$(path_at v2 Db spare)" '.spec.size == "9"'
+}
+
+@test "a resource that changes between its backup and its write keeps the change" {
+    make_old_crd Db
+    use_proxy 'hold at=1'
+    spawn kubectl-crdorphans migrate "dbs.$GROUP" --yes -o json
+    eventually assert_fired hold
+    api_succeeds PATCH "$(path_at v1 Db spare)" '{"spec": {"size": "9"}}'
+    apply_as gitops v1 Db main '{"size": "9"}'
+    clear_faults
+    finish
+    assert_status 0
+    stores '["v2"]'
+    holds "$(path_at v2 Db)" "all(.items[]; .spec.size == \"9\"
+        and all(.metadata.managedFields[]; .apiVersion == \"$GROUP/v2\"))"
 }

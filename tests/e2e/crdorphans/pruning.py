@@ -3,9 +3,10 @@
 
 usage: pruning.py SEED [FILE]
 
-FILE is a JSON array of CRDs; without it, random schemas are made. Each CRD starts with a schema that
-keeps everything, and gets random objects. It is then upgraded to its real schema, and after that to
-one that has lost fields at random. The server prunes as it reads, so a list shows what it drops.
+FILE is a JSON array of CRDs; without it, random schemas are made. Each CRD starts with a schema
+that keeps everything, and gets random objects. It is then upgraded to its real schema, and after
+that to one that has lost fields at random. The server prunes as it reads, so a list shows what it
+drops.
 """
 
 import json
@@ -69,20 +70,23 @@ def random_value(schema, depth=0):
     return value
 
 
-def narrowed(schema):
-    """Only its structure, less some of its fields and some of its openness."""
+def narrowed(schema, loss):
+    """Only its structure, less that share of its fields and of its openness.
+
+    Defaults go too: a field that was only ever defaulted would vanish without being pruned.
+    """
     if not isinstance(schema, dict):
         return schema
     result = {key: value for key, value in schema.items() if key in STRUCTURE}
     for key in sorted({"items", "additionalProperties"} & result.keys()):
-        result[key] = narrowed(result[key])
+        result[key] = narrowed(result[key], loss)
     if "properties" in result:
-        result["properties"] = {name: narrowed(inner)
+        result["properties"] = {name: narrowed(inner, loss)
                                 for name, inner in result["properties"].items()
-                                if dice.random() > 0.2}
+                                if dice.random() >= loss}
     if result.get(EMBEDDED) and not result.get("properties"):
         result[OPEN] = True
-    elif "type" in result and dice.random() < 0.5:
+    elif "type" in result and dice.random() < loss:
         result.pop(OPEN, None)
     return result
 
@@ -170,8 +174,8 @@ def main():
             request("POST", f"/apis/{GROUP}/v1/kind{number}s", {
                 **random_value(schema), "apiVersion": f"{GROUP}/v1", "kind": f"Kind{number}",
                 "metadata": {"name": f"object{index}"}})
-    upgrade(schemas, 1)
-    upgrade([narrowed(schema) for schema in schemas], 2)
+    for stage, loss in (1, 0), (2, 0.25):
+        upgrade([narrowed(schema, loss) for schema in schemas], stage)
 
 
 main()

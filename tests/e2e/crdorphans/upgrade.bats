@@ -5,7 +5,7 @@ load ../helpers/all
 load helpers
 load versions
 
-SIZE=.spec.versions[0].schema.openAPIV3Schema.properties.spec.properties.size
+FIELDS='.spec.versions[0].schema.openAPIV3Schema.properties.spec.properties'
 
 # chart NAME FILE: a chart in ./NAME, whose one file holds stdin.
 chart() {
@@ -152,7 +152,7 @@ make_tighter_crd() {
         | .spec.names += {shortNames: [\"$ID\"], categories: [\"$ID-all\"]}"
     make_resource Db main '.spec = {size: "huge", password: "hunter2"}'
     make_resource Db spare '.spec = {size: "small"}'
-    field "crds/dbs.$GROUP" "$SIZE.enum = [\"small\"] | ${SIZE%size}password.minLength = 8" >new.json
+    field "crds/dbs.$GROUP" "$FIELDS"' |= (.size.enum = ["small"] | .password.minLength = 8)' >new.json
 }
 
 # bats test_tags=smoke

@@ -69,6 +69,9 @@ transplanted_backup() {
     record 'crdorphans impact' loses-data "$crd"
     make_crd Gadget
     record 'crdorphans impact' loses-nothing "gadgets.$GROUP"
+    crd_json Druid '.spec.versions[0].schema.openAPIV3Schema = {type: "object"}' >closed.json
+    record 'crdorphans impact' upgrade-loses-field --upgrade-to closed.json
+    record 'crdorphans impact' upgrade-proved --upgrade-to <(crd_json Druid) --prove --yes
     delete_druid_crd
     record 'crdorphans scan' terminating "$crd"
     record 'crdorphans rescue' no-consent "$crd" </dev/null
@@ -79,6 +82,17 @@ transplanted_backup() {
     assert_as_released 'crdorphans scan'
     assert_as_released 'crdorphans impact'
     assert_as_released 'crdorphans rescue'
+}
+
+@test "migrate has its released JSON fields, exit codes and backup" {
+    make_druid_crd
+    make_druid main
+    api_succeeds PATCH "$(druid_crd)" "$(field "$(druid_crd)" \
+        '.spec.versions |= [.[0] + {storage: false}, .[0] + {name: "v2"}] | {spec}')"
+    record 'crdorphans migrate' no-consent "druids.$GROUP" </dev/null
+    record 'crdorphans migrate' migrated "druids.$GROUP" --yes --backup backup.json
+    jq -e '.crdorphansRescue | .formatVersion == 1 and .command == "migrate"' backup.json
+    assert_as_released 'crdorphans migrate'
 }
 
 @test "the backup names a CRD that was gone as it did when it was released" {

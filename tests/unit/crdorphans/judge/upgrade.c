@@ -83,6 +83,8 @@ Test(upgrade, only_a_change_that_hits_a_stored_object_is_reported)
          "release-stranded:error", "itself"},
         {"in crds/", ONLY_V1(AB), "# Source: op/crds/w.yaml\n" ONLY_V1(A), W("v1", "", "b: x"),
          "field-pruned:error crd-not-upgraded:warning"},
+        {"in crds/, saved on Windows", ONLY_V1(A),
+         "\xEF\xBB\xBF# Source: op/crds/w.yaml\r\n" ONLY_V1(AB), NULL, "crd-not-upgraded:warning"},
         {"in templates/crds/", ONLY_V1(A), "# Source: op/templates/crds/w.yaml\n" ONLY_V1(AB), NULL,
          ""},
     };
