@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-#define MUTATING_POLICY "is forbidden: policy '"
+#define MUTATING_POLICY "policy '"
 #define INVALID_VALUE "Invalid value: "
 
 enum {

@@ -90,7 +90,9 @@ void check_api_service(struct judge_context *judge, struct verdict *verdict)
     const char *group = text_or(text_after(name, "."), "");
     const struct collection *lookup = cache_api_service(arena, cache, group, version);
     const struct api_service *api = collection_only(lookup);
-    bool is_stale = strings_contain(&cache->discovery->stale, object_key(arena, group, version));
+    bool is_local = api && !api->address.service;
+    bool is_stale =
+        !is_local && strings_contain(&cache->discovery->stale, object_key(arena, group, version));
 
     if (cache->spec->stage == STAGE_DELETED) {
         if (api)

@@ -1,5 +1,6 @@
 /* What is left of a version that a CRD has dropped: objects stored in it, and managedFields. */
 #include "cmd/crdwait/judge/exchange.h"
+#include "cmd/crdwait/model/call_errors.h"
 #include "common/base/escape.h"
 #include "common/data/json.h"
 
@@ -46,28 +47,15 @@ static bool blame_managed_fields(const struct exchange *exchange)
     return true;
 }
 
-static void report_stored_version(const struct exchange *exchange, const char *api_version)
-{
-    struct arena *arena = exchange->arena;
-    const char *version = api_version_version(text_before(arena, api_version, " "));
-    const char *message = text_format(arena,
-                                      "An object is stored in %s, which the CRD has dropped, so it "
-                                      "can be neither read nor updated.",
-                                      version);
-    struct finding *finding = add_once(exchange, &STORED_VERSION_DROPPED, message, NULL);
-    if (finding)
-        finding->advice = text_format(arena,
-                                      "Put %s back into the CRD, write each object again, and only "
-                                      "then drop %s.",
-                                      version, version);
-}
-
 bool blame_dropped_version(const struct exchange *exchange)
 {
+    if (exchange->probe->kind != PROBE_USER_OBJECT)
+        return false;
     const char *message = exchange->reply->message;
-    const char *stored_in = text_after(message, "convert CR from an invalid group/version: ");
+    const char *stored_in = dropped_version_in_error(exchange->arena, message);
     if (stored_in) {
-        report_stored_version(exchange, stored_in);
+        struct finding *finding = add_for_object(exchange, &STORED_VERSION_DROPPED, message);
+        describe_dropped_version(exchange->arena, stored_in, finding);
         return true;
     }
     if (!text_contains(message, "convert CR to an invalid group/version: "))

@@ -8,6 +8,9 @@ static const char *count_at_stake(struct judge_context *judge, const struct live
 {
     if (live->difference.harm == HARM_NONE || !live->crd.served_versions.count)
         return "";
+    /* Their list may need the conversion webhook, which is often down during an upgrade. */
+    if (live->crd.converts && live->crd.stored_versions.count > 1)
+        return "";
     const struct collection *stored = cache_get(
         judge->cache, (struct query){.resource = &live->crd.resource, .metadata_only = true});
     if (!collection_is_known(stored))

@@ -1,5 +1,6 @@
 #include "cmd/crdwait/judge/stored_objects.h"
 
+#include "cmd/crdwait/model/call_errors.h"
 #include "cmd/crdwait/model/codes.h"
 #include "cmd/crdwait/model/webhooks.h"
 #include "common/model/admission.h"
@@ -306,7 +307,12 @@ void report_unlisted(struct stored_check *check, int status, const char *failure
     struct arena *arena = check->arena;
     struct object_ref crd =
         resource_ref(arena, &CRDS, NULL, resource_name(arena, &check->resource));
-    if (status == 403 && !has_webhooks(check))
+    const char *dropped = dropped_version_in_error(arena, failure);
+    if (dropped)
+        describe_dropped_version(
+            arena, dropped,
+            finding_add(arena, &check->findings, &STORED_VERSION_DROPPED, crd, "%s", failure));
+    else if (status == 403 && !has_webhooks(check))
         note_schema_untried(check, crd, failure);
     else
         finding_add(arena, &check->findings, &STORED_OBJECT_UNCHECKED, crd,

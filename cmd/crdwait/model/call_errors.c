@@ -1,4 +1,5 @@
 #include "cmd/crdwait/model/call_errors.h"
+#include "common/model/resource.h"
 
 static const struct {
     const char *marker;
@@ -44,4 +45,22 @@ bool is_webhook_crash(const struct admission *admission)
         admission->outcome != ADMISSION_CONVERSION_FAILED)
         return false;
     return fault_in_error(admission->detail) == &WEBHOOK_FAILING;
+}
+
+const char *dropped_version_in_error(struct arena *arena, const char *error)
+{
+    const char *rest = text_after(error, "convert CR from an invalid group/version: ");
+    return rest ? api_version_version(text_before(arena, rest, " ")) : NULL;
+}
+
+void describe_dropped_version(struct arena *arena, const char *version, struct finding *finding)
+{
+    finding->message = text_format(arena,
+                                   "An object is stored in %s, which the CRD has dropped, so it "
+                                   "can be neither read nor updated.",
+                                   version);
+    finding->advice = text_format(
+        arena, "Put %s back into the CRD, write each object again, and only then drop %s.", version,
+        version);
+    finding->group_key = finding->message;
 }

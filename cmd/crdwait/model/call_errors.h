@@ -1,4 +1,4 @@
-/* How the API server words a failed call to a webhook. */
+/* How the API server words a failed call to a webhook, or a failed conversion. */
 #pragma once
 
 #include "cmd/crdwait/model/codes.h"
@@ -7,3 +7,8 @@
 const struct finding_type *fault_in_error(const char *error);
 /* Whether a webhook got the request and gave no proper answer, which the object may have caused. */
 bool is_webhook_crash(const struct admission *admission);
+
+/* The version that an object is stored in, if the server says that its CRD lacks that; or NULL. */
+const char *dropped_version_in_error(struct arena *arena, const char *error);
+/* Words the finding as stored-version-dropped. */
+void describe_dropped_version(struct arena *arena, const char *version, struct finding *finding);

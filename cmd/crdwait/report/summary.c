@@ -221,7 +221,7 @@ void report_summary(const struct overview *overview)
         value_put_text(arena, item, "result", result);
     }
     report_flush(report);
-    if (overview->omits_conclusion)
+    if (overview->omits_conclusion || (signal_received() && results.count == 1))
         return;
     for (size_t i = 0; i < results.count; i++)
         say_conclusion(overview, overview->contexts.items[i], results.items[i]);

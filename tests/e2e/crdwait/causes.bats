@@ -66,6 +66,7 @@ finds() {
     make_hook validating checks hook /allow
 
     eventually finds webhook-foreign-pods "widgets.$GROUP"
+    check
     assert_finding webhook-foreign-pods error deployment/stranger
 }
 
@@ -83,6 +84,7 @@ finds() {
     defer edit_crd '.spec.versions += [.spec.versions[0] + {name: "v1", storage: false}]'
 
     eventually finds stored-version-dropped -f forgotten.json
+    finds stored-version-dropped "widgets.$GROUP" --existing
     finds managed-fields-stale -f rewritten.json
     paste_fix managed-fields-stale
     kubectl_apply --server-side -f rewritten.json
@@ -91,7 +93,7 @@ finds() {
 @test "--existing finds what a tightened schema refuses, and tries an object at its own version" {
     edit_crd '.spec.versions += [.spec.versions[0] + {name: "v2", storage: false}]'
     kubectl-crdwait "widgets.v2.$GROUP" --for admitted
-    create "/apis/$GROUP/v2/namespaces/$NS/widgets" "$(resource_json Widget w ".apiVersion = \"$GROUP/v2\" | .spec.size = 5")"
+    create "/apis/$GROUP/v2/namespaces/$NS/widgets" "$(resource_json Widget old ".apiVersion = \"$GROUP/v2\" | .spec.size = 5")"
     make_webhook hook
     make_hook mutating defaults hook /default/spec.mode/x '.matchPolicy = "Exact" | .rules[0].apiVersions = ["v1"]'
     hook_is_live '"mode"'
@@ -101,5 +103,6 @@ finds() {
     edit_crd "$(with_spec '{type: "object", properties: {size: {type: "integer", maximum: 3}}}')
         | .spec.versions[1].schema = .spec.versions[0].schema"
     eventually finds stored-object-refused "widgets.$GROUP" --existing
+    check --existing
     assert_finding stored-object-refused error spec.size
 }

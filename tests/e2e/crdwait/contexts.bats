@@ -72,20 +72,17 @@ setup() {
 }
 
 @test "a context that passed early is looked at again before exit 0" {
-    jq --arg ns "$NS" '.contexts += [{name: "early", context: {cluster: "user", user: "user", namespace: $ns}},
+    jq --arg ns "$NS" '.contexts += [{name: "early", context: {cluster: "user", user: "user", namespace: "\($ns)-early"}},
         {name: "late", context: {cluster: "user", user: "user", namespace: "\($ns)-late"}}]' "$KUBECONFIG" >next.json
     mv next.json "$KUBECONFIG"
+    make_namespace "$NS-early"
     waiting_for namespace-missing "widgets.$GROUP" --for admitted --context early --context late
-    make_service hook
-    make_hook validating checks hook /allow ".namespaceSelector.matchLabels[\"kubernetes.io/metadata.name\"] = \"$NS\""
-    hook_is_live "failed calling"
     consistently 2 is_running
+    api DELETE "namespaces/$NS-early" >/dev/null
 
     make_namespace "$NS-late"
-    eventually has_said "in 'early': [webhook-no-endpoints]"
-    start_webhook hook
-    finish
-    assert_status 0
+    eventually has_said "in 'early': [namespace-"
+    is_running
 }
 
 @test "--controller-context awaits the controller in the other cluster, and sends it no --token" {

@@ -42,6 +42,13 @@ record_look() { record crdwait "$1" --timeout=0 "${@:2}"; }
     crd_json Gadget >missing.json
     record_look missing-crd -f missing.json
 
+    make_hook validating settings hook /allow "$(on_core configmaps)"
+    echo '{"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "settings"}}' >settings.json
+    hook_json validating settings hook /allow "$(on_core configmaps)" >rest.json
+    echo '{"apiVersion": "apiregistration.k8s.io/v1", "kind": "APIService",
+           "metadata": {"name": "v1.absent.'"$GROUP"'"}}' >>rest.json
+    record_look whole-file -f settings.json -f rest.json
+
     { crd_json Part && resource_json Part p '.spec.size = 1'; } >bundle.json
     record crdwait apply-dry-run -f bundle.json --apply --dry-run
     record crdwait apply-crds -f bundle.json --apply=crds --timeout=5m
@@ -60,6 +67,7 @@ record_look() { record crdwait "$1" --timeout=0 "${@:2}"; }
     make_hook validating remote none /allow "$ignored | .clientConfig = {url: \"$(unanswered_url)\"}"
     use_account limited "${RELEASED_PERMISSIONS[@]}" "create,list:$crd"
     record_look unchecked-webhook "$crd" --for admitted
+    record_look object-not-tried -f settings.json --for admitted
     make_hook validating dead unanswered /allow "$ignored"
     record_look dead-webhook "$crd" --for admitted
     assert_as_released crdwait

@@ -167,8 +167,7 @@ Test(webhook_grades, blame_no_webhook_for_what_it_never_saw_and_miss_none_that_i
     const struct example examples[] = {
         {"a mutating policy trips over our object",
          {.live = WIDGET_CRD SERVED_HOOK("Mutating", ""),
-          .replies = REPLIES(
-              "403 w is forbidden: policy 'p' with binding 'b' denied request: no such key")},
+          .replies = REPLIES("403 policy 'p' with binding 'b' denied request: no such key")},
          "webhook-inferred"},
         {"the tunnel is broken",
          {.live = WIDGET_CRD SERVED_HOOK("Mutating", ""),
