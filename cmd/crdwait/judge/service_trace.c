@@ -204,11 +204,11 @@ void follow_service(struct judge_context *judge, const struct webhook_address *a
         follow_selector(judge, service, finding);
     } else if (backend.slices_read->failure) {
         add_step(arena, finding, ref, describe_unreadable(arena, backend.slices_read));
+    } else if (service->selector.count) {
+        finding->command =
+            shell_command(arena, "kubectl logs -n %s -l %s --all-containers", address->namespace,
+                          selector_format(arena, &service->selector));
     } else {
-        add_step(arena, finding, ref, "has a pod that is ready, but calls to it fail");
-        if (service->selector.count)
-            finding->command =
-                shell_command(arena, "kubectl logs -n %s -l %s --all-containers",
-                              address->namespace, selector_format(arena, &service->selector));
+        finding->command = object_ref_command(arena, "describe", ref);
     }
 }

@@ -9,6 +9,11 @@ struct cause {
     size_t types, others;
 };
 
+struct row {
+    const char *subject; /* NULL while the row is not shown */
+    size_t targets;
+};
+
 static bool deserves_line(const struct context_view *view, const struct target_status *target)
 {
     /* A dry run is usually answered at once, so only a slow one is mentioned. */
@@ -43,6 +48,8 @@ static const char *subject_of(struct arena *arena, const struct cause *cause)
     size_t count = cause->types + cause->others;
     if (cause->types > 1 && first->service)
         return text_format(arena, "%zu types wait for %s", cause->types, first->service);
+    if (count > 1 && !cause->types && first->service)
+        return text_format(arena, "%zu checks wait for %s", count, first->service);
     if (count > 1)
         return text_format(arena, "%s and %zu more", first->label, count - 1);
     return first->label;
@@ -67,11 +74,11 @@ static bool awaits_probes(const struct wait_status *status)
     return false;
 }
 
-static void remove_row(struct context_view *view, const char *key)
+static void hide(struct row *row)
 {
-    const char *subject = map_get(&view->rows, key);
-    if (subject)
-        progress_remove(subject);
+    if (row->subject)
+        progress_remove(row->subject);
+    *row = (struct row){0};
 }
 
 static void show_cause(struct arena *scratch, const struct overview *overview,
@@ -82,14 +89,19 @@ static void show_cause(struct arena *scratch, const struct overview *overview,
     const char *subject = subject_of(scratch, cause);
     if (overview->contexts.count > 1)
         subject = text_format(scratch, "%s in '%s'", subject, context);
-    const char *shown = map_get(&view->rows, key);
-    /* A log does not hear of each target that a cause gains or loses. */
-    if (!shown || (progress_is_live() && !text_equal(shown, subject))) {
-        remove_row(view, key);
-        shown = text_copy(arena, subject);
-        map_set(arena, &view->rows, text_copy(arena, key), (void *)shown);
+    struct row *row = map_get(&view->rows, key);
+    if (!row) {
+        row = NEW(arena, struct row);
+        map_set(arena, &view->rows, text_copy(arena, key), row);
     }
-    progress_set(shown, PROGRESS_WAITING, "%s%s", cause->first->summary,
+    /* A log does not hear of each target that a cause loses. */
+    size_t targets = cause->types + cause->others;
+    bool is_news = progress_is_live() || targets > row->targets;
+    if (is_news && !text_equal(row->subject, subject)) {
+        hide(row);
+        *row = (struct row){.subject = text_copy(arena, subject), .targets = targets};
+    }
+    progress_set(row->subject, PROGRESS_WAITING, "%s%s", cause->first->summary,
                  where_else(scratch, overview, cause->first, context));
 }
 
@@ -99,12 +111,9 @@ static void show_causes(struct arena *scratch, const struct overview *overview,
     struct map causes = causes_of(scratch, view);
     /* A cause is out of sight while its target is tried again, and may well come back. */
     if (causes.count || !awaits_probes(view->state->status)) {
-        FOR_EACH (row, &view->rows) {
-            if (map_has(&causes, row->key))
-                continue;
-            remove_row(view, row->key);
-            row->value = NULL;
-        }
+        FOR_EACH (entry, &view->rows)
+            if (!map_has(&causes, entry->key))
+                hide(entry->value);
     }
     FOR_EACH (entry, &causes)
         show_cause(scratch, overview, view, entry->key, entry->value);

@@ -13,7 +13,7 @@ struct context_view {
         VEC(struct stored_check *);
     } stored_checks;
     bool is_answered, holds; /* set by report_summary */
-    struct map rows;         /* the subject of each cause's line of progress, by the cause's key */
+    struct map rows;         /* the lines of progress, by the key of their cause */
 };
 
 struct overview {

@@ -129,12 +129,13 @@ static void say_targets(struct report *report, const struct context_view *view, 
 {
     const struct wait_status *status = view->state->status;
     bool is_verbose = log_is_enabled(LOG_DETAILS);
-    bool few_pass = has_failing_target(view->state) && status->passing <= MOST_TARGETS_LISTED;
+    bool lists_passes =
+        has_failing_target(view->state) && count_main_targets(status).all <= MOST_TARGETS_LISTED;
     const char *where = context ? text_format(report->arena, " in context %s", context) : "";
     FOR_EACH (target, &status->targets) {
         if (!target->passes)
             continue;
-        if (is_verbose || (few_pass && target->is_asked_for))
+        if (is_verbose || (lists_passes && target->is_asked_for))
             report_say(report, GREEN, "%s%s: %s", target->label, where, target->summary);
         if (is_verbose)
             FOR_EACH (detail, &target->details)

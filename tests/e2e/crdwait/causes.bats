@@ -106,3 +106,16 @@ finds() {
     check --existing
     assert_finding stored-object-refused error spec.size
 }
+
+@test "types that wait for one Service share a line, and success is one line" {
+    make_crd Gadget
+    make_hook validating checks hook /allow
+    hook_is_live "not found"
+    waiting_for webhook-service-missing --group "$GROUP" --for admitted
+    has_said "2 types wait for service/hook -n $NS"
+
+    make_webhook hook
+    finish
+    assert_status 0
+    [[ $output =~ ^2\ types\ admitted\ in\ [0-9a-z.]+\;\ 1\ webhook\ proved$ ]] || fail "$output"
+}

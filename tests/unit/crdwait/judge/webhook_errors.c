@@ -29,7 +29,7 @@ Test(webhook_errors, are_explained_with_the_clusters_objects)
          {.live = GUARDED_WITH(CA_BUNDLE) SERVICE READY_ENDPOINT,
           .replies = FAILS("connection refused")},
          "webhook-refused",
-         "has a pod that is ready, but|targetPort|kubectl logs -n op -l app=hook"},
+         "targetPort|kubectl logs -n op -l app=hook"},
         {"refused, with no pod and no caBundle",
          {.live = GUARDED_WITH("") SERVICE, .replies = FAILS("connection refused")},
          "webhook-no-endpoints",
