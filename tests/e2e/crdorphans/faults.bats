@@ -105,8 +105,8 @@ load helpers
     crdorphans -o json
     assert_status 0
     assert_finding crd-unused note "unuseds.$GROUP"
-    assert_finding stored-versions-stale warning "no resources"
-    eval "$(jq -r '.findings[] | select(.code == "stored-versions-stale") | .fix' <<<"$output")"
+    assert_finding stored-versions-stale warning "crdorphans migrate"
+    paste_fix stored-versions-stale '.fix + " --yes"'
     holds "crds/unuseds.$GROUP" '.status.storedVersions == ["v1"]'
 
     make_crd Application '.metadata.name = "applications.argoproj.io" | .spec.group = "argoproj.io"'
