@@ -38,6 +38,10 @@ static const struct drain_plan *preflight(struct drain *drain)
         return NULL;
     if (signal_received())
         return NULL;
+    if (drain->config->hands_back_refusal)
+        drain->result->blockers = drain_blockers(drain, &plan->findings);
+    if (drain->result->blockers.count)
+        return NULL;
     drain_tell(drain, &plan->findings);
     return drain_has_failed(drain) ? NULL : plan;
 }
@@ -88,6 +92,8 @@ static bool take_pass(struct drain *drain)
 static void run_drain(struct drain *drain)
 {
     const struct drain_plan *plan = preflight(drain);
+    if (drain->result->blockers.count)
+        return;
     if (!plan) {
         summary_print_refusal(drain);
         return;

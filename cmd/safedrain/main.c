@@ -5,6 +5,14 @@
 
 #define SUMMARY "Drain nodes, and end with every workload running elsewhere."
 
+static void put_result(struct run *run, const struct drain_config *config,
+                       struct drain_result *result)
+{
+    if (result->nodes.count)
+        summary_put_fields(&run->report, config, result);
+    drain_result_free(result);
+}
+
 static void run_safedrain(struct run *run)
 {
     const struct drain_flags *flags = run->options;
@@ -18,14 +26,14 @@ static void run_safedrain(struct run *run)
     if (!client)
         return;
 
-    struct drain_result *result;
-    if (flags->undo)
-        result = undo_drain(run, client, &config, &nodes);
+    if (flags->rolling && flags->undo)
+        forget_roll(run, client, &config, &nodes);
+    else if (flags->rolling)
+        roll_nodes(run, client, &config, &nodes);
+    else if (flags->undo)
+        put_result(run, &config, undo_drain(run, client, &config, &nodes));
     else
-        result = drain_nodes(run, client, &config, &nodes);
-    if (result->nodes.count)
-        summary_put_fields(&run->report, &config, result);
-    drain_result_free(result);
+        put_result(run, &config, drain_nodes(run, client, &config, &nodes));
 }
 
 static const struct command safedrain = {
@@ -36,6 +44,8 @@ static const struct command safedrain = {
             {"See what a drain would do", "kubectl safedrain node-3 --dry-run"},
             {"Drain with no gap for single replicas", "kubectl safedrain node-3 --surge"},
             {"Afterwards, or to back out", "kubectl safedrain node-3 --undo"},
+            {"Patch and reboot a pool, one node after another",
+             "kubectl safedrain -l pool=a --rolling --exec './patch \"$NODE\"' --wait-reboot"},
             {0},
         },
     .options = drain_option_table,

@@ -7,36 +7,53 @@
 #define FIELD(name) offsetof(struct drain_flags, name)
 
 enum {
-    LONGEST_ENDPOINT_WAIT = 5 * SECOND
+    LONGEST_ENDPOINT_WAIT = 5 * SECOND,
+    LONGEST_REASON = 500 /* an Event's message should stay within 1 kB */
 };
 
 /* clang-format off */
 const struct option drain_option_table[] = {
-    {"selector", 'l', OPTION_TEXT, FIELD(selector), "SELECTOR", "Drain the nodes with these labels"},
-    {"pod-selector", 0, OPTION_TEXT, FIELD(pod_selector), "SELECTOR",
-     "Move only the pods with these labels"},
+    {"selector", 'l', OPTION_TEXT, FIELD(selector), "SELECTOR", "Take the nodes with these labels",
+     .heading = "Drain a node"},
     {"dry-run", 0, OPTION_TEXT, FIELD(dry_run), "MODE", "Only show the plan",
      .bare = "client", .choices = CHOICES("none", "client", "server", "true", "false")},
     {"surge", 0, OPTION_BOOL, FIELD(surge), NULL, "Start a Deployment's replacement first"},
-    {"undo", 0, OPTION_BOOL, FIELD(undo), NULL, "Lift our cordon, and revert open surges"},
-    {"force", 0, OPTION_BOOL, FIELD(force), NULL, "Also remove pods that nothing recreates"},
+    {"reason", 0, OPTION_TEXT, FIELD(reason), "TEXT", "Store why the node is cordoned"},
+    {"timeout", 0, OPTION_DURATION, FIELD(timeout), "DURATION", "For each node; 0 is never"},
+    {"replacement-timeout", 0, OPTION_DURATION, FIELD(replacement_timeout), "DURATION",
+     "For each replacement", .initial = "10m"},
+
+    {"undo", 0, OPTION_BOOL, FIELD(undo), NULL, "Lift our cordon, and revert open surges",
+     .heading = "Bring it back"},
+    {"wait", 0, OPTION_BOOL, FIELD(wait), NULL, "With --undo, wait for the node and its pods"},
+    {"wait-reboot", 0, OPTION_BOOL, FIELD(wait_reboot), NULL, "Also wait for a new boot ID"},
+
+    {"rolling", 0, OPTION_BOOL, FIELD(rolling), NULL, "Drain and bring back each node in turn",
+     .heading = "Patch a pool"},
+    {"exec", 0, OPTION_TEXT, FIELD(exec), "COMMAND", "Run this for each drained node, with $NODE set"},
+    {"no-reboot", 0, OPTION_BOOL, FIELD(no_reboot), NULL, "The command does not reboot; see --wait-reboot"},
+    {"max-nodes", 0, OPTION_INT, FIELD(max_nodes), "COUNT", "Nodes of one zone at once", .initial = "1"},
+    {"stop-after", 0, OPTION_DURATION, FIELD(stop_after), "DURATION", "Start no node after this time"},
+
+    {"force", 0, OPTION_BOOL, FIELD(force), NULL, "Also remove pods that nothing recreates",
+     .heading = "Get past a refusal"},
     {"delete-emptydir-data", 0, OPTION_BOOL, FIELD(delete_emptydir_data), NULL,
      "Also remove pods with emptyDir volumes"},
     {"allow-owner", 0, OPTION_CSV, FIELD(allowed_owners), "KIND.GROUP",
      "Trust this kind to recreate its pods"},
-    {"timeout", 0, OPTION_DURATION, FIELD(timeout), "DURATION", "For each node; 0 is never"},
-    {"replacement-timeout", 0, OPTION_DURATION, FIELD(replacement_timeout), "DURATION",
-     "For each replacement", .initial = "10m"},
-    {"endpoint-wait", 0, OPTION_DURATION, FIELD(endpoint_wait), "DURATION",
-     "Out of Services first; 0 is off", .initial = "2s"},
-    {"grace-period", 0, OPTION_INT, FIELD(grace_period), "SECONDS",
-     "Negative is each pod's own", .initial = "-1"},
-    {"skip-wait-for-delete-timeout", 0, OPTION_INT, FIELD(skip_wait_seconds), "SECONDS",
-     "Skip pods overdue by this much"},
     {"disable-eviction", 0, OPTION_BOOL, FIELD(disable_eviction), NULL,
      "Delete pods, past their budgets"},
     {"like-kubectl", 0, OPTION_BOOL, FIELD(like_kubectl), NULL,
      "No forecast, pacing or replacement wait"},
+
+    {"endpoint-wait", 0, OPTION_DURATION, FIELD(endpoint_wait), "DURATION",
+     "Out of Services first; 0 is off", .initial = "2s", .heading = "Tune the drain"},
+    {"pod-selector", 0, OPTION_TEXT, FIELD(pod_selector), "SELECTOR",
+     "Move only the pods with these labels"},
+    {"grace-period", 0, OPTION_INT, FIELD(grace_period), "SECONDS",
+     "Negative is each pod's own", .initial = "-1"},
+    {"skip-wait-for-delete-timeout", 0, OPTION_INT, FIELD(skip_wait_seconds), "SECONDS",
+     "Skip pods overdue by this much"},
     {"ignore-daemonsets", 0, OPTION_BOOL, FIELD(ignore_daemonsets), NULL,
      "Not needed: DaemonSet pods always stay"},
     {"chunk-size", 0, OPTION_INT, FIELD(chunk_size), "COUNT", "Page size of lists",
@@ -78,7 +95,7 @@ static bool check_selection(struct run *run, const struct drain_flags *flags,
         return run_fail(run, &USAGE, "-l is blank; is a shell variable unset?");
     if (!selector_parse(run->arena, text_or(flags->pod_selector, ""), &config->pod_selector, &err))
         return run_fail(run, &USAGE, "--pod-selector: %s", err.message);
-    *nodes = (struct node_selection){.labels = flags->selector};
+    *nodes = (struct node_selection){.labels = flags->selector, .selector = labels};
     FOR_EACH (word, &run->arguments)
         if (!add_node(run, nodes, *word))
             return false;
@@ -94,6 +111,8 @@ static bool check_values(struct run *run, const struct drain_flags *flags)
         return run_fail(run, &USAGE,
                         "--endpoint-wait takes 0 to 5s, since the kubelet makes the pod Ready "
                         "again within 10s; for a longer wait, give the pod a preStop hook");
+    if (strlen(text_or(flags->reason, "")) > LONGEST_REASON)
+        return run_fail(run, &USAGE, "--reason takes at most %d bytes", LONGEST_REASON);
     if (flags->surge && flags->like_kubectl)
         return run_fail(run, &USAGE, "--surge waits for replacements, and --like-kubectl does not");
     FOR_EACH (owner, &flags->allowed_owners)
@@ -104,21 +123,42 @@ static bool check_values(struct run *run, const struct drain_flags *flags)
     return true;
 }
 
-static const char *format_bare_command(struct arena *arena, const struct node_selection *nodes)
+static bool check_roll(struct run *run, const struct drain_flags *flags)
 {
-    struct buf command = buf_new(arena);
-    buf_add(&command, "kubectl safedrain");
-    FOR_EACH (name, &nodes->names)
-        shell_command_add(&command, " %s", *name);
-    if (!nodes->names.count)
-        shell_command_add(&command, " -l %s", nodes->labels);
-    return buf_text(&command);
+    bool shapes_roll = flags->exec || flags->max_nodes != 1 || flags->stop_after;
+    if (shapes_roll && (!flags->rolling || flags->undo))
+        return run_fail(run, &USAGE,
+                        "--exec, --max-nodes and --stop-after need --rolling, without --undo");
+    if (flags->max_nodes < 1 || flags->stop_after < 0)
+        return run_fail(run, &USAGE,
+                        "--max-nodes must be at least 1, and --stop-after cannot be negative");
+    if (flags->exec && !*text_trim(run->arena, flags->exec))
+        return run_fail(run, &USAGE, "--exec is blank; is a shell variable unset?");
+    if (flags->exec && !flags->wait_reboot && !flags->no_reboot)
+        return run_fail(run, &USAGE,
+                        "say whether the command reboots the node, with --wait-reboot or "
+                        "--no-reboot: a node that reboots still looks Ready for about 40s");
+    return true;
+}
+
+static bool check_return(struct run *run, const struct drain_flags *flags)
+{
+    if (flags->wait_reboot && flags->no_reboot)
+        return run_fail(run, &USAGE, "give --wait-reboot or --no-reboot, but not both");
+    if (flags->wait && (!flags->undo || flags->rolling))
+        return run_fail(run, &USAGE, "--wait goes with --undo; a drain and a roll always wait");
+    if ((flags->wait_reboot || flags->no_reboot) && flags->rolling == flags->undo)
+        return run_fail(run, &USAGE,
+                        "--wait-reboot and --no-reboot go with --rolling, or with --undo --wait");
+    return true;
 }
 
 static const char *format_command(struct arena *arena, struct drain_flags flags,
                                   const struct drain_config *config)
 {
-    static const char *const left_out[] = {"selector", "dry-run", "undo", NULL};
+    static const char *const left_out[] = {"selector", "dry-run", NULL};
+    /* What a plain --undo suggests is a drain. */
+    flags.undo = config->waits_for_return;
     struct option_group group = {drain_option_table, &flags};
     struct buf command = buf_new(arena);
     buf_add(&command, config->bare_command);
@@ -149,13 +189,20 @@ bool drain_flags_check(struct run *run, const struct drain_flags *flags,
         .endpoint_wait = flags->like_kubectl ? 0 : flags->endpoint_wait,
         .grace_period = flags->grace_period,
         .skip_wait_seconds = flags->skip_wait_seconds,
+        .reason = text_or(flags->reason, NULL),
+        .waits_for_return = flags->undo && (flags->wait || flags->wait_reboot),
+        .waits_for_reboot = flags->wait_reboot,
+        .is_unattended = flags->rolling,
+        .exec = flags->exec,
+        .max_nodes = (size_t)flags->max_nodes,
+        .stop_after = flags->stop_after,
         .page_size = flags->chunk_size > 0 ? flags->chunk_size : -1,
     };
     if (!check_selection(run, flags, config, nodes))
         return false;
-    if (!check_values(run, flags))
+    if (!check_values(run, flags) || !check_roll(run, flags) || !check_return(run, flags))
         return false;
-    config->bare_command = format_bare_command(run->arena, nodes);
+    config->bare_command = node_selection_command(run->arena, nodes);
     config->command = format_command(run->arena, *flags, config);
     return true;
 }

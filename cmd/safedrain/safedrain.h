@@ -1,4 +1,4 @@
-/* The top level of the plugin: its flags, and the two things that it does. */
+/* The top level of the plugin: its flags, and the things that it does. */
 #pragma once
 
 #include "cmd/safedrain/model/drain.h"
@@ -15,6 +15,12 @@ struct drain_flags {
     bool surge, like_kubectl, undo;
     struct strings allowed_owners;
     millis replacement_timeout, endpoint_wait;
+    const char *reason;
+
+    bool rolling, wait, wait_reboot, no_reboot;
+    const char *exec;
+    int64_t max_nodes;
+    millis stop_after;
 };
 
 extern const struct option drain_option_table[];
@@ -34,3 +40,9 @@ struct drain_result *drain_nodes(struct run *run, struct client *client,
 struct drain_result *undo_drain(struct run *run, struct client *client,
                                 const struct drain_config *config,
                                 const struct node_selection *nodes);
+
+/* roll.c: both fill in the report themselves. */
+void roll_nodes(struct run *run, struct client *client, const struct drain_config *config,
+                const struct node_selection *nodes);
+void forget_roll(struct run *run, struct client *client, const struct drain_config *config,
+                 const struct node_selection *nodes);

@@ -133,6 +133,7 @@ static struct child start(struct arena *arena, struct process *process)
     process->complaints = buf_with_limit(arena, MIB);
     process->not_found = !path;
     process->failure = NULL;
+    process->exit_code = -1;
     if (!path) {
         process->failure = text_format(arena, "'%s' was not found%s", program,
                                        strchr(program, '/') ? "" : " on PATH");
@@ -174,16 +175,15 @@ static bool has_said_all(const struct child *child)
     return child->pipes[OUTPUT] < 0 && child->pipes[COMPLAINTS] < 0;
 }
 
-/* Waits a moment for any child to print, and takes what there is. */
-static void read_children(struct child *children, size_t count)
+/* Waits up to `timeout` for any child to print, and takes what there is. */
+static void read_children(struct child *children, size_t count, int timeout)
 {
     struct pollfd pipes[MOST_AT_ONCE * STREAM_COUNT];
-    int timeout = READ_POLL_MS;
     for (size_t i = 0; i < count * STREAM_COUNT; i++) {
         const struct child *child = &children[i / STREAM_COUNT];
         pipes[i] = (struct pollfd){.fd = child->pipes[i % STREAM_COUNT], .events = POLLIN};
         if (has_said_all(child))
-            timeout = EXIT_POLL_MS;
+            timeout = MIN(timeout, EXIT_POLL_MS);
     }
     if (poll(pipes, (nfds_t)(count * STREAM_COUNT), timeout) <= 0)
         return;
@@ -213,6 +213,14 @@ static const char *failure_in(struct arena *arena, int status)
     return NULL;
 }
 
+static void finish(struct arena *arena, struct child *child, const char *failure)
+{
+    struct process *process = child->process;
+    close_pipes(child->pipes);
+    if (failure)
+        process->failure = text_format(arena, "'%s' %s", process->arguments.items[0], failure);
+}
+
 /* Says whether the child is gone: it has exited, or had to be ended. */
 static bool reap(struct arena *arena, struct child *child)
 {
@@ -226,10 +234,34 @@ static bool reap(struct arena *arena, struct child *child)
         kill(child->id, SIGKILL);
         waitpid(child->id, NULL, 0);
     }
-    close_pipes(child->pipes);
-    if (failure)
-        process->failure = text_format(arena, "'%s' %s", process->arguments.items[0], failure);
+    finish(arena, child, failure);
     return true;
+}
+
+struct child *child_start(struct arena *arena, struct process *process)
+{
+    struct child *child = NEW(arena, struct child);
+    *child = start(arena, process);
+    return child->process ? child : NULL;
+}
+
+bool child_has_exited(struct arena *arena, struct child *child, millis patience)
+{
+    int status = 0;
+    read_children(child, 1, (int)patience);
+    if (waitpid(child->id, &status, WNOHANG) <= 0)
+        return false;
+    /* One more read empties each pipe, whatever a program that is left behind goes on to print. */
+    read_children(child, 1, 0);
+    if (WIFEXITED(status))
+        child->process->exit_code = WEXITSTATUS(status);
+    finish(arena, child, failure_in(arena, status));
+    return true;
+}
+
+void child_signal(const struct child *child, int signal)
+{
+    kill(child->id, signal);
 }
 
 static size_t count_cores(void)
@@ -255,7 +287,7 @@ void processes_run(struct arena *arena, const struct processes *processes)
                 running++;
             continue;
         }
-        read_children(children, running);
+        read_children(children, running, READ_POLL_MS);
         for (size_t i = running; i > 0; i--)
             if (reap(arena, &children[i - 1]))
                 children[i - 1] = children[--running];

@@ -18,6 +18,7 @@ struct process {
     struct buf output, complaints;
     const char *failure; /* NULL if it exited 0 */
     bool not_found;
+    int exit_code; /* set by child_has_exited; negative if it did not exit by itself */
 };
 
 struct processes {
@@ -28,5 +29,17 @@ struct processes {
 bool process_run(struct arena *arena, struct process *process, struct error *err);
 /* Runs them side by side, one for each core, and sets the `failure` of each. */
 void processes_run(struct arena *arena, const struct processes *processes);
+
+/* For a caller that has other work meanwhile. No deadline or signal ends such a child. */
+struct child;
+/* NULL if it could not be started, and then `failure` says why. */
+struct child *child_start(struct arena *arena, struct process *process);
+/*
+ * Collects what it prints, waiting for that at most `patience`. Returns whether it has exited, even
+ * if it has left a program behind that holds its output open.
+ */
+bool child_has_exited(struct arena *arena, struct child *child, millis patience);
+void child_signal(const struct child *child, int signal);
+
 /* The file that `program` names on PATH, or NULL. */
 const char *process_find(struct arena *arena, const char *program);

@@ -65,6 +65,18 @@ static void print_examples(const struct example *examples, size_t most)
     }
 }
 
+static void print_options(struct arena *arena, const struct command *command,
+                          const struct option *options)
+{
+    for (const struct option *option = options; option && option->name; option++) {
+        if (option->heading)
+            print_heading(option->heading);
+        if (option->help && !TEXT_IS(option->name, "help", "version", "v"))
+            print_row(option_synopsis(arena, option), HELP_INDENT,
+                      option_description(arena, command, option));
+    }
+}
+
 static void print_command(struct arena *arena, const struct plugin *plugin,
                           const struct command *command)
 {
@@ -76,13 +88,13 @@ static void print_command(struct arena *arena, const struct plugin *plugin,
         print_wrapped(stdout, PLAIN, strlen("  kubectl "), HELP_COLUMNS,
                       text_format(arena, "%s %s", command_title(arena, plugin, command), *usage));
     }
-    print_heading("Flags");
-    const struct option *tables[] = {command->options, general_options};
-    FOR_EACH_IN (table, tables)
-        for (const struct option *option = *table; option && option->name; option++)
-            if (option->help && !TEXT_IS(option->name, "help", "version", "v"))
-                print_row(option_synopsis(arena, option), HELP_INDENT,
-                          option_description(arena, command, option));
+    bool has_groups = command->options && command->options->heading;
+    if (!has_groups)
+        print_heading("Flags");
+    print_options(arena, command, command->options);
+    if (has_groups)
+        print_heading("General flags");
+    print_options(arena, command, general_options);
     print_line(stdout, PLAIN,
                "  Also kubectl's --context, --kubeconfig, -n, --as, -v and the rest.");
 }

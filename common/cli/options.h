@@ -43,6 +43,7 @@ struct option {
     const char *bare;        /* makes the value optional: what it is without "=VALUE" */
     const char *const *choices;
     enum completion completes;
+    const char *heading; /* starts a group of flags in --help */
 };
 
 #define CHOICES(...) ((const char *const[]){__VA_ARGS__, NULL})

@@ -125,7 +125,11 @@ static void draw(void *unused)
         enum colour colour;
         const char *mark;
     } looks[] = {
-        {PROGRESS_FAILED, RED, "x"}, {PROGRESS_WAITING, YELLOW, NULL}, {PROGRESS_DONE, GREEN, "+"}};
+        {PROGRESS_FAILED, RED, "x"},
+        {PROGRESS_WAITING, YELLOW, NULL},
+        {PROGRESS_DONE, GREEN, "+"},
+        {PROGRESS_QUEUED, DIM, "."},
+    };
 
     struct arena *scratch = arena_new();
     size_t room = MIN(MAX(terminal_rows(stderr), 5) - 3, MOST_ROWS);

@@ -12,7 +12,8 @@
 enum progress_state {
     PROGRESS_WAITING,
     PROGRESS_DONE,
-    PROGRESS_FAILED
+    PROGRESS_FAILED,
+    PROGRESS_QUEUED,
 };
 
 /* At the start of a run, from which the elapsed time counts. */

@@ -8,8 +8,11 @@
 
 /* cordon.c: stops at the first node that fails. */
 bool cordon_all(struct drain *drain);
-/* Only if the cordon is our own. */
+/* Only if the cordon is our own. A roll lifts only the cordons that it has set. */
 bool cordon_lift(struct drain *drain, struct drain_node *node);
+/* cordon_event.c: the drain goes on if that is not permitted. */
+void cordon_event_post(struct drain *drain, const struct drain_node *node,
+                       const struct cordon_mark *mark);
 
 /* dry_run.c: the end of a --dry-run that was not refused. */
 void dry_run(struct drain *drain, const struct drain_plan *plan);

@@ -3,6 +3,7 @@
  * that someone else sets meanwhile is neither claimed nor lifted.
  */
 #include "cmd/safedrain/act/act.h"
+#include "cmd/safedrain/gather/gather.h"
 #include "cmd/safedrain/model/codes.h"
 #include "cmd/safedrain/report/output.h"
 #include "common/base/escape.h"
@@ -11,26 +12,70 @@
 
 /* Turns the state `from`, which is CORDON_NONE or CORDON_OURS, into the other. */
 struct toggle {
-    const struct drain_config *config;
+    const struct drain *drain;
     struct drain_node *node;
     enum cordon_state from;
+    const char *user; /* who cordons */
 
-    bool was_needed; /* some read found the node in that state */
-    bool is_sent;    /* a patch followed the last read */
+    struct cordon_mark mark; /* that was last set, or found to be lifted */
+    bool was_needed;         /* some read found the node in that state */
+    bool is_sent;            /* a patch followed the last read */
 };
+
+static struct value *close_node(struct arena *arena, struct toggle *toggle)
+{
+    const struct drain *drain = toggle->drain;
+    toggle->mark = (struct cordon_mark){
+        .by = toggle->user,
+        .reason = drain->config->reason,
+        .roll = drain->config->roll_id,
+        .baseline = drain_baseline(arena, drain->result, toggle->node, clock_wall()),
+    };
+    toggle->was_needed = true;
+    return cordon_patch(arena, &toggle->mark);
+}
+
+/* A drain that is run again may give a reason that the first run did not. */
+static struct value *change_reason(struct arena *arena, struct toggle *toggle)
+{
+    const struct drain_config *config = toggle->drain->config;
+    struct cordon_mark mark = cordon_mark_from(arena, toggle->node->object);
+    if (!config->reason || text_equal(mark.reason, config->reason))
+        return NULL;
+    if (!text_equal(mark.by, toggle->user) || !text_equal(mark.roll, config->roll_id))
+        return NULL;
+    mark.reason = config->reason;
+    toggle->mark = mark;
+    return cordon_mark_patch(arena, &mark);
+}
+
+static struct value *open_node(struct arena *arena, struct toggle *toggle)
+{
+    const char *roll_id = toggle->drain->config->roll_id;
+    toggle->mark = cordon_mark_from(arena, toggle->node->object);
+    if (roll_id && !text_equal(toggle->mark.roll, roll_id))
+        return NULL;
+    toggle->was_needed = true;
+    return uncordon_patch(arena);
+}
+
+static struct value *choose_patch(struct arena *arena, struct toggle *toggle)
+{
+    enum cordon_state state = toggle->node->cordon;
+    if (toggle->from == CORDON_OURS)
+        return state == CORDON_OURS ? open_node(arena, toggle) : NULL;
+    if (state == CORDON_OURS)
+        return change_reason(arena, toggle);
+    return state == CORDON_NONE ? close_node(arena, toggle) : NULL;
+}
 
 static struct value *toggle_patch(struct arena *arena, const struct value *live, void *context)
 {
     struct toggle *toggle = context;
     drain_node_update(toggle->node, live);
-    toggle->is_sent = false;
-    if (toggle->node->cordon != toggle->from)
-        return NULL;
-    toggle->was_needed = true;
-    if (drain_is_client_dry(toggle->config))
-        return NULL;
-    toggle->is_sent = true;
-    return toggle->from == CORDON_NONE ? cordon_patch(arena, clock_wall()) : uncordon_patch(arena);
+    struct value *patch = choose_patch(arena, toggle);
+    toggle->is_sent = patch && !drain_is_client_dry(toggle->drain->config);
+    return toggle->is_sent ? patch : NULL;
 }
 
 static bool apply_toggle(struct drain *drain, struct toggle *toggle)
@@ -40,8 +85,7 @@ static bool apply_toggle(struct drain *drain, struct toggle *toggle)
     struct edit edit = {
         .resource = &NODES,
         .name = node->name,
-        .suffix =
-            is_dry ? "?fieldManager=" FIELD_MANAGER "&dryRun=All" : "?fieldManager=" FIELD_MANAGER,
+        .suffix = is_dry ? AS_OUR_MANAGER "&dryRun=All" : AS_OUR_MANAGER,
         .change = toggle_patch,
         .context = toggle,
     };
@@ -58,14 +102,14 @@ static bool apply_toggle(struct drain *drain, struct toggle *toggle)
     }
     if (toggle->is_sent && !is_dry) {
         node->cordon = cordon_state_of(reply.body);
-        node->has_owed_record = false;
+        node->has_owed_record = object_annotation(reply.body, OWED_RECORD) != NULL;
     }
     return true;
 }
 
-static bool cordon(struct drain *drain, struct drain_node *node)
+static bool cordon(struct drain *drain, struct drain_node *node, const char *user)
 {
-    struct toggle toggle = {.config = drain->config, .node = node, .from = CORDON_NONE};
+    struct toggle toggle = {.drain = drain, .node = node, .from = CORDON_NONE, .user = user};
     if (!apply_toggle(drain, &toggle))
         return false;
     if (node->cordon == CORDON_NONE && !drain->config->is_dry)
@@ -76,39 +120,54 @@ static bool cordon(struct drain *drain, struct drain_node *node)
     bool is_our_doing = toggle.was_needed && node->cordon != CORDON_FOREIGN;
     drain_say(drain, "node/%s %s%s", node->name, is_our_doing ? "cordoned" : "already cordoned",
               drain_line_suffix(drain->config));
+    if (toggle.mark.reason && !drain->config->is_dry)
+        cordon_event_post(drain, node, &toggle.mark);
     return true;
 }
 
 bool cordon_all(struct drain *drain)
 {
+    const char *user = drain->config->is_dry ? NULL : gather_user_name(drain->arena, drain->client);
     FOR_EACH (node, &drain->result->nodes)
-        if (!cordon(drain, node))
+        if (!cordon(drain, node, user))
             return false;
     return true;
 }
 
-static void report_foreign_cordon(struct drain *drain, const struct drain_node *node)
+static void report_foreign_cordon(struct drain *drain, const struct toggle *toggle)
 {
+    struct arena *arena = drain->arena;
+    const struct drain_node *node = toggle->node;
     struct findings findings = {0};
     struct finding *finding =
-        finding_add(drain->arena, &findings, &CORDON_NOT_OURS,
-                    object_ref_of(drain->arena, &NODES, node->object),
+        finding_add(arena, &findings, &CORDON_NOT_OURS, object_ref_of(arena, &NODES, node->object),
                     "safedrain did not set this cordon, so the node stays cordoned.");
     finding->advice = "If whoever set it agrees:";
-    finding->command = shell_command(drain->arena, "kubectl uncordon %s", node->name);
+    finding->command = shell_command(arena, "kubectl uncordon %s", node->name);
+    if (node->cordon == CORDON_OURS) {
+        finding->message = "This roll did not set the cordon, so the node stays cordoned.";
+        VEC_ADD(arena, &finding->details,
+                text_format(arena, "cordoned %s",
+                            cordon_mark_describe(arena, &toggle->mark, clock_wall())));
+        finding->command = shell_command(arena, "kubectl safedrain %s --undo", node->name);
+    }
     drain_tell(drain, &findings);
 }
 
 bool cordon_lift(struct drain *drain, struct drain_node *node)
 {
-    struct toggle toggle = {.config = drain->config, .node = node, .from = CORDON_OURS};
+    struct toggle toggle = {.drain = drain, .node = node, .from = CORDON_OURS};
     if (!apply_toggle(drain, &toggle))
         return false;
-    if (node->cordon == CORDON_FOREIGN)
-        report_foreign_cordon(drain, node);
-    else
-        drain_say(drain, "node/%s %s%s", node->name,
-                  toggle.was_needed ? "uncordoned" : "already uncordoned",
-                  drain_line_suffix(drain->config));
+    if (node->cordon == CORDON_FOREIGN || (node->cordon == CORDON_OURS && !toggle.was_needed)) {
+        report_foreign_cordon(drain, &toggle);
+        return true;
+    }
+    if (toggle.was_needed && !drain->config->roll_id && drain_is_talkative(drain))
+        print_line(stderr, PLAIN, "%s was cordoned %s", node->name,
+                   cordon_mark_describe(drain->arena, &toggle.mark, clock_wall()));
+    drain_say(drain, "node/%s %s%s", node->name,
+              toggle.was_needed ? "uncordoned" : "already uncordoned",
+              drain_line_suffix(drain->config));
     return true;
 }

@@ -53,7 +53,7 @@ static struct kube_reply store(struct drain *drain, const struct drain_node *nod
 {
     struct kube_request patch = {
         .method = "PATCH",
-        .path = object_path(drain->arena, &NODES, NULL, node->name, "?fieldManager=" FIELD_MANAGER),
+        .path = object_path(drain->arena, &NODES, NULL, node->name, AS_OUR_MANAGER),
         .body = owed_patch(drain->arena, record),
         .content_type = MERGE_PATCH,
     };

@@ -1,11 +1,14 @@
 /* Taking back what a drain did. An eviction cannot be taken back. */
 #include "cmd/safedrain/act/act.h"
+#include "cmd/safedrain/act/node_return.h"
 #include "cmd/safedrain/gather/gather.h"
 #include "cmd/safedrain/judge/stuck.h"
 #include "cmd/safedrain/judge/surge.h"
 #include "cmd/safedrain/model/codes.h"
+#include "cmd/safedrain/report/node_return.h"
 #include "cmd/safedrain/report/output.h"
 #include "common/base/escape.h"
+#include "common/cli/progress.h"
 
 /* Why the pod's ReplicaSet cannot take it back, or NULL. */
 static const char *find_obstacle(struct drain *drain, const struct pod *pod,
@@ -58,6 +61,57 @@ bool undo_surge(struct drain *drain, const struct pod *pod, const struct surge_r
     return false;
 }
 
+/* Without the boot ID from before, a node that is about to go down looks like one that is back. */
+static bool check_boot_id(struct drain *drain, const struct drain_node *node,
+                          const struct baseline *baseline)
+{
+    if (baseline->boot_id)
+        return true;
+    struct findings findings = {0};
+    report_reboot_unknown(drain->arena, &findings, node->name);
+    drain_tell(drain, &findings);
+    return false;
+}
+
+static void bring_one_back(struct drain *drain, struct drain_node *node,
+                           const struct map *old_nodes, millis deadline)
+{
+    struct awaited_node awaited = {
+        .name = node->name,
+        .uid = value_text(node->object, "metadata.uid"),
+        .baseline = cordon_mark_from(drain->arena, node->object).baseline,
+        .deadline = deadline,
+        .old_nodes = old_nodes,
+    };
+    /* An earlier run has seen the reboot, if it has lifted the cordon. */
+    awaited.must_reboot = drain->config->waits_for_reboot && node->cordon != CORDON_NONE;
+    if (awaited.must_reboot && !check_boot_id(drain, node, &awaited.baseline))
+        return;
+    bool is_back = bring_back(drain, &awaited);
+    node->deleted = awaited.is_deleted || awaited.replacement;
+    if (awaited.cordon != CORDON_UNSURE)
+        node->cordon = awaited.cordon;
+    if (!is_back)
+        return;
+    if (node->cordon == CORDON_FOREIGN)
+        owed_record_remove(drain, node);
+    drain_say(drain, "node/%s is back", node->name);
+}
+
+static void bring_all_back(struct drain *drain)
+{
+    struct map old_nodes = {0};
+    FOR_EACH (node, &drain->result->nodes)
+        map_add_key(drain->arena, &old_nodes,
+                    text_or(value_text(node->object, "metadata.uid"), ""));
+    /* The waits have deadlines of their own, after which they still must report. */
+    drain->client->deadline = NEVER;
+    millis deadline = clock_now() + return_wait_limit(drain->config);
+    FOR_EACH (node, &drain->result->nodes)
+        bring_one_back(drain, node, &old_nodes, deadline);
+    progress_end();
+}
+
 void undo_all(struct drain *drain)
 {
     const struct cluster_state *state = gather_node_pods(drain);
@@ -66,6 +120,10 @@ void undo_all(struct drain *drain)
     FOR_EACH (node_pod, &state->node_pods)
         if (node_pod->pod->surge && !node_pod->pod->deleted_at)
             undo_surge(drain, node_pod->pod, node_pod->pod->surge);
+    if (drain->config->waits_for_return && !drain->config->is_dry) {
+        bring_all_back(drain);
+        return;
+    }
     FOR_EACH (node, &drain->result->nodes) {
         if (!cordon_lift(drain, node))
             return;

@@ -20,5 +20,8 @@ void read_surroundings(const struct drain *drain, struct cluster_state *state);
 /* A state that holds just the owners of these workloads, or why each could not be read. */
 struct cluster_state *gather_owners(const struct drain *drain, const struct owed_list *workloads);
 
+/* user.c: NULL if the server does not say, as before Kubernetes 1.28. It reports nothing. */
+const char *gather_user_name(struct arena *arena, struct client *client);
+
 /* permissions.c: whether all the plan's writes are allowed, so that none is made unless all can. */
 bool gather_permissions(const struct drain *drain, const struct drain_plan *plan);

@@ -87,25 +87,6 @@ struct value *owed_patch(struct arena *arena, const char *record)
     return patch;
 }
 
-/* A NULL `mark` lifts the cordon. */
-static struct value *node_patch(struct arena *arena, const char *mark)
-{
-    struct value *patch = owed_patch(arena, NULL);
-    patch_annotation(arena, patch, CORDON_MARK, mark);
-    value_put_bool(arena, value_ensure(arena, patch, "spec"), "unschedulable", mark != NULL);
-    return patch;
-}
-
-struct value *cordon_patch(struct arena *arena, millis wall)
-{
-    return node_patch(arena, json_format(arena, record_new(arena, wall)));
-}
-
-struct value *uncordon_patch(struct arena *arena)
-{
-    return node_patch(arena, NULL);
-}
-
 static bool has_our_mark(const struct value *node)
 {
     struct arena *scratch = arena_new();

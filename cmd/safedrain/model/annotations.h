@@ -10,6 +10,7 @@
 #define OWED_RECORD "safedrain.owed"
 #define SURGE_RECORD "safedrain.surge"
 #define FIELD_MANAGER "kubectl-safedrain"
+#define AS_OUR_MANAGER "?fieldManager=" FIELD_MANAGER
 #define HASH_LABEL "pod-template-hash"
 #define CORDON_TAINT "node.kubernetes.io/unschedulable"
 
@@ -31,10 +32,6 @@ struct value *surge_patch(struct arena *arena, const char *pod_uid,
                           const struct surge_record *record, millis wall);
 struct value *surge_revert_patch(struct arena *arena, const char *pod_uid,
                                  const struct surge_record *record);
-
-/* For edit_send. Both also drop the record of owed replacements, which belongs to one cordon. */
-struct value *cordon_patch(struct arena *arena, millis wall);
-struct value *uncordon_patch(struct arena *arena);
 
 /* A merge patch that sets the record of owed.h, or with NULL removes it. */
 struct value *owed_patch(struct arena *arena, const char *record);

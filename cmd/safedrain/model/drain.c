@@ -35,6 +35,24 @@ struct drain_node *drain_find_node(const struct drain_result *result, const char
     return NULL;
 }
 
+struct baseline drain_baseline(struct arena *arena, const struct drain_result *result,
+                               const struct drain_node *node, millis wall)
+{
+    struct baseline baseline = {
+        .at = wall,
+        .boot_id = text_or(value_text_copy(arena, node->object, "status.nodeInfo.bootID"), ""),
+    };
+    /* On a node that is down, no pod is Ready, and yet each should be once the node is back. */
+    if (!result->passes.count || node_is_down(node->object))
+        return baseline;
+    FOR_EACH (planned, &result->passes.items[0]->plan->pods) {
+        const struct pod *pod = (*planned)->pod;
+        if (text_equal(pod->node, node->name) && pod_is_active(pod) && !pod->ready)
+            strings_add_once(arena, &baseline.unready, baseline_key(arena, pod));
+    }
+    return baseline;
+}
+
 bool drain_has_clear_node(const struct drain_result *result)
 {
     FOR_EACH (node, &result->nodes)

@@ -1,6 +1,7 @@
 /* What one drain of some nodes has done. */
 #pragma once
 
+#include "cmd/safedrain/model/cordon_mark.h"
 #include "cmd/safedrain/model/owed.h"
 #include "cmd/safedrain/model/progress.h"
 
@@ -27,6 +28,7 @@ struct drain_result {
     struct {
         VEC(struct drain_progress *);
     } passes;
+    struct findings blockers; /* see drain_config.hands_back_refusal */
 };
 
 struct drain_result *drain_result_new(millis now);
@@ -37,4 +39,7 @@ void drain_add_node(struct drain_result *result, const struct value *object);
 void drain_node_update(struct drain_node *node, const struct value *object);
 /* NULL if that node is not being drained. */
 struct drain_node *drain_find_node(const struct drain_result *result, const char *name);
+/* From the node as it was last read, and from its pods as the first plan found them. */
+struct baseline drain_baseline(struct arena *arena, const struct drain_result *result,
+                               const struct drain_node *node, millis wall);
 bool drain_has_clear_node(const struct drain_result *result);

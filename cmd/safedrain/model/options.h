@@ -9,7 +9,12 @@
 struct node_selection {
     struct strings names;
     const char *labels;
+    struct selector selector; /* `labels`, parsed */
 };
+
+bool node_selection_has(const struct node_selection *selection, const struct value *node);
+/* "kubectl safedrain NODE...", or the same with -l. */
+const char *node_selection_command(struct arena *arena, const struct node_selection *selection);
 
 struct drain_config {
     struct selector pod_selector;
@@ -28,6 +33,16 @@ struct drain_config {
     int64_t skip_wait_seconds;
     int64_t page_size; /* as a query takes it */
 
+    const char *reason; /* for the cordon mark; or NULL */
+    bool waits_for_return, waits_for_reboot;
+
+    /* Of a roll. */
+    const char *exec; /* or NULL */
+    size_t max_nodes;
+    millis stop_after;       /* 0 is never */
+    const char *roll_id;     /* set in each of its drains */
+    bool hands_back_refusal; /* as the result's `blockers`, and does not report it */
+
     const char *bare_command; /* "kubectl safedrain NODE" */
     const char *command;      /* the same with this run's flags, but for --dry-run */
 };
@@ -36,6 +51,8 @@ struct drain_config {
 bool drain_is_client_dry(const struct drain_config *config);
 /* How long to wait for what only --timeout limits, such as a stuck pod. */
 millis drain_wait_limit(const struct drain_config *config);
+/* How long a node may take to return, and then its pods. */
+millis return_wait_limit(const struct drain_config *config);
 
 /* This run's command, with more flags. `flags` must be quoted already. */
 const char *drain_command_with(struct arena *arena, const struct drain_config *config,

@@ -39,6 +39,20 @@ static void put_pod(struct arena *arena, struct value *list,
     }
 }
 
+void summary_add_pods(struct report *report, const struct drain_result *result)
+{
+    struct arena *arena = report->arena;
+    struct value *pods = value_get(report->fields, "pods");
+    if (!pods)
+        pods = value_put(arena, report->fields, "pods", VALUE_ARRAY);
+    /* A pod that stays is in each plan. */
+    struct map listed = {0};
+    FOR_EACH (pass, &result->passes)
+        FOR_EACH (pod, &(*pass)->pods)
+            if (map_add_key(result->arena, &listed, (*pod)->plan->pod->uid))
+                put_pod(arena, pods, planned_workload(*pass, *pod), *pod);
+}
+
 void summary_put_fields(struct report *report, const struct drain_config *config,
                         const struct drain_result *result)
 {
@@ -47,12 +61,5 @@ void summary_put_fields(struct report *report, const struct drain_config *config
     struct value *nodes = value_put(arena, report->fields, "nodes", VALUE_ARRAY);
     FOR_EACH (node, &result->nodes)
         put_node(arena, nodes, node);
-
-    /* A pod that stays is in each plan. */
-    struct map listed = {0};
-    struct value *pods = value_put(arena, report->fields, "pods", VALUE_ARRAY);
-    FOR_EACH (pass, &result->passes)
-        FOR_EACH (pod, &(*pass)->pods)
-            if (map_add_key(arena, &listed, (*pod)->plan->pod->uid))
-                put_pod(arena, pods, planned_workload(*pass, *pod), *pod);
+    summary_add_pods(report, result);
 }

@@ -48,15 +48,27 @@ void drain_tell_delay(struct drain *drain, struct findings *findings)
     drain_tell(drain, findings);
 }
 
+static bool is_error(const struct drain *drain, struct finding finding)
+{
+    report_weigh(&drain->run->report, &(struct findings){.items = &finding, .count = 1});
+    return finding.severity == SEVERITY_ERROR;
+}
+
+struct findings drain_blockers(const struct drain *drain, const struct findings *findings)
+{
+    struct findings blockers = {0};
+    FOR_EACH (finding, findings)
+        if (is_error(drain, *finding))
+            VEC_ADD(drain->arena, &blockers, *finding);
+    return blockers;
+}
+
 struct remedy drain_remedy(const struct drain *drain)
 {
     struct remedy remedy = {0};
-    FOR_EACH (entry, &drain->told) {
-        struct finding finding = *(const struct finding *)entry->value;
-        report_weigh(&drain->run->report, &(struct findings){.items = &finding, .count = 1});
-        if (finding.severity == SEVERITY_ERROR)
-            remedy_add(drain->arena, &remedy, drain->config, &finding);
-    }
+    FOR_EACH (entry, &drain->told)
+        if (is_error(drain, *(const struct finding *)entry->value))
+            remedy_add(drain->arena, &remedy, drain->config, entry->value);
     return remedy;
 }
 

@@ -13,6 +13,9 @@ void drain_tell(struct drain *drain, struct findings *findings);
 /* The same for a delay that may yet end well, which --strict must not make a failure. */
 void drain_tell_delay(struct drain *drain, struct findings *findings);
 
+/* Those of `findings` that would refuse the drain, after --allow and --strict. */
+struct findings drain_blockers(const struct drain *drain, const struct findings *findings);
+
 /* These go by what this drain has reported, and not by what the run reported before it. */
 struct remedy drain_remedy(const struct drain *drain);
 int drain_exit_code(const struct drain *drain);

@@ -86,22 +86,24 @@ static bool any_is_cordoned(const struct drain_result *result)
     return false;
 }
 
-static void print_remedy(const struct drain *drain, const struct remedy *remedy)
+bool summary_print_remedy(const struct drain *drain)
 {
+    struct remedy remedy = drain_remedy(drain);
     struct arena *arena = drain->arena;
     struct report *report = &drain->run->report;
-    const char *flags = remedy_flags(arena, remedy);
-    if (remedy->unsolved || !*flags)
-        return;
+    const char *flags = remedy_flags(arena, &remedy);
+    if (remedy.unsolved || !*flags)
+        return false;
     const char *command = drain_command_with(arena, drain->config, flags);
-    if (!remedy->damages.count) {
+    if (!remedy.damages.count) {
         report_suggest(report, "To go on", command);
-        return;
+        return true;
     }
     report_conclude(report, PLAIN,
                     text_format(arena, "Going on as things are means that %s.",
-                                strings_summary(arena, &remedy->damages, DAMAGES_SHOWN)));
+                                strings_summary(arena, &remedy.damages, DAMAGES_SHOWN)));
     report_suggest(report, "To accept that", command);
+    return true;
 }
 
 void summary_print_refusal(const struct drain *drain)
@@ -112,10 +114,11 @@ void summary_print_refusal(const struct drain *drain)
     bool is_refused = drain_exit_code(drain) == EXIT_FAILS;
     const char *cordon =
         any_is_cordoned(drain->result) ? "the earlier cordon stays" : "no node is cordoned";
+    /* A roll has changed other nodes, and has last lines of its own. */
+    if (drain->config->roll_id)
+        return;
     print_line(stderr, BOLD, "%s. Nothing was changed, and %s.", is_refused ? "Refused" : "Stopped",
                cordon);
-    if (is_refused) {
-        struct remedy remedy = drain_remedy(drain);
-        print_remedy(drain, &remedy);
-    }
+    if (is_refused)
+        summary_print_remedy(drain);
 }

@@ -8,6 +8,10 @@ void summary_print_plan(const struct drain *drain, const struct drain_plan *plan
 void summary_print_outcome(struct drain *drain);
 /* The last lines of a drain that stopped before any write. */
 void summary_print_refusal(const struct drain *drain);
+/* One command that gets past all that the drain has reported. False if there is none. */
+bool summary_print_remedy(const struct drain *drain);
+/* Appends to the field `pods`. */
+void summary_add_pods(struct report *report, const struct drain_result *result);
 /* Copies what it puts, so the result may be freed afterwards. */
 void summary_put_fields(struct report *report, const struct drain_config *config,
                         const struct drain_result *result);

@@ -12,13 +12,13 @@ check_help() {
     assert_stdout "  kubectl $*" 'Exit codes: 0 '
     refute_stdout "kubectl-$1"
     assert_equal "$(grep -m 1 -x '[A-Z][a-z]*:' <<<"$output")" 'Examples:'
-    assert_equal "$(awk 'length > 80 || NR > 50' <<<"$output")" ''
+    assert_equal "$(awk 'length > 80 || NR > 80' <<<"$output")" ''
 }
 
 # flags_of PLUGIN [COMMAND]: prints the long flags that completion offers.
 flags_of() { "kubectl-$1" __complete "${@:2}" -- | grep '^--' | cut -f 1; }
 
-@test "each help leads with examples, and fits 80 columns and 50 lines" {
+@test "each help leads with examples, and fits 80 columns and 80 lines" {
     for plugin in "${PLUGINS[@]}"; do
         check_help "$plugin"
         for command in $(commands_of "$plugin"); do check_help "$plugin" "$command"; done

@@ -50,11 +50,11 @@ static const char *why_unknown(struct arena *arena, const struct value *pod)
     return NULL;
 }
 
-static void add_spreads(struct arena *arena, struct pod_constraints *constraints,
-                        const struct value *pod)
+void constraints_add_spreads(struct arena *arena, struct pod_constraints *constraints,
+                             const struct value *pod, const char *when_unsatisfiable)
 {
     FOR_EACH_ITEM (item, value_at(pod, "spec.topologySpreadConstraints")) {
-        if (!text_equal(value_text(item, "whenUnsatisfiable"), "DoNotSchedule"))
+        if (!text_equal(value_text(item, "whenUnsatisfiable"), when_unsatisfiable))
             continue;
         struct spread spread = {
             .topology_key = text_or(value_text_copy(arena, item, "topologyKey"), ""),
@@ -93,7 +93,7 @@ struct pod_constraints constraints_from(struct arena *arena, const struct value 
         };
         VEC_ADD(arena, &constraints.tolerations, toleration);
     }
-    add_spreads(arena, &constraints, pod);
+    constraints_add_spreads(arena, &constraints, pod, "DoNotSchedule");
     return constraints;
 }
 

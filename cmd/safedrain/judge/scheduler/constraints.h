@@ -45,6 +45,9 @@ struct pod_constraints {
 };
 
 struct pod_constraints constraints_from(struct arena *arena, const struct value *pod);
+/* constraints_from adds only the hard spreads. */
+void constraints_add_spreads(struct arena *arena, struct pod_constraints *constraints,
+                             const struct value *pod, const char *when_unsatisfiable);
 void constraints_add_volume(struct arena *arena, struct pod_constraints *constraints,
                             const struct value *volume);
 

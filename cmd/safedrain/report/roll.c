@@ -1,0 +1,234 @@
+#include "cmd/safedrain/report/roll.h"
+
+#include "cmd/safedrain/model/codes.h"
+#include "cmd/safedrain/report/output.h"
+#include "cmd/safedrain/report/summary.h"
+#include "common/base/escape.h"
+#include "common/base/signals.h"
+#include "common/cli/progress.h"
+
+enum {
+    NODES_SHOWN = 12
+};
+
+enum outcome {
+    OUTCOME_DONE,
+    OUTCOME_PENDING,
+    OUTCOME_SKIPPED,
+    OUTCOME_UNFINISHED,
+    OUTCOME_FAILED,
+    OUTCOME_COUNT
+};
+
+/* The worst come last, where a terminal shows them. */
+static const struct {
+    const char *name, *label;
+    enum colour colour;
+} outcomes[] = {
+    [OUTCOME_DONE] = {"done", "Done", GREEN},
+    [OUTCOME_PENDING] = {"pending", "Not started", PLAIN},
+    [OUTCOME_SKIPPED] = {"skipped", "Skipped", YELLOW},
+    [OUTCOME_UNFINISHED] = {"unfinished", "Unfinished", RED},
+    [OUTCOME_FAILED] = {"failed", "Failed", RED},
+};
+
+static enum outcome outcome_of(const struct roll_node *node)
+{
+    if (node->step == STEP_DONE)
+        return OUTCOME_DONE;
+    if (node->turn == TURN_FAILED && !signal_received())
+        return OUTCOME_FAILED;
+    if (roll_node_is_under_way(node))
+        return OUTCOME_UNFINISHED;
+    return node->blockers.count ? OUTCOME_SKIPPED : OUTCOME_PENDING;
+}
+
+void roll_print_start(struct drain *drain, const struct roll *roll)
+{
+    struct arena *arena = drain->arena;
+    struct findings findings = {0};
+    FOR_EACH (name, &roll->latecomers) {
+        struct finding *finding = finding_add(
+            arena, &findings, &NODE_NOT_IN_ROLL, resource_ref(arena, &NODES, NULL, *name),
+            "It came after the roll began, so the roll leaves it alone.");
+        finding->group_key = finding->message;
+    }
+    if (roll->is_resumed && drain_is_talkative(drain))
+        print_wrapped(stderr, BOLD, 0, terminal_columns(stderr),
+                      text_format(arena, "Resuming the roll that %s began at %s: %zu of %s done.",
+                                  text_or(roll->mark.by, "an unknown user"),
+                                  timestamp_format(arena, roll->mark.started_at),
+                                  roll_count_done(roll),
+                                  text_count(arena, roll->nodes.count, "node")));
+    drain_tell(drain, &findings);
+}
+
+static bool is_in(const struct roll_nodes *batch, const struct roll_node *node)
+{
+    FOR_EACH (each, batch)
+        if (*each == node)
+            return true;
+    return false;
+}
+
+static void show_idle_node(const char *row, const struct roll_node *node)
+{
+    enum outcome outcome = outcome_of(node);
+    if (outcome == OUTCOME_PENDING)
+        progress_set(row, PROGRESS_QUEUED, "to come");
+    else
+        progress_set(row, outcome == OUTCOME_DONE ? PROGRESS_DONE : PROGRESS_FAILED, "%s",
+                     outcomes[outcome].name);
+}
+
+void roll_show(const struct roll *roll, const struct roll_nodes *batch, const char *activity)
+{
+    struct arena *scratch = arena_new();
+    const char *count = text_format(scratch, "%zu of %s done", roll_count_done(roll),
+                                    text_count(scratch, roll->nodes.count, "node"));
+    progress_end();
+    if (progress_is_live())
+        progress_set("roll", PROGRESS_WAITING, "%s", count);
+    FOR_EACH (node, &roll->nodes) {
+        const char *row = text_format(scratch, "node/%s", (*node)->name);
+        if (!is_in(batch, *node) && progress_is_live())
+            show_idle_node(row, *node);
+        else if (progress_is_live())
+            progress_set(row, PROGRESS_WAITING, "%s", activity);
+        else if (is_in(batch, *node))
+            progress_set(row, PROGRESS_WAITING, "%s (%s)", activity, count);
+    }
+    arena_free(scratch);
+}
+
+void roll_print_put_off(const struct drain *drain, const struct roll_node *node)
+{
+    if (!drain_is_talkative(drain))
+        return;
+    const struct finding *first = &node->blockers.items[0];
+    const char *cause = text_format(drain->arena, "%s %s", first->type->code,
+                                    object_ref_format(drain->arena, first->object));
+    print_line(stderr, YELLOW, "node/%s is blocked (%s)%s", node->name, cause,
+               node->turn == TURN_PUT_OFF ? ", and is tried again last" : ", and is skipped");
+}
+
+void roll_report_command_failure(struct drain *drain, const struct roll_node *node,
+                                 const char *failure)
+{
+    struct arena *arena = drain->arena;
+    struct findings findings = {0};
+    struct finding *finding = finding_add(
+        arena, &findings, &COMMAND_FAILED, resource_ref(arena, &NODES, NULL, node->name),
+        "The command %s, so the roll stops and the node stays cordoned.", failure);
+    finding->advice = "Repair the cause, and go on. The command then runs on this node again.";
+    drain_tell(drain, &findings);
+}
+
+void roll_report_uncordoned(struct drain *drain, const struct roll_node *node)
+{
+    struct findings findings = {0};
+    struct finding *finding = finding_add(
+        drain->arena, &findings, &NODE_UNCORDONED,
+        resource_ref(drain->arena, &NODES, NULL, node->name),
+        "Someone uncordoned the node after its drain, so the command was not run on it.");
+    finding->advice = "Find out who did, before you go on.";
+    drain_tell(drain, &findings);
+}
+
+void roll_print_forgotten(const struct drain *drain, const struct roll *roll)
+{
+    struct arena *arena = drain->arena;
+    drain_say(drain, "roll forgotten, with %zu of %s done%s", roll_count_done(roll),
+              text_count(arena, roll->nodes.count, "node"), drain_line_suffix(drain->config));
+    struct node_selection cordoned = {0};
+    FOR_EACH (node, &roll->nodes)
+        if ((*node)->has_our_cordon)
+            VEC_ADD(arena, &cordoned.names, (*node)->name);
+    if (cordoned.names.count)
+        report_suggest(&drain->run->report, "Its cordons stay. To lift them",
+                       text_format(arena, "%s --undo", node_selection_command(arena, &cordoned)));
+}
+
+static const char *describe_node(struct arena *arena, const struct roll_node *node)
+{
+    if (node->is_deleted)
+        return text_format(arena, "%s (deleted)", node->name);
+    if (node->replaces)
+        return text_format(arena, "%s (in place of %s)", node->name, node->replaces);
+    if (node->is_cordoned)
+        return text_format(arena, "%s (still cordoned)", node->name);
+    return node->name;
+}
+
+static void print_lists(const struct drain *drain, const struct roll *roll, const char *spreads)
+{
+    struct arena *arena = drain->arena;
+    struct report *report = &drain->run->report;
+    struct strings names[OUTCOME_COUNT] = {0};
+    FOR_EACH (node, &roll->nodes)
+        VEC_ADD(arena, &names[outcome_of(*node)], describe_node(arena, *node));
+    report_conclude(
+        report, BOLD,
+        text_format(
+            arena, "%s %zu of %s, after %s. %s", drain->config->is_dry ? "Would roll" : "Rolled",
+            names[OUTCOME_DONE].count, text_count(arena, roll->nodes.count, "node"),
+            duration_format(arena, clock_now() - drain->result->started_at), text_or(spreads, "")));
+    for (enum outcome outcome = OUTCOME_DONE; outcome < OUTCOME_COUNT; outcome++)
+        if (names[outcome].count)
+            report_conclude(report, outcomes[outcome].colour,
+                            text_format(arena, "%s: %s", outcomes[outcome].label,
+                                        strings_summary(arena, &names[outcome], NODES_SHOWN)));
+}
+
+static void report_unfinished(struct drain *drain, const struct roll *roll)
+{
+    struct arena *arena = drain->arena;
+    struct findings findings = {0};
+    FOR_EACH (node, &roll->nodes)
+        if (outcome_of(*node) == OUTCOME_SKIPPED)
+            FOR_EACH (blocker, &(*node)->blockers)
+                VEC_ADD(arena, &findings, *blocker);
+    drain_tell(drain, &findings);
+    /* Only --stop-after ends a roll early with nothing else to report. */
+    if (drain_has_failed(drain) || signal_received())
+        return;
+    finding_add(arena, &findings, &ROLL_UNFINISHED, (struct object_ref){0},
+                "The time of --stop-after is up, and %s yet to start.",
+                roll->nodes.count - roll_count_done(roll) == 1 ? "a node has" : "some nodes have");
+    drain_tell(drain, &findings);
+}
+
+void roll_print_outcome(struct drain *drain, const struct roll *roll, const char *spreads)
+{
+    progress_end();
+    bool is_finished = roll_count_done(roll) == roll->nodes.count;
+    if (!is_finished)
+        report_unfinished(drain, roll);
+    print_lists(drain, roll, spreads);
+    if (is_finished)
+        return;
+    if (!summary_print_remedy(drain) && !drain->config->is_dry)
+        report_suggest(&drain->run->report, "To go on", drain->config->command);
+}
+
+void roll_put_fields(const struct drain *drain, const struct roll *roll)
+{
+    struct report *report = &drain->run->report;
+    struct arena *arena = report->arena;
+    value_put_bool(arena, report->fields, "dryRun", drain->config->is_dry);
+    struct value *summary = value_put(arena, report->fields, "roll", VALUE_OBJECT);
+    value_put_bool(arena, summary, "resumed", roll->is_resumed);
+    value_put_text(arena, summary, "startedAt", timestamp_format(arena, roll->mark.started_at));
+    summary_add_pods(report, drain->result);
+    struct value *nodes = value_put(arena, report->fields, "nodes", VALUE_ARRAY);
+    FOR_EACH (each, &roll->nodes) {
+        const struct roll_node *node = *each;
+        struct value *item = value_put(arena, nodes, NULL, VALUE_OBJECT);
+        value_put_text(arena, item, "name", node->name);
+        value_put_text(arena, item, "state", outcomes[outcome_of(node)].name);
+        value_put_text(arena, item, "replaces", node->replaces);
+        if (!node->is_deleted)
+            value_put_bool(arena, item, "cordoned", node->is_cordoned);
+        value_put_bool(arena, item, "drained", node->step != STEP_PENDING);
+    }
+}
