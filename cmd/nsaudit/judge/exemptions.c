@@ -66,10 +66,11 @@ static const struct exemption *first_name(const struct admission_hook *hook)
 static bool may_be_exempt_by_label(const struct served_hook *served, const struct exemption *blamed)
 {
     /* A live namespace shows its labels. In files, someone may add them afterwards. */
-    if (served->index->is_live)
-        return !served->namespace && first_name(served->hook) != served->hook->exemptions.items;
+    bool is_live = served->index->is_live;
+    if (is_live && served->namespace)
+        return false;
     FOR_EACH (exemption, &served->hook->exemptions)
-        if (exemption->is_key && exemption != blamed)
+        if (exemption->is_key && (is_live || exemption != blamed))
             return true;
     return false;
 }
@@ -109,7 +110,8 @@ static void add_lockout(const struct served_hook *served, const struct object *w
         "It exempts %s%s, but not the namespace %s where it runs, and it fails closed; so once "
         "the pods of %s %s are all gone, they cannot be created again.",
         blamed->is_key ? "namespaces with a label called " : "", blamed->field.text,
-        served->service->id.namespace, workload->id.kind, workload->id.name);
+        served->service->id.namespace, workload->id.kind,
+        text_or(workload->id.name, "without a name"));
     if (may_be_exempt_by_label(served, blamed))
         problem.doubt = "A label on the namespace may exempt it.";
     else if (!meant)

@@ -169,14 +169,15 @@ static void add_problem(const struct errand *errand, struct objects bindings, st
     problem.message = text_format(arena, "%s, so %s.", cause, errand->purpose->effect);
     problem.advice =
         text_format(arena, "Change it to %s, or put RoleBinding %s and its Role in %s.",
-                    namespace_to_write(index, workload, binding->id.namespace), binding->id.name,
-                    errand->namespace);
+                    namespace_to_write(index, workload, binding->id.namespace),
+                    text_or(binding->id.name, "without a name"), errand->namespace);
     if (text_equal(errand->namespace, workload->id.namespace)) {
         problem.object = binding;
         problem.field = &binding->namespace_field;
         problem.namespace = errand->namespace;
         problem.message = text_format(arena, "%s %s has %s, so %s.", workload->id.kind,
-                                      workload->id.name, cause, errand->purpose->effect);
+                                      text_or(workload->id.name, "without a name"), cause,
+                                      errand->purpose->effect);
         problem.advice = text_format(arena, "Put this binding and its Role in %s, or set %s to %s.",
                                      namespace_to_write(index, binding, errand->namespace),
                                      errand->setting->key, binding->id.namespace);
