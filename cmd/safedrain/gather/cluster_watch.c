@@ -120,15 +120,12 @@ void cluster_watch_add_nodes(const struct cluster_watch *watch, struct cluster_s
 
 static void place(struct cluster_nodes *cluster, const struct cluster_pod *pod)
 {
-    struct node_info *node = map_get(&cluster->by_name, pod->node);
-    if (!node)
+    if (!map_has(&cluster->by_name, pod->node))
         return;
     /* A plan marks the pods that leave, so it gets a copy. */
     struct pod_info *info = NEW(cluster->arena, struct pod_info);
     *info = pod->info;
-    VEC_ADD(cluster->arena, &node->pods, info);
-    node->own_count++;
-    resource_list_add(cluster->arena, &node->requested, &info->requests);
+    cluster_nodes_put_pod(cluster, pod->node, info);
 }
 
 void cluster_watch_add_pods(const struct cluster_watch *watch, struct cluster_state *state)

@@ -20,10 +20,9 @@ static void carry_over(struct cluster_state *state, const struct cluster_state *
     if (!planned->cluster.nodes.count)
         return;
     /* Its maps of namespaces and controllers are shared, and nothing adds to them. */
-    state->cluster = planned->cluster;
-    state->cluster.arena = state->arena;
-    state->cluster.nodes = (struct node_infos){0};
-    state->cluster.by_name = (struct map){0};
+    state->cluster.namespace_labels = planned->cluster.namespace_labels;
+    state->cluster.censuses = planned->cluster.censuses;
+    state->cluster.autoscaled = planned->cluster.autoscaled;
 }
 
 static void carry_over_disk_limits(struct cluster_nodes *cluster,

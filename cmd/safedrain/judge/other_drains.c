@@ -55,6 +55,8 @@ static const bool *find_wanted_nodes(const struct drain_plan *plan)
 
 static bool competes(const struct candidate *candidate, const bool *is_wanted)
 {
+    if (candidate->has_more_open)
+        return true;
     FOR_EACH (node, &candidate->open)
         if (is_wanted[(*node)->index])
             return true;

@@ -9,7 +9,7 @@ struct cluster_state *cluster_state_new(struct arena *arena, millis wall)
         .arena = arena,
         .wall = wall,
         .snapshot.arena = arena,
-        .cluster.arena = arena,
+        .cluster = cluster_nodes_new(arena),
     };
     return state;
 }

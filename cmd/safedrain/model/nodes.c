@@ -1,6 +1,7 @@
 #include "cmd/safedrain/model/nodes.h"
 
 #include "cmd/safedrain/model/conventions.h"
+#include "cmd/safedrain/model/pod_index.h"
 #include "common/model/pod.h"
 #include "common/model/resource.h"
 
@@ -82,6 +83,21 @@ struct pod_info pod_info_from(struct arena *arena, const struct value *pod)
     return info;
 }
 
+struct cluster_nodes cluster_nodes_new(struct arena *arena)
+{
+    return (struct cluster_nodes){
+        .arena = arena,
+        .pods = pod_index_new(arena),
+        .pools = NEW(arena, struct map),
+    };
+}
+
+bool cluster_is_interrupted(const struct cluster_nodes *cluster)
+{
+    const struct interrupt *interrupt = &cluster->interrupt;
+    return interrupt->has_come && interrupt->has_come(interrupt->context);
+}
+
 /* A node's pods may be read before the node. */
 static struct node_info *node_named(struct cluster_nodes *cluster, const char *name)
 {
@@ -137,7 +153,7 @@ void cluster_nodes_add_csi_node(struct cluster_nodes *cluster, const struct valu
                             value_int(driver, "allocatable.count", 0));
 }
 
-static void count_for_controller(struct cluster_nodes *cluster, const struct value *pod)
+void cluster_nodes_count_pod(struct cluster_nodes *cluster, const struct value *pod)
 {
     const struct value *owners = value_at(pod, "metadata.ownerReferences");
     const struct value *controller = value_find(owners, "controller", "true");
@@ -158,18 +174,46 @@ static void count_for_controller(struct cluster_nodes *cluster, const struct val
     census->highest_ordinal = MAX(census->highest_ordinal, ordinal);
 }
 
+static void join_node(struct arena *arena, struct pod_info *pod, struct node_info *node)
+{
+    pod->node = node;
+    VEC_ADD(arena, &node->pods, pod);
+    node->own_count++;
+    resource_list_add(arena, &node->requested, &pod->requests);
+}
+
+void cluster_nodes_put_pod(struct cluster_nodes *cluster, const char *node_name,
+                           struct pod_info *pod)
+{
+    join_node(cluster->arena, pod, node_named(cluster, node_name));
+    pod_index_add(cluster->pods, pod);
+}
+
 void cluster_nodes_add_pod(struct cluster_nodes *cluster, const struct value *pod)
 {
-    count_for_controller(cluster, pod);
+    cluster_nodes_count_pod(cluster, pod);
     const char *node_name = value_text(pod, "spec.nodeName");
     if (text_is_empty(node_name) || pod_is_finished(pod))
         return;
-    struct node_info *node = node_named(cluster, node_name);
     struct pod_info *info = NEW(cluster->arena, struct pod_info);
     *info = pod_info_from(cluster->arena, pod);
-    VEC_ADD(cluster->arena, &node->pods, info);
-    node->own_count++;
-    resource_list_add(cluster->arena, &node->requested, &info->requests);
+    cluster_nodes_put_pod(cluster, node_name, info);
+}
+
+void cluster_nodes_move_pod(struct cluster_nodes *cluster, struct pod_info *pod,
+                            struct node_info *node)
+{
+    struct node_info *old = pod->node;
+    size_t count = old->pods.count;
+    old->pods.count = old->own_count = 0;
+    FOR_EACH (amount, &old->requested)
+        amount->thousandths = 0;
+    for (size_t i = 0; i < count; i++)
+        if (old->pods.items[i] != pod)
+            join_node(cluster->arena, old->pods.items[i], old);
+    pod->node = NULL;
+    if (node)
+        join_node(cluster->arena, pod, node);
 }
 
 void cluster_nodes_add_namespace(struct cluster_nodes *cluster, const struct value *namespace)

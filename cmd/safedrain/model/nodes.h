@@ -35,6 +35,11 @@ struct pod_info {
     int64_t priority;
     bool terminating;
     const void *leaves_with; /* identifies its workload, if this drain moves the pod */
+    struct node_info *node;  /* NULL while it is on none */
+};
+
+struct pod_infos {
+    VEC(struct pod_info *);
 };
 
 struct taint {
@@ -51,9 +56,7 @@ struct node_info {
         VEC(struct taint);
     } taints; /* those that keep pods away */
     bool cordoned, drained;
-    struct {
-        VEC(struct pod_info *);
-    } pods;
+    struct pod_infos pods;
     size_t own_count; /* the first pods are really there; a forecast adds the others */
     struct resource_list requested; /* by the pods that are really there */
 };
@@ -68,6 +71,12 @@ struct census {
     int64_t highest_ordinal;
 };
 
+/* Lets the user end a long forecast. The plan is then worthless, so its maker must ask too. */
+struct interrupt {
+    bool (*has_come)(const void *context); /* may be NULL */
+    const void *context;
+};
+
 struct cluster_nodes {
     struct arena *arena;
     struct node_infos nodes;
@@ -75,7 +84,15 @@ struct cluster_nodes {
     struct map namespace_labels; /* of struct labels; empty if they could not be read */
     struct map censuses;         /* by the UID of a custom controller */
     bool autoscaled;
+
+    struct pod_index *pods;   /* those that are really there */
+    struct pod_index *placed; /* those that a forecast has added; NULL outside of one */
+    struct map *pools;        /* see judge/scheduler/pool.h */
+    struct interrupt interrupt;
 };
+
+struct cluster_nodes cluster_nodes_new(struct arena *arena);
+bool cluster_is_interrupted(const struct cluster_nodes *cluster);
 
 /* Its Ready condition is False or Unknown. Both accept NULL. */
 bool node_is_down(const struct value *node);
@@ -87,6 +104,13 @@ void cluster_nodes_add_node(struct cluster_nodes *cluster, const struct value *o
 void cluster_nodes_add_csi_node(struct cluster_nodes *cluster, const struct value *csi_node);
 void cluster_nodes_add_pod(struct cluster_nodes *cluster, const struct value *pod);
 void cluster_nodes_add_namespace(struct cluster_nodes *cluster, const struct value *namespace);
+/* The two halves of cluster_nodes_add_pod. The second keeps `pod` itself. */
+void cluster_nodes_count_pod(struct cluster_nodes *cluster, const struct value *pod);
+void cluster_nodes_put_pod(struct cluster_nodes *cluster, const char *node_name,
+                           struct pod_info *pod);
+/* For a pod that is really there, outside of a forecast. With NULL for `node`, it just goes. */
+void cluster_nodes_move_pod(struct cluster_nodes *cluster, struct pod_info *pod,
+                            struct node_info *node);
 /* NULL if it is not there. */
 struct pod_info *cluster_nodes_find_pod(const struct cluster_nodes *cluster, const struct pod *pod);
 

@@ -13,6 +13,11 @@ enum fit {
     FIT_PINNED,
 };
 
+/* A pod with more open nodes than this has no trouble, unless the cluster as a whole is full. */
+enum {
+    PLENTY_OF_NODES = 128
+};
+
 struct candidate {
     struct pod_constraints constraints;
     const void *workload;        /* as in pod_info.leaves_with */
@@ -26,7 +31,9 @@ struct candidate {
     const char *reason; /* unless it is sure to fit */
     struct strings details;
     const char *destination; /* one node that it could take */
-    struct node_infos open;  /* the nodes that are open to it in the best case */
+    struct node_infos open;  /* the nodes that are open to it in the best case, by index */
+    bool has_more_open;      /* `open` has plenty, and the search for more was given up */
+    const struct topology *topology; /* of the best case; NULL if `open` was not searched for */
     size_t rank;             /* from 1, the hardest to place; 0 if it was not packed */
 };
 
@@ -34,6 +41,8 @@ struct candidates {
     VEC(struct candidate *);
 };
 
+/* Whether the node is open to it in the best case. */
+bool candidate_may_use(const struct candidate *candidate, const struct node_info *node);
 /* The cluster as the candidate would meet it, with no preemption. */
 struct scheduling_context candidate_context(const struct cluster_nodes *cluster,
                                             const struct candidate *candidate);

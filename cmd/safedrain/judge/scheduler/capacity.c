@@ -11,14 +11,19 @@ enum {
 struct group {
     struct candidates members;
     struct node_infos nodes;
-    struct map node_names;
+    bool *has_node; /* by index */
 };
+
+static struct group group_new(struct arena *arena, const struct cluster_nodes *cluster)
+{
+    return (struct group){.has_node = NEW_ARRAY(arena, bool, cluster->nodes.count)};
+}
 
 static void add_nodes(struct arena *arena, struct group *group, const struct node_infos *nodes)
 {
     FOR_EACH (node, nodes) {
-        if (!map_has(&group->node_names, (*node)->name)) {
-            map_set(arena, &group->node_names, (*node)->name, NULL);
+        if (!group->has_node[(*node)->index]) {
+            group->has_node[(*node)->index] = true;
             VEC_ADD(arena, &group->nodes, *node);
         }
     }
@@ -29,7 +34,7 @@ static bool covers(const struct group *group, const struct node_infos *nodes)
     if (nodes->count > group->nodes.count)
         return false;
     FOR_EACH (node, nodes)
-        if (!map_has(&group->node_names, (*node)->name))
+        if (!group->has_node[(*node)->index])
             return false;
     return true;
 }
@@ -42,13 +47,15 @@ static int64_t request_of(const struct candidate *candidate, const char *resourc
 static void refuse(struct arena *arena, const struct group *group, struct candidate *candidate,
                    const char *reason)
 {
+    struct arena *scratch = arena_new();
     struct strings names = {0};
     FOR_EACH (node, &group->nodes)
-        VEC_ADD(arena, &names, (*node)->name);
+        VEC_ADD(scratch, &names, (*node)->name);
     candidate->fit = FIT_NO_ROOM;
     candidate->reason = reason;
     VEC_ADD(arena, &candidate->details,
-            text_format(arena, "open to them: %s", strings_summary(arena, &names, NODES_SHOWN)));
+            text_format(arena, "open to them: %s", strings_summary(scratch, &names, NODES_SHOWN)));
+    arena_free(scratch);
 }
 
 /* Refuses each member that requests at least `size`, and has not been refused yet. */
@@ -149,7 +156,7 @@ static void check_replicas(struct arena *arena, struct arena *scratch,
                            const struct cluster_nodes *cluster, const struct candidates *candidates,
                            const struct candidate *first)
 {
-    struct group group = {0};
+    struct group group = group_new(scratch, cluster);
     FOR_EACH (candidate, candidates) {
         if ((*candidate)->origin == first->origin && (*candidate)->fit == FIT_SURE) {
             VEC_ADD(scratch, &group.members, *candidate);
@@ -208,10 +215,10 @@ void check_capacity(struct arena *arena, const struct cluster_nodes *cluster,
 {
     struct arena *kept = arena_new();
     struct arena *scratch = arena_new();
-    struct group all = {0};
+    struct group all = group_new(kept, cluster);
     struct node_sets sets = {0};
     FOR_EACH (candidate, candidates) {
-        if ((*candidate)->fit != FIT_SURE)
+        if ((*candidate)->fit != FIT_SURE || cluster_is_interrupted(cluster))
             continue;
         check_replicas(arena, scratch, cluster, candidates, *candidate);
         arena_reset(scratch);
@@ -223,7 +230,9 @@ void check_capacity(struct arena *arena, const struct cluster_nodes *cluster,
     /* The narrowest proof comes first, since it blames the fewest pods. */
     VEC_SORT(&sets, fewest_nodes_first);
     FOR_EACH (set, &sets) {
-        struct group group = {0};
+        if (cluster_is_interrupted(cluster))
+            break;
+        struct group group = group_new(scratch, cluster);
         add_nodes(scratch, &group, set);
         check_room(arena, scratch, cluster, candidates, &group);
         arena_reset(scratch);

@@ -17,6 +17,14 @@ struct scheduling_context {
     bool best_case;
 };
 
+/* The pods on nodes, placed ones too, that the selector may match. `namespaces` may be NULL. */
+struct pod_infos pods_maybe_selected(struct arena *arena, const struct cluster_nodes *cluster,
+                                     const struct selector *selector,
+                                     const struct strings *namespaces);
+/* Likewise those whose anti-affinity may select the new pod. */
+struct pod_infos pods_maybe_repelling(struct arena *arena,
+                                      const struct scheduling_context *context);
+
 /* `other` is still there when the new pod comes. */
 bool pod_stays(const struct scheduling_context *context, const struct pod_info *other);
 /* Whether the new pod must reckon with `other`. */

@@ -8,10 +8,9 @@
 #include "cmd/safedrain/judge/scheduler/filters.h"
 #include "cmd/safedrain/judge/scheduler/forecast.h"
 
-/* These keep the work linear. The pods that are hardest to place are looked at first. */
+/* This keeps the work linear. The pods that are hardest to place are looked at first. */
 enum {
     MOST_PODS = 256,
-    MOST_NODES = 128,
     NAMES_SHOWN = 3
 };
 
@@ -53,21 +52,6 @@ static void add_refuge(struct siege *siege, const struct node_info *node)
     siege->open++;
 }
 
-static int by_index(const void *a, const void *b)
-{
-    size_t left = (*(const struct node_info *const *)a)->index;
-    size_t right = (*(const struct node_info *const *)b)->index;
-    if (left == right)
-        return 0;
-    return left < right ? -1 : 1;
-}
-
-static bool is_open_to(const struct candidate *rival, const struct node_info *node)
-{
-    const struct node_infos *open = &rival->open;
-    return bsearch(&node, open->items, open->count, sizeof(struct node_info *), by_index) != NULL;
-}
-
 /* The share of the pod's spare room that `taken` uses up, where 1 closes the node; 0 if it cannot
  * fit. */
 static double harm(const struct siege *siege, const struct refuge *refuge, const int64_t *taken)
@@ -101,7 +85,7 @@ static struct refuge *choose_target(const struct siege *siege, const struct cand
         if (refuge->is_closed)
             continue;
         double share = harm(siege, refuge, taken);
-        if (is_better_target(share, best) && is_open_to(rival, refuge->node)) {
+        if (is_better_target(share, best) && candidate_may_use(rival, refuge->node)) {
             best = share;
             target = refuge;
         }
@@ -137,6 +121,9 @@ static bool repel(struct siege *siege, const struct candidate *rival, const char
     FOR_EACH (node, &rival->open)
         if (map_has(&domains, labels_get(&(*node)->labels, key)))
             return close_domain(siege, key, *node);
+    FOR_EACH (refuge, &siege->refuges)
+        if (rival->has_more_open && !refuge->is_closed && candidate_may_use(rival, refuge->node))
+            return close_domain(siege, key, refuge->node);
     return false;
 }
 
@@ -198,9 +185,9 @@ static void check_candidate(struct arena *arena, const struct cluster_nodes *clu
 void check_crowding(struct arena *arena, const struct cluster_nodes *cluster,
                     const struct candidates *queue)
 {
-    for (size_t i = 0; i < MIN(queue->count, MOST_PODS); i++) {
+    for (size_t i = 0; i < MIN(queue->count, MOST_PODS) && !cluster_is_interrupted(cluster); i++) {
         struct candidate *candidate = queue->items[i];
-        if (candidate->fit == FIT_SURE && candidate->open.count <= MOST_NODES)
+        if (candidate->fit == FIT_SURE && candidate->open.count <= PLENTY_OF_NODES)
             check_candidate(arena, cluster, queue, candidate);
     }
 }

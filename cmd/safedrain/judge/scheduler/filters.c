@@ -1,5 +1,6 @@
 #include "cmd/safedrain/judge/scheduler/filters.h"
 
+#include "cmd/safedrain/judge/scheduler/pool.h"
 #include "common/data/quantity.h"
 
 enum {
@@ -42,6 +43,15 @@ int64_t free_on_node(const struct scheduling_context *context, const struct node
         else
             used = quantity_add(used, amount);
     }
+    return MAX(resource_list_get(&node->allocatable, resource) - used, 0);
+}
+
+int64_t surely_free_on_node(const struct node_info *node, const char *resource)
+{
+    int64_t used = resource_list_get(&node->requested, resource);
+    for (size_t i = node->own_count; i < node->pods.count; i++)
+        used = quantity_add(used,
+                            MAX(resource_list_get(&node->pods.items[i]->requests, resource), 0));
     return MAX(resource_list_get(&node->allocatable, resource) - used, 0);
 }
 
@@ -96,13 +106,12 @@ static struct filter_result stopped_by(enum obstacle obstacle, const char *subje
     return (struct filter_result){.obstacle = obstacle, .subject = subject};
 }
 
-static struct filter_result run_filters(const struct scheduling_context *context,
-                                        const struct topology *topology,
+/* For a node of the pod's pool. */
+static struct filter_result run_filters(const struct topology *topology,
                                         const struct node_info *node)
 {
+    const struct scheduling_context *context = topology_context(topology);
     const struct pod_constraints *constraints = context->constraints;
-    if (!constraints_select(constraints, node))
-        return stopped_by(NOT_SELECTED, NULL);
     if (node->drained)
         return stopped_by(CLOSED, "being drained");
     if (node->cordoned && !constraints_tolerate_cordon(constraints))
@@ -113,9 +122,8 @@ static struct filter_result run_filters(const struct scheduling_context *context
     const char *volume = constraints_unreachable_volume(constraints, node);
     if (volume)
         return stopped_by(VOLUME, volume);
-    const char *rule = topology_objection(topology, node);
-    if (rule)
-        return stopped_by(RULE, rule);
+    if (!topology_admits(topology, node))
+        return stopped_by(RULE, NULL);
     int64_t port = taken_port(context, node);
     if (port)
         return (struct filter_result){.obstacle = PORT, .number = port};
@@ -123,6 +131,8 @@ static struct filter_result run_filters(const struct scheduling_context *context
     if (driver)
         return stopped_by(DISK_LIMIT, driver);
     FOR_EACH (request, &constraints->pod.requests) {
+        if (request->thousandths <= surely_free_on_node(node, request->resource))
+            continue;
         int64_t room = free_on_node(context, node, request->resource);
         if (request->thousandths > room)
             return (struct filter_result){
@@ -131,29 +141,58 @@ static struct filter_result run_filters(const struct scheduling_context *context
     return (struct filter_result){.obstacle = NO_OBSTACLE};
 }
 
-struct node_infos filter_nodes(struct arena *arena, const struct scheduling_context *context)
+static struct filter_result find_obstacle(const struct topology *topology,
+                                          const struct node_info *node)
+{
+    if (!constraints_select(topology_context(topology)->constraints, node))
+        return stopped_by(NOT_SELECTED, NULL);
+    struct filter_result result = run_filters(topology, node);
+    if (result.obstacle == RULE)
+        result.subject = topology_objection(topology, node);
+    return result;
+}
+
+bool filters_pass_node(const struct topology *topology, const struct node_info *node)
+{
+    return constraints_select(topology_context(topology)->constraints, node) &&
+           run_filters(topology, node).obstacle == NO_OBSTACLE;
+}
+
+struct node_infos filter_some_nodes(struct arena *arena, const struct topology *topology,
+                                    const struct node_infos *nodes, size_t limit, size_t *cursor)
+{
+    struct node_infos open = {0};
+    for (size_t tried = 0; tried < nodes->count && open.count < limit; tried++) {
+        if (*cursor >= nodes->count)
+            *cursor %= nodes->count;
+        struct node_info *node = nodes->items[(*cursor)++];
+        if (run_filters(topology, node).obstacle == NO_OBSTACLE)
+            VEC_ADD(arena, &open, node);
+    }
+    return open;
+}
+
+static struct node_infos filter_pool(struct arena *arena, const struct scheduling_context *context,
+                                     size_t limit)
 {
     struct arena *scratch = arena_new();
-    const struct topology *topology = topology_new(scratch, context);
-    struct node_infos open = {0};
-    FOR_EACH (node, &context->cluster->nodes)
-        if (run_filters(context, topology, *node).obstacle == NO_OBSTACLE)
-            VEC_ADD(arena, &open, *node);
+    const struct node_pool *pool = pool_for(context->cluster, context->constraints);
+    size_t cursor = 0;
+    struct node_infos open =
+        filter_some_nodes(arena, topology_new(scratch, context), &pool->nodes, limit, &cursor);
     arena_free(scratch);
     return open;
+}
+
+struct node_infos filter_nodes(struct arena *arena, const struct scheduling_context *context)
+{
+    return filter_pool(arena, context, SIZE_MAX);
 }
 
 bool filters_pass_any_node(const struct scheduling_context *context)
 {
     struct arena *scratch = arena_new();
-    const struct topology *topology = topology_new(scratch, context);
-    bool found = false;
-    FOR_EACH (node, &context->cluster->nodes) {
-        if (run_filters(context, topology, *node).obstacle == NO_OBSTACLE) {
-            found = true;
-            break;
-        }
-    }
+    bool found = filter_pool(scratch, context, 1).count > 0;
     arena_free(scratch);
     return found;
 }
@@ -219,13 +258,14 @@ struct reason {
 };
 
 struct reasons {
-    VEC(struct reason);
+    VEC(struct reason *);
+    struct map by_text;
 };
 
 static int nearest_first(const void *a, const void *b)
 {
-    const struct reason *left = a;
-    const struct reason *right = b;
+    const struct reason *left = *(struct reason *const *)a;
+    const struct reason *right = *(struct reason *const *)b;
     if (left->obstacle != right->obstacle)
         return left->obstacle < right->obstacle ? 1 : -1;
     return text_compare(left->nodes.items[0], right->nodes.items[0]);
@@ -243,11 +283,14 @@ static struct reason *reason_for(struct arena *arena, struct reasons *reasons,
                                  struct filter_result result)
 {
     const char *text = describe(arena, result);
-    FOR_EACH (reason, reasons)
-        if (text_equal(reason->text, text))
-            return reason;
-    VEC_ADD(arena, reasons, (struct reason){.obstacle = result.obstacle, .text = text});
-    return VEC_LAST(reasons);
+    struct reason *reason = map_get(&reasons->by_text, text);
+    if (!reason) {
+        reason = NEW(arena, struct reason);
+        *reason = (struct reason){.obstacle = result.obstacle, .text = text};
+        VEC_ADD(arena, reasons, reason);
+        map_set(arena, &reasons->by_text, text, reason);
+    }
+    return reason;
 }
 
 static void list_reasons(struct arena *arena, const struct reasons *reasons,
@@ -255,7 +298,7 @@ static void list_reasons(struct arena *arena, const struct reasons *reasons,
 {
     size_t unlisted = 0;
     for (size_t i = 0; i < reasons->count; i++) {
-        const struct reason *reason = &reasons->items[i];
+        const struct reason *reason = reasons->items[i];
         if (i >= REASONS_SHOWN) {
             unlisted += reason->nodes.count;
             continue;
@@ -276,7 +319,7 @@ const char *filters_explain(struct arena *arena, const struct scheduling_context
     struct reasons reasons = {0};
     struct filter_result best = {.obstacle = NOT_SELECTED};
     FOR_EACH (node, &context->cluster->nodes) {
-        struct filter_result result = run_filters(context, topology, *node);
+        struct filter_result result = find_obstacle(topology, *node);
         struct reason *reason = reason_for(scratch, &reasons, result);
         VEC_ADD(scratch, &reason->nodes, (*node)->name);
         if (is_nearer(result, best))

@@ -1,9 +1,12 @@
 #include "cmd/safedrain/judge/scheduler/forecast.h"
 
 #include "cmd/safedrain/judge/scheduler/filters.h"
+#include "cmd/safedrain/judge/scheduler/pool.h"
+#include "cmd/safedrain/model/pod_index.h"
 #include "common/model/resource.h"
 
 enum {
+    NODES_COMPARED = 32, /* the scheduler too takes the best of a sample */
     PODS_SHOWN = 4
 };
 
@@ -11,7 +14,8 @@ enum {
 struct packing {
     struct arena *arena;
     struct cluster_nodes *cluster;
-    struct node_infos taken; /* the node of each, in order */
+    struct pod_infos placed; /* in order */
+    size_t cursor;           /* where the next sample of nodes starts */
 };
 
 /* What ties the pod to a drained node, or NULL. A pool that is drained whole is a lack of room. */
@@ -21,9 +25,8 @@ static const char *find_pin(struct arena *arena, const struct cluster_nodes *clu
     const struct node_info *match = NULL;
     const char *volume = NULL;
     size_t matches = 0;
-    FOR_EACH (node, &cluster->nodes) {
-        if (!constraints_select(constraints, *node))
-            continue;
+    const struct node_pool *pool = pool_for(cluster, constraints);
+    FOR_EACH (node, &pool->nodes) {
         const char *unreachable = constraints_unreachable_volume(constraints, *node);
         volume = text_or(volume, unreachable);
         if (unreachable)
@@ -47,6 +50,15 @@ static const char *find_pin(struct arena *arena, const struct cluster_nodes *clu
                        match->name);
 }
 
+static void find_open_nodes(struct arena *arena, const struct cluster_nodes *cluster,
+                            struct candidate *candidate, size_t limit)
+{
+    const struct node_pool *pool = pool_for(cluster, &candidate->constraints);
+    size_t cursor = 0;
+    candidate->open = filter_some_nodes(arena, candidate->topology, &pool->nodes, limit, &cursor);
+    candidate->has_more_open = cursor < pool->nodes.count;
+}
+
 static void forecast_alone(struct arena *arena, const struct cluster_nodes *cluster,
                            struct candidate *candidate)
 {
@@ -59,7 +71,8 @@ static void forecast_alone(struct arena *arena, const struct cluster_nodes *clus
         candidate->reason = text_or(constraints->unknown, "its template names a node");
     } else {
         struct scheduling_context context = candidate_best_case(cluster, candidate);
-        candidate->open = filter_nodes(arena, &context);
+        candidate->topology = topology_new(arena, &context);
+        find_open_nodes(arena, cluster, candidate, PLENTY_OF_NODES + 1);
         if (!candidate->open.count) {
             candidate->fit = FIT_NO_ROOM;
             candidate->reason = filters_explain(arena, &context, &candidate->details);
@@ -68,24 +81,33 @@ static void forecast_alone(struct arena *arena, const struct cluster_nodes *clus
 }
 
 /* The scheduler prefers the emptiest node. */
-static double emptiness(const struct scheduling_context *context, const struct node_info *node)
+static double emptiness(const struct node_info *node)
 {
     static const char *const resources[] = {"cpu", "memory", "pods"};
     double sum = 0;
     FOR_EACH_IN (resource, resources)
-        sum += (double)free_on_node(context, node, *resource) /
+        sum += (double)surely_free_on_node(node, *resource) /
                (double)MAX(resource_list_get(&node->allocatable, *resource), 1);
     return sum;
 }
 
-static struct node_info *choose_node(const struct scheduling_context *context)
+static struct node_info *choose_node(struct packing *packing, const struct candidate *candidate,
+                                     bool preempts)
 {
+    struct scheduling_context context = candidate_context(packing->cluster, candidate);
+    context.preempts = preempts;
+    const struct node_infos *nodes = &candidate->open;
+    if (!nodes->count || candidate->has_more_open)
+        nodes = &pool_for(packing->cluster, &candidate->constraints)->nodes;
+    size_t first = 0;
+    size_t *cursor = nodes->count > NODES_COMPARED ? &packing->cursor : &first;
     struct arena *scratch = arena_new();
-    struct node_infos open = filter_nodes(scratch, context);
+    struct node_infos open =
+        filter_some_nodes(scratch, topology_new(scratch, &context), nodes, NODES_COMPARED, cursor);
     struct node_info *best = NULL;
     double most = -1;
     FOR_EACH (node, &open) {
-        double score = emptiness(context, *node);
+        double score = emptiness(*node);
         if (score > most) {
             most = score;
             best = *node;
@@ -110,12 +132,14 @@ static const char *name_victims(struct arena *arena, const struct candidate *can
 static const struct node_info *place(struct packing *packing, struct candidate *candidate,
                                      bool preempts)
 {
-    struct scheduling_context context = candidate_context(packing->cluster, candidate);
-    context.preempts = preempts;
-    struct node_info *node = choose_node(&context);
+    if (cluster_is_interrupted(packing->cluster))
+        return NULL;
+    struct node_info *node = choose_node(packing, candidate, preempts);
     if (node) {
-        VEC_ADD(packing->cluster->arena, &node->pods, &candidate->constraints.pod);
-        VEC_ADD(packing->arena, &packing->taken, node);
+        struct pod_info *pod = &candidate->constraints.pod;
+        pod->node = node;
+        VEC_ADD(packing->cluster->arena, &node->pods, pod);
+        VEC_ADD(packing->arena, &packing->placed, pod);
         candidate->destination = text_or(candidate->destination, node->name);
     }
     return node;
@@ -138,10 +162,11 @@ static struct candidates place_all(struct packing *packing, struct candidates qu
 /* Takes back all but the first `count`. */
 static void unpack(struct packing *packing, size_t count)
 {
-    while (packing->taken.count > count) {
-        struct node_info *node = *VEC_LAST(&packing->taken);
-        node->pods.count--;
-        packing->taken.count--;
+    while (packing->placed.count > count) {
+        struct pod_info *pod = *VEC_LAST(&packing->placed);
+        pod->node->pods.count--;
+        pod->node = NULL;
+        packing->placed.count--;
     }
 }
 
@@ -163,6 +188,8 @@ static int hardest_first(const void *a, const void *b)
 
 static void mark_doubtful(const struct packing *packing, struct candidate *candidate, enum fit fit)
 {
+    if (cluster_is_interrupted(packing->cluster))
+        return;
     struct arena *arena = packing->arena;
     struct scheduling_context context = candidate_context(packing->cluster, candidate);
     candidate->fit = fit;
@@ -205,33 +232,70 @@ static void pack_at_worst(struct packing *packing, const struct candidates *queu
         mark_doubtful(packing, *candidate, FIT_CROWDED);
 }
 
+/* The candidates that may fit, by rank. */
+static struct candidates line_up(struct arena *arena, const struct candidates *candidates)
+{
+    struct candidates queue = {0};
+    FOR_EACH (candidate, candidates) {
+        (*candidate)->rank = 0;
+        (*candidate)->destination = NULL;
+        if ((*candidate)->fit == FIT_SURE)
+            VEC_ADD(arena, &queue, *candidate);
+    }
+    VEC_SORT(&queue, hardest_first);
+    for (size_t i = 0; i < queue.count; i++)
+        queue.items[i]->rank = i + 1;
+    return queue;
+}
+
+static void look_for_proof(struct arena *arena, const struct cluster_nodes *cluster,
+                           const struct candidates *candidates)
+{
+    FOR_EACH (candidate, candidates)
+        if ((*candidate)->has_more_open && !cluster_is_interrupted(cluster))
+            find_open_nodes(arena, cluster, *candidate, SIZE_MAX);
+    check_capacity(arena, cluster, candidates);
+}
+
+static void pack(struct packing *packing, const struct candidates *candidates,
+                 const struct candidates *unawaited_pods)
+{
+    struct candidates queue = line_up(packing->arena, candidates);
+    place_all(packing, *unawaited_pods);
+    size_t placed_unawaited = packing->placed.count;
+    bool all_fit = !place_all(packing, queue).count;
+    if (!all_fit) {
+        unpack(packing, 0);
+        look_for_proof(packing->arena, packing->cluster, candidates);
+        queue = line_up(packing->arena, candidates);
+        place_all(packing, *unawaited_pods);
+        placed_unawaited = packing->placed.count;
+        all_fit = pack_at_best(packing, &queue);
+    }
+    /* A pod with more open nodes than there are other pods cannot be crowded out. */
+    bool may_crowd = queue.count && queue.items[0]->open.count < queue.count + placed_unawaited;
+    if (all_fit && may_crowd) {
+        unpack(packing, placed_unawaited);
+        pack_at_worst(packing, &queue);
+    }
+    unpack(packing, placed_unawaited);
+    check_crowding(packing->arena, packing->cluster, &queue);
+    unpack(packing, 0);
+}
+
 void forecast(struct arena *arena, struct cluster_nodes *cluster,
               const struct candidates *candidates, const struct candidates *unawaited_pods)
 {
     FOR_EACH (candidate, candidates)
-        forecast_alone(arena, cluster, *candidate);
-    check_capacity(arena, cluster, candidates);
+        if (!cluster_is_interrupted(cluster))
+            forecast_alone(arena, cluster, *candidate);
 
-    struct candidates queue = {0};
+    cluster->placed = pod_index_new(arena);
     FOR_EACH (candidate, candidates)
-        if ((*candidate)->fit == FIT_SURE)
-            VEC_ADD(arena, &queue, *candidate);
-    if (!queue.count)
-        return;
-    VEC_SORT(&queue, hardest_first);
-    for (size_t i = 0; i < queue.count; i++)
-        queue.items[i]->rank = i + 1;
+        pod_index_add(cluster->placed, &(*candidate)->constraints.pod);
+    FOR_EACH (candidate, unawaited_pods)
+        pod_index_add(cluster->placed, &(*candidate)->constraints.pod);
     struct packing packing = {.arena = arena, .cluster = cluster};
-    place_all(&packing, *unawaited_pods);
-    size_t placed_unawaited = packing.taken.count;
-    /* A pod with more open nodes than there are other pods cannot be crowded out. */
-    bool may_crowd = queue.items[0]->open.count < queue.count + placed_unawaited;
-    bool all_fit = pack_at_best(&packing, &queue);
-    if (all_fit && may_crowd) {
-        unpack(&packing, placed_unawaited);
-        pack_at_worst(&packing, &queue);
-    }
-    unpack(&packing, placed_unawaited);
-    check_crowding(arena, cluster, &queue);
-    unpack(&packing, 0);
+    pack(&packing, candidates, unawaited_pods);
+    cluster->placed = NULL;
 }

@@ -3,6 +3,9 @@
  * fits nowhere in whatever order the pods move, or that several together need more than is open to
  * them. The rest are then packed one by one, in the best order and in the worst, and a packing that
  * fails is only a doubt.
+ *
+ * A proof needs every open node of every pod, which takes long in a large cluster. But there can be
+ * none if a packing succeeds, so that is tried first, on a sample of the nodes.
  */
 #pragma once
 

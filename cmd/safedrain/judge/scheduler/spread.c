@@ -1,5 +1,6 @@
 #include "cmd/safedrain/judge/scheduler/spread.h"
 
+#include "cmd/safedrain/judge/scheduler/pool.h"
 #include "cmd/safedrain/model/annotations.h"
 
 struct tally {
@@ -72,38 +73,69 @@ static bool may_be_there(const struct scheduling_context *context, const struct 
     return context->kept || other->leaves_with != context->workload;
 }
 
-/* Counts the node's pods that the spread selects. Returns how many of them the drain moves. */
-static int64_t count_node(const struct scheduling_context *context, const struct spread *spread,
-                          const struct node_info *node, struct tally *tally)
+static void count_pods(struct arena *arena, const struct scheduling_context *context,
+                       struct skew *skew)
 {
-    int64_t moving = 0;
-    if (is_open(context->constraints, node))
-        tally->open = true;
-    FOR_EACH (other, &node->pods) {
-        if (!is_spread_over(context->constraints, spread, *other))
+    const struct pod_constraints *constraints = context->constraints;
+    struct strings namespaces = {0};
+    VEC_ADD(arena, &namespaces, constraints->pod.namespace);
+    struct pod_infos others =
+        pods_maybe_selected(arena, context->cluster, &skew->spread->selector, &namespaces);
+    FOR_EACH (each, &others) {
+        const struct pod_info *other = *each;
+        if (!is_spread_over(constraints, skew->spread, other))
             continue;
-        if (pod_takes_room(context, *other))
+        if (other->leaves_with)
+            skew->moving++;
+        if (!is_counted(constraints, skew->spread, other->node))
+            continue;
+        struct tally *tally = tally_of(arena, skew, other->node);
+        if (pod_takes_room(context, other))
             tally->pods++;
-        if (may_be_there(context, *other))
+        if (may_be_there(context, other))
             tally->may_have++;
-        if ((*other)->leaves_with)
-            moving++;
     }
-    return moving;
+}
+
+static const struct map *domains_of(const struct scheduling_context *context,
+                                    const struct spread *spread)
+{
+    const struct pod_constraints *selecting = spread->honours_affinity ? context->constraints : NULL;
+    return pool_domains(context->cluster, pool_for(context->cluster, selecting),
+                        spread->topology_key);
+}
+
+/* Finds out whether the domain is open. NULL if none of its nodes counts. */
+static const struct tally *visit_domain(struct arena *arena,
+                                        const struct pod_constraints *constraints,
+                                        struct skew *skew, const struct node_infos *nodes)
+{
+    struct tally *tally = NULL;
+    FOR_EACH (node, nodes) {
+        if (!is_counted(constraints, skew->spread, *node))
+            continue;
+        tally = tally_of(arena, skew, *node);
+        tally->open = is_open(constraints, *node);
+        if (tally->open)
+            break;
+    }
+    return tally;
 }
 
 /* `arrivals` are the other replacements that may have come to any open domain. */
-static int64_t least_in_a_domain(const struct skew *skew, int64_t arrivals)
+static int64_t least_in_a_domain(struct arena *arena, const struct scheduling_context *context,
+                                 struct skew *skew, int64_t arrivals)
 {
-    if ((int64_t)skew->tallies.count < MAX(skew->spread->min_domains, 1))
-        return 0;
+    const struct map *domains = domains_of(context, skew->spread);
     int64_t least = INT64_MAX;
-    FOR_EACH (entry, &skew->tallies) {
-        const struct tally *tally = entry->value;
-        int64_t pods = tally->open ? tally->may_have + arrivals : tally->may_have;
-        least = MIN(least, pods);
+    FOR_EACH (entry, domains) {
+        const struct tally *tally = visit_domain(arena, context->constraints, skew, entry->value);
+        if (tally)
+            least = MIN(least, tally->open ? tally->may_have + arrivals : tally->may_have);
+        if (least == 0)
+            return 0;
     }
-    return least;
+    return (int64_t)skew->tallies.count < MAX(skew->spread->min_domains, 1) ? 0 : least;
 }
 
 struct skew skew_measure(struct arena *arena, const struct scheduling_context *context,
@@ -117,15 +149,9 @@ struct skew skew_measure(struct arena *arena, const struct scheduling_context *c
                             spread->topology_key),
         .counts_itself = is_spread_over(constraints, spread, &constraints->pod),
     };
-    FOR_EACH (node, &context->cluster->nodes) {
-        struct tally uncounted = {0};
-        struct tally *tally = &uncounted;
-        if (is_counted(constraints, spread, *node))
-            tally = tally_of(arena, &skew, *node);
-        skew.moving += count_node(&seen, spread, *node, tally);
-    }
+    count_pods(arena, &seen, &skew);
     int64_t others = skew.counts_itself ? MAX(skew.moving - 1, 0) : skew.moving;
-    skew.least = least_in_a_domain(&skew, context->best_case ? others : 0);
+    skew.least = least_in_a_domain(arena, context, &skew, context->best_case ? others : 0);
     return skew;
 }
 
@@ -168,6 +194,9 @@ const char *spread_left_broken(struct arena *arena, const struct scheduling_cont
     after.kept = NULL;
     FOR_EACH (spread, &context->constraints->spreads) {
         struct skew skew = skew_measure(arena, &after, spread);
+        const struct map *domains = domains_of(context, spread);
+        FOR_EACH (entry, domains)
+            visit_domain(arena, context->constraints, &skew, entry->value);
         const struct map_entry *domain = emptiest_closed(&skew);
         if (!domain || !skew.counts_itself)
             continue;

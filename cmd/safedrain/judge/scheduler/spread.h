@@ -6,7 +6,7 @@
 struct skew {
     const struct spread *spread;
     const char *rule; /* in words */
-    struct map tallies;
+    struct map tallies; /* a domain with no pods may have none */
     int64_t least;  /* the pods in the emptiest domain */
     int64_t moving; /* the pods that it selects and the drain moves */
     bool counts_itself;

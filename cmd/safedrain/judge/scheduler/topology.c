@@ -1,11 +1,20 @@
 #include "cmd/safedrain/judge/scheduler/topology.h"
 
 #include "cmd/safedrain/judge/scheduler/spread.h"
+#include "cmd/safedrain/model/pod_index.h"
+
+/* A term, which is put in words only when someone asks. */
+struct rule {
+    const char *kind;
+    const struct pod_term *term;
+    const char *words;
+};
 
 /* A set of values of one topology key, such as some zones. */
 struct domains {
-    const char *key, *rule;
-    struct map values;
+    const char *key;
+    struct rule *rule; /* that requires them */
+    struct map values; /* each with the rule that closes it */
 };
 
 struct topology {
@@ -43,6 +52,20 @@ static const char *describe(struct arena *arena, const char *kind, const struct 
                        term->topology_key);
 }
 
+static struct rule *rule_new(struct arena *arena, const char *kind, const struct pod_term *term)
+{
+    struct rule *rule = NEW(arena, struct rule);
+    *rule = (struct rule){.kind = kind, .term = term};
+    return rule;
+}
+
+static const char *rule_words(struct arena *arena, struct rule *rule)
+{
+    if (!rule->words)
+        rule->words = describe(arena, rule->kind, rule->term);
+    return rule->words;
+}
+
 static void add_domain(struct arena *arena, struct domains *domains, const struct node_info *node)
 {
     const char *value = labels_get(&node->labels, domains->key);
@@ -56,33 +79,28 @@ static bool has_domain(const struct domains *domains, const struct node_info *no
     return value && map_has(&domains->values, value);
 }
 
+static struct domains *closed_by_key(struct topology *topology, const char *key)
+{
+    FOR_EACH (domains, &topology->closed)
+        if (text_equal(domains->key, key))
+            return domains;
+    VEC_ADD(topology->arena, &topology->closed, (struct domains){.key = key});
+    return VEC_LAST(&topology->closed);
+}
+
 static void close_domain(struct topology *topology, const char *kind, const struct pod_term *term,
                          const struct node_info *node)
 {
-    const char *rule = describe(topology->arena, kind, term);
-    FOR_EACH (domains, &topology->closed) {
-        if (text_equal(domains->rule, rule)) {
-            add_domain(topology->arena, domains, node);
-            return;
-        }
-    }
-    VEC_ADD(topology->arena, &topology->closed,
-            (struct domains){.key = term->topology_key, .rule = rule});
-    add_domain(topology->arena, VEC_LAST(&topology->closed), node);
+    struct domains *domains = closed_by_key(topology, term->topology_key);
+    const char *value = labels_get(&node->labels, domains->key);
+    if (value && !map_has(&domains->values, value))
+        map_set(topology->arena, &domains->values, value, rule_new(topology->arena, kind, term));
 }
 
-/* Anti-affinity works both ways. */
-static void note_repulsion(struct topology *topology, const struct node_info *node,
-                           const struct pod_info *other)
+static struct pod_infos pods_for_term(const struct topology *topology, const struct pod_term *term)
 {
-    const struct scheduling_context *context = &topology->context;
-    const struct pod_info *pod = &context->constraints->pod;
-    FOR_EACH (term, &pod->anti_affinity)
-        if (term_matches(context->cluster, term, other, !context->best_case))
-            close_domain(topology, "its pod anti-affinity", term, node);
-    FOR_EACH (term, &other->anti_affinity)
-        if (term_matches(context->cluster, term, pod, !context->best_case))
-            close_domain(topology, "the anti-affinity of a pod there", term, node);
+    return pods_maybe_selected(topology->arena, topology->context.cluster, &term->selector,
+                               term_namespaces(term));
 }
 
 const char *topology_conflict(const struct cluster_nodes *cluster, const struct pod_info *a,
@@ -139,30 +157,43 @@ static void find_attraction(struct topology *topology)
 {
     const struct scheduling_context *context = &topology->context;
     FOR_EACH (term, &context->constraints->affinity) {
-        const char *rule = describe(topology->arena, "its pod affinity", term);
+        struct rule *rule = rule_new(topology->arena, "its pod affinity", term);
         VEC_ADD(topology->arena, &topology->required,
                 (struct domains){.key = term->topology_key, .rule = rule});
     }
-    FOR_EACH (node, &context->cluster->nodes)
-        FOR_EACH (other, &(*node)->pods)
-            if (attracts(context, *other))
-                note_attraction(topology, *node, *other);
+    struct pod_infos others = pods_for_term(topology, context->constraints->affinity.items);
+    FOR_EACH (other, &others)
+        if (attracts(context, *other))
+            note_attraction(topology, (*other)->node, *other);
     /* The first pod of a group that keeps together may go anywhere. */
     if (!has_required_domain(topology) && attracts(context, &context->constraints->pod))
         topology->any_domain_will_do = true;
 }
 
+static void find_own_repulsion(struct topology *topology, const struct pod_term *term)
+{
+    const struct scheduling_context *context = &topology->context;
+    struct pod_infos others = pods_for_term(topology, term);
+    FOR_EACH (other, &others)
+        if (pod_takes_room(context, *other) &&
+            term_matches(context->cluster, term, *other, !context->best_case))
+            close_domain(topology, "its pod anti-affinity", term, (*other)->node);
+}
+
+/* Anti-affinity works both ways. */
 static void find_repulsion(struct topology *topology)
 {
     const struct scheduling_context *context = &topology->context;
-    bool repels = context->constraints->pod.anti_affinity.count > 0;
-    FOR_EACH (node, &context->cluster->nodes) {
-        FOR_EACH (other, &(*node)->pods) {
-            if (!repels && !(*other)->anti_affinity.count)
-                continue;
-            if (pod_takes_room(context, *other))
-                note_repulsion(topology, *node, *other);
-        }
+    const struct pod_info *pod = &context->constraints->pod;
+    FOR_EACH (term, &pod->anti_affinity)
+        find_own_repulsion(topology, term);
+    struct pod_infos others = pods_maybe_repelling(topology->arena, context);
+    FOR_EACH (other, &others) {
+        if (!pod_takes_room(context, *other))
+            continue;
+        FOR_EACH (term, &(*other)->anti_affinity)
+            if (term_matches(context->cluster, term, pod, !context->best_case))
+                close_domain(topology, "the anti-affinity of a pod there", term, (*other)->node);
     }
 }
 
@@ -186,14 +217,26 @@ static bool meets_affinity(const struct topology *topology, const struct domains
     return has_domain(required, node);
 }
 
-const char *topology_objection(const struct topology *topology, const struct node_info *node)
+const struct scheduling_context *topology_context(const struct topology *topology)
 {
-    FOR_EACH (domains, &topology->closed)
-        if (has_domain(domains, node))
-            return domains->rule;
+    return &topology->context;
+}
+
+static struct rule *broken_term(const struct topology *topology, const struct node_info *node)
+{
+    FOR_EACH (domains, &topology->closed) {
+        struct rule *rule = map_get(&domains->values, labels_get(&node->labels, domains->key));
+        if (rule)
+            return rule;
+    }
     FOR_EACH (domains, &topology->required)
         if (!meets_affinity(topology, domains, node))
             return domains->rule;
+    return NULL;
+}
+
+static const char *broken_spread(const struct topology *topology, const struct node_info *node)
+{
     FOR_EACH (skew, &topology->skews) {
         const char *domain = labels_get(&node->labels, skew->spread->topology_key);
         int64_t needed = skew->counts_itself ? 1 : 0;
@@ -201,6 +244,17 @@ const char *topology_objection(const struct topology *topology, const struct nod
             return skew->rule;
     }
     return NULL;
+}
+
+bool topology_admits(const struct topology *topology, const struct node_info *node)
+{
+    return !broken_term(topology, node) && !broken_spread(topology, node);
+}
+
+const char *topology_objection(const struct topology *topology, const struct node_info *node)
+{
+    struct rule *rule = broken_term(topology, node);
+    return rule ? rule_words(topology->arena, rule) : broken_spread(topology, node);
 }
 
 /* Fails if a node is in no domain. */

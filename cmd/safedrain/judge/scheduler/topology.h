@@ -6,6 +6,8 @@
 struct topology;
 
 struct topology *topology_new(struct arena *arena, const struct scheduling_context *context);
+const struct scheduling_context *topology_context(const struct topology *topology);
+bool topology_admits(const struct topology *topology, const struct node_info *node);
 /* The rule that closes `node`, in words; or NULL. */
 const char *topology_objection(const struct topology *topology, const struct node_info *node);
 
