@@ -12,12 +12,15 @@ enum {
     MOST_PASSES = 3
 };
 
-/* Plans for the pods in `state`, and adds a pass to the result. NULL if a read failed. */
+/* Plans for the pods in `state`, and adds a pass to the result. NULL if that failed. */
 static struct drain_plan *make_plan(struct drain *drain, struct cluster_state *state)
 {
     if (!gather_surroundings(drain, state))
         return NULL;
+    state->cluster.interrupt = interrupt_by(drain->client);
     struct drain_plan *plan = plan_drain(drain->arena, drain->config, state);
+    if (!plan_is_whole(drain->run, drain->client))
+        return NULL;
     VEC_ADD(drain->arena, &drain->result->passes, drain_progress_new(plan));
     return plan;
 }

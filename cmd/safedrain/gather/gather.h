@@ -10,6 +10,13 @@ extern const char *const skip_for_forecast[];
 
 /* nodes.c: reads the selected nodes, with their managedFields, into the result. */
 bool gather_nodes(struct drain *drain);
+void report_node_not_found(const struct drain *drain, const char *name);
+void report_no_node_matches(const struct drain *drain);
+
+/* interrupt.c: ends a forecast at a signal, or at the client's deadline. */
+struct interrupt interrupt_by(const struct client *client);
+/* For after planning: false if such an interrupt has come. It reports a deadline. */
+bool plan_is_whole(struct run *run, const struct client *client);
 
 /* preflight.c: a state that holds just the pods on the drained nodes; NULL on failure. */
 struct cluster_state *gather_node_pods(const struct drain *drain);

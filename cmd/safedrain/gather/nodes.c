@@ -17,17 +17,17 @@ static struct read_result list_nodes(const struct drain *drain, struct query que
     return result;
 }
 
-static void report_no_match(const struct drain *drain)
+void report_no_node_matches(const struct drain *drain)
 {
     struct findings findings = {0};
     struct finding *finding =
         finding_add(drain->arena, &findings, &NODE_NOT_FOUND, (struct object_ref){0},
-                    "Nothing was changed: no node matches '%s'.", drain->selection->labels);
+                    "Nothing was changed: no node matches '%s'.", text_or(drain->selection->labels, ""));
     finding->command = "kubectl get nodes --show-labels";
     report_add(&drain->run->report, &findings);
 }
 
-static void report_not_found(const struct drain *drain, const char *name)
+void report_node_not_found(const struct drain *drain, const char *name)
 {
     struct arena *arena = drain->arena;
     struct read_result all = list_nodes(drain, (struct query){.metadata_only = true});
@@ -51,7 +51,7 @@ static bool read_selected(struct drain *drain)
     if (selected.failure)
         return run_fail_request(drain->run, selected.status, selected.failure, "list nodes");
     if (!selected.items.count) {
-        report_no_match(drain);
+        report_no_node_matches(drain);
         return false;
     }
     drain->node_objects = selected.items;
@@ -75,7 +75,7 @@ static bool read_named(struct drain *drain)
         if (results[i].object)
             VEC_ADD(arena, &drain->node_objects, results[i].object);
         else
-            report_not_found(drain, names->items[i]);
+            report_node_not_found(drain, names->items[i]);
     }
     return drain->node_objects.count == names->count;
 }

@@ -2,6 +2,8 @@
  * Reading all that a plan depends on, in three round trips: the nodes' pods, what those pods name,
  * and what those objects name in turn.
  */
+#include "cmd/safedrain/gather/preflight.h"
+
 #include "cmd/safedrain/gather/capacity.h"
 #include "cmd/safedrain/gather/dependencies.h"
 #include "cmd/safedrain/gather/gather.h"
@@ -18,26 +20,25 @@ const char *const skip_for_forecast[] = {
     "containers.volumeMounts", "spec.volumes",  NULL,
 };
 
+/* A survey keeps the owners of every pod, so it leaves out what is large. */
+#define SKIP_LAST_APPLIED "annotations.kubectl.kubernetes.io/last-applied-configuration"
+static const char *const skip_in_owners[] = {SKIP_MANAGED_FIELDS, SKIP_LAST_APPLIED, NULL};
+static const char *const skip_in_deployments[] = {SKIP_MANAGED_FIELDS, SKIP_LAST_APPLIED,
+                                                  "spec.template", NULL};
+
 /* Owners that need no discovery. */
 static const struct resource *const usual_owners[] = {
     &REPLICA_SETS, &STATEFUL_SETS, &DAEMON_SETS, &DEPLOYMENTS, &JOBS, &NODES,
 };
 
-struct preflight {
-    const struct drain_config *config;
-    struct cluster_state *state;
-    struct loader loader;
-    struct discovery *discovery; /* NULL while every owner is a usual one */
-};
-
-static struct preflight preflight_for(const struct drain *drain, struct cluster_state *state)
+struct preflight preflight_for(const struct drain *drain, struct cluster_state *state)
 {
     struct loader loader = {
         .client = drain->client,
         .snapshot = &state->snapshot,
         .page_size = drain->config->page_size,
     };
-    return (struct preflight){.config = drain->config, .state = state, .loader = loader};
+    return (struct preflight){.config = drain->config, .state = state, .batch.loader = loader};
 }
 
 static void keep_node_pod(void *state, const struct value *item)
@@ -70,14 +71,6 @@ static void keep_namespace(void *cluster, const struct value *item)
     cluster_nodes_add_namespace(cluster, item);
 }
 
-static int by_name(const void *a, const void *b)
-{
-    const struct pod *left = ((const struct node_pod *)a)->pod;
-    const struct pod *right = ((const struct node_pod *)b)->pod;
-    int order = text_compare(left->namespace, right->namespace);
-    return order ? order : text_compare(left->name, right->name);
-}
-
 struct cluster_state *gather_node_pods(const struct drain *drain)
 {
     struct arena *arena = drain->arena;
@@ -101,21 +94,30 @@ struct cluster_state *gather_node_pods(const struct drain *drain)
             return NULL;
         }
     }
-    VEC_SORT(&state->node_pods, by_name);
+    cluster_state_sort_node_pods(state);
     return state;
 }
 
-static void load_by_name(const struct preflight *preflight, const struct resource *resource,
+static void load_by_name(struct preflight *preflight, const struct resource *resource,
                          const char *namespace, const char *name)
 {
-    load_object(&preflight->loader,
-                (struct query){.resource = resource, .namespace = namespace, .name = name});
+    batch_load(&preflight->batch,
+               (struct query){.resource = resource, .namespace = namespace, .name = name});
 }
 
-static void load_all_in(const struct preflight *preflight, const struct resource *resource,
+static void load_all_in(struct preflight *preflight, const struct resource *resource,
                         const char *namespace)
 {
-    load_list(&preflight->loader, (struct query){.resource = resource, .namespace = namespace});
+    batch_load(&preflight->batch, (struct query){.resource = resource, .namespace = namespace});
+}
+
+static struct query owner_query(const struct preflight *preflight, const struct resource *resource,
+                                const char *namespace, const char *name)
+{
+    struct query query = {.resource = resource, .namespace = namespace, .name = name};
+    if (preflight->batch.collects)
+        query.skip = resource == &DEPLOYMENTS ? skip_in_deployments : skip_in_owners;
+    return query;
 }
 
 static const struct resource *usual_resource(const struct owner_ref *owner)
@@ -130,8 +132,8 @@ static void discover_if_unusual(struct preflight *preflight, const struct owner_
 {
     if (preflight->discovery || usual_resource(owner))
         return;
-    preflight->discovery = discovery_start(preflight->state->arena, preflight->loader.client);
-    kube_wait(preflight->loader.client);
+    preflight->discovery = discovery_start(preflight->state->snapshot.arena, preflight->batch.loader.client);
+    kube_wait(preflight->batch.loader.client);
 }
 
 /* NULL if the kind is not served, or if `result` says why that is not known. */
@@ -151,13 +153,13 @@ static const struct resource *find_resource(const struct preflight *preflight,
     resource = discovery_find_kind(discovery, owner->group, NULL, owner->kind);
     if (!resource && discovery_is_stale(discovery, owner->group)) {
         result->status = 503;
-        result->failure = text_format(preflight->state->arena, "the API %s is down", owner->group);
+        result->failure = text_format(preflight->state->snapshot.arena, "the API %s is down", owner->group);
     }
     return resource;
 }
 
 /* Call discover_if_unusual first. */
-static void load_owner(const struct preflight *preflight, const struct owner_ref *owner,
+static void load_owner(struct preflight *preflight, const struct owner_ref *owner,
                        const char *namespace)
 {
     struct cluster_state *state = preflight->state;
@@ -167,8 +169,8 @@ static void load_owner(const struct preflight *preflight, const struct owner_ref
     const struct resource *resource = find_resource(preflight, owner, result);
     if (!resource)
         return;
-    struct query query = {.resource = resource, .namespace = namespace, .name = owner->name};
-    read_object(state->arena, preflight->loader.client, query, result);
+    struct batch_read read = {.query = owner_query(preflight, resource, namespace, owner->name)};
+    batch_add(&preflight->batch, &read, result);
 }
 
 struct cluster_state *gather_owners(const struct drain *drain, const struct owed_list *workloads)
@@ -183,7 +185,7 @@ struct cluster_state *gather_owners(const struct drain *drain, const struct owed
     return preflight.state;
 }
 
-static void load_what_pod_names(const struct preflight *preflight, const struct node_pod *node_pod)
+static void load_what_pod_names(struct preflight *preflight, const struct node_pod *node_pod)
 {
     const struct pod *pod = node_pod->pod;
     FOR_EACH (owner, &pod->owners)
@@ -193,48 +195,28 @@ static void load_what_pod_names(const struct preflight *preflight, const struct 
         load_by_name(preflight, &VOLUME_CLAIMS, pod->namespace, *claim);
     load_all_in(preflight, &DISRUPTION_BUDGETS, pod->namespace);
     load_all_in(preflight, &RESOURCE_QUOTAS, pod->namespace);
-    if (preflight->config->surge) {
+    /* Where a budget refuses the drain, --surge is advised only if it is known to apply. */
+    if (preflight->config->surge || preflight->config->is_unattended) {
         load_all_in(preflight, &SERVICES, pod->namespace);
         load_all_in(preflight, &NETWORK_POLICIES, pod->namespace);
     }
 }
 
-/* A dry run on its way into a result. */
-struct open_dry_run {
-    struct arena *arena;
-    struct read_result *result;
-};
-
-static void on_dry_run(void *context, const struct kube_reply *reply)
+static void try_replacement(struct preflight *preflight, const struct node_pod *node_pod)
 {
-    const struct open_dry_run *dry_run = context;
-    dry_run->result->status = reply->status;
-    if (kube_ok(reply))
-        dry_run->result->object = value_copy(dry_run->arena, reply->body);
-    else
-        dry_run->result->failure = text_copy(dry_run->arena, reply->message);
-}
-
-static void try_replacement(const struct preflight *preflight, const struct node_pod *node_pod)
-{
-    static const char *const skip[] = {SKIP_MANAGED_FIELDS, NULL};
     struct cluster_state *state = preflight->state;
     struct arena *scratch = arena_new();
     struct replacement replacement =
         replacement_for(scratch, state, node_pod->pod, node_pod->object);
     struct read_result *result = snapshot_open(&state->snapshot, dry_run_key(replacement.origin));
     if (result) {
-        result->permission = (struct access){.verb = "create", .resource = &PODS};
-        struct open_dry_run *dry_run = NEW(state->arena, struct open_dry_run);
-        *dry_run = (struct open_dry_run){state->arena, result};
-        struct kube_request request = {
-            .method = "POST",
-            .path = collection_path(scratch, &PODS, node_pod->pod->namespace, "?dryRun=All"),
-            .body = replacement.pod,
-            .skip = skip,
-            .keep_warnings = true,
+        struct batch_read read = {
+            .query = {.resource = &PODS,
+                      .namespace = node_pod->pod->namespace,
+                      .skip = skip_for_forecast},
+            .create = replacement.pod,
         };
-        kube_send(preflight->loader.client, &request, on_dry_run, dry_run);
+        batch_add(&preflight->batch, &read, result);
     }
     arena_free(scratch);
 }
@@ -260,13 +242,13 @@ static bool needs_forecast(const struct preflight *preflight)
     return false;
 }
 
-static void load_what_those_name(const struct preflight *preflight, const struct node_pod *node_pod)
+static void load_what_those_name(struct preflight *preflight, const struct node_pod *node_pod)
 {
     const struct pod *pod = node_pod->pod;
     struct cluster_state *state = preflight->state;
     struct owner deployment = cluster_state_deployment(state, pod);
     if (deployment.ref)
-        load_by_name(preflight, &DEPLOYMENTS, pod->namespace, deployment.ref->name);
+        batch_load(&preflight->batch, owner_query(preflight, &DEPLOYMENTS, pod->namespace, deployment.ref->name));
     if (preflight->config->like_kubectl)
         return;
     struct strings claims = pod_claims(state->arena, node_pod->object, false);
@@ -275,14 +257,14 @@ static void load_what_those_name(const struct preflight *preflight, const struct
         if (!volume)
             continue;
         load_by_name(preflight, &VOLUMES, NULL, volume);
-        load_each(&preflight->loader, (struct query){.resource = &CSI_NODES}, keep_csi_node,
+        load_each(&preflight->batch.loader, (struct query){.resource = &CSI_NODES}, keep_csi_node,
                   &state->cluster);
     }
     if (!may_be_awaited(preflight->config, pod))
         return;
     try_replacement(preflight, node_pod);
-    load_dependencies(&preflight->loader, state, node_pod);
-    load_operators(&preflight->loader, state, pod);
+    load_dependencies(&preflight->batch, state, node_pod);
+    load_operators(&preflight->batch.loader, state, pod);
 }
 
 static bool has_pod_in(const struct cluster_state *state, const char *namespace)
@@ -294,7 +276,7 @@ static bool has_pod_in(const struct cluster_state *state, const char *namespace)
 }
 
 /* Only the Services that a pod on the drained nodes could be behind. */
-static void load_webhook_services(const struct preflight *preflight, const struct resource *kind)
+static void load_webhook_services(struct preflight *preflight, const struct resource *kind)
 {
     const struct read_result *configs = snapshot_get(&preflight->state->snapshot, kind, NULL, NULL);
     FOR_EACH (config, &configs->items) {
@@ -307,14 +289,18 @@ static void load_webhook_services(const struct preflight *preflight, const struc
     }
 }
 
+void load_namespaces(const struct loader *loader, struct cluster_nodes *cluster)
+{
+    struct query namespaces = {.resource = &NAMESPACES, .metadata_only = true};
+    load_each(loader, namespaces, keep_namespace, cluster);
+}
+
 static void load_cluster_settings(const struct preflight *preflight)
 {
-    const struct loader *loader = &preflight->loader;
-    struct cluster_nodes *cluster = &preflight->state->cluster;
+    const struct loader *loader = &preflight->batch.loader;
     struct query nodes = {.resource = &NODES, .skip = skip_for_forecast};
-    struct query namespaces = {.resource = &NAMESPACES, .metadata_only = true};
     load_each(loader, nodes, keep_node, preflight->state);
-    load_each(loader, namespaces, keep_namespace, cluster);
+    load_namespaces(loader, &preflight->state->cluster);
     load_webhooks(loader);
     load_hidden_capacity(loader, preflight->state);
 }
@@ -330,7 +316,7 @@ static void load_all_pods(const struct preflight *preflight)
         .fields = UNFINISHED_PODS,
         .skip = skip_for_forecast,
     };
-    load_each(&preflight->loader, query, keep_pod, preflight->state);
+    load_each(&preflight->batch.loader, query, keep_pod, preflight->state);
 }
 
 /* Returns a result for each of the state's other drains. */
@@ -347,7 +333,7 @@ static const struct read_result *load_pods_of_other_drains(const struct prefligh
             .skip = skip_for_forecast,
             .page_size = preflight->config->page_size,
         };
-        read_list(state->arena, preflight->loader.client, query, keep_other_pod, state,
+        read_list(state->arena, preflight->batch.loader.client, query, keep_other_pod, state,
                   &results[i]);
     }
     return results;
@@ -369,11 +355,12 @@ static void finish_cluster(struct cluster_state *state, const struct read_result
         state->cluster.autoscaled = true;
 }
 
-/* A plan may lack what was refused, but not what got no answer. */
-static bool check_answers(const struct drain *drain, const struct cluster_state *state)
+bool preflight_check_answers(const struct drain *drain, const struct cluster_state *state)
 {
     FOR_EACH (entry, &state->snapshot.results) {
         const struct read_result *result = entry->value;
+        if (!result->failure)
+            continue;
         struct admission admission =
             admission_classify(drain->arena, result->status, result->failure);
         if (admission.outcome == ADMISSION_NO_ANSWER || result->status == 401)
@@ -382,32 +369,45 @@ static bool check_answers(const struct drain *drain, const struct cluster_state 
     return true;
 }
 
+void preflight_first_round(struct preflight *preflight)
+{
+    const struct cluster_state *state = preflight->state;
+    FOR_EACH (node_pod, &state->node_pods)
+        FOR_EACH (owner, &node_pod->pod->owners)
+            discover_if_unusual(preflight, owner);
+    if (needs_forecast(preflight))
+        load_cluster_settings(preflight);
+    FOR_EACH (node_pod, &state->node_pods)
+        load_what_pod_names(preflight, node_pod);
+}
+
+void preflight_second_round(struct preflight *preflight)
+{
+    load_all_pods(preflight);
+    load_webhook_services(preflight, &MUTATING_WEBHOOKS);
+    load_webhook_services(preflight, &VALIDATING_WEBHOOKS);
+    FOR_EACH (node_pod, &preflight->state->node_pods)
+        load_what_those_name(preflight, node_pod);
+}
+
+void preflight_finish(struct preflight *preflight)
+{
+    const struct read_result *other_drains = load_pods_of_other_drains(preflight);
+    batch_finish(&preflight->batch);
+    finish_cluster(preflight->state, other_drains);
+}
+
 void read_surroundings(const struct drain *drain, struct cluster_state *state)
 {
     struct preflight preflight = preflight_for(drain, state);
-    FOR_EACH (node_pod, &state->node_pods)
-        FOR_EACH (owner, &node_pod->pod->owners)
-            discover_if_unusual(&preflight, owner);
-
-    if (needs_forecast(&preflight))
-        load_cluster_settings(&preflight);
-    FOR_EACH (node_pod, &state->node_pods)
-        load_what_pod_names(&preflight, node_pod);
-    kube_wait(drain->client);
-
-    load_all_pods(&preflight);
-    const struct read_result *other_drains = load_pods_of_other_drains(&preflight);
-    load_webhook_services(&preflight, &MUTATING_WEBHOOKS);
-    load_webhook_services(&preflight, &VALIDATING_WEBHOOKS);
-    FOR_EACH (node_pod, &state->node_pods)
-        load_what_those_name(&preflight, node_pod);
-    kube_wait(drain->client);
-
-    finish_cluster(state, other_drains);
+    preflight_first_round(&preflight);
+    batch_finish(&preflight.batch);
+    preflight_second_round(&preflight);
+    preflight_finish(&preflight);
 }
 
 bool gather_surroundings(const struct drain *drain, struct cluster_state *state)
 {
     read_surroundings(drain, state);
-    return check_answers(drain, state);
+    return preflight_check_answers(drain, state);
 }

@@ -11,26 +11,27 @@ struct demand {
     struct pod_plans moved;
 };
 
-static const struct budgets *budgets_in(struct drain_plan *plan, struct map *parsed,
-                                        const char *namespace)
+static const struct budgets *budgets_in(struct drain_plan *plan, const char *namespace)
 {
-    struct budgets *budgets = map_get(parsed, namespace);
-    if (budgets)
-        return budgets;
+    struct cluster_state *state = plan->state;
     const struct read_result *result =
-        snapshot_get(&plan->state->snapshot, &DISRUPTION_BUDGETS, namespace, NULL);
+        snapshot_get(&state->snapshot, &DISRUPTION_BUDGETS, namespace, NULL);
     if (result->failure)
         plan_report_unchecked(plan, result, "disruption budgets, which the server still enforces");
-    budgets = NEW(plan->arena, struct budgets);
+    struct budgets *budgets = map_get(&state->budgets, namespace);
+    if (budgets)
+        return budgets;
+    struct arena *arena = state->snapshot.arena;
+    budgets = NEW(arena, struct budgets);
     FOR_EACH (item, &result->items)
-        VEC_ADD(plan->arena, budgets, budget_from(plan->arena, *item));
-    map_set(plan->arena, parsed, namespace, budgets);
+        VEC_ADD(arena, budgets, budget_from(arena, *item));
+    map_set(arena, &state->budgets, text_copy(arena, namespace), budgets);
     return budgets;
 }
 
-void assign_budget(struct drain_plan *plan, struct pod_plan *planned, struct map *parsed)
+void assign_budget(struct drain_plan *plan, struct pod_plan *planned)
 {
-    const struct budgets *budgets = budgets_in(plan, parsed, planned->pod->namespace);
+    const struct budgets *budgets = budgets_in(plan, planned->pod->namespace);
     struct strings names = {0};
     FOR_EACH (budget, budgets) {
         if (budget_covers(*budget, planned->pod)) {

@@ -3,9 +3,8 @@
 
 #include "cmd/safedrain/model/plan.h"
 
-/* Sets planned->budget. `parsed` keeps the budgets of each namespace, so that they are read once.
- */
-void assign_budget(struct drain_plan *plan, struct pod_plan *planned, struct map *parsed);
+/* Sets planned->budget. */
+void assign_budget(struct drain_plan *plan, struct pod_plan *planned);
 void check_budgets(struct drain_plan *plan);
 /* Replaces the advice of a finding about a closed budget, if --surge would get the pod past it. */
 void advise_surge_past_budget(struct arena *arena, const struct drain_config *config,

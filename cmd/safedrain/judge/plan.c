@@ -96,7 +96,7 @@ static bool may_return(const struct drain_plan *plan, const struct pod_plan *pla
 }
 
 /* A pod starts as ACTION_MOVE, and each check may change that. */
-static void plan_pod(struct drain_plan *plan, struct pod_plan *planned, struct map *budgets)
+static void plan_pod(struct drain_plan *plan, struct pod_plan *planned)
 {
     const struct pod *pod = planned->pod;
     check_filters(plan, planned);
@@ -118,7 +118,7 @@ static void plan_pod(struct drain_plan *plan, struct pod_plan *planned, struct m
         check_deleted_claims(plan, planned);
     planned->may_return = may_return(plan, planned);
     if (!plan->config->disable_eviction)
-        assign_budget(plan, planned, budgets);
+        assign_budget(plan, planned);
 }
 
 static void mark_refusals(struct drain_plan *plan)
@@ -181,7 +181,6 @@ struct drain_plan *plan_drain(struct arena *arena, const struct drain_config *co
     FOR_EACH (node, &state->nodes)
         map_set(arena, &plan->nodes, text_or(value_text(*node, "metadata.name"), ""), *node);
 
-    struct map budgets = {0};
     FOR_EACH (node_pod, &state->node_pods) {
         struct pod_plan *planned = NEW(arena, struct pod_plan);
         *planned = (struct pod_plan){
@@ -191,7 +190,7 @@ struct drain_plan *plan_drain(struct arena *arena, const struct drain_config *co
         };
         VEC_ADD(arena, &plan->pods, planned);
         map_set(arena, &plan->by_uid, planned->pod->uid, planned);
-        plan_pod(plan, planned, &budgets);
+        plan_pod(plan, planned);
     }
     check_jobs(plan);
     check_replacements(plan);

@@ -171,8 +171,11 @@ static void check_creation(struct drain_plan *plan, struct pod_plan *planned)
 static void mark_drained(struct drain_plan *plan)
 {
     struct cluster_nodes *cluster = &plan->state->cluster;
-    FOR_EACH (node, &cluster->nodes)
-        (*node)->drained = map_has(&plan->nodes, (*node)->name);
+    FOR_EACH (entry, &plan->nodes) {
+        struct node_info *node = map_get(&cluster->by_name, entry->key);
+        if (node)
+            node->drained = true;
+    }
     FOR_EACH (planned, &plan->pods) {
         struct pod_info *info = cluster_nodes_find_pod(cluster, (*planned)->pod);
         if (info && (*planned)->action != ACTION_STAY)

@@ -14,7 +14,7 @@ struct cluster_state *cluster_state_new(struct arena *arena, millis wall)
     return state;
 }
 
-struct pod *cluster_state_add_node_pod(struct cluster_state *state, const struct value *object)
+struct pod *cluster_state_take_node_pod(struct cluster_state *state, const struct value *object)
 {
     struct pod *pod = pod_from(state->arena, object);
     /* A pod that served until an earlier run evicted it still needs its replacement. */
@@ -26,8 +26,26 @@ struct pod *cluster_state_add_node_pod(struct cluster_state *state, const struct
     if (pod->withdrawn)
         pod->ready = true;
     VEC_ADD(state->arena, &state->node_pods,
-            (struct node_pod){pod, value_copy(state->arena, object)});
+            (struct node_pod){pod, object});
     return pod;
+}
+
+struct pod *cluster_state_add_node_pod(struct cluster_state *state, const struct value *object)
+{
+    return cluster_state_take_node_pod(state, value_copy(state->arena, object));
+}
+
+static int by_name(const void *a, const void *b)
+{
+    const struct pod *left = ((const struct node_pod *)a)->pod;
+    const struct pod *right = ((const struct node_pod *)b)->pod;
+    int order = text_compare(left->namespace, right->namespace);
+    return order ? order : text_compare(left->name, right->name);
+}
+
+void cluster_state_sort_node_pods(struct cluster_state *state)
+{
+    VEC_SORT(&state->node_pods, by_name);
 }
 
 static bool is_drained(const struct cluster_state *state, const char *name)
@@ -83,15 +101,40 @@ void cluster_state_add_other_pod(struct cluster_state *state, const struct value
     }
 }
 
-void cluster_state_add_pod(struct cluster_state *state, const struct value *pod)
+void cluster_state_forget_drain_of(struct cluster_state *state, const char *node)
 {
-    cluster_nodes_add_pod(&state->cluster, pod);
+    const struct other_drain *own = NULL;
+    FOR_EACH (drain, &state->other_drains)
+        if (text_equal((*drain)->node, node))
+            own = *drain;
+    if (!own)
+        return;
+    struct cluster_state kept = {0};
+    FOR_EACH (drain, &state->other_drains)
+        if (*drain != own)
+            VEC_ADD(state->arena, &kept.other_drains, *drain);
+    FOR_EACH (owed, &state->owed_pods)
+        if (owed->drain != own)
+            VEC_ADD(state->arena, &kept.owed_pods, *owed);
+    state->other_drains = kept.other_drains;
+    state->owed_pods = kept.owed_pods;
+}
+
+void cluster_state_note_pod(struct cluster_state *state, const struct value *pod)
+{
+    cluster_nodes_count_pod(&state->cluster, pod);
     if (text_is_empty(value_text(pod, "spec.nodeName")))
         cluster_state_add_unbound_pod(state, pod);
     if (!pod_is_ready(pod) && !pod_is_finished(pod))
         VEC_ADD(state->arena, &state->unready, pod_from(state->arena, pod));
     if (surge_record_from(state->arena, pod) && !object_is_terminating(pod))
         VEC_ADD(state->arena, &state->surged, pod_from(state->arena, pod));
+}
+
+void cluster_state_add_pod(struct cluster_state *state, const struct value *pod)
+{
+    cluster_state_note_pod(state, pod);
+    cluster_nodes_add_pod(&state->cluster, pod);
 }
 
 struct read_key owner_key(const struct owner_ref *owner, const char *namespace)

@@ -47,17 +47,28 @@ struct cluster_state {
     struct {
         VEC(struct owed_pod);
     } owed_pods;
+
+    /* What the judges work out from the snapshot, and keep in its arena for the next plan. */
+    struct map budgets; /* by namespace */
+    struct operator_index *operators;
 };
 
 struct cluster_state *cluster_state_new(struct arena *arena, millis wall);
 struct pod *cluster_state_add_node_pod(struct cluster_state *state, const struct value *object);
+/* The same for an object that lasts as long as the state's arena, and needs no copy. */
+struct pod *cluster_state_take_node_pod(struct cluster_state *state, const struct value *object);
+void cluster_state_sort_node_pods(struct cluster_state *state);
 /* For every node of the cluster, after `nodes` is set; and then for every pod. */
 void cluster_state_add_node(struct cluster_state *state, const struct value *node);
 void cluster_state_add_pod(struct cluster_state *state, const struct value *pod);
+/* All that cluster_state_add_pod does, except that the pod takes no room. */
+void cluster_state_note_pod(struct cluster_state *state, const struct value *pod);
 /* For a pod without a node. cluster_state_add_pod calls it. */
 void cluster_state_add_unbound_pod(struct cluster_state *state, const struct value *object);
 /* For every pod on the node of another drain. */
 void cluster_state_add_other_pod(struct cluster_state *state, const struct value *object);
+/* For a node that is to be drained after all. It makes new lists, and leaves the old ones whole. */
+void cluster_state_forget_drain_of(struct cluster_state *state, const char *node);
 
 /* Where the snapshot keeps an owner, whose resource may not be known. */
 struct read_key owner_key(const struct owner_ref *owner, const char *namespace);

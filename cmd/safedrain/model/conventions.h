@@ -9,6 +9,8 @@
 #define DO_NOT_DISRUPT "karpenter.sh/do-not-disrupt"
 #define DRAIN_LABEL "cluster.x-k8s.io/drain"
 #define KARPENTER_POOL_LABEL "karpenter.sh/nodepool"
+/* Admission adds this volume, and the control plane keeps its ConfigMaps in every namespace. */
+#define TOKEN_VOLUME_PREFIX "kube-api-access-"
 
 enum owner_behavior {
     OWNER_UNFAMILIAR,

@@ -1,9 +1,7 @@
 #include "cmd/safedrain/model/dependencies.h"
 
+#include "cmd/safedrain/model/conventions.h"
 #include "cmd/safedrain/model/replacement.h"
-
-/* Admission adds this volume, and the control plane keeps its ConfigMaps in every namespace. */
-#define TOKEN_VOLUME_PREFIX "kube-api-access-"
 
 enum place {
     IN_ENV,

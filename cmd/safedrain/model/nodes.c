@@ -191,7 +191,6 @@ void cluster_nodes_put_pod(struct cluster_nodes *cluster, const char *node_name,
 
 void cluster_nodes_add_pod(struct cluster_nodes *cluster, const struct value *pod)
 {
-    cluster_nodes_count_pod(cluster, pod);
     const char *node_name = value_text(pod, "spec.nodeName");
     if (text_is_empty(node_name) || pod_is_finished(pod))
         return;

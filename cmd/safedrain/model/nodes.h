@@ -104,8 +104,9 @@ void cluster_nodes_add_node(struct cluster_nodes *cluster, const struct value *o
 void cluster_nodes_add_csi_node(struct cluster_nodes *cluster, const struct value *csi_node);
 void cluster_nodes_add_pod(struct cluster_nodes *cluster, const struct value *pod);
 void cluster_nodes_add_namespace(struct cluster_nodes *cluster, const struct value *namespace);
-/* The two halves of cluster_nodes_add_pod. The second keeps `pod` itself. */
+/* Adds the pod to the census of its controller. */
 void cluster_nodes_count_pod(struct cluster_nodes *cluster, const struct value *pod);
+/* As cluster_nodes_add_pod, and it keeps `pod` itself. */
 void cluster_nodes_put_pod(struct cluster_nodes *cluster, const char *node_name,
                            struct pod_info *pod);
 /* For a pod that is really there, outside of a forecast. With NULL for `node`, it just goes. */

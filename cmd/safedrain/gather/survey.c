@@ -1,0 +1,139 @@
+#include "cmd/safedrain/gather/survey.h"
+
+#include "cmd/safedrain/gather/gather.h"
+#include "cmd/safedrain/gather/preflight.h"
+
+static const char *const skip_in_nodes[] = {"status.images", "status.nodeInfo", NULL};
+
+/* No judge reads these, and they would keep replicas from sharing their status. */
+static const char *const skip_in_pods[] = {
+    SKIP_MANAGED_FIELDS,
+    "status.hostIP",
+    "status.hostIPs",
+    "status.podIP",
+    "status.podIPs",
+    "containerStatuses.containerID",
+    "containerStatuses.volumeMounts",
+    "initContainerStatuses.containerID",
+    "initContainerStatuses.volumeMounts",
+    "running.startedAt",
+    "terminated.containerID",
+    "terminated.startedAt",
+    "terminated.finishedAt",
+    NULL,
+};
+
+struct node_filter {
+    struct survey *survey;
+    struct map names; /* empty if the nodes are selected by their labels */
+    struct selector labels;
+};
+
+static bool is_selected(const struct node_filter *filter, const struct value *node)
+{
+    if (filter->names.count)
+        return map_has(&filter->names, value_text(node, "metadata.name"));
+    FOR_EACH (requirement, &filter->labels)
+        if (!requirement_holds(requirement, object_label(node, requirement->key)))
+            return false;
+    return true;
+}
+
+static void keep_node(void *context, const struct value *node)
+{
+    const struct node_filter *filter = context;
+    survey_add_node(filter->survey, node, is_selected(filter, node));
+}
+
+static void keep_pod(void *survey, const struct value *pod)
+{
+    survey_add_pod(survey, pod);
+}
+
+static bool found_selection(const struct drain *drain, const struct survey *survey)
+{
+    const struct strings *names = &drain->selection->names;
+    FOR_EACH (name, names)
+        if (!map_has(&survey->by_name, *name))
+            report_node_not_found(drain, *name);
+    if (!names->count && !survey->nodes.count)
+        report_no_node_matches(drain);
+    return survey->nodes.count && survey->nodes.count >= names->count;
+}
+
+static bool read_nodes(const struct drain *drain, const struct loader *loader,
+                       struct survey *survey)
+{
+    struct node_filter filter = {.survey = survey};
+    struct error ignored; /* the flags have been checked */
+    selector_parse(survey->arena, text_or(drain->selection->labels, ""), &filter.labels, &ignored);
+    FOR_EACH (name, &drain->selection->names)
+        map_add_key(survey->arena, &filter.names, *name);
+    struct query query = {.resource = &NODES, .skip = skip_in_nodes};
+    const struct read_result *nodes = load_each(loader, query, keep_node, &filter);
+    kube_wait(drain->client);
+    if (nodes->failure)
+        return run_fail_request(drain->run, nodes->status, nodes->failure, "list nodes");
+    return found_selection(drain, survey);
+}
+
+static bool read_pods(const struct drain *drain, const struct loader *loader, struct survey *survey)
+{
+    struct query query = {.resource = &PODS, .fields = UNFINISHED_PODS, .skip = skip_in_pods};
+    const struct read_result *pods = load_each(loader, query, keep_pod, survey);
+    load_namespaces(loader, &survey->state->cluster);
+    kube_wait(drain->client);
+    if (pods->failure)
+        return run_fail_request(drain->run, pods->status, pods->failure, "list pods");
+    return true;
+}
+
+static void for_each_node(struct preflight *preflight, struct survey *survey,
+                          void (*round)(struct preflight *preflight))
+{
+    FOR_EACH (node, &survey->nodes) {
+        if (cluster_is_interrupted(&survey->state->cluster))
+            break;
+        survey_unpack(survey, *node);
+        round(preflight);
+        survey_put_away(survey);
+    }
+}
+
+static bool read_all(const struct drain *drain, struct survey *survey)
+{
+    struct preflight preflight = preflight_for(drain, survey->state);
+    preflight.batch.collects = true;
+    if (!read_nodes(drain, &preflight.batch.loader, survey))
+        return false;
+    if (!read_pods(drain, &preflight.batch.loader, survey))
+        return false;
+    for_each_node(&preflight, survey, preflight_first_round);
+    bool is_in_time = plan_is_whole(drain->run, drain->client);
+    batch_finish(&preflight.batch);
+    if (!is_in_time || !preflight_check_answers(drain, survey->state))
+        return false;
+    for_each_node(&preflight, survey, preflight_second_round);
+    is_in_time = plan_is_whole(drain->run, drain->client);
+    preflight_finish(&preflight);
+    return is_in_time && preflight_check_answers(drain, survey->state);
+}
+
+struct survey *gather_survey(struct run *run, struct client *client,
+                             const struct drain_config *config,
+                             const struct node_selection *selection)
+{
+    struct survey *survey = survey_new(clock_wall());
+    survey->state->cluster.interrupt = interrupt_by(client);
+    struct drain drain = {
+        .run = run,
+        .client = client,
+        .config = config,
+        .selection = selection,
+        .arena = survey->arena,
+    };
+    if (read_all(&drain, survey))
+        return survey;
+    survey_free(survey);
+    return NULL;
+}
