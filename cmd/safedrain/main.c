@@ -25,6 +25,10 @@ static void run_safedrain(struct run *run)
     struct client *client = run_connect(run);
     if (!client)
         return;
+    if (flags->check) {
+        check_nodes(run, client, &config, &nodes, flags->group_by);
+        return;
+    }
 
     if (flags->rolling && flags->undo)
         forget_roll(run, client, &config, &nodes);
@@ -38,10 +42,11 @@ static void run_safedrain(struct run *run)
 
 static const struct command safedrain = {
     .summary = SUMMARY,
-    .usage = (const char *const[]){"(NODE... | -l SELECTOR) [flags]", NULL},
+    .usage = (const char *const[]){"(NODE... | -l SELECTOR) [flags]", "--check [NODE... | -l SELECTOR] [flags]", NULL},
     .examples =
         (const struct example[]){
             {"See what a drain would do", "kubectl safedrain node-3 --dry-run"},
+            {"See what blocks the drain of any node", "kubectl safedrain --check"},
             {"Drain with no gap for single replicas", "kubectl safedrain node-3 --surge"},
             {"Afterwards, or to back out", "kubectl safedrain node-3 --undo"},
             {"Patch and reboot a pool, one node after another",

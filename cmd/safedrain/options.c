@@ -28,6 +28,10 @@ const struct option drain_option_table[] = {
     {"wait", 0, OPTION_BOOL, FIELD(wait), NULL, "With --undo, wait for the node and its pods"},
     {"wait-reboot", 0, OPTION_BOOL, FIELD(wait_reboot), NULL, "Also wait for a new boot ID"},
 
+    {"check", 0, OPTION_BOOL, FIELD(check), NULL, "Say which nodes could be drained; default: all",
+     .heading = "Find blockers ahead"},
+    {"group-by", 0, OPTION_TEXT, FIELD(group_by), "LABEL", "Sort the blockers by this label"},
+
     {"rolling", 0, OPTION_BOOL, FIELD(rolling), NULL, "Drain and bring back each node in turn",
      .heading = "Patch a pool"},
     {"exec", 0, OPTION_TEXT, FIELD(exec), "COMMAND", "Run this for each drained node, with $NODE set"},
@@ -84,7 +88,8 @@ static bool check_selection(struct run *run, const struct drain_flags *flags,
 {
     bool has_names = run->arguments.count > 0;
     bool has_selector = !text_is_empty(flags->selector);
-    if (has_names == has_selector)
+    bool takes_all = flags->check && !has_names && !flags->selector;
+    if (has_names == has_selector && !takes_all)
         return run_fail(run, &USAGE, "name the nodes, or select them with -l%s; see --help",
                         has_names ? ", but not both" : "");
     struct selector labels;
@@ -153,6 +158,33 @@ static bool check_return(struct run *run, const struct drain_flags *flags)
     return true;
 }
 
+static bool is_label_key(struct arena *arena, const char *text)
+{
+    struct selector selector;
+    struct error ignored;
+    if (!selector_parse(arena, text, &selector, &ignored) || selector.count != 1)
+        return false;
+    return text_equal(selector.items->key, text);
+}
+
+/* A check is always a dry run. It judges each node as a roll would, with nobody there to help. */
+static bool configure_check(struct run *run, const struct drain_flags *flags,
+                            struct drain_config *config)
+{
+    if (flags->group_by && !flags->check)
+        return run_fail(run, &USAGE, "--group-by goes with --check");
+    if (!flags->check)
+        return true;
+    if (flags->undo || flags->rolling)
+        return run_fail(run, &USAGE, "--check goes with neither --undo nor --rolling; to play a whole roll, use --rolling --dry-run");
+    if (flags->group_by && !is_label_key(run->arena, flags->group_by))
+        return run_fail(run, &USAGE, "--group-by takes the key of one label, such as team, not '%s'",
+                        flags->group_by);
+    config->is_unattended = true;
+    config->is_dry = config->is_server_dry = false;
+    return true;
+}
+
 static const char *format_command(struct arena *arena, struct drain_flags flags,
                                   const struct drain_config *config)
 {
@@ -201,6 +233,8 @@ bool drain_flags_check(struct run *run, const struct drain_flags *flags,
     if (!check_selection(run, flags, config, nodes))
         return false;
     if (!check_values(run, flags) || !check_roll(run, flags) || !check_return(run, flags))
+        return false;
+    if (!configure_check(run, flags, config))
         return false;
     config->bare_command = node_selection_command(run->arena, nodes);
     config->command = format_command(run->arena, *flags, config);

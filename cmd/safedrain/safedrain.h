@@ -13,6 +13,8 @@ struct drain_flags {
     const char *selector, *pod_selector, *dry_run;
 
     bool surge, like_kubectl, undo;
+    bool check;
+    const char *group_by;
     struct strings allowed_owners;
     millis replacement_timeout, endpoint_wait;
     const char *reason;
@@ -28,6 +30,10 @@ extern const struct option drain_option_table[];
 /* options.c: checks the flags and the run's arguments. Reports its own failure. */
 bool drain_flags_check(struct run *run, const struct drain_flags *flags,
                        struct drain_config *config, struct node_selection *nodes);
+
+/* check.c: fills in the report. `group_label` may be NULL. */
+void check_nodes(struct run *run, struct client *client, const struct drain_config *config,
+                 const struct node_selection *nodes, const char *group_label);
 
 /*
  * drain.c: each reads the nodes afresh, and gives its findings to the run's report as they arise.

@@ -35,10 +35,12 @@ struct finding *finding_copy(struct arena *arena, struct findings *findings,
     struct finding copy = *finding;
     const char **texts[] = {&copy.field,     &copy.location.file, &copy.context,
                             &copy.message,   &copy.advice,        &copy.command,
-                            &copy.group_key, &copy.accept.damage, &copy.accept.command};
+                            &copy.group_key, &copy.accept.damage, &copy.accept.command,
+ &copy.node, &copy.group};
     FOR_EACH_IN (text, texts)
         **text = text_copy(arena, **text);
     copy.object = object_ref_copy(arena, finding->object);
+    copy.workload = object_ref_copy(arena, finding->workload);
     copy.details = (struct strings){0};
     FOR_EACH (detail, &finding->details)
         VEC_ADD(arena, &copy.details, text_copy(arena, *detail));

@@ -52,6 +52,10 @@ struct finding {
     struct acceptance accept;
     const char *group_key; /* text output folds findings that share a code and this key */
     bool stays_warning;    /* also under --strict, for a new doubt about what may be healthy */
+
+    /* For JSON, in a run that judges many nodes: where it arose, and whose it is. */
+    const char *node, *group;
+    struct object_ref workload;
 };
 
 struct findings {

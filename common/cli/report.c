@@ -172,6 +172,10 @@ static void put_finding(struct arena *arena, struct value *list, const struct fi
     if (finding->object.kind || finding->object.name)
         object_ref_put(arena, item, "object", finding->object);
     value_put_text(arena, item, "field", finding->field);
+    value_put_text(arena, item, "node", finding->node);
+    if (finding->workload.name)
+        object_ref_put(arena, item, "workload", finding->workload);
+    value_put_text(arena, item, "group", finding->group);
     value_put_text(arena, item, "message", finding->message);
     if (finding->details.count)
         value_put_strings(arena, item, "details", &finding->details);
