@@ -7,30 +7,18 @@
 #include "cmd/safedrain/report/check.h"
 #include "cmd/safedrain/safedrain.h"
 
-/* A drain or a roll that is under way on the node, in words; or NULL. */
-static const char *describe_activity(struct arena *arena, const struct value *node)
-{
-    return cordon_state_of(node) == CORDON_OURS ? text_copy(arena, "cordoned by a drain") : NULL;
-}
-
-static void check_node(struct run *run, struct check *check, struct survey *survey,
-                       const struct drain_config *config, const char *name)
-{
-    struct drain_plan *plan =
-        survey_plan(survey, config, &(struct strings){.items = &name, .count = 1});
-    report_weigh(&run->report, &plan->findings);
-    struct checked_node *node = check_add_node(check, plan);
-    node->activity = describe_activity(check->arena, map_get(&plan->nodes, name));
-}
-
 static bool check_each_node(struct run *run, const struct client *client, struct check *check,
                             struct survey *survey, const struct drain_config *config)
 {
     FOR_EACH (node, &survey->nodes) {
-        check_node(run, check, survey, config, (*node)->name);
+        struct strings names = {.items = &(*node)->name, .count = 1};
+        struct drain_plan *plan = survey_plan(survey, config, &names);
         if (!plan_is_whole(run, client))
             return false;
+        report_weigh(&run->report, &plan->findings);
+        check_add_node(check, plan);
     }
+    check_note_under_way(check, survey);
     check_finish(check);
     return true;
 }

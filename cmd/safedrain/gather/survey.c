@@ -25,24 +25,13 @@ static const char *const skip_in_pods[] = {
 
 struct node_filter {
     struct survey *survey;
-    struct map names; /* empty if the nodes are selected by their labels */
-    struct selector labels;
+    const struct node_selection *selection;
 };
-
-static bool is_selected(const struct node_filter *filter, const struct value *node)
-{
-    if (filter->names.count)
-        return map_has(&filter->names, value_text(node, "metadata.name"));
-    FOR_EACH (requirement, &filter->labels)
-        if (!requirement_holds(requirement, object_label(node, requirement->key)))
-            return false;
-    return true;
-}
 
 static void keep_node(void *context, const struct value *node)
 {
     const struct node_filter *filter = context;
-    survey_add_node(filter->survey, node, is_selected(filter, node));
+    survey_add_node(filter->survey, node, node_selection_has(filter->selection, node));
 }
 
 static void keep_pod(void *survey, const struct value *pod)
@@ -64,11 +53,7 @@ static bool found_selection(const struct drain *drain, const struct survey *surv
 static bool read_nodes(const struct drain *drain, const struct loader *loader,
                        struct survey *survey)
 {
-    struct node_filter filter = {.survey = survey};
-    struct error ignored; /* the flags have been checked */
-    selector_parse(survey->arena, text_or(drain->selection->labels, ""), &filter.labels, &ignored);
-    FOR_EACH (name, &drain->selection->names)
-        map_add_key(survey->arena, &filter.names, *name);
+    struct node_filter filter = {survey, drain->selection};
     struct query query = {.resource = &NODES, .skip = skip_in_nodes};
     const struct read_result *nodes = load_each(loader, query, keep_node, &filter);
     kube_wait(drain->client);

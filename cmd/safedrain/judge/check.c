@@ -105,7 +105,7 @@ static void add_offer(struct check *check, const char *command, const struct off
             VEC_ADD(arena, &total->pods[i], text_copy(arena, *pod));
 }
 
-struct checked_node *check_add_node(struct check *check, const struct drain_plan *plan)
+void check_add_node(struct check *check, const struct drain_plan *plan)
 {
     const struct map_entry *entry = plan->nodes.items;
     struct checked_node node = {
@@ -125,7 +125,6 @@ struct checked_node *check_add_node(struct check *check, const struct drain_plan
     FOR_EACH (offer, &plan->offers)
         add_offer(check, offer->key, offer->value);
     VEC_ADD(check->arena, &check->nodes, node);
-    return VEC_LAST(&check->nodes);
 }
 
 void check_finish(struct check *check)

@@ -1,6 +1,7 @@
 #include "cmd/safedrain/model/survey.h"
 
 #include "cmd/safedrain/model/conventions.h"
+#include "cmd/safedrain/model/roll_mark.h"
 #include "common/data/json.h"
 #include "common/model/pod.h"
 
@@ -57,21 +58,33 @@ static struct value *unpack(struct arena *arena, const char *json)
     return json_parse(arena, json, strlen(json), NULL, &ignored);
 }
 
-void survey_add_node(struct survey *survey, const struct value *node, bool is_selected)
+static void select_node(struct survey *survey, const struct value *object, enum cordon_state cordon)
 {
     struct arena *arena = survey->arena;
+    struct node_info *info = *VEC_LAST(&survey->state->cluster.nodes);
+    struct survey_node *node = NEW(arena, struct survey_node);
+    *node = (struct survey_node){
+        .name = info->name,
+        .json = pack(arena, object),
+        .cordon = cordon,
+        .info = info,
+    };
+    VEC_ADD(arena, &survey->nodes, node);
+    map_set(arena, &survey->by_name, node->name, node);
+}
+
+void survey_add_node(struct survey *survey, const struct value *node, bool is_selected)
+{
     cluster_state_add_node(survey->state, node);
-    if (!is_selected)
-        return;
-    struct survey_node *added = NEW(arena, struct survey_node);
-    added->info = *VEC_LAST(&survey->state->cluster.nodes);
-    added->name = added->info->name;
-    added->cordon = cordon_state_of(node);
-    if (added->cordon == CORDON_NONE)
+    enum cordon_state cordon = cordon_state_of(node);
+    if (cordon == CORDON_NONE)
         value_remove(value_get(node, "metadata"), "managedFields");
-    added->json = pack(arena, node);
-    VEC_ADD(arena, &survey->nodes, added);
-    map_set(arena, &survey->by_name, added->name, added);
+    if (is_selected)
+        select_node(survey, node, cordon);
+    if (object_annotation(node, ROLL_MARK) || object_annotation(node, ROLL_HEARTBEAT)) {
+        value_remove((struct value *)node, "status");
+        VEC_ADD(survey->arena, &survey->rolled, value_copy(survey->arena, node));
+    }
 }
 
 struct value *survey_node_object(struct arena *arena, const struct survey_node *node)

@@ -27,6 +27,7 @@ struct survey {
         VEC(struct survey_node *);
     } nodes; /* the selected ones, in the server's order */
     struct map by_name;
+    struct values rolled; /* the nodes that a roll has marked, selected or not, without status */
 
     struct map parts, infos;     /* what pods share */
     struct arena *unpacked;      /* the state's arena while any node is unpacked; or NULL */
