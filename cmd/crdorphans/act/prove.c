@@ -110,7 +110,8 @@ static void on_dry_run(void *context, const struct kube_reply *reply)
 {
     struct attempt *attempt = context;
     struct proving *proving = attempt->proving;
-    progress_headline("Trying %s: %zu resources", proving->crd->name, ++proving->tried);
+    proving->tried++;
+    progress_headline("Tried %zu resources", proving->tried);
     if (kube_ok(reply))
         return;
     struct admission admission = admission_classify(reply->arena, reply->status, reply->message);
@@ -199,6 +200,8 @@ void prove(struct arena *arena, struct client *client, const struct proof *proof
 {
     struct proving proving = {
         .arena = arena, .client = client, .crd = proof->crd, .copy = crd_from(arena, proof->copy)};
+    progress_set(proof->crd->name, PROGRESS_WAITING, "trying %s on a scratch copy",
+                 text_count(arena, proof->crd->resources, "resource"));
     proof->crd->was_tried = try_all(&proving, proof->copy);
     progress_end();
     if (!proof->crd->was_tried && !signal_received()) {

@@ -154,8 +154,7 @@ static void try_page(struct pass *pass, struct pages *pages)
         kube_send(pages->client, &request, on_dry_run, dry_run);
     }
     kube_wait(pages->client);
-    progress_headline("Checking %s at %s: %zu resources", migration->crd.name, pass->version,
-                      pass->count);
+    progress_headline("Checked %zu resources", pass->count);
 }
 
 static bool try_version(struct run *run, struct client *client, struct migration *migration,
@@ -166,6 +165,8 @@ static bool try_version(struct run *run, struct client *client, struct migration
         .version = version,
         .is_storage = text_equal(version, migration->crd.storage_version),
     };
+    progress_set(migration->crd.name, PROGRESS_WAITING, "trying each write at %s, by a dry run",
+                 version);
     struct pages pages = pages_open(client, migration_query(run->arena, migration, version));
     while (!pass.has_failed && pages_next(&pages))
         try_page(&pass, &pages);
