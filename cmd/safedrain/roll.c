@@ -75,7 +75,7 @@ static const char *check_spreads(struct drain *drain, const struct roll *roll)
 {
     if (signal_received() || !roll_has_progress(roll))
         return NULL;
-    struct spread_survey survey = {.cluster.arena = drain->arena};
+    struct spread_survey survey = {.cluster = cluster_nodes_new(drain->arena)};
     const char *failure = gather_spreads(drain, &survey);
     if (failure)
         return text_format(drain->arena, "Spreads were not checked: %s.", failure);

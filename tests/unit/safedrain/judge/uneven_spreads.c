@@ -25,7 +25,7 @@ Test(uneven_spreads, a_workload_is_reported_once_if_it_is_past_its_skew)
     };
     struct strings rolled = allowing("a");
     FOR_EACH_IN (row, cases) {
-        struct spread_survey survey = {.cluster.arena = scratch()};
+        struct spread_survey survey = {.cluster = cluster_nodes_new(scratch())};
         FOR_EACH_ITEM (object, parse(row->cluster)) {
             if (text_equal(value_text(object, "kind"), "Node"))
                 cluster_nodes_add_node(&survey.cluster, object);
