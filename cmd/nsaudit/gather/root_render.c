@@ -142,8 +142,8 @@ static bool prepare_kustomization(struct workshop *workshop, struct found_root *
             return false;
         directory = path_join(workshop->arena, top, found->path);
     }
-    bool is_changed = found->delivery && value_count(found->delivery->overlay);
-    if (is_changed || !kustomization_file(workshop->arena, found->root.kustomization))
+    bool has_file = kustomization_file(workshop->arena, found->root.kustomization) != NULL;
+    if (found->delivery && (value_count(found->delivery->overlay) || !has_file))
         directory = write_overlay(workshop, found, top, err);
     if (!directory)
         return false;
