@@ -25,10 +25,10 @@ static const char *identity_of(struct arena *arena, const struct found_root *fou
     const char *kind = value_text(object, "kind");
     const char *namespace =
         text_or(value_text(object, "metadata.namespace"), found->root.namespace);
+    const char *name = text_or(value_text(object, "metadata.name"), "");
     if (!found->delivery && pod_template_of(kind, object))
-    namespace = NULL;
-    return text_format(arena, "%s %s %s", kind, text_or(namespace, ""),
-                       text_or(value_text(object, "metadata.name"), ""));
+        return text_format(arena, "%s %s", kind, name);
+    return text_format(arena, "%s %s %s", kind, text_or(namespace, ""), name);
 }
 
 /* Returns false if the part has it already. */

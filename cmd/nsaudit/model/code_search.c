@@ -7,6 +7,10 @@
 #include <ctype.h>
 #include <string.h>
 
+enum {
+    LONGEST_NAME = 63
+};
+
 /* Parts of the names of what Kubernetes keeps in a namespace of its own, in bare letters. */
 static const char *const KUBERNETES_OWN[] = {
     "extensionapiserver", "bootstraptoken", "kubeadm",
@@ -100,7 +104,7 @@ static struct neighbourhood neighbourhood_of(struct arena *arena, const struct t
 
 static bool is_object_name(const char *text)
 {
-    return !text_is_empty(text) && isalpha((unsigned char)*text) && strlen(text) < 64 &&
+    return text && isalpha((unsigned char)*text) && strlen(text) <= LONGEST_NAME &&
            !text[strspn(text, "abcdefghijklmnopqrstuvwxyz0123456789-.")];
 }
 
