@@ -32,6 +32,7 @@ static struct probe_reply keep_reply(const struct probe_run *run, const struct k
         .is_terminating = run->is_terminating,
         .labels = labels_from(arena, value_at(reply->body, "metadata.labels")),
         .is_beyond_repair = admission.outcome == ADMISSION_INVALID,
+.is_stored_copy = run->source == SOURCE_STORED,
         .managed_versions = run->managed_versions,
     };
     if (run->probe.kind == PROBE_SYNTHETIC && !is_webhook_crash(&admission))
@@ -350,7 +351,9 @@ static void send_synthetic(struct probe_run *run)
     const struct probe_reply *earlier = run->reply;
     if (earlier->object) {
         run->object = value_copy(run->arena, earlier->object);
-        run->may_repair = run->schema && !run->probe.user_object && !earlier->is_beyond_repair;
+        if (!run->probe.user_object)
+            run->source = earlier->is_stored_copy ? SOURCE_STORED : SOURCE_SCHEMA;
+        run->may_repair = run->schema && run->source == SOURCE_SCHEMA && !earlier->is_beyond_repair;
         send_object(run, DRY_APPLY);
     } else if (run->probe.user_object) {
         send_user_copy(run);

@@ -96,9 +96,11 @@ static void check_hook(struct judge_context *judge, struct verdict *verdict,
     if (!port)
         return;
     struct pod_states pods = pods_called(judge, &backend, port);
-    const struct pod_state *own = NULL;
+    if (!pods.count)
+        return;
+    const struct pod_state *own = pods.items[0];
     FOR_EACH (pod, &pods)
-        if (!own || strings_contain(&(*pod)->ports, port->target))
+        if (strings_contain(&(*pod)->ports, port->target))
             own = *pod;
     FOR_EACH (pod, &pods)
         if (are_strangers(own, *pod))

@@ -42,7 +42,7 @@ struct probe_reply {
     struct strings warnings;
     struct labels labels;       /* of the object that came back */
     const struct value *object; /* a synthetic object after its repairs, to start from next time */
-    bool is_beyond_repair;
+    bool is_beyond_repair, is_stored_copy;
     struct strings
         managed_versions; /* the apiVersion of each of the stored object's managedFields */
 };
