@@ -203,8 +203,9 @@ static void wait_and_report(struct context_waits *waits)
     if (!connect_to_controller(overview->run, overview->spec, &overview->controller_client))
         return;
     if (overview->controller_client && !overview->run->flags.quiet)
-        print_line(stderr, DIM, "Looking for the controller in %s",
-                   connection_describe(overview->run->arena, overview->controller_client->connection));
+        print_line(
+            stderr, DIM, "Looking for the controller in %s",
+            connection_describe(overview->run->arena, overview->controller_client->connection));
     FOR_EACH (each, waits)
         wait_seek_controller_in(&(*each)->wait, overview->controller_client);
     wait_for_all(waits);

@@ -32,7 +32,7 @@ static struct probe_reply keep_reply(const struct probe_run *run, const struct k
         .is_terminating = run->is_terminating,
         .labels = labels_from(arena, value_at(reply->body, "metadata.labels")),
         .is_beyond_repair = admission.outcome == ADMISSION_INVALID,
-.is_stored_copy = run->source == SOURCE_STORED,
+        .is_stored_copy = run->source == SOURCE_STORED,
         .managed_versions = run->managed_versions,
     };
     if (run->probe.kind == PROBE_SYNTHETIC && !is_webhook_crash(&admission))

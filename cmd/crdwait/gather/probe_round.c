@@ -129,7 +129,7 @@ static void keep_repairs(struct probe_results *results, const struct probe_resul
     for (size_t i = 0; i < results->reply_count; i++) {
         results->replies[i].object = value_copy(results->arena, earlier->replies[i].object);
         results->replies[i].is_beyond_repair = earlier->replies[i].is_beyond_repair;
- results->replies[i].is_stored_copy = earlier->replies[i].is_stored_copy;
+        results->replies[i].is_stored_copy = earlier->replies[i].is_stored_copy;
     }
 }
 
