@@ -30,7 +30,7 @@ static void follow_pods(struct drain_loop *loop)
     loop->followed_keys = progress->by_workload.count;
     struct pod_scope scope = {
         .namespaces = namespaces_of(progress->plan),
-        .by_uid = &progress->by_uid,
+        .by_uid = &progress->followed,
         .by_workload = &progress->by_workload,
     };
     watches_follow_pods(&loop->watches, scope);

@@ -37,6 +37,15 @@ static bool fall_back_on_replica_set(struct workload_progress *workload)
     return true;
 }
 
+/* A pod that needed no replacement while its workload was smaller needs one again. */
+static void set_desired(struct workload_progress *workload, int64_t desired)
+{
+    FOR_EACH (pod, &workload->pods)
+        if (desired > workload->desired && !(*pod)->replacement_uid)
+            (*pod)->replaced_at = 0;
+    workload->desired = desired;
+}
+
 void follow_owner_object(struct arena *arena, struct workload_progress *workload,
                          const struct value *owner)
 {
@@ -55,7 +64,8 @@ void follow_owner_object(struct arena *arena, struct workload_progress *workload
     const char *failure =
         has_failed ? value_text(object_condition(owner, condition), "message") : NULL;
 
-    workload->desired = desired_by(workload, owner);
+    set_desired(workload, desired_by(workload, owner));
+    workload->is_orphaned = is_gone && workload->plan->behavior == OWNER_REPLICATES;
     workload->job_has_failed = is_job && has_failed;
     /* The message mostly repeats, so a long wait takes no more memory than a short one. */
     if (!text_equal(workload->creation_failure, failure))
@@ -88,8 +98,9 @@ void follow_reviewed_owner(struct drain_progress *progress, struct workload_prog
     }
     if (!fresh->owner.object)
         return;
+    workload->is_orphaned = false;
     if (fresh->behavior == OWNER_REPLICATES && fresh->desired >= 0) {
-        workload->desired = fresh->desired;
+        set_desired(workload, fresh->desired);
         workload->max_down = fresh->max_down;
         workload->is_guessed = false;
     } else if (!workload->desired) {

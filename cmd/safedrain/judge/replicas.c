@@ -83,6 +83,24 @@ static void time_outage(struct workload_progress *workload, millis now)
     workload->counted_at = now;
 }
 
+static void add_member(struct drain_progress *progress, struct workload_progress *workload,
+                       struct member member)
+{
+    struct arena *arena = progress->arena;
+    VEC_ADD(arena, &workload->members, member);
+    if (!map_has(&progress->followed, member.pod->uid))
+        map_set(arena, &progress->followed, text_copy(arena, member.pod->uid), workload);
+}
+
+/* No more pods will come, but a replacement that exists is still awaited. */
+static void count_orphans(struct workload_progress *workload)
+{
+    workload->desired = 0;
+    FOR_EACH (member, &workload->members)
+        if (replacement_is_to_come(member->pod, false))
+            workload->desired++;
+}
+
 void replicas_update(struct drain_progress *progress, const struct pods *pods, millis now)
 {
     FOR_EACH (pod, &progress->pods)
@@ -95,11 +113,13 @@ void replicas_update(struct drain_progress *progress, const struct pods *pods, m
             covered->live = *pod;
         struct workload_progress *workload = member_workload(progress, *pod);
         if (workload && workload->plan->owner.ref)
-            VEC_ADD(progress->arena, &workload->members, (struct member){*pod, covered});
+            add_member(progress, workload, (struct member){*pod, covered});
     }
     FOR_EACH (workload, &progress->workloads) {
         if (!(*workload)->counted)
             count_at_start(progress->arena, *workload);
+        if ((*workload)->is_orphaned)
+            count_orphans(*workload);
         count_serving(*workload);
         time_outage(*workload, now);
     }

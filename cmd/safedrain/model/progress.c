@@ -36,8 +36,10 @@ static void add_workload(struct drain_progress *progress, const struct workload_
         .max_down = planned->max_down,
         .desired = planned->desired,
     };
-    FOR_EACH (each, &planned->pods)
+    FOR_EACH (each, &planned->pods) {
         VEC_ADD(arena, &workload->pods, map_get(&progress->by_uid, (*each)->pod->uid));
+        map_set(arena, &progress->followed, (*each)->pod->uid, workload);
+    }
     VEC_ADD(arena, &progress->workloads, workload);
     map_set(arena, &progress->by_workload, planned->key, workload);
 }
@@ -65,7 +67,10 @@ struct workload_progress *member_workload(const struct drain_progress *progress,
     const struct pod_progress *covered = map_get(&progress->by_uid, pod->uid);
     if (covered && covered->plan->workload->owner.ref)
         return planned_workload(progress, covered);
-    struct workload_progress *workload = pod_find_workload(pod, &progress->by_workload);
+    struct workload_progress *workload = map_get(&progress->followed, pod->uid);
+    if (workload && workload->is_orphaned)
+        return workload;
+    workload = pod_find_workload(pod, &progress->by_workload);
     if (workload && !selector_matches(&workload->plan->selector, &pod->labels))
         return NULL;
     return workload;

@@ -96,6 +96,7 @@ struct workload_progress {
     } members; /* as they are now, until the event loop steps */
 
     struct followed_owner owner; /* it changes if another adopts the pods */
+    bool is_orphaned;            /* that owner has gone, and its pods may run on */
     int64_t max_down;
     int64_t desired;              /* as of now */
     bool is_guessed;              /* `desired` is only a count of the pods that were there */
@@ -122,6 +123,8 @@ struct drain_progress {
         VEC(struct workload_progress *);
     } workloads;
     struct map by_uid, by_workload; /* a workload has a key for each owner that it has had */
+    struct map
+        followed; /* by UID: the workload of each pod that is planned, or has been a member */
 };
 
 /* Nothing has begun. It lives in the plan's arena. */

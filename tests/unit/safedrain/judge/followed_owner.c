@@ -40,3 +40,47 @@ Test(followed_owner, an_owner_may_come_to_want_fewer_pods)
         expect_text(row->name, workload->creation_failure, row->failure);
     }
 }
+
+#define STARTING(metadata) POD_WITH("new", "b", metadata, "", "phase: Running")
+#define SIBLING MEMBER("web", "web-2", "b")
+
+/* Its pod on "a" has been evicted, and has left. */
+static struct drain_progress *after_eviction(void)
+{
+    struct drain_progress *progress = progress_of(WEB SIBLING, NULL);
+    look(progress, WEB SIBLING, SECOND);
+    progress->pods.items[0]->gone = true;
+    progress->pods.items[0]->stage = STAGE_REPLACING;
+    return progress;
+}
+
+Test(followed_owner, a_replacement_that_is_orphaned_is_still_awaited)
+{
+    struct drain_progress *progress = after_eviction();
+    const struct pod_progress *pod = progress->pods.items[0];
+    look(progress, SIBLING STARTING(OWNER("apps/v1", "ReplicaSet", "web", "true")), SECOND);
+    follow_owner_object(scratch(), progress->workloads.items[0], NULL);
+    look(progress, POD("web-2", "b", "", "") STARTING(""), SECOND);
+    cr_expect(pod_lacks_replacement(pod));
+    look(progress, POD("web-2", "b", "", "") POD("new", "b", "", ""), SECOND);
+    expect_text("Ready", pod->replacement_name, "new");
+}
+
+Test(followed_owner, a_replacement_is_owed_again_when_the_owner_returns)
+{
+    struct drain_progress *progress = after_eviction();
+    struct workload_progress *workload = progress->workloads.items[0];
+    follow_owner_object(scratch(), workload, NULL);
+    look(progress, POD("web-2", "b", "", ""), SECOND);
+    cr_expect_not(pod_lacks_replacement(progress->pods.items[0]));
+    follow_owner_object(scratch(), workload, parse("{metadata: {uid: web}, spec: {replicas: 2}}"));
+    look(progress, SIBLING, SECOND);
+    cr_expect(pod_lacks_replacement(progress->pods.items[0]));
+}
+
+Test(followed_owner, a_pod_that_its_living_owner_has_let_go_is_no_replica)
+{
+    struct drain_progress *progress = after_eviction();
+    look(progress, POD("web-2", "b", "", ""), SECOND);
+    expect_number("members", (int64_t)progress->workloads.items[0]->members.count, 0);
+}
