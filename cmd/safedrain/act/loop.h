@@ -21,7 +21,7 @@ struct withdrawal {
     unsigned restorations;
     millis next_try_at;
     millis first_blocked_at; /* by a budget, in a dry run */
-    bool was_tried_in_earnest;
+    bool is_long_blocked;    /* and has had its one real eviction, if it needs one */
 };
 
 /* The requests and timers that serve one pod. */

@@ -1,6 +1,7 @@
 #include "cmd/safedrain/act/requests.h"
 
 #include "cmd/safedrain/act/eviction.h"
+#include "cmd/safedrain/judge/judge.h"
 #include "cmd/safedrain/report/failures.h"
 #include "cmd/safedrain/report/output.h"
 #include "common/base/log.h"
@@ -104,30 +105,37 @@ void send_eviction(struct drain_loop *loop, struct pod_task *task)
     request_eviction(loop, task, false, on_eviction);
 }
 
-/* Some operators move a pod, or open its budget, only once they see a real eviction. */
-static bool calls_for_real_eviction(struct withdrawal *withdrawal, enum eviction_outcome outcome)
+/* Some operators move a pod, or open its budget, only once their webhook sees a real eviction. */
+static bool calls_for_real_eviction(const struct drain_loop *loop, struct pod_task *task,
+                                    enum eviction_outcome outcome)
 {
+    struct withdrawal *withdrawal = &task->withdrawal;
     if (outcome != ANSWER_BLOCKED)
         return outcome == ANSWER_DENIED || outcome == ANSWER_REFUSED;
     millis now = clock_now();
     if (!withdrawal->first_blocked_at)
         withdrawal->first_blocked_at = now;
-    if (withdrawal->was_tried_in_earnest || now - withdrawal->first_blocked_at < STAYS_CLOSED_AFTER)
+    if (withdrawal->is_long_blocked || now - withdrawal->first_blocked_at < STAYS_CLOSED_AFTER)
         return false;
-    withdrawal->was_tried_in_earnest = true;
-    return true;
+    withdrawal->is_long_blocked = true;
+    return webhook_may_see_evictions(loop->turn.scratch, loop->progress->plan,
+                                     task->pod->plan->pod->namespace);
 }
 
 static void on_dry_eviction(void *context, const struct kube_reply *reply)
 {
+    struct drain_loop *loop = ((struct reply_context *)context)->loop;
     struct pod_task *task = ((struct reply_context *)context)->task;
     enum eviction_outcome outcome = eviction_classify(reply).outcome;
     task->call = NULL;
+    if (client_is_stopped(loop->drain->client))
+        return;
     if (outcome == ANSWER_ACCEPTED) {
         task->pod->blocking_budget = NULL;
         task->pod->denied = false;
-    } else if (calls_for_real_eviction(&task->withdrawal, outcome)) {
-        task->withdrawal.is_waived = true;
+    } else if (calls_for_real_eviction(loop, task, outcome)) {
+        /* At once, since it would take a pod that is in its Services if the budget opened. */
+        send_eviction(loop, task);
     } else {
         pod_enter_stage(task->pod, STAGE_EVICTING, clock_now());
         on_eviction(context, reply);

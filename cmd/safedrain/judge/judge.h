@@ -38,6 +38,9 @@ void report_fit(struct drain_plan *plan, struct pod_plan *planned);
 void check_spread_after_surge(struct drain_plan *plan, const struct workload_plan *workload);
 /* webhooks.c: marks the workloads that serve one, and reports one that would lock itself out. */
 void check_webhooks(struct drain_plan *plan);
+/* True also where the webhooks could not be read. */
+bool webhook_may_see_evictions(struct arena *arena, const struct drain_plan *plan,
+                               const char *namespace);
 /* operators.c: sets each workload's operators, and reports an operator that does not run. */
 void check_operators(struct drain_plan *plan);
 /* helpers.c: its owner is a pod on the same node, so it goes with that pod. */

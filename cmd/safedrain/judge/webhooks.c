@@ -11,17 +11,20 @@ static void report_if_unread(struct drain_plan *plan, const struct read_result *
         plan_report_unchecked(plan, result, "which pods serve webhooks");
 }
 
+static struct webhook_subject subject_in(const struct drain_plan *plan, const char *namespace)
+{
+    const struct labels *labels = map_get(&plan->state->cluster.namespace_labels, namespace);
+    struct webhook_subject subject = {.namespace = namespace, .namespace_is_unknown = !labels};
+    if (labels)
+        subject.namespace_labels = *labels;
+    return subject;
+}
+
 static bool must_admit(const struct drain_plan *plan, const struct webhook *hook,
                        const struct pod *pod)
 {
-    const struct labels *labels = map_get(&plan->state->cluster.namespace_labels, pod->namespace);
-    struct webhook_subject subject = {
-        .labels = pod->labels,
-        .namespace = pod->namespace,
-        .namespace_is_unknown = labels == NULL,
-    };
-    if (labels)
-        subject.namespace_labels = *labels;
+    struct webhook_subject subject = subject_in(plan, pod->namespace);
+    subject.labels = pod->labels;
     return !hook->fails_open && webhook_selects(hook, &subject) == MATCH_YES;
 }
 
@@ -84,4 +87,24 @@ void check_webhooks(struct drain_plan *plan)
         FOR_EACH (hook, &config->hooks)
             if (hook->address.service && webhook_matching_rule(hook, &creation))
                 find_servers(plan, hook);
+}
+
+bool webhook_may_see_evictions(struct arena *arena, const struct drain_plan *plan,
+                               const char *namespace)
+{
+    const struct admission_request eviction = {
+        .operation = "CREATE",
+        .resource = &PODS,
+        .subresource = "eviction",
+    };
+    struct webhook_configs configs = webhook_configs_in(arena, &plan->state->snapshot);
+    if (configs.mutating_read->failure || configs.validating_read->failure)
+        return true;
+    struct webhook_subject subject = subject_in(plan, namespace);
+    FOR_EACH (config, &configs)
+        FOR_EACH (hook, &config->hooks)
+            if (webhook_matching_rule(hook, &eviction) &&
+                webhook_selects(hook, &subject) != MATCH_NO)
+                return true;
+    return false;
 }

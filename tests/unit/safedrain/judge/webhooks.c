@@ -26,3 +26,23 @@ Test(webhooks, a_deadlock_takes_a_last_pod_that_must_surely_be_admitted)
     FOR_EACH_IN (row, cases)
         expect_plan(row, NULL);
 }
+
+#define NO_MUTATING                                                                                \
+    "- {apiVersion: admissionregistration.k8s.io/v1, kind: MutatingWebhookConfiguration, "         \
+    "metadata: {name: none}}\n"
+
+Test(webhooks, one_on_evictions_is_found)
+{
+    static const struct {
+        const char *name, *cluster;
+        bool may_see;
+    } cases[] = {
+        {"on evictions", NO_MUTATING HOOK("pods/eviction", ""), true},
+        {"on pods", NO_MUTATING HOOK("pods", ""), false},
+        {"some are unread", HOOK("pods", ""), true},
+    };
+    FOR_EACH_IN (row, cases)
+        expect_number(row->name,
+                      webhook_may_see_evictions(scratch(), plan_of(row->cluster, NULL), "ns"),
+                      row->may_see);
+}
