@@ -52,14 +52,22 @@ void print_last_line(struct report *report, const char *verdict, const struct fi
     print_line(report->stream, CYAN, "%s", command);
 }
 
+/* Without a command, the advice must say what comes next. */
+static void print_with_headline(struct report *report, const char *verdict,
+                                const struct finding *finding)
+{
+    struct arena *arena = report->arena;
+    const char *line = text_format(arena, "%s %s", verdict, finding_headline(arena, finding));
+    if (!finding->command && finding->advice)
+        line = text_format(arena, "%s %s", line, first_sentence(arena, finding->advice));
+    print_last_line(report, line, finding);
+}
+
 void print_refusal(struct report *report, const char *verdict)
 {
     const struct finding *worst = worst_error(report);
     if (worst)
-        print_last_line(
-            report,
-            text_format(report->arena, "%s %s", verdict, finding_headline(report->arena, worst)),
-            worst);
+        print_with_headline(report, verdict, worst);
 }
 
 void print_impact_refusal(struct report *report, const struct cascade *cascade)
@@ -75,10 +83,6 @@ void print_impact_refusal(struct report *report, const struct cascade *cascade)
     struct finding next = *worst;
     if (worst->type == &VOLUME_LOST && worst->command)
         next.command = report_command(report, retain_command(arena, cascade));
-    const char *verdict =
-        text_format(arena, "Do not go ahead (%s at risk). %s",
-                    stake_format(arena, cascade_stake(cascade)), finding_headline(arena, worst));
-    if (!next.command && next.advice)
-        verdict = text_format(arena, "%s %s", verdict, first_sentence(arena, next.advice));
-    print_last_line(report, verdict, &next);
+    const char *stake = stake_format(arena, cascade_stake(cascade));
+    print_with_headline(report, text_format(arena, "Do not go ahead (%s at risk).", stake), &next);
 }
