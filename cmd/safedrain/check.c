@@ -33,7 +33,7 @@ void check_nodes(struct run *run, struct client *client, const struct drain_conf
     struct survey *survey = gather_survey(run, client, config, nodes);
     if (!survey)
         return;
-    struct check check = {.arena = arena_new(), .group_label = group_label};
+    struct check check = {.arena = arena_new(), .config = config, .group_label = group_label};
     bool is_whole = check_each_node(run, client, &check, survey, config);
     survey_free(survey);
     if (is_whole)

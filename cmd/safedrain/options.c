@@ -88,7 +88,7 @@ static bool check_selection(struct run *run, const struct drain_flags *flags,
 {
     bool has_names = run->arguments.count > 0;
     bool has_selector = !text_is_empty(flags->selector);
-    bool takes_all = flags->check && !has_names && !flags->selector;
+    bool takes_all = flags->check && !has_names && !has_selector;
     if (has_names == has_selector && !takes_all)
         return run_fail(run, &USAGE, "name the nodes, or select them with -l%s; see --help",
                         has_names ? ", but not both" : "");
@@ -96,7 +96,7 @@ static bool check_selection(struct run *run, const struct drain_flags *flags,
     struct error err;
     if (!selector_parse(run->arena, text_or(flags->selector, ""), &labels, &err))
         return run_fail(run, &USAGE, "-l: %s", err.message);
-    if (has_selector && !labels.count)
+    if (!has_names && flags->selector && !labels.count)
         return run_fail(run, &USAGE, "-l is blank; is a shell variable unset?");
     if (!selector_parse(run->arena, text_or(flags->pod_selector, ""), &config->pod_selector, &err))
         return run_fail(run, &USAGE, "--pod-selector: %s", err.message);

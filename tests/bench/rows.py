@@ -7,9 +7,10 @@ import time
 
 from installs import install
 from measure import compare, measure, print_row, seconds
+from plans import drain_plan, large_check, pool_plan
 from recorder import record, replay_command
 from repositories import repository
-from scene import (APPS, CORE, CRDS, GROUP, Scene, crd, crd_name, pod_template, resource,
+from scene import (APPS, CORE, CRDS, GROUP, Scene, crd, crd_name, resource,
                    resources_path, wait_until, workload)
 from upgrades import upgrade
 
@@ -113,38 +114,6 @@ def drain(directory, scaled):
                   measure(scene, ["kubectl", "drain", "node-1"]), floor)
 
 
-def drain_plan(directory, scaled):
-    nodes, pods_each = scaled(500), 30
-    room = {"cpu": "8", "memory": "32Gi", "pods": "110"}
-    status = {"capacity": room, "allocatable": room,
-              "conditions": [{"type": "Ready", "status": "True"}]}
-
-    def pod(number):
-        app = number // pods_each
-        body = pod_template(f"app{app}")
-        body["metadata"].update(name=f"pod{number}", ownerReferences=[{
-            "apiVersion": "apps/v1", "kind": "ReplicaSet", "name": f"app{app}", "uid": owners[app],
-            "controller": True}])
-        body["spec"]["nodeName"] = f"node-{number % nodes}"
-        return body
-
-    with Scene(directory, "--bare") as scene:
-        scene.request("POST", f"{CORE}/serviceaccounts", {"metadata": {"name": "default"}})
-        for number in range(nodes):
-            scene.request("POST", "/api/v1/nodes",
-                          {"metadata": {"name": f"node-{number}"}, "status": status})
-            scene.request("PATCH", f"/api/v1/nodes/node-{number}", {"spec": {"taints": None}})
-        owners = scene.create_all(f"{APPS}/replicasets",
-                                  (workload(f"app{n}", pods_each) for n in range(nodes)))
-        scene.create_all(f"{CORE}/pods", map(pod, range(nodes * pods_each)))
-        # Only a pod that is Ready gets a forecast.
-        for number in range(0, nodes * pods_each, nodes):
-            scene.request("PATCH", f"{CORE}/pods/pod{number}/status",
-                          {"status": {"phase": "Running", "conditions": status["conditions"]}})
-        compare(scene, f"safedrain `--dry-run`, {nodes} nodes, {nodes * pods_each:,} pods",
-                ["safedrain", "node-0", "--dry-run"], ["get", "pods", "-A", "-o", "json"], runs=3)
-
-
 def impact(directory, scaled):
     count = scaled(20000)
     with Scene(directory, "--bare") as scene:
@@ -187,5 +156,6 @@ def manifests(directory, scaled):
 
 
 ROWS = {row.__name__.replace("_", "-"): row
-        for row in (one_crd, many_crds, reaction, install, drain, drain_plan, impact, upgrade, scan,
+        for row in (one_crd, many_crds, reaction, install, drain, drain_plan, pool_plan,
+                    large_check, impact, upgrade, scan,
                     manifests, repository)}

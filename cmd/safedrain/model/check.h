@@ -21,6 +21,7 @@ struct checked_node {
 
 struct check {
     struct arena *arena;
+    const struct drain_config *config;
     const char *group_label; /* or NULL */
     struct {
         VEC(struct checked_node);

@@ -87,8 +87,8 @@ static void print_blocker(FILE *stream, const struct blocker *blocker)
     struct finding *finding = finding_copy(scratch, &shown, blocker->first);
     const char *nodes = strings_summary(scratch, &blocker->nodes, NODES_SHOWN);
     if (text_equal(finding->object.kind, "PodDisruptionBudget"))
-        nodes = text_format(scratch, "%s, for %s", nodes,
-                            workload_title(scratch, finding->workload));
+        VEC_ADD(scratch, &finding->details,
+                text_format(scratch, "covers %s", workload_title(scratch, finding->workload)));
     if (finding->workload.name)
         VEC_ADD(scratch, &finding->details,
                 text_format(scratch, "blocks %s: %s",

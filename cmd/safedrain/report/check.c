@@ -38,36 +38,47 @@ static void print_nodes(struct arena *arena, FILE *stream, const struct check *c
     table_print(stream, &table);
 }
 
-/* What belongs to no workload is little, so it is shown whole. Errors of a node are blockers. */
-static void print_general(struct arena *arena, const struct report *report)
+/* A large cluster has thousands of warnings, which would bury the blockers. */
+static bool is_left_out(const struct check *check, const struct finding *finding)
+{
+    return check->nodes.count > 1 && finding->severity == SEVERITY_WARNING &&
+           finding->workload.name;
+}
+
+static void print_all_but_blockers(struct arena *arena, const struct report *report,
+                                   const struct check *check)
 {
     struct findings shown = {0};
     FOR_EACH (finding, &report->findings) {
-        bool is_blocker = finding->node && finding->severity == SEVERITY_ERROR;
-        bool is_hidden = report->flags->quiet && finding->severity == SEVERITY_NOTE;
-        if (!finding->workload.name && !is_blocker && !is_hidden)
+        if (finding->severity == SEVERITY_ERROR && finding->node)
+            continue;
+        if (finding->severity == SEVERITY_NOTE && (finding->workload.name || report->flags->quiet))
+            continue;
+        if (!is_left_out(check, finding))
             VEC_ADD(arena, &shown, *finding);
     }
     findings_print(report->stream, &shown);
 }
 
-/* A large cluster has thousands, and they would bury the blockers. */
-static void point_to_warnings(struct arena *arena, struct report *report)
+static void point_to_warnings(struct arena *arena, struct report *report, const struct check *check)
 {
     const struct finding *first = NULL;
     size_t count = 0;
     FOR_EACH (finding, &report->findings) {
-        if (finding->severity != SEVERITY_WARNING || !finding->workload.name)
+        if (!is_left_out(check, finding))
             continue;
         if (!first)
             first = finding;
         count++;
     }
-    if (first)
-        report_suggest(report,
-                       text_format(arena, "Not shown: %s. To read those of one node",
-                                   text_count(arena, count, "warning")),
-                       shell_command(arena, "kubectl safedrain %s --dry-run", first->node));
+    if (!first)
+        return;
+    const char *flags = text_after(check->config->command, check->config->bare_command);
+    const char *command = shell_command(arena, "kubectl safedrain %s", first->node);
+    report_suggest(report,
+                   text_format(arena, "Not shown: %s. To read those of one node",
+                               text_count(arena, count, "warning")),
+                   text_format(arena, "%s%s", command, flags));
 }
 
 static void conclude(struct arena *arena, struct report *report, const struct check *check)
@@ -101,9 +112,9 @@ static void print_text(struct report *report, const struct check *check)
     report->printed = report->findings.count;
     if (!report->flags->quiet)
         print_nodes(scratch, report->stream, check);
-    print_general(scratch, report);
+    print_all_but_blockers(scratch, report, check);
     blockers_print(report, check->group_label);
-    point_to_warnings(scratch, report);
+    point_to_warnings(scratch, report, check);
     conclude(scratch, report, check);
     arena_free(scratch);
 }
