@@ -6,9 +6,13 @@
 
 static struct value *find_member(const struct value *object, const char *key, size_t length)
 {
-    FOR_EACH_MEMBER (member, object)
+    FOR_EACH_MEMBER (member, object) {
+        /* This runs for every step of every path, and the first letter saves most of the calls. */
+        if (length && *member->key != *key)
+            continue;
         if (strncmp(member->key, key, length) == 0 && !member->key[length])
             return member;
+    }
     return NULL;
 }
 

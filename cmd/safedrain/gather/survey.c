@@ -79,7 +79,7 @@ static void for_each_node(struct preflight *preflight, struct survey *survey,
     FOR_EACH (node, &survey->nodes) {
         if (cluster_is_interrupted(&survey->state->cluster))
             break;
-        survey_unpack(survey, *node);
+        survey_unpack(survey, *node, DISTINCT_PODS);
         round(preflight);
         survey_put_away(survey);
     }

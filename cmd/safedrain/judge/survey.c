@@ -8,7 +8,7 @@ struct drain_plan *survey_plan(struct survey *survey, const struct drain_config 
 {
     survey_put_away(survey);
     FOR_EACH (name, names)
-        survey_unpack(survey, map_get(&survey->by_name, *name));
+        survey_unpack(survey, map_get(&survey->by_name, *name), EVERY_POD);
     cluster_state_sort_node_pods(survey->state);
     return plan_drain(survey->state->arena, config, survey->state);
 }

@@ -6,8 +6,21 @@
 typedef struct resource_list container_reader(struct arena *arena, const struct value *container,
                                               const struct value *statuses);
 
+const char *const usual_resources[3] = {"cpu", "memory", "pods"};
+
+static const char *keep_name(struct arena *arena, const char *resource)
+{
+    FOR_EACH_IN (usual, usual_resources)
+        if (text_equal(*usual, resource))
+            return *usual;
+    return text_copy(arena, resource);
+}
+
 static struct amount *find(const struct resource_list *list, const char *resource)
 {
+    FOR_EACH (amount, list)
+        if (amount->resource == resource)
+            return amount;
     FOR_EACH (amount, list)
         if (text_equal(amount->resource, resource))
             return amount;
@@ -19,7 +32,7 @@ static int64_t *slot(struct arena *arena, struct resource_list *list, const char
     struct amount *amount = find(list, resource);
     if (amount)
         return &amount->thousandths;
-    VEC_ADD(arena, list, (struct amount){.resource = text_copy(arena, resource)});
+    VEC_ADD(arena, list, (struct amount){.resource = keep_name(arena, resource)});
     return &VEC_LAST(list)->thousandths;
 }
 

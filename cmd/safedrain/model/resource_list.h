@@ -12,6 +12,9 @@ struct resource_list {
     VEC(struct amount);
 };
 
+/* cpu, memory and pods. Lists use these very pointers, which makes a look-up by them quick. */
+extern const char *const usual_resources[3];
+
 /* From a mapping such as status.allocatable. */
 struct resource_list resource_list_from(struct arena *arena, const struct value *mapping);
 /* 0 for a resource that is not named. */

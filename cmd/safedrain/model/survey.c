@@ -28,6 +28,7 @@ struct survey_pod {
     struct pod_info info;
     const char *parts[PART_COUNT]; /* each is NULL if the pod lacks it */
     const char *rest, *start_time;
+    bool is_repeat; /* an earlier pod of its ReplicaSet differs in nothing that a plan reads for */
 };
 
 struct survey *survey_new(millis wall)
@@ -137,7 +138,7 @@ static void share_info(struct survey *survey, struct arena *scratch, const struc
                        struct survey_pod *pod)
 {
     const char *key =
-        text_format(scratch, "%p%p%p%s", (const void *)pod->parts[PART_LABELS],
+        text_format(scratch, "%p%p%p%p%s", (const void *)pod->parts[PART_LABELS], (const void *)pod->parts[PART_OWNERS],
                     (const void *)pod->parts[PART_SPEC], (const void *)pod->parts[PART_STATUS],
                     text_or(value_text(object, "metadata.namespace"), ""));
     const struct pod_info *sibling = map_get(&survey->infos, key);
@@ -149,6 +150,8 @@ static void share_info(struct survey *survey, struct arena *scratch, const struc
     pod->info = *sibling;
     pod->info.name = value_text_copy(survey->arena, object, "metadata.name");
     pod->info.terminating = object_is_terminating(object);
+    struct owner_refs owners = owner_refs_from(scratch, object);
+    pod->is_repeat = !sibling->terminating && owner_is(owner_refs_controller(&owners), "ReplicaSet", "apps");
 }
 
 static struct survey_pod *pack_pod(struct survey *survey, struct value *object)
@@ -198,7 +201,7 @@ void survey_add_pod(struct survey *survey, const struct value *pod)
     VEC_ADD(survey->arena, &node->pods, packed);
 }
 
-void survey_unpack(struct survey *survey, const struct survey_node *node)
+void survey_unpack(struct survey *survey, const struct survey_node *node, enum unpacking unpacking)
 {
     struct cluster_state *state = survey->state;
     if (!survey->unpacked) {
@@ -207,7 +210,8 @@ void survey_unpack(struct survey *survey, const struct survey_node *node)
     }
     VEC_ADD(state->arena, &state->nodes, survey_node_object(state->arena, node));
     FOR_EACH (pod, &node->pods)
-        cluster_state_take_node_pod(state, unpack_pod(state->arena, *pod));
+        if (unpacking == EVERY_POD || !(*pod)->is_repeat)
+            cluster_state_take_node_pod(state, unpack_pod(state->arena, *pod));
     cluster_state_forget_drain_of(state, node->name);
 }
 

@@ -44,8 +44,13 @@ void survey_add_pod(struct survey *survey, const struct value *pod);
 /* The Node as it was read. It has its managedFields only if it is cordoned. */
 struct value *survey_node_object(struct arena *arena, const struct survey_node *node);
 
+enum unpacking {
+    EVERY_POD,
+    DISTINCT_PODS, /* of all nodes together, these name every object that any pod names */
+};
+
 /* Adds a node and its pods to those that the state has to drain. */
-void survey_unpack(struct survey *survey, const struct survey_node *node);
+void survey_unpack(struct survey *survey, const struct survey_node *node, enum unpacking unpacking);
 /* Frees all that was unpacked or planned, and takes a plan's marks off the cluster. */
 void survey_put_away(struct survey *survey);
 /* Forgets for good what earlier drains of the unpacked nodes owe. */

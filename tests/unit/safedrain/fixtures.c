@@ -134,17 +134,9 @@ static void add_reads_for(struct cluster_state *state, const struct node_pod *no
     result->failure = value_text(dry_run, "message");
 }
 
-struct drain_plan *plan_of(const char *yaml, const struct drain_config *config)
+/* Answers all that would be read for the state's node_pods. */
+static void add_reads(struct cluster_state *state, const struct value *objects)
 {
-    struct drain_config *own = NEW(scratch(), struct drain_config);
-    if (config)
-        *own = *config;
-    own->command = "kubectl safedrain a";
-    struct cluster_state *state = cluster_state_new(scratch(), 1000 * DAY);
-    const struct value *objects = parse(yaml);
-    FOR_EACH_ITEM (object, objects)
-        add_object(state, object);
-
     const struct resource *lists[] = {&DISRUPTION_BUDGETS, &SERVICES, &NETWORK_POLICIES};
     FOR_EACH_IN (list, lists)
         result_for(state, read_key_of(&(struct query){.resource = *list, .namespace = "ns"}));
@@ -159,7 +151,40 @@ struct drain_plan *plan_of(const char *yaml, const struct drain_config *config)
     }
     if (has_autoscaler_status(&state->snapshot))
         state->cluster.autoscaled = true;
+}
+
+struct drain_plan *plan_of(const char *yaml, const struct drain_config *config)
+{
+    struct drain_config *own = NEW(scratch(), struct drain_config);
+    if (config)
+        *own = *config;
+    own->command = "kubectl safedrain a";
+    struct cluster_state *state = cluster_state_new(scratch(), 1000 * DAY);
+    const struct value *objects = parse(yaml);
+    FOR_EACH_ITEM (object, objects)
+        add_object(state, object);
+    add_reads(state, objects);
     return plan_drain(scratch(), own, state);
+}
+
+struct survey *survey_of(const char *yaml)
+{
+    struct survey *survey = survey_new(1000 * DAY);
+    const struct value *objects = parse(yaml);
+    FOR_EACH_ITEM (object, objects) {
+        const char *kind = value_text(object, "kind");
+        if (text_equal(kind, "Node"))
+            survey_add_node(survey, object, true);
+        else if (text_equal(kind, "Pod"))
+            survey_add_pod(survey, object);
+        else
+            add_object(survey->state, object);
+    }
+    FOR_EACH (node, &survey->nodes)
+        survey_unpack(survey, *node, DISTINCT_PODS);
+    add_reads(survey->state, objects);
+    survey_put_away(survey);
+    return survey;
 }
 
 struct drain_progress *progress_of(const char *yaml, const struct drain_config *config)

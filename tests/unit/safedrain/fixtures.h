@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cmd/safedrain/judge/judge.h"
+#include "cmd/safedrain/model/survey.h"
 #include "tests/unit/common/check.h"
 
 #define NODE(name, cpu, labels, spec)                                                              \
@@ -69,6 +70,8 @@ struct value *parse(const char *yaml);
 struct strings allowing(const char *codes);
 /* `config` may be NULL. What the YAML lacks does not exist. */
 struct drain_plan *plan_of(const char *yaml, const struct drain_config *config);
+/* Selects all nodes, which must come first. Free it with survey_free. */
+struct survey *survey_of(const char *yaml);
 struct drain_progress *progress_of(const char *yaml, const struct drain_config *config);
 /* Shows the drain the pods of `cluster`. */
 void look(struct drain_progress *progress, const char *cluster, millis now);

@@ -83,9 +83,8 @@ static void forecast_alone(struct arena *arena, const struct cluster_nodes *clus
 /* The scheduler prefers the emptiest node. */
 static double emptiness(const struct node_info *node)
 {
-    static const char *const resources[] = {"cpu", "memory", "pods"};
     double sum = 0;
-    FOR_EACH_IN (resource, resources)
+    FOR_EACH_IN (resource, usual_resources)
         sum += (double)surely_free_on_node(node, *resource) /
                (double)MAX(resource_list_get(&node->allocatable, *resource), 1);
     return sum;
