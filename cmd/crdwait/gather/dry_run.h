@@ -1,4 +1,4 @@
-/* The only writes that crdwait sends. Each has dryRun=All, so nothing is ever stored. */
+/* The only writes that a wait sends. Each has dryRun=All, so nothing is ever stored. */
 #pragma once
 
 #include "common/kube/request.h"
