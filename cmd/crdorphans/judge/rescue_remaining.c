@@ -68,11 +68,10 @@ void check_retained_volume(const struct rescue_state *state, const struct retain
         finding_add(arena, findings, &NOT_RESCUED, ref, "This volume, of the claim %s, is gone.",
                     volume->claim);
     } else if (text_equal(phase, "Bound") && has_living_claim(state, volume->claim)) {
-        struct finding *finding = finding_add(
-            arena, findings, &VOLUME_RETAINED, ref,
-            "Its reclaim policy is now Retain, and was %s. Once the operator runs and all "
-            "is well, you may put the old policy back.",
-            old_policy);
+        struct finding *finding =
+            finding_add(arena, findings, &VOLUME_RETAINED, ref,
+                        "Its reclaim policy is now Retain, and was %s.", old_policy);
+        finding->advice = "Leave it so at least until the operator runs and all is well.";
         finding->group_key = old_policy;
         const char *step = text_format(
             arena,
