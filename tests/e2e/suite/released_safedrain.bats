@@ -53,9 +53,14 @@ assert_web_is_owed() {
     eventually holds pods/stuck '.metadata.deletionTimestamp | fromdate < now - 2'
     record safedrain refused "node/$NODE" --surge "$skip"
     record safedrain dry-run "$NODE" --dry-run --force "$skip"
+    record safedrain check-flags --check "$NODE" "$skip"
+    make_budget db db '{"maxUnavailable": 0}'
+    record safedrain check-blocked --check "$NODE" --group-by app "$skip"
+    api_succeeds DELETE poddisruptionbudgets/db
     steer "pods/$(pod_of batch)" state Succeeded
     steer pods/stuck stop 0
     record safedrain drained "$NODE" --force --timeout=5m
+    record safedrain check-ok --check "$NODE"
     record safedrain undone "$NODE" --undo
 
     steer "nodes/$NODE" start never
