@@ -11,8 +11,10 @@
 
 struct scan {
     const char *text;
-    bool in_action; /* between {{ and }} */
-    char quote;     /* of the string in an action that is open, or NUL */
+    bool in_action;         /* between {{ and }} */
+    char quote;             /* of the string in an action that is open, or NUL */
+    const char *string;     /* where that string starts */
+    struct range last_word; /* outside strings */
 };
 
 static bool is_name_character(char c)
@@ -34,14 +36,27 @@ static size_t pass_punctuation(struct scan *scan, const char *at)
         scan->in_action = false;
     } else if (scan->in_action && strchr("\"`", *at)) {
         scan->quote = *at;
+        scan->string = at;
     }
     return 1;
+}
+
+/* A chart is often named like its namespace, and so are all its named templates. */
+static bool is_in_template_name(const struct scan *scan)
+{
+    static const char *const keywords[] = {"define ", "include ", "template ", "block "};
+    FOR_EACH_IN (keyword, keywords) {
+        const char *word = scan->text + scan->last_word.start;
+        if (text_starts_with(word, *keyword))
+            return !memchr(word, scan->quote, (size_t)(scan->string - word));
+    }
+    return false;
 }
 
 static bool is_value(const struct scan *scan, struct range word)
 {
     if (scan->in_action)
-        return scan->quote != '\0';
+        return scan->quote && !is_in_template_name(scan);
     const char *after = scan->text + word.start + word.length;
     return *after != ':' || (after[1] && !isspace((unsigned char)after[1]));
 }
@@ -64,6 +79,8 @@ void marks_find(struct arena *arena, const struct source *source, const struct s
             word.length++;
         if (is_one_of(scan.text + at, word.length, namespaces) && is_value(&scan, word))
             VEC_ADD(arena, marks, (struct mark){source, word});
+        if (word.length && !scan.quote)
+            scan.last_word = word;
         at += word.length ? word.length : pass_punctuation(&scan, scan.text + at);
     }
 }

@@ -23,6 +23,7 @@ Test(marks, only_values_are_marked)
         {"default: a\nb: my-default default_x", 0},
         {"a: {{ .Values.default | default \"default\" }}", 1},
         {"a: {{ print \"\\\"}}\" default }} default", 1},
+        {"{{ define \"default.a\" }}{{ include \"default.b\" \"default\" }}", 1},
         {"{{/* a \" default */}} {{ default 1 }}", 1},
     };
     struct arena *arena = arena_new();
