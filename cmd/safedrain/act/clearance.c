@@ -110,6 +110,22 @@ static void report_delays(struct drain_loop *loop, struct pod_task *task)
         report_blocked(&loop->turn, pod);
 }
 
+/*
+ * A real eviction would go through if the budget opened just then, on a review from before that.
+ * But an operator's webhook may be waiting for a real eviction.
+ */
+static bool must_probe_budget(const struct drain_loop *loop, const struct pod_task *task)
+{
+    const struct pod_progress *pod = task->pod;
+    if (task->probe_has_passed || loop->drain->config->like_kubectl)
+        return false;
+    bool seems_closed = pod->budget && !budget_admits(pod->budget, pod->live);
+    if (!seems_closed && !pod->blocking_budget)
+        return false;
+    return !webhook_may_see_evictions(loop->turn.scratch, loop->progress->plan,
+                                      pod->live->namespace);
+}
+
 static void try_eviction(struct drain_loop *loop, struct pod_task *task)
 {
     struct pod_progress *pod = task->pod;
@@ -132,7 +148,11 @@ static void try_eviction(struct drain_loop *loop, struct pod_task *task)
         reason = WAIT_FOR_TURN;
     if (!is_cleared(loop, task, reason))
         return;
-    if (!withdrawal_start(loop, task))
+    if (withdrawal_start(loop, task))
+        return;
+    if (must_probe_budget(loop, task))
+        send_budget_probe(loop, task);
+    else
         send_eviction(loop, task);
 }
 

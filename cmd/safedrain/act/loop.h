@@ -35,6 +35,7 @@ struct pod_task {
     millis retry_at;
     unsigned failures;
     uint64_t budget_changes; /* as of the last attempt */
+    bool probe_has_passed;   /* since the last real attempt */
 
     bool wants_review;
     bool is_reviewed;      /* for one turn */

@@ -101,8 +101,28 @@ static void request_eviction(struct drain_loop *loop, struct pod_task *task, boo
 
 void send_eviction(struct drain_loop *loop, struct pod_task *task)
 {
+    task->probe_has_passed = false;
     pod_enter_stage(task->pod, STAGE_EVICTING, clock_now());
     request_eviction(loop, task, false, on_eviction);
+}
+
+static void on_probe(void *context, const struct kube_reply *reply)
+{
+    struct pod_task *task = ((struct reply_context *)context)->task;
+    if (!kube_ok(reply)) {
+        on_eviction(context, reply);
+        return;
+    }
+    task->call = NULL;
+    task->probe_has_passed = true;
+    task->pod->blocking_budget = NULL;
+    pod_enter_stage(task->pod, STAGE_WAITING, clock_now());
+}
+
+void send_budget_probe(struct drain_loop *loop, struct pod_task *task)
+{
+    pod_enter_stage(task->pod, STAGE_EVICTING, clock_now());
+    request_eviction(loop, task, true, on_probe);
 }
 
 /* Some operators move a pod, or open its budget, only once their webhook sees a real eviction. */

@@ -12,11 +12,6 @@
 #define SHORTEST_PAUSE (SECOND / 4)
 #define LONGEST_PAUSE (5 * SECOND)
 
-static bool keeps_its_owner(const struct pod_progress *pod)
-{
-    return pod->live && text_equal(pod->live->workload_key, pod->plan->pod->workload_key);
-}
-
 void review_trust_plan(struct drain_loop *loop)
 {
     const struct drain_plan *plan = loop->progress->plan;
@@ -26,7 +21,7 @@ void review_trust_plan(struct drain_loop *loop)
         return;
     FOR_EACH (workload, &loop->workloads)
         FOR_EACH (task, &workload->pods)
-            task->is_reviewed = keeps_its_owner(task->pod);
+            task->is_reviewed = review_is_current(task->pod->plan->pod, task->pod->live);
 }
 
 void review_expire(struct drain_loop *loop)
@@ -69,12 +64,13 @@ static void conclude(struct drain_loop *loop, struct pod_task *task,
     millis held_for = pod->held_since ? now - pod->held_since : 0;
     const struct read_result *failure = review_failure(facts, pod->plan->pod->namespace);
     task->next_review_at = now + MIN(SHORTEST_PAUSE + held_for / 4, LONGEST_PAUSE);
+    const struct pod_plan *fresh = map_get(&review->by_uid, pod->plan->pod->uid);
     if (failure)
         review_hold_unread(loop->progress, pod, failure);
-    else if (map_has(&review->by_uid, pod->plan->pod->uid))
+    else if (fresh && review_is_current(fresh->pod, pod->live))
         task->is_reviewed = true;
     else
-        task->retry_at = task->next_review_at; /* It has gone, as the watch will show. */
+        task->retry_at = task->next_review_at; /* It has changed or gone meanwhile. */
 }
 
 /* A verdict that rests on a failed read must change nothing. */

@@ -45,6 +45,16 @@ void review_mark_leaving(struct cluster_state *state, const struct drain_progres
     }
 }
 
+bool review_is_current(const struct pod *reviewed, const struct pod *live)
+{
+    if (!live || !text_equal(reviewed->workload_key, live->workload_key))
+        return false;
+    FOR_EACH (label, &reviewed->labels)
+        if (!text_equal(label->value, labels_get(&live->labels, label->key)))
+            return false;
+    return reviewed->labels.count == live->labels.count;
+}
+
 /* The drain itself takes pods down, so only pacing can tell how many more may go. */
 static bool is_left_to_pacing(const struct finding *finding, const struct pod_progress *pod)
 {

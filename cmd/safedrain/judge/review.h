@@ -15,6 +15,9 @@ void review_add_own_debts(struct cluster_state *state, const struct drain_progre
 /* And once `state` has the cluster's pods: marks those that this drain is still to move. */
 void review_mark_leaving(struct cluster_state *state, const struct drain_progress *progress);
 
+/* Whether a pod that was read for a review still has the labels and the owner that `live` shows. */
+bool review_is_current(const struct pod *reviewed, const struct pod *live);
+
 /* Updates each pod of `review`. What is worth saying and holds no pod goes to `news`. */
 void review_apply(struct drain_progress *progress, struct drain_plan *review,
                   struct findings *news);

@@ -102,6 +102,25 @@ Test(review, a_pod_follows_its_labels)
     expect_number("action", pod->action, ACTION_STAY);
 }
 
+Test(review, one_is_void_if_the_pod_has_changed_meanwhile)
+{
+    static const struct {
+        const char *name, *live;
+        bool is_current;
+    } cases[] = {
+        {"the same", LABELLED("role: primary"), true},
+        {"a label has changed", LABELLED("role: replica"), false},
+        {"a label has gone", LABELLED(""), false},
+        {"a label has come", LABELLED("role: primary, x: y"), false},
+        {"orphaned", NODES_AB POD("web-1", "a", "labels: {role: primary}", ""), false},
+    };
+    const struct pod *reviewed = plan_of(LABELLED("role: primary"), NULL)->pods.items[0]->pod;
+    FOR_EACH_IN (row, cases) {
+        const struct pod *live = plan_of(row->live, NULL)->pods.items[0]->pod;
+        expect_number(row->name, review_is_current(reviewed, live), row->is_current);
+    }
+}
+
 Test(review, a_pod_that_was_to_surge_is_not_evicted_in_its_place)
 {
     const char *web = NODES_AB DEPLOYMENT("web", "1", "", "");
