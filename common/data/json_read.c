@@ -289,9 +289,11 @@ static bool read_child(struct reader *reader, struct value *parent)
         if (is_skipped(reader->options, parent->key, key))
             return skip_value(reader);
     }
-    struct value *child = read_value(reader, key);
+    /* While it is read, an item goes by the key of its array, for the rules of `skip`. */
+    struct value *child = read_value(reader, key ? key : parent->key);
     if (!child)
         return false;
+    child->key = key;
     value_attach(parent, child);
     return true;
 }

@@ -11,7 +11,10 @@
 #define SKIP_SCHEMAS "schema.openAPIV3Schema", "validation.openAPIV3Schema"
 
 struct read_options {
-    /* Ends with NULL. "parent.key" leaves out `key` wherever it is a member of a `parent`. */
+    /*
+     * Ends with NULL. "parent.key" leaves out `key` wherever it is a member of a `parent`, and in
+     * JSON also of an item of a `parent`.
+     */
     const char *const *skip;
     /* For text that people wrote: gives each value a span, and drops repeated keys. */
     bool positions;

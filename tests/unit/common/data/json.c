@@ -51,6 +51,17 @@ Test(json, limits_nesting_and_values)
     expect_part("wide", read_back(wide, NULL), "more than the limit");
 }
 
+Test(json, skips_a_key_in_the_items_of_its_parent)
+{
+    static const char *const skip[] = {"m.x", NULL};
+    const char *text = "{\"m\":[{\"x\":1,\"y\":{\"x\":2}}]}";
+    struct error err;
+    const struct value *read =
+        json_parse(scratch(), text, strlen(text), &(struct read_options){.skip = skip}, &err);
+    expect_text("skip", json_format(scratch(), read), "{\"m\":[{\"y\":{\"x\":2}}]}");
+    expect_text("an item has no key", value_get(read, "m")->first->key, NULL);
+}
+
 Test(json, skips_a_key_only_under_its_parent)
 {
     static const char *const skip[] = {"m.x", NULL};
