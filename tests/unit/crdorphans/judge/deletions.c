@@ -68,6 +68,30 @@ Test(deletions, an_upgrade_lists_and_deletes_its_own_hooks)
     }
 }
 
+Test(deletions, a_rollback_runs_only_the_rollback_hooks_of_its_target)
+{
+    static const char *const cases[][3] = {
+        {"pre-rollback", "w=deleted", "delete-hook:warning"},
+        {"pre-upgrade", "", ""},
+    };
+    FOR_EACH_IN (row, cases) {
+        struct cascade cascade = {.arena = scratch(), .graph = owner_graph_of("W/w: {}")};
+        struct helm_hook hook = {
+            .objects = documents_of(text_format(scratch(),
+                                                "apiVersion: x.io/v1\nkind: W\nmetadata: {name: w, "
+                                                "annotations: {helm.sh/hook: %s}}",
+                                                (*row)[0])),
+        };
+        struct helm_release target = {0};
+        VEC_ADD(scratch(), &target.hooks, hook);
+        struct findings findings = {0};
+        deletions_of_rollback(&cascade, &(struct helm_release){.namespace = "ns"}, &target,
+                              &findings);
+        expect_text((*row)[0], fates_of(&cascade), (*row)[1]);
+        expect_findings_are((*row)[0], &findings, (*row)[2], NULL);
+    }
+}
+
 #define SCALED(policy) "persistentVolumeClaimRetentionPolicy: {whenScaled: " policy "}, "
 
 Test(deletions, an_upgrade_that_scales_down_may_take_claims)
