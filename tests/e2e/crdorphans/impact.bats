@@ -160,3 +160,11 @@ mark_live() { api PATCH "$(druid_crd)" '{"metadata": {"annotations": {"helm.sh/r
     CHART=$chart install_operator
     is_terminating "$(druid_crd)"
 }
+
+@test "a 404 for the list of Secrets does not mean that there is no such release" {
+    use_proxy '404 times=always match=/secrets'
+    crdorphans impact --release op
+    assert_status 2
+    assert_said "cannot read the Helm release"
+    assert_fired 404
+}
