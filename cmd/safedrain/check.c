@@ -3,7 +3,7 @@
 
 #include "cmd/safedrain/gather/gather.h"
 #include "cmd/safedrain/gather/survey.h"
-#include "cmd/safedrain/judge/survey.h"
+#include "cmd/safedrain/judge/room_search.h"
 #include "cmd/safedrain/report/check.h"
 #include "cmd/safedrain/safedrain.h"
 
@@ -12,7 +12,7 @@ static bool check_each_node(struct run *run, const struct client *client, struct
 {
     FOR_EACH (node, &survey->nodes) {
         struct strings names = {.items = &(*node)->name, .count = 1};
-        struct drain_plan *plan = survey_plan(survey, config, &names);
+        struct drain_plan *plan = survey_plan_with_room(survey, config, &names);
         if (!plan_is_whole(run, client))
             return false;
         report_weigh(&run->report, &plan->findings);

@@ -1,7 +1,8 @@
 /* The outline of a drain: read, plan, cordon, move the pods, and verify. */
 #include "cmd/safedrain/act/act.h"
+#include "cmd/safedrain/drain_steps.h"
 #include "cmd/safedrain/gather/gather.h"
-#include "cmd/safedrain/judge/judge.h"
+#include "cmd/safedrain/make_room.h"
 #include "cmd/safedrain/report/output.h"
 #include "cmd/safedrain/report/summary.h"
 #include "cmd/safedrain/safedrain.h"
@@ -12,26 +13,45 @@ enum {
     MOST_PASSES = 3
 };
 
-/* Plans for the pods in `state`, and adds a pass to the result. NULL if that failed. */
-static struct drain_plan *make_plan(struct drain *drain, struct cluster_state *state)
+/* The scheduler may place a pod that gives way elsewhere than the forecast did. */
+enum {
+    MOST_TRIES_FOR_ROOM = 3
+};
+
+static void add_pass(struct drain *drain, const struct drain_plan *plan)
 {
-    if (!gather_surroundings(drain, state))
-        return NULL;
-    state->cluster.interrupt = interrupt_by(drain->client);
-    struct drain_plan *plan = plan_drain(drain->arena, drain->config, state);
-    if (!plan_is_whole(drain->run, drain->client))
-        return NULL;
     VEC_ADD(drain->arena, &drain->result->passes, drain_progress_new(plan));
+}
+
+/* Plans from fresh reads, and makes that the only pass. NULL if that failed. */
+static struct drain_plan *plan_from_start(struct drain *drain, bool looks_for_room)
+{
+    struct cluster_state *state = gather_node_pods(drain);
+    if (!state)
+        return NULL;
+    struct drain_plan *plan = drain_plan_for(drain, state);
+    if (plan && looks_for_room)
+        plan = make_room_plan(drain, plan);
+    if (!plan)
+        return NULL;
+    drain->result->passes.count = 0;
+    add_pass(drain, plan);
     return plan;
+}
+
+/* A drain cordons its own nodes before any other. */
+static bool may_have_left_cordons(const struct drain *drain)
+{
+    FOR_EACH (node, &drain->result->nodes)
+        if (node->cordon != CORDON_NONE)
+            return true;
+    return drain->config->makes_room;
 }
 
 /* All that comes before the first write. NULL if the drain must not go ahead. */
 static const struct drain_plan *preflight(struct drain *drain)
 {
-    struct cluster_state *state = gather_node_pods(drain);
-    if (!state)
-        return NULL;
-    struct drain_plan *plan = make_plan(drain, state);
+    struct drain_plan *plan = plan_from_start(drain, true);
     if (!plan)
         return NULL;
     owed_record_read(drain, plan);
@@ -85,15 +105,35 @@ static bool take_pass(struct drain *drain)
     struct cluster_state *state = verify_nodes(drain, number == MOST_PASSES);
     if (!state)
         return false;
-    struct drain_plan *plan = make_plan(drain, state);
+    struct drain_plan *plan = drain_plan_for(drain, state);
     if (!plan)
         return false;
+    add_pass(drain, plan);
     drain_tell(drain, &plan->findings);
     return !drain_has_failed(drain);
 }
 
+/* Ends with a plan that needs no room to be made. False to stop. */
+static bool make_room_if_planned(struct drain *drain, struct room *room)
+{
+    for (int tries = 1; room; tries++) {
+        if (!make_room(drain, room))
+            return false;
+        struct drain_plan *plan = plan_from_start(drain, tries < MOST_TRIES_FOR_ROOM);
+        if (!plan)
+            return false;
+        drain_tell(drain, &plan->findings);
+        if (drain_has_failed(drain))
+            return false;
+        room = plan->room;
+    }
+    return true;
+}
+
 static void run_drain(struct drain *drain)
 {
+    if (may_have_left_cordons(drain) && !make_room_tidy_up(drain))
+        return;
     const struct drain_plan *plan = preflight(drain);
     if (drain->result->blockers.count)
         return;
@@ -105,53 +145,28 @@ static void run_drain(struct drain *drain)
         dry_run(drain, plan);
         return;
     }
-    bool goes_on = cordon_all(drain);
+    bool goes_on = cordon_all(drain) && make_room_if_planned(drain, plan->room);
     while (goes_on)
         goes_on = take_pass(drain);
     summary_print_outcome(drain);
 }
 
-/* Runs `work` on the nodes, with a result and a clock of its own. */
-static struct drain_result *on_nodes(struct run *run, struct client *client,
-                                     const struct drain_config *config,
-                                     const struct node_selection *nodes,
-                                     void (*work)(struct drain *drain))
+static void run_undo(struct drain *drain)
 {
-    struct drain_result *result = drain_result_new(clock_now());
-    struct drain drain = {
-        .run = run,
-        .client = client,
-        .config = config,
-        .selection = nodes,
-        .result = result,
-        .arena = result->arena,
-        .deadline = config->timeout ? result->started_at + config->timeout : NEVER,
-        .first_finding = run->report.findings.count,
-    };
-    millis callers_deadline = client->deadline;
-    millis callers_retry_for = client->retry_for;
-    client->deadline = drain.deadline;
-    client->retry_for = MAX(config->timeout, MAX(config->replacement_timeout, MINUTE));
-
-    if (gather_nodes(&drain))
-        work(&drain);
-
-    client->deadline = callers_deadline;
-    client->retry_for = callers_retry_for;
-    result->exit_code = drain_exit_code(&drain);
-    return result;
+    make_room_tidy_up(drain);
+    undo_all(drain);
 }
 
 struct drain_result *drain_nodes(struct run *run, struct client *client,
                                  const struct drain_config *config,
                                  const struct node_selection *nodes)
 {
-    return on_nodes(run, client, config, nodes, run_drain);
+    return drain_run_on(run, client, config, nodes, run_drain);
 }
 
 struct drain_result *undo_drain(struct run *run, struct client *client,
                                 const struct drain_config *config,
                                 const struct node_selection *nodes)
 {
-    return on_nodes(run, client, config, nodes, undo_all);
+    return drain_run_on(run, client, config, nodes, run_undo);
 }

@@ -18,6 +18,7 @@ const struct option drain_option_table[] = {
     {"dry-run", 0, OPTION_TEXT, FIELD(dry_run), "MODE", "Only show the plan",
      .bare = "client", .choices = CHOICES("none", "client", "server", "true", "false")},
     {"surge", 0, OPTION_BOOL, FIELD(surge), NULL, "Start a Deployment's replacement first"},
+    {"make-room", 0, OPTION_BOOL, FIELD(make_room), NULL, "Move small pods aside if a pod fits nowhere"},
     {"reason", 0, OPTION_TEXT, FIELD(reason), "TEXT", "Store why the node is cordoned"},
     {"timeout", 0, OPTION_DURATION, FIELD(timeout), "DURATION", "For each node; 0 is never"},
     {"replacement-timeout", 0, OPTION_DURATION, FIELD(replacement_timeout), "DURATION",
@@ -120,6 +121,8 @@ static bool check_values(struct run *run, const struct drain_flags *flags)
         return run_fail(run, &USAGE, "--reason takes at most %d bytes", LONGEST_REASON);
     if (flags->surge && flags->like_kubectl)
         return run_fail(run, &USAGE, "--surge waits for replacements, and --like-kubectl does not");
+    if (flags->make_room && flags->like_kubectl)
+        return run_fail(run, &USAGE, "--make-room needs the forecast, and --like-kubectl has none");
     FOR_EACH (owner, &flags->allowed_owners)
         if (!**owner || strchr(*owner, '/'))
             return run_fail(run, &USAGE,
@@ -207,6 +210,7 @@ bool drain_flags_check(struct run *run, const struct drain_flags *flags,
 {
     *config = (struct drain_config){
         .surge = flags->surge,
+        .makes_room = flags->make_room,
         .like_kubectl = flags->like_kubectl,
         .disable_eviction = flags->disable_eviction,
         .is_dry = !TEXT_IS(flags->dry_run, "", "none", "false"),

@@ -2,7 +2,7 @@
 #include "cmd/safedrain/gather/gather.h"
 #include "cmd/safedrain/gather/survey.h"
 #include "cmd/safedrain/judge/roll.h"
-#include "cmd/safedrain/judge/survey.h"
+#include "cmd/safedrain/judge/room_search.h"
 #include "cmd/safedrain/report/output.h"
 #include "cmd/safedrain/report/roll.h"
 #include "cmd/safedrain/report/summary.h"
@@ -32,7 +32,7 @@ static bool forecast_turn(struct drain *drain, struct survey *survey, const stru
 {
     for (;; nodes.count = roll_smaller_batch(nodes.count)) {
         struct strings names = roll_node_names(drain->arena, &nodes);
-        struct drain_plan *plan = survey_plan(survey, drain->config, &names);
+        struct drain_plan *plan = survey_plan_with_room(survey, drain->config, &names);
         if (!plan_is_whole(drain->run, drain->client))
             return false;
         struct findings blockers = drain_blockers(drain, &plan->findings);

@@ -13,6 +13,7 @@ struct drain_flags {
     const char *selector, *pod_selector, *dry_run;
 
     bool surge, like_kubectl, undo;
+    bool make_room;
     bool check;
     const char *group_by;
     struct strings allowed_owners;

@@ -29,6 +29,7 @@ static struct value *close_node(struct arena *arena, struct toggle *toggle)
         .by = toggle->user,
         .reason = drain->config->reason,
         .roll = drain->config->roll_id,
+        .room_for = drain->config->room_for,
         .baseline = drain_baseline(arena, drain->result, toggle->node, clock_wall()),
     };
     toggle->was_needed = true;
@@ -49,11 +50,37 @@ static struct value *change_reason(struct arena *arena, struct toggle *toggle)
     return cordon_mark_patch(arena, &mark);
 }
 
+static bool is_for_room(const struct toggle *toggle)
+{
+    return toggle->drain->config->room_for.count > 0;
+}
+
+static bool share_a_name(const struct strings *a, const struct strings *b)
+{
+    FOR_EACH (name, a)
+        if (strings_contain(b, *name))
+            return true;
+    return false;
+}
+
+/* A drain takes over a cordon that was set to make room, so that it is not lifted under it. */
+static struct value *keep_closed(struct arena *arena, struct toggle *toggle)
+{
+    if (is_for_room(toggle))
+        return NULL;
+    if (cordon_mark_from(arena, toggle->node->object).room_for.count)
+        return close_node(arena, toggle);
+    return change_reason(arena, toggle);
+}
+
 static struct value *open_node(struct arena *arena, struct toggle *toggle)
 {
     const char *roll_id = toggle->drain->config->roll_id;
     toggle->mark = cordon_mark_from(arena, toggle->node->object);
     if (roll_id && !text_equal(toggle->mark.roll, roll_id))
+        return NULL;
+    const struct strings *room_for = &toggle->drain->config->room_for;
+    if (is_for_room(toggle) && !share_a_name(&toggle->mark.room_for, room_for))
         return NULL;
     toggle->was_needed = true;
     return uncordon_patch(arena);
@@ -65,7 +92,7 @@ static struct value *choose_patch(struct arena *arena, struct toggle *toggle)
     if (toggle->from == CORDON_OURS)
         return state == CORDON_OURS ? open_node(arena, toggle) : NULL;
     if (state == CORDON_OURS)
-        return change_reason(arena, toggle);
+        return keep_closed(arena, toggle);
     return state == CORDON_NONE ? close_node(arena, toggle) : NULL;
 }
 
@@ -118,7 +145,8 @@ static bool cordon(struct drain *drain, struct drain_node *node, const char *use
                         "still schedulable; a mutating webhook may undo it",
                         node->name);
     bool is_our_doing = toggle.was_needed && node->cordon != CORDON_FOREIGN;
-    drain_say(drain, "node/%s %s%s", node->name, is_our_doing ? "cordoned" : "already cordoned",
+    const char *done = is_for_room(&toggle) ? "cordoned to make room" : "cordoned";
+    drain_say(drain, "node/%s %s%s", node->name, is_our_doing ? done : "already cordoned",
               drain_line_suffix(drain->config));
     if (toggle.mark.reason && !drain->config->is_dry)
         cordon_event_post(drain, node, &toggle.mark);
@@ -160,10 +188,12 @@ bool cordon_lift(struct drain *drain, struct drain_node *node)
     if (!apply_toggle(drain, &toggle))
         return false;
     if (node->cordon == CORDON_FOREIGN || (node->cordon == CORDON_OURS && !toggle.was_needed)) {
-        report_foreign_cordon(drain, &toggle);
+        if (!is_for_room(&toggle))
+            report_foreign_cordon(drain, &toggle);
         return true;
     }
-    if (toggle.was_needed && !drain->config->roll_id && drain_is_talkative(drain))
+    bool is_asked_for = !drain->config->roll_id && !is_for_room(&toggle);
+    if (toggle.was_needed && is_asked_for && drain_is_talkative(drain))
         print_line(stderr, PLAIN, "%s was cordoned %s", node->name,
                    cordon_mark_describe(drain->arena, &toggle.mark, clock_wall()));
     drain_say(drain, "node/%s %s%s", node->name,

@@ -23,6 +23,20 @@ static void add_for_pod(const struct drain *drain, const struct pod_plan *planne
                 (struct access){.verb = "patch", .resource = &PODS, .namespace = namespace});
 }
 
+static void add_for_room(struct arena *arena, const struct room *room, struct accesses *needed)
+{
+    FOR_EACH (host, &room->hosts)
+        VEC_ADD(arena, needed, (struct access){.verb = "patch", .resource = &NODES, .name = *host});
+    FOR_EACH (move, &room->moves) {
+        struct access access = {.verb = "patch", .resource = &PODS, .namespace = move->namespace};
+        if (move->surges)
+            VEC_ADD(arena, needed, access);
+        access.verb = "create";
+        access.subresource = "eviction";
+        VEC_ADD(arena, needed, access);
+    }
+}
+
 bool gather_permissions(const struct drain *drain, const struct drain_plan *plan)
 {
     struct accesses needed = {0};
@@ -32,6 +46,8 @@ bool gather_permissions(const struct drain *drain, const struct drain_plan *plan
                     (struct access){.verb = "patch", .resource = &NODES, .name = node->name});
     FOR_EACH (planned, &plan->pods)
         add_for_pod(drain, *planned, &needed);
+    if (plan->room)
+        add_for_room(drain->arena, plan->room, &needed);
 
     struct strings denied = access_check(drain->arena, drain->client, &needed);
     if (!denied.count)

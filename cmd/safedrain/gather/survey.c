@@ -104,6 +104,24 @@ static bool read_all(const struct drain *drain, struct survey *survey)
     return is_in_time && preflight_check_answers(drain, survey->state);
 }
 
+/* What reads a node later on, for the search of --make-room. */
+struct reader {
+    struct survey *survey;
+    struct preflight preflight;
+};
+
+/* A read that fails stays in the snapshot, and keeps the pod from being chosen. */
+static void read_node(void *context, const struct survey_node *node)
+{
+    struct reader *reader = context;
+    survey_unpack(reader->survey, node, EVERY_POD);
+    preflight_first_round(&reader->preflight);
+    batch_finish(&reader->preflight.batch);
+    preflight_second_round(&reader->preflight);
+    batch_finish(&reader->preflight.batch);
+    survey_put_away(reader->survey);
+}
+
 struct survey *gather_survey(struct run *run, struct client *client,
                              const struct drain_config *config,
                              const struct node_selection *selection)
@@ -117,6 +135,10 @@ struct survey *gather_survey(struct run *run, struct client *client,
         .selection = selection,
         .arena = survey->arena,
     };
+    struct reader *reader = NEW(survey->arena, struct reader);
+    *reader = (struct reader){survey, preflight_for(&drain, survey->state)};
+    survey->reader = reader;
+    survey->read_node = read_node;
     if (read_all(&drain, survey))
         return survey;
     survey_free(survey);

@@ -1,6 +1,7 @@
 /* What becomes of each pod. plan_drain is the outline of all the checks. */
 #include "cmd/safedrain/judge/budgets.h"
 #include "cmd/safedrain/judge/judge.h"
+#include "cmd/safedrain/judge/room.h"
 #include "cmd/safedrain/judge/scheduler/constraints.h"
 #include "cmd/safedrain/model/codes.h"
 #include "cmd/safedrain/model/replacement.h"
@@ -103,6 +104,12 @@ static void plan_pod(struct drain_plan *plan, struct pod_plan *planned)
     assign_workload(plan, planned);
     if (planned->action != ACTION_MOVE)
         return;
+    if (plan->config->room_for.count && !room_may_take(planned)) {
+        plan_set_action(planned, ACTION_STAY, "may not give way");
+        return;
+    }
+    if (plan->config->room_for.count)
+        planned->why = ROOM_NOTE;
     if (pod->finished) {
         plan_set_action(planned, ACTION_REMOVE, "has finished");
         return;

@@ -39,6 +39,8 @@ static void lift_cordon(struct survey_node *node)
 
 void survey_apply(struct survey *survey, const struct drain_plan *plan)
 {
+    if (plan->room)
+        survey_play_room(survey, plan->room);
     FOR_EACH (each, &plan->pods) {
         const struct pod_plan *planned = *each;
         const char *destination = planned->candidate ? planned->candidate->destination : NULL;

@@ -20,7 +20,11 @@ static void note_cordon(struct check *check, const struct survey *survey, struct
         resource_ref(arena, &NODES, NULL, node->name), "It was cordoned for a drain %s.",
         cordon_mark_describe(arena, &mark, survey->state->wall));
     finding->node = node->name;
-    if (!mark.roll)
+    if (mark.room_for.count) {
+        node->activity = "cordoned to make room";
+        finding->advice = "If that drain has stopped, its next run or its --undo lifts this cordon.";
+    }
+    if (!mark.roll && !mark.room_for.count)
         finding->advice = "Once the work on it is done, --undo brings it back.";
 }
 

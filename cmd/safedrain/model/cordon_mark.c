@@ -39,6 +39,7 @@ struct cordon_mark cordon_mark_from(struct arena *arena, const struct value *nod
         .by = value_text(record, "by"),
         .reason = value_text(record, "reason"),
         .roll = value_text(record, "roll"),
+        .room_for = value_strings(arena, record, "roomFor"),
         .baseline = baseline_from(arena, record),
     };
 }
@@ -51,6 +52,8 @@ const char *cordon_mark_describe(struct arena *arena, const struct cordon_mark *
         millis age = MAX(wall - mark->baseline.at, SECOND);
         buf_format(&text, " %s ago", duration_format(arena, age - age % SECOND));
     }
+    if (mark->room_for.count)
+        buf_format(&text, ", to make room for %s", strings_join(arena, &mark->room_for, ", "));
     if (mark->reason)
         buf_format(&text, ": %s", mark->reason);
     return buf_text(&text);
@@ -62,6 +65,8 @@ struct value *cordon_mark_patch(struct arena *arena, const struct cordon_mark *m
     value_put_text(arena, record, "by", mark->by);
     value_put_text(arena, record, "reason", mark->reason);
     value_put_text(arena, record, "roll", mark->roll);
+    if (mark->room_for.count)
+        value_put_strings(arena, record, "roomFor", &mark->room_for);
     baseline_put(arena, record, &mark->baseline);
     struct value *patch = value_new(arena, VALUE_OBJECT);
     patch_annotation(arena, patch, CORDON_MARK, json_format(arena, record));

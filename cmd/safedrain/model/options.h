@@ -36,6 +36,11 @@ struct drain_config {
     const char *reason; /* for the cordon mark; or NULL */
     bool waits_for_return, waits_for_reboot;
 
+    bool makes_room;
+    /* Of the drain that moves pods out of the way; see judge/room.h. */
+    struct strings room_for; /* the nodes whose pods need the room; empty in any other drain */
+    const struct room *room;
+
     /* Of a roll. */
     const char *exec; /* or NULL */
     size_t max_nodes;

@@ -5,12 +5,13 @@ void roll_node_update(const struct roll *roll, struct roll_node *node, const str
     struct arena *arena = roll->arena;
     const char *zone = text_or(object_label(object, "topology.kubernetes.io/zone"),
                                object_label(object, "failure-domain.beta.kubernetes.io/zone"));
-    const char *cordoned_for = cordon_mark_from(arena, object).roll;
+    struct cordon_mark mark = cordon_mark_from(arena, object);
     node->name = text_or(value_text_copy(arena, object, "metadata.name"), "?");
     node->uid = value_text_copy(arena, object, "metadata.uid");
     node->zone = text_copy(arena, zone);
-    node->is_cordoned = value_is_true(object, "spec.unschedulable");
-    node->has_our_cordon = cordoned_for && text_equal(cordoned_for, roll->mark.id);
+    /* The node's own drain takes over a cordon that --make-room has left behind. */
+    node->is_cordoned = value_is_true(object, "spec.unschedulable") && !mark.room_for.count;
+    node->has_our_cordon = mark.roll && text_equal(mark.roll, roll->mark.id);
     node->is_deleted = false;
 }
 

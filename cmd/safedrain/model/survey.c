@@ -28,6 +28,7 @@ struct survey_pod {
     struct pod_info info;
     const char *parts[PART_COUNT]; /* each is NULL if the pod lacks it */
     const char *rest, *start_time;
+    bool is_selected; /* it was first on a selected node */
     bool is_repeat; /* an earlier pod of its ReplicaSet differs in nothing that a plan reads for */
 };
 
@@ -59,7 +60,8 @@ static struct value *unpack(struct arena *arena, const char *json)
     return json_parse(arena, json, strlen(json), NULL, &ignored);
 }
 
-static void select_node(struct survey *survey, const struct value *object, enum cordon_state cordon)
+static void keep_node(struct survey *survey, const struct value *object, enum cordon_state cordon,
+                      bool is_selected)
 {
     struct arena *arena = survey->arena;
     struct node_info *info = *VEC_LAST(&survey->state->cluster.nodes);
@@ -68,9 +70,11 @@ static void select_node(struct survey *survey, const struct value *object, enum 
         .name = info->name,
         .json = pack(arena, object),
         .cordon = cordon,
+        .is_selected = is_selected,
         .info = info,
     };
-    VEC_ADD(arena, &survey->nodes, node);
+    if (is_selected)
+        VEC_ADD(arena, &survey->nodes, node);
     map_set(arena, &survey->by_name, node->name, node);
 }
 
@@ -80,8 +84,7 @@ void survey_add_node(struct survey *survey, const struct value *node, bool is_se
     enum cordon_state cordon = cordon_state_of(node);
     if (cordon == CORDON_NONE)
         value_remove(value_get(node, "metadata"), "managedFields");
-    if (is_selected)
-        select_node(survey, node, cordon);
+    keep_node(survey, node, cordon, is_selected);
     if (object_annotation(node, ROLL_MARK) || object_annotation(node, ROLL_HEARTBEAT)) {
         value_remove((struct value *)node, "status");
         VEC_ADD(survey->arena, &survey->rolled, value_copy(survey->arena, node));
@@ -138,7 +141,7 @@ static void share_info(struct survey *survey, struct arena *scratch, const struc
                        struct survey_pod *pod)
 {
     const char *key =
-        text_format(scratch, "%p%p%p%p%s", (const void *)pod->parts[PART_LABELS], (const void *)pod->parts[PART_OWNERS],
+        text_format(scratch, "%d%p%p%p%p%s", pod->is_selected, (const void *)pod->parts[PART_LABELS], (const void *)pod->parts[PART_OWNERS],
                     (const void *)pod->parts[PART_SPEC], (const void *)pod->parts[PART_STATUS],
                     text_or(value_text(object, "metadata.namespace"), ""));
     const struct pod_info *sibling = map_get(&survey->infos, key);
@@ -154,10 +157,11 @@ static void share_info(struct survey *survey, struct arena *scratch, const struc
     pod->is_repeat = !sibling->terminating && owner_is(owner_refs_controller(&owners), "ReplicaSet", "apps");
 }
 
-static struct survey_pod *pack_pod(struct survey *survey, struct value *object)
+static struct survey_pod *pack_pod(struct survey *survey, struct value *object, bool is_selected)
 {
     struct arena *scratch = arena_new();
     struct survey_pod *pod = NEW(survey->arena, struct survey_pod);
+    pod->is_selected = is_selected;
     pod->start_time = value_text_copy(survey->arena, object, "status.startTime");
     value_remove(value_get(object, "status"), "startTime");
     value_remove(value_get(object, "spec"), "nodeName");
@@ -196,7 +200,7 @@ void survey_add_pod(struct survey *survey, const struct value *pod)
         return;
     }
     cluster_state_note_pod(survey->state, pod);
-    struct survey_pod *packed = pack_pod(survey, (struct value *)pod);
+    struct survey_pod *packed = pack_pod(survey, (struct value *)pod, node->is_selected);
     cluster_nodes_put_pod(&survey->state->cluster, node->name, &packed->info);
     VEC_ADD(survey->arena, &node->pods, packed);
 }
@@ -266,7 +270,31 @@ void survey_move_pod(struct survey *survey, const struct pod *pod, const char *d
         return;
     moved->info.leaves_with = NULL;
     cluster_nodes_move_pod(cluster, &moved->info, map_get(&cluster->by_name, destination));
-    struct survey_node *selected = map_get(&survey->by_name, destination);
-    if (selected)
-        VEC_ADD(survey->arena, &selected->pods, moved);
+    struct survey_node *node = map_get(&survey->by_name, destination);
+    if (node)
+        VEC_ADD(survey->arena, &node->pods, moved);
+}
+
+void survey_read_node(struct survey *survey, const char *name)
+{
+    const struct survey_node *node = map_get(&survey->by_name, name);
+    survey_put_away(survey);
+    if (!node->is_selected && survey->read_node)
+        survey->read_node(survey->reader, node);
+}
+
+void survey_play_room(struct survey *survey, const struct room *room)
+{
+    FOR_EACH (move, &room->moves) {
+        struct pod pod = room_moved_pod(move, move->from);
+        survey_move_pod(survey, &pod, move->to);
+    }
+}
+
+void survey_take_back_room(struct survey *survey, const struct room *room)
+{
+    FOR_EACH (move, &room->moves) {
+        struct pod pod = room_moved_pod(move, move->to);
+        survey_move_pod(survey, &pod, move->from);
+    }
 }

@@ -39,12 +39,29 @@ static void put_pod(struct arena *arena, struct value *list,
     }
 }
 
+static void put_room_move(struct arena *arena, struct value *list, const struct room_move *move)
+{
+    struct value *item = value_put(arena, list, NULL, VALUE_OBJECT);
+    value_put_text(arena, item, "namespace", move->namespace);
+    value_put_text(arena, item, "name", move->name);
+    value_put_text(arena, item, "uid", move->uid);
+    value_put_text(arena, item, "node", move->from);
+    value_put_text(arena, item, "action", room_action_name(move));
+    value_put_text(arena, item, "note", ROOM_NOTE);
+    value_put_text(arena, item, "forecastNode", move->to);
+    value_put_text(arena, item, "state", "present");
+}
+
 void summary_add_pods(struct report *report, const struct drain_result *result)
 {
     struct arena *arena = report->arena;
     struct value *pods = value_get(report->fields, "pods");
     if (!pods)
         pods = value_put(arena, report->fields, "pods", VALUE_ARRAY);
+    const struct room *room = result->passes.count ? result->passes.items[0]->plan->room : NULL;
+    if (room && !room->is_begun)
+        FOR_EACH (move, &room->moves)
+            put_room_move(arena, pods, move);
     /* A pod that stays is in each plan. */
     struct map listed = {0};
     FOR_EACH (pass, &result->passes)

@@ -162,7 +162,7 @@ static bool is_still_down(const struct workload_progress *workload)
     return false;
 }
 
-static void print_still_down(const struct drain *drain)
+void summary_print_still_down(const struct drain *drain)
 {
     struct arena *arena = drain->arena;
     struct map down = {0};
@@ -191,5 +191,5 @@ void summary_print_outcome(struct drain *drain)
             report_not_drained(drain, node, &findings);
     drain_tell_delay(drain, &findings);
     if (!drain->config->like_kubectl)
-        print_still_down(drain);
+        summary_print_still_down(drain);
 }

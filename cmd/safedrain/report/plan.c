@@ -27,11 +27,18 @@ static void add_row(struct table *table, const struct drain_plan *plan,
         buf_separate(&note, "; ");
         buf_add(&note, "loses emptyDir");
     }
-    const char *node = plan->nodes.count > 1 ? pod->node : "-";
+    const char *node = plan->nodes.count > 1 || plan->room ? pod->node : "-";
     const char *budget = planned->budget ? planned->budget->name : "-";
     TABLE_ROW(table, object_key(table->arena, pod->namespace, pod->name), node,
               text_or(owner_kind(planned), "-"), action_name(planned, planned->action),
               text_or(forecast_node(planned, planned->action), "-"), budget, buf_text(&note));
+}
+
+static void add_room_rows(struct table *table, const struct room *room)
+{
+    FOR_EACH (move, &room->moves)
+        TABLE_ROW(table, object_key(table->arena, move->namespace, move->name), move->from,
+                  "Deployment", room_action_name(move), move->to, "-", ROOM_NOTE);
 }
 
 /* "Surging 7; evicting 1 (StatefulSet).", or NULL without a surge. */
@@ -64,6 +71,8 @@ void summary_print_plan(const struct drain *drain, const struct drain_plan *plan
     struct table table = {.arena = arena, .spare_columns = CHOICES("BUDGET", "OWNER", "TO")};
     struct map staying = {0};
     TABLE_ROW(&table, "POD", "NODE", "OWNER", "ACTION", "TO", "BUDGET", "NOTE");
+    if (plan->room)
+        add_room_rows(&table, plan->room);
     FOR_EACH (planned, &plan->pods) {
         if ((*planned)->action == ACTION_STAY && !(*planned)->refused)
             census_add(arena, &staying, (*planned)->why);

@@ -12,6 +12,11 @@ const char *action_name(const struct pod_plan *planned, enum action action)
     return planned->refused ? "refuse" : action_names[action];
 }
 
+const char *room_action_name(const struct room_move *move)
+{
+    return action_names[move->surges ? ACTION_SURGE : ACTION_MOVE];
+}
+
 const char *forecast_node(const struct pod_plan *planned, enum action action)
 {
     if (!planned->candidate || !action_is_awaited(action))

@@ -4,6 +4,7 @@
 #include "cmd/safedrain/model/progress.h"
 
 const char *action_name(const struct pod_plan *planned, enum action action);
+const char *room_action_name(const struct room_move *move);
 /* NULL without a forecast. */
 const char *forecast_node(const struct pod_plan *planned, enum action action);
 const char *state_of(const struct pod_progress *pod);

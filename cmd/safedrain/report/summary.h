@@ -6,6 +6,8 @@
 void summary_print_plan(const struct drain *drain, const struct drain_plan *plan);
 /* What moved where, and the state of each node that is not drained. */
 void summary_print_outcome(struct drain *drain);
+/* The part of it that names each workload that the drain has left short. */
+void summary_print_still_down(const struct drain *drain);
 /* The last lines of a drain that stopped before any write. */
 void summary_print_refusal(const struct drain *drain);
 /* One command that gets past all that the drain has reported. False if there is none. */

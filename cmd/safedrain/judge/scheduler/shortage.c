@@ -1,0 +1,197 @@
+#include "cmd/safedrain/judge/scheduler/shortage.h"
+
+#include "cmd/safedrain/judge/scheduler/filters.h"
+#include "common/data/quantity.h"
+
+/* A candidate, and the nodes that would be open to it if it requested nothing. */
+struct claimant {
+    const struct candidate *candidate;
+    struct node_infos suited;
+};
+
+enum {
+    MOST_SHORTAGES = 8
+};
+
+struct packing {
+    struct arena *arena;
+    const struct cluster_nodes *cluster;
+    struct pod_infos *placed; /* by node index */
+};
+
+double shortage_share(const struct resource_list *missing, const struct resource_list *requests)
+{
+    double sum = 0;
+    FOR_EACH (amount, missing) {
+        int64_t freed = MIN(resource_list_get(requests, amount->resource), amount->thousandths);
+        sum += (double)freed / (double)amount->thousandths;
+    }
+    return missing->count ? sum / (double)missing->count : 0;
+}
+
+struct resource_list shortage_after(struct arena *arena, const struct resource_list *missing,
+                                    const struct resource_list *requests)
+{
+    struct resource_list left = {0};
+    FOR_EACH (amount, missing) {
+        int64_t rest = amount->thousandths - MAX(resource_list_get(requests, amount->resource), 0);
+        if (rest > 0)
+            VEC_ADD(arena, &left, (struct amount){amount->resource, rest});
+    }
+    return left;
+}
+
+static struct claimant claimant_for(const struct packing *packing,
+                                    const struct candidate *candidate)
+{
+    struct pod_constraints weightless = candidate->constraints;
+    weightless.pod.requests = (struct resource_list){0};
+    struct scheduling_context context = candidate_best_case(packing->cluster, candidate);
+    context.constraints = &weightless;
+    return (struct claimant){candidate, filter_nodes(packing->arena, &context)};
+}
+
+static int hardest_first(const void *a, const void *b)
+{
+    const struct claimant *left = a;
+    const struct claimant *right = b;
+    if (left->suited.count != right->suited.count)
+        return left->suited.count < right->suited.count ? -1 : 1;
+    const struct pod_info *first = &left->candidate->constraints.pod;
+    const struct pod_info *second = &right->candidate->constraints.pod;
+    FOR_EACH_IN (resource, usual_resources) {
+        int64_t own = resource_list_get(&first->requests, *resource);
+        int64_t other = resource_list_get(&second->requests, *resource);
+        if (own != other)
+            return own > other ? -1 : 1;
+    }
+    return text_compare(first->name, second->name);
+}
+
+static bool is_repelled(const struct packing *packing, const struct pod_info *pod,
+                        const struct node_info *node)
+{
+    FOR_EACH (other, &packing->placed[node->index])
+        if (topology_conflict(packing->cluster, pod, *other) || shared_host_port(pod, *other))
+            return true;
+    return false;
+}
+
+/* Negative if the node is short. */
+static int64_t left_after(const struct packing *packing, const struct node_info *node,
+                          struct amount request)
+{
+    int64_t wanted = request.thousandths;
+    FOR_EACH (other, &packing->placed[node->index])
+        wanted = quantity_add(wanted, resource_list_get(&(*other)->requests, request.resource));
+    return surely_free_on_node(node, request.resource) - wanted;
+}
+
+static struct shortage shortage_on(const struct packing *packing, const struct pod_info *pod,
+                                   const struct node_info *node)
+{
+    struct shortage shortage = {.node = node};
+    FOR_EACH (request, &pod->requests) {
+        if (request->thousandths <= 0)
+            continue;
+        int64_t missing = -left_after(packing, node, *request);
+        if (missing <= 0)
+            continue;
+        struct amount amount = {text_copy(packing->arena, request->resource), missing};
+        VEC_ADD(packing->arena, &shortage.missing, amount);
+        shortage.size += (double)missing / (double)request->thousandths;
+    }
+    return shortage;
+}
+
+/* Takes the node with the most cpu left, as the scheduler would. Otherwise it fills `shortages`. */
+static bool place(struct packing *packing, const struct claimant *claimant,
+                  struct shortages *shortages)
+{
+    const struct pod_info *pod = &claimant->candidate->constraints.pod;
+    const struct node_info *best = NULL;
+    int64_t most = -1;
+    FOR_EACH (node, &claimant->suited) {
+        if (is_repelled(packing, pod, *node))
+            continue;
+        struct shortage shortage = shortage_on(packing, pod, *node);
+        int64_t cpu = left_after(packing, *node, (struct amount){usual_resources[0], 0});
+        if (shortage.missing.count) {
+            VEC_ADD(packing->arena, shortages, shortage);
+        } else if (cpu > most) {
+            most = cpu;
+            best = *node;
+        }
+    }
+    if (best)
+        VEC_ADD(packing->arena, &packing->placed[best->index], (struct pod_info *)pod);
+    return best;
+}
+
+static bool fits_elsewhere(const struct cluster_nodes *cluster, const struct pod_info *pod)
+{
+    FOR_EACH (each, &cluster->nodes) {
+        const struct node_info *node = *each;
+        bool fits = node != pod->node && !node->drained && !node->cordoned;
+        FOR_EACH (request, &pod->requests)
+            fits = fits && request->thousandths <= surely_free_on_node(node, request->resource);
+        if (fits)
+            return true;
+    }
+    return false;
+}
+
+static bool may_be_made_up(const struct packing *packing, const struct shortage *shortage)
+{
+    struct resource_list missing = shortage->missing;
+    FOR_EACH (each, &shortage->node->pods) {
+        const struct pod_info *pod = *each;
+        if (missing.count && labels_get(&pod->labels, HASH_LABEL) &&
+            fits_elsewhere(packing->cluster, pod))
+            missing = shortage_after(packing->arena, &missing, &pod->requests);
+    }
+    return !missing.count;
+}
+
+static int smallest_first(const void *a, const void *b)
+{
+    const struct shortage *left = a;
+    const struct shortage *right = b;
+    if (left->size < right->size)
+        return -1;
+    return left->size > right->size ? 1 : text_compare(left->node->name, right->node->name);
+}
+
+static void keep_promising(const struct packing *packing, struct shortages *shortages)
+{
+    VEC_SORT(shortages, smallest_first);
+    size_t kept = 0;
+    for (size_t i = 0; i < MIN(shortages->count, (size_t)PLENTY_OF_NODES); i++)
+        if (kept < MOST_SHORTAGES && may_be_made_up(packing, &shortages->items[i]))
+            shortages->items[kept++] = shortages->items[i];
+    shortages->count = kept;
+}
+
+struct shortages find_shortages(struct arena *arena, const struct cluster_nodes *cluster,
+                                const struct candidates *candidates)
+{
+    struct packing packing = {
+        .arena = arena,
+        .cluster = cluster,
+        .placed = NEW_ARRAY(arena, struct pod_infos, cluster->nodes.count),
+    };
+    struct {
+        VEC(struct claimant);
+    } queue = {0};
+    FOR_EACH (candidate, candidates)
+        VEC_ADD(arena, &queue, claimant_for(&packing, *candidate));
+    VEC_SORT(&queue, hardest_first);
+    FOR_EACH (claimant, &queue) {
+        struct shortages shortages = {.left_over = claimant->candidate};
+        if (place(&packing, claimant, &shortages) || !shortages.count)
+            continue;
+        keep_promising(&packing, &shortages);
+        return shortages;
+    }
+    return (struct shortages){0};
+}
