@@ -25,7 +25,7 @@ spare_is_clean() {
 stop_while_making_room() {
     start_drain --make-room --surge
     eventually holds "pods?fieldSelector=spec.nodeName=$THIRD" '.items | length == 1'
-    eventually has_said "new pod starting"
+    eventually has_said ContainerCreating
     is_closed_for_room
     kill "-$1" "$SPAWNED"
     finish
