@@ -180,6 +180,7 @@ bool read_flags(struct run *run, struct wait_spec *spec)
         .timeout = options->timeout,
         .passes_wanted = options->stable,
         .checks_stored_objects = options->existing,
+        .is_strict = run->flags.strict,
         .searches_contexts = options->search_contexts,
         .selects_crds = options->all || options->selector || options->groups.count,
         .groups = options->groups,

@@ -10,6 +10,8 @@
 /* A target that passed longer ago than this, while others were awaited, is probed once more. */
 #define RESULTS_LIFETIME SECOND
 #define PAUSE_BETWEEN_PASSES 250
+/* What is kept of the timeout for the last dry runs, after a doubt has held the wait. */
+#define TIME_TO_CONFIRM (5 * SECOND)
 
 /* What holds for at least one target. */
 struct tally {
@@ -18,6 +20,7 @@ struct tally {
     bool awaits_probes;  /* its dry runs have yet to be answered */
     bool needs_dry_runs; /* only another dry run can show that it has become ready */
     bool is_stale;       /* its dry runs are too old to end the wait on */
+    bool awaits_time;
     bool upsets_webhook;
     bool ends_wait;
 };
@@ -152,7 +155,7 @@ static void take_round(struct wait *wait)
 static bool is_fixed_without_dry_run(const struct finding_type *type)
 {
     return type == &CONTROLLER_UNAVAILABLE || type == &CONTROLLER_UNCHECKED ||
-           type == &WEBHOOK_MISSING || type == &WEBHOOK_FOREIGN_PODS;
+           type == &WEBHOOK_MISSING || type == &WEBHOOK_EXPECTED || type == &WEBHOOK_FOREIGN_PODS;
 }
 
 static bool needs_dry_runs(const struct wait_spec *spec, const struct verdict *verdict)
@@ -211,6 +214,8 @@ static struct tally tally_verdicts(const struct wait *wait, const struct verdict
             tally.needs_dry_runs = true;
         if (is_stale(wait, verdict))
             tally.is_stale = true;
+        if (verdict->awaits_time)
+            tally.awaits_time = true;
         if (verdict->upsets_webhook)
             tally.upsets_webhook = true;
         if (verdict->ends_wait)
@@ -248,7 +253,7 @@ static void start_round(struct wait *wait, const struct verdicts *verdicts,
     if (!round->runs.count) {
         probe_round_free(round);
         if (is_due)
-            wait->next_round_at = NEVER;
+            wait->next_round_at = tally->awaits_time ? clock_now() + SECOND : NEVER;
         return;
     }
     probe_round_start(round, wait->last_round);
@@ -321,6 +326,14 @@ static void decide(struct wait *wait, const struct verdicts *verdicts, bool may_
         start_round(wait, verdicts, &tally);
 }
 
+/* Only a wait that was long enough to outlast a doubt may set that doubt aside. */
+static bool is_nearly_out_of_time(const struct wait *wait)
+{
+    if (wait->spec->timeout < TIME_TO_REGISTER)
+        return false;
+    return wait->client->deadline - clock_now() < TIME_TO_CONFIRM;
+}
+
 static void judge_and_decide(struct wait *wait, bool may_probe)
 {
     struct cache *cache = &wait->watcher.cache;
@@ -330,6 +343,7 @@ static void judge_and_decide(struct wait *wait, bool may_probe)
         .controller_cache = wait->controller_client ? &wait->controller_watcher.cache : NULL,
         .results_by_target = &wait->results_by_target,
         .has_metrics = !wait->lacks_metrics,
+        .is_nearly_out_of_time = is_nearly_out_of_time(wait),
     };
     struct verdicts verdicts = check_readiness(&judge);
     if (!cache->incomplete) {

@@ -7,6 +7,9 @@
 #include "cmd/crdwait/model/verdict.h"
 #include "common/model/operator.h"
 
+/* How long an operator may take from ready to registered. A change of leader takes about 17 s. */
+#define TIME_TO_REGISTER (30 * SECOND)
+
 /* One pass over all targets. */
 struct judge_context {
     struct arena *arena;
@@ -14,6 +17,7 @@ struct judge_context {
     struct cache *controller_cache;      /* of --controller-context, or NULL */
     const struct map *results_by_target; /* struct probe_results by label */
     bool has_metrics;                    /* as far as is known */
+    bool is_nearly_out_of_time;          /* so a mere doubt must no longer hold the wait */
 
     const struct targets *targets;
     struct live_configs configs;                  /* from the stage "admitted" on */

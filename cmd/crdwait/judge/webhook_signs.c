@@ -1,8 +1,13 @@
 /*
  * A controller with no readiness probe is available before it has registered its webhook, and
  * nothing in the cluster says that one will come. But two things suggest it.
+ *
+ * A healthy operator that has no webhook can show both, and only time tells the two apart. So
+ * --strict waits out an operator's start, and passes with the warning after that.
  */
 #include "cmd/crdwait/judge/judge.h"
+
+#include "cmd/crdwait/judge/service_trace.h"
 #include "common/base/escape.h"
 
 static bool selects(const struct service *service, const struct workload *workload)
@@ -36,6 +41,11 @@ static bool may_serve_a_webhook(const struct service *service)
     return false;
 }
 
+static bool is_named_for_webhook(const struct service *service)
+{
+    return service && text_contains(service->name, "webhook");
+}
+
 static bool has_own_webhook(const struct verdict *verdict)
 {
     FOR_EACH (hook, &verdict->plan.hooks)
@@ -57,9 +67,39 @@ static bool may_register(struct judge_context *judge, const struct verdict *verd
     return false;
 }
 
-static void report_signs(struct arena *arena, struct verdict *verdict,
-                         const struct workload *workload, bool has_permission,
-                         const struct service *idle)
+/* False if its pods cannot be read, so that a role that was enough stays enough. */
+static bool has_just_started(struct judge_context *judge, const struct workload *workload)
+{
+    const struct collection *pods = selected_pods(judge, workload->namespace, &workload->selector);
+    millis first_ready_at = NEVER;
+    FOR_EACH (entry, &pods->objects) {
+        const struct pod_state *pod = entry->value;
+        if (pod->ready_at && !pod->leaving)
+            first_ready_at = MIN(first_ready_at, pod->ready_at);
+    }
+    return first_ready_at != NEVER && judge->cache->wall_time - first_ready_at < TIME_TO_REGISTER;
+}
+
+static void hold_while_starting(struct judge_context *judge, struct verdict *verdict,
+                                const struct workload *workload, struct finding *finding)
+{
+    const struct wait_spec *spec = judge->cache->spec;
+    if (!spec->is_strict || judge->is_nearly_out_of_time ||
+        is_allowed(&spec->allowed, &WEBHOOK_EXPECTED))
+        return;
+    if (!has_just_started(judge, workload))
+        return;
+    VEC_ADD(judge->arena, &finding->details,
+            text_format(judge->arena, "--strict waits until it has been ready for %s",
+                        duration_format(judge->arena, TIME_TO_REGISTER)));
+    finding->severity = SEVERITY_ERROR;
+    finding->stays_warning = false;
+    verdict->awaits_time = true;
+}
+
+static struct finding *report_signs(struct arena *arena, struct verdict *verdict,
+                                    const struct workload *workload, bool has_permission,
+                                    const struct service *idle)
 {
     struct finding *finding = verdict_add(
         arena, verdict, &WEBHOOK_EXPECTED,
@@ -71,11 +111,12 @@ static void report_signs(struct arena *arena, struct verdict *verdict,
         VEC_ADD(arena, &finding->details,
                 text_format(arena, "service/%s selects its pods, and no webhook calls that Service",
                             idle->name));
-    finding->stays_warning = !has_permission || !idle;
+    finding->stays_warning = true;
     finding->advice = "Wait for the webhook as below, or pass --allow webhook-expected if there "
                       "is none.";
     finding->command =
         shell_command(arena, "kubectl crdwait %s --require-webhook", verdict->target.name);
+    return finding;
 }
 
 static void check_workload(struct judge_context *judge, struct verdict *verdict,
@@ -90,14 +131,17 @@ static void check_workload(struct judge_context *judge, struct verdict *verdict,
             continue;
         if (is_called(judge, service))
             return;
-        if (may_serve_a_webhook(service))
+        if (may_serve_a_webhook(service) && !is_named_for_webhook(idle))
             idle = service;
     }
     if (!collection_is_known(services))
         return;
     bool has_permission = may_register(judge, verdict, workload);
-    if (has_permission || (idle && text_contains(idle->name, "webhook")))
-        report_signs(judge->arena, verdict, workload, has_permission, idle);
+    if (!has_permission && !is_named_for_webhook(idle))
+        return;
+    struct finding *finding = report_signs(judge->arena, verdict, workload, has_permission, idle);
+    if (has_permission && idle)
+        hold_while_starting(judge, verdict, workload, finding);
 }
 
 void check_signs_of_webhook(struct judge_context *judge, struct verdict *verdict)

@@ -39,6 +39,7 @@ struct api_service {                /* API_SERVICES */
 struct pod_state { /* PODS */
     const char *name, *problem;
     bool crashed, leaving;
+    millis ready_at;         /* on the wall clock; 0 if it is not ready */
     const char *workload;    /* "deployment/manager"; "pod/NAME" if nothing controls it */
     struct strings programs; /* its images, without their tags */
     struct strings ports;    /* the numbers and names that its containers declare */

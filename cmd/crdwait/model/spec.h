@@ -62,6 +62,7 @@ struct wait_spec {
     millis timeout;             /* 0 checks once */
     int64_t passes_wanted;      /* --stable */
     bool checks_stored_objects; /* --existing */
+    bool is_strict;             /* --strict */
     bool follows_apply;         /* --apply has just stored the objects of the files */
     bool searches_contexts;     /* --search-contexts */
     /* The webhooks and APIServices of the install count only where a wanted object meets them. */

@@ -35,6 +35,7 @@ struct verdict {
 
     bool is_probed;      /* it has got as far as dry runs */
     bool awaits_probes;  /* the results on record do not answer for what is there now */
+    bool awaits_time;    /* an error will lapse by itself, and no watch will say so */
     bool wants_metrics;  /* the server's call counters could settle a webhook's grade */
     bool ends_wait;      /* waiting cannot help, and the user should hear at once */
     bool upsets_webhook; /* a webhook fails on our own object, so it should get few of them */

@@ -21,6 +21,23 @@ setup() { begin_test && make_crd Widget; }
     assert_equal "$(jq .spec.size stored.json)" 3
 }
 
+# bats test_tags=slow
+@test "--strict waits out the start of an operator that may register a webhook, and then passes" {
+    make_account manager "update:widgets.$GROUP/status" \
+        create:mutatingwebhookconfigurations.admissionregistration.k8s.io
+    make_service manager
+    make_deployment manager 1 "$(as_account manager) | $(steered start never)"
+    waiting_for controller-unavailable "widgets.$GROUP" --strict
+    eventually has_said ContainerCreating
+
+    steer "pods/$(field pods '.items[0].metadata.name')" start 0
+    eventually has_said "[webhook-expected]"
+    passes
+    assert_finding webhook-expected warning
+    check --strict
+    assert_status 0
+}
+
 @test "--controller is found in another namespace, and must be rolled out" {
     make_namespace "$ID-system"
     waiting_for controller-unavailable "widgets.$GROUP" --controller "deploy/$ID"

@@ -81,6 +81,7 @@ static const struct wait_spec *spec_of(enum stage stage, const struct world *wor
     struct wait_spec *spec = NEW(arena, struct wait_spec);
     *spec = (struct wait_spec){
         .stage = stage,
+        .is_strict = world->is_strict,
         .selects_crds = world->groups || world->selector,
         .groups = strings_split(arena, text_or(world->groups, ""), ','),
         .given_namespace = world->namespace,
@@ -197,6 +198,7 @@ struct verdicts judge_all(enum stage stage, const struct world *world)
             .controller_cache = controller_cache,
             .results_by_target = &results,
             .has_metrics = world->counted != NULL,
+            .is_nearly_out_of_time = world->is_nearly_out_of_time,
         };
         struct verdicts verdicts = check_readiness(&judge);
         load_what_was_asked(cache, world);

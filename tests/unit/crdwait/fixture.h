@@ -22,6 +22,7 @@ struct world {
     const char *controller_live; /* the cluster of --controller-context */
     const char *forbidden;       /* the plurals that may not be read */
     millis wall_time;
+    bool is_strict, is_nearly_out_of_time;
 
     const char *const *replies;       /* "STATUS message" for each probe; the last one repeats */
     const char *managed_versions;     /* of the stored object, joined by commas */

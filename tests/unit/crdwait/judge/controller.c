@@ -151,7 +151,7 @@ Test(controller, that_shows_signs_of_a_webhook_to_come_gets_a_warning)
         {"both signs",
          {.live = OPERATOR(REGISTERS) SERVICE},
          "webhook-expected",
-         "may write webhook configurations|service/hook selects|--require-webhook"},
+         "may write webhook configurations|service/hook selects|--require-webhook|stays a warning"},
         {"only the permission",
          {.live = OPERATOR(REGISTERS) SELECTING("manager", "metrics")},
          "webhook-expected",
@@ -160,12 +160,49 @@ Test(controller, that_shows_signs_of_a_webhook_to_come_gets_a_warning)
          {.live = OPERATOR(CREATES) SELECTING("webhook", "https")},
          "webhook-expected",
          "stays a warning"},
+        {"a webhook's Service, and then another",
+         {.live = OPERATOR(CREATES) SELECTING("webhook", "https") SELECTING("xyz", "http")},
+         "webhook-expected",
+         "service/webhook selects"},
         {"only some Service", {.live = OPERATOR(CREATES) SERVICE}, ""},
         {"it has registered one for another type",
          {.live = OPERATOR(REGISTERS) SERVED_HOOK("Mutating", ON_CORE("CREATE", "pods"))},
          ""},
     };
     EXPECT_EXAMPLES(STAGE_READY, examples);
+}
+
+#define READY_AT(name, time)                                                                       \
+    POD(name, "conditions: [{type: Ready, status: 'True', lastTransitionTime: "                    \
+              "'1970-01-01T" time "Z'}]")
+#define STRICT_AT_TEN_PAST .is_strict = true, .wall_time = 10 * MINUTE
+#define JUST_STARTED OPERATOR(REGISTERS) SERVICE READY_AT("new", "00:09:31")
+
+Test(controller, with_both_signs_holds_a_strict_wait_only_while_it_starts)
+{
+    static const struct {
+        const char *about;
+        struct world world;
+        bool holds;
+    } rows[] = {
+        {"ready for 29s", {.live = JUST_STARTED, STRICT_AT_TEN_PAST}, true},
+        {"ready for 30s",
+         {.live = OPERATOR(REGISTERS) SERVICE READY_AT("old", "00:09:30"), STRICT_AT_TEN_PAST}},
+        {"another pod is older",
+         {.live = JUST_STARTED READY_AT("old", "00:01:00"), STRICT_AT_TEN_PAST}},
+        {"one sign", {.live = OPERATOR(REGISTERS) READY_AT("new", "00:09:31"), STRICT_AT_TEN_PAST}},
+        {"without --strict", {.live = JUST_STARTED, .wall_time = 10 * MINUTE}},
+        {"allowed", {.live = JUST_STARTED, STRICT_AT_TEN_PAST, .allow = "webhook-expected"}},
+        {"pods cannot be read", {.live = JUST_STARTED, STRICT_AT_TEN_PAST, .forbidden = "pods"}},
+        {"the timeout is near",
+         {.live = JUST_STARTED, STRICT_AT_TEN_PAST, .is_nearly_out_of_time = true}},
+    };
+    FOR_EACH_IN (row, rows) {
+        struct verdict verdict = judge_world(STAGE_READY, &row->world);
+        expect_findings(row->about, &verdict.findings, "webhook-expected",
+                        row->holds ? "error[|ready for 30s" : "warning[|stays a warning");
+        expect_number(row->about, verdict.awaits_time, row->holds);
+    }
 }
 
 Test(controller, may_run_in_another_cluster)
