@@ -97,7 +97,7 @@ static millis advance_all(struct context_waits *waits)
             continue;
         wait_stop(wait);
         (*each)->done_at = clock_now();
-        if (!(*each)->is_repeated || wait->blocked_until)
+        if (!(*each)->is_repeated || wait->pacing.blocked_until)
             waits->last_news = (*each)->done_at;
     }
     return due;

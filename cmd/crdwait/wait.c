@@ -2,13 +2,8 @@
 
 #include "cmd/crdwait/judge/judge.h"
 
-#define SHORTEST_PAUSE 200
-#define LONGEST_PAUSE (2 * SECOND)
-#define LONGEST_PAUSE_AFTER_CRASH (10 * SECOND)
 /* We wait this long after a change, so that the server's admission chain has heard of it too. */
 #define SETTLING_TIME 25
-/* A target that passed longer ago than this, while others were awaited, is probed once more. */
-#define RESULTS_LIFETIME SECOND
 #define PAUSE_BETWEEN_PASSES 250
 /* What is kept of the timeout for the last dry runs, after a doubt has held the wait. */
 #define TIME_TO_CONFIRM (5 * SECOND)
@@ -101,7 +96,7 @@ void wait_again(struct wait *wait)
     wait_stop(wait);
     wait->state.done = false;
     wait->state.passes--;
-    wait->blocked_until = 0;
+    wait->pacing.blocked_until = 0;
     start_pass(wait);
 }
 
@@ -112,21 +107,6 @@ static void start_next_pass(struct wait *wait)
     http_reconnect();
     start_pass(wait);
     wait->next_pass_at = clock_now() + PAUSE_BETWEEN_PASSES;
-}
-
-/*
- * The pause grows with the cost of a round, so that a large or slow cluster is not hammered. If a
- * watch would report the fix, the pause also grows with the time in which nothing has changed.
- */
-static millis pause_after_round(const struct wait *wait, millis now)
-{
-    millis pause = now - wait->round->started_at;
-    /* Each of our objects may be a panic in the webhook's log. */
-    if (wait->upsets_webhook)
-        return MIN(MAX(now - wait->changed_at, SHORTEST_PAUSE), LONGEST_PAUSE_AFTER_CRASH);
-    if (wait->fix_is_watched)
-        pause = MAX(pause, (now - wait->changed_at) / 20);
-    return MIN(MAX(pause, SHORTEST_PAUSE), LONGEST_PAUSE);
 }
 
 static void take_round(struct wait *wait)
@@ -141,7 +121,9 @@ static void take_round(struct wait *wait)
     round->results_by_target = (struct map){0};
 
     millis now = clock_now();
-    wait->next_round_at = now + pause_after_round(wait, now);
+    wait->pacing.round_started_at = round->started_at;
+    wait->pacing.round_finished_at = round->finished_at;
+    wait->next_round_at = now + pause_after_round(&wait->pacing, now);
     if (round->lacks_metrics)
         wait->lacks_metrics = true;
     probe_round_free(wait->last_round);
@@ -187,16 +169,12 @@ static const struct probe_results *results_of(const struct wait *wait,
     return map_get(&wait->results_by_target, verdict->target.label);
 }
 
-/* Age counts up to the last news and not up to now, or a slow machine could never catch up. */
 static bool is_stale(const struct wait *wait, const struct verdict *verdict)
 {
     if (checks_once(wait) || !verdict->is_probed)
         return false;
     const struct probe_results *results = results_of(wait, verdict);
-    if (!results)
-        return false;
-    millis last_news = MAX(wait->blocked_until, wait->last_round->finished_at);
-    return last_news - results->finished_at > RESULTS_LIFETIME;
+    return results && results_are_stale(&wait->pacing, results->finished_at);
 }
 
 static struct tally tally_verdicts(const struct wait *wait, const struct verdicts *verdicts)
@@ -310,11 +288,11 @@ static bool has_failed(const struct wait *wait, const struct tally *tally)
 static void decide(struct wait *wait, const struct verdicts *verdicts, bool may_probe)
 {
     if (wait->is_blocked)
-        wait->blocked_until = clock_now();
+        wait->pacing.blocked_until = clock_now();
     struct tally tally = tally_verdicts(wait, verdicts);
     wait->is_blocked = tally.is_blocked;
-    wait->upsets_webhook = tally.upsets_webhook;
-    wait->fix_is_watched = fix_is_watched(verdicts);
+    wait->pacing.upsets_webhook = tally.upsets_webhook;
+    wait->pacing.fix_is_watched = fix_is_watched(verdicts);
     if (tally.is_blocked)
         note_blocked(wait, verdicts, &tally);
 
@@ -389,7 +367,7 @@ static void take_news(struct wait *wait, millis now)
     bool changed = refresh(wait);
     bool is_settling = changed && watcher->follows;
     if (changed)
-        wait->changed_at = now;
+        wait->pacing.changed_at = now;
     if (is_settling)
         wait->next_round_at = MIN(wait->next_round_at, now + SETTLING_TIME);
 

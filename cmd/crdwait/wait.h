@@ -6,6 +6,7 @@
 
 #include "cmd/crdwait/gather/probe_round.h"
 #include "cmd/crdwait/gather/watch.h"
+#include "cmd/crdwait/judge/pacing.h"
 #include "cmd/crdwait/report/status.h"
 
 struct wait {
@@ -20,9 +21,9 @@ struct wait {
     struct client *client;
     const struct wait_spec *spec;
     struct client *controller_client; /* or NULL */
-    bool lacks_metrics, was_admitted, fix_is_watched, upsets_webhook, must_judge, is_blocked;
-    millis changed_at, next_round_at, next_pass_at;
-    millis blocked_until; /* 0 if nothing has held the wait */
+    bool lacks_metrics, was_admitted, must_judge, is_blocked;
+    struct pacing pacing;
+    millis next_round_at, next_pass_at;
 
     /* These last for one pass of --stable. */
     struct arena *pass_arena; /* NULL once the wait is stopped */

@@ -80,6 +80,10 @@ class Review:
     def step_hangup(self):
         self.http_status = None
 
+    def step_expect(self, field):
+        if self.missing_part(field):
+            self.step_hangup()
+
     def missing_part(self, field):
         """None if FIELD is set; else its deepest parent, that parent's pointer, the keys left."""
         keys = field.split(".")

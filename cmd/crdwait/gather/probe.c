@@ -114,11 +114,20 @@ static enum reply_worth worth_of(const struct probe_run *run, const struct admis
     }
 }
 
+/* Of two crashes the first is kept, since a crash on a real object says more. */
+static bool is_better(const struct probe_run *run, enum reply_worth worth)
+{
+    if (!run->best.message)
+        return true;
+    enum reply_worth best = worth_of(run, &run->best.admission);
+    return worth == WORTH_CRASH ? worth > best : worth >= best;
+}
+
 /* A webhook that fails on one object of ours may be healthy, so it gets a chance with another. */
 static void finish_or_vary(struct probe_run *run, struct probe_reply reply)
 {
     enum reply_worth worth = worth_of(run, &reply.admission);
-    if (!run->best.message || worth >= worth_of(run, &run->best.admission))
+    if (is_better(run, worth))
         run->best = reply;
     bool lacks_a_field = worth == WORTH_CRASH || reply.admission.is_mutating;
     if (run->source == SOURCE_STORED && worth != WORTH_ALL)

@@ -1,8 +1,15 @@
 /* What the reply to a dry run says of the user's own object. */
 #include "cmd/crdwait/judge/exchange.h"
+#include "cmd/crdwait/model/secrets.h"
 #include "cmd/crdwait/model/synthetic.h"
 #include "common/base/suggest.h"
 #include "common/data/json.h"
+
+static const char *reason_given(const struct exchange *exchange)
+{
+    return without_secrets(exchange->arena, exchange->probe->user_object->object,
+                           exchange->reply->admission.detail);
+}
 
 static void report_not_denied(const struct exchange *exchange)
 {
@@ -17,7 +24,7 @@ static void report_denied_by_schema(const struct exchange *exchange)
 {
     const char *message = text_format(
         exchange->arena, "The schema refuses it before any validating webhook sees it: %s",
-        exchange->reply->admission.detail);
+        reason_given(exchange));
     struct finding *finding = add_for_object(exchange, &DENIED_BY_SCHEMA, message);
     finding->advice = "Use an object that only the webhook refuses, or accept this with "
                       "--allow denied-by-schema.";
@@ -25,18 +32,20 @@ static void report_denied_by_schema(const struct exchange *exchange)
         exchange->verdict->permanent_errors++;
 }
 
-static const char *describe_denial(struct arena *arena, const struct admission *admission)
+static const char *describe_denial(const struct exchange *exchange)
 {
+    struct arena *arena = exchange->arena;
+    const struct admission *admission = &exchange->reply->admission;
+    const char *reason = reason_given(exchange);
     if (!admission->name)
-        return text_format(arena, "A webhook's matchConditions refuse it: %s", admission->detail);
+        return text_format(arena, "A webhook's matchConditions refuse it: %s", reason);
     const char *denier = admission->outcome == ADMISSION_DENIED ? "webhook" : "admission policy";
-    return text_format(arena, "The %s '%s' refuses it: %s", denier, admission->name,
-                       admission->detail);
+    return text_format(arena, "The %s '%s' refuses it: %s", denier, admission->name, reason);
 }
 
 static void report_denied(const struct exchange *exchange)
 {
-    const char *message = describe_denial(exchange->arena, &exchange->reply->admission);
+    const char *message = describe_denial(exchange);
     struct finding *finding = add_for_object(exchange, &OBJECT_DENIED, message);
     finding->advice = "Change the object as the message says.";
     if (finding_blocks(exchange->judge->cache->spec, finding))
@@ -108,7 +117,7 @@ static void report_invalid(const struct exchange *exchange)
     struct arena *arena = exchange->arena;
     const struct wait_spec *spec = exchange->judge->cache->spec;
     const struct target *target = &exchange->verdict->target;
-    const char *detail = exchange->reply->admission.detail;
+    const char *detail = reason_given(exchange);
     const char *message = text_format(arena, "It does not fit %s: %s",
                                       target->has_no_crd ? "its type" : "the live CRD", detail);
     struct finding *finding = add_for_object(exchange, &OBJECT_INVALID, message);

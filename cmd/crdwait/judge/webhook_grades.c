@@ -166,6 +166,22 @@ static bool fails_only_on_synthetic(const struct grader *grader, const struct pr
     return false;
 }
 
+/* A wrong path fails whatever the object is. */
+static bool may_be_our_fault(const struct probe *probe, const struct probe_reply *reply)
+{
+    if (probe->kind != PROBE_SYNTHETIC || probe->user_object || reply->is_stored_copy)
+        return false;
+    return is_webhook_crash(&reply->admission) &&
+           !text_contains(reply->admission.detail, "could not find the requested resource");
+}
+
+static void doubt_failure(struct arena *arena, struct finding *finding)
+{
+    finding->message = text_format(
+        arena, "%s with an object that crdwait made up, so whether an apply works is unknown.",
+        text_before(arena, finding->message, ", so "));
+}
+
 static const char *why_unproved(const struct grader *grader, const struct hook *hook)
 {
     static const char *const by_outcome[] = {
@@ -358,7 +374,11 @@ void grade_webhooks(struct judge_context *judge, struct verdict *verdict,
         if (!is_failed_call(admission) ||
             fails_only_on_synthetic(&grader, &plan->items[i], admission))
             continue;
+        size_t before = verdict->findings.count;
         report_failed_call(&grader, admission);
+        if (verdict->findings.count > before &&
+            may_be_our_fault(&plan->items[i], &results->replies[i]))
+            doubt_failure(judge->arena, VEC_LAST(&verdict->findings));
         if (plan->items[i].kind == PROBE_SYNTHETIC && is_webhook_crash(admission))
             verdict->upsets_webhook = true;
     }

@@ -190,9 +190,9 @@ static struct pod_state pod_state_from(struct arena *arena, const struct value *
         .leaving = object_is_terminating(object) || pod_is_finished(object),
         .workload = workload_of(arena, object),
     };
-    const char *since = value_text(object_condition(object, "Ready"), "lastTransitionTime");
-    if (since && object_condition_is_true(object, "Ready"))
-        timestamp_parse(since, &pod.ready_at);
+    if (object_condition_is_true(object, "Ready"))
+        timestamp_parse(value_text(object_condition(object, "Ready"), "lastTransitionTime"),
+                        &pod.ready_at);
     FOR_EACH_ITEM (container, value_at(object, "spec.containers")) {
         VEC_ADD(arena, &pod.programs,
                 program_of(arena, text_or(value_text(container, "image"), "")));

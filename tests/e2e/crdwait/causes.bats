@@ -29,6 +29,17 @@ finds() {
     webhook_got hook '.object.spec.selector == "a" and (.object.metadata.name | startswith("crdwait-"))'
 }
 
+@test "a webhook that crashes without an optional field gets an object that has it" {
+    edit_crd "$(with_spec '{type: "object", properties: {selector: {type: "string"}}}')"
+    make_webhook hook
+    make_hook validating checks hook /expect/spec.selector
+    hook_is_live "failed calling"
+
+    check --for admitted --strict --timeout=1m -o json
+    assert_status 0
+    assert_grade checks proved
+}
+
 @test "a misspelt field ends the wait at once, and nothing of the stored object is printed" {
     make_crd Gadget "$(with_spec '{type: "object", properties: {size: {type: "integer"}}}')"
     resource_json Gadget g '.spec.size = 424242' | kubectl_apply -f -

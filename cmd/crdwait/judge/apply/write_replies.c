@@ -1,46 +1,20 @@
 /* What the answer to an apply means: done, to be tried again, or the user's to put right. */
 #include "cmd/crdwait/judge/apply/apply.h"
 
+#include "cmd/crdwait/model/secrets.h"
 #include "common/base/encoding.h"
 #include "common/base/escape.h"
 
 enum {
     CONFLICTS_SHOWN = 5,
     LONGEST_QUOTE = 400, /* the server may print a whole object into its message */
-    SHORTEST_SECRET = 4,
 };
-
-static const char *without(struct arena *arena, const char *message, const char *secret)
-{
-    if (!secret || strlen(secret) < SHORTEST_SECRET)
-        return message;
-    struct buf kept = buf_new(arena);
-    for (const char *at; (at = strstr(message, secret)); message = at + strlen(secret))
-        buf_format(&kept, "%.*s***", (int)(at - message), message);
-    buf_add(&kept, message);
-    return buf_text(&kept);
-}
-
-static const char *without_secrets(struct arena *arena, const struct value *secret,
-                                   const char *message)
-{
-    message = text_before(arena, message, ", got ");
-    FOR_EACH_MEMBER (entry, value_get(secret, "stringData"))
-        message = without(arena, message, value_scalar(entry));
-    FOR_EACH_MEMBER (entry, value_get(secret, "data")) {
-        struct buf plain;
-        message = without(arena, message, value_scalar(entry));
-        if (base64_decode(arena, text_or(value_scalar(entry), ""), &plain))
-            message = without(arena, message, buf_text(&plain));
-    }
-    return message;
-}
 
 /* The reason stands at the end, after the value that it is about. */
 static const char *quotable(struct arena *arena, const struct step *step, const char *message)
 {
-    if (step_is(step, &SECRETS))
-        message = without_secrets(arena, step->document->object, message);
+    message =
+        without_secrets(arena, step->document->object, without_quoted_objects(arena, message));
     size_t length = strlen(message);
     if (length <= LONGEST_QUOTE)
         return message;

@@ -119,6 +119,22 @@ Test(dry_run_replies, an_invalid_object_ends_the_wait_unless_a_crd_change_may_co
     }
 }
 
+Test(dry_run_replies, never_repeat_a_value_of_a_secret)
+{
+    const struct example examples[] = {
+        {"a denial",
+         {.names_no_type = true,
+          .file =
+              DOCUMENT("v1", "Secret",
+                       "metadata: {name: s}, stringData: {a: hunter2}, data: {b: c3dvcmRmaXNo}"),
+          .live = SERVED_HOOK("Validating", ON_CORE("CREATE, UPDATE", "secrets")),
+          .replies = REPLIES(DENIED_BY("h") " hunter2 or swordfish")},
+         "object-denied",
+         "no *** or ***"},
+    };
+    EXPECT_EXAMPLES(STAGE_ADMITTED, examples);
+}
+
 Test(dry_run_replies, name_what_a_dropped_version_has_left_behind)
 {
     static const struct reply_case cases[] = {

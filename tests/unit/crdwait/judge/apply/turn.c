@@ -171,6 +171,8 @@ Test(apply_turn, says_why_a_write_failed_without_a_secret_or_a_whole_object)
     expect_findings("denial", &step->progress.failure, "object-denied", "***, ***");
     answer(step, 422, text_format(scratch(), "%s: immutable", repeated("x", 5000)), "{}");
     expect_findings("long", &step->progress.failure, "object-invalid", "x ... x|: immutable");
+    answer(step, 422, "data: Invalid value: \"map[stored:value]\": field is immutable", "{}");
+    expect_findings("stored", &step->progress.failure, "object-invalid", "(left out): field is");
     answer(step, 200, NULL, "{metadata: {deletionTimestamp: '2026-01-01T00:00:00Z'}}");
     expect_findings("terminating", &step->progress.failure, "object-terminating", NULL);
     cr_expect_eq(step->progress.stage, STEP_WAITING);
