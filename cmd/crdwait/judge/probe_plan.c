@@ -139,6 +139,25 @@ static bool is_guarded(const struct planner *planner, const struct request_attri
            lacks_usable_namespace(planner, attributes);
 }
 
+/* A custom resource is always tried, and so its reply shows its stored labels. */
+static void add_stored_labels(struct planner *planner, const struct user_object *user_object,
+                              struct request_attributes *attributes)
+{
+    const struct target *target = planner->target;
+    struct object_ref object = {.namespace = attributes->namespace,
+                                .name = value_text(user_object->object, "metadata.name")};
+    if (target->kind != TARGET_BUILT_IN || !target->resource.plural)
+        return;
+    if (!object.name || attributes->future_labels.count)
+        return;
+    FOR_EACH (entry, planner->configs)
+        FOR_EACH (webhook, &(*entry)->config.hooks)
+            if (!attributes->stored_labels &&
+                !selector_matches(&webhook->object_selector, &attributes->labels))
+                attributes->stored_labels = labels_selected_in_store(
+                    planner->arena, planner->cache, webhook, &target->resource, object);
+}
+
 static void add_user_objects(struct planner *planner, const struct probe_results *last)
 {
     FOR_EACH (user_object, &planner->target->wanted->user_objects) {
@@ -148,6 +167,7 @@ static void add_user_objects(struct planner *planner, const struct probe_results
             attributes_in(planner, user_object->version, user_object->namespace);
         attributes.labels =
             labels_from(planner->arena, value_at(user_object->object, "metadata.labels"));
+        add_stored_labels(planner, user_object, &attributes);
         if (planner->target->kind == TARGET_BUILT_IN && !is_guarded(planner, &attributes)) {
             planner->plan.unguarded_objects++;
             buf_add(&planner->fingerprint, " -");

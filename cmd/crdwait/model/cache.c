@@ -55,9 +55,9 @@ const struct collection *cache_get(struct cache *cache, struct query query)
 {
     struct arena *scratch = arena_new();
     const char *key =
-        text_format(scratch, "%s/%s/%s %s %s %s", query.resource->group, query.resource->version,
+        text_format(scratch, "%s/%s/%s %s %s %s %d", query.resource->group, query.resource->version,
                     query.resource->plural, text_or(query.namespace, ""), text_or(query.name, ""),
-                    text_or(query.labels, ""));
+                    text_or(query.labels, ""), query.metadata_only);
     struct collection *collection = map_get(&cache->collections, key);
     if (!collection) {
         collection = collection_new(cache, &query);

@@ -80,6 +80,25 @@ static const struct webhook_rule *find_rule(const struct webhook *webhook,
     return webhook_matching_rule(webhook, &request);
 }
 
+const struct labels *labels_selected_in_store(struct arena *arena, struct cache *cache,
+                                              const struct webhook *webhook,
+                                              const struct resource *resource,
+                                              struct object_ref object)
+{
+    struct admission_request update = {.operation = "UPDATE", .resource = resource};
+    if (!webhook->object_selector.count || !webhook_matching_rule(webhook, &update))
+        return NULL;
+    struct query query = {
+        .resource = resource,
+        .namespace = object.namespace,
+        .labels = selector_format(arena, &webhook->object_selector),
+        .metadata_only = true,
+    };
+    const struct metadata *stored = map_get(&cache_get(cache, query)->objects,
+                                            object_key(arena, object.namespace, object.name));
+    return stored ? &stored->labels : NULL;
+}
+
 /* Whether the webhook selects the request, if its object has these labels. */
 static enum match selects(const struct webhook *webhook,
                           const struct request_attributes *attributes, struct labels labels)
@@ -120,6 +139,8 @@ enum match webhook_applies(const struct webhook *webhook, const struct target *t
         !selector_matches(&webhook->namespace_selector, &attributes->labels))
         return MATCH_NO;
     enum match match = selects(webhook, attributes, attributes->labels);
+    if (match == MATCH_NO && attributes->stored_labels && text_equal(operation, "UPDATE"))
+        match = selects(webhook, attributes, *attributes->stored_labels);
     if (match != MATCH_NO)
         return match;
     /*

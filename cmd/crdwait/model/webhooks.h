@@ -72,7 +72,17 @@ struct request_attributes {
     bool namespace_is_unknown;   /* only its name is among its labels */
     struct labels future_labels; /* of the namespace that this one stands in for, if any */
     struct labels final_labels;  /* of the user's object after a dry run: stored and mutated too */
+    const struct labels *stored_labels; /* from labels_selected_in_store, or NULL */
 };
+
+/*
+ * An update also goes to a webhook that selects only the stored object. Returns that object's
+ * labels if so; NULL if not, or if the type cannot be listed.
+ */
+const struct labels *labels_selected_in_store(struct arena *arena, struct cache *cache,
+                                              const struct webhook *webhook,
+                                              const struct resource *resource,
+                                              struct object_ref object);
 
 /* With no operation, the answer is "maybe" where CREATE and UPDATE differ. */
 enum match webhook_applies(const struct webhook *webhook, const struct target *target,

@@ -45,10 +45,10 @@ static void add_namespace(const struct guard_question *question, const char *nam
 }
 
 static bool may_select(const struct guard_question *question, const struct webhook *webhook,
-                       const struct value *object)
+                       struct labels labels)
 {
     const struct step *step = question->step;
-    struct webhook_subject subject = {.labels = labels_of(question->judge->arena, object)};
+    struct webhook_subject subject = {.labels = labels};
     const char *namespace = step_is(step, &NAMESPACES) ? step->ref.name : step->ref.namespace;
     if (namespace && webhook->namespace_selector.count)
         add_namespace(question, namespace, &subject);
@@ -74,7 +74,19 @@ static const struct webhook_rule *rule_for(const struct step *step, const struct
 bool guards_object(const struct guard_question *question, const struct webhook *webhook)
 {
     const struct step *step = question->step;
-    return rule_for(step, webhook) && may_select(question, webhook, step->document->object);
+    if (!rule_for(step, webhook))
+        return false;
+    return may_select(question, webhook, labels_of(question->judge->arena, step->document->object));
+}
+
+bool guards_stored_object(const struct guard_question *question, const struct webhook *webhook)
+{
+    const struct step *step = question->step;
+    if (step->is_custom || !rule_for(step, webhook))
+        return false;
+    const struct labels *labels = labels_selected_in_store(
+        question->judge->arena, question->judge->cache, webhook, &step->resource, step->ref);
+    return labels && may_select(question, webhook, *labels);
 }
 
 bool guards_by_name(const struct step *step, const struct webhook *webhook)
@@ -94,7 +106,7 @@ static bool guards_later_write(const struct guard_question *question, const stru
     if (!webhook_matching_rule(webhook, &request))
         return false;
     const struct value *pod = step_pod(question->step);
-    return pod && may_select(question, webhook, pod);
+    return pod && may_select(question, webhook, labels_of(question->judge->arena, pod));
 }
 
 bool guards_pod_creation(const struct guard_question *question, const struct webhook *webhook)

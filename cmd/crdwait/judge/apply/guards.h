@@ -11,6 +11,8 @@ struct guard_question {
 
 /* The apply of the object, be that a create or an update. */
 bool guards_object(const struct guard_question *question, const struct webhook *webhook);
+/* The update of a built-in object, by the labels that it is stored with. */
+bool guards_stored_object(const struct guard_question *question, const struct webhook *webhook);
 /* The creation of its pods. */
 bool guards_pod_creation(const struct guard_question *question, const struct webhook *webhook);
 /* What a pod that exists still needs in order to serve: a node, a status, an endpoint. */

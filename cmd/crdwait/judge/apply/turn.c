@@ -134,6 +134,8 @@ static void add_guard(struct taker *taker, const struct step *step, const struct
 {
     struct guard_question question = {.judge = taker->judge, .bundle = taker->bundle, .step = step};
     bool on_object = guards_object(&question, hook->webhook);
+    if (!on_object && hook_fails_open(hook))
+        on_object = guards_stored_object(&question, hook->webhook);
     bool on_pods = !step->is_early && guards_pod_creation(&question, hook->webhook);
     if (!on_object && !on_pods)
         return;

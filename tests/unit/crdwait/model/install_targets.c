@@ -26,6 +26,10 @@ Test(install_targets, a_built_in_object_is_tried_if_admission_may_stop_it)
         {"a webhook for other labels",
          {.live = CLUSTER GUARD("objectSelector: {matchLabels: {a: b}}")},
          false},
+        {"a webhook for the labels that it is stored with",
+         {.live = CLUSTER GUARD("objectSelector: {matchLabels: {a: b}}")
+              CONFIG_MAP("namespace: shop, labels: {a: b}")},
+         true},
         {"a policy", {.live = CLUSTER POLICY}, true},
         {"unknown webhooks", {.live = CLUSTER, .forbidden = "mutatingwebhookconfigurations"}, true},
         {"no namespace", {.live = CORE_TYPES WIDGET_CRD}, true},

@@ -46,6 +46,9 @@ static const struct {
     {"a webhook that fails closed", SETTINGS, GUARD("hook", "''", "configmaps", ""), "", "ConfigMap/settings"},
     {"one that fails open, and has no Service", SETTINGS IN_OP("v1", "Secret", "free", ""),
      GUARD("hook", "''", "configmaps", FAILS_OPEN), "", "Secret/free", "", "webhook-service-missing"},
+    {"one that selects only the stored object", SETTINGS IN_OP("v1", "ConfigMap", "free", ""),
+     GUARD("hook", "''", "configmaps", FAILS_OPEN "objectSelector: {matchLabels: {a: b}}")
+     DOCUMENT("v1", "ConfigMap", "metadata: {name: settings, namespace: op, labels: {a: b}}"), "", "ConfigMap/free", "", "webhook-service-missing"},
     {"one that looks up", SETTINGS, GUARD("hook", "''", "configmaps", FAILS_OPEN) HOOK_IS_UP, "", "", "ConfigMap/settings"},
     {"one that was proved just now", SETTINGS, GUARD("hook", "''", "configmaps", FAILS_OPEN) HOOK_IS_UP, "", "ConfigMap/settings", .cleared_for = 1},
     {"one that was proved a while ago", SETTINGS, GUARD("hook", "''", "configmaps", FAILS_OPEN) HOOK_IS_UP, "", "", "ConfigMap/settings", .cleared_for = MINUTE},
