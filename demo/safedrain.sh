@@ -49,3 +49,22 @@ operator=$!
 show 0 kubectl safedrain worker-1
 wait "$operator"
 saw "node/worker-1 drained" "moved to worker-2"
+
+title "safedrain: patch a pool"
+scene shop
+make_node pool-1
+make_deployment cart 1
+make_deployment web 2
+eventually is_available deployments/cart
+eventually is_available deployments/web
+make_node pool-2
+cat >patch-and-reboot <<'END'
+#!/bin/sh
+echo "installing updates, and rebooting"
+kubectl patch node "$1" --subresource status -p '{"status": {"nodeInfo": {"bootID": "new"}}}' >/dev/null
+END
+chmod +x patch-and-reboot
+say "Two nodes need a new kernel. cart has only one replica. The script stands in for ssh."
+# shellcheck disable=SC2016 # The command expands it.
+show 0 kubectl safedrain -l pool=shop --rolling --surge --exec './patch-and-reboot "$NODE"' --wait-reboot
+saw "pool-2| installing updates" "Rolled 2 of 2 nodes"

@@ -29,16 +29,25 @@ serve() {
 
 # under_traffic COMMAND...: it must move the server. Leaves the requests' tally as the JSON output.
 under_traffic() {
-    spawn python3 -B "$BATS_TEST_DIRNAME/traffic.py" "http://$(field services/web .spec.clusterIP):8080/"
-    eventually has_said sending
+    start_traffic
     capture "$@"
     assert_drained
     eventually has_pods_left 0
+    stop_traffic "$*"
+}
+
+start_traffic() {
+    spawn python3 -B "$BATS_TEST_DIRNAME/traffic.py" "http://$(field services/web .spec.clusterIP):8080/"
+    eventually has_said sending
+}
+
+# stop_traffic TITLE
+stop_traffic() {
     eventually is_available deployments/web
     kill -TERM "$SPAWNED"
     finish
     assert_status 0
-    echo "# $*: $output" >&3
+    echo "# $1: $output" >&3
 }
 
 @test "a single replica that surges loses no request" {
@@ -76,4 +85,16 @@ under_traffic() {
     finish
     eventually runs_on web "$NODE" 2
     assert_equal "$(pods_left)" "$before"
+}
+
+@test "a roll restarts each kubelet, and loses no request" {
+    serve 2
+    start_traffic
+    # shellcheck disable=SC2016 # It is the command's to expand.
+    capture kubectl safedrain -l pool=shared --rolling --no-reboot \
+        --exec 'cd "$NODES_DIR/$NODE" && echo >restart && cat restarted'
+    assert_status 0
+    assert_stderr node-{1,2,3}'| kubelet restarted' "Rolled 3 of 3 nodes"
+    stop_traffic "a roll of three nodes"
+    assert_json '.sent > 100 and .failed == 0'
 }

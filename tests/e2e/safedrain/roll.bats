@@ -165,10 +165,10 @@ load roll
     pool_is_clean
 }
 
-# All that a roll stores, but for its heartbeat.
+# All that a roll stores, but for its heartbeat and its times.
 stored_state() {
     field "nodes?labelSelector=pool=$ID" '.items[] | .spec.unschedulable,
-        (.metadata.annotations | del(.["safedrain.roll-heartbeat"]) | tojson)'
+        (.metadata.annotations | del(.["safedrain.roll-heartbeat"]) | tojson | gsub("[0-9:T-]+Z"; ""))'
     field pods '.items[].metadata | select(.deletionTimestamp == null) | .uid'
 }
 
@@ -184,7 +184,7 @@ stored_state() {
         before=$(stored_state)
         kill_after_write "$write" "${ROLL[@]}" --no-reboot
         age_heartbeat
-        kills=$((kills + 1))
+        ((++kills < 100))
         # A run begins with two heartbeats, and may repeat a write or two before it makes a new one.
         if [[ $(stored_state) == "$before" ]]; then write=$((write + 1)); else write=3; fi
     done
