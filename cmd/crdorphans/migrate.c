@@ -127,11 +127,10 @@ static bool back_up(struct run *run, const struct migrations *migrations, struct
 static void carry_out(struct run *run, struct client *client, const struct migrations *migrations,
                       struct findings *findings)
 {
-    bool accepts_loss = is_allowed(&run->flags.allow, &FIELD_PRUNED);
     size_t done = 0;
     FOR_EACH (migration, migrations) {
         if (migration_has_work(*migration) &&
-            !migration_apply(client, *migration, accepts_loss, findings))
+            !migration_apply(client, *migration, &run->flags.allow, findings))
             break;
         done++;
     }

@@ -6,6 +6,9 @@
 
 #define FIELD(name) offsetof(struct drain_flags, name)
 
+/* The value of --wait-for-jobs that sets no limit. */
+#define UNTIL_DONE "true"
+
 enum {
     LONGEST_ENDPOINT_WAIT = 5 * SECOND,
     LONGEST_REASON = 500 /* an Event's message should stay within 1 kB */
@@ -19,6 +22,9 @@ const struct option drain_option_table[] = {
      .bare = "client", .choices = CHOICES("none", "client", "server", "true", "false")},
     {"surge", 0, OPTION_BOOL, FIELD(surge), NULL, "Start a Deployment's replacement first"},
     {"make-room", 0, OPTION_BOOL, FIELD(make_room), NULL, "Move small pods aside if a pod fits nowhere"},
+    {"wait-for-jobs", 0, OPTION_TEXT, FIELD(wait_for_jobs), "DURATION",
+     "Let running Jobs finish first", .bare = UNTIL_DONE},
+    {"max-moves", 0, OPTION_INT, FIELD(max_moves), "COUNT", "Workloads to move at once; 0 is all"},
     {"reason", 0, OPTION_TEXT, FIELD(reason), "TEXT", "Store why the node is cordoned"},
     {"timeout", 0, OPTION_DURATION, FIELD(timeout), "DURATION", "For each node; 0 is never"},
     {"replacement-timeout", 0, OPTION_DURATION, FIELD(replacement_timeout), "DURATION",
@@ -131,6 +137,24 @@ static bool check_values(struct run *run, const struct drain_flags *flags)
     return true;
 }
 
+static bool check_pace(struct run *run, const struct drain_flags *flags,
+                       struct drain_config *config)
+{
+    if (flags->max_moves < 0)
+        return run_fail(run, &USAGE, "--max-moves cannot be negative");
+    if (flags->max_moves && flags->like_kubectl)
+        return run_fail(run, &USAGE, "--max-moves paces the drain, and --like-kubectl does not");
+    config->max_moves = (size_t)flags->max_moves;
+    if (!flags->wait_for_jobs || text_equal(flags->wait_for_jobs, "false"))
+        return true;
+    if (text_equal(flags->wait_for_jobs, UNTIL_DONE))
+        config->job_wait = NEVER;
+    else if (!duration_parse(flags->wait_for_jobs, &config->job_wait) || config->job_wait < 0)
+        return run_fail(run, &USAGE, "--wait-for-jobs takes a duration such as 30m, not '%s'",
+                        flags->wait_for_jobs);
+    return true;
+}
+
 static bool check_roll(struct run *run, const struct drain_flags *flags)
 {
     bool shapes_roll = flags->exec || flags->max_nodes != 1 || flags->stop_after;
@@ -179,9 +203,12 @@ static bool configure_check(struct run *run, const struct drain_flags *flags,
     if (!flags->check)
         return true;
     if (flags->undo || flags->rolling)
-        return run_fail(run, &USAGE, "--check goes with neither --undo nor --rolling; to play a whole roll, use --rolling --dry-run");
+        return run_fail(run, &USAGE,
+                        "--check goes with neither --undo nor --rolling; to play a whole roll, use "
+                        "--rolling --dry-run");
     if (flags->group_by && !is_label_key(run->arena, flags->group_by))
-        return run_fail(run, &USAGE, "--group-by takes the key of one label, such as team, not '%s'",
+        return run_fail(run, &USAGE,
+                        "--group-by takes the key of one label, such as team, not '%s'",
                         flags->group_by);
     config->is_unattended = true;
     config->is_dry = config->is_server_dry = false;
@@ -239,6 +266,8 @@ bool drain_flags_check(struct run *run, const struct drain_flags *flags,
     if (!check_values(run, flags) || !check_roll(run, flags) || !check_return(run, flags))
         return false;
     if (!configure_check(run, flags, config))
+        return false;
+    if (!check_pace(run, flags, config))
         return false;
     config->bare_command = node_selection_command(run->arena, nodes);
     config->command = format_command(run->arena, *flags, config);

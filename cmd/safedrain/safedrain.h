@@ -18,7 +18,8 @@ struct drain_flags {
     const char *group_by;
     struct strings allowed_owners;
     millis replacement_timeout, endpoint_wait;
-    const char *reason;
+    const char *reason, *wait_for_jobs;
+    int64_t max_moves;
 
     bool rolling, wait, wait_reboot, no_reboot;
     const char *exec;

@@ -36,7 +36,7 @@ struct finding *finding_copy(struct arena *arena, struct findings *findings,
     const char **texts[] = {&copy.field,     &copy.location.file, &copy.context,
                             &copy.message,   &copy.advice,        &copy.command,
                             &copy.group_key, &copy.accept.damage, &copy.accept.command,
- &copy.node, &copy.group};
+                            &copy.node,      &copy.group};
     FOR_EACH_IN (text, texts)
         **text = text_copy(arena, **text);
     copy.object = object_ref_copy(arena, finding->object);
@@ -63,16 +63,6 @@ size_t findings_count(const struct findings *findings, enum severity severity)
         if (finding->severity == severity)
             count++;
     return count;
-}
-
-bool is_allowed(const struct strings *allowed, const struct finding_type *type)
-{
-    return !type->cannot_allow && strings_contain(allowed, type->code);
-}
-
-bool finding_is_blocking(const struct strings *allowed, const struct finding *finding)
-{
-    return finding->severity == SEVERITY_ERROR && !is_allowed(allowed, finding->type);
 }
 
 const char *severity_name(enum severity severity)

@@ -78,11 +78,6 @@ struct finding *finding_copy(struct arena *arena, struct findings *findings,
 const struct finding *findings_find(const struct findings *findings, const char *code);
 size_t findings_count(const struct findings *findings, enum severity severity);
 
-/* `allowed` is the codes of --allow. */
-bool is_allowed(const struct strings *allowed, const struct finding_type *type);
-/* It is an error, and --allow does not accept it. */
-bool finding_is_blocking(const struct strings *allowed, const struct finding *finding);
-
 const char *severity_name(enum severity severity);
 struct object_ref object_ref_copy(struct arena *arena, struct object_ref object);
 /* As kubectl takes it: "pod/debug -n shop", "crd/widgets.example.com", "widget.example.com/w". */

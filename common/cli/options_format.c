@@ -58,7 +58,8 @@ static void add_option(struct buf *line, const struct option *option, const void
     } else {
         const char *value = typed_value(line->arena, option, field);
         if (value)
-            add_flag(line, option->name, value);
+            add_flag(line, option->name,
+                     option->bare && text_equal(value, option->bare) ? NULL : value);
     }
 }
 

@@ -1,5 +1,6 @@
 #include "common/cli/plugin.h"
 
+#include "common/base/allowance.h"
 #include "common/base/file.h"
 #include "common/base/log.h"
 #include "common/base/signals.h"
@@ -37,13 +38,17 @@ static bool check_allowed_codes(struct run *run, const struct plugin *plugin)
         }
     }
 
-    FOR_EACH (code, &run->flags.allow) {
-        if (strings_contain(&not_allowable, *code))
+    FOR_EACH (text, &run->flags.allow) {
+        const char *code;
+        struct error err;
+        if (!allowance_parse(run->arena, *text, &code, &err))
+            return run_fail(run, &USAGE, "%s", err.message);
+        if (strings_contain(&not_allowable, code))
             return run_fail(run, &USAGE, "--allow cannot accept '%s': there is no going on past it",
-                            *code);
-        if (!strings_contain(&allowable, *code))
-            return run_fail(run, &USAGE, "--allow: there is no finding code '%s'%s", *code,
-                            did_you_mean(run->arena, *code, &allowable));
+                            code);
+        if (!strings_contain(&allowable, code))
+            return run_fail(run, &USAGE, "--allow: there is no finding code '%s'%s", code,
+                            did_you_mean(run->arena, code, &allowable));
     }
     return true;
 }

@@ -1,5 +1,6 @@
 #include "common/cli/report.h"
 
+#include "common/base/allowance.h"
 #include "common/cli/finding_text.h"
 #include "common/data/json.h"
 
@@ -14,7 +15,7 @@ bool report_is_text(const struct report *report)
 
 static void weigh(const struct report *report, struct finding *finding)
 {
-    if (is_allowed(&report->flags->allow, finding->type))
+    if (finding_is_allowed(&report->flags->allow, finding))
         finding->severity = SEVERITY_NOTE;
     else if (report->flags->strict && finding->severity == SEVERITY_WARNING &&
              !finding->stays_warning)

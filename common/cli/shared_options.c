@@ -11,7 +11,7 @@
 const struct option general_options[] = {
     {"output", 'o', OPTION_TEXT, GENERAL(output), "FORMAT", "Output format",
      .initial = "text", .completes = COMPLETE_FORMATS},
-    {"allow", 0, OPTION_CSV, GENERAL(allow), "CODE", "Turn findings with this code into notes",
+    {"allow", 0, OPTION_CSV, GENERAL(allow), "CODE[:NS/NAME]", "Turn such findings into notes; * is any name",
      .completes = COMPLETE_CODES},
     {"strict", 0, OPTION_BOOL, GENERAL(strict), NULL, "Turn warnings into errors"},
     {"quiet", 'q', OPTION_BOOL, GENERAL(quiet), NULL, "Print only errors and warnings"},

@@ -4,6 +4,7 @@
 #include "cmd/crdorphans/gather/pages.h"
 #include "cmd/crdorphans/model/backup_records.h"
 #include "cmd/crdorphans/model/codes.h"
+#include "common/base/allowance.h"
 #include "common/base/signals.h"
 #include "common/cli/progress.h"
 #include "common/model/managed_fields.h"
@@ -31,7 +32,8 @@ void migration_record(const struct migration *migration, struct backup *backup)
 struct migrating {
     struct client *client;
     const struct migration *migration;
-    bool accepts_loss, has_stopped;
+    const struct strings *allowed;
+    bool has_stopped;
     struct findings *findings;
 };
 
@@ -96,7 +98,8 @@ static void check_reply(struct write *write, const struct kube_reply *reply)
     }
     write->is_unfinished = migration_changes_managers(migrating->migration, reply->body);
     struct strings lost = fields_lost(reply->arena, write->before, reply->body);
-    if (lost.count && !migrating->accepts_loss)
+    struct object_ref object = object_ref_of(reply->arena, NULL, write->before);
+    if (lost.count && !is_allowed(migrating->allowed, &FIELD_PRUNED, object))
         stop(migrating, write->before,
              text_format(reply->arena,
                          "the write dropped or changed %s, though its dry run did not; the backup "
@@ -257,13 +260,13 @@ static bool take_steps(struct migrating *migrating)
     return trim(migrating);
 }
 
-bool migration_apply(struct client *client, const struct migration *migration, bool accepts_loss,
-                     struct findings *findings)
+bool migration_apply(struct client *client, const struct migration *migration,
+                     const struct strings *allowed, struct findings *findings)
 {
     struct migrating migrating = {
         .client = client,
         .migration = migration,
-        .accepts_loss = accepts_loss,
+        .allowed = allowed,
         .findings = findings,
     };
     bool is_done = take_steps(&migrating);

@@ -10,7 +10,7 @@
 
 /* Adds the CRD, and each resource that is to be written. */
 void migration_record(const struct migration *migration, struct backup *backup);
-/* Rewrites, verifies and trims. With `accepts_loss`, a field that a write drops does not stop it.
+/* Rewrites, verifies and trims. A write that drops a field stops it, unless `allowed` accepts that.
  */
-bool migration_apply(struct client *client, const struct migration *migration, bool accepts_loss,
-                     struct findings *findings);
+bool migration_apply(struct client *client, const struct migration *migration,
+                     const struct strings *allowed, struct findings *findings);

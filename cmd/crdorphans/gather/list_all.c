@@ -1,6 +1,7 @@
 /* Lists every type that can have an owner, all at once. */
 #include "cmd/crdorphans/gather/gather.h"
 #include "cmd/crdorphans/model/codes.h"
+#include "common/base/allowance.h"
 #include "common/base/escape.h"
 #include "common/base/signals.h"
 #include "common/cli/input.h"
@@ -116,8 +117,11 @@ static void note_stale_apis(struct cluster *cluster, struct owner_graph *graph,
         struct finding *finding = finding_add(
             arena, findings, &API_UNAVAILABLE, resource_ref(arena, &API_SERVICES, NULL, name),
             "The API %s is down, so its objects are unknown and the answer is incomplete.", *api);
-        finding->advice = "Bring the API back. If it stores nothing that has an owner, as with a "
-                          "metrics API, pass --allow api-unavailable.";
+        finding->advice =
+            text_format(arena,
+                        "Bring the API back. If it stores nothing that has an owner, as with a "
+                        "metrics API, pass %s.",
+                        allow_flag(arena, finding->type, finding->object));
         finding->command = shell_command(arena, "kubectl describe apiservice %s", name);
     }
 }

@@ -4,6 +4,7 @@
 #include "cmd/crdorphans/judge/losses.h"
 #include "cmd/crdorphans/model/codes.h"
 #include "cmd/crdorphans/model/keep_annotations.h"
+#include "common/base/allowance.h"
 #include "common/base/escape.h"
 #include "common/model/built_in.h"
 
@@ -39,7 +40,8 @@ static void plan_crd(const struct handover *handover, const struct crd_entry *cr
         struct finding *finding =
             finding_add(arena, findings, &OWNED_ELSEWHERE, crd_ref(arena, name),
                         "This CRD belongs to the release %s, and not to %s.", owner, from);
-        finding->advice = "Pass --allow owned-elsewhere to take it from that release.";
+        finding->advice = text_format(arena, "Pass %s to take it from that release.",
+                                      allow_flag(arena, finding->type, finding->object));
     }
     VEC_ADD(arena, transfers, (struct transfer){.resource = &CRDS, .name = name});
 }

@@ -2,6 +2,7 @@
 
 #include "cmd/crdorphans/judge/rescue_command.h"
 #include "cmd/crdorphans/model/codes.h"
+#include "common/base/allowance.h"
 #include "common/base/escape.h"
 #include "common/data/quantity.h"
 
@@ -87,7 +88,8 @@ static void add_resource_loss(struct arena *arena, const struct cascade_node *no
     finding->advice =
         node->is_deleted_by_hook
             ? SKIP_HOOKS
-            : "Take it out of the deletion, or pass --allow resource-lost if it may go.";
+            : text_format(arena, "Take it out of the deletion, or pass %s if it may go.",
+                          allow_flag(arena, finding->type, finding->object));
 }
 
 static void check_retained_volume(struct arena *arena, const struct cascade_node *node,
@@ -124,7 +126,9 @@ static void add_volume_loss(struct arena *arena, const struct cascade_node *node
         finding =
             finding_add(arena, findings, &VOLUME_LOST, ref,
                         "This volume (%s) %s itself be deleted.", size, certainty(node->fate));
-        finding->advice = "Take it out of the deletion, or pass --allow volume-lost if it may go.";
+        finding->advice =
+            text_format(arena, "Take it out of the deletion, or pass %s if it may go.",
+                        allow_flag(arena, finding->type, finding->object));
     }
     finding->group_key = follows_claim(node) ? "claim" : "itself";
     if (follows_claim(node))

@@ -2,6 +2,7 @@
 #include "cmd/crdorphans/judge/judge.h"
 #include "cmd/crdorphans/judge/rescue.h"
 #include "cmd/crdorphans/model/codes.h"
+#include "common/base/allowance.h"
 
 void check_other_rescues(const struct rescue_state *state, struct findings *findings)
 {
@@ -32,8 +33,11 @@ static void add_operator_running(struct arena *arena, const struct operator_work
         VEC_ADD(arena, &finding->details,
                 text_format(arena, "suspend %s first, or the operator starts again",
                             workload->reconciler));
-    finding->advice = "Stop it, and run the rescue again once its pods are gone. If it is not the "
-                      "operator, pass --allow operator-running.";
+    finding->advice =
+        text_format(arena,
+                    "Stop it, and run the rescue again once its pods are gone. If it is not the "
+                    "operator, pass %s.",
+                    allow_flag(arena, finding->type, finding->object));
     finding->command = operator_workload_stop_command(arena, workload);
 }
 

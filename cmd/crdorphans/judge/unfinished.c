@@ -2,6 +2,7 @@
 #include "cmd/crdorphans/judge/judge.h"
 #include "cmd/crdorphans/model/codes.h"
 #include "cmd/crdorphans/model/crds.h"
+#include "common/base/allowance.h"
 #include "common/base/escape.h"
 
 const char *resume_command(struct arena *arena, const char *backup_path)
@@ -21,7 +22,10 @@ void check_unfinished_rescue(struct arena *arena, const char *crd, const char *l
         finding_add(arena, findings, &RESCUE_UNFINISHED, crd_ref(arena, crd),
                     "A rescue of this CRD has not ended, and only its backup knows who owned what. "
                     "Keep the operator stopped.");
-    finding->advice = "Unless the rescue still runs, finish it where the backup is. If the backup "
-                      "is lost, pass --allow rescue-unfinished.";
+    finding->advice =
+        text_format(arena,
+                    "Unless the rescue still runs, finish it where the backup is. If the backup "
+                    "is lost, pass %s.",
+                    allow_flag(arena, finding->type, finding->object));
     finding->command = resume_command(arena, backup);
 }

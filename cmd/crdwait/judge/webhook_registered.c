@@ -260,7 +260,7 @@ static void mention_stubs(struct judge_context *judge, struct verdict *verdict,
         if (!has_hook_without_rules(config))
             continue;
         if (awaits_rules_for(arena, config, &verdict->target.resource) &&
-            !is_allowed(&judge->cache->spec->allowed, &WEBHOOK_STUB)) {
+            !verdict_allows(arena, judge->cache->spec, verdict, &WEBHOOK_STUB)) {
             report_own_stub(arena, verdict, config);
             continue;
         }

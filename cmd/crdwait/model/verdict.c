@@ -1,4 +1,5 @@
 #include "cmd/crdwait/model/verdict.h"
+#include "common/base/allowance.h"
 
 /* Of a built-in kind with one guarded object, that object says more than the kind. */
 static struct object_ref subject_of(struct arena *arena, const struct verdict *verdict)
@@ -29,6 +30,12 @@ bool verdict_has(const struct verdict *verdict, const struct finding_type *type,
         if (finding->type == type && text_equal(finding->group_key, group_key))
             return true;
     return false;
+}
+
+bool verdict_allows(struct arena *arena, const struct wait_spec *spec,
+                    const struct verdict *verdict, const struct finding_type *type)
+{
+    return is_allowed(&spec->allowed, type, subject_of(arena, verdict));
 }
 
 bool finding_blocks(const struct wait_spec *spec, const struct finding *finding)

@@ -56,6 +56,9 @@ struct finding *verdict_add(struct arena *arena, struct verdict *verdict,
                             const struct finding_type *type, const char *format, ...);
 bool verdict_has(const struct verdict *verdict, const struct finding_type *type,
                  const char *group_key);
+/* Whether --allow accepts that code for the verdict's target. */
+bool verdict_allows(struct arena *arena, const struct wait_spec *spec,
+                    const struct verdict *verdict, const struct finding_type *type);
 /* Whether it is an error that --allow does not name. */
 bool finding_blocks(const struct wait_spec *spec, const struct finding *finding);
 size_t verdict_blockers(const struct wait_spec *spec, const struct verdict *verdict);

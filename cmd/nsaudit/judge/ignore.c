@@ -1,6 +1,7 @@
 #include "cmd/nsaudit/judge/ignore.h"
 
 #include "cmd/nsaudit/model/codes.h"
+#include "common/base/allowance.h"
 
 #include <string.h>
 

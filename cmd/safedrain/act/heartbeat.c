@@ -6,6 +6,8 @@
 #include "common/kube/edit.h"
 #include "common/model/patch.h"
 
+/* Its own manager, so that an audit log or a policy can tell the heartbeat from real changes. */
+#define AS_HEARTBEAT AS_OUR_MANAGER "-heartbeat"
 #define BEAT (HEARTBEAT_LIFE / 4)
 
 static struct value *heartbeat_patch(struct arena *arena, struct heartbeat heartbeat)
@@ -46,7 +48,7 @@ static void on_read(void *context, const struct kube_reply *reply)
                    value_text(reply->body, "metadata.resourceVersion"));
     struct kube_request request = {
         .method = "PATCH",
-        .path = object_path(arena, &NODES, NULL, pulse->roll->keeper, AS_OUR_MANAGER),
+        .path = object_path(arena, &NODES, NULL, pulse->roll->keeper, AS_HEARTBEAT),
         .body = patch,
         .content_type = MERGE_PATCH,
         .accept = ACCEPT_METADATA,
@@ -111,7 +113,8 @@ static struct value *claim_patch(struct arena *arena, const struct value *live, 
 static enum write_outcome write_heartbeat(struct pulse *pulse, const char *node, struct claim claim)
 {
     claim.pulse = pulse;
-    struct edit edit = {.name = node, .change = claim_patch, .context = &claim};
+    struct edit edit = {
+        .name = node, .suffix = AS_HEARTBEAT, .change = claim_patch, .context = &claim};
     enum write_outcome outcome = roll_edit_node(pulse->drain, &edit);
     if (!claim.is_taken)
         return outcome;

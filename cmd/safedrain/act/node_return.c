@@ -71,12 +71,9 @@ static void look_at_node(struct wait *wait, struct holdup *holdup)
 
 static bool may_stay_down(const struct wait *wait, const struct pod *pod)
 {
-    struct finding finding = {
-        .type = &POD_NOT_BACK,
-        .severity = POD_NOT_BACK.severity,
-        .object = pod_ref(pod),
-    };
-    return !finding_is_blocking(&wait->drain->config->allowed_codes, &finding);
+    const struct strings *allowed = &wait->drain->config->allowed_codes;
+    return is_allowed(allowed, &POD_NOT_BACK, pod_ref(pod)) ||
+           is_allowed(allowed, &POD_NOT_BACK, pod_workload_ref(pod));
 }
 
 static void look_at_pod(struct arena *scratch, struct wait *wait, const struct returning_node *node,

@@ -15,35 +15,39 @@ static void report_unreadable(struct drain_plan *plan, const struct drain_node *
     finding->advice = "Upgrade safedrain, or check the workloads yourself.";
     finding->accept = (struct acceptance){
         .damage = "a workload may be down when the node is called drained",
-        .command = drain_command_allowing(plan->arena, plan->config, finding->type),
+        .command =
+            drain_command_allowing(plan->arena, plan->config, finding->type, finding->object),
     };
 }
 
-static void report_inherited(struct drain_plan *plan, const struct drain_node *node, bool is_waived)
+/* Drops the debts that --allow waives. */
+static void take_over(struct drain_plan *plan, struct drain_node *node)
 {
+    struct owed_list kept = {0};
     FOR_EACH (owed, &node->owed) {
+        struct object_ref workload = owner_object(&owed->owner, owed->namespace);
+        bool is_waived = is_allowed(&plan->config->allowed_codes, &REPLACEMENT_OWED, workload);
         struct finding *finding = finding_add(
-            plan->arena, &plan->findings, &REPLACEMENT_OWED,
-            owner_object(&owed->owner, owed->namespace),
+            plan->arena, &plan->findings, &REPLACEMENT_OWED, workload,
             "An earlier run took a pod of it off %s, and this run %s.", node->name,
             is_waived ? "does not wait for the replacement" : "makes sure of the replacement");
         finding->severity = SEVERITY_NOTE;
         finding->group_key = finding->message;
+        if (!is_waived)
+            VEC_ADD(plan->arena, &kept, *owed);
     }
+    node->owed = kept;
 }
 
 void owed_record_read(struct drain *drain, struct drain_plan *plan)
 {
     if (drain->config->like_kubectl)
         return;
-    bool is_waived = plan_allows(plan, &REPLACEMENT_OWED);
     FOR_EACH (node, &drain->result->nodes) {
         if (!owed_parse(drain->arena, node->object, &node->owed))
             report_unreadable(plan, node);
         owed_inherit(&node->owed, plan);
-        report_inherited(plan, node, is_waived);
-        if (is_waived)
-            node->owed.count = 0;
+        take_over(plan, node);
     }
 }
 
@@ -82,10 +86,11 @@ static bool write_record(struct drain *drain, const struct drain_plan *plan,
         reply.message);
     finding->accept = (struct acceptance){
         .damage = "a later run does not wait for this run's replacements",
-        .command = drain_command_allowing(arena, drain->config, finding->type),
+        .command = drain_command_allowing(arena, drain->config, finding->type, finding->object),
     };
+    bool is_accepted = finding_is_allowed(&plan->config->allowed_codes, finding);
     drain_tell(drain, &findings);
-    return plan_allows(plan, &DRAIN_NOT_RECORDED);
+    return is_accepted;
 }
 
 bool owed_record_write(struct drain *drain, const struct drain_progress *progress)

@@ -150,9 +150,9 @@ static void report_still_owed(struct turn *turn, const struct owed_check *check)
     finding->advice = "Repair that, and drain again.";
     finding->command = shortage.command;
     finding->accept = (struct acceptance){
-        .damage = "each workload that is owed a pod stays short of it",
-        .command =
-            drain_command_allowing(turn->scratch, turn->watches->drain->config, finding->type),
+        .damage = "it stays short of that pod",
+        .command = drain_command_allowing(turn->scratch, turn->watches->drain->config,
+                                          finding->type, finding->object),
     };
 }
 

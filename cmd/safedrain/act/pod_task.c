@@ -66,7 +66,7 @@ static void skip(struct drain_loop *loop, struct pod_task *task)
         return;
     }
     pod->action = ACTION_SKIP;
-    bool fails = blocks_replacement && !plan_allows(plan, &SUCCESSOR_BLOCKED);
+    bool fails = blocks_replacement && !plan_allows(plan, &SUCCESSOR_BLOCKED, pod->plan);
     enter(task, fails ? STAGE_FAILED : STAGE_DONE);
 }
 
@@ -115,6 +115,18 @@ static bool has_completed(const struct pod_progress *pod)
     return pod->live->succeeded && pod->plan->workload->behavior != OWNER_REPLICATES;
 }
 
+/* For --wait-for-jobs. The pod's review then says whether it may go. */
+static void end_wait_if_due(const struct drain_loop *loop, struct pod_progress *pod)
+{
+    if (pod->live->finished) {
+        pod->action = ACTION_REMOVE;
+        pod->why = "has finished";
+    } else if (loop->turn.now - pod->since >= loop->drain->config->job_wait) {
+        pod->action = ACTION_MOVE;
+        pod->why = NULL;
+    }
+}
+
 void pod_task_observe(struct drain_loop *loop, struct pod_task *task)
 {
     struct pod_progress *pod = task->pod;
@@ -134,6 +146,8 @@ void pod_task_observe(struct drain_loop *loop, struct pod_task *task)
         note_terminating(task, loop->turn.now);
     } else if (task->saw_surge && !live->surge && pod->stage < STAGE_EVICTING) {
         note_surge_reverted(loop, task);
+    } else if (pod->action == ACTION_WAIT && pod->plan->awaits_job) {
+        end_wait_if_due(loop, pod);
     } else if (pod->action == ACTION_STAY || (pod->action == ACTION_WAIT && live->finished)) {
         enter(task, STAGE_DONE);
     } else if (pod->action == ACTION_MOVE && has_completed(pod)) {

@@ -21,7 +21,8 @@ void review_trust_plan(struct drain_loop *loop)
         return;
     FOR_EACH (workload, &loop->workloads)
         FOR_EACH (task, &workload->pods)
-            task->is_reviewed = review_is_current(task->pod->plan->pod, task->pod->live);
+            if (!task->pod->plan->awaits_job)
+                task->is_reviewed = review_is_current(task->pod->plan->pod, task->pod->live);
 }
 
 void review_expire(struct drain_loop *loop)
@@ -53,7 +54,11 @@ static struct drain_plan *judge_again(struct drain_loop *loop, struct cluster_st
     review_add_own_debts(state, loop->progress);
     cluster_watch_add_pods(&loop->cluster, state);
     review_mark_leaving(state, loop->progress);
-    return plan_drain(state->arena, loop->drain->config, state);
+    /* A Job's pod comes up for review only once it has had its time. */
+    struct drain_config *config = NEW(state->arena, struct drain_config);
+    *config = *loop->drain->config;
+    config->job_wait = 0;
+    return plan_drain(state->arena, config, state);
 }
 
 static void conclude(struct drain_loop *loop, struct pod_task *task,

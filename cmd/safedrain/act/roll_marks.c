@@ -28,7 +28,7 @@ void roll_allow_last_writes(const struct drain *drain)
 enum write_outcome roll_edit_node(struct drain *drain, struct edit *edit)
 {
     edit->resource = &NODES;
-    edit->suffix = AS_OUR_MANAGER;
+    edit->suffix = text_or(edit->suffix, AS_OUR_MANAGER);
     edit->metadata_only = true;
     struct failure failure;
     if (edit_apply(drain->client, edit, &failure))

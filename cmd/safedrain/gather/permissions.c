@@ -9,7 +9,7 @@ enum {
 static void add_for_pod(const struct drain *drain, const struct pod_plan *planned,
                         struct accesses *needed)
 {
-    if (!action_evicts(planned->action))
+    if (!action_evicts(planned->action) && !planned->awaits_job)
         return;
     const char *namespace = planned->pod->namespace;
     struct access removal = {.verb = "delete", .resource = &PODS, .namespace = namespace};

@@ -1,7 +1,6 @@
 /* Whether an eviction would fail a Job for good. */
 #include "cmd/safedrain/judge/judge.h"
 #include "cmd/safedrain/model/codes.h"
-#include "common/base/escape.h"
 
 #define INDEX_FAILURES "batch.kubernetes.io/job-index-failure-count"
 #define UNCOUNTED_FINALIZER "batch.kubernetes.io/job-tracking"
@@ -82,11 +81,10 @@ static bool loss_is_accepted(const struct drain_plan *plan, const struct pod_pla
     return plan->config->force || pod_is_safe_to_evict(planned->object);
 }
 
-static void advise_waiting(struct drain_plan *plan, const struct pod *pod, struct finding *finding)
+static void advise_waiting(const struct drain_plan *plan, struct finding *finding)
 {
-    finding->advice = "To have the drain wait for the pod to finish, label it first.";
-    finding->command = shell_command(plan->arena, "kubectl label pod %s -n %s %s", pod->name,
-                                     pod->namespace, DRAIN_LABEL "=wait-completed");
+    finding->advice = "Let the Job finish first.";
+    finding->command = drain_command_with(plan->arena, plan->config, "--wait-for-jobs");
 }
 
 static void report_failure(struct drain_plan *plan, struct pod_plan *planned, const char *reason)
@@ -99,9 +97,9 @@ static void report_failure(struct drain_plan *plan, struct pod_plan *planned, co
     planned->stays_down = true;
     if (loss_is_accepted(plan, planned)) {
         finding->severity = plan_accepted_severity(plan);
-    } else if (!plan->config->like_kubectl && !plan_allows(plan, &JOB_WOULD_FAIL)) {
+    } else if (!plan->config->like_kubectl && !plan_allows(plan, &JOB_WOULD_FAIL, planned)) {
         finding->severity = SEVERITY_ERROR;
-        advise_waiting(plan, planned->pod, finding);
+        advise_waiting(plan, finding);
         plan_offer_allow(plan, planned, finding, DAMAGE_FAILS_JOB);
     }
 }
@@ -115,7 +113,7 @@ static void report_risk(struct drain_plan *plan, const struct pod_plan *planned,
                     planned->workload->ref.name, exit_code, reason);
     finding->group_key = NULL;
     finding->stays_warning = true;
-    advise_waiting(plan, planned->pod, finding);
+    advise_waiting(plan, finding);
 }
 
 static void check_job(struct drain_plan *plan, struct pod_plan *planned)
@@ -134,9 +132,39 @@ static void check_job(struct drain_plan *plan, struct pod_plan *planned)
         report_risk(plan, planned, EXIT_BY_SIGKILL, if_killed);
 }
 
+bool wait_for_job(struct drain_plan *plan, struct pod_plan *planned)
+{
+    const struct pod *pod = planned->pod;
+    if (!plan->config->job_wait || planned->workload->behavior != OWNER_RUNS_JOB)
+        return false;
+    if (pod->pending || pod->deleted_at)
+        return false;
+    plan_set_action(planned, ACTION_WAIT, "its Job runs");
+    planned->awaits_job = true;
+    return true;
+}
+
+/* The review at the end of the wait then holds the pod. */
+static void check_job_after_wait(struct drain_plan *plan, const struct pod_plan *planned)
+{
+    const char *reason = why_job_fails(plan, planned, EXIT_BY_SIGKILL);
+    if (!reason || loss_is_accepted(plan, planned))
+        return;
+    struct finding *finding = plan_report(
+        plan, planned, &JOB_WOULD_FAIL,
+        "Unless the Job %s finishes within %s, it holds up the drain, since an eviction would fail "
+        "it for good: %s.",
+        planned->workload->ref.name, duration_format(plan->arena, plan->config->job_wait), reason);
+    finding->stays_warning = true;
+}
+
 void check_jobs(struct drain_plan *plan)
 {
-    FOR_EACH (planned, &plan->pods)
-        if ((*planned)->workload->behavior == OWNER_RUNS_JOB && action_evicts((*planned)->action))
-            check_job(plan, *planned);
+    FOR_EACH (each, &plan->pods) {
+        struct pod_plan *planned = *each;
+        if (planned->awaits_job && plan->config->job_wait != NEVER)
+            check_job_after_wait(plan, planned);
+        else if (planned->workload->behavior == OWNER_RUNS_JOB && action_evicts(planned->action))
+            check_job(plan, planned);
+    }
 }

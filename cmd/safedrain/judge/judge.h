@@ -23,7 +23,9 @@ void read_settings(struct drain_plan *plan, struct workload_plan *workload,
 /* A custom owner's number of replicas says nothing of a workload that has its other pods too. */
 void drop_settings_unless_replica(struct workload_plan *workload, const struct pod_plan *planned);
 
-/* jobs.c: comes before the forecast, since a Job that fails makes no replacement. */
+/* jobs.c: under --wait-for-jobs, has a Job's running pod wait. Returns whether it does. */
+bool wait_for_job(struct drain_plan *plan, struct pod_plan *planned);
+/* Comes before the forecast, since a Job that fails makes no replacement. */
 void check_jobs(struct drain_plan *plan);
 /* replacements.c: admission and room. It also decides which pods surge, which depends on both. */
 void check_replacements(struct drain_plan *plan);

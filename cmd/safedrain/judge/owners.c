@@ -191,7 +191,7 @@ static void report_loss(struct drain_plan *plan, struct pod_plan *planned)
         finding->message = text_format(plan->arena, "%s. It goes for good, by %s.", loss.reason,
                                        plan->config->force ? "--force" : SAFE_TO_EVICT);
         finding->group_key = finding->message;
-    } else if (plan_allows(plan, &POD_NOT_RECREATED)) {
+    } else if (plan_allows(plan, &POD_NOT_RECREATED, planned)) {
         plan_offer_to_go_without(plan, planned, finding, DAMAGE_LOST);
     } else {
         advise_on_loss(plan, planned->pod, loss.possible_owner, finding);

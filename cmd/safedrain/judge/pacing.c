@@ -88,7 +88,8 @@ static enum wait_reason check_siblings(const struct drain_progress *progress,
     /* The server enforces a budget when we try, but it knows nothing of minReadySeconds. */
     if (budget_guards(budget, is_last, workload->desired))
         return counts.warming ? WAIT_FOR_SIBLINGS : WAIT_NONE;
-    return plan_allows(progress->plan, &WORKLOAD_DEGRADED) ? WAIT_NONE : WAIT_FOR_SIBLINGS;
+    return plan_allows(progress->plan, &WORKLOAD_DEGRADED, pod->plan) ? WAIT_NONE
+                                                                      : WAIT_FOR_SIBLINGS;
 }
 
 enum wait_reason pacing_before_eviction(const struct drain_progress *progress,

@@ -52,7 +52,7 @@ static struct finding *add_no_room(struct drain_plan *plan, const struct pod_pla
 static void report_no_room(struct drain_plan *plan, struct pod_plan *planned)
 {
     struct finding *finding = add_no_room(plan, planned);
-    bool is_allowed = plan_allows(plan, &NO_ROOM);
+    bool is_allowed = plan_allows(plan, &NO_ROOM, planned);
     if (!is_allowed && plan->state->cluster.autoscaled) {
         finding->severity = SEVERITY_WARNING;
         finding->advice = "The node autoscaler should add a node. The drain waits for that.";
@@ -78,7 +78,7 @@ static void report_pinned(struct drain_plan *plan, struct pod_plan *planned)
                                               : "it stays down until the node returns";
     struct finding *finding = plan_report(plan, planned, &POD_PINNED, "It is pinned: %s, so %s.",
                                           candidate->reason, outcome);
-    if (!planned->may_return || plan_allows(plan, &POD_PINNED)) {
+    if (!planned->may_return || plan_allows(plan, &POD_PINNED, planned)) {
         plan_offer_to_go_without(plan, planned, finding, DAMAGE_DOWN_WITH_NODE);
         return;
     }

@@ -114,6 +114,8 @@ static void plan_pod(struct drain_plan *plan, struct pod_plan *planned)
         plan_set_action(planned, ACTION_REMOVE, "has finished");
         return;
     }
+    if (wait_for_job(plan, planned))
+        return;
     if (!pod->deleted_at)
         check_empty_dirs(plan, planned);
     if (pod->surge)

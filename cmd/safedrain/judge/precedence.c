@@ -138,6 +138,31 @@ static bool must_give_way(const struct drain_progress *progress, const struct wo
     return is_in_transit(other) || is_next_in_line(progress, other);
 }
 
+static bool is_moving(const struct workload_progress *workload)
+{
+    FOR_EACH (pod, &workload->pods)
+        if (is_under_way(*pod) && action_evicts((*pod)->action))
+            return true;
+    return false;
+}
+
+/* For --max-moves. */
+static bool is_one_too_many(const struct drain_progress *progress, const struct pod_progress *pod)
+{
+    size_t most = progress->plan->config->max_moves;
+    if (!most)
+        return false;
+    size_t others = 0;
+    FOR_EACH (workload, &progress->workloads) {
+        if (!is_moving(*workload))
+            continue;
+        if ((*workload)->plan == pod->plan->workload)
+            return false;
+        others++;
+    }
+    return others >= most;
+}
+
 enum wait_reason pacing_among_workloads(const struct drain_progress *progress,
                                         const struct pod_progress *pod, millis now)
 {
@@ -157,5 +182,5 @@ enum wait_reason pacing_among_workloads(const struct drain_progress *progress,
         if (reason != WAIT_NONE)
             return reason;
     }
-    return WAIT_NONE;
+    return is_one_too_many(progress, pod) ? WAIT_FOR_TURN : WAIT_NONE;
 }

@@ -73,12 +73,12 @@ static bool is_lost_surge(const struct drain_config *config, const struct findin
                           const struct pod_progress *pod)
 {
     return finding->type == &SURGE_UNSAFE && is_yet_to_surge(pod) &&
-           !is_allowed(&config->allowed_codes, finding->type);
+           !finding_is_allowed(&config->allowed_codes, finding);
 }
 
 static bool holds_pod(const struct drain_config *config, const struct finding *finding)
 {
-    if (is_allowed(&config->allowed_codes, finding->type))
+    if (finding_is_allowed(&config->allowed_codes, finding))
         return false;
     if (finding->severity == SEVERITY_WARNING)
         return config->strict && !finding->stays_warning;
@@ -104,8 +104,8 @@ static const struct finding *as_lost_surge(const struct drain_plan *review,
         text_format(arena, "It can no longer surge: %s", text_after(unsafe->message, ": "));
     finding->group_key = finding->message;
     finding->accept = (struct acceptance){
-        .damage = "pods that cannot surge go before their replacements start",
-        .command = drain_command_allowing(arena, review->config, &SURGE_UNSAFE),
+        .damage = "its pods go before their replacements start",
+        .command = drain_command_allowing(arena, review->config, &SURGE_UNSAFE, unsafe->workload),
     };
     return finding;
 }
@@ -142,7 +142,8 @@ static void widen_offers(struct drain_plan *review)
 {
     FOR_EACH (finding, &review->findings) {
         const struct offer *offer = map_get(&review->offers, finding->accept.command);
-        if (offer)
+        bool is_narrow = offer && text_contains(offer->flag, ":");
+        if (offer && !is_narrow)
             finding->accept.damage = offer_damage_in_general(review->arena, offer);
     }
 }

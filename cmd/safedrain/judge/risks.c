@@ -125,7 +125,7 @@ static void check_degraded(struct drain_plan *plan, const struct workload_plan *
         if (text_equal((*pod)->workload_key, workload->key) && finding->details.count < PODS_SHOWN)
             VEC_ADD(arena, &finding->details,
                     text_format(arena, "%s %s", (*pod)->name, (*pod)->problem));
-    if (!is_held_by_order && !plan_allows(plan, &WORKLOAD_DEGRADED))
+    if (!is_held_by_order && !plan_allows(plan, &WORKLOAD_DEGRADED, first))
         plan_offer_allow(plan, first, finding, DAMAGE_GOES_WHILE_SHORT);
 }
 

@@ -204,7 +204,7 @@ struct roll *roll_for_selection(struct arena *arena, const struct values *nodes,
         report_running(roll, wall, findings);
     /* A run that was killed while it marked its nodes has not fixed the set yet. */
     roll->is_resumed = roll_has_progress(roll);
-    if (!roll->is_resumed)
+    if (!roll->mark.id)
         roll->mark.started_at = wall;
     FOR_EACH (node, nodes)
         if (node_selection_has(selection, *node))

@@ -19,6 +19,7 @@ struct drain_config room_config(const struct drain_config *config, const struct 
         .strict = config->strict,
         .timeout = config->timeout,
         .replacement_timeout = config->replacement_timeout,
+        .max_moves = config->max_moves,
         .endpoint_wait = config->endpoint_wait,
         .grace_period = -1,
         .page_size = config->page_size,

@@ -10,18 +10,6 @@ struct spread_workload {
     struct pod_constraints constraints;
 };
 
-static struct object_ref workload_of(struct arena *arena, const struct pod *pod)
-{
-    const struct owner_ref *controller = owner_refs_controller(&pod->owners);
-    struct object_ref ref = owner_object(controller, pod->namespace);
-    const char *deployment = text_after(pod->workload_key, "/");
-    if (deployment) {
-        ref.kind = "Deployment";
-        ref.name = deployment;
-    }
-    return object_ref_copy(arena, ref);
-}
-
 void spread_survey_add_pod(struct spread_survey *survey, const struct value *object)
 {
     struct arena *arena = survey->cluster.arena;
@@ -33,8 +21,8 @@ void spread_survey_add_pod(struct spread_survey *survey, const struct value *obj
     if (pod->workload_key && pod_is_active(pod) &&
         !map_has(&survey->workloads, pod->workload_key)) {
         struct spread_workload *workload = NEW(arena, struct spread_workload);
-        *workload =
-            (struct spread_workload){workload_of(arena, pod), constraints_from(arena, object)};
+        *workload = (struct spread_workload){object_ref_copy(arena, pod_workload_ref(pod)),
+                                             constraints_from(arena, object)};
         workload->constraints.node_name = NULL;
         constraints_add_spreads(arena, &workload->constraints, object, "ScheduleAnyway");
         map_set(arena, &survey->workloads, text_copy(arena, pod->workload_key), workload);

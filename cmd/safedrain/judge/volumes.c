@@ -30,7 +30,7 @@ void check_empty_dirs(struct drain_plan *plan, struct pod_plan *planned)
     struct finding *finding = plan_report(plan, planned, &EMPTYDIR_DATA,
                                           "Eviction deletes its local storage (emptyDir %s).",
                                           strings_join(plan->arena, &lost, ", "));
-    if (!plan_allows(plan, &EMPTYDIR_DATA))
+    if (!plan_allows(plan, &EMPTYDIR_DATA, planned))
         plan_offer(plan, planned, finding, "--delete-emptydir-data", DAMAGE_LOSES_EMPTYDIR);
 }
 
@@ -58,7 +58,7 @@ void check_deleted_claims(struct drain_plan *plan, struct pod_plan *planned)
             *name, text_or(value_text(claim, "spec.volumeName"), "?"),
             is_stateful ? "its replacement starts without it" : "no replacement can start");
         /* A StatefulSet makes a new claim, so its pod is still awaited. */
-        if (is_stateful && plan_allows(plan, &CLAIM_DELETED))
+        if (is_stateful && plan_allows(plan, &CLAIM_DELETED, planned))
             continue;
         finding->advice = "Save the data first, or set the volume's reclaim policy to Retain.";
         if (is_stateful)

@@ -47,9 +47,9 @@ const char *drain_command_with(struct arena *arena, const struct drain_config *c
 }
 
 const char *drain_command_allowing(struct arena *arena, const struct drain_config *config,
-                                   const struct finding_type *type)
+                                   const struct finding_type *type, struct object_ref object)
 {
-    return drain_command_with(arena, config, text_format(arena, "--allow %s", type->code));
+    return drain_command_with(arena, config, allow_flag(arena, type, object));
 }
 
 const char *drain_command_added_flags(struct arena *arena, const struct drain_config *config,

@@ -1,8 +1,8 @@
 /* How to drain: the flags once they are checked. */
 #pragma once
 
+#include "common/base/allowance.h"
 #include "common/base/clock.h"
-#include "common/base/finding.h"
 #include "common/model/selector.h"
 
 /* The nodes to drain: those that are named, or else those that the label selector matches. */
@@ -29,6 +29,8 @@ struct drain_config {
     millis timeout; /* for each node; 0 is never */
     millis replacement_timeout;
     millis endpoint_wait; /* between leaving its Services and the eviction; 0 skips that step */
+    millis job_wait;      /* for running Jobs to finish; 0 for not at all, and NEVER for no limit */
+    size_t max_moves;     /* workloads at once; 0 for no limit */
     int64_t grace_period; /* in seconds; negative for each pod's own */
     int64_t skip_wait_seconds;
     int64_t page_size; /* as a query takes it */
@@ -63,7 +65,7 @@ millis return_wait_limit(const struct drain_config *config);
 const char *drain_command_with(struct arena *arena, const struct drain_config *config,
                                const char *flags);
 const char *drain_command_allowing(struct arena *arena, const struct drain_config *config,
-                                   const struct finding_type *type);
+                                   const struct finding_type *type, struct object_ref object);
 /* The flags that drain_command_with put in `command`. NULL for any other command, or for NULL. */
 const char *drain_command_added_flags(struct arena *arena, const struct drain_config *config,
                                       const char *command);

@@ -57,12 +57,28 @@ struct finding *plan_report(struct drain_plan *plan, const struct pod_plan *plan
         finding_vadd(plan->arena, &plan->findings, type, pod_ref(planned->pod), format, arguments);
     va_end(arguments);
     finding->group_key = finding->message;
+    if (planned->workload && planned->workload->owner.ref)
+        finding->workload = planned->workload->ref;
     return finding;
 }
 
-bool plan_allows(const struct drain_plan *plan, const struct finding_type *type)
+bool plan_allows(const struct drain_plan *plan, const struct finding_type *type,
+                 const struct pod_plan *planned)
 {
-    return is_allowed(&plan->config->allowed_codes, type);
+    const struct strings *allowed = &plan->config->allowed_codes;
+    return is_allowed(allowed, type, pod_ref(planned->pod)) ||
+           is_allowed(allowed, type, planned->workload->ref);
+}
+
+const char *plan_allow_flag(struct arena *arena, const struct finding_type *type,
+                            const struct pod_plan *planned)
+{
+    const struct workload_plan *workload = planned->workload;
+    bool keeps_its_name = workload->stateful || !workload->owner.ref;
+    /* Pacing is of the whole workload. */
+    if (keeps_its_name && type != &WORKLOAD_DEGRADED)
+        return allow_flag(arena, type, pod_ref(planned->pod));
+    return allow_flag(arena, type, workload->ref);
 }
 
 enum severity plan_accepted_severity(const struct drain_plan *plan)
@@ -98,8 +114,8 @@ void plan_offer(struct drain_plan *plan, const struct pod_plan *planned, struct 
 void plan_offer_allow(struct drain_plan *plan, const struct pod_plan *planned,
                       struct finding *finding, enum damage damage)
 {
-    const char *flag = text_format(plan->arena, "--allow %s", finding->type->code);
-    plan_offer(plan, planned, finding, flag, damage);
+    plan_offer(plan, planned, finding, plan_allow_flag(plan->arena, finding->type, planned),
+               damage);
 }
 
 static const char *describe_damage(struct arena *arena, const struct offer *offer)
@@ -143,7 +159,7 @@ void plan_offer_to_go_without(struct drain_plan *plan, struct pod_plan *planned,
 {
     const struct finding_type *type = finding->type;
     planned->stays_down = true;
-    if (!plan_allows(plan, type)) {
+    if (!plan_allows(plan, type, planned)) {
         plan_offer_allow(plan, planned, finding, damage);
         return;
     }

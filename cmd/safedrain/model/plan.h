@@ -46,6 +46,7 @@ struct pod_plan {
     bool refused, loses_data;
     bool is_stranded; /* it served until its node went down, so it is awaited though not Ready */
     bool is_helper;   /* it goes after the other pods of its node, which may use it */
+    bool awaits_job;  /* its ACTION_WAIT ends in an eviction, by --wait-for-jobs */
     bool stays_down;  /* if it goes, nothing may take its place */
     bool holds_room;  /* its replacement will be placed, and will not start */
     bool could_surge; /* its budget is closed, and --surge would apply */
@@ -155,7 +156,12 @@ void plan_set_action(struct pod_plan *planned, enum action action, const char *w
 PRINTF_LIKE(4, 5)
 struct finding *plan_report(struct drain_plan *plan, const struct pod_plan *planned,
                             const struct finding_type *type, const char *format, ...);
-bool plan_allows(const struct drain_plan *plan, const struct finding_type *type);
+/* Whether --allow accepts that code for the pod, or for its workload. */
+bool plan_allows(const struct drain_plan *plan, const struct finding_type *type,
+                 const struct pod_plan *planned);
+/* "--allow CODE:NAMESPACE/NAME", with a name that outlasts the pod's move. */
+const char *plan_allow_flag(struct arena *arena, const struct finding_type *type,
+                            const struct pod_plan *planned);
 /* For a pod that returns only with its node, and is meant to. */
 void plan_leave_to_node(struct drain_plan *plan, struct pod_plan *planned);
 /* Has the finding say that `flag` accepts this damage to the pod. */

@@ -95,6 +95,20 @@ struct object_ref pod_ref(const struct pod *pod)
     };
 }
 
+struct object_ref pod_workload_ref(const struct pod *pod)
+{
+    const struct owner_ref *controller = owner_refs_controller(&pod->owners);
+    if (!controller || owner_is(controller, "Node", ""))
+        return pod_ref(pod);
+    struct object_ref ref = owner_object(controller, pod->namespace);
+    const char *deployment = text_after(pod->workload_key, "/");
+    if (deployment) {
+        ref.kind = "Deployment";
+        ref.name = deployment;
+    }
+    return ref;
+}
+
 bool pod_is_active(const struct pod *pod)
 {
     return !pod->finished && !pod->deleted_at;

@@ -36,6 +36,8 @@ struct pods {
 
 struct pod *pod_from(struct arena *arena, const struct value *object);
 struct object_ref pod_ref(const struct pod *pod);
+/* Its Deployment or other controller, as far as the pod alone tells; or else the pod. */
+struct object_ref pod_workload_ref(const struct pod *pod);
 /* It has not finished, and is not terminating. */
 bool pod_is_active(const struct pod *pod);
 /* It is Ready, and is not terminating. */

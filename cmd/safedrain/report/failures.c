@@ -25,6 +25,8 @@ static struct finding *report(struct turn *turn, const struct pod_progress *pod,
         finding_vadd(turn->scratch, &turn->news, type, pod_ref(pod->plan->pod), format, arguments);
     va_end(arguments);
     finding->group_key = finding->message;
+    if (pod->plan->workload->owner.ref)
+        finding->workload = pod->plan->workload->ref;
     return finding;
 }
 
@@ -189,6 +191,11 @@ static void list_unevicted(struct arena *arena, struct finding *finding,
 
 static void report_still_running(struct turn *turn, const struct pod_progress *pod)
 {
+    if (pod->plan->awaits_job) {
+        report(turn, pod, &POD_STUCK, "Its Job still runs.")->advice =
+            "Drain again to wait longer, or give --wait-for-jobs a duration.";
+        return;
+    }
     struct finding *finding = report(
         turn, pod, &POD_STUCK, "It has the label " DRAIN_LABEL "=wait-completed, and still runs.");
     finding->advice = "Drain again to wait longer, or remove the label to have the pod evicted.";
@@ -252,8 +259,9 @@ static void report_held(struct turn *turn, const struct drain_config *config,
         finding->advice = "Repair that, and drain again.";
         finding->command = shortage.command;
         finding->accept = (struct acceptance){
-            .damage = "pods go while their siblings are down",
-            .command = drain_command_allowing(turn->scratch, config, &WORKLOAD_DEGRADED),
+            .damage = "its pods go while their siblings are down",
+            .command = drain_command_allowing(turn->scratch, config, &WORKLOAD_DEGRADED,
+                                              workload->plan->ref),
         };
         break;
     case WAIT_FOR_WEBHOOK:

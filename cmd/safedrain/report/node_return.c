@@ -33,11 +33,12 @@ void report_pod_not_back(struct arena *arena, struct findings *findings,
     struct finding *finding = finding_add(arena, findings, &POD_NOT_BACK, pod_ref(pod),
                                           "It should be running on %s again, but it %s.", node,
                                           text_or(pod->problem, "is not Ready"));
+    finding->workload = pod_workload_ref(pod);
     finding->advice = "Repair it, and then run the same command again.";
     finding->command = object_ref_command(arena, pod->crashed ? "logs" : "describe", pod_ref(pod));
     finding->accept = (struct acceptance){
         .damage = text_format(arena, "%s stays down", pod->name),
-        .command = drain_command_allowing(arena, config, finding->type),
+        .command = drain_command_allowing(arena, config, finding->type, finding->workload),
     };
 }
 

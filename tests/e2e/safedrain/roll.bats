@@ -172,21 +172,35 @@ stored_state() {
     field pods '.items[].metadata | select(.deletionTimestamp == null) | .uid'
 }
 
+# kill_roll_after_write N: as kill_after_write, but heartbeats do not count.
+kill_roll_after_write() {
+    local log=proxy/faults.log holds
+    holds=$(wc -l <$log)
+    add_fault "hold at=$1 match=^(?!.*heartbeat)"
+    spawn "${ROLL[@]}" --no-reboot
+    eventually is_held_again_or_ended
+    if is_running; then kill -KILL "$SPAWNED"; fi
+    finish
+    clear_faults
+    age_heartbeat
+}
+
+is_held_again_or_ended() { (($(wc -l <"$log") > holds)) || has_ended; }
+
 # bats test_tags=slow
 @test "a roll that is killed after each of its writes goes on, and works on each node once" {
     deploy web 2
     add_spare
     watch_endpoints web 2
     prepare_roll
+    use_proxy
     local write=1 kills=0 before
-    status=137
-    while ((status == 137)); do
+    while ((++kills < 60)); do
         before=$(stored_state)
-        kill_after_write "$write" "${ROLL[@]}" --no-reboot
-        age_heartbeat
-        ((++kills < 100))
-        # A run begins with two heartbeats, and may repeat a write or two before it makes a new one.
-        if [[ $(stored_state) == "$before" ]]; then write=$((write + 1)); else write=3; fi
+        kill_roll_after_write "$write" 2>/dev/null
+        if ((status != 137)); then break; fi
+        # A run may repeat a write before it makes a new one.
+        if [[ $(stored_state) == "$before" ]]; then write=$((write + 1)); else write=1; fi
     done
     assert_status 0
     ((kills > 15))

@@ -1,6 +1,7 @@
 #include "cmd/crdwait/judge/apply/crd_losses.h"
 
 #include "cmd/crdwait/model/codes.h"
+#include "common/base/allowance.h"
 #include "common/base/escape.h"
 #include "common/model/pruning.h"
 
@@ -82,7 +83,8 @@ static void report_hidden(struct arena *arena, const struct crd_losses *losses,
     if (flags->command)
         finding->accept = (struct acceptance){
             .damage = "those fields are lost",
-            .command = text_format(arena, "%s --allow %s", flags->command, CRD_HIDES_FIELDS.code),
+            .command = text_format(arena, "%s %s", flags->command,
+                                   allow_flag(arena, finding->type, finding->object)),
         };
 }
 

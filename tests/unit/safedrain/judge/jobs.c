@@ -20,7 +20,7 @@ Test(jobs, an_eviction_is_judged_as_the_job_controller_would)
     /* clang-format off */
     static const struct plan_case cases[] = {
         {"with retries", JOB("", "failed: 5"), ""},
-        {"its last retry", JOB("", "failed: 6"), FAILS, "backoffLimit of 6 leaves no retry|=wait-completed"},
+        {"its last retry", JOB("", "failed: 6"), FAILS, "backoffLimit of 6 leaves no retry|--wait-for-jobs"},
         {"a terminating pod that is counted", JOB("", "failed: 5") ENDING(""), ""},
         {"that is yet to be counted", JOB("", "failed: 5") ENDING("batch.kubernetes.io/job-tracking"), FAILS},
         {"no retry for its index", JOB("backoffLimitPerIndex: 0", ""), FAILS, "backoffLimitPerIndex"},
