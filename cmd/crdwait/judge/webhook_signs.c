@@ -84,8 +84,9 @@ static void hold_while_starting(struct judge_context *judge, struct verdict *ver
                                 const struct workload *workload, struct finding *finding)
 {
     const struct wait_spec *spec = judge->cache->spec;
-    if (!spec->is_strict || judge->is_nearly_out_of_time ||
-        is_allowed(&spec->allowed, &WEBHOOK_EXPECTED))
+    if (!spec->is_strict || judge->is_nearly_out_of_time)
+        return;
+    if (verdict_allows(judge->arena, spec, verdict, &WEBHOOK_EXPECTED))
         return;
     if (!has_just_started(judge, workload))
         return;
