@@ -222,6 +222,10 @@ bool surge_is_possible(const struct drain_plan *plan, const struct pod_plan *pla
 
 bool surge_makes_room(const struct drain_plan *plan, const struct pod_plan *planned)
 {
+    /* Only under these rules can a pod that stays open a node. */
+    const struct pod_constraints *constraints = &planned->candidate->constraints;
+    if (!constraints->spreads.count && !constraints->affinity.count)
+        return false;
     struct scheduling_context beside = beside_old_pod(plan, planned);
     return !planned->candidate->open.count && filters_pass_any_node(&beside) &&
            surge_is_possible(plan, planned);
