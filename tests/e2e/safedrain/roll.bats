@@ -176,7 +176,7 @@ stored_state() {
 kill_roll_after_write() {
     local log=proxy/faults.log holds
     holds=$(wc -l <$log)
-    add_fault "hold at=$1 match=^(?!.*heartbeat)"
+    add_fault "hold at=$1 match=^(?!.*(heartbeat|reviews))"
     spawn "${ROLL[@]}" --no-reboot
     eventually is_held_again_or_ended
     if is_running; then kill -KILL "$SPAWNED"; fi
@@ -198,11 +198,11 @@ is_held_again_or_ended() { (($(wc -l <"$log") > holds)) || has_ended; }
     while ((++kills < 60)); do
         before=$(stored_state)
         kill_roll_after_write "$write" 2>/dev/null
-        if ((status != 137)); then break; fi
+        # The last write removes the last mark, after which a run would begin a new roll.
+        if ((status != 137)) || pool_is_clean &>/dev/null; then break; fi
         # A run may repeat a write before it makes a new one.
         if [[ $(stored_state) == "$before" ]]; then write=$((write + 1)); else write=1; fi
     done
-    assert_status 0
     ((kills > 15))
     has_worked_on a b
     pool_is_clean

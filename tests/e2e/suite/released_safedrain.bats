@@ -69,6 +69,9 @@ assert_web_is_owed() {
     record safedrain open-surge "$SPARE" --dry-run --pod-selector app=web
     set_cordon true
     record safedrain other-cordon "$NODE" --undo
+    make_node "$THIRD" && make_node "$ID-d"
+    record safedrain roll-failed "$THIRD" "$ID-d" --rolling --exec false --no-reboot
+    record safedrain rolled "$THIRD" "$ID-d" --rolling
     assert_as_released safedrain
 }
 
@@ -121,4 +124,25 @@ assert_web_is_owed() {
     assert_status 0
     runs_on web "$SPARE"
     assert_equal "$(annotation_of "nodes/$NODE" safedrain.owed)" null
+}
+
+@test "a roll writes its marks as released, and goes on from released marks" {
+    add_spare
+    local roll=(kubectl-safedrain -l "pool=$ID" --rolling --no-reboot)
+    # shellcheck disable=SC2016 # The command expands it.
+    capture "${roll[@]}" --exec 'kubectl get node "$ID-b" -o json >keeper; false'
+    assert_stored_like roll-mark-v1.json "nodes/$NODE" safedrain.roll
+    jq -r '.metadata.annotations["safedrain.roll-heartbeat"]' keeper >heartbeat
+    released stored "$SAMPLES/roll-heartbeat-v1.json" heartbeat
+
+    set_cordon false
+    local mark=".selector = \"pool=$ID\""
+    api_succeeds PATCH "nodes/$NODE" "$(with_sample safedrain.roll roll-mark-v1.json "$mark | .step = \"done\"")"
+    api_succeeds PATCH "nodes/$SPARE" "$(with_sample safedrain.roll roll-mark-v1.json "$mark")"
+    api_succeeds PATCH "nodes/$SPARE" "$(with_sample safedrain.roll-heartbeat roll-heartbeat-v1.json \
+        ".working = [\"$SPARE\"]")"
+    # shellcheck disable=SC2016
+    capture "${roll[@]}" --exec 'echo "$NODE" >>worked'
+    assert_status 0
+    assert_equal "$(<worked)" "$SPARE"
 }
