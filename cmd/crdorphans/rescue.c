@@ -214,6 +214,7 @@ static bool load_resumed_backup(struct run *run, struct rescue_options *options)
         return run_fail(run, &USAGE,
                         "--resume goes by its file, so it takes no --backup or --name");
     struct error err;
+    options->resume = backup_first_path(run->arena, options->resume);
     options->resumed = backup_load(run->arena, options->resume, &err);
     if (!options->resumed)
         return run_fail(run, &BAD_INPUT, "%s", err.message);

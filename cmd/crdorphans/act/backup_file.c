@@ -44,7 +44,11 @@ static struct backup *read_file(struct arena *arena, const char *path, struct er
     struct buf text;
     if (!file_read(arena, path, MAX_BACKUP_BYTES, &text, err))
         return NULL;
-    return backup_parse(arena, path, buf_text(&text), text.length, err);
+    struct backup *backup = backup_parse(arena, path, buf_text(&text), text.length, err);
+    if (!backup || !backup->is_change)
+        return backup;
+    error_format(err, "%s holds only a change to a backup; name the backup itself", path);
+    return NULL;
 }
 
 static const char *numbered_path(struct arena *arena, const char *path, unsigned number)
@@ -161,4 +165,21 @@ struct backup *backup_load(struct arena *arena, const char *path, struct error *
     if (!file_read(arena, changes, MAX_BACKUP_BYTES, &text, err))
         return NULL;
     return backup_apply_changes(backup, changes, buf_text(&text), err) ? backup : NULL;
+}
+
+const char *backup_first_path(struct arena *arena, const char *path)
+{
+    const char *dot = strrchr(path, '.');
+    int64_t number;
+    if (!dot || !text_to_int(dot + 1, &number))
+        return path;
+    const char *stem = text_copy_bytes(arena, path, (size_t)(dot - path));
+    struct arena *scratch = arena_new();
+    struct error ignored;
+    const struct backup *named = backup_load(scratch, path, &ignored);
+    const struct backup *whole = backup_load(scratch, stem, &ignored);
+    bool is_same_rescue = named && whole && text_equal(named->id, whole->id);
+    bool stem_is_current = is_same_rescue && whole->revision >= named->revision;
+    arena_free(scratch);
+    return stem_is_current ? stem : path;
 }

@@ -18,3 +18,5 @@ bool backup_save_change(struct backup *backup, struct saved_object *saved, const
                         struct error *err);
 /* Reads the latest revision from all of those files. NULL if any of them cannot be read. */
 struct backup *backup_load(struct arena *arena, const char *path, struct error *err);
+/* PATH for PATH.2, since the later changes are found only from there. Otherwise `path` itself. */
+const char *backup_first_path(struct arena *arena, const char *path);

@@ -114,6 +114,8 @@ static struct value *document_of(struct arena *arena, const struct backup *backu
     value_put_text(arena, record, "id", backup->id);
     value_put_text(arena, record, "command", backup->command);
     value_put_int(arena, record, "revision", backup->revision);
+    if (backup->is_change)
+        value_put_bool(arena, record, "change", true);
     value_put_text(arena, record, "createdAt", backup->created_at);
     value_put_text(arena, record, "cluster", backup->cluster);
     value_put_text(arena, record, "server", backup->server);
@@ -136,6 +138,7 @@ const char *backup_format_change(struct arena *arena, const struct backup *backu
                                  struct saved_object *saved)
 {
     struct backup change = *backup;
+    change.is_change = true;
     change.objects = change.dependents = change.volumes = (struct map){0};
     map_set(arena, &change.objects, object_id_key(arena, &saved->id), saved);
     return text_format(arena, "%s\n", json_format(arena, document_of(arena, &change)));
@@ -225,6 +228,7 @@ static bool read_fields(struct backup *backup, const struct value *document)
     backup->id = value_text(record, "id");
     backup->command = value_text(record, "command");
     backup->revision = value_int(record, "revision", 0);
+    backup->is_change = value_is_true(record, "change");
     backup->created_at = value_text(record, "createdAt");
     backup->cluster = value_text(record, "cluster");
     backup->server = value_text(record, "server");

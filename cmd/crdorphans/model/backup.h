@@ -48,6 +48,7 @@ struct backup {
     const char *server, *created_at;
     const char *command; /* that wrote it, such as "migrate"; NULL for a rescue */
     int64_t revision;    /* 0 until it is first written */
+    bool is_change;      /* it holds only the one object that has changed */
     struct strings crds;
     struct strings missing_crds; /* those of `crds` that were gone when the rescue began */
     struct map objects;          /* of struct saved_object, by backup_key */

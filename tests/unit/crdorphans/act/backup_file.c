@@ -104,3 +104,20 @@ Test(backup_file, a_change_to_one_object_is_one_line_and_a_line_that_was_cut_is_
     cr_expect_not(backup_load(scratch(), "b", &err));
     expect_part("damaged", err.message, "cannot use b.changes");
 }
+
+Test(backup_file, a_later_file_leads_to_the_first_and_a_change_alone_is_refused)
+{
+    struct error err = {""};
+    struct backup *backup = new_backup();
+    backup_save(backup, "b", &err);
+    backup_save(backup, "b", &err);
+    backup_save_change(backup, record(backup, "first", 2), "b", &err);
+    expect_text("a later file", backup_first_path(scratch(), "b.2"), "b");
+    cr_expect_not(backup_load(scratch(), "b.changes", &err));
+    expect_part("a change", err.message, "only a change");
+
+    backup_save(backup, "b.2", &err);
+    expect_text("it has gone on from there", backup_first_path(scratch(), "b.2"), "b.2");
+    backup_save(new_backup(), "b.7", &err);
+    expect_text("another rescue's", backup_first_path(scratch(), "b.7"), "b.7");
+}

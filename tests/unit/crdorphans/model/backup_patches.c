@@ -59,6 +59,7 @@ Test(backup_patches, a_new_object_gets_its_managers_back_and_keeps_later_ones)
     } cases[] = {
         {"uid: new, managedFields: [{manager: later}]", NULL},
         {"uid: old, managedFields: [" BY_RESCUE "]", "[{}]"},
+        {"uid: old, managedFields: [{manager: kubectl-crdorphans-rescue}]", "[{}]"},
         {"uid: new, managedFields: [" BY_RESCUE ", {manager: later}]",
          "[{manager: later}, {manager: a, fieldsV1: {spec: {x: {}}}}, {manager: b, " OWNS("") "}]"},
         {"uid: new, ownerReferences: [{uid: o}], "
