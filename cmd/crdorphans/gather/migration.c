@@ -92,21 +92,27 @@ static void note_dropped_managers(struct migration *migration, const struct valu
                      "metadata.managedFields", NULL);
 }
 
+static void note_lost_fields(struct arena *scratch, const struct pass *pass,
+                             const struct value *object, struct strings lost)
+{
+    struct migration *migration = pass->migration;
+    FOR_EACH (field, &lost)
+        hits_add(&migration->dropped, path_without_indexes(scratch, *field), object, *field,
+                 text_format(scratch, "as read at %s", pass->version));
+    if (!lost.count || pass->is_storage)
+        return;
+    struct value *view = value_copy(migration->arena, object);
+    map_set(migration->arena, &migration->fuller_views,
+            text_or(value_text(view, "metadata.uid"), ""), view);
+}
+
 /* The reply has been through the storage version and back, so it lacks what a write would lose. */
 static void compare_reply(const struct dry_run *dry_run, const struct kube_reply *reply)
 {
-    struct migration *migration = dry_run->pass->migration;
     struct strings lost = fields_lost(reply->arena, dry_run->object, reply->body);
-    FOR_EACH (field, &lost)
-        hits_add(&migration->dropped, path_without_indexes(reply->arena, *field), dry_run->object,
-                 *field, text_format(reply->arena, "as read at %s", dry_run->pass->version));
+    note_lost_fields(reply->arena, dry_run->pass, dry_run->object, lost);
     if (dry_run->pass->is_storage)
-        note_dropped_managers(migration, dry_run->object, reply->body);
-    if (!lost.count || dry_run->pass->is_storage)
-        return;
-    struct value *view = value_copy(migration->arena, dry_run->object);
-    map_set(migration->arena, &migration->fuller_views,
-            text_or(value_text(view, "metadata.uid"), ""), view);
+        note_dropped_managers(dry_run->pass->migration, dry_run->object, reply->body);
 }
 
 static void on_dry_run(void *context, const struct kube_reply *reply)
@@ -142,10 +148,17 @@ static void keep_rewrite(struct arena *scratch, struct migration *migration,
 static void try_page(struct pass *pass, struct pages *pages)
 {
     struct migration *migration = pass->migration;
+    const struct value *schema = crd_schema(migration->object, migration->crd.storage_version);
     FOR_EACH_ITEM (object, pages->items) {
         pass->count++;
         if (!migration->old_versions.count && !migration_changes_managers(migration, object))
             continue;
+        /* With no webhook to ask, a write at an old version could only meet a policy against it. */
+        if (!pass->is_storage && !migration->crd.converts) {
+            note_lost_fields(pages->arena, pass, object,
+                             pruned_fields(pages->arena, schema, object));
+            continue;
+        }
         if (pass->is_storage)
             keep_rewrite(pages->arena, migration, object);
         struct dry_run *dry_run = NEW(pages->arena, struct dry_run);
@@ -165,8 +178,7 @@ static bool try_version(struct run *run, struct client *client, struct migration
         .version = version,
         .is_storage = text_equal(version, migration->crd.storage_version),
     };
-    progress_set(migration->crd.name, PROGRESS_WAITING, "trying each write at %s, by a dry run",
-                 version);
+    progress_set(migration->crd.name, PROGRESS_WAITING, "checking each resource at %s", version);
     struct pages pages = pages_open(client, migration_query(run->arena, migration, version));
     while (!pass.has_failed && pages_next(&pages))
         try_page(&pass, &pages);

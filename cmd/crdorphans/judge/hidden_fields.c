@@ -56,41 +56,77 @@ static void read_records(const struct supposition *stored)
                    "last-applied-configuration has it");
 }
 
-static bool lists_items_of(struct arena *arena, const struct value *object, const char *list)
+/* A value of the resource, with its schema and what each manager has recorded of it. */
+struct spot {
+    const struct value *value, *schema;
+    struct values field_sets;
+    bool is_unrecorded; /* managedFields stop above it, or there are none */
+};
+
+static bool may_hold_unrecorded(struct arena *arena, struct spot spot, const char *path);
+
+/* The items of an atomic list have no record. */
+static bool item_may_hold(struct arena *arena, struct spot list, const char *path)
 {
-    struct strings keys = strings_split(arena, list, '.');
-    const char *path = text_format(arena, "fieldsV1.f:%s", strings_join(arena, &keys, ".f:"));
-    FOR_EACH_ITEM (entry, value_at(object, "metadata.managedFields"))
-        if (value_count(value_at(entry, path)))
+    struct spot item = {.schema = value_get(list.schema, "items")};
+    FOR_EACH (set, &list.field_sets)
+        FOR_EACH_MEMBER (member, *set)
+            VEC_ADD(arena, &item.field_sets, member);
+    item.is_unrecorded = list.is_unrecorded || !item.field_sets.count;
+    FOR_EACH_ITEM (value, list.value) {
+        item.value = value;
+        if (may_hold_unrecorded(arena, item, path))
             return true;
+    }
     return false;
 }
 
-/* Whether the object may hold the field with no trace: managedFields stop at an atomic list. */
-static bool may_hold_unrecorded(struct arena *arena, const struct value *object, const char *field)
+static struct spot member_spot(struct arena *arena, struct spot parent, const struct value *value)
 {
-    if (text_contains(field, "[]")) {
-        const char *list = text_before(arena, field, "[]");
-        return value_count(value_at(object, list)) && !lists_items_of(arena, object, list);
-    }
-    if (value_count(value_at(object, "metadata.managedFields")))
-        return false;
-    const char *last_dot = strrchr(field, '.');
-    if (!last_dot)
-        return true;
-    return value_at(object, text_copy_bytes(arena, field, (size_t)(last_dot - field))) != NULL;
+    struct spot member = {
+        .value = value,
+        .schema = value_get(value_get(parent.schema, "properties"), value->key),
+        .is_unrecorded = parent.is_unrecorded,
+    };
+    if (!member.schema)
+        member.schema = value_get(parent.schema, "additionalProperties");
+    const char *key = text_format(arena, "f:%s", value->key);
+    FOR_EACH (set, &parent.field_sets)
+        if (value_get(*set, key))
+            VEC_ADD(arena, &member.field_sets, value_get(*set, key));
+    return member;
+}
+
+/* Whether the field at `path` may be there with no trace. The path is as in pruned_between. */
+static bool may_hold_unrecorded(struct arena *arena, struct spot spot, const char *path)
+{
+    if (text_starts_with(path, "[]"))
+        return item_may_hold(arena, spot, path + strlen("[]"));
+    if (*path == '.')
+        path++;
+    if (text_equal(value_text(spot.schema, "x-kubernetes-map-type"), "atomic"))
+        spot.is_unrecorded = true;
+    size_t length = strcspn(path, ".[");
+    if (!path[length])
+        return spot.is_unrecorded;
+    const char *key = text_copy_bytes(arena, path, length);
+    FOR_EACH_MEMBER (value, spot.value)
+        if (TEXT_IS(key, "*", value->key) &&
+            may_hold_unrecorded(arena, member_spot(arena, spot, value), path + length))
+            return true;
+    return false;
 }
 
 /* Without a webhook, a field that only the storage version has may be one that the old one lost. */
 static void compare_schemas(const struct supposition *stored, const struct strings *lacking)
 {
-    struct strings fields = {0};
+    struct spot root = {.value = stored->object, .schema = stored->schema};
+    FOR_EACH_ITEM (entry, value_at(stored->object, "metadata.managedFields"))
+        VEC_ADD(stored->arena, &root.field_sets, value_get(entry, "fieldsV1"));
+    root.is_unrecorded = !root.field_sets.count;
     FOR_EACH (field, lacking)
-        if (may_hold_unrecorded(stored->arena, stored->object, *field))
-            VEC_ADD(stored->arena, &fields, *field);
-    if (fields.count)
-        hits_add(&stored->migration->doubtful, stored->version, stored->object, fields.items[0],
-                 NULL);
+        if (may_hold_unrecorded(stored->arena, root, *field))
+            hits_add(&stored->migration->doubtful, stored->version, stored->object, *field, NULL);
 }
 
 static void look_for_renamed_fields(struct arena *arena, struct migration *migration,

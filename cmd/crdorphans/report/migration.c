@@ -27,7 +27,9 @@ void put_migrations(struct report *report, const struct migrations *migrations, 
 static bool is_loss(const struct finding *finding)
 {
     const struct finding_type *type = finding->type;
-    return type == &FIELD_HIDDEN || type == &FIELD_PRUNED || type == &FIELD_MAY_BE_HIDDEN;
+    if (type == &FIELD_MAY_BE_HIDDEN || type == &CONVERSION_UNCHECKED)
+        return true;
+    return type == &FIELD_HIDDEN || type == &FIELD_PRUNED;
 }
 
 void print_migration_refused(struct report *report, const char *command)

@@ -141,6 +141,15 @@ is_migrated() {
     change_crd Db '.spec.conversion = {strategy: "None", webhook: null}'
 }
 
+@test "a rule against writes at the old version does not stop the migration away from it" {
+    make_old_crd Db
+    make_hook validating retired absent /allow '.matchPolicy = "Exact" | .rules[0].apiVersions = ["v1"]'
+    eventually dry_run_says "$(path_at v1 Db)" "$(resource_json Db x)" "failed calling webhook"
+    migrate
+    assert_status 0
+    is_migrated Db
+}
+
 @test "a migration does not trim a CRD that has changed meanwhile" {
     make_old_crd Db
     use_proxy 'hold at=1'

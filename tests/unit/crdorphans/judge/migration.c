@@ -6,6 +6,8 @@
 #define A "a: {type: string}"
 #define AB A ", b: {type: string}"
 #define LIST(fields) "l: {type: array, items: {type: object, properties: {" fields "}}}"
+#define ATOMIC(fields) "m: {type: object, x-kubernetes-map-type: atomic, properties: {" fields "}}"
+#define MAP_OF(fields) "m: {type: object, additionalProperties: {properties: {" fields "}}}"
 #define VERSIONS(old, new) VERSION("v1", SERVED, old) VERSION("v2", STORAGE, new)
 #define MOVING(old, new) CRD(VERSIONS(old, new), "v1, v2")
 #define CONVERTING(old, new) CRD_WITH("", WEBHOOK, VERSIONS(old, new), "v1, v2")
@@ -39,6 +41,15 @@ Test(migration, it_is_refused_if_a_rewrite_could_erase_a_field)
          "field-may-be-hidden:error", "spec.l[].b"},
         {"a list with keys", MOVING(LIST(A), LIST(AB)),
          W("v2", WROTE("v1", "'f:l': {'k:1': {'f:a': {}}}"), "l: [{a: x}]"), ""},
+        {"an atomic list in a list with keys", MOVING(LIST(LIST(A)), LIST(LIST(AB))),
+         W("v2", WROTE("v1", "'f:l': {'k:1': {'f:l': {}}}"), "l: [{l: [{}]}]"),
+         "field-may-be-hidden:error", "spec.l[].l[].b"},
+        {"an atomic list in a map", MOVING(MAP_OF(LIST(A)), MAP_OF(LIST(AB))),
+         W("v2", WROTE("v1", "'f:m': {'f:x': {'f:l': {}}}"), "m: {x: {l: [{}]}}"),
+         "field-may-be-hidden:error", "spec.m.*.l[].b"},
+        {"an atomic map", MOVING(ATOMIC(A), ATOMIC(AB)),
+         W("v2", WROTE("v1", "'f:m': {}"), "m: {a: x}"), "field-may-be-hidden:error", "spec.m.b"},
+        {"no atomic map", MOVING(ATOMIC(A), ATOMIC(AB)), W("v2", WROTE("v1", ""), ""), ""},
         {"no list", MOVING(LIST(A), LIST(AB)), W("v2", WROTE("v1", ""), ""), ""},
         {"an unserved version has more",
          CRD(VERSION("v1", UNSERVED, AB) VERSION("v2", STORAGE, A), "v1, v2"),
@@ -51,7 +62,7 @@ Test(migration, it_is_refused_if_a_rewrite_could_erase_a_field)
          "field-hidden:error"},
         {"a webhook that cannot be asked",
          CRD_WITH("", WEBHOOK, VERSION("v1", UNSERVED, AB) VERSION("v2", STORAGE, A), "v1, v2"),
-         W("v2", "", ""), "conversion-unchecked:warning"},
+         W("v2", "", ""), "conversion-unchecked:error"},
     };
     FOR_EACH_IN (row, cases) {
         struct migration *migration = migration_of(row->crd);
