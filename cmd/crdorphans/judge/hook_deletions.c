@@ -66,6 +66,9 @@ static void follow_delete(struct cascade *cascade, const struct scripted_delete 
         bool has_version;
         if (!resource_is_named(&kind->resource, deletion->type, &has_version))
             continue;
+        /* That is how a chart changes a workload's fixed fields. Its pods and claims stay. */
+        if (deletion->orphans && kind_has_pod_template(kind))
+            continue;
         FOR_EACH (object, &kind->objects) {
             if (!is_in_reach(deletion, *object))
                 continue;

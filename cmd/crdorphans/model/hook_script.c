@@ -1,6 +1,7 @@
 #include "cmd/crdorphans/model/hook_script.h"
 
 #include "common/base/buf.h"
+#include "common/base/map.h"
 #include "common/model/pod_template.h"
 #include "common/model/resource.h"
 
@@ -10,7 +11,7 @@
 struct invocation {
     struct strings arguments; /* the verb first */
     const char *namespace, *selector;
-    bool all_namespaces, all, is_dry_run, has_files, is_narrowed;
+    bool all_namespaces, all, is_dry_run, has_files, is_narrowed, orphans;
 };
 
 static bool is_variable(const char *word)
@@ -44,6 +45,8 @@ static void read_flag(struct invocation *invocation, const char *flag, const cha
         invocation->all = !text_equal(value, "false");
     else if (text_equal(flag, "--dry-run"))
         invocation->is_dry_run = !TEXT_IS(value, "none", "false");
+    else if (text_equal(flag, "--cascade"))
+        invocation->orphans = TEXT_IS(value, "orphan", "false");
     else if (TEXT_IS(flag, "-f", "--filename", "-k"))
         invocation->has_files = !text_equal(value, "-");
     if (TEXT_IS(flag, "-l", "--selector", "--field-selector"))
@@ -64,6 +67,11 @@ static struct invocation read_invocation(struct arena *arena, const struct strin
         }
         const char *flag = text_before(arena, word, "=");
         const char *value = text_after(word, "=");
+        /* A letter's value may follow it at once, as in -nshop. */
+        if (word[1] != '-' && strlen(flag) > strlen("-n")) {
+            flag = text_copy_bytes(arena, word, strlen("-n"));
+            value = word + strlen("-n");
+        }
         if (!value && takes_value(flag) && i + 1 < words->count) {
             i++;
             value = words->items[i];
@@ -82,6 +90,7 @@ static void add_delete(struct arena *arena, const struct invocation *invocation,
         .type = type,
         .name = is_variable(name) ? NULL : name,
         .selector = invocation->selector,
+        .orphans = invocation->orphans,
         .is_uncertain = is_chosen_elsewhere || invocation->is_narrowed || !knows_namespace,
     };
     if (knows_namespace && !invocation->all_namespaces)
@@ -140,6 +149,7 @@ static void read_command(struct script_reader *reader, const struct strings *wor
         reader->last_get = invocation;
     if (!text_equal(verb, "delete"))
         return;
+    reader->last_get.orphans = invocation.orphans;
     if (names_type(&invocation))
         add_arguments(reader->arena, &invocation, reader->deletes);
     else if (names_type(&reader->last_get))
@@ -199,6 +209,24 @@ static bool mounts(const struct value *pod, const struct value *file)
     return name && value_find(value_at(pod, "spec.volumes"), "configMap.name", name);
 }
 
+/* A chart's hooks may share one ConfigMap. If the commands name none of its files, any may run. */
+static struct map scripts_run_by(struct arena *arena, const char *commands,
+                                 const struct value *scripts)
+{
+    struct map run = {0};
+    /* The commands come first, and then each script that has been named so far. */
+    for (size_t i = 0; i <= run.count; i++) {
+        const char *caller = i ? value_scalar(value_get(scripts, run.items[i - 1].key)) : commands;
+        FOR_EACH_MEMBER (script, scripts)
+            if (text_contains(caller, script->key))
+                map_add_key(arena, &run, script->key);
+    }
+    if (!run.count)
+        FOR_EACH_MEMBER (script, scripts)
+            map_add_key(arena, &run, script->key);
+    return run;
+}
+
 struct scripted_deletes hook_deletes(struct arena *arena, const struct value *hook,
                                      const struct documents *files, const char *namespace)
 {
@@ -206,12 +234,20 @@ struct scripted_deletes hook_deletes(struct arena *arena, const struct value *ho
     struct scripted_deletes deletes = {0};
     const struct value *pod = pod_template_of(value_text(hook, "kind"), hook);
     namespace = text_or(value_text(hook, "metadata.namespace"), namespace);
+    struct strings lines = {0};
     FOR_EACH_IN (list, lists)
         FOR_EACH_ITEM (container, value_at(pod, *list))
-            script_add_deletes(arena, command_line_of(arena, container), namespace, &deletes);
-    FOR_EACH (file, files)
-        if (mounts(pod, file->object))
-            FOR_EACH_MEMBER (script, value_get(file->object, "data"))
+            VEC_ADD(arena, &lines, command_line_of(arena, container));
+    const char *commands = strings_join(arena, &lines, "\n");
+    script_add_deletes(arena, commands, namespace, &deletes);
+    FOR_EACH (file, files) {
+        if (!mounts(pod, file->object))
+            continue;
+        const struct value *scripts = value_get(file->object, "data");
+        struct map run = scripts_run_by(arena, commands, scripts);
+        FOR_EACH_MEMBER (script, scripts)
+            if (map_has(&run, script->key))
                 script_add_deletes(arena, script->text, namespace, &deletes);
+    }
     return deletes;
 }

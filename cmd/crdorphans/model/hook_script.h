@@ -13,6 +13,7 @@ struct scripted_delete {
     const char *namespace; /* NULL for all */
     const char *selector;
     bool is_uncertain; /* a variable, a selector or another command chooses among the objects */
+    bool orphans;      /* --cascade=orphan */
 };
 
 struct scripted_deletes {
