@@ -20,7 +20,9 @@ static void check_mark(const struct scan *scan, const struct crd_entry *crd,
                     guard_covers(&scan->guard, name) ? "A prune would fail at the guard."
                                                      : "A prune would delete it.");
     /* The installer may have come after protect, which never promised anything about it. */
-    finding->stays_warning = !keep_annotation_was_added(arena, crd->object, opt_out);
+    bool was_promised = keep_annotation_was_added(arena, crd->object, opt_out);
+    /* A mark that is still there passed --strict in the release that wrote it. */
+    finding->stays_warning = holds || !was_promised;
     finding->advice =
         text_format(arena, "Put \"%s: %s\" in the CRD's source. Meanwhile, this sets it again.",
                     opt_out->key, opt_out->value);

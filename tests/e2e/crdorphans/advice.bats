@@ -43,6 +43,48 @@ say_yes() { echo y >&"$ANSWER" && finish; }
     is_alive "$(druid)"
 }
 
+@test "the command that accepts the loss unprotects only the CRD that has lost its owner" {
+    need_kubernetes 1.30
+    make_owner
+    make_druid_crd "$(owned_by "clusterroles/$ID")"
+    make_crd Gadget
+    make_resource Druid main
+    crdorphans protect "druids.$GROUP" "gadgets.$GROUP" --yes
+    api DELETE "clusterroles/$ID" >/dev/null
+    crdorphans unprotect "druids.$GROUP" "gadgets.$GROUP" --yes -o json
+    assert_status 1
+    paste_fix owner-missing '.accept.command + " --yes"'
+    refute refuses_deletion
+    refuses_deletion "crds/gadgets.$GROUP"
+}
+
+@test "the command that gives up a dead API deletes its APIService, and no other" {
+    use_private_cluster --bare
+    make_druid_crd
+    local services=/apis/apiregistration.k8s.io/v1/apiservices
+    create "$services" '{"metadata": {"name": "v1.dead.'"$GROUP"'"}, "spec": {"group": "dead.'"$GROUP"'",
+        "version": "v1", "groupPriorityMinimum": 100, "versionPriority": 100,
+        "service": {"namespace": "'"$NS"'", "name": "absent"}}}'
+    eventually holds "$services/v1.dead.$GROUP" '.status.conditions[0].reason == "ServiceNotFound"'
+    crdorphans scan -o json
+    paste_fix apiservice-unavailable .accept.command
+    is_gone "$services/v1.dead.$GROUP"
+    exists "$services/v1.$GROUP"
+}
+
+# bats test_tags=helm
+@test "handover changes nothing if the release comes to own a resource at the prompt" {
+    install_operator
+    make_druid main
+    at_prompt handover --release op -n "$NS" --to "$NS/next"
+    make_druid owned "$(owned_by serviceaccounts/druid-operator)"
+    say_yes
+    assert_status 1
+    assert_said resource-lost "came up at the prompt"
+    holds "$(druid_crd)" '.metadata.annotations | .["meta.helm.sh/release-name"] == "op"
+        and (has("helm.sh/resource-policy") | not)'
+}
+
 @test "a namespace that only a dead hook keeps is saved before the hook is mended" {
     make_druid_crd
     make_druid main
@@ -147,7 +189,7 @@ say_yes() { echo y >&"$ANSWER" && finish; }
     crdorphans protect "druids.$GROUP" --yes
     api PATCH "$(druid_crd)" "$(field "$(druid_crd)" '{metadata: {managedFields: (.metadata.managedFields
         | map(.manager |= sub("^crdorphans$"; "kubectl-crdorphans")))}}')" >/dev/null
-    crdorphans scan "druids.$GROUP" -o json
+    crdorphans scan "druids.$GROUP" --strict -o json
     assert_finding mark-missing warning "next reconcile"
     paste_fix mark-missing '.fix + " --yes"'
     holds "$(druid_crd)" '[.metadata.managedFields[] | select(tojson | contains("fluxcd.io/prune")).manager] == ["crdorphans"]'
