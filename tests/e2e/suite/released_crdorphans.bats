@@ -8,6 +8,7 @@ load released
 # shellcheck disable=SC2034 # rescue reads it.
 RESCUE_TIMEOUT=2m
 BACKUP=$ROOT/tests/unit/crdorphans/model/backup-v1.json
+CHANGES=$SAMPLES/backup-v1.json.changes
 
 # Labels and annotations by which Flux, Argo CD and kapp all claim a CRD.
 INSTALLERS='{"metadata": {
@@ -16,15 +17,20 @@ INSTALLERS='{"metadata": {
                     "argocd.argoproj.io/sync-options": "Replace=true",
                     "kustomize.toolkit.fluxcd.io/prune": "enabled"}}}'
 
+# transplant SAMPLE JQ: prints it on one line, with this case's names. JQ edits its record.
+transplant() {
+    local unsigned
+    unsigned=$(sed "s/shop\.example\.com/$GROUP/g; s/\"shop/\"$NS/g" "$1" | jq -c "
+        .crdorphansRescue |= (del(.sha256) | .cluster = \"$(uid_of namespaces/kube-system)\" | $2)") ||
+        return
+    jq -c --arg sum "$(printf %s "$unsigned" | sha256sum)" '.crdorphansRescue.sha256 = $sum[:64]' \
+        <<<"$unsigned"
+}
+
 # Prints the released backup as if it were of this cluster and this case's objects.
 transplanted_backup() {
-    local unsigned
-    unsigned=$(sed "s/shop\.example\.com/$GROUP/; s/\"shop/\"$NS/" "$BACKUP" | jq -c "
-        .crdorphansRescue |= (del(.sha256) | .cluster = \"$(uid_of namespaces/kube-system)\"
-            | .dependents[0].uid = \"$(uid_of statefulsets/main)\"
-            | .volumes[0].uid = \"$(uid_of "persistentvolumes/$ID-data-main-0")\")") || return
-    jq --arg sum "$(printf %s "$unsigned" | sha256sum)" '.crdorphansRescue.sha256 = $sum[:64]' \
-        <<<"$unsigned"
+    transplant "$BACKUP" ".dependents[0].uid = \"$(uid_of statefulsets/main)\"
+        | .volumes[0].uid = \"$(uid_of "persistentvolumes/$ID-data-main-0")\"" | jq .
 }
 
 # bats test_tags=helm
@@ -119,4 +125,30 @@ transplanted_backup() {
     is_owned_by statefulsets/main "$(druid)"
     holds "persistentvolumes/$ID-data-main-0" '.spec.persistentVolumeReclaimPolicy == "Retain"'
     diff -r "$SAMPLES/receipt" "$HOME/.local/state"
+}
+
+@test "--resume takes a released change over its backup" {
+    make_claim data-main-0
+    make_statefulset main 0
+    transplanted_backup >backup.json
+    transplant "$CHANGES" ".id = $(jq .crdorphansRescue.id backup.json)
+        | .originals[0].uid = $(jq '.crdorphansRescue.originals[1].uid' backup.json)" >backup.json.changes
+    rescue --resume backup.json
+    assert_status 0
+    holds "$(druid)" '.spec == {nodes: 7} and .status == {phase: "Ready"}'
+    is_owned_by statefulsets/main "$(druid)"
+}
+
+@test "a change to a backup is written as it was released" {
+    make_druid_crd
+    make_druid main '.spec.nodes = 1'
+    api_succeeds PATCH "$(druid)/status" '{"status": {"phase": "Ready"}}'
+    delete_druids
+    use_proxy 'hold at=1'
+    spawn kubectl-crdorphans rescue "druids.$GROUP" --yes --timeout 2s --backup backup.json
+    eventually assert_fired hold
+    api_succeeds PATCH "$(druid)" '{"spec": {"nodes": 7}}'
+    clear_faults
+    finish
+    released stored "$CHANGES" backup.json.changes
 }
