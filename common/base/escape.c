@@ -121,7 +121,10 @@ static bool is_printable(const char *text)
     return !text[printable_run(text)];
 }
 
-/* $'...' is the one quoting in which a control character can be shown and still be pasted. */
+/*
+ * $'...' is the one quoting in which a control character can be shown and still be pasted. fish
+ * refuses the whole line, and runs nothing.
+ */
 static void add_dollar_quoted(struct buf *buf, const char *text)
 {
     buf_add(buf, "$'");
@@ -136,22 +139,25 @@ static void add_dollar_quoted(struct buf *buf, const char *text)
     buf_add_char(buf, '\'');
 }
 
+/* A backslash goes outside the quotes, because fish reads it as an escape inside them too. */
 static void add_single_quoted(struct buf *buf, const char *text)
 {
     buf_add_char(buf, '\'');
     for (; *text; text++) {
-        if (*text == '\'')
-            buf_add(buf, "'\\''");
+        if (*text == '\'' || *text == '\\')
+            buf_format(buf, "'\\%c'", *text);
         else
             buf_add_char(buf, *text);
     }
     buf_add_char(buf, '\'');
 }
 
-/* zsh expands a word that starts with '='. */
+/* zsh expands a word that starts with '=', and fish expands %self. */
 static bool needs_quotes(const char *text)
 {
-    return !*text || *text == '=' || text[strspn(text, ALPHANUMERIC "-_.,/:=@+%")];
+    if (!*text || *text == '=' || *text == '%')
+        return true;
+    return text[strspn(text, ALPHANUMERIC "-_.,/:=@+%")] != '\0';
 }
 
 void buf_add_shell_word(struct buf *buf, const char *text)

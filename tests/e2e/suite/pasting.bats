@@ -38,6 +38,17 @@ paste_fix() {
     assert_stdout operator
 }
 
+@test "a name in a fix stays one word in bash, zsh and fish" {
+    local name="a\\';touch ran;#\\" shell fix
+    crd_json Widget >"$name.json"
+    capture kubectl-crdwait -f "$name.json" --timeout 0 "${WHERE[@]}"
+    fix=$(sed -n 's/^ *fix: kubectl //p' <<<"$output"$'\n'"${stderr?}")
+    for shell in bash zsh fish; do
+        "$shell" -c "printf '%s\n' $fix" | grep -Fx -- "$name.json"
+    done
+    [ ! -e ran ]
+}
+
 @test "crdwait's fix applies only the CRDs of the file, also over their creator" {
     make_crd Gadget
     crd_json Gadget '.spec.versions[0].subresources.status = {}' >new.json
