@@ -1,5 +1,6 @@
 #include "common/base/signals.h"
 
+#include "common/base/clock.h"
 #include "common/base/vec.h"
 
 #include <errno.h>
@@ -15,9 +16,27 @@ static const struct {
 static volatile sig_atomic_t received;
 static int wake_up[2] = {-1, -1};
 
+/* timeout(1) sends its signal twice, to the process and to its group. No hand is this fast. */
+enum {
+    SAME_INTERRUPT = 100
+};
+
+static void end_if_interrupted_again(void)
+{
+    static _Atomic millis first_at;
+    if (!first_at) {
+        first_at = clock_now();
+    } else if (clock_now() - first_at > SAME_INTERRUPT) {
+        signal(SIGINT, SIG_DFL);
+        raise(SIGINT);
+    }
+}
+
 static void on_signal(int number)
 {
     int saved = errno;
+    if (number == SIGINT)
+        end_if_interrupted_again();
     received = number;
     ssize_t written = write(wake_up[1], "", 1);
     (void)written; /* the flag is enough if the pipe is full */
@@ -32,7 +51,7 @@ void signals_catch(void)
             fcntl(*end, F_SETFL, O_NONBLOCK);
         }
     }
-    struct sigaction stop = {.sa_handler = on_signal, .sa_flags = (int)SA_RESETHAND};
+    struct sigaction stop = {.sa_handler = on_signal};
     FOR_EACH_IN (entry, stop_signals) {
         struct sigaction before;
         sigaction(entry->number, &stop, &before);

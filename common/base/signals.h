@@ -1,4 +1,4 @@
-/* SIGINT, SIGTERM and SIGHUP end a run cleanly. The same signal again ends it at once. */
+/* SIGINT, SIGTERM and SIGHUP end a run cleanly. Only a second Ctrl-C ends it at once. */
 #pragma once
 
 /* Also turns a closed pipe or a file size limit into a write error. */

@@ -1,7 +1,11 @@
 /* Files and child processes. */
 #include "common/base/limits.h"
 #include "common/base/process.h"
+#include "common/base/signals.h"
 #include "tests/unit/common/sandbox.h"
+
+#include <signal.h>
+#include <time.h>
 
 TestSuite(system, .init = sandbox_enter, .fini = sandbox_leave);
 
@@ -73,4 +77,21 @@ Test(system, a_process_gives_its_output_or_says_how_it_ended)
         bool ran = process_run(scratch(), &process, &err);
         expect_text(row->script, ran ? buf_text(&process.output) : err.message, row->outcome);
     }
+}
+
+Test(system, a_second_sigterm_or_sighup_still_ends_the_run_cleanly)
+{
+    static const int signals[] = {SIGHUP, SIGHUP, SIGTERM, SIGTERM};
+    signals_catch();
+    FOR_EACH_IN (number, signals)
+        raise(*number);
+    expect_number("signal", signal_received(), SIGTERM);
+}
+
+Test(system, a_second_ctrl_c_ends_it_at_once, .signal = SIGINT)
+{
+    signals_catch();
+    raise(SIGINT);
+    nanosleep(&(struct timespec){.tv_nsec = 200L * 1000 * 1000}, NULL);
+    raise(SIGINT);
 }
