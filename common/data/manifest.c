@@ -3,7 +3,7 @@
 
 #include "common/data/helm_progress.h"
 #include "common/data/json.h"
-#include "common/data/yaml.h"
+#include "common/data/yaml_strict.h"
 
 #define UTF8_BOM "\xEF\xBB\xBF"
 
@@ -108,7 +108,7 @@ static bool read_yaml_piece(struct parse *parse, size_t end)
     cursor->end = end;
     uint32_t dropped_line;
     struct value *root =
-        yaml_read(parse->arena, cursor, &parse->options, &dropped_line, parse->err);
+        yaml_read_strictly(parse->arena, cursor, &parse->options, &dropped_line, parse->err);
     if (!root)
         return false;
     if (dropped_line)

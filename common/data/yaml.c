@@ -4,6 +4,7 @@
 #include "common/base/limits.h"
 #include "common/base/map.h"
 #include "common/data/yaml_scalar.h"
+#include "common/data/yaml_strict.h"
 
 #include <yaml.h>
 
@@ -13,10 +14,12 @@ struct reader {
     struct arena *arena;
     const struct read_options *options;
     struct cursor *cursor;
+    bool is_strict;
     yaml_parser_t parser;
     yaml_event_t event;
     struct map anchors; /* a node that is still open has no value, which catches cycles */
     size_t depth;
+    size_t flow_depth;       /* how many of those levels are in brackets or braces */
     size_t characters, byte; /* libyaml counts characters; this pair converts them */
     struct error *err;
 };
@@ -117,22 +120,6 @@ static bool count_value(struct reader *reader, size_t depth)
     return true;
 }
 
-static bool advance(struct reader *reader)
-{
-    yaml_event_delete(&reader->event);
-    if (!yaml_parser_parse(&reader->parser, &reader->event))
-        return fail_in_libyaml(reader);
-    if (reader->event.type == YAML_SCALAR_EVENT)
-        return count_value(reader, reader->depth);
-    if (opens(&reader->event)) {
-        reader->depth++;
-        return count_value(reader, reader->depth);
-    }
-    if (closes(&reader->event))
-        reader->depth--;
-    return true;
-}
-
 static uint32_t byte_offset(struct reader *reader, yaml_mark_t mark)
 {
     const struct cursor *cursor = reader->cursor;
@@ -149,6 +136,64 @@ static uint32_t byte_offset(struct reader *reader, yaml_mark_t mark)
         }
     }
     return (uint32_t)reader->byte;
+}
+
+static bool opens_flow(const yaml_event_t *event)
+{
+    if (event->type == YAML_MAPPING_START_EVENT)
+        return event->data.mapping_start.style == YAML_FLOW_MAPPING_STYLE;
+    return event->data.sequence_start.style == YAML_FLOW_SEQUENCE_STYLE;
+}
+
+/* For a scalar in double quotes. */
+static bool has_escaped_slash(struct reader *reader)
+{
+    const char *start = reader->cursor->text + byte_offset(reader, reader->event.start_mark);
+    const char *end = reader->cursor->text + reader->cursor->end;
+    const char *quote = memchr(start, '"', (size_t)(end - start));
+    for (const char *at = quote ? quote + 1 : end; at + 1 < end && *at != '"'; at++) {
+        if (*at != '\\')
+            continue;
+        at++;
+        if (*at == '/')
+            return true;
+    }
+    return false;
+}
+
+/* libyaml takes two things that kubectl's parser, a port of an older libyaml, does not. */
+static bool check_kubectl_parses(struct reader *reader)
+{
+    if (!reader->is_strict)
+        return true;
+    const char *text = (const char *)reader->event.data.scalar.value;
+    yaml_scalar_style_t style = reader->event.data.scalar.style;
+    if (style == YAML_PLAIN_SCALAR_STYLE && reader->flow_depth && strchr(text, '?'))
+        return fail(reader, "kubectl cannot parse a '?' inside [] or {}; put the value in quotes");
+    if (style == YAML_DOUBLE_QUOTED_SCALAR_STYLE && has_escaped_slash(reader))
+        return fail(reader, "kubectl cannot parse the escape \\/ in YAML; write a plain /");
+    return true;
+}
+
+static bool advance(struct reader *reader)
+{
+    yaml_event_delete(&reader->event);
+    if (!yaml_parser_parse(&reader->parser, &reader->event))
+        return fail_in_libyaml(reader);
+    if (reader->event.type == YAML_SCALAR_EVENT)
+        return check_kubectl_parses(reader) && count_value(reader, reader->depth);
+    if (opens(&reader->event)) {
+        if (opens_flow(&reader->event))
+            reader->flow_depth++;
+        reader->depth++;
+        return count_value(reader, reader->depth);
+    }
+    if (closes(&reader->event)) {
+        reader->depth--;
+        if (reader->flow_depth)
+            reader->flow_depth--;
+    }
+    return true;
 }
 
 static enum scalar_style style_of(const yaml_event_t *scalar)
@@ -210,6 +255,15 @@ static bool is_always_string(const yaml_event_t *scalar)
     return scalar->data.scalar.style != YAML_PLAIN_SCALAR_STYLE;
 }
 
+static bool fits_tag(const struct value *value, const char *tag)
+{
+    if (text_equal(tag, TAG("bool")))
+        return value->type == VALUE_BOOL;
+    if (text_equal(tag, TAG("null")))
+        return value->type == VALUE_NULL;
+    return value->type == VALUE_NUMBER;
+}
+
 static bool read_scalar(struct reader *reader, struct value *value)
 {
     const char *bytes = (const char *)reader->event.data.scalar.value;
@@ -233,6 +287,8 @@ static bool read_scalar(struct reader *reader, struct value *value)
     if (!yaml_resolve_plain(reader->arena, value->text, value))
         return fail(reader,
                     "infinity and NaN cannot be sent to the server; put the value in quotes");
+    if (reader->is_strict && tag && !fits_tag(value, tag))
+        return fail(reader, "the value is not of the type that its !! tag names");
     return true;
 }
 
@@ -447,18 +503,33 @@ static struct value *read_document(struct reader *reader, uint32_t *next_line)
     return root;
 }
 
+static struct value *read_first_document(struct reader *reader, uint32_t *next_line)
+{
+    const struct cursor *cursor = reader->cursor;
+    reader->byte = cursor->at;
+    if (!yaml_parser_initialize(&reader->parser))
+        out_of_memory();
+    yaml_parser_set_encoding(&reader->parser, YAML_UTF8_ENCODING);
+    yaml_parser_set_input_string(&reader->parser, (const unsigned char *)cursor->text + cursor->at,
+                                 cursor->end - cursor->at);
+    struct value *root = read_document(reader, next_line);
+    yaml_event_delete(&reader->event);
+    yaml_parser_delete(&reader->parser);
+    return root;
+}
+
 struct value *yaml_read(struct arena *arena, struct cursor *cursor,
                         const struct read_options *options, uint32_t *next_line, struct error *err)
 {
+    struct reader reader = {.arena = arena, .options = options, .cursor = cursor, .err = err};
+    return read_first_document(&reader, next_line);
+}
+
+struct value *yaml_read_strictly(struct arena *arena, struct cursor *cursor,
+                                 const struct read_options *options, uint32_t *next_line,
+                                 struct error *err)
+{
     struct reader reader = {
-        .arena = arena, .options = options, .cursor = cursor, .byte = cursor->at, .err = err};
-    if (!yaml_parser_initialize(&reader.parser))
-        out_of_memory();
-    yaml_parser_set_encoding(&reader.parser, YAML_UTF8_ENCODING);
-    yaml_parser_set_input_string(&reader.parser, (const unsigned char *)cursor->text + cursor->at,
-                                 cursor->end - cursor->at);
-    struct value *root = read_document(&reader, next_line);
-    yaml_event_delete(&reader.event);
-    yaml_parser_delete(&reader.parser);
-    return root;
+        .arena = arena, .options = options, .cursor = cursor, .is_strict = true, .err = err};
+    return read_first_document(&reader, next_line);
 }

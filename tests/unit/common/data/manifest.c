@@ -135,3 +135,18 @@ Test(manifest, a_path_is_a_file_a_directory_or_a_glob)
     expect_text("URL", outline("https://u:secret@a.test/f?secret", false),
                 "https://a.test/f is a URL; download it first");
 }
+
+Test(manifest, yaml_that_kubectl_cannot_parse_is_refused)
+{
+    static const char *const cases[][2] = {
+        {"[[], http://b/c?d]", "f:3:9: kubectl cannot parse a '?'"},
+        {"{b?: c}", "f:3:5: kubectl cannot parse a '?'"},
+        {"\"é\\\"\\/\"", "f:3:4: kubectl cannot parse the escape"},
+        {"!!int b", "not of the type that its !! tag names"},
+        {"['b?', \"\\\\/\", !!float 1]\nc: d?\\/", "A@1"},
+    };
+    FOR_EACH_IN (row, cases) {
+        save("f", text_format(scratch(), "kind: A\napiVersion: v1\na: %s\n", (*row)[0]));
+        expect_part((*row)[0], outline("f", false), (*row)[1]);
+    }
+}
