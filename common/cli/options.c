@@ -80,6 +80,24 @@ static bool check_choice(struct arena *arena, const struct option *option, const
                      did_you_mean(arena, meant, &choices));
 }
 
+static bool spells_true(const char *value)
+{
+    return TEXT_IS(value, "1", "t", "T", "true", "True", "TRUE");
+}
+
+static bool spells_false(const char *value)
+{
+    return TEXT_IS(value, "0", "f", "F", "false", "False", "FALSE");
+}
+
+/* kubectl also takes a boolean, and "unchanged", which is what its bare --dry-run stands for. */
+static const char *dry_run_mode(const char *value)
+{
+    if (spells_true(value) || text_equal(value, "unchanged"))
+        return "client";
+    return spells_false(value) ? "none" : value;
+}
+
 static bool store_switch(const char *name, const char *value, bool *field, struct error *err)
 {
     /* kubectl has taught its users to give --dry-run a mode. */
@@ -88,8 +106,8 @@ static bool store_switch(const char *name, const char *value, bool *field, struc
         *field = text_equal(value, "client");
         return true;
     }
-    *field = TEXT_IS(value, "1", "t", "T", "true", "True", "TRUE");
-    if (*field || TEXT_IS(value, "0", "f", "F", "false", "False", "FALSE"))
+    *field = spells_true(value);
+    if (*field || spells_false(value))
         return true;
     return error_set(err, "--%s takes %s, not '%s'", name,
                      has_modes ? "client, none or no value" : "true or false", value);
@@ -98,6 +116,8 @@ static bool store_switch(const char *name, const char *value, bool *field, struc
 static bool store(struct arena *arena, struct flag flag, const char *value, struct error *err)
 {
     const char *name = flag.option->name;
+    if (text_equal(name, "dry-run"))
+        value = dry_run_mode(value);
     struct strings parts = strings_split(arena, value, ',');
     if (!check_choice(arena, flag.option, value, err))
         return false;

@@ -96,6 +96,31 @@ bool resource_is_named(const struct resource *resource, const char *typed, bool 
     return *has_version;
 }
 
+/* "example.com" is a whole group, and must not stand for "example.com.au" while it is absent. */
+static bool ends_like_domain(const char *group)
+{
+    const char *dot = strrchr(group, '.');
+    if (!dot)
+        return false;
+    size_t letters = strspn(dot + 1, "abcdefghijklmnopqrstuvwxyz");
+    return !dot[1 + letters] && (letters == 2 || letters == 3);
+}
+
+/* As in kubectl, "certificates.cert" means certificates.cert-manager.io. */
+static struct strings names_by_group_start(struct arena *arena, const struct discovery *discovery,
+                                           const char *typed)
+{
+    struct strings names = {0};
+    const char *start = text_after(text_lower(arena, typed), ".");
+    if (text_is_empty(start) || *typed == '.' || ends_like_domain(start))
+        return names;
+    FOR_EACH (resource, &discovery->resources)
+        if (text_starts_with((*resource)->group, start) &&
+            is_name_of(*resource, typed, strcspn(typed, ".")))
+            strings_add_once(arena, &names, resource_name(arena, *resource));
+    return names;
+}
+
 struct strings discovery_names_for(struct arena *arena, const struct discovery *discovery,
                                    const char *typed)
 {
@@ -105,7 +130,7 @@ struct strings discovery_names_for(struct arena *arena, const struct discovery *
         if (resource_is_named(*resource, typed, &has_version))
             strings_add_once(arena, &names, resource_name(arena, *resource));
     }
-    return names;
+    return names.count ? names : names_by_group_start(arena, discovery, typed);
 }
 
 bool is_singular_or_plural(const char *word, const char *singular)

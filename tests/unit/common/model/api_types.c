@@ -8,6 +8,7 @@ static struct discovery *two_groups(void)
         {"a.io", "v1", "issuers", "Issuer", true},
         {"b.io", "v1", "issuers", "Issuer", false},
         {"b.io", "v1", "machineclasses", "MachineClass", true},
+        {"c.io.example", "v1", "routes", "Route", true},
     };
     struct discovery *discovery = NEW(scratch(), struct discovery);
     discovery->arena = scratch();
@@ -28,6 +29,10 @@ Test(api_types, a_typed_name_gives_each_type_that_it_can_mean)
         {"issuer", "issuers.a.io|issuers.b.io"},
         {"Issuers.v1.a.io", "issuers.a.io"},
         {"issuers.c.io", ""},
+        {"Issuer.B", "issuers.b.io"},
+        {"issuers.a.i", "issuers.a.io"},
+        {"issuers.", ""},
+        {"routes.c.io", ""},
         {"", ""},
     };
     const struct discovery *discovery = two_groups();
