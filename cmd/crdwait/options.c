@@ -2,6 +2,7 @@
 
 #include "cmd/crdwait/model/crd_fix.h"
 #include "common/base/escape.h"
+#include "common/base/url_text.h"
 
 /* kubectl's own, so that a later `kubectl apply --server-side` meets no conflict. */
 #define DEFAULT_FIELD_MANAGER "kubectl"
@@ -209,9 +210,17 @@ static bool reads_a_pipe(const struct options *options)
     return false;
 }
 
+static bool names_a_secret(struct arena *arena, const struct options *options)
+{
+    FOR_EACH (path, &options->files)
+        if (!text_equal(url_without_secrets(arena, *path), *path))
+            return true;
+    return !text_equal(url_without_password(arena, options->kustomization), options->kustomization);
+}
+
 static const char *command_to_repeat(const struct run *run)
 {
-    if (reads_a_pipe(run->options))
+    if (reads_a_pipe(run->options) || names_a_secret(run->arena, run->options))
         return NULL;
     struct option_group group = {.options = options_table, .fields = run->options};
     struct buf command = buf_new(run->arena);

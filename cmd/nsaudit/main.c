@@ -3,6 +3,7 @@
 #include "cmd/nsaudit/gather/gather.h"
 #include "cmd/nsaudit/model/codes.h"
 #include "cmd/nsaudit/report/report.h"
+#include "common/base/url_text.h"
 #include "common/cli/plugin.h"
 
 static void audit_input(struct audit *audit)
@@ -46,7 +47,7 @@ static void run_audit(struct run *run)
 
     if (check_usage(&audit))
         audit_input(&audit);
-    print_for_ci(&run->report, first_input(audit.options));
+    print_for_ci(&run->report, url_without_secrets(run->arena, first_input(audit.options)));
 }
 
 static const struct example examples[] = {

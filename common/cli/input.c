@@ -3,6 +3,7 @@
 #include "common/base/file.h"
 #include "common/base/signals.h"
 #include "common/base/suggest.h"
+#include "common/base/url_text.h"
 #include "common/data/renderer.h"
 #include "common/kube/loader.h"
 #include "common/net/download.h"
@@ -11,7 +12,8 @@ static bool parse_kustomization(struct arena *arena, const struct input *input,
                                 struct documents *documents, struct error *err)
 {
     struct process kustomize = kustomize_process(arena, input->kustomization, &(struct strings){0});
-    const char *name = text_format(arena, "kustomize %s", input->kustomization);
+    const char *name =
+        text_format(arena, "kustomize %s", url_without_password(arena, input->kustomization));
     const struct source *source = renderer_run(arena, &kustomize, name, err);
     if (!source)
         return false;
@@ -40,9 +42,10 @@ const char *input_describe(struct arena *arena, const struct input *input)
 {
     struct strings names = {0};
     if (input->kustomization)
-        VEC_ADD(arena, &names, input->kustomization);
+        VEC_ADD(arena, &names, url_without_password(arena, input->kustomization));
     FOR_EACH (path, &input->paths)
-        VEC_ADD(arena, &names, text_equal(*path, "-") ? STDIN_SOURCE : *path);
+        VEC_ADD(arena, &names,
+                text_equal(*path, "-") ? STDIN_SOURCE : url_without_secrets(arena, *path));
     return strings_join(arena, &names, ", ");
 }
 

@@ -3,6 +3,8 @@
 #include "common/base/file.h"
 #include "common/base/limits.h"
 #include "common/base/suggest.h"
+#include "common/base/url_text.h"
+#include "common/config/ca_bundle.h"
 #include "common/config/identity.h"
 #include "common/config/url.h"
 
@@ -122,6 +124,8 @@ static bool resolve_trust(struct arena *arena, const struct kubeconfig_entry *cl
     if (connection->insecure && connection->ca)
         return error_set(
             err, "a certificate-authority and insecure-skip-tls-verify are both set; keep one");
+    if (connection->ca)
+        connection->ca = ca_bundle_intact(arena, connection->ca);
     return true;
 }
 
@@ -150,6 +154,9 @@ static bool resolve_server(struct arena *arena, const struct kubeconfig_entry *c
                            struct error *err)
 {
     struct url url;
+    if (url_is_ambiguous(server_address(cluster, flags)))
+        return error_set(err, "the server's address has an '@' after a '/', '?' or '#'; "
+                              "percent-encode its password, or write the '@' as %%40");
     bool is_url = url_parse(arena, server_address(cluster, flags), &url);
     if (!is_url || !TEXT_IS(url.scheme, "http", "https"))
         return error_set(err, "the server is not an http:// or https:// address");

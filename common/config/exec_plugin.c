@@ -5,6 +5,7 @@
 #include "common/base/limits.h"
 #include "common/base/process.h"
 #include "common/data/json.h"
+#include "common/data/yaml.h"
 
 #include <unistd.h>
 
@@ -83,12 +84,25 @@ static const char *exec_info(struct arena *arena, const struct connection *conne
     return text_format(arena, "KUBERNETES_EXEC_INFO=%s", json_format(arena, info));
 }
 
+/* NULL if it is neither JSON nor YAML. The cause is dropped, since the text holds secrets. */
+static const struct value *parse_reply(struct arena *arena, const struct buf *output)
+{
+    struct error ignored;
+    const struct value *json = json_parse(arena, buf_text(output), output->length, NULL, &ignored);
+    if (json)
+        return json;
+    struct cursor cursor = cursor_over("", buf_text(output), output->length);
+    uint32_t next_document;
+    return yaml_read(arena, &cursor, &(struct read_options){0}, &next_document, &ignored);
+}
+
 static bool read_grant(struct arena *arena, const struct exec_plugin *exec,
                        const struct buf *output, struct grant *grant, struct error *err)
 {
-    const struct value *reply = json_parse(arena, buf_text(output), output->length, NULL, err);
-    if (!text_equal(value_text(reply, "kind"), "ExecCredential"))
-        return error_set(err, "it did not print an ExecCredential in JSON");
+    const struct value *reply = parse_reply(arena, output);
+    const char *kind = text_or(value_text(reply, "kind"), "ExecCredential"); /* as in client-go */
+    if (!value_is(reply, VALUE_OBJECT) || !text_equal(kind, "ExecCredential"))
+        return error_set(err, "it did not print an ExecCredential in JSON or YAML");
     if (!text_equal(value_text(reply, "apiVersion"), exec->api_version))
         return error_set(err, "it answered in '%s', but the kubeconfig asks for '%s'",
                          text_or(value_text(reply, "apiVersion"), ""), exec->api_version);

@@ -1,6 +1,7 @@
 #include "common/config/url.h"
 
 #include "common/base/text.h"
+#include "common/base/url_text.h"
 
 #include <curl/curl.h>
 #include <string.h>
@@ -34,6 +35,7 @@ bool url_parse(struct arena *arena, const char *text, struct url *url)
 {
     if (!text_contains(text, "://"))
         text = text_format(arena, "http://%s", text);
+    text = url_for_libcurl(arena, text);
     CURLU *parsed = must_exist(curl_url());
     bool valid = curl_url_set(parsed, CURLUPART_URL, text, CURLU_NON_SUPPORT_SCHEME) == CURLUE_OK;
     if (valid)

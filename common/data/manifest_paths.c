@@ -4,6 +4,7 @@
 #include "common/base/file.h"
 #include "common/base/limits.h"
 #include "common/base/map.h"
+#include "common/base/url_text.h"
 #include "common/data/helm_progress.h"
 
 #include <dirent.h>
@@ -67,15 +68,6 @@ static bool read_found_file(struct walk *walk, const char *path)
     walk->documents->count = count;
     VEC_ADD(walk->arena, walk->options->skipped, path);
     return true;
-}
-
-/* A URL can carry a password or a token, and its name appears in findings. */
-static const char *url_without_secrets(struct arena *arena, const char *url)
-{
-    const char *rest = text_before(arena, text_after(url, "://"), "?");
-    if (text_contains(text_before(arena, rest, "/"), "@"))
-        rest = text_after(rest, "@");
-    return text_format(arena, "%s://%s", text_before(arena, url, "://"), rest);
 }
 
 static bool read_url(struct walk *walk, const char *url)
@@ -158,7 +150,12 @@ static bool read_path(struct walk *walk, const char *path)
         return read_stdin(walk);
     if (text_starts_with(path, "http://") || text_starts_with(path, "https://"))
         return read_url(walk, path);
-    return file_exists(path) ? read_existing(walk, path) : read_glob(walk, path);
+    if (file_exists(path))
+        return read_existing(walk, path);
+    if (text_contains(path, "://"))
+        return error_set(walk->err, "cannot read %s: a URL must start with http:// or https://",
+                         url_without_secrets(walk->arena, path));
+    return read_glob(walk, path);
 }
 
 bool manifests_read(struct arena *arena, const struct strings *paths,

@@ -2,6 +2,7 @@
 
 #include "common/base/limits.h"
 #include "common/base/signals.h"
+#include "common/base/url_text.h"
 #include "common/net/transport.h"
 
 enum {
@@ -24,7 +25,7 @@ static int on_progress(UNUSED void *context, UNUSED curl_off_t down_total, UNUSE
 
 bool http_download(struct arena *arena, const char *url, struct buf *body, struct error *err)
 {
-    const struct connection anonymous = {.server = url};
+    const struct connection anonymous = {.server = url_for_libcurl(arena, url)};
     const struct credentials none = {0};
     struct transport transport;
     struct curl_slist *no_headers = NULL;
@@ -44,6 +45,9 @@ bool http_download(struct arena *arena, const char *url, struct buf *body, struc
     curl_easy_setopt(handle, CURLOPT_XFERINFOFUNCTION, on_progress);
     curl_easy_setopt(handle, CURLOPT_NOPROGRESS, 0L);
     CURLcode code = curl_easy_perform(handle);
+    /* What libcurl names as the host may be a part of the password. */
+    if (url_is_ambiguous(url) && code != CURLE_HTTP_RETURNED_ERROR)
+        detail[0] = '\0';
     if (body->overflowed)
         error_format(err, "it is larger than the limit of %zu MiB", body->limit / MIB);
     else if (code != CURLE_OK)

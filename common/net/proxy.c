@@ -1,6 +1,7 @@
 #include "common/net/proxy.h"
 
 #include "common/base/text.h"
+#include "common/base/url_text.h"
 
 #include <arpa/inet.h>
 #include <string.h>
@@ -107,6 +108,7 @@ const char *proxy_choose(struct arena *arena, const struct url *server, const ch
         proxy = variable(arena, text_equal(server->scheme, "https") ? "HTTPS_PROXY" : "HTTP_PROXY");
     if (text_is_empty(proxy))
         return "";
+    proxy = url_for_libcurl(arena, proxy);
     if (text_starts_with(proxy, "socks5://")) /* Go lets the proxy resolve the name */
         proxy = text_format(arena, "socks5h://%s", text_after(proxy, "://"));
     if (!text_contains(proxy, "://"))

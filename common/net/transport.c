@@ -1,6 +1,7 @@
 #include "common/net/transport.h"
 
 #include "common/base/file.h"
+#include "common/base/url_text.h"
 #include "common/net/proxy.h"
 
 #include <string.h>
@@ -57,7 +58,7 @@ static const char *proxy_setting(const struct transport *transport)
 static const char *name_proxy(struct arena *arena, const struct transport *transport)
 {
     struct url url;
-    bool is_url = url_parse(arena, transport->proxy, &url);
+    bool is_url = !url_is_ambiguous(transport->proxy) && url_parse(arena, transport->proxy, &url);
     return text_format(arena, "the proxy %s (from %s)", is_url ? url.authority : "address",
                        proxy_setting(transport));
 }

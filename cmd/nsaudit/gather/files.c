@@ -4,6 +4,7 @@
 #include "common/base/file.h"
 #include "common/base/limits.h"
 #include "common/base/signals.h"
+#include "common/base/url_text.h"
 #include "common/cli/input.h"
 
 /* What to add to a failure, if -f was given a directory that has to be rendered first. */
@@ -46,7 +47,8 @@ bool render_roots(struct run *run, const struct roots *roots)
 {
     FOR_EACH (each, roots) {
         struct root *root = *each;
-        const char *path = text_or(root->chart, root->kustomization);
+        const char *path =
+            url_without_password(run->arena, text_or(root->chart, root->kustomization));
         struct process renderer = root_renderer(run->arena, root);
         struct error err;
         process_run(run->arena, &renderer, &err);

@@ -83,6 +83,8 @@ dry_run_warns() { kubectl create configmap a --dry-run=server 2>&1 | grep Warnin
     local cluster user message
     start_gateways
     "$ROOT/tests/cluster/pki.py" other
+    printf -- '-----BEGIN CERTIFICATE-----\nAAAA\n-----END CERTIFICATE-----\n' |
+        cat - "$CLUSTER_CA" >damaged.crt
     while IFS='|' read -r cluster user message; do
         write_config config "$cluster" "token: secret, $user"
         KUBECONFIG=config capture probe list --retry-for 0 -v 9
@@ -99,6 +101,9 @@ certificate-authority: other.crt | | check the cluster's certificate-authority
 tls-server-name: wrong.test | | wrong.test
 | client-certificate: other.crt, client-key: $CLUSTER_DIR/pki/admin.key | check the user's client-certificate
 proxy-url: 'http://me:secret@$CLOSED' | | cannot connect to the proxy $CLOSED (from proxy-url
+proxy-url: 'http://me@a.test:secret@$CLOSED' | | cannot connect to the proxy $CLOSED (from proxy-url
+server: 'https://127.0.0.1:1/secret@$CLOSED' | | percent-encode its password
+certificate-authority: damaged.crt | | rejected the credentials
 proxy-url: 'http://me:secret@$HTTP' | | HTTP 407; check the user and password
 END
 }

@@ -1,6 +1,7 @@
 #include "common/base/encoding.h"
 #include "common/base/escape.h"
 #include "common/base/suggest.h"
+#include "common/base/url_text.h"
 #include "tests/unit/common/check.h"
 
 static const char *escaped(void (*add)(struct buf *, const char *), const char *text)
@@ -19,6 +20,8 @@ Test(text, stays_text_wherever_it_goes)
         {"", "", "\"\"", "", "''"},
         {"a b/é", "a b/é", "\"a b/é\"", "a%20b%2F%C3%A9", "'a b/é'"},
         {"$(x);'\"", "$(x);'\"", "\"$(x);'\\\"\"", "%24%28x%29%3B%27%22", "'$(x);'\\''\"'"},
+        {"a\\';b", "a\\';b", "\"a\\\\';b\"", "a%5C%27%3Bb", "'a'\\\\''\\'';b'"},
+        {"%self", "%self", "\"%self\"", "%25self", "'%self'"},
         {"\033[2J", "\\x1b[2J", "\"\\u001b[2J\"", "%1B%5B2J", "$'\\x1b[2J'"},
         {"a\r\n'\\", "a\\x0d\\n'\\", "\"a\\r\\n'\\\\\"", "a%0D%0A%27%5C", "$'a\\x0d\\n\\x27\\x5c'"},
         {"\xff", "\\xff", "\"\\ufffd\"", "%FF", "$'\\xff'"},
@@ -105,4 +108,23 @@ Test(text, a_number_is_the_whole_text_and_fits)
         cr_expect_not(text_to_int(*text, &number), "%s", *text);
     cr_expect(text_to_int("-9223372036854775808", &number));
     cr_expect_eq(number, INT64_MIN);
+}
+
+Test(text, a_url_is_shown_without_any_part_of_its_password)
+{
+    static const char *const cases[][2] = {
+        {"https://me@a.test:pass@b.test/f", "https://b.test/f"},
+        {"https://me:pa@ss@b.test/f?token", "https://b.test/f"},
+        {"https://me:pa/ss@b.test/f", "https://***@b.test/f"},
+        {"https://me:p@a#ss@b.test/f", "https://***@b.test/f"},
+        {"https://me:pa?ss@b.test/f", "https://***"},
+        {"https://b.test/chart@1.0/f", "https://b.test/chart@1.0/f"},
+        {"dir/a:b@c?.yaml", "dir/a:b@c?.yaml"},
+    };
+    FOR_EACH_IN (row, cases)
+        expect_text((*row)[0], url_without_secrets(scratch(), (*row)[0]), (*row)[1]);
+    expect_text("kustomization", url_without_password(scratch(), "https://token@b.test/r?ref=v1"),
+                "https://b.test/r?ref=v1");
+    expect_text("libcurl", url_for_libcurl(scratch(), "http://me@a:p@s@b/c@d"),
+                "http://me%40a:p%40s@b/c@d");
 }

@@ -196,7 +196,7 @@ Test(connection, a_credential_plugin_that_fails_is_explained)
         {"", "neither a token nor a certificate"},
         {"\"clientKeyData\": \"k\"", "only one of a certificate and its key"},
         {"\"token\": \"t\", \"expirationTimestamp\": \"soon\"", "not an RFC 3339 time"},
-        {"broken", "did not print an ExecCredential"},
+        {"]broken", "did not print an ExecCredential"},
     };
     expect_part("absent",
                 authorization_of(EXEC ", installHint: \"Get\\nit\"}", (struct connection_flags){0}),
@@ -204,6 +204,22 @@ Test(connection, a_credential_plugin_that_fails_is_explained)
     FOR_EACH_IN (row, cases) {
         save_login((*row)[0]);
         expect_part((*row)[0], authorization_of(EXEC "}", (struct connection_flags){0}), (*row)[1]);
+    }
+}
+
+Test(connection, a_credential_plugin_may_answer_in_yaml_or_without_a_kind)
+{
+    static const char *const cases[][2] = {
+        {"kind: ExecCredential\napiVersion: " V1 "\nstatus:\n  token: t\n", "Bearer t"},
+        {"{\"apiVersion\": \"" V1 "\", \"status\": {\"token\": \"t\"}}", "Bearer t"},
+        {"{kind: Pod, apiVersion: " V1 ", status: {token: t}}", "did not print an ExecCredential"},
+        {"Please log in", "did not print an ExecCredential"},
+    };
+    static const char user[] =
+        "exec: {apiVersion: " V1 ", interactiveMode: Never, command: cat, args: [reply]}";
+    FOR_EACH_IN (row, cases) {
+        save("reply", (*row)[0]);
+        expect_part((*row)[0], authorization_of(user, (struct connection_flags){0}), (*row)[1]);
     }
 }
 
