@@ -5,10 +5,6 @@
 #include "common/base/limits.h"
 #include "common/base/signals.h"
 
-#include <string.h>
-
-#define UTF8_BOM "\xEF\xBB\xBF"
-
 struct code_reader {
     struct arena *arena;
     struct tree tree;
@@ -37,12 +33,10 @@ static bool read_file(struct code_reader *reader, const char *directory, const c
         return true;
     file.path = tree_open_path(arena, &reader->tree, path);
     file.directory = import_suffix(reader, directory);
-    struct buf content;
-    if (!file_read(arena, file.path, MAX_INPUT_BYTES, &content, &reader->err))
-        return false;
-    file.text = buf_text(&content);
-    if (text_starts_with(file.text, UTF8_BOM))
-        file.text += strlen(UTF8_BOM);
+    const struct source *source = source_read(arena, file.path, MAX_INPUT_BYTES, &reader->err);
+    if (!source)
+        return error_wrap(&reader->err, "--exclude can leave out a file that is no code");
+    file.text = source->text;
     VEC_ADD(arena, reader->files, file);
     return true;
 }

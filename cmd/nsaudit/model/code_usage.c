@@ -3,7 +3,8 @@
 
 #include <fnmatch.h>
 
-/* The functions of Kubernetes' clients that take a namespace, and at which argument. */
+/* The functions of Kubernetes' clients that take a namespace, and at which argument. The first row
+ * that matches a name decides. */
 static const struct {
     const char *glob;
     int position;
@@ -28,7 +29,14 @@ static const struct {
     {"Ingresses"},
     {"PersistentVolumeClaims"},
     {"[Ii]nNamespace"},
-    /* The clients for Python and JavaScript */
+    /* fabric8 */
+    {"withNamespace"},
+    /* The clients for Python, Java and JavaScript */
+    {"*[Nn]amespaced*[Cc]ustom*[Oo]bject*", 2},
+    {"create*[Nn]amespaced*[Pp]od*[Ee]viction*", 1},
+    {"create*[Nn]amespaced*[Pp]od*[Bb]inding*", 1},
+    {"create*[Nn]amespaced*[Aa]ccount*[Tt]oken*", 1},
+    {"connect*[Nn]amespaced*", 1},
     {"list*[Nn]amespaced*"},
     {"create*[Nn]amespaced*"},
     {"read*[Nn]amespaced*", 1},
@@ -38,6 +46,7 @@ static const struct {
     /* kube-rs */
     {"namespaced", 1},
     {"namespaced_with", 1},
+    {"within"},
 };
 
 /* In these, `namespace` is Kubernetes' and not, say, that of a metric. In lower case. */
@@ -72,12 +81,14 @@ static bool matches(struct arena *arena, const struct token *token, const char *
     return false;
 }
 
-/* The start of the value, with Rust's `&x` and `Some(x)`. */
+/* The start of the value, with Rust's `&x`, `String::from(x)` and `Some(x)`. */
 static const struct token *value_start(const struct token *token)
 {
     const struct token *start = token_name_start(token);
     if (TOKEN_IS(start - 1, "&"))
         start--;
+    if (TOKEN_IS(start - 1, "(") && TOKEN_IS(start - 2, "from"))
+        start = token_name_start(start - 2);
     if (TOKEN_IS(start - 1, "(") && TOKEN_IS(start - 2, "Some"))
         start -= 2;
     return start;
@@ -124,13 +135,20 @@ static int position_in_call(const struct token *start)
     return position;
 }
 
+/* -1 if the function is no client's. */
+static int namespace_position(const char *function)
+{
+    FOR_EACH_IN (call, CLIENT_CALLS)
+        if (fnmatch(call->glob, function, 0) == 0)
+            return call->position;
+    return -1;
+}
+
 static enum usage usage_in_call(struct arena *arena, const struct token *start)
 {
     const struct token *function = opener_of(start->bracket);
-    int position = position_in_call(start);
-    FOR_EACH_IN (call, CLIENT_CALLS)
-        if (call->position == position && fnmatch(call->glob, function->text, 0) == 0)
-            return USAGE_CERTAIN;
+    if (namespace_position(function->text) == position_in_call(start))
+        return USAGE_CERTAIN;
     if (function->kind != TOKEN_WORD)
         return USAGE_NONE;
     /* "resourcelock.New" takes a namespace, and "sets.New" only lists some. */

@@ -77,6 +77,10 @@ Test(fixed_namespace, a_namespace_is_followed_to_its_uses)
         {"== a.rs\nObjectMeta {\n  name: Some(\"key\".into()),\n  namespace: "
          "Some(\"edge\".into()),\n}",
          "a.rs:3 (a.rs:3, beside key)"},
+        {"== a.py\napi.get_namespaced_custom_object('a.io', 'v1', 'edge', plural, name)",
+         "a.py:1 (a.py:1, beside a.io, v1)"},
+        {"== A.java\nb.withNewMetadata().withNamespace(\"edge\");", "A.java:1 (A.java:1)"},
+        {"== a.rs\nObjectMeta { namespace: Some(String::from(\"edge\")) }", "a.rs:1 (a.rs:1)"},
         {"== a.js\nconst home = 'edge';\napi.readNamespacedSecret({name: 'key', namespace: home});",
          "a.js:1 (a.js:2, beside key)"},
     };
@@ -116,6 +120,9 @@ Test(fixed_namespace, what_does_no_harm_is_quiet)
         "== a.js\nconst ns = process.env.NS || 'kube-system';\napi.listNamespacedPod(ns);",
         "== a.rs\nlet ns = env::var(\"NS\").unwrap_or(\"kube-system\".into());",
         /* Not used as a namespace */
+        "== a.py\napi.patch_namespaced_custom_object(GROUP, 'v1', ns, 'pools', name, body)",
+        "== A.java\napi.listNamespacedCustomObject(\"edge\", \"v1\", ns, \"pools\");",
+        "== a.py\napi.create_namespaced_service_account_token('edge', ns, body)",
         "== a.go\n" HOME "if pod.Namespace == Home {}\nklog.Infof(\"in %s\", Home)",
         "== a.go\nskipped := sets.New(\"kube-system\")\nlist := []string{\"kube-system\"}",
         "== a.go\no := prometheus.CounterOpts{Namespace: \"edge-system\"}",
