@@ -10,13 +10,14 @@
 #include <dirent.h>
 #include <errno.h>
 #include <glob.h>
+#include <limits.h>
 #include <sys/stat.h>
 
 struct walk {
     struct arena *arena;
     const struct manifest_options *options;
     struct documents *documents;
-    struct map files_read; /* by device and inode */
+    struct map files_read; /* by their real paths */
     struct error *err;
 };
 
@@ -27,15 +28,13 @@ static bool parse(struct walk *walk, const struct source *source)
     return manifests_parse(walk->arena, source, walk->options->skip, walk->documents, walk->err);
 }
 
-/* A file can be named twice, or under two names. */
+/* A file can be named twice. A hard link counts by itself, since replacing a file parts the two. */
 static bool is_repeated(struct walk *walk, const char *path)
 {
-    struct stat status;
-    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode))
+    char real[PATH_MAX];
+    if (!file_is_regular(path) || !realpath(path, real))
         return false;
-    const char *identity =
-        text_format(walk->arena, "%ju %ju", (uintmax_t)status.st_dev, (uintmax_t)status.st_ino);
-    return !map_add_key(walk->arena, &walk->files_read, identity);
+    return !map_add_key(walk->arena, &walk->files_read, text_copy(walk->arena, real));
 }
 
 static bool read_file(struct walk *walk, const char *path)
