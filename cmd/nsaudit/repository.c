@@ -70,6 +70,15 @@ static void check_cluster(struct audit *audit, const struct tree *tree,
     audit_note_objects(audit, index);
 }
 
+/* An audit that has read nothing must not pass. The notes say what was in the way. */
+static void refuse_empty_audit(struct run *run, const struct tree *tree)
+{
+    run->report.hides_notes = false;
+    if (!findings_count(&run->report.findings, SEVERITY_ERROR))
+        run_fail(run, &BAD_INPUT, "no root in %s gave an object, so nothing was checked",
+                 tree->top);
+}
+
 static void check_repository(struct audit *audit, const struct repository *repository)
 {
     struct clusters clusters = clusters_of(audit->run->arena, &repository->entries);
@@ -79,6 +88,8 @@ static void check_repository(struct audit *audit, const struct repository *repos
         if (signal_received())
             return;
     }
+    if (!audit->coverage.objects)
+        refuse_empty_audit(audit->run, &repository->tree);
     audit->coverage.is_of_repository = true;
     audit->coverage.skipped_files = repository->skipped_files;
     audit->coverage.paths_left_out = repository->tree.left_out.count;

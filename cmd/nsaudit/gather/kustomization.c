@@ -4,27 +4,29 @@
 #include "cmd/nsaudit/gather/tree.h"
 #include "common/base/file.h"
 #include "common/base/limits.h"
+#include "common/data/yaml.h"
 
 #include <string.h>
 
 /* The keys, at any depth, whose text is a path or a URL. Kustomize ignores their case. */
 static const char *const PATH_KEYS[] = {
-    "resources",  "bases",        "components", "crds",    "configurations",
-    "generators", "transformers", "validators", "patches", "patchesstrategicmerge",
-    "path",       "files",        "envs",       "env",     NULL,
+    "resources",      "bases",        "components", "crds",    "configurations",
+    "generators",     "transformers", "validators", "patches", "patchesstrategicmerge",
+    "path",           "files",        "envs",       "env",     "paths",
+    "targetfilepath", NULL,
 };
 
 /* The keys under which any key may stand. */
 static const char *const FREE_KEYS[] = {
-    "metadata", "labels", "commonlabels", "annotations", "commonannotations", NULL,
+    "metadata", "labels", "commonlabels", "annotations", "commonannotations", "fieldspecs", NULL,
 };
 
-/* The configuration of one of Kustomize's own plugins can name URLs too. */
-static bool configures_fetch(const char *text)
+/* The configuration of one of Kustomize's own plugins names paths and URLs too. */
+static bool configures_plugin(const char *text)
 {
     for (const char *rest = text; (rest = text_after(rest, "apiVersion"));)
         if (text_starts_with(rest + strspn(rest, "\"': "), "builtin"))
-            return text_contains(text, "://");
+            return true;
     return false;
 }
 
@@ -76,6 +78,7 @@ struct listing {
     struct kustomization_reader *reader;
     const char *directory, *file;
     struct kustomize_inputs *own;
+    struct strings plugins; /* the texts that configure one, and are still to be listed */
 };
 
 static void set_must_fetch(struct kustomize_inputs *inputs, const char *file)
@@ -84,11 +87,18 @@ static void set_must_fetch(struct kustomize_inputs *inputs, const char *file)
     inputs->must_fetch = true;
 }
 
+static void refuse_outside(struct listing *listing)
+{
+    listing->own->refusal = text_format(
+        listing->reader->arena, "%s leads to a path outside %s, which --repo does not read.",
+        listing->file, listing->reader->tree->real_top);
+}
+
 static void add_entry(struct listing *listing, const char *key, const char *entry)
 {
     struct arena *arena = listing->reader->arena;
-    if (configures_fetch(entry))
-        set_must_fetch(listing->own, listing->file);
+    if (configures_plugin(entry))
+        VEC_ADD(arena, &listing->plugins, entry);
     bool is_inline = strpbrk(entry, "\n{") || text_contains(entry, ": ");
     if (is_inline && !text_contains(text_before(arena, entry, " "), "://"))
         return;
@@ -99,7 +109,7 @@ static void add_entry(struct listing *listing, const char *key, const char *entr
     if (is_remote(arena, entry))
         set_must_fetch(listing->own, listing->file);
     else if (resolved.is_outside || climbs_out(arena, listing->directory, entry))
-        listing->own->outside = listing->file;
+        refuse_outside(listing);
     else if (resolved.path)
         map_add_key(arena, &listing->own->paths, resolved.path);
 }
@@ -116,14 +126,62 @@ static void list_entries(struct listing *listing, const char *key, const struct 
         list_entries(listing, text_lower(listing->reader->arena, member->key), member);
 }
 
-static bool file_configures_fetch(const char *path)
+static void add_plugin_file(struct listing *listing, const char *path)
 {
+    struct arena *arena = listing->reader->arena;
     struct arena *scratch = arena_new();
     struct error ignored;
-    const struct source *source = source_read(scratch, path, MAX_INPUT_BYTES, &ignored);
-    bool fetches = source && configures_fetch(source->text);
+    const char *file = tree_open_path(scratch, listing->reader->tree, path);
+    const struct source *source = source_read(scratch, file, MAX_INPUT_BYTES, &ignored);
+    if (source && configures_plugin(source->text))
+        VEC_ADD(arena, &listing->plugins, text_copy(arena, source->text));
     arena_free(scratch);
-    return fetches;
+}
+
+static void list_plugin(struct listing *listing, const char *text)
+{
+    struct arena *arena = listing->reader->arena;
+    for (const char *rest = text; rest; rest = text_after(rest, "\n---")) {
+        const char *document = text_before(arena, rest, "\n---");
+        struct cursor cursor = cursor_over("", document, strlen(document));
+        struct error ignored;
+        uint32_t next_line;
+        const struct value *plugin =
+            yaml_read(arena, &cursor, &(struct read_options){0}, &next_line, &ignored);
+        if ((!plugin || next_line) && text_contains(document, "://"))
+            set_must_fetch(listing->own, listing->file);
+        list_entries(listing, NULL, plugin);
+    }
+}
+
+static void list_plugins(struct listing *listing)
+{
+    FOR_EACH (path, &listing->own->paths)
+        add_plugin_file(listing, path->key);
+    /* Kustomize takes no plugin from another plugin, so what is added from here on is not one. */
+    struct strings plugins = listing->plugins;
+    listing->plugins = (struct strings){0};
+    FOR_EACH (text, &plugins)
+        list_plugin(listing, *text);
+}
+
+/* Kustomize may understand a file that we cannot, and then nobody knows what it would fetch. */
+static void list_kustomization(struct listing *listing)
+{
+    struct arena *arena = listing->reader->arena;
+    const char *name = path_name(listing->file);
+    if (tree_resolve(arena, listing->reader->tree, listing->directory, name).is_outside) {
+        refuse_outside(listing);
+        return;
+    }
+    struct error err;
+    struct value *kustomization = yaml_file_parse(arena, listing->file, &err);
+    if (!kustomization)
+        listing->own->refusal = text_copy(arena, err.message);
+    if (kustomization_drop_remote(arena, kustomization))
+        listing->own->remote = listing->file;
+    list_entries(listing, NULL, kustomization);
+    list_plugins(listing);
 }
 
 static const struct kustomize_inputs *named_by(struct kustomization_reader *reader,
@@ -138,12 +196,8 @@ static const struct kustomize_inputs *named_by(struct kustomization_reader *read
     const char *open_path = tree_open_path(arena, reader->tree, path);
     const char *file = kustomization_file(arena, open_path);
     struct listing listing = {.reader = reader, .directory = path, .file = file, .own = own};
-    struct value *kustomization = yaml_file_read(arena, file);
-    if (kustomization_drop_remote(arena, kustomization))
-        own->remote = file;
-    list_entries(&listing, NULL, kustomization);
-    if (!file && file_configures_fetch(open_path))
-        set_must_fetch(own, open_path);
+    if (file)
+        list_kustomization(&listing);
     return own;
 }
 
@@ -154,7 +208,7 @@ void kustomize_inputs_add(struct kustomization_reader *reader, const char *path,
         return;
     const struct kustomize_inputs *own = named_by(reader, path);
     inputs->remote = text_or(inputs->remote, own->remote);
-    inputs->outside = text_or(inputs->outside, own->outside);
+    inputs->refusal = text_or(inputs->refusal, own->refusal);
     if (own->must_fetch)
         inputs->must_fetch = true;
     FOR_EACH (entry, &own->paths)

@@ -14,7 +14,7 @@ struct kustomization_reader {
 struct kustomize_inputs {
     struct map paths;    /* in the tree */
     const char *remote;  /* a kustomization file that makes Kustomize fetch something, or NULL */
-    const char *outside; /* one that leads out of the tree, or NULL */
+    const char *refusal; /* why Kustomize must not be run on them, or NULL */
     bool must_fetch;     /* something would be fetched even after kustomization_drop_remote */
 };
 

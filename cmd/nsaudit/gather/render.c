@@ -11,17 +11,20 @@ enum {
     LONGEST_RELEASE_NAME = 53
 };
 
-struct value *yaml_file_read(struct arena *arena, const char *path)
+struct value *yaml_file_parse(struct arena *arena, const char *path, struct error *err)
 {
-    struct error ignored;
     uint32_t next_line;
-    const struct source *source =
-        path ? source_read(arena, path, MAX_CONFIG_BYTES, &ignored) : NULL;
+    const struct source *source = source_read(arena, path, MAX_CONFIG_BYTES, err);
     if (!source)
         return NULL;
     struct cursor cursor = cursor_over(source->name, source->text, source->length);
-    return yaml_read(arena, &cursor, &(struct read_options){.positions = true}, &next_line,
-                     &ignored);
+    return yaml_read(arena, &cursor, &(struct read_options){.positions = true}, &next_line, err);
+}
+
+struct value *yaml_file_read(struct arena *arena, const char *path)
+{
+    struct error ignored;
+    return path && file_is_regular(path) ? yaml_file_parse(arena, path, &ignored) : NULL;
 }
 
 const char *root_file(struct arena *arena, const struct root *root)

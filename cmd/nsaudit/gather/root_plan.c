@@ -58,6 +58,12 @@ static void plan_chart(const struct inventory *inventory, struct found_root *fou
             found->command = shell_command(arena, "helm dependency build %s", chart);
         }
     }
+    /* Helm follows every link in a chart. */
+    const char *link = tree_stray_link(arena, inventory->tree, found->path);
+    if (link)
+        set_state(found, ROOT_FAILED,
+                  text_format(arena, "The link %s leads out of the repository, or in a circle.",
+                              tree_open_path(arena, inventory->tree, link)));
 }
 
 static void add_value_files(const struct inventory *inventory, struct found_root *found)
@@ -90,10 +96,8 @@ static void plan_kustomization(struct inventory *inventory, struct found_root *f
     FOR_EACH (input, &inputs.paths)
         VEC_ADD(arena, &found->reads, input->key);
 
-    if (inputs.outside) {
-        set_state(found, ROOT_FAILED,
-                  text_format(arena, "%s names a path outside %s, which --repo does not read.",
-                              inputs.outside, inventory->tree->real_top));
+    if (inputs.refusal) {
+        set_state(found, ROOT_FAILED, inputs.refusal);
     } else if (inputs.remote) {
         found->lacks_remote_parts = true;
         set_state(found, inputs.must_fetch ? ROOT_NOT_OPENED : ROOT_READ,

@@ -43,7 +43,37 @@ struct resolved_path tree_resolve(struct arena *arena, const struct tree *tree, 
     return (struct resolved_path){.path = text_copy(arena, real + strlen(prefix))};
 }
 
-/* Outside a work tree git fails, and ignores nothing. A repository's fsmonitor is a program. */
+/* `followed` maps a link to itself while the search is below it, and to NULL afterwards. */
+static const char *stray_link_below(struct arena *arena, const struct tree *tree,
+                                    const char *directory, struct map *followed)
+{
+    const char *prefix = tree_child(arena, directory, "");
+    FOR_EACH (link, &tree->links) {
+        if (!text_starts_with(*link, prefix))
+            continue;
+        struct resolved_path target = tree_resolve(arena, tree, ".", *link);
+        if (target.is_outside || map_get(followed, *link))
+            return *link;
+        if (!target.path || map_has(followed, *link))
+            continue;
+        map_set(arena, followed, *link, text_copy(arena, *link));
+        const char *stray = stray_link_below(arena, tree, target.path, followed);
+        if (stray)
+            return stray;
+        map_set(arena, followed, *link, NULL);
+    }
+    return NULL;
+}
+
+const char *tree_stray_link(struct arena *arena, const struct tree *tree, const char *directory)
+{
+    return stray_link_below(arena, tree, directory, &(struct map){0});
+}
+
+/*
+ * Outside a work tree git fails, and ignores nothing. A repository's fsmonitor is a program, and a
+ * partial clone would fetch a .gitignore that it lacks.
+ */
 static struct map ask_git_what_it_ignores(struct arena *arena, const char *top)
 {
     const char *words[] = {
@@ -54,6 +84,7 @@ static struct map ask_git_what_it_ignores(struct arena *arena, const char *top)
         .discard_stderr = true,
         .output_limit = MAX_INPUT_BYTES,
     };
+    VEC_ADD(arena, &git.environment, "GIT_ALLOW_PROTOCOL=none");
     struct map ignored = {0};
     struct error err;
     if (!process_run(arena, &git, &err))
@@ -83,7 +114,8 @@ static void add_entry(struct lister *lister, struct directory *directory, const 
     struct stat status = {0};
     lstat(open_path, &status);
     bool is_directory = S_ISDIR(status.st_mode);
-    if (S_ISLNK(status.st_mode) && tree_resolve(arena, tree, ".", path).path)
+    bool is_link = S_ISLNK(status.st_mode);
+    if (is_link && tree_resolve(arena, tree, ".", path).path)
         stat(open_path, &status);
 
     bool is_wanted = !is_excluded(lister, path);
@@ -93,6 +125,8 @@ static void add_entry(struct lister *lister, struct directory *directory, const 
         VEC_ADD(arena, &directory->directories, path);
     else
         VEC_ADD(arena, &tree->left_out, path);
+    if (is_wanted && is_link && !S_ISREG(status.st_mode))
+        VEC_ADD(arena, &tree->links, path);
 }
 
 static bool list_directory(struct lister *lister, const char *path)

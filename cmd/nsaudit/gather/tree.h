@@ -18,3 +18,5 @@ struct resolved_path {
 /* Where `path` leads from a directory of the tree, through any ".." and symbolic links. */
 struct resolved_path tree_resolve(struct arena *arena, const struct tree *tree, const char *from,
                                   const char *path);
+/* A link that leads a walk of the directory out of the tree or in a circle, or NULL. */
+const char *tree_stray_link(struct arena *arena, const struct tree *tree, const char *directory);

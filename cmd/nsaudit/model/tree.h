@@ -14,6 +14,7 @@ struct tree {
     struct map directories; /* to `struct directory`; a parent comes before its children */
     /* What is excluded, what git ignores, and links to a directory or out of the tree. */
     struct strings left_out;
+    struct strings links; /* those of them that are left out only for being such a link */
 };
 
 /* The path of `name` in a directory of the tree. */

@@ -167,6 +167,69 @@ errors() { jq -r '[.findings[] | select(.severity == "error") | .location.file] 
     refute test -e ../ran
 }
 
+@test "a repository in which nothing could be opened does not pass" {
+    put app/kustomization.yaml "resources: ['file://$PWD/absent.git//x']"
+    capture kubectl-nsaudit --repo .
+    assert_status 2
+    assert_finding not-opened note "app/kustomization.yaml"
+    assert_stderr "nothing was checked"
+}
+
+@test "a renderer is not given a link that leaves the repository or loops, or a file we cannot read" {
+    put ../outside/kustomization.yaml "resources: [db.yaml]"
+    put ../outside/db.yaml "$(service db)"
+    put common/db.yaml "$(service db)"
+    for chart in inside leaves loops; do
+        put "$chart/Chart.yaml" "{apiVersion: v2, name: $chart, version: 1.0.0}"
+    done
+    ln -s ../common inside/templates
+    ln -s ../../outside leaves/templates
+    ln -s . loops/again
+    put linked/db.yaml "$(service db)"
+    ln -s ../../outside/kustomization.yaml linked/
+    put odd/kustomization.yaml "resources: ['file://$PWD/absent.git//x'"
+    capture kubectl-nsaudit --repo . -o json
+    assert_status 2
+    assert_equal "$(errors)" "leaves/Chart.yaml loops/Chart.yaml linked/kustomization.yaml odd/kustomization.yaml"
+    assert_stdout "The link leaves/templates" "The link loops/again" "odd/kustomization.yaml:"
+}
+
+@test "the paths in a builtin transformer count as its kustomization's" {
+    put ../outside.yaml "$(service db)"
+    local -A paths=([inside]=db.yaml [leaves]=../../outside.yaml [remote]=file:///absent.yaml)
+    for root in "${!paths[@]}"; do
+        put "$root/kustomization.yaml" "resources: [db.yaml]" "transformers: [patch.yaml]"
+        put "$root/db.yaml" "$(service db)"
+        put "$root/patch.yaml" "# A licence: file:///LICENSE" --- "apiVersion: builtin" \
+            "kind: PatchTransformer" "metadata: {name: patch}" "path: ${paths[$root]}"
+    done
+    capture kubectl-nsaudit --repo . -o json
+    assert_json '.roots == {checked: 1, failed: 1, notOpened: 1}'
+    assert_equal "$(errors)" leaves/kustomization.yaml
+}
+
+@test "--allow accepts one object, and --fix leaves that object alone" {
+    put app.yaml "$(service db)" --- "$(caller db.old.svc)" --- "$(caller db.old.svc | sed s/web/api/)"
+    capture kubectl-nsaudit --repo . -n shop --allow wrong-namespace:shop/web -o json
+    assert_status 1
+    assert_json '[.findings[] | select(.severity == "error") | .object.name] == ["api"]'
+
+    capture kubectl-nsaudit -f app.yaml -n shop --allow wrong-namespace:shop/web --fix --in-place
+    assert_status 0
+    assert_equal "$(grep -o 'db\..*' app.yaml | xargs)" "db.old.svc db.shop.svc"
+}
+
+@test "--in-place fixes a file under each of its names" {
+    put a.yaml "$(manifest_yaml default)"
+    ln a.yaml hard.yaml
+    ln -s a.yaml soft.yaml
+    capture kubectl-nsaudit -f . -f a.yaml -n shop --fix --in-place
+    assert_status 0
+    assert_equal "$(cat a.yaml)" "$(manifest_yaml shop)"
+    cmp a.yaml hard.yaml
+    test -L soft.yaml
+}
+
 @test "each --chart and -k is audited, and Kustomize takes its flags" {
     put app.yaml "$(manifest_yaml default)"
     put bad/kustomization.yaml "resources: [../app.yaml]"
@@ -210,6 +273,7 @@ errors() { jq -r '[.findings[] | select(.severity == "error") | .location.file] 
     put pkg/names/names.go 'package names' 'const Home = "kube-system"'
     put pkg/run/run.go 'import "example.com/pkg/names"' "$use"
     put pkg/vendor/other/other.go 'c.Pods("kube-system")'
+    iconv -t UTF-16 pkg/names/names.go >../wide && mv ../wide pkg/names/names.go
     cp -r pkg ../before
     capture kubectl nsaudit -f app.yaml -n shop --source pkg --fix --in-place
     assert_status 0
