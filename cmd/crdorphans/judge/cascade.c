@@ -100,20 +100,29 @@ static enum fate fate_through(const struct cascade *cascade, const struct object
     return dependent->owners.count > 1 ? FATE_AT_RISK : FATE_STAYS;
 }
 
+/* Whether an owner allows nothing worse than `fate`. Fates only rise, so the search resumes. */
+static bool is_held_at(struct cascade *cascade, const struct object *dependent, enum fate fate,
+                       const char **reason)
+{
+    size_t *past = &node_for(cascade, dependent)->owners_past[fate];
+    for (; *past < dependent->owners.count; (*past)++) {
+        *reason = NULL;
+        if (fate_through(cascade, dependent, &dependent->owners.items[*past], reason) <= fate)
+            return true;
+    }
+    return false;
+}
+
 static void follow_dependent(struct cascade *cascade, struct cascade_node *from,
                              const struct object *dependent)
 {
-    enum fate fate = FATE_DELETED;
     const char *reason = NULL;
-    FOR_EACH (owner, &dependent->owners) {
-        const char *why = NULL;
-        enum fate allowed = fate_through(cascade, dependent, owner, &why);
-        if (allowed < fate) {
-            fate = allowed;
-            reason = why;
-        }
-    }
-    raise_fate(cascade, dependent, fate, from, reason);
+    if (is_held_at(cascade, dependent, FATE_STAYS, &reason))
+        raise_fate(cascade, dependent, FATE_STAYS, from, reason);
+    else if (is_held_at(cascade, dependent, FATE_AT_RISK, &reason))
+        raise_fate(cascade, dependent, FATE_AT_RISK, from, reason);
+    else
+        raise_fate(cascade, dependent, FATE_DELETED, from, NULL);
 }
 
 /* Kubernetes leaves a claim that is only mounted, but an operator may delete it. */

@@ -21,6 +21,8 @@ struct cascade_node {
     const char *reason;          /* NULL where its place in the tree says it all */
     struct cascade_node *parent; /* what decided its fate; NULL for where the deletion starts */
     struct cascade_nodes children;
+    /* For each fate, how many of its first owners are known to allow a worse one. */
+    size_t owners_past[FATE_DELETED];
     bool operated; /* it is a custom resource, or descends from one */
     /* Its DELETE names a propagation policy, which overrides an orphan finalizer. */
     bool has_explicit_policy;

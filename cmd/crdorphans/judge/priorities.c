@@ -90,6 +90,11 @@ struct stake finding_stake(const struct scan *scan, const struct finding *findin
     const struct object *object = owner_graph_find_ref(scan->graph, finding->object);
     if (!object || !(object->deleted_at || object_is_doomed(object)))
         return (struct stake){0};
+    /* What is at stake in a chain counts once, for its top. */
+    bool is_link = object->owners.count == 1 && object->dependents.count;
+    if (is_link && finding->type == &RESOURCE_TERMINATING &&
+        has_terminating_owner_of_its_kind(object))
+        return (struct stake){0};
     struct arena *scratch = arena_new();
     struct cascade cascade = cascade_from(scratch, scan->graph, object);
     struct stake stake = cascade_stake(&cascade);

@@ -6,6 +6,7 @@
 
 /* terminating.c */
 void check_terminating(const struct scan *scan, struct findings *findings);
+bool has_terminating_owner_of_its_kind(const struct object *resource);
 /* finalizers.c */
 void check_finalizers(const struct scan *scan, struct findings *findings);
 /* A workload that looks like the CRD's operator and is not stopped, or NULL. */

@@ -143,22 +143,58 @@ static void advise_in_terminating_namespace(const struct scan *scan, const struc
                           : "Its namespace is being deleted, so no rescue can bring it back.";
 }
 
+bool has_terminating_owner_of_its_kind(const struct object *resource)
+{
+    FOR_EACH (owner, &resource->owners)
+        if (owner->object && owner->object->kind == resource->kind && owner->object->deleted_at)
+            return true;
+    return false;
+}
+
+/*
+ * By UID, the terminating resource at the top of each chain of one kind. Its finding counts all
+ * that is below it, and to count that again for each link would take quadratic time.
+ */
+static struct map tops_of_chains(const struct scan *scan, const struct crd_entry *crd)
+{
+    struct map tops = {0};
+    FOR_EACH (top, scan_resources(scan, crd)) {
+        if (!(*top)->deleted_at || has_terminating_owner_of_its_kind(*top))
+            continue;
+        struct arena *scratch = arena_new();
+        struct cascade cascade = cascade_from(scratch, scan->graph, *top);
+        FOR_EACH (entry, &cascade.by_uid) {
+            const struct cascade_node *node = entry->value;
+            bool is_link = node->object->kind == (*top)->kind && node->children.count;
+            if (is_link && node->parent && node->fate == FATE_DELETED)
+                map_set(scan->arena, &tops, node->object->uid, *top);
+        }
+        arena_free(scratch);
+    }
+    return tops;
+}
+
+/* `top` is the resource whose finding counts what goes with this one, or is NULL. */
 static void add_terminating_resource(const struct scan *scan, const struct crd_entry *crd,
-                                     const struct object *object, const struct obstacles *obstacles,
-                                     struct findings *findings)
+                                     const struct object *object, const struct object *top,
+                                     const struct obstacles *obstacles, struct findings *findings)
 {
     struct arena *arena = scan->arena;
-    struct cascade cascade = cascade_from(arena, scan->graph, object);
+    struct cascade cascade = cascade_from(arena, scan->graph, top ? NULL : object);
     const char *age = scan_age(scan, object->deleted_at);
     struct object_ref ref = object_ref(arena, object);
     struct finding *finding;
-    if (takes_others(&cascade)) {
+    if (top || takes_others(&cascade)) {
         finding = finding_add(arena, findings, &RESOURCE_TERMINATING, ref,
                               "Unless you mean it to go, do not start the operator. This resource "
                               "has been terminating for %s: the operator would finish the "
                               "deletion, and this is what it would delete.",
                               age);
         losses_describe(arena, &cascade, &finding->details);
+        if (top)
+            VEC_ADD(arena, &finding->details,
+                    text_format(arena, "a part of what is counted for %s, which is terminating too",
+                                top->name));
     } else if (came_back_with_crd(object)) {
         finding =
             finding_add(arena, findings, &RESOURCE_TERMINATING, ref,
@@ -196,9 +232,11 @@ static void check_crd(const struct scan *scan, const struct crd_entry *crd,
         add_terminating_crd(scan, crd, &obstacles, findings);
         return;
     }
+    struct map tops = tops_of_chains(scan, crd);
     FOR_EACH (object, scan_resources(scan, crd))
         if ((*object)->deleted_at)
-            add_terminating_resource(scan, crd, *object, &obstacles, findings);
+            add_terminating_resource(scan, crd, *object, map_get(&tops, (*object)->uid), &obstacles,
+                                     findings);
 }
 
 void check_terminating(const struct scan *scan, struct findings *findings)

@@ -12,6 +12,9 @@ Test(terminating, is_an_error_only_if_something_else_would_go)
         {GOING_W, "resource-terminating:warning", "terminating for 1m. It owns nothing"},
         {GOING_W DATA, "resource-terminating:error", "(1Gi)|data at stake: ns/c|held by f"},
         {GOING_W DATA, "resource-terminating:error", "rescue ws.x.io -n ns --name w"},
+        {GOING_W "W/x: {owners: [W/w], metadata: {finalizers: [f], " DELETED_AT_NOON
+                 "}}, " CLAIM_WITH("Delete", "owners: [W/x]"),
+         "resource-terminating:error resource-terminating:error", "what is counted for w,"},
         {GOING_CRD, "crd-terminating:warning", "no resources left"},
         {GOING_CRD GOING_W, "crd-terminating:error", "Do not start the operator"},
         {W_CRD("metadata: {annotations: {kubectl-crdorphans.rescue: 1 b.json}}"),
