@@ -5,9 +5,9 @@
 #include "cmd/safedrain/report/output.h"
 
 struct drain_result *drain_run_on(struct run *run, struct client *client,
-                                     const struct drain_config *config,
-                                     const struct node_selection *nodes,
-                                     void (*work)(struct drain *drain))
+                                  const struct drain_config *config,
+                                  const struct node_selection *nodes,
+                                  void (*work)(struct drain *drain))
 {
     struct drain_result *result = drain_result_new(clock_now());
     struct drain drain = {

@@ -162,10 +162,10 @@ static void adopt(struct drain_plan *plan, const struct room *room)
     const char *hosts = strings_summary(arena, &room->hosts, NAMES_SHOWN);
     FOR_EACH (move, &plan->room->moves) {
         struct pod pod = room_moved_pod(move, move->from);
-        struct finding *finding =
-            finding_add(arena, &plan->findings, &ROOM_PLANNED, pod_ref(&pod),
-                        "It moves off %s first, to make room for %s. Meanwhile %s %s cordoned.",
-                        move->from, move->gives_way_to, hosts, room->hosts.count > 1 ? "are" : "is");
+        struct finding *finding = finding_add(
+            arena, &plan->findings, &ROOM_PLANNED, pod_ref(&pod),
+            "It moves off %s first, to make room for %s. Meanwhile %s %s cordoned.", move->from,
+            move->gives_way_to, hosts, room->hosts.count > 1 ? "are" : "is");
         finding->group_key = finding->message;
     }
 }

@@ -187,6 +187,7 @@ static const struct spare_pod *choose_pod(const struct spare_pods *pods, const s
                                           enum preference preference)
 {
     const struct spare_pod *best = NULL;
+    double best_size = 0;
     double most = 0;
     FOR_EACH (pod, pods) {
         double share = shortage_share(&shortage->missing, pod->requests);
@@ -195,8 +196,10 @@ static const struct spare_pod *choose_pod(const struct spare_pods *pods, const s
         double merit = preference == FEWEST_PODS ? share : 1;
         if (merit < most)
             continue;
-        if (merit > most || size_on(shortage->node, pod) < size_on(shortage->node, best)) {
+        double size = size_on(shortage->node, pod);
+        if (merit > most || size < best_size) {
             best = pod;
+            best_size = size;
             most = merit;
         }
     }

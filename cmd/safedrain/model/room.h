@@ -8,7 +8,7 @@
 
 struct room_move {
     const char *namespace, *name, *uid;
-    const char *from, *to; /* `to` is a forecast */
+    const char *from, *to;    /* `to` is a forecast */
     const char *gives_way_to; /* the pod that needs the room, as NAMESPACE/NAME */
     bool surges;
 };
@@ -20,7 +20,7 @@ struct room {
         VEC(struct room_move);
     } moves;
     struct strings unhelped; /* the UIDs of the drain's pods that lack room all the same */
-    bool is_begun; /* the moves have a plan of their own, which tells how they went */
+    bool is_begun;           /* the moves have a plan of their own, which tells how they went */
 };
 
 struct room *room_copy(struct arena *arena, const struct room *room);

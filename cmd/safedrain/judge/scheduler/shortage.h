@@ -10,7 +10,7 @@ struct shortage {
 };
 
 struct shortages {
-    VEC(struct shortage); /* the smallest first */
+    VEC(struct shortage);              /* the smallest first */
     const struct candidate *left_over; /* NULL if no candidate lacks only resources */
 };
 

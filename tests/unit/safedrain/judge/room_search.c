@@ -17,7 +17,7 @@
 #define RUNS(app, node, cpu) RUNS_WITH(app, node, "2", "2", "", CPU(cpu))
 /* big fits once x has gone from b to c. */
 #define X_WITH(replicas, ready, metadata, spec)                                                    \
-    NODES("8", "4") BIG RUNS_WITH("x", "b", replicas, ready, metadata, CPU("3") spec)
+    NODES("8", "4") BIG RUNS_WITH("x", "b", replicas, ready, metadata, CPU("3") spec "")
 #define X_BUDGET(allowed, needed)                                                                  \
     OBJECT("policy/v1", "PodDisruptionBudget", "guard", "spec: {selector: {matchLabels: {app: x}}}, status: " \
            "{disruptionsAllowed: " allowed ", currentHealthy: 2, desiredHealthy: " needed ", expectedPods: 2}")
