@@ -24,9 +24,9 @@ deploy_database() {
 
 # It takes 24 of 36 cpu. In each zone, one node has db, and small pods leave the other under 3 cpu.
 build_pool() {
-    local node
+    local place
     api DELETE "nodes/$NODE" >/dev/null
-    for node in b:x d:y f:z; do add_pool_node "${node%:*}" "${node#*:}"; done
+    for place in b:x d:y f:z; do add_pool_node "${place%:*}" "${place#*:}"; done
     deploy web 3 "$(requesting 1)"' | .spec.template.spec.topologySpreadConstraints = [{maxSkew: 1,
         topologyKey: "topology.kubernetes.io/zone", whenUnsatisfiable: "DoNotSchedule",
         labelSelector: .spec.selector}]'
@@ -36,7 +36,7 @@ build_pool() {
             {topologyKey: "kubernetes.io/hostname", labelSelector: .spec.selector}]'
     deploy worker 7 "$(requesting 1)"
     make_budget worker worker '{"maxUnavailable": 2}'
-    for node in a:x c:y e:z; do add_pool_node "${node%:*}" "${node#*:}"; done
+    for place in a:x c:y e:z; do add_pool_node "${place%:*}" "${place#*:}"; done
     deploy_database
     deploy admin 1 "$(requesting 500m)"
     make_budget admin admin '{"minAvailable": 1}'
@@ -78,7 +78,7 @@ fewest_serving() {
     prepare_roll
     spawn kubectl-safedrain -l "pool=$ID" --rolling --exec ./work --no-reboot --endpoint-wait=0 \
         --surge --make-room --wait-for-jobs
-    eventually -t 600 has_said "$NS/report"
+    eventually -t 600 has_said "to complete"
     local pod
     for pod in $(field 'pods?labelSelector=app=report' '.items[].metadata.name'); do
         steer "pods/$pod" state Succeeded

@@ -128,27 +128,54 @@ static bool place(struct packing *packing, const struct claimant *claimant,
     return best;
 }
 
-static bool fits_elsewhere(const struct cluster_nodes *cluster, const struct pod_info *pod)
+/* The room that is left for pods that give way. In a full cluster it rules most of them out. */
+struct pieces {
+    struct node_infos nodes;                    /* that are open, and can take one more pod */
+    int64_t largest[COUNT_OF(usual_resources)]; /* on any of them */
+};
+
+static struct pieces find_pieces(struct arena *arena, const struct cluster_nodes *cluster)
 {
+    struct pieces pieces = {0};
     FOR_EACH (each, &cluster->nodes) {
-        const struct node_info *node = *each;
-        bool fits = node != pod->node && !node->drained && !node->cordoned;
-        FOR_EACH (request, &pod->requests)
-            fits = fits && request->thousandths <= surely_free_on_node(node, request->resource);
-        if (fits)
-            return true;
+        struct node_info *node = *each;
+        if (node->drained || node->cordoned || !surely_free_on_node(node, "pods"))
+            continue;
+        VEC_ADD(arena, &pieces.nodes, node);
+        for (size_t i = 0; i < COUNT_OF(usual_resources); i++)
+            pieces.largest[i] =
+                MAX(pieces.largest[i], surely_free_on_node(node, usual_resources[i]));
     }
+    return pieces;
+}
+
+static bool has_room_for(const struct node_info *node, const struct pod_info *pod)
+{
+    FOR_EACH (request, &pod->requests)
+        if (request->thousandths > surely_free_on_node(node, request->resource))
+            return false;
+    return true;
+}
+
+static bool fits_elsewhere(const struct pieces *pieces, const struct pod_info *pod)
+{
+    for (size_t i = 0; i < COUNT_OF(usual_resources); i++)
+        if (resource_list_get(&pod->requests, usual_resources[i]) > pieces->largest[i])
+            return false;
+    FOR_EACH (node, &pieces->nodes)
+        if (*node != pod->node && has_room_for(*node, pod))
+            return true;
     return false;
 }
 
-static bool may_be_made_up(const struct packing *packing, const struct shortage *shortage)
+static bool may_be_made_up(struct arena *arena, const struct pieces *pieces,
+                           const struct shortage *shortage)
 {
     struct resource_list missing = shortage->missing;
     FOR_EACH (each, &shortage->node->pods) {
         const struct pod_info *pod = *each;
-        if (missing.count && labels_get(&pod->labels, HASH_LABEL) &&
-            fits_elsewhere(packing->cluster, pod))
-            missing = shortage_after(packing->arena, &missing, &pod->requests);
+        if (missing.count && fits_elsewhere(pieces, pod) && labels_get(&pod->labels, HASH_LABEL))
+            missing = shortage_after(arena, &missing, &pod->requests);
     }
     return !missing.count;
 }
@@ -162,12 +189,13 @@ static int smallest_first(const void *a, const void *b)
     return left->size > right->size ? 1 : text_compare(left->node->name, right->node->name);
 }
 
-static void keep_promising(const struct packing *packing, struct shortages *shortages)
+static void keep_promising(struct arena *arena, const struct pieces *pieces,
+                           struct shortages *shortages)
 {
     VEC_SORT(shortages, smallest_first);
     size_t kept = 0;
     for (size_t i = 0; i < MIN(shortages->count, (size_t)PLENTY_OF_NODES); i++)
-        if (kept < MOST_SHORTAGES && may_be_made_up(packing, &shortages->items[i]))
+        if (kept < MOST_SHORTAGES && may_be_made_up(arena, pieces, &shortages->items[i]))
             shortages->items[kept++] = shortages->items[i];
     shortages->count = kept;
 }
@@ -175,6 +203,9 @@ static void keep_promising(const struct packing *packing, struct shortages *shor
 struct shortages find_shortages(struct arena *arena, const struct cluster_nodes *cluster,
                                 const struct candidates *candidates)
 {
+    struct pieces pieces = find_pieces(arena, cluster);
+    if (!pieces.nodes.count)
+        return (struct shortages){0};
     struct packing packing = {
         .arena = arena,
         .cluster = cluster,
@@ -184,13 +215,14 @@ struct shortages find_shortages(struct arena *arena, const struct cluster_nodes 
         VEC(struct claimant);
     } queue = {0};
     FOR_EACH (candidate, candidates)
-        VEC_ADD(arena, &queue, claimant_for(&packing, *candidate));
+        if (!cluster_is_interrupted(cluster))
+            VEC_ADD(arena, &queue, claimant_for(&packing, *candidate));
     VEC_SORT(&queue, hardest_first);
     FOR_EACH (claimant, &queue) {
         struct shortages shortages = {.left_over = claimant->candidate};
         if (place(&packing, claimant, &shortages) || !shortages.count)
             continue;
-        keep_promising(&packing, &shortages);
+        keep_promising(arena, &pieces, &shortages);
         return shortages;
     }
     return (struct shortages){0};
