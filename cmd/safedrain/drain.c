@@ -81,7 +81,8 @@ static struct cluster_state *verify_nodes(struct drain *drain, bool is_last_pass
         return NULL;
     if (verify_has_unplanned_pods(drain, state, is_last_pass) && !drain_has_failed(drain))
         return state;
-    if (!volumes_await_detach(drain, state))
+    millis waited_since = clock_now();
+    if (!volumes_await_detach(drain, state) || !verify_replacements(drain, waited_since))
         return NULL;
     state = verify_list_again(drain);
     if (!state)

@@ -70,6 +70,22 @@ static void end(struct drain *drain, const struct roll *roll, struct pulse *puls
     }
 }
 
+/* A drain makes an autoscaler add nodes, and those may be as unpatched as the old ones were. */
+static void report_new_nodes(struct drain *drain, const struct roll *roll,
+                             const struct cluster_nodes *cluster)
+{
+    const struct selector *selector = &drain->selection->selector;
+    /* A run that only clears the marks of a finished roll no longer knows all its nodes. */
+    if (!selector->count || roll->was_finished)
+        return;
+    struct strings known = roll_node_names(drain->arena, &roll->nodes);
+    struct strings names = {0};
+    FOR_EACH (node, &cluster->nodes)
+        if (selector_matches(selector, &(*node)->labels) && !strings_contain(&known, (*node)->name))
+            VEC_ADD(drain->arena, &names, (*node)->name);
+    roll_report_latecomers(drain, &names);
+}
+
 /* Returns a sentence on them. */
 static const char *check_spreads(struct drain *drain, const struct roll *roll)
 {
@@ -79,6 +95,7 @@ static const char *check_spreads(struct drain *drain, const struct roll *roll)
     const char *failure = gather_spreads(drain, &survey);
     if (failure)
         return text_format(drain->arena, "Spreads were not checked: %s.", failure);
+    report_new_nodes(drain, roll, &survey.cluster);
     struct strings names = roll_node_names(drain->arena, &roll->nodes);
     struct findings findings = {0};
     check_spreads_even(&survey, &names, &findings);

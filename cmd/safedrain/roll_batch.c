@@ -152,6 +152,14 @@ static bool prepare_command(struct batch *batch, struct roll_node *node, const s
     return roll_advance(batch->drain, batch->roll, node, step);
 }
 
+/* While this run waited, its machine may have slept, and another run may have taken the roll. */
+static bool advance_if_ours(const struct batch *batch, struct roll_node *node, enum roll_step step)
+{
+    if (batch->pulse->is_lost || !pulse_renew(batch->pulse, &batch->nodes))
+        return false;
+    return roll_advance(batch->drain, batch->roll, node, step);
+}
+
 static bool end_command(const struct batch *batch, const struct node_command *command)
 {
     struct drain *drain = batch->drain;
@@ -159,13 +167,13 @@ static bool end_command(const struct batch *batch, const struct node_command *co
     bool may_be_reboot = drain->config->waits_for_reboot && process->exit_code == SSH_DISCONNECTED;
     if (!process->failure) {
         roll_allow_last_writes(drain);
-        return roll_advance(drain, batch->roll, command->node, STEP_RETURNING);
+        return advance_if_ours(batch, command->node, STEP_RETURNING);
     }
     /* ssh exits in the same way when it is interrupted. */
     if (signal_received())
         return false;
     if (may_be_reboot)
-        return roll_advance(drain, batch->roll, command->node, STEP_DISCONNECTED);
+        return advance_if_ours(batch, command->node, STEP_DISCONNECTED);
     command->node->turn = TURN_FAILED;
     roll_report_command_failure(drain, command->node,
                                 text_or(text_after(process->failure, "' "), process->failure));
@@ -208,6 +216,8 @@ static bool run_commands(struct batch *batch)
 static bool finish_node(const struct batch *batch, struct roll_node *node,
                         const struct awaited_node *awaited)
 {
+    if (!pulse_renew(batch->pulse, &batch->nodes))
+        return false;
     drain_say(batch->drain, "node/%s done", node->name);
     if (awaited->replacement) {
         node->replaces = node->name;
@@ -239,7 +249,7 @@ static bool await_node(const struct batch *batch, struct roll_node *node, millis
     bool was_no_reboot = !awaited.has_rebooted && !awaited.is_deleted && !signal_received();
     if (node->step == STEP_DISCONNECTED && was_no_reboot) {
         roll_report_command_failure(drain, node, "exited with 255, and no reboot followed");
-        roll_advance(drain, batch->roll, node, STEP_RUNNING);
+        advance_if_ours(batch, node, STEP_RUNNING);
     }
     return false;
 }
@@ -252,7 +262,7 @@ static bool await_nodes(const struct batch *batch)
     FOR_EACH (each, &batch->nodes) {
         struct roll_node *node = *each;
         bool is_returning = node->step == STEP_DISCONNECTED || node->step == STEP_RETURNING;
-        if (!is_returning || signal_received())
+        if (!is_returning || signal_received() || batch->pulse->is_lost)
             continue;
         if (!await_node(batch, node, deadline))
             is_well = false;
@@ -268,8 +278,6 @@ static bool take_turn(struct batch *batch)
     if (outcome != DRAIN_DONE)
         return outcome == DRAIN_BLOCKED;
     bool have_succeeded = run_commands(batch);
-    if (batch->pulse->is_lost)
-        return false;
     bool are_back = await_nodes(batch);
     return have_succeeded && are_back;
 }

@@ -1,4 +1,5 @@
-/* --rolling --dry-run: each turn is planned on the cluster as the turns before it would leave it. */
+/* --rolling --dry-run: each turn is planned on the cluster as the turns before it would leave it.
+ */
 #include "cmd/safedrain/gather/gather.h"
 #include "cmd/safedrain/gather/survey.h"
 #include "cmd/safedrain/judge/roll.h"
@@ -12,7 +13,8 @@ static void play_turn(struct drain *drain, struct survey *survey, struct drain_p
                       const struct roll_nodes *nodes)
 {
     struct strings names = roll_node_names(drain->arena, nodes);
-    drain_say(drain, "node/%s would be next:", strings_join(drain->arena, &names, ", node/"));
+    drain_say(drain, "node/%s would be next%s", strings_join(drain->arena, &names, ", node/"),
+              plan->pods.count ? ":" : ", with no pod to move.");
     summary_print_plan(drain, plan);
     drain_tell(drain, &plan->findings);
     struct drain_result result = {.arena = plan->arena};

@@ -19,6 +19,8 @@ void dry_run(struct drain *drain, const struct drain_plan *plan);
 
 /* loop.c: returns false if the whole drain must stop, which a pod that fails does not cause. */
 bool move_pods(struct drain *drain, struct drain_progress *progress);
+/* For a pass that has ended a while ago: waits again for each replacement that is lost since. */
+bool confirm_replacements(struct drain *drain, struct drain_progress *progress);
 
 /* owed_record.c: takes over what earlier runs still owe, and says so among the plan's findings. */
 void owed_record_read(struct drain *drain, struct drain_plan *plan);
@@ -32,6 +34,8 @@ bool owed_wait(struct drain *drain);
 
 /* verify.c: marks the nodes whose pods all ended well. */
 void verify_mark_clear(struct drain *drain);
+/* After the wait for volumes: a node is no longer clear if a replacement is lost. False to stop. */
+bool verify_replacements(struct drain *drain, millis waited_since);
 /* Lists the nodes' pods anew. NULL to stop, also if no node is clear. */
 struct cluster_state *verify_list_again(struct drain *drain);
 /* Whether `state` has pods that no plan covers. Pods that came back are reported. */

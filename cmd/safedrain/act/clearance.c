@@ -158,6 +158,8 @@ static void try_eviction(struct drain_loop *loop, struct pod_task *task)
 
 static void try_surge(struct drain_loop *loop, struct pod_task *task)
 {
+    if (loop->turn.now < task->retry_at)
+        return;
     if (is_cleared(loop, task, pacing_before_surge(loop->progress, task->pod, loop->turn.now)))
         start_surge(loop, task);
 }

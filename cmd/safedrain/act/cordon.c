@@ -37,16 +37,28 @@ static struct value *close_node(struct arena *arena, struct toggle *toggle)
 }
 
 /* A drain that is run again may give a reason that the first run did not. */
-static struct value *change_reason(struct arena *arena, struct toggle *toggle)
+static bool has_new_reason(const struct toggle *toggle, const struct cordon_mark *mark)
 {
     const struct drain_config *config = toggle->drain->config;
+    if (!config->reason || text_equal(mark->reason, config->reason))
+        return false;
+    return text_equal(mark->by, toggle->user) && text_equal(mark->roll, config->roll_id);
+}
+
+/* A reboot from before this drain must not satisfy the --wait-reboot that follows it. */
+static struct value *update_mark(struct arena *arena, struct toggle *toggle)
+{
     struct cordon_mark mark = cordon_mark_from(arena, toggle->node->object);
-    if (!config->reason || text_equal(mark.reason, config->reason))
+    const char *boot_id = value_text(toggle->node->object, "status.nodeInfo.bootID");
+    bool has_rebooted = mark.baseline.boot_id && !TEXT_IS(boot_id, "", mark.baseline.boot_id);
+    if (has_rebooted)
+        mark.baseline.boot_id = boot_id;
+    if (has_new_reason(toggle, &mark)) {
+        mark.reason = toggle->drain->config->reason;
+        toggle->mark = mark;
+    } else if (!has_rebooted) {
         return NULL;
-    if (!text_equal(mark.by, toggle->user) || !text_equal(mark.roll, config->roll_id))
-        return NULL;
-    mark.reason = config->reason;
-    toggle->mark = mark;
+    }
     return cordon_mark_patch(arena, &mark);
 }
 
@@ -70,7 +82,7 @@ static struct value *keep_closed(struct arena *arena, struct toggle *toggle)
         return NULL;
     if (cordon_mark_from(arena, toggle->node->object).room_for.count)
         return close_node(arena, toggle);
-    return change_reason(arena, toggle);
+    return update_mark(arena, toggle);
 }
 
 static struct value *open_node(struct arena *arena, struct toggle *toggle)

@@ -110,11 +110,25 @@ static struct value *claim_patch(struct arena *arena, const struct value *live, 
     return patch;
 }
 
+/* A new node may have taken the name of a deleted one, and never had the heartbeat. */
+static const char *uid_of(const struct roll *roll, const char *name)
+{
+    FOR_EACH (node, &roll->nodes)
+        if (text_equal((*node)->name, name))
+            return (*node)->uid;
+    return NULL;
+}
+
 static enum write_outcome write_heartbeat(struct pulse *pulse, const char *node, struct claim claim)
 {
     claim.pulse = pulse;
     struct edit edit = {
-        .name = node, .suffix = AS_HEARTBEAT, .change = claim_patch, .context = &claim};
+        .name = node,
+        .uid = uid_of(pulse->roll, node),
+        .suffix = AS_HEARTBEAT,
+        .change = claim_patch,
+        .context = &claim,
+    };
     enum write_outcome outcome = roll_edit_node(pulse->drain, &edit);
     if (!claim.is_taken)
         return outcome;
@@ -167,6 +181,8 @@ static bool renew(struct pulse *pulse, struct claim claim)
     claim.state = &pulse->heartbeat;
     if (pulse->roll->keeper)
         outcome = write_heartbeat(pulse, pulse->roll->keeper, claim);
+    if (outcome == WRITE_NODE_ABSENT)
+        pulse->roll->keeper = NULL;
     if (outcome == WRITE_FAILED || !move_if_in_danger(pulse, outcome == WRITE_DONE))
         return false;
     if (pulse->roll->keeper)

@@ -36,10 +36,8 @@ static void follow_pods(struct drain_loop *loop)
     watches_follow_pods(&loop->watches, scope);
 }
 
-static void start_watches(struct drain_loop *loop)
+static void follow_slices(struct drain_loop *loop)
 {
-    watches_start(&loop->watches, loop->drain);
-    follow_pods(loop);
     if (!loop->drain->config->endpoint_wait)
         return;
     struct strings namespaces = namespaces_of(loop->progress->plan);
@@ -59,10 +57,19 @@ static struct workload_task new_task(const struct drain *drain, struct workload_
     return task;
 }
 
-static void start_tasks(struct drain_loop *loop)
+static void open_loop(struct drain_loop *loop)
 {
+    loop->shown_at = clock_now();
+    loop->turn =
+        (struct turn){.now = loop->shown_at, .watches = &loop->watches, .scratch = arena_new()};
+    watches_start(&loop->watches, loop->drain);
+    follow_pods(loop);
     FOR_EACH (workload, &loop->progress->workloads)
         VEC_ADD(loop->drain->arena, &loop->workloads, new_task(loop->drain, *workload));
+}
+
+static void start_tasks(struct drain_loop *loop)
+{
     FOR_EACH (task, &loop->workloads)
         FOR_EACH (pod_task, &task->pods)
             pod_task_start(loop, pod_task);
@@ -253,23 +260,34 @@ static void revert_failed_surges(struct drain_loop *loop)
     }
 }
 
+static void close_loop(struct drain_loop *loop)
+{
+    progress_end();
+    drain_tell_delay(loop->drain, &loop->turn.news);
+    cancel_tasks(loop);
+    watches_stop(&loop->watches);
+    cluster_watch_stop(&loop->cluster);
+    withdrawal_restore_all(loop);
+    revert_failed_surges(loop);
+    arena_free(loop->turn.scratch);
+}
+
 bool move_pods(struct drain *drain, struct drain_progress *progress)
 {
-    struct drain_loop loop = {.drain = drain, .progress = progress, .shown_at = clock_now()};
-    loop.turn =
-        (struct turn){.now = loop.shown_at, .watches = &loop.watches, .scratch = arena_new()};
-    start_watches(&loop);
+    struct drain_loop loop = {.drain = drain, .progress = progress};
+    open_loop(&loop);
+    follow_slices(&loop);
     start_tasks(&loop);
-
     bool may_go_on = run_loop(&loop);
+    close_loop(&loop);
+    return may_go_on;
+}
 
-    progress_end();
-    drain_tell_delay(drain, &loop.turn.news);
-    cancel_tasks(&loop);
-    watches_stop(&loop.watches);
-    cluster_watch_stop(&loop.cluster);
-    withdrawal_restore_all(&loop);
-    revert_failed_surges(&loop);
-    arena_free(loop.turn.scratch);
+bool confirm_replacements(struct drain *drain, struct drain_progress *progress)
+{
+    struct drain_loop loop = {.phase = PHASE_MOVING, .drain = drain, .progress = progress};
+    open_loop(&loop);
+    bool may_go_on = run_loop(&loop);
+    close_loop(&loop);
     return may_go_on;
 }

@@ -40,6 +40,7 @@ struct pod_task {
     bool wants_review;
     bool is_reviewed;      /* for one turn */
     millis next_review_at; /* while it is held */
+    bool lacked_room;      /* at its last review */
     struct withdrawal withdrawal;
 
     millis overdue_since;
@@ -69,7 +70,8 @@ struct drain_loop {
     struct watches watches;
     size_t followed_keys; /* of progress->by_workload, when the watches of pods began */
     struct cluster_watch cluster;
-    struct map unpatchable; /* the namespaces in which pods/status may not be patched */
+    bool has_waited_for_room; /* for so long that every other drain has seen our records */
+    struct map unpatchable;   /* the namespaces in which pods/status may not be patched */
     struct {
         VEC(struct workload_task);
     } workloads;

@@ -43,7 +43,7 @@ static void add_checks(struct owed_loop *loop)
 {
     struct drain *drain = loop->drain;
     FOR_EACH (node, &drain->result->nodes) {
-        if (has_unfinished_pod(drain->result, node))
+        if (node->is_still_owed || has_unfinished_pod(drain->result, node))
             continue;
         FOR_EACH (owed, &node->owed) {
             struct owed_check check = {.node = node, .owed = owed, .last_starting_at = clock_now()};

@@ -4,6 +4,7 @@
 #include "cmd/safedrain/gather/review.h"
 #include "cmd/safedrain/judge/judge.h"
 #include "cmd/safedrain/judge/replicas.h"
+#include "cmd/safedrain/model/codes.h"
 #include "cmd/safedrain/report/output.h"
 
 /* From its first read on. That is about as long as a review of all its pods would take. */
@@ -11,6 +12,8 @@
 /* Between the reviews of a pod that is held. The pause grows with the hold. */
 #define SHORTEST_PAUSE (SECOND / 4)
 #define LONGEST_PAUSE (5 * SECOND)
+/* By then another drain has acted on any review that it made before it saw our record. */
+#define RIGHT_OF_WAY_AFTER (3 * SECOND)
 
 void review_trust_plan(struct drain_loop *loop)
 {
@@ -54,6 +57,8 @@ static struct drain_plan *judge_again(struct drain_loop *loop, struct cluster_st
     review_add_own_debts(state, loop->progress);
     cluster_watch_add_pods(&loop->cluster, state);
     review_mark_leaving(state, loop->progress);
+    if (loop->has_waited_for_room)
+        review_take_right_of_way(state);
     /* A Job's pod comes up for review only once it has had its time. */
     struct drain_config *config = NEW(state->arena, struct drain_config);
     *config = *loop->drain->config;
@@ -70,12 +75,19 @@ static void conclude(struct drain_loop *loop, struct pod_task *task,
     const struct read_result *failure = review_failure(facts, pod->plan->pod->namespace);
     task->next_review_at = now + MIN(SHORTEST_PAUSE + held_for / 4, LONGEST_PAUSE);
     const struct pod_plan *fresh = map_get(&review->by_uid, pod->plan->pod->uid);
+    bool lacks_room = pod->refusal && pod->refusal->type == &NO_ROOM;
+    /* Room looks free for a moment between another drain's eviction and its replacement. */
+    bool has_just_found_room = task->lacked_room && !pod->refusal;
+    task->lacked_room = lacks_room;
+    if (lacks_room && held_for >= RIGHT_OF_WAY_AFTER)
+        loop->has_waited_for_room = true;
+
     if (failure)
         review_hold_unread(loop->progress, pod, failure);
-    else if (fresh && review_is_current(fresh->pod, pod->live))
+    else if (fresh && review_is_current(fresh->pod, pod->live) && !has_just_found_room)
         task->is_reviewed = true;
     else
-        task->retry_at = task->next_review_at; /* It has changed or gone meanwhile. */
+        task->retry_at = task->next_review_at; /* It is reviewed again first. */
 }
 
 /* A verdict that rests on a failed read must change nothing. */

@@ -5,7 +5,9 @@
 #include "common/base/log.h"
 #include "common/base/signals.h"
 
+#include <signal.h>
 #include <string.h>
+#include <unistd.h>
 
 #define GRACE_AFTER_SIGNAL (5 * SECOND)
 /* A progress bar may never end its line. */
@@ -54,6 +56,12 @@ static void follow(const struct drain *drain, struct node_commands *commands,
     show_lines(drain, command->node->name, &command->process.complaints, !command->child);
 }
 
+/* Ctrl-C goes to the command too, and programs such as terraform abort at a second one. */
+static bool came_from_terminal(int signal)
+{
+    return signal == SIGINT && tcgetpgrp(STDIN_FILENO) == getpgrp();
+}
+
 /* Returns whether to wait any longer. A patch that is killed halfway can wreck a machine. */
 static bool heed_signal(struct node_commands *commands)
 {
@@ -62,7 +70,7 @@ static bool heed_signal(struct node_commands *commands)
     if (!commands->signalled_at) {
         commands->signalled_at = clock_now();
         FOR_EACH (command, commands)
-            if ((*command)->child)
+            if ((*command)->child && !came_from_terminal(signal_received()))
                 child_signal((*command)->child, signal_received());
     }
     if (clock_now() < commands->signalled_at + GRACE_AFTER_SIGNAL)

@@ -7,6 +7,8 @@
 
 /* When one node runs out of time, the other nodes must still be verified. */
 #define OVERTIME (SECOND / 2)
+/* A look at the replacements stands for this long, so a drain that never waits looks only once. */
+#define LOOK_IS_FRESH_FOR SECOND
 
 static void mark_not_clear(const struct drain_result *result, const char *name)
 {
@@ -23,15 +25,50 @@ struct cluster_state *verify_list_again(struct drain *drain)
     return gather_node_pods(drain);
 }
 
-void verify_mark_clear(struct drain *drain)
+static void mark_unfinished(const struct drain_result *result)
 {
-    struct drain_result *result = drain->result;
     FOR_EACH (node, &result->nodes)
-        node->is_clear = !node->is_still_owed;
+        if (node->is_still_owed)
+            node->is_clear = false;
     FOR_EACH (pass, &result->passes)
         FOR_EACH (pod, &(*pass)->pods)
             if ((*pod)->stage != STAGE_DONE || planned_workload(*pass, *pod)->stopped)
                 mark_not_clear(result, (*pod)->plan->pod->node);
+}
+
+void verify_mark_clear(struct drain *drain)
+{
+    FOR_EACH (node, &drain->result->nodes)
+        node->is_clear = true;
+    mark_unfinished(drain->result);
+}
+
+static bool needs_another_look(const struct drain *drain, millis looked_at)
+{
+    millis now = clock_now();
+    if (!drain_has_clear_node(drain->result) || now >= drain->deadline)
+        return false;
+    return now - looked_at > LOOK_IS_FRESH_FOR;
+}
+
+/* NEVER if the pass has no replacement. */
+static millis last_look_at(const struct drain_progress *pass)
+{
+    FOR_EACH (pod, &pass->pods)
+        if (action_is_awaited((*pod)->action))
+            return planned_workload(pass, *pod)->counted_at;
+    return NEVER;
+}
+
+bool verify_replacements(struct drain *drain, millis waited_since)
+{
+    if (needs_another_look(drain, waited_since) && !owed_wait(drain))
+        return false;
+    FOR_EACH (pass, &drain->result->passes)
+        if (needs_another_look(drain, last_look_at(*pass)) && !confirm_replacements(drain, *pass))
+            return false;
+    mark_unfinished(drain->result);
+    return true;
 }
 
 static bool is_planned(const struct drain_result *result, const struct pod *pod)

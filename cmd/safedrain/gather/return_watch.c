@@ -74,9 +74,10 @@ static void load_once(struct arena *scratch, struct return_watch *watch,
     load_object(&loader, query);
 }
 
-struct cluster_state *return_watch_state(struct arena *arena, struct return_watch *watch)
+static void load_volumes(struct arena *arena, struct return_watch *watch,
+                         const struct watch_cache *pods)
 {
-    FOR_EACH (entry, &watch->unscheduled->objects) {
+    FOR_EACH (entry, &pods->objects) {
         const struct unready_pod *pod = entry->value;
         const char *namespace = pod->pod->namespace;
         FOR_EACH (claim, &pod->claims) {
@@ -85,9 +86,15 @@ struct cluster_state *return_watch_state(struct arena *arena, struct return_watc
                       cluster_state_volume_name(watch->volumes, namespace, *claim));
         }
     }
+}
+
+struct cluster_state *return_watch_state(struct arena *arena, struct return_watch *watch)
+{
+    load_volumes(arena, watch, watch->unscheduled);
+    load_volumes(arena, watch, watch->own_pods);
     struct cluster_state *state = cluster_state_new(arena, clock_wall());
     state->snapshot.results = watch->volumes->snapshot.results;
-    if (watch->unscheduled->objects.count)
+    if (watch->unscheduled->objects.count || watch->own_pods->objects.count)
         FOR_EACH (entry, &watch->nodes->objects)
             cluster_nodes_add_node(&state->cluster, entry->value);
     return state;

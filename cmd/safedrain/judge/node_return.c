@@ -63,9 +63,14 @@ static bool suits_another_node(const struct returning_node *node,
     return false;
 }
 
+static bool came_after_cordon(const struct returning_node *node, const struct unready_pod *pod)
+{
+    return pod->created_at + CLOCK_SKEW >= node->baseline->at;
+}
+
 bool pod_lost_its_node(const struct returning_node *node, const struct unready_pod *pod)
 {
-    return text_is_empty(pod->pod->node) && pod->created_at + CLOCK_SKEW >= node->baseline->at;
+    return text_is_empty(pod->pod->node) && came_after_cordon(node, pod);
 }
 
 static enum expectation expect_of_unscheduled(struct arena *arena,
@@ -79,6 +84,15 @@ static enum expectation expect_of_unscheduled(struct arena *arena,
     if (!pod_lost_its_node(node, pod) && !constraints_name_a_machine(&constraints))
         return EXPECT_NOTHING;
     return suits_another_node(node, &constraints) ? EXPECT_PERHAPS : EXPECT_READY;
+}
+
+/* An earlier run may have seen it without a node, and this run has not. */
+static bool has_only_this_node(struct arena *arena, const struct returning_node *node,
+                               const struct unready_pod *pod)
+{
+    struct pod_constraints constraints = with_volumes(arena, node->state, pod);
+    constraints.node_name = NULL;
+    return came_after_cordon(node, pod) && !suits_another_node(node, &constraints);
 }
 
 enum expectation expect_of_pod(struct arena *arena, const struct returning_node *node,
@@ -95,5 +109,7 @@ enum expectation expect_of_pod(struct arena *arena, const struct returning_node 
         return expect_of_unscheduled(arena, node, pod);
     if (is_daemon || pod->is_tied || behavior == OWNER_BELONGS_TO_NODE)
         return EXPECT_READY;
-    return map_has(node->homeless, pod->key) ? EXPECT_READY : EXPECT_NOTHING;
+    if (map_has(node->homeless, pod->key))
+        return EXPECT_READY;
+    return has_only_this_node(arena, node, pod) ? EXPECT_READY : EXPECT_NOTHING;
 }

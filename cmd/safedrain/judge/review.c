@@ -33,6 +33,25 @@ void review_add_own_debts(struct cluster_state *state, const struct drain_progre
     }
 }
 
+static bool gives_way(const struct cluster_state *state, const struct owed_pod *owed)
+{
+    if (!owed->drain || owed->pod->deleted_at || text_is_empty(owed->pod->node))
+        return false;
+    FOR_EACH (node_pod, &state->node_pods)
+        if (text_compare(owed->pod->node, node_pod->pod->node) < 0)
+            return false;
+    return true;
+}
+
+void review_take_right_of_way(struct cluster_state *state)
+{
+    size_t kept = 0;
+    FOR_EACH (owed, &state->owed_pods)
+        if (!gives_way(state, owed))
+            state->owed_pods.items[kept++] = *owed;
+    state->owed_pods.count = kept;
+}
+
 void review_mark_leaving(struct cluster_state *state, const struct drain_progress *progress)
 {
     FOR_EACH (each, &progress->pods) {

@@ -12,6 +12,11 @@
  * the replacements that this drain has yet to get as room that is taken.
  */
 void review_add_own_debts(struct cluster_state *state, const struct drain_progress *progress);
+/*
+ * Two drains that need the same room would hold each other for ever. So the node whose name sorts
+ * first goes first: this forgets the pods that still run on later nodes, whose drains count ours.
+ */
+void review_take_right_of_way(struct cluster_state *state);
 /* And once `state` has the cluster's pods: marks those that this drain is still to move. */
 void review_mark_leaving(struct cluster_state *state, const struct drain_progress *progress);
 

@@ -129,8 +129,10 @@ static void report_unfinished(const struct roll *roll, const char *node, struct 
         "%zu done). Nothing was changed.",
         text_or(roll->mark.by, "an unknown user"), timestamp_format(arena, roll->mark.started_at),
         roll_count_done(roll), roll->nodes.count);
-    finding->advice =
-        text_format(arena, "Finish that roll first, with its own flags: %s --rolling", command);
+    /* No command is offered: without its --exec, the roll would call unpatched nodes done. */
+    finding->advice = text_format(
+        arena, "Finish that roll first, by running its own command again. It selects %s.",
+        text_or(selection.labels, strings_join(arena, &selection.names, ", ")));
     finding->accept = (struct acceptance){
         .damage = "it is forgotten which of its nodes are done",
         .command = text_format(arena, "%s --rolling --undo", command),
@@ -170,8 +172,7 @@ static void add_selected_node(struct roll *roll, struct map *others, const struc
     if (id && text_equal(id, roll->mark.id))
         return;
     if (roll->is_resumed) {
-        /* A finished roll may have been killed while it removed its marks. */
-        if (roll_count_done(roll) < roll->nodes.count)
+        if (!roll->was_finished)
             VEC_ADD(roll->arena, &roll->latecomers, name);
         return;
     }
@@ -204,6 +205,7 @@ struct roll *roll_for_selection(struct arena *arena, const struct values *nodes,
         report_running(roll, wall, findings);
     /* A run that was killed while it marked its nodes has not fixed the set yet. */
     roll->is_resumed = roll_has_progress(roll);
+    roll->was_finished = roll->is_resumed && roll_count_done(roll) == roll->nodes.count;
     if (!roll->mark.id)
         roll->mark.started_at = wall;
     FOR_EACH (node, nodes)

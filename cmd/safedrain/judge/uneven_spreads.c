@@ -8,7 +8,17 @@
 struct spread_workload {
     struct object_ref ref;
     struct pod_constraints constraints;
+    bool has_data;
 };
+
+/* A restart would bring such a pod back to its volume, or lose its emptyDir. */
+static bool has_data(const struct value *pod)
+{
+    FOR_EACH_ITEM (volume, value_at(pod, "spec.volumes"))
+        if (value_get(volume, "persistentVolumeClaim") || value_get(volume, "emptyDir"))
+            return true;
+    return false;
+}
 
 void spread_survey_add_pod(struct spread_survey *survey, const struct value *object)
 {
@@ -21,8 +31,11 @@ void spread_survey_add_pod(struct spread_survey *survey, const struct value *obj
     if (pod->workload_key && pod_is_active(pod) &&
         !map_has(&survey->workloads, pod->workload_key)) {
         struct spread_workload *workload = NEW(arena, struct spread_workload);
-        *workload = (struct spread_workload){object_ref_copy(arena, pod_workload_ref(pod)),
-                                             constraints_from(arena, object)};
+        *workload = (struct spread_workload){
+            .ref = object_ref_copy(arena, pod_workload_ref(pod)),
+            .constraints = constraints_from(arena, object),
+            .has_data = has_data(object),
+        };
         workload->constraints.node_name = NULL;
         constraints_add_spreads(arena, &workload->constraints, object, "ScheduleAnyway");
         map_set(arena, &survey->workloads, text_copy(arena, pod->workload_key), workload);
@@ -50,7 +63,7 @@ static void report_uneven(struct arena *arena, const struct spread_workload *wor
                     "It has %s in %s and %" PRId64 " in the emptiest domain, which breaks %s.",
                     text_count(arena, (size_t)most, "pod"), domain, skew->least, skew->rule);
     finding->stays_warning = true;
-    if (TEXT_IS(workload->ref.kind, "Deployment", "StatefulSet")) {
+    if (!workload->has_data && TEXT_IS(workload->ref.kind, "Deployment", "StatefulSet")) {
         finding->advice = "The scheduler never moves a running pod. A restart places them anew:";
         finding->command = object_ref_command(arena, "rollout restart", workload->ref);
     }

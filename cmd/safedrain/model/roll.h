@@ -33,6 +33,7 @@ struct roll {
     struct roll_mark mark; /* what all its marks share; `id` is NULL until a new roll is named */
     struct roll_nodes nodes;
     bool is_resumed;
+    bool was_finished;         /* by an earlier run, which was killed while it removed the marks */
     struct strings latecomers; /* selected nodes that came after its start */
 
     struct heartbeat heartbeat;   /* as it was first read; zeroed if there was none */

@@ -23,7 +23,8 @@ void report_node_not_back(struct arena *arena, struct findings *findings, const 
         return;
     }
     finding->advice = "Look at the machine, and then run the same command again. For a slow "
-                      "reboot, give a longer --timeout.";
+                      "reboot, give a longer --timeout. If it needed no reboot, give --no-reboot "
+                      "in place of --wait-reboot.";
     finding->command = object_ref_command(arena, "describe", finding->object);
 }
 

@@ -22,14 +22,14 @@ enum outcome {
 
 /* The worst come last, where a terminal shows them. */
 static const struct {
-    const char *name, *label;
+    const char *name, *label, *dry_label;
     enum colour colour;
 } outcomes[] = {
-    [OUTCOME_DONE] = {"done", "Done", GREEN},
-    [OUTCOME_PENDING] = {"pending", "Not started", PLAIN},
-    [OUTCOME_SKIPPED] = {"skipped", "Skipped", YELLOW},
-    [OUTCOME_UNFINISHED] = {"unfinished", "Unfinished", RED},
-    [OUTCOME_FAILED] = {"failed", "Failed", RED},
+    [OUTCOME_DONE] = {"done", "Done", "Would be done", GREEN},
+    [OUTCOME_PENDING] = {"pending", "Not started", "Not forecast", PLAIN},
+    [OUTCOME_SKIPPED] = {"skipped", "Skipped", "Would be skipped", YELLOW},
+    [OUTCOME_UNFINISHED] = {"unfinished", "Unfinished", "Would stay unfinished", RED},
+    [OUTCOME_FAILED] = {"failed", "Failed", "Would fail", RED},
 };
 
 static enum outcome outcome_of(const struct roll_node *node)
@@ -43,16 +43,22 @@ static enum outcome outcome_of(const struct roll_node *node)
     return node->blockers.count ? OUTCOME_SKIPPED : OUTCOME_PENDING;
 }
 
-void roll_print_start(struct drain *drain, const struct roll *roll)
+void roll_report_latecomers(struct drain *drain, const struct strings *names)
 {
     struct arena *arena = drain->arena;
     struct findings findings = {0};
-    FOR_EACH (name, &roll->latecomers) {
+    FOR_EACH (name, names) {
         struct finding *finding = finding_add(
             arena, &findings, &NODE_NOT_IN_ROLL, resource_ref(arena, &NODES, NULL, *name),
             "It came after the roll began, so the roll leaves it alone.");
         finding->group_key = finding->message;
     }
+    drain_tell(drain, &findings);
+}
+
+void roll_print_start(struct drain *drain, const struct roll *roll)
+{
+    struct arena *arena = drain->arena;
     if (roll->is_resumed && drain_is_talkative(drain))
         print_wrapped(stderr, BOLD, 0, terminal_columns(stderr),
                       text_format(arena, "Resuming the roll that %s began at %s: %zu of %s done.",
@@ -60,7 +66,7 @@ void roll_print_start(struct drain *drain, const struct roll *roll)
                                   timestamp_format(arena, roll->mark.started_at),
                                   roll_count_done(roll),
                                   text_count(arena, roll->nodes.count, "node")));
-    drain_tell(drain, &findings);
+    roll_report_latecomers(drain, &roll->latecomers);
 }
 
 static bool is_in(const struct roll_nodes *batch, const struct roll_node *node)
@@ -160,6 +166,19 @@ static const char *describe_node(struct arena *arena, const struct roll_node *no
     return node->name;
 }
 
+static const char *describe_roll(const struct drain *drain, const struct roll *roll,
+                                 const char *spreads)
+{
+    struct arena *arena = drain->arena;
+    const char *count = text_format(arena, "%zu of %s", roll_count_done(roll),
+                                    text_count(arena, roll->nodes.count, "node"));
+    if (drain->config->is_dry)
+        return text_format(arena, "Would roll %s. Nothing was changed.", count);
+    const char *time = duration_format(arena, clock_now() - drain->result->started_at);
+    const char *rolled = text_format(arena, "Rolled %s, after %s.", count, time);
+    return spreads ? text_format(arena, "%s %s", rolled, spreads) : rolled;
+}
+
 static void print_lists(const struct drain *drain, const struct roll *roll, const char *spreads)
 {
     struct arena *arena = drain->arena;
@@ -167,17 +186,16 @@ static void print_lists(const struct drain *drain, const struct roll *roll, cons
     struct strings names[OUTCOME_COUNT] = {0};
     FOR_EACH (node, &roll->nodes)
         VEC_ADD(arena, &names[outcome_of(*node)], describe_node(arena, *node));
-    report_conclude(
-        report, BOLD,
-        text_format(
-            arena, "%s %zu of %s, after %s. %s", drain->config->is_dry ? "Would roll" : "Rolled",
-            names[OUTCOME_DONE].count, text_count(arena, roll->nodes.count, "node"),
-            duration_format(arena, clock_now() - drain->result->started_at), text_or(spreads, "")));
-    for (enum outcome outcome = OUTCOME_DONE; outcome < OUTCOME_COUNT; outcome++)
-        if (names[outcome].count)
-            report_conclude(report, outcomes[outcome].colour,
-                            text_format(arena, "%s: %s", outcomes[outcome].label,
-                                        strings_summary(arena, &names[outcome], NODES_SHOWN)));
+    report_conclude(report, BOLD, describe_roll(drain, roll, spreads));
+    for (enum outcome outcome = OUTCOME_DONE; outcome < OUTCOME_COUNT; outcome++) {
+        if (!names[outcome].count)
+            continue;
+        const char *label =
+            drain->config->is_dry ? outcomes[outcome].dry_label : outcomes[outcome].label;
+        const char *list = strings_summary(arena, &names[outcome], NODES_SHOWN);
+        report_conclude(report, outcomes[outcome].colour,
+                        text_format(arena, "%s: %s", label, list));
+    }
 }
 
 static void report_unfinished(struct drain *drain, const struct roll *roll)

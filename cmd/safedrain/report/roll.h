@@ -4,6 +4,7 @@
 #include "cmd/safedrain/gather/drain.h"
 #include "cmd/safedrain/model/roll.h"
 
+void roll_report_latecomers(struct drain *drain, const struct strings *names);
 void roll_print_start(struct drain *drain, const struct roll *roll);
 /* A terminal gets a row for each node, and a log a line for each node of `batch`. */
 void roll_show(const struct roll *roll, const struct roll_nodes *batch, const char *activity);

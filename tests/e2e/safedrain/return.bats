@@ -18,8 +18,11 @@ load roll
     deploy pinned 1 ".spec.template.spec.nodeSelector[\"kubernetes.io/hostname\"] = \"$NODE\""
     add_spare
     make_pod hopeless "$(requesting 100) | .spec.nodeSelector.pool = \"none\""
-    set_boot_id "$NODE" first
+    set_boot_id "$NODE" old
     drain --allow pod-pinned
+    # A reboot from before the latest drain does not count.
+    set_boot_id "$NODE" first
+    drain
     assert_drained
     steer "nodes/$NODE" start never
 

@@ -108,6 +108,46 @@ resume_drain() { steer "nodes/$SPARE" start; }
     assert_told pod-not-recreated error pod/late
 }
 
+@test "a replacement that fails while a volume detaches is awaited again" {
+    local attachments=/apis/storage.k8s.io/v1/volumeattachments
+    create "$attachments" '{"metadata": {"name": "'"$ID"'"}, "spec": {"nodeName": "'"$NODE"'",
+        "attacher": "disk.example.com", "source": {"persistentVolumeName": "'"$ID"'"}}}'
+    deploy_set db
+    add_spare
+    start_drain
+    eventually has_said "to detach"
+    steer pods/db-0 state CrashLoopBackOff
+    eventually has_condition pods/db-0 Ready False
+    sleep 1 # For this long, the drain trusts its last look.
+    api DELETE "$attachments/$ID" >/dev/null
+    eventually has_said CrashLoopBackOff
+    refute has_said "node/$NODE drained"
+    steer pods/db-0 state Running
+    finish
+    assert_drained
+}
+
+@test "of two drains that need the same room, the first by name gets it" {
+    deploy_set one 1 "$(requesting 5)"
+    make_node "$THIRD"
+    deploy_set two 1 "$(requesting 5)"
+    make_budget one one '{"minAvailable": 1}'
+    make_budget two two '{"minAvailable": 1}'
+    add_spare
+    make_node "$ID-d"
+    spawn kubectl-safedrain "$THIRD"
+    eventually has_said "waits for its budget"
+    start_drain
+    eventually has_said "waits for its budget"
+
+    set_cordon true "$ID-d"
+    api DELETE poddisruptionbudgets >/dev/null
+    finish
+    assert_drained
+    runs_on one "$SPARE"
+    runs_on two "$THIRD"
+}
+
 @test "the room that another drain is owed counts as taken" {
     deploy_set two 1 "$(requesting 5)"
     make_node "$THIRD"

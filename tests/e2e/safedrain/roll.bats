@@ -8,6 +8,9 @@ load roll
     deploy web 2
     add_spare
     echo 'kubectl get pods --field-selector "spec.nodeName=$NODE" -o name >>found; echo "it is patched"' >hook
+    roll --no-reboot --dry-run
+    assert_stdout "node/$NODE would be next:"
+    assert_stderr "Would roll 2 of 2 nodes. Nothing was changed." "Would be done: $NODE, $SPARE"
     roll --no-reboot
     assert_status 0
     has_worked_on a b
@@ -139,10 +142,29 @@ load roll
     is_open
 }
 
+@test "a run that wakes up after another has taken its roll lifts no cordon" {
+    add_spare
+    echo 'until [ -f wake ]; do sleep 0.1; done' >hook
+    start_roll --no-reboot
+    eventually has_worked_on a
+    kill -STOP "$SPAWNED"
+    age_heartbeat
+    capture kubectl-safedrain -l "pool=$ID" --rolling --exec false --no-reboot
+    assert_told command-failed error "$NODE"
+
+    touch wake
+    kill -CONT "$SPAWNED"
+    finish
+    assert_status 1
+    assert_told roll-running error "Another run"
+    is_cordoned
+}
+
 @test "a node that the command deletes is done once a new node is Ready, also after a kill" {
     deploy web
     add_spare
     echo '[ "$NODE" != "$ID-a" ] || kubectl delete node "$NODE"' >hook
+    echo '[ "$NODE" != "$ID-b" ] || until [ -f go ]; do sleep 0.1; done' >>hook
     start_roll --no-reboot
     eventually has_said "has been deleted"
     kill -KILL "$SPAWNED"
@@ -157,8 +179,12 @@ load roll
     eventually has_said "has been deleted"
     has_worked_on a
     make_node "$THIRD"
+    eventually has_worked_on a b
+    make_node "$ID-d"
+    touch go
     finish
     assert_status 0
+    assert_told node-not-in-roll note "$ID-d"
     assert_stderr "$THIRD (in place of $NODE)"
     has_worked_on a b
     runs_on web "$THIRD"

@@ -52,6 +52,8 @@ Test(node_return, only_pods_that_depend_on_the_node_are_awaited)
         {"it lacks room", UNREADY(OF("ReplicaSet", "web"), "''", ""), EXPECT_NOTHING, EXPECT_PERHAPS},
         {"it has lacked room for a long time", OLD(""), EXPECT_NOTHING, EXPECT_NOTHING},
         {"it had no node, and has landed", UNREADY(OF("ReplicaSet", "homeless"), "a", ""), EXPECT_NOTHING, EXPECT_READY},
+        {"it landed on its only node in an earlier run", UNREADY(OF("ReplicaSet", "web"), "a", ONLY_ON("a")), EXPECT_NOTHING, EXPECT_READY},
+        {"likewise by its volume", UNREADY(OF("StatefulSet", "db"), "a", MOUNT), EXPECT_NOTHING, EXPECT_READY},
         {"it has landed by chance", UNREADY(OF("ReplicaSet", "web"), "a", ""), EXPECT_NOTHING, EXPECT_NOTHING},
         {"a Job's", UNREADY(OWNER("batch/v1", "Job", "j", "true"), "''", ONLY_ON("a")), EXPECT_NOTHING, EXPECT_NOTHING},
     };

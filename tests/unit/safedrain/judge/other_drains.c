@@ -1,3 +1,4 @@
+#include "cmd/safedrain/judge/review.h"
 #include "tests/unit/safedrain/fixtures.h"
 
 #define RECORD                                                                                     \
@@ -34,4 +35,27 @@ Test(other_drains, one_that_wants_other_nodes_is_not_mentioned)
     const char *cluster = DRAINING NODE("c", "1", "pool: db", "")
         DB("db-0", "other", "nodeSelector: {pool: db}, " CPU("1"));
     expect_text("findings", messages_of(plan_of(cluster, NULL)), "");
+}
+
+Test(other_drains, only_a_pod_that_still_runs_on_a_later_node_gives_way)
+{
+    static const struct {
+        struct pod theirs;
+        size_t still_counted;
+    } cases[] = {
+        {{.name = "on a later node", .node = "c"}, 0},
+        {{.name = "on an earlier node", .node = "a"}, 1},
+        {{.name = "evicted", .node = "c", .deleted_at = 1}, 1},
+        {{.name = "a replacement"}, 1},
+    };
+    FOR_EACH_IN (row, cases) {
+        struct cluster_state *state = cluster_state_new(scratch(), 0);
+        struct other_drain other = {0};
+        cluster_state_add_node_pod(state, parse(POD("ours", "b", "", ""))->first);
+        VEC_ADD(scratch(), &state->owed_pods,
+                (struct owed_pod){.pod = &row->theirs, .drain = &other});
+        review_take_right_of_way(state);
+        expect_number(row->theirs.name, (int64_t)state->owed_pods.count,
+                      (int64_t)row->still_counted);
+    }
 }

@@ -8,17 +8,21 @@
 #define SOFT(name, node) REPLICA("web", name, node, SPREAD("ScheduleAnyway"))
 #define ZONES NODE("a", "8", "zone: a", "") NODE("b", "8", "zone: b", "")
 #define TAINTED NODE("c", "8", "zone: c", "taints: [{key: gpu, effect: NoSchedule}]")
+#define SCRATCH(name)                                                                              \
+    REPLICA("web", name, "b", "volumes: [{emptyDir: {}}], " SPREAD("DoNotSchedule"))
 #define ON_B(name) REPLICA("web", name, "b", "nodeSelector: {zone: b}, " SPREAD("DoNotSchedule"))
 
 Test(uneven_spreads, a_workload_is_reported_once_if_it_is_past_its_skew)
 {
     static const struct {
         const char *name, *cluster, *reported;
+        bool is_restarted;
     } cases[] = {
         {"even", ZONES HARD("p", "a") HARD("q", "b"), NULL},
         {"within its skew", ZONES HARD("p", "a") HARD("q", "b") HARD("r", "b"), NULL},
-        {"hard", ZONES HARD("p", "b") HARD("q", "b"), "deployment/web -n ns"},
-        {"soft", ZONES SOFT("p", "b") SOFT("q", "b"), "deployment/web -n ns"},
+        {"hard", ZONES HARD("p", "b") HARD("q", "b"), "deployment/web -n ns", true},
+        {"soft", ZONES SOFT("p", "b") SOFT("q", "b"), "deployment/web -n ns", true},
+        {"a restart would lose data", ZONES SCRATCH("p") SCRATCH("q"), "deployment/web -n ns"},
         {"a zone that it cannot use",
          ZONES TAINTED SOFT("p", "a") SOFT("q", "a") SOFT("r", "b") SOFT("s", "b"), NULL},
         {"it does not run on the rolled node", ZONES ON_B("p") ON_B("q"), NULL},
@@ -38,5 +42,6 @@ Test(uneven_spreads, a_workload_is_reported_once_if_it_is_past_its_skew)
         expect_text(row->name,
                     findings.count ? object_ref_format(scratch(), findings.items[0].object) : NULL,
                     row->reported);
+        expect_number(row->name, findings.count && findings.items[0].command, row->is_restarted);
     }
 }
