@@ -42,7 +42,8 @@ def template(app: int) -> Object:
             "env": [{"name": f"SETTING_{n}", "value": "an ordinary value"} for n in range(4)],
             "envFrom": [{"secretRef": {"name": f"app{app}"}}],
             "resources": {"requests": {"cpu": "100m", "memory": "128Mi"}}}],
-        "restartPolicy": "Always", "dnsPolicy": "ClusterFirst", "schedulerName": "default-scheduler",
+        "restartPolicy": "Always", "dnsPolicy": "ClusterFirst",
+        "schedulerName": "default-scheduler",
         "affinity": {"podAntiAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": [
             {"labelSelector": selector(app), "topologyKey": HOSTNAME}]}}}
     if app % 10 == 0:
@@ -78,7 +79,8 @@ def secret(app: int) -> Object:
 
 
 def pod_status(number: int) -> Object:
-    conditions = "PodReadyToStartContainers", "Initialized", "Ready", "ContainersReady", "PodScheduled"
+    conditions = ("PodReadyToStartContainers", "Initialized", "Ready", "ContainersReady",
+                  "PodScheduled")
     return {"phase": "Running", "startTime": WHEN, "qosClass": "Burstable",
             "podIP": f"127.{number >> 16}.{number >> 8 & 255}.{number & 255}",
             "conditions": [{"type": name, "status": "True", "lastProbeTime": None,
@@ -114,8 +116,9 @@ class LargeCluster:
         body["metadata"] = metadata("Pod", f"app{app}-h-{number}", app, **body["metadata"],
                                     ownerReferences=owned_by("ReplicaSet", f"app{app}-h"))
         body["spec"]["containers"][0]["volumeMounts"] = [{"name": token, "mountPath": "/token"}]
-        body["spec"].update(nodeName=f"node-{number % self.nodes}", volumes=[
-            {"name": token, "projected": {"sources": [{"serviceAccountToken": {"path": "token"}}]}}])
+        sources = [{"serviceAccountToken": {"path": "token"}}]
+        body["spec"].update(nodeName=f"node-{number % self.nodes}",
+                            volumes=[{"name": token, "projected": {"sources": sources}}])
         return {**body, "status": pod_status(number)}
 
     def select(self, count: int, namespace: str | None, query: dict[str, str]) -> Sequence[int]:
@@ -143,7 +146,8 @@ class LargeCluster:
         numbers = self.select(count, namespace, query) if count else []
         start = int(query.get("continue", 0))
         end = start + int(query.get("limit", len(numbers)))
-        return 200, {"kind": "List", "metadata": {"continue": str(end) if end < len(numbers) else ""},
+        token = str(end) if end < len(numbers) else ""
+        return 200, {"kind": "List", "metadata": {"continue": token},
                      "items": [make(number) for number in numbers[start:end]]}
 
     def requests_so_far(self) -> int:

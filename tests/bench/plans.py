@@ -51,8 +51,8 @@ def drain_plan(directory: Path, scaled: Scaled) -> None:
     nodes, all_pods = scaled(500), ["get", "pods", "-A", "-o", "json"]
     with Scene(directory, "--bare") as scene:
         fill(scene, nodes)
-        compare(scene, f"safedrain `--dry-run`, {size(nodes)}", ["safedrain", "node-0", "--dry-run"],
-                all_pods, runs=3)
+        compare(scene, f"safedrain `--dry-run`, {size(nodes)}",
+                ["safedrain", "node-0", "--dry-run"], all_pods, runs=3)
         compare(scene, f"safedrain `--check`, {size(nodes)}", ["safedrain", "--check"], all_pods,
                 runs=3)
 

@@ -74,9 +74,9 @@ static struct group *group_for(struct batch *batch, const struct batch_read *rea
 {
     const struct query *query = &read->query;
     struct arena *scratch = arena_new();
-    const char *key = text_format(scratch, "%s %s %d%d", verb_of(read),
-                                  resource_name(scratch, query->resource), query->metadata_only,
-                                  read->is_never_listed);
+    const char *key =
+        text_format(scratch, "%s %s %d%d", verb_of(read), resource_name(scratch, query->resource),
+                    query->metadata_only, read->is_never_listed);
     struct group *group = map_get(&batch->groups, key);
     if (!group) {
         group = NEW(batch->arena, struct group);

@@ -1,4 +1,5 @@
-/* Planning sends no request that could fail, so it must look for a signal or the deadline itself. */
+/* Planning sends no request that could fail, so it must look for a signal or the deadline itself.
+ */
 #include "cmd/safedrain/gather/gather.h"
 #include "cmd/safedrain/model/codes.h"
 #include "common/base/signals.h"

@@ -20,9 +20,9 @@ static struct read_result list_nodes(const struct drain *drain, struct query que
 void report_no_node_matches(const struct drain *drain)
 {
     struct findings findings = {0};
-    struct finding *finding =
-        finding_add(drain->arena, &findings, &NODE_NOT_FOUND, (struct object_ref){0},
-                    "Nothing was changed: no node matches '%s'.", text_or(drain->selection->labels, ""));
+    struct finding *finding = finding_add(
+        drain->arena, &findings, &NODE_NOT_FOUND, (struct object_ref){0},
+        "Nothing was changed: no node matches '%s'.", text_or(drain->selection->labels, ""));
     finding->command = "kubectl get nodes --show-labels";
     report_add(&drain->run->report, &findings);
 }

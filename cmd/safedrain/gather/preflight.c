@@ -132,7 +132,8 @@ static void discover_if_unusual(struct preflight *preflight, const struct owner_
 {
     if (preflight->discovery || usual_resource(owner))
         return;
-    preflight->discovery = discovery_start(preflight->state->snapshot.arena, preflight->batch.loader.client);
+    preflight->discovery =
+        discovery_start(preflight->state->snapshot.arena, preflight->batch.loader.client);
     kube_wait(preflight->batch.loader.client);
 }
 
@@ -153,7 +154,8 @@ static const struct resource *find_resource(const struct preflight *preflight,
     resource = discovery_find_kind(discovery, owner->group, NULL, owner->kind);
     if (!resource && discovery_is_stale(discovery, owner->group)) {
         result->status = 503;
-        result->failure = text_format(preflight->state->snapshot.arena, "the API %s is down", owner->group);
+        result->failure =
+            text_format(preflight->state->snapshot.arena, "the API %s is down", owner->group);
     }
     return resource;
 }
@@ -248,7 +250,8 @@ static void load_what_those_name(struct preflight *preflight, const struct node_
     struct cluster_state *state = preflight->state;
     struct owner deployment = cluster_state_deployment(state, pod);
     if (deployment.ref)
-        batch_load(&preflight->batch, owner_query(preflight, &DEPLOYMENTS, pod->namespace, deployment.ref->name));
+        batch_load(&preflight->batch,
+                   owner_query(preflight, &DEPLOYMENTS, pod->namespace, deployment.ref->name));
     if (preflight->config->like_kubectl)
         return;
     struct strings claims = pod_claims(state->arena, node_pod->object, false);

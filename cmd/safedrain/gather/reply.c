@@ -18,7 +18,7 @@ static void on_reply(void *context, const struct kube_reply *reply)
 }
 
 static void send_for(const struct loader *loader, const struct kube_request *request,
-                 struct awaited_reply awaited)
+                     struct awaited_reply awaited)
 {
     awaited.arena = loader->snapshot->arena;
     struct awaited_reply *kept = NEW(awaited.arena, struct awaited_reply);
@@ -30,7 +30,7 @@ void load_reply(const struct loader *loader, const struct kube_request *request,
                 struct read_result *result)
 {
     send_for(loader, request,
-         (struct awaited_reply){.keep = keep, .may_be_absent = true, .result = result});
+             (struct awaited_reply){.keep = keep, .may_be_absent = true, .result = result});
 }
 
 void load_dry_run(const struct loader *loader, const struct kube_request *request,

@@ -43,8 +43,9 @@ static const char *find_group(const struct drain_plan *plan, const struct pod_pl
 static void keep_general(struct check *check, const struct drain_plan *plan,
                          const struct finding *finding)
 {
-    const char *key = text_format(plan->arena, "%s %s %s", finding->type->code,
-                                  object_ref_format(plan->arena, finding->object), finding->message);
+    const char *key =
+        text_format(plan->arena, "%s %s %s", finding->type->code,
+                    object_ref_format(plan->arena, finding->object), finding->message);
     if (map_add_key(check->arena, &check->general, key))
         finding_copy(check->arena, &check->total.findings, finding);
 }
@@ -53,8 +54,8 @@ static void keep_finding(struct check *check, const struct drain_plan *plan,
                          const struct checked_node *node, struct finding finding)
 {
     const struct pod_plan *planned = find_pod(plan, &finding);
-    bool is_of_node = text_equal(finding.object.kind, "Node") &&
-                      text_equal(finding.object.name, node->name);
+    bool is_of_node =
+        text_equal(finding.object.kind, "Node") && text_equal(finding.object.name, node->name);
     if (!planned && !is_of_node) {
         keep_general(check, plan, &finding);
         return;

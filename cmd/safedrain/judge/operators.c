@@ -83,10 +83,6 @@ static void report_stopped(struct drain_plan *plan, const struct pod_plan *plann
                            const struct runners *runners)
 {
     struct arena *arena = plan->arena;
-    if (!runners->deployed.count) {
-        report_absent(plan, planned, runners->accounts.items);
-        return;
-    }
     const struct workload *stopped = runners->deployed.items[0];
     struct object_ref ref = workload_ref(arena, stopped);
     struct finding *finding = plan_report(
@@ -125,12 +121,16 @@ static void check_workload(struct drain_plan *plan, struct workload_plan *worklo
                             "whether the operators that recreate pods run, and move first");
         return;
     }
-    bool is_identified = runners.deployed.count || runners.accounts.count;
-    if (!is_identified || will_run(&runners))
+    if (will_run(&runners))
         return;
-    FOR_EACH (planned, &workload->pods)
-        if (action_is_awaited((*planned)->action))
+    FOR_EACH (planned, &workload->pods) {
+        if (!action_is_awaited((*planned)->action))
+            continue;
+        if (runners.deployed.count)
             report_stopped(plan, *planned, &runners);
+        else if (runners.accounts.count)
+            report_absent(plan, *planned, runners.accounts.items);
+    }
 }
 
 static bool needs_operator(const struct workload_plan *workload)

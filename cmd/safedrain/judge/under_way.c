@@ -15,14 +15,15 @@ static void note_cordon(struct check *check, const struct survey *survey, struct
         return;
     struct cordon_mark mark = cordon_mark_from(arena, survey_node_object(arena, surveyed));
     node->activity = mark.roll ? "cordoned by a roll" : "cordoned by a drain";
-    struct finding *finding = finding_add(
-        arena, &check->total.findings, &DRAIN_UNDER_WAY,
-        resource_ref(arena, &NODES, NULL, node->name), "It was cordoned for a drain %s.",
-        cordon_mark_describe(arena, &mark, survey->state->wall));
+    struct finding *finding = finding_add(arena, &check->total.findings, &DRAIN_UNDER_WAY,
+                                          resource_ref(arena, &NODES, NULL, node->name),
+                                          "It was cordoned for a drain %s.",
+                                          cordon_mark_describe(arena, &mark, survey->state->wall));
     finding->node = node->name;
     if (mark.room_for.count) {
         node->activity = "cordoned to make room";
-        finding->advice = "If that drain has stopped, its next run or its --undo lifts this cordon.";
+        finding->advice =
+            "If that drain has stopped, its next run or its --undo lifts this cordon.";
     }
     if (!mark.roll && !mark.room_for.count)
         finding->advice = "Once the work on it is done, --undo brings it back.";

@@ -25,8 +25,7 @@ struct pod *cluster_state_take_node_pod(struct cluster_state *state, const struc
     /* So does one that an earlier run took out of its Services. */
     if (pod->withdrawn)
         pod->ready = true;
-    VEC_ADD(state->arena, &state->node_pods,
-            (struct node_pod){pod, object});
+    VEC_ADD(state->arena, &state->node_pods, (struct node_pod){pod, object});
     return pod;
 }
 

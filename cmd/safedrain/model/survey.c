@@ -141,7 +141,8 @@ static void share_info(struct survey *survey, struct arena *scratch, const struc
                        struct survey_pod *pod)
 {
     const char *key =
-        text_format(scratch, "%d%p%p%p%p%s", pod->is_selected, (const void *)pod->parts[PART_LABELS], (const void *)pod->parts[PART_OWNERS],
+        text_format(scratch, "%d%p%p%p%p%s", pod->is_selected,
+                    (const void *)pod->parts[PART_LABELS], (const void *)pod->parts[PART_OWNERS],
                     (const void *)pod->parts[PART_SPEC], (const void *)pod->parts[PART_STATUS],
                     text_or(value_text(object, "metadata.namespace"), ""));
     const struct pod_info *sibling = map_get(&survey->infos, key);
@@ -154,7 +155,8 @@ static void share_info(struct survey *survey, struct arena *scratch, const struc
     pod->info.name = value_text_copy(survey->arena, object, "metadata.name");
     pod->info.terminating = object_is_terminating(object);
     struct owner_refs owners = owner_refs_from(scratch, object);
-    pod->is_repeat = !sibling->terminating && owner_is(owner_refs_controller(&owners), "ReplicaSet", "apps");
+    pod->is_repeat =
+        !sibling->terminating && owner_is(owner_refs_controller(&owners), "ReplicaSet", "apps");
 }
 
 static struct survey_pod *pack_pod(struct survey *survey, struct value *object, bool is_selected)

@@ -27,16 +27,16 @@ struct survey {
     struct cluster_state *state; /* its `nodes` and `node_pods` are those that are unpacked */
     struct {
         VEC(struct survey_node *);
-    } nodes; /* the selected ones, in the server's order */
-    struct map by_name; /* all nodes */
+    } nodes;              /* the selected ones, in the server's order */
+    struct map by_name;   /* all nodes */
     struct values rolled; /* the nodes that a roll has marked, selected or not, without status */
 
     /* Reads what the pods of a node that is not selected depend on. It may be NULL. */
     void (*read_node)(void *reader, const struct survey_node *node);
     void *reader;
 
-    struct map parts, infos;     /* what pods share */
-    struct arena *unpacked;      /* the state's arena while any node is unpacked; or NULL */
+    struct map parts, infos;      /* what pods share */
+    struct arena *unpacked;       /* the state's arena while any node is unpacked; or NULL */
     struct cluster_state at_rest; /* the state as it was before that */
 };
 

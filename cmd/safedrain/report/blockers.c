@@ -1,4 +1,5 @@
-/* The errors of --check as text. A workload has pods on many nodes, and is one person's to repair. */
+/* The errors of --check as text. A workload has pods on many nodes, and is one person's to repair.
+ */
 #include "cmd/safedrain/report/check.h"
 #include "common/cli/finding_text.h"
 

@@ -30,11 +30,11 @@ struct candidate {
         needs_bad_luck; /* it is crowded only if the scheduler does not choose the emptiest nodes */
     const char *reason; /* unless it is sure to fit */
     struct strings details;
-    const char *destination; /* one node that it could take */
-    struct node_infos open;  /* the nodes that are open to it in the best case, by index */
-    bool has_more_open;      /* `open` has plenty, and the search for more was given up */
+    const char *destination;         /* one node that it could take */
+    struct node_infos open;          /* the nodes that are open to it in the best case, by index */
+    bool has_more_open;              /* `open` has plenty, and the search for more was given up */
     const struct topology *topology; /* of the best case; NULL if `open` was not searched for */
-    size_t rank;             /* from 1, the hardest to place; 0 if it was not packed */
+    size_t rank;                     /* from 1, the hardest to place; 0 if it was not packed */
 };
 
 struct candidates {

@@ -50,8 +50,8 @@ int64_t surely_free_on_node(const struct node_info *node, const char *resource)
 {
     int64_t used = resource_list_get(&node->requested, resource);
     for (size_t i = node->own_count; i < node->pods.count; i++)
-        used = quantity_add(used,
-                            MAX(resource_list_get(&node->pods.items[i]->requests, resource), 0));
+        used =
+            quantity_add(used, MAX(resource_list_get(&node->pods.items[i]->requests, resource), 0));
     return MAX(resource_list_get(&node->allocatable, resource) - used, 0);
 }
 

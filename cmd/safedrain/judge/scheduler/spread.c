@@ -100,7 +100,8 @@ static void count_pods(struct arena *arena, const struct scheduling_context *con
 static const struct map *domains_of(const struct scheduling_context *context,
                                     const struct spread *spread)
 {
-    const struct pod_constraints *selecting = spread->honours_affinity ? context->constraints : NULL;
+    const struct pod_constraints *selecting =
+        spread->honours_affinity ? context->constraints : NULL;
     return pool_domains(context->cluster, pool_for(context->cluster, selecting),
                         spread->topology_key);
 }

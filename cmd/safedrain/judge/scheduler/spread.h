@@ -5,10 +5,10 @@
 
 struct skew {
     const struct spread *spread;
-    const char *rule; /* in words */
+    const char *rule;   /* in words */
     struct map tallies; /* a domain with no pods may have none */
-    int64_t least;  /* the pods in the emptiest domain */
-    int64_t moving; /* the pods that it selects and the drain moves */
+    int64_t least;      /* the pods in the emptiest domain */
+    int64_t moving;     /* the pods that it selects and the drain moves */
     bool counts_itself;
 };
 

@@ -7,8 +7,9 @@
     POD(name, node, "labels: {" labels "}, " OWNER("apps/v1", "ReplicaSet", "web", "true"), SCRATCH)
 #define SCRATCH "volumes: [{name: tmp, emptyDir: {}}]"
 #define CLOSED                                                                                     \
-    OBJECT("policy/v1", "PodDisruptionBudget", "all",                                              \
-           "spec: {selector: {}}, status: {currentHealthy: 2, desiredHealthy: 2, expectedPods: 2}")
+    OBJECT(                                                                                        \
+        "policy/v1", "PodDisruptionBudget", "all",                                                 \
+        "spec: {selector: {}}, status: {currentHealthy: 2, desiredHealthy: 2, expectedPods: 2}")
 
 static struct check check_survey(struct survey *survey, const char *group_label)
 {

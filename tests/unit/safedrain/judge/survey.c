@@ -10,7 +10,8 @@
 #define APART                                                                                      \
     "affinity: {podAntiAffinity: {requiredDuringSchedulingIgnoredDuringExecution: [{topologyKey: " \
     "kubernetes.io/hostname, labelSelector: {matchLabels: {app: web}}}]}}"
-#define PAIR_APART SET("web", APART) RUNS("web", "web-1", "a", APART) RUNS("web", "web-2", "b", APART)
+#define PAIR_APART                                                                                 \
+    SET("web", APART) RUNS("web", "web-1", "a", APART) RUNS("web", "web-2", "b", APART)
 #define ON_A "nodeSelector: {kubernetes.io/hostname: a}"
 
 static const struct drain_config plain = {.command = "kubectl safedrain a"};

@@ -39,10 +39,9 @@ Test(pod_index, finds_each_pod_that_a_selector_may_match_once)
         {"", "ns,other", "p|q|r"},
         {"app=none", NULL, ""},
     };
-    struct cluster_nodes cluster =
-        cluster_with(POD("p", "a", "labels: {app: web, tier: all}", "")
-                         POD("q", "a", "labels: {app: db, tier: all}", "")
-                             ELSEWHERE("r", "app: web", ""));
+    struct cluster_nodes cluster = cluster_with(
+        POD("p", "a", "labels: {app: web, tier: all}", "")
+            POD("q", "a", "labels: {app: db, tier: all}", "") ELSEWHERE("r", "app: web", ""));
     FOR_EACH_IN (row, cases) {
         struct selector selector;
         struct error err;
