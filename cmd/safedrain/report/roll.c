@@ -82,6 +82,8 @@ static void show_idle_node(const char *row, const struct roll_node *node)
     enum outcome outcome = outcome_of(node);
     if (outcome == OUTCOME_PENDING)
         progress_set(row, PROGRESS_QUEUED, "to come");
+    else if (outcome == OUTCOME_SKIPPED && node->turn == TURN_PUT_OFF)
+        progress_set(row, PROGRESS_QUEUED, "blocked; tried again last");
     else
         progress_set(row, outcome == OUTCOME_DONE ? PROGRESS_DONE : PROGRESS_FAILED, "%s",
                      outcomes[outcome].name);
@@ -114,8 +116,10 @@ void roll_print_put_off(const struct drain *drain, const struct roll_node *node)
     const struct finding *first = &node->blockers.items[0];
     const char *cause = text_format(drain->arena, "%s %s", first->type->code,
                                     object_ref_format(drain->arena, first->object));
-    print_line(stderr, YELLOW, "node/%s is blocked (%s)%s", node->name, cause,
-               node->turn == TURN_PUT_OFF ? ", and is tried again last" : ", and is skipped");
+    const char *fate = node->turn == TURN_PUT_OFF ? "tried again last" : "skipped";
+    print_wrapped(
+        stderr, YELLOW, 0, terminal_columns(stderr),
+        text_format(drain->arena, "node/%s is blocked (%s), and is %s", node->name, cause, fate));
 }
 
 void roll_report_command_failure(struct drain *drain, const struct roll_node *node,
@@ -183,49 +187,67 @@ static void print_lists(const struct drain *drain, const struct roll *roll, cons
 {
     struct arena *arena = drain->arena;
     struct report *report = &drain->run->report;
-    struct strings names[OUTCOME_COUNT] = {0};
-    FOR_EACH (node, &roll->nodes)
-        VEC_ADD(arena, &names[outcome_of(*node)], describe_node(arena, *node));
     report_conclude(report, BOLD, describe_roll(drain, roll, spreads));
     for (enum outcome outcome = OUTCOME_DONE; outcome < OUTCOME_COUNT; outcome++) {
-        if (!names[outcome].count)
+        struct strings names = {0};
+        FOR_EACH (node, &roll->nodes)
+            if (outcome_of(*node) == outcome)
+                VEC_ADD(arena, &names, describe_node(arena, *node));
+        if (!names.count)
             continue;
         const char *label =
             drain->config->is_dry ? outcomes[outcome].dry_label : outcomes[outcome].label;
-        const char *list = strings_summary(arena, &names[outcome], NODES_SHOWN);
+        const char *list = strings_summary(arena, &names, NODES_SHOWN);
         report_conclude(report, outcomes[outcome].colour,
                         text_format(arena, "%s: %s", label, list));
     }
 }
 
-static void report_unfinished(struct drain *drain, const struct roll *roll)
+static void report_blockers(struct drain *drain, const struct roll *roll)
 {
-    struct arena *arena = drain->arena;
     struct findings findings = {0};
     FOR_EACH (node, &roll->nodes)
         if (outcome_of(*node) == OUTCOME_SKIPPED)
             FOR_EACH (blocker, &(*node)->blockers)
-                VEC_ADD(arena, &findings, *blocker);
+                VEC_ADD(drain->arena, &findings, *blocker);
     drain_tell(drain, &findings);
-    /* Only --stop-after ends a roll early with nothing else to report. */
-    if (drain_has_failed(drain) || signal_received())
-        return;
-    finding_add(arena, &findings, &ROLL_UNFINISHED, (struct object_ref){0},
+}
+
+static size_t count_turns_left(const struct roll *roll)
+{
+    size_t count = 0;
+    FOR_EACH (node, &roll->nodes)
+        if ((*node)->step != STEP_DONE && (*node)->turn <= TURN_PUT_OFF)
+            count++;
+    return count;
+}
+
+static void report_time_up(struct drain *drain, size_t turns_left)
+{
+    struct findings findings = {0};
+    finding_add(drain->arena, &findings, &ROLL_UNFINISHED, (struct object_ref){0},
                 "The time of --stop-after is up, and %s yet to start.",
-                roll->nodes.count - roll_count_done(roll) == 1 ? "a node has" : "some nodes have");
+                turns_left == 1 ? "a node has" : "some nodes have");
     drain_tell(drain, &findings);
 }
 
 void roll_print_outcome(struct drain *drain, const struct roll *roll, const char *spreads)
 {
     progress_end();
-    bool is_finished = roll_count_done(roll) == roll->nodes.count;
-    if (!is_finished)
-        report_unfinished(drain, roll);
+    size_t turns_left = count_turns_left(roll);
+    /* Only --stop-after ends a roll early with nothing else to report. */
+    bool is_time_up = turns_left && !drain_has_failed(drain) && !signal_received();
+    report_blockers(drain, roll);
+    if (is_time_up)
+        report_time_up(drain, turns_left);
     print_lists(drain, roll, spreads);
-    if (is_finished)
+    if (roll_count_done(roll) == roll->nodes.count)
         return;
-    if (!summary_print_remedy(drain) && !drain->config->is_dry)
+    /* A roll that was only paused can go on without accepting the damage of a blocked node. */
+    bool is_paused = is_time_up || signal_received();
+    if (!is_paused && summary_print_remedy(drain))
+        return;
+    if (!drain->config->is_dry)
         report_suggest(&drain->run->report, "To go on", drain->config->command);
 }
 

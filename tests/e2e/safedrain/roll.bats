@@ -125,13 +125,15 @@ load roll
 
 @test "Ctrl-C lets the next run in at once, and --stop-after starts no further node" {
     add_spare
+    make_node "$ID-0"
+    run_pod bare ".spec.nodeName = \"$ID-0\""
     echo 'exec sleep 300' >hook
     start_roll --no-reboot
     eventually has_worked_on a
     kill -INT "$SPAWNED"
     finish
     assert_status 130
-    assert_stderr "Unfinished: $NODE (still cordoned)"
+    assert_stderr "Unfinished: $NODE (still cordoned)" "Skipped: $ID-0" "To go on:"
 
     # The node that is under way is finished all the same.
     rm hook
