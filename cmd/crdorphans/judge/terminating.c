@@ -24,6 +24,9 @@ struct obstacles {
     const char *resume; /* the command that finishes an earlier rescue, or NULL */
     const struct operator_workload *running;
     const struct configured_hooks *dead_hooks;
+    /* What was advised for one hook. That takes a walk over the graph, so resources share it. */
+    const struct configured_hook *advised_hook;
+    const char *hook_advice, *hook_command;
 };
 
 static const struct configured_hook *hook_in_the_way(const struct scan *scan,
@@ -56,9 +59,28 @@ static const struct configured_hook *first_hook_in_the_way(const struct scan *sc
     return NULL;
 }
 
+static void advise_past_hook(const struct scan *scan, const struct configured_hook *hook,
+                             struct obstacles *obstacles, struct finding *finding)
+{
+    if (hook == obstacles->advised_hook) {
+        finding->advice = obstacles->hook_advice;
+        finding->command = obstacles->hook_command;
+        return;
+    }
+    finding->advice = text_format(
+        scan->arena,
+        "Keep the operator stopped. A rescue is refused while the hook %s is down, so let that "
+        "fail open and scan again. Set it to Fail again after the rescue.",
+        hook->webhook->name);
+    suggest_failing_open(scan->arena, scan->graph, *hook, finding);
+    obstacles->advised_hook = hook;
+    obstacles->hook_advice = finding->advice;
+    obstacles->hook_command = finding->command;
+}
+
 /* The rescue, or else what must come first. The advice's first sentence may end the output. */
 static void advise(const struct scan *scan, const struct crd_entry *crd,
-                   const struct object *resource, const struct obstacles *obstacles,
+                   const struct object *resource, struct obstacles *obstacles,
                    struct finding *finding)
 {
     struct arena *arena = scan->arena;
@@ -74,12 +96,7 @@ static void advise(const struct scan *scan, const struct crd_entry *crd,
         if (finding->severity == SEVERITY_ERROR)
             finding->command = operator_workload_stop_command(arena, obstacles->running);
     } else if (hook) {
-        finding->advice = text_format(
-            arena,
-            "Keep the operator stopped. A rescue is refused while the hook %s is down, so let that "
-            "fail open and scan again. Set it to Fail again after the rescue.",
-            hook->webhook->name);
-        suggest_failing_open(arena, scan->graph, *hook, finding);
+        advise_past_hook(scan, hook, obstacles, finding);
     } else if (obstacles->resume) {
         finding->advice = "Keep the operator stopped. Finish the rescue that has begun.";
         finding->command = obstacles->resume;
@@ -91,7 +108,7 @@ static void advise(const struct scan *scan, const struct crd_entry *crd,
 }
 
 static void add_terminating_crd(const struct scan *scan, const struct crd_entry *entry,
-                                const struct obstacles *obstacles, struct findings *findings)
+                                struct obstacles *obstacles, struct findings *findings)
 {
     struct arena *arena = scan->arena;
     const struct crd *crd = &entry->crd;
@@ -177,7 +194,7 @@ static struct map tops_of_chains(const struct scan *scan, const struct crd_entry
 /* `top` is the resource whose finding counts what goes with this one, or is NULL. */
 static void add_terminating_resource(const struct scan *scan, const struct crd_entry *crd,
                                      const struct object *object, const struct object *top,
-                                     const struct obstacles *obstacles, struct findings *findings)
+                                     struct obstacles *obstacles, struct findings *findings)
 {
     struct arena *arena = scan->arena;
     struct cascade cascade = cascade_from(arena, scan->graph, top ? NULL : object);

@@ -3,6 +3,7 @@
 
 #define GOING_CRD W_CRD("metadata: {" DELETED_AT_NOON "}")
 #define GOING_W "W/w: {metadata: {finalizers: [f], " DELETED_AT_NOON "}}, "
+#define GOING_OTHER "W/other: {metadata: {finalizers: [f], " DELETED_AT_NOON "}}, "
 #define DATA CLAIM_WITH("Delete", "owners: [W/w]")
 
 Test(terminating, is_an_error_only_if_something_else_would_go)
@@ -85,6 +86,7 @@ Test(terminating, the_fix_is_never_a_rescue_that_would_be_refused)
         {GOING_W OPERATOR},
         {GOING_CRD GOING_W DEAD_HOOK("ws", "CREATE", ""), "kubectl patch validatingwebhook"},
         {GOING_W DEAD_HOOK("ws", "UPDATE", ""), "kubectl patch validatingwebhook"},
+        {GOING_W GOING_OTHER DEAD_HOOK("ws", "UPDATE", ""), "kubectl patch validatingwebhook"},
         {GOING_W DEAD_HOOK("ws", "CREATE", "failurePolicy: Ignore, "), RESCUE},
         {GOING_W DEAD_HOOK("pods", "CREATE", ""), RESCUE},
         /* Failing open would let the claim be collected. */
