@@ -28,7 +28,7 @@ void check_nodes(struct run *run, struct client *client, const struct drain_conf
 {
     /* No script reads kubectl's lines from this, so the findings are the result. */
     run->report.stream = stdout;
-    if (config->timeout)
+    if (config->timeout > 0)
         client->deadline = clock_now() + config->timeout;
     struct survey *survey = gather_survey(run, client, config, nodes);
     if (!survey)

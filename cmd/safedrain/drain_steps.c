@@ -17,7 +17,7 @@ struct drain_result *drain_run_on(struct run *run, struct client *client,
         .selection = nodes,
         .result = result,
         .arena = result->arena,
-        .deadline = config->timeout ? result->started_at + config->timeout : NEVER,
+        .deadline = config->timeout > 0 ? result->started_at + config->timeout : NEVER,
         .first_finding = run->report.findings.count,
     };
     millis callers_deadline = client->deadline;

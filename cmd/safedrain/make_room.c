@@ -112,7 +112,7 @@ bool make_room(struct drain *drain, struct room *room)
     struct strings names = node_names(drain);
     struct drain_config config = room_config(drain->config, &names);
     config.room = room;
-    if (config.timeout)
+    if (config.timeout > 0)
         config.timeout = MAX(drain->deadline - clock_now(), 1);
     struct node_selection hosts = {.names = room->hosts};
     struct drain_result *result =

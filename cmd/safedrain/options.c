@@ -116,9 +116,8 @@ static bool check_selection(struct run *run, const struct drain_flags *flags,
 
 static bool check_values(struct run *run, const struct drain_flags *flags)
 {
-    if (flags->timeout < 0 || flags->replacement_timeout <= 0)
-        return run_fail(run, &USAGE,
-                        "--timeout cannot be negative, and --replacement-timeout must be above 0");
+    if (flags->replacement_timeout <= 0)
+        return run_fail(run, &USAGE, "--replacement-timeout must be above 0");
     if (flags->endpoint_wait < 0 || flags->endpoint_wait > LONGEST_ENDPOINT_WAIT)
         return run_fail(run, &USAGE,
                         "--endpoint-wait takes 0 to 5s, since the kubelet makes the pod Ready "
@@ -240,7 +239,7 @@ bool drain_flags_check(struct run *run, const struct drain_flags *flags,
         .makes_room = flags->make_room,
         .like_kubectl = flags->like_kubectl,
         .disable_eviction = flags->disable_eviction,
-        .is_dry = !TEXT_IS(flags->dry_run, "", "none", "false"),
+        .is_dry = !TEXT_IS(flags->dry_run, "", "none"),
         .is_server_dry = text_equal(flags->dry_run, "server"),
         .force = flags->force,
         .delete_emptydir_data = flags->delete_emptydir_data,

@@ -202,6 +202,14 @@ static void pass_time(struct drain_loop *loop)
     follow_pods(loop);
 }
 
+/* As in kubectl, a negative --timeout runs out just before the first eviction. */
+static bool is_out_of_time(const struct drain_loop *loop)
+{
+    if (loop->drain->config->timeout < 0)
+        return loop->phase != PHASE_STARTING;
+    return loop->turn.now >= loop->drain->deadline;
+}
+
 /* Returns false if the drain must stop. */
 static bool run_loop(struct drain_loop *loop)
 {
@@ -211,7 +219,7 @@ static bool run_loop(struct drain_loop *loop)
         advance_clock(loop);
         if (signal_received())
             return false;
-        if (turn->now >= drain->deadline) {
+        if (is_out_of_time(loop)) {
             time_out(loop);
             return true;
         }

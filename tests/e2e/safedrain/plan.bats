@@ -20,6 +20,15 @@ node/$NODE drained"
     is_gone pods/debug
 }
 
+@test "a negative --timeout runs out before the first eviction, as in kubectl" {
+    run_pod debug
+    drain --force --timeout=-1s --dry-run=True
+    assert_status 0
+    drain --force --timeout=-1s
+    assert_status 1
+    holds pods/debug '.metadata.deletionTimestamp == null'
+}
+
 @test "an owner that is no controller counts once it is named, and its new pod is awaited" {
     make_crd Catalog
     make_resource Catalog main
