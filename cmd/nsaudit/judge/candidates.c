@@ -212,9 +212,10 @@ bool shares_more_than_name(const struct object *from, const struct objects *targ
 
 static bool selects(const struct object *service, const struct object *workload)
 {
-    FOR_EACH (user, &workload->links.users)
-        if ((*user)->from == service)
-            return true;
+    FOR_EACH (reference, &service->references)
+        FOR_EACH (target, &(*reference)->targets)
+            if (*target == workload)
+                return true;
     return false;
 }
 
@@ -265,6 +266,19 @@ bool targets_have_own_copy(const struct object_index *index, const struct refere
     return text_equal(reference->namespace, from->id.namespace);
 }
 
+static bool any_has_copy_in(const struct object_index *index, const struct objects *objects,
+                            const char *namespace)
+{
+    FOR_EACH (each, objects) {
+        const struct object *workload = *each;
+        if (!workload->runs_pods || workload->live.has_owner)
+            continue;
+        if (index_find(index, workload->id.kind, namespace, workload->id.name))
+            return true;
+    }
+    return false;
+}
+
 bool was_taken_over(const struct object_index *index, const struct reference *reference,
                     const struct object *candidate)
 {
@@ -273,12 +287,8 @@ bool was_taken_over(const struct object_index *index, const struct reference *re
     FOR_EACH (user, &candidate->links.users)
         if (!(*user)->from->id.namespace)
             return false;
-    FOR_EACH (each, &candidate->links.neighbours) {
-        const struct object *workload = *each;
-        if (!workload->runs_pods || workload->live.has_owner)
-            continue;
-        if (index_find(index, workload->id.kind, reference->namespace, workload->id.name))
+    FOR_EACH (own, &candidate->references)
+        if ((*own)->implicit && any_has_copy_in(index, &(*own)->targets, reference->namespace))
             return true;
-    }
-    return false;
+    return any_has_copy_in(index, &candidate->links.neighbours, reference->namespace);
 }

@@ -170,9 +170,6 @@ static void note_reference(struct evidence *evidence, const struct reference *re
     const char *domain = reference->targets.count ? domain_of(arena, reference) : NULL;
     if (domain && !text_equal(domain, "clusterset.local"))
         map_add_key(arena, &evidence->domains, domain);
-    FOR_EACH (target, &reference->targets)
-        if (depends_on_guess(evidence->index, reference, *target))
-            map_add_key(arena, &evidence->supported_guesses, reference->namespace);
 
     if (!can_have_siblings(reference) || !reference->namespace)
         return;
@@ -182,13 +179,32 @@ static void note_reference(struct evidence *evidence, const struct reference *re
     map_set(arena, &evidence->purposes, purpose_of(arena, reference, reference->namespace), NULL);
 }
 
+/* Services can share their targets, and `seen` saves going through those again. */
+static void note_targets(struct evidence *evidence, const struct reference *reference,
+                         struct map *seen)
+{
+    struct arena *arena = evidence->index->arena;
+    if (reference->targets.count > 1) {
+        const char *key = text_format(arena, "%p %d", (void *)reference->targets.items,
+                                      is_placed_by_guess(evidence->index, reference->from));
+        if (!map_add_key(arena, seen, key))
+            return;
+    }
+    FOR_EACH (target, &reference->targets)
+        if (depends_on_guess(evidence->index, reference, *target))
+            map_add_key(arena, &evidence->supported_guesses, reference->namespace);
+}
+
 struct evidence evidence_of(const struct object_index *index)
 {
     struct evidence evidence = {.index = index, .grants = grants_of(index)};
+    struct map seen = {0};
     FOR_EACH (object, &index->objects) {
         note_object(&evidence, *object);
-        FOR_EACH (reference, &(*object)->references)
+        FOR_EACH (reference, &(*object)->references) {
             note_reference(&evidence, *reference);
+            note_targets(&evidence, *reference, &seen);
+        }
     }
     return evidence;
 }

@@ -7,7 +7,8 @@
 struct collector {
     struct arena *arena, *scratch;
     struct object *object;
-    struct map claimed; /* the addresses of the values that a rule has explained */
+    struct map claimed;         /* the addresses of the values that a rule has explained */
+    struct map object_settings; /* by list; see extract_text.c */
 };
 
 /* Copies `name` and `namespace`. If `namespace` is NULL, the reference is implicit. */

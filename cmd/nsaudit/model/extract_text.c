@@ -144,6 +144,29 @@ static struct setting setting_in(struct arena *arena, const struct value *item)
                             text_or(text_after(word, "="), value_scalar(item->next))};
 }
 
+struct object_settings {
+    VEC(struct setting);
+};
+
+/* The items of a list that name an object. Each namespace flag asks, so the list is read once. */
+static const struct object_settings *object_settings_in(struct collector *collector,
+                                                        const struct value *list)
+{
+    struct arena *scratch = collector->scratch;
+    const char *key = address_key(scratch, list);
+    struct object_settings *settings = map_get(&collector->object_settings, key);
+    if (settings)
+        return settings;
+    settings = NEW(scratch, struct object_settings);
+    map_set(scratch, &collector->object_settings, key, settings);
+    FOR_EACH_ITEM (item, list) {
+        struct setting setting = setting_in(scratch, item);
+        if (setting.value && kind_named_by(setting.key))
+            VEC_ADD(scratch, settings, setting);
+    }
+    return settings;
+}
+
 /* "--tls-secret-namespace" says where "--tls-secret-name" is; a bare "--namespace" may not. */
 static void collect_named_beside(struct collector *collector, const char *key,
                                  const struct value *list, const struct reference *namespace)
@@ -153,17 +176,18 @@ static void collect_named_beside(struct collector *collector, const char *key,
     if (length <= strlen("--"))
         return;
     stem = text_copy_bytes(collector->scratch, stem, length - 1);
-    FOR_EACH_ITEM (item, list) {
-        struct setting other = setting_in(collector->scratch, item);
-        struct reference_rule rule = {
-            .target = kind_named_by(other.key), .traits = IN_FLAG | BARE_PAIR, .effect = NOT_FOUND};
-        if (!rule.target || !other.value || !text_starts_with(other.key, stem))
+    const struct object_settings *others = object_settings_in(collector, list);
+    FOR_EACH (other, others) {
+        if (!text_starts_with(other->key, stem))
             continue;
+        struct reference_rule rule = {.target = kind_named_by(other->key),
+                                      .traits = IN_FLAG | BARE_PAIR,
+                                      .effect = NOT_FOUND};
         /* In telemetry, the variables SERVICE_NAME and SERVICE_NAMESPACE are only labels. */
         bool is_variable = *key != '-';
         if (is_variable && text_equal(rule.target, "Service"))
             continue;
-        collect(collector, &rule, other.value, namespace->namespace, namespace->field);
+        collect(collector, &rule, other->value, namespace->namespace, namespace->field);
     }
 }
 

@@ -264,9 +264,36 @@ static void resolve_selector(struct object_index *index, struct reference *refer
     }
 }
 
-static void resolve(struct object_index *index, struct reference *reference)
+/*
+ * Services with one selector share their targets. Each later one is linked to the first target
+ * alone, which ties them all together without a link for every pair.
+ */
+static void resolve_service(struct object_index *index, struct reference *reference,
+                            struct map *first_services)
 {
-    reference->targets.count = 0;
+    struct arena *arena = index->arena;
+    const char *key = key_of(arena, reference->namespace, candidates_key(arena, reference), NULL);
+    const struct reference *first = map_get(first_services, key);
+    if (!first) {
+        map_set(arena, first_services, key, reference);
+        resolve_selector(index, reference);
+    } else if (first->targets.count) {
+        link_target(arena, reference, first->targets.items[0]);
+        reference->targets = first->targets;
+    }
+}
+
+static bool is_service_selector(const struct reference *reference)
+{
+    return reference->selector && reference->implicit && reference->namespaces.count == 1 &&
+           text_equal(reference->namespaces.items[0], reference->namespace) &&
+           object_is(reference->from, "Service");
+}
+
+static void resolve(struct object_index *index, struct reference *reference,
+                    struct map *first_services)
+{
+    reference->targets = (struct objects){0};
     if (reference->implicit)
         reference->namespace = reference->from->id.namespace;
     if (!reference->namespaces.count && reference->namespace)
@@ -274,7 +301,9 @@ static void resolve(struct object_index *index, struct reference *reference)
     if (is_dns_label(reference->namespace) && !has_trait(reference, AMBIGUOUS))
         map_add_key(index->arena, &index->namespaces, reference->namespace);
 
-    if (reference->selector)
+    if (is_service_selector(reference))
+        resolve_service(index, reference, first_services);
+    else if (reference->selector)
         resolve_selector(index, reference);
     else if (reference->name)
         resolve_name(index, reference);
@@ -292,7 +321,8 @@ void index_link(struct object_index *index)
         map_add_key(index->arena, &index->namespaces, index->install_namespace);
     FOR_EACH (object, &index->objects)
         add_object(index, *object);
+    struct map first_services = {0};
     FOR_EACH (object, &index->objects)
         FOR_EACH (reference, &(*object)->references)
-            resolve(index, *reference);
+            resolve(index, *reference, &first_services);
 }

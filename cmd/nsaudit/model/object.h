@@ -88,7 +88,7 @@ struct rbac_part {
     bool binds_groups;        /* of accounts */
 };
 
-/* Set by index_link. */
+/* Set by index_link. Of Services with one selector, only the first is linked to every target. */
 struct links {
     struct objects neighbours; /* tied to the object by an implicit reference, either way */
     struct references users;   /* every reference that finds the object */
