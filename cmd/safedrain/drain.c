@@ -154,7 +154,7 @@ static void run_drain(struct drain *drain)
 
 static void run_undo(struct drain *drain)
 {
-    make_room_tidy_up(drain);
+    make_room_undo(drain);
     undo_all(drain);
 }
 

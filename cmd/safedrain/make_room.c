@@ -57,7 +57,17 @@ static void reopen_nodes(struct drain *drain)
         gather_await_open(drain);
 }
 
-static bool reopen(struct drain *drain, const struct strings *hosts)
+/* Lifting a cordon drops the node's record, so that is read first. */
+static void reopen_nodes_and_await_debts(struct drain *drain)
+{
+    FOR_EACH (node, &drain->result->nodes)
+        owed_parse(drain->arena, node->object, &node->owed);
+    reopen_nodes(drain);
+    if (!drain->config->is_dry && !drain_has_failed(drain))
+        owed_wait(drain);
+}
+
+static bool reopen(struct drain *drain, const struct strings *hosts, void (*work)(struct drain *))
 {
     struct strings names = node_names(drain);
     struct drain_config config = room_config(drain->config, &names);
@@ -65,19 +75,31 @@ static bool reopen(struct drain *drain, const struct strings *hosts)
     struct node_selection selection = {.names = *hosts};
     drain->client->ignores_signal = signal_received();
     struct drain_result *result =
-        drain_run_on(drain->run, drain->client, &config, &selection, reopen_nodes);
+        drain_run_on(drain->run, drain->client, &config, &selection, work);
     drain->client->ignores_signal = false;
     bool is_well = result->exit_code == EXIT_HOLDS;
     drain_result_free(result);
     return is_well;
 }
 
-bool make_room_tidy_up(struct drain *drain)
+static bool tidy_up(struct drain *drain, void (*work)(struct drain *))
 {
     struct strings hosts = {0};
     if (!gather_room_hosts(drain, &hosts))
         return false;
-    return !hosts.count || reopen(drain, &hosts);
+    drain->result->has_tidied_up = hosts.count && !drain->config->is_dry;
+    return !hosts.count || reopen(drain, &hosts, work);
+}
+
+bool make_room_tidy_up(struct drain *drain)
+{
+    return tidy_up(drain,
+                   drain->config->like_kubectl ? reopen_nodes : reopen_nodes_and_await_debts);
+}
+
+void make_room_undo(struct drain *drain)
+{
+    tidy_up(drain, reopen_nodes);
 }
 
 static bool are_all_open(const struct drain_result *result)
@@ -119,7 +141,7 @@ bool make_room(struct drain *drain, struct room *room)
         drain_run_on(drain->run, drain->client, &config, &hosts, move_out_of_the_way);
     room->is_begun = result->passes.count > 0;
     drain_result_free(result);
-    if (room->is_begun && !reopen(drain, &room->hosts))
+    if (room->is_begun && !reopen(drain, &room->hosts, reopen_nodes))
         return false;
     return !drain_has_failed(drain) && !signal_received();
 }

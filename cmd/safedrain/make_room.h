@@ -9,3 +9,5 @@ struct drain_plan *make_room_plan(struct drain *drain, struct drain_plan *plan);
 bool make_room(struct drain *drain, struct room *room);
 /* Gives back the nodes that a killed run had cordoned to make room for the drain's nodes. */
 bool make_room_tidy_up(struct drain *drain);
+/* The same, but it waits for no replacement of a pod that has given way. */
+void make_room_undo(struct drain *drain);

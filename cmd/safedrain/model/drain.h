@@ -28,6 +28,7 @@ struct drain_result {
     struct {
         VEC(struct drain_progress *);
     } passes;
+    bool has_tidied_up;       /* it has lifted cordons that an earlier run set to make room */
     struct findings blockers; /* see drain_config.hands_back_refusal */
 };
 

@@ -126,8 +126,8 @@ void summary_print_refusal(const struct drain *drain)
     /* A roll has changed other nodes, and has last lines of its own. */
     if (drain->config->roll_id)
         return;
-    print_line(stderr, BOLD, "%s. Nothing was changed, and %s.", is_refused ? "Refused" : "Stopped",
-               cordon);
+    print_line(stderr, BOLD, "%s. %s was changed, and %s.", is_refused ? "Refused" : "Stopped",
+               drain->result->has_tidied_up ? "Nothing else" : "Nothing", cordon);
     if (is_refused)
         summary_print_remedy(drain);
 }

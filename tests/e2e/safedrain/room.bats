@@ -76,6 +76,22 @@ stop_while_making_room() {
     spare_is_clean
 }
 
+@test "the run after a kill waits for the replacement of a pod that has given way" {
+    scatter_room
+    steer "nodes/$THIRD" start never
+    start_drain --make-room
+    eventually has_said ContainerCreating
+    kill -KILL "$SPAWNED"
+    finish
+
+    start_drain --make-room
+    eventually has_said "owed a pod"
+    has_pods_left 1
+    steer "nodes/$THIRD" start 0
+    finish
+    assert_drained
+}
+
 @test "a roll takes over a cordon that a killed drain has set to make room" {
     add_spare
     api PATCH "nodes/$SPARE?fieldManager=kubectl-safedrain" '{"spec": {"unschedulable": true},
