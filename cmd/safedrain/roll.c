@@ -62,6 +62,9 @@ static void end(struct drain *drain, const struct roll *roll, struct pulse *puls
 {
     roll_allow_last_writes(drain);
     bool is_finished = roll_count_done(roll) == roll->nodes.count;
+    /* A node that the heartbeat names and that has lost its mark would pass for a deleted node. */
+    if (is_finished && !pulse_renew(pulse, &(struct roll_nodes){0}))
+        return;
     if (is_finished || !roll_has_progress(roll)) {
         pulse_pause(pulse);
         roll_unmark_all(drain, roll);
@@ -112,10 +115,9 @@ static void carry_out(struct drain *drain, struct roll *roll)
     struct pulse pulse = {0};
     if (begin(drain, roll, &pulse))
         take_turns(drain, roll, &pulse);
-    if (pulse.is_lost)
-        pulse_pause(&pulse);
-    else
+    if (!pulse.is_lost)
         end(drain, roll, &pulse);
+    pulse_pause(&pulse);
 }
 
 static void run_roll(struct drain *drain)
