@@ -42,7 +42,8 @@ static void run_safedrain(struct run *run)
 
 static const struct command safedrain = {
     .summary = SUMMARY,
-    .usage = (const char *const[]){"(NODE... | -l SELECTOR) [flags]", "--check [NODE... | -l SELECTOR] [flags]", NULL},
+    .usage = (const char *const[]){"(NODE... | -l SELECTOR) [flags]",
+                                   "--check [NODE... | -l SELECTOR] [flags]", NULL},
     .examples =
         (const struct example[]){
             {"See what a drain would do", "kubectl safedrain node-3 --dry-run"},

@@ -19,7 +19,7 @@ void baseline_put(struct arena *arena, struct value *record, const struct baseli
 /* Release 0.1.0 stored only the time. */
 struct cordon_mark {
     const char *by, *reason;
-    const char *roll; /* the ID of the roll that set the cordon */
+    const char *roll;        /* the ID of the roll that set the cordon */
     struct strings room_for; /* under --make-room, the nodes for whose drain it was set */
     struct baseline baseline;
 };

@@ -132,7 +132,7 @@ struct drain_plan {
     struct pod_plans pods;
     struct workload_plans workloads;
     struct map by_uid, by_workload;
-    struct room *room; /* the moves that must come first, or NULL */
+    struct room *room;    /* the moves that must come first, or NULL */
     struct map offers;    /* struct offer, by the command that has the flag */
     struct map refusals;  /* each pod's first finding that refuses the drain; see plan_refusal */
     struct map unchecked; /* the messages that say what was not checked */
