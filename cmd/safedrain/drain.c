@@ -136,6 +136,9 @@ static void run_drain(struct drain *drain)
     if (may_have_left_cordons(drain) && !make_room_tidy_up(drain))
         return;
     const struct drain_plan *plan = preflight(drain);
+    /* A drain that has begun meanwhile may count on our nodes, which our cordon would take away. */
+    if (plan && !drain->config->is_dry && gather_finds_new_cordon(drain, plan))
+        plan = preflight(drain);
     if (drain->result->blockers.count)
         return;
     if (!plan) {

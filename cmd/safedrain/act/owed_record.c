@@ -44,6 +44,7 @@ void owed_record_read(struct drain *drain, struct drain_plan *plan)
     if (drain->config->like_kubectl)
         return;
     FOR_EACH (node, &drain->result->nodes) {
+        node->owed = (struct owed_list){0};
         if (!owed_parse(drain->arena, node->object, &node->owed))
             report_unreadable(plan, node);
         owed_inherit(&node->owed, plan);

@@ -10,6 +10,8 @@ extern const char *const skip_for_forecast[];
 
 /* nodes.c: reads the selected nodes, with their managedFields, into the result. */
 bool gather_nodes(struct drain *drain);
+/* Whether another node has been cordoned since the plan. A failed read is left to the reviews. */
+bool gather_finds_new_cordon(const struct drain *drain, const struct drain_plan *plan);
 void report_node_not_found(const struct drain *drain, const char *name);
 void report_no_node_matches(const struct drain *drain);
 

@@ -93,3 +93,19 @@ bool gather_nodes(struct drain *drain)
         drain_add_node(drain->result, *node);
     return true;
 }
+
+bool gather_finds_new_cordon(const struct drain *drain, const struct drain_plan *plan)
+{
+    const struct cluster_nodes *planned = &plan->state->cluster;
+    if (!planned->nodes.count)
+        return false;
+    struct query query = {.fields = "spec.unschedulable=true", .skip = skip_for_forecast};
+    struct read_result cordoned = list_nodes(drain, query);
+    FOR_EACH (node, &cordoned.items) {
+        const char *name = value_text(*node, "metadata.name");
+        const struct node_info *before = map_get(&planned->by_name, name);
+        if (before && !before->cordoned && !map_has(&plan->nodes, name))
+            return true;
+    }
+    return false;
+}

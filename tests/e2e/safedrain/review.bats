@@ -55,6 +55,21 @@ resume_drain() { steer "nodes/$SPARE" start; }
     runs_on web "$SPARE" 2
 }
 
+@test "a node that is cordoned during the plan refuses the drain before its own cordon" {
+    deploy web
+    add_spare
+    use_proxy
+    add_fault '503 times=always match=selfsubjectaccessreviews'
+    start_drain
+    eventually grep -q selfsubjectaccessreviews proxy/faults.log
+    set_cordon true "$SPARE"
+    clear_faults
+    finish
+    assert_status 1
+    assert_told no-room error
+    is_open
+}
+
 @test "the last pod that serves is held once its budget no longer selects it" {
     deploy_set db 1 '.spec.podManagementPolicy = "Parallel"'
     add_spare
