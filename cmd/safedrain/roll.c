@@ -22,6 +22,13 @@ static struct roll *find_roll(struct drain *drain)
     drain_tell(drain, &obstacles);
     if (drain_has_failed(drain))
         return NULL;
+    const struct drain_config *config = drain->config;
+    if (roll->is_resumed && roll->mark.has_command && !config->exec && !config->is_dry) {
+        run_fail(drain->run, &USAGE,
+                 "the unfinished roll of these nodes runs a command, so give --exec again; "
+                 "without it, the nodes that are left would count as done");
+        return NULL;
+    }
     /* This says which name is misspelt, or that the selector matches nothing. */
     if (!roll->is_resumed && !gather_nodes(drain))
         return NULL;
@@ -31,8 +38,10 @@ static struct roll *find_roll(struct drain *drain)
 static bool begin(struct drain *drain, struct roll *roll, struct pulse *pulse)
 {
     const char *user = gather_user_name(roll->arena, drain->client);
-    if (!roll->is_resumed)
+    if (!roll->is_resumed) {
         roll->mark.by = user;
+        roll->mark.has_command = drain->config->exec != NULL;
+    }
     if (!pulse_start(pulse, drain, roll, user))
         return false;
     return roll->is_resumed || roll_mark_all(drain, roll);

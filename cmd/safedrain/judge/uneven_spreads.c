@@ -64,7 +64,8 @@ static void report_uneven(struct arena *arena, const struct spread_workload *wor
                     text_count(arena, (size_t)most, "pod"), domain, skew->least, skew->rule);
     finding->stays_warning = true;
     if (!workload->has_data && TEXT_IS(workload->ref.kind, "Deployment", "StatefulSet")) {
-        finding->advice = "The scheduler never moves a running pod. A restart places them anew:";
+        finding->advice = "The scheduler never moves a running pod. A restart places them anew, "
+                          "but with the strategy Recreate it takes them all down first.";
         finding->command = object_ref_command(arena, "rollout restart", workload->ref);
     }
 }

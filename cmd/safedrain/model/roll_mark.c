@@ -17,6 +17,7 @@ struct roll_mark roll_mark_from(struct arena *arena, const struct value *node)
         .selector = value_text(record, "selector"),
         .names = value_text(record, "names"),
         .by = value_text(record, "by"),
+        .has_command = value_is_true(record, "exec"),
         .started_at = value_time(record, "at"),
         .baseline = baseline_from(arena, value_get(record, "before")),
         .replaces = value_text(record, "replaces"),
@@ -37,6 +38,7 @@ const char *roll_mark_format(struct arena *arena, const struct roll_mark *mark)
     value_put_text(arena, record, "selector", mark->selector);
     value_put_text(arena, record, "names", mark->names);
     value_put_text(arena, record, "by", mark->by);
+    value_put_bool(arena, record, "exec", mark->has_command);
     value_put_text(arena, record, "step", step_names[mark->step]);
     value_put_text(arena, record, "replaces", mark->replaces);
     if (mark->baseline.at)

@@ -25,6 +25,7 @@ struct roll_mark {
     const char *selector; /* NULL if the nodes were named */
     const char *names;    /* then a digest of the names, which may be hundreds */
     const char *by;
+    bool has_command;  /* it was begun with --exec */
     millis started_at; /* wall time */
 
     enum roll_step step;

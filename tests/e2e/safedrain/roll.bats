@@ -63,6 +63,10 @@ load roll
     local command
     command=$(tail -n 1 <<<"${stderr:?}")
 
+    capture kubectl-safedrain -l "pool=$ID" --rolling
+    assert_status 2
+    assert_stderr "give --exec again"
+
     capture kubectl-safedrain "$THIRD" --rolling
     assert_status 1
     assert_told other-roll error "1 of 3 done"

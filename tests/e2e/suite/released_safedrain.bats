@@ -71,7 +71,7 @@ assert_web_is_owed() {
     record safedrain other-cordon "$NODE" --undo
     make_node "$THIRD" && make_node "$ID-d"
     record safedrain roll-failed "$THIRD" "$ID-d" --rolling --exec false --no-reboot
-    record safedrain rolled "$THIRD" "$ID-d" --rolling
+    record safedrain rolled "$THIRD" "$ID-d" --rolling --exec true --no-reboot
     assert_as_released safedrain
 }
 
