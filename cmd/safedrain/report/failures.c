@@ -192,8 +192,8 @@ static void list_unevicted(struct arena *arena, struct finding *finding,
 static void report_still_running(struct turn *turn, const struct pod_progress *pod)
 {
     if (pod->plan->awaits_job) {
-        report(turn, pod, &POD_STUCK, "Its Job still runs.")->advice =
-            "Drain again to wait longer, or give --wait-for-jobs a duration.";
+        struct finding *finding = report(turn, pod, &POD_STUCK, "Its Job still runs.");
+        finding->advice = "Drain again to wait longer, or give --wait-for-jobs a duration.";
         return;
     }
     struct finding *finding = report(

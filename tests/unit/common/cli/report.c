@@ -45,7 +45,8 @@ Test(report, a_command_that_accepts_damage_is_not_called_a_fix_and_the_verdict_c
 
 Test(report, a_note_that_something_was_not_checked_makes_the_result_incomplete)
 {
-    static const struct finding_type GAP = {"gap", SEVERITY_NOTE, .unchecked = true};
+    static const struct finding_type GAP = {
+        .code = "gap", .severity = SEVERITY_NOTE, .unchecked = true};
     struct run *run = run_new(scratch(), "test");
     struct findings findings = {0};
     finding_add(scratch(), &findings, &GAP, (struct object_ref){0}, "It was not read.");
