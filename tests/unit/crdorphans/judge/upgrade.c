@@ -155,7 +155,8 @@ Test(upgrade, every_hit_is_counted_and_only_so_many_are_named)
     struct value *object = from_yaml(W("v1", "", "b: x"));
     for (int uid = 0; uid < MOST_HITS_NAMED + 5; uid++) {
         value_put_int(scratch(), value_get(object, "metadata"), "uid", uid);
-        crd_upgrade_add_object(scratch(), upgrade->crds.items[0], object);
+        FOR_EACH (crd, &upgrade->crds)
+            crd_upgrade_add_object(scratch(), *crd, object);
     }
     struct findings findings = {0};
     check_upgrade(upgrade, &findings);

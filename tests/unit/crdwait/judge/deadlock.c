@@ -4,11 +4,11 @@
     WORKLOAD("Deployment", "op", "manager", "",                                                    \
              "conditions: [{type: ReplicaFailure, status: 'True', message: 'Internal error "       \
              "occurred: failed calling webhook \"" name "\": connection refused'}]")
-#define POD_HOOK(fields) HOOK("Mutating", "pods", AT_SERVICE ON_CORE("CREATE", "pods") fields)
+#define POD_HOOK(fields) HOOK("Mutating", "pods", AT_SERVICE ON_CORE("CREATE", "pods") fields "")
 #define UNLESS(requirement) "namespaceSelector: {matchExpressions: [" requirement "]}"
 #define OPERATOR(hook)                                                                             \
     {                                                                                              \
-        .controller = "op/deploy/manager", .live = WIDGET_CRD SERVICE BLOCKED_BY("pods") hook      \
+        .controller = "op/deploy/manager", .live = WIDGET_CRD SERVICE BLOCKED_BY("pods") hook ""   \
     }
 
 Test(deadlock, has_a_way_out)

@@ -3,7 +3,7 @@
 #define CONFIG_MAP(metadata) DOCUMENT("v1", "ConfigMap", "metadata: {name: c, " metadata "}")
 #define CLUSTER CORE_TYPES WIDGET_CRD NAMESPACE("shop", "")
 #define GUARD(fields)                                                                              \
-    HOOK("Validating", "h", AT_SERVICE ON_CORE("CREATE, UPDATE", "configmaps") fields)
+    HOOK("Validating", "h", AT_SERVICE ON_CORE("CREATE, UPDATE", "configmaps") fields "")
 #define BACKEND SERVICE READY_ENDPOINT
 #define POLICY                                                                                     \
     SERVED_TYPE("validatingadmissionpolicies", "admissionregistration.k8s.io",                     \
@@ -97,9 +97,9 @@ Test(install_targets, the_reply_for_a_built_in_object_counts_if_the_apply_would_
 }
 
 #define POD_HOOK(operation, fields)                                                                \
-    HOOK("Mutating", "h", AT_SERVICE ON_CORE(operation, "pods") fields)
+    HOOK("Mutating", "h", AT_SERVICE ON_CORE(operation, "pods") fields "")
 #define HOOK_DEPLOYMENT(status) WORKLOAD("Deployment", "op", "hook", "", status)
-#define INSTALLED(hook) .names_no_type = true, .file = hook, .live = CLUSTER hook
+#define INSTALLED(hook) .names_no_type = true, .file = "" hook "", .live = CLUSTER hook ""
 
 Test(install_targets, each_webhook_of_an_install_is_proved_without_a_crd)
 {

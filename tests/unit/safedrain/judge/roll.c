@@ -120,7 +120,7 @@ Test(roll, named_nodes_resume_only_under_the_same_names)
     struct roll *roll = roll_for_selection(scratch(), &nodes, &selection, 0, &findings);
     roll->mark.id = "r";
     roll->nodes.items[0]->step = STEP_DONE;
-    for (size_t i = 0; i < roll->nodes.count; i++) {
+    for (size_t i = 0; i < MIN(roll->nodes.count, nodes.count); i++) {
         struct roll_mark mark = roll_mark_of(roll, roll->nodes.items[i]);
         value_put_text(scratch(), value_at(nodes.items[i], "metadata.annotations"), ROLL_MARK,
                        roll_mark_format(scratch(), &mark));
