@@ -21,7 +21,7 @@ setup() {
 # paste_fix TEXT [MORE]: runs the first suggested command that holds TEXT, as it was printed.
 paste_fix() {
     local fix
-    fix=$(sed -n 's/^ *fix: //p' <<<"$output"$'\n'"${stderr?}" | grep -m 1 -F -- "$1") ||
+    fix=$(sed -En 's/^ *(fix|to accept that [^:]*): //p' <<<"$output"$'\n'"${stderr?}" | grep -m 1 -F -- "$1") ||
         fail_with_result "no fix holds: $1" || return
     capture sh -c "$fix ${2:-}"
 }
