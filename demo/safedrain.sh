@@ -51,7 +51,7 @@ wait "$operator"
 saw "node/worker-1 drained" "moved to worker-2"
 
 title "safedrain: patch a pool"
-scene shop
+scene general
 make_node pool-1
 make_deployment cart 1
 make_deployment web 2
@@ -66,5 +66,5 @@ END
 chmod +x patch-and-reboot
 say "Two nodes need a new kernel. cart has only one replica. The script stands in for ssh."
 # shellcheck disable=SC2016 # The command expands it.
-show 0 kubectl safedrain -l pool=shop --rolling --surge --exec './patch-and-reboot "$NODE"' --wait-reboot
+show 0 kubectl safedrain -l pool=general --rolling --surge --exec './patch-and-reboot "$NODE"' --wait-reboot
 saw "pool-2| installing updates" "Rolled 2 of 2 nodes"

@@ -215,7 +215,7 @@ node/$NODE drained"
     runs_on web "$NODE"
 }
 
-@test "a Job that would fail refuses the drain, and the label that is offered waits for it" {
+@test "a Job that would fail refuses the drain, unless its pod has the label that makes the drain wait" {
     run_job report '.spec.backoffLimit = 0'
     add_spare
     refuses
@@ -223,7 +223,7 @@ node/$NODE drained"
 
     local pod
     pod=$(pod_of report)
-    eval "$(sed -n 's/^  fix: \(kubectl label\)/\1/p' <<<"${stderr:?}")"
+    kubectl label pod "$pod" cluster.x-k8s.io/drain=wait-completed
     start_drain --strict
     eventually has_said "waiting for $pod to complete"
     steer "pods/$pod" state Succeeded

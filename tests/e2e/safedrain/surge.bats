@@ -75,7 +75,7 @@ killed_after_write() {
     holds "pods/$POD" '.metadata.annotations["safedrain.surge"] | fromjson
         | .version == 1 and .deployment == "web" and .replicas == 1
           and keys == ["at", "deployment", "hash", "replicaSet", "replicaSetUID", "replicas", "version"]'
-    holds "nodes/$NODE" '.metadata.annotations["safedrain.cordon"] | fromjson | keys == ["at", "version"]'
+    holds "nodes/$NODE" '.metadata.annotations["safedrain.cordon"] | fromjson | .version == 1 and .by == "admin"'
 
     drain --undo --dry-run
     assert_stdout "surge reverted (dry run)"
