@@ -8,6 +8,7 @@
 #include "cmd/safedrain/report/roll.h"
 #include "cmd/safedrain/roll_turns.h"
 #include "cmd/safedrain/safedrain.h"
+#include "common/base/random.h"
 #include "common/base/signals.h"
 
 /* NULL if the roll must not go ahead. */
@@ -135,7 +136,7 @@ static void run_roll(struct drain *drain)
     if (!roll)
         return;
     if (!roll->mark.id)
-        roll->mark.id = roll_random_id(roll->arena);
+        roll->mark.id = random_id(roll->arena, 16);
     struct drain_config *config = NEW(drain->arena, struct drain_config);
     *config = *drain->config;
     config->roll_id = roll->mark.id;

@@ -2,22 +2,19 @@
 
 #include "common/base/file.h"
 #include "common/base/limits.h"
+#include "common/base/random.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <openssl/rand.h>
 #include <string.h>
 #include <unistd.h>
 
 struct backup *backup_new(struct arena *arena, const char *cluster, const char *server)
 {
-    /* The time stands in if there are no random bytes. */
-    uint64_t id = (uint64_t)clock_wall();
-    RAND_bytes((unsigned char *)&id, sizeof id);
     struct backup *backup = NEW(arena, struct backup);
     *backup = (struct backup){
         .arena = arena,
-        .id = text_format(arena, "%016llx", (unsigned long long)id),
+        .id = random_id(arena, 16),
         .cluster = cluster,
         .server = server,
         .created_at = timestamp_format(arena, clock_wall()),

@@ -5,13 +5,12 @@
 #include "cmd/crdorphans/model/crds.h"
 #include "cmd/crdorphans/model/scratch_crd.h"
 #include "common/base/escape.h"
+#include "common/base/random.h"
 #include "common/base/signals.h"
 #include "common/cli/progress.h"
 #include "common/kube/poll.h"
 #include "common/model/admission.h"
 #include "common/model/patch.h"
-
-#include <openssl/rand.h>
 
 #define TIME_TO_BE_SERVED MINUTE
 #define LONGEST_HOLD (30 * SECOND)
@@ -25,10 +24,7 @@ struct proofs proofs_of(const struct upgrade *upgrade)
     FOR_EACH (crd, &upgrade->crds) {
         if (!trials_of(arena, *crd).count)
             continue;
-        /* The time stands in if there are no random bytes. */
-        uint32_t number = (uint32_t)clock_wall();
-        RAND_bytes((unsigned char *)&number, sizeof number);
-        const char *id = text_format(arena, "%08x", number);
+        const char *id = random_id(arena, 8);
         VEC_ADD(arena, &proofs, (struct proof){*crd, scratch_crd_of(arena, *crd, id)});
     }
     return proofs;

@@ -3,6 +3,7 @@
 #include "cmd/safedrain/act/roll_marks.h"
 #include "cmd/safedrain/model/codes.h"
 #include "cmd/safedrain/report/output.h"
+#include "common/base/random.h"
 #include "common/kube/edit.h"
 #include "common/model/patch.h"
 
@@ -194,7 +195,7 @@ bool pulse_start(struct pulse *pulse, struct drain *drain, struct roll *roll, co
 {
     struct heartbeat heartbeat = {
         .roll = roll->mark.id,
-        .holder = roll_random_id(roll->arena),
+        .holder = random_id(roll->arena, 16),
         .by = user,
         .working = roll->heartbeat.working,
     };

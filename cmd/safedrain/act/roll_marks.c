@@ -5,17 +5,7 @@
 #include "common/base/signals.h"
 #include "common/model/patch.h"
 
-#include <inttypes.h>
-#include <openssl/rand.h>
-
 #define TIME_FOR_LAST_WRITES (5 * SECOND)
-
-const char *roll_random_id(struct arena *arena)
-{
-    uint64_t number = 0;
-    RAND_bytes((unsigned char *)&number, sizeof number);
-    return text_format(arena, "%016" PRIx64, number);
-}
 
 void roll_allow_last_writes(const struct drain *drain)
 {

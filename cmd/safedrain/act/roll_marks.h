@@ -17,7 +17,6 @@ void roll_allow_last_writes(const struct drain *drain);
 enum write_outcome roll_edit_node(struct drain *drain, struct edit *edit);
 /* Says that another run has come between. */
 void roll_report_rival(struct drain *drain, const char *node);
-const char *roll_random_id(struct arena *arena);
 
 /* Fixes the set of nodes. */
 bool roll_mark_all(struct drain *drain, struct roll *roll);
