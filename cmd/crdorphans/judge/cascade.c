@@ -113,11 +113,22 @@ static bool is_held_at(struct cascade *cascade, const struct object *dependent, 
     return false;
 }
 
+bool cascade_detaches(const struct cascade *cascade, const struct object *object)
+{
+    if (object->deleted_at)
+        return false;
+    if (object->volume)
+        return cascade->keeps_volumes;
+    return cascade->keeps_secrets && object_is(object, &SECRETS);
+}
+
 static void follow_dependent(struct cascade *cascade, struct cascade_node *from,
                              const struct object *dependent)
 {
     const char *reason = NULL;
-    if (is_held_at(cascade, dependent, FATE_STAYS, &reason))
+    if (cascade_detaches(cascade, dependent))
+        raise_fate(cascade, dependent, FATE_STAYS, from, "it is detached first");
+    else if (is_held_at(cascade, dependent, FATE_STAYS, &reason))
         raise_fate(cascade, dependent, FATE_STAYS, from, reason);
     else if (is_held_at(cascade, dependent, FATE_AT_RISK, &reason))
         raise_fate(cascade, dependent, FATE_AT_RISK, from, reason);
@@ -145,7 +156,12 @@ static void follow_volume(struct cascade *cascade, struct cascade_node *claim)
     if (!bound)
         return;
     bool is_retained = text_equal(bound->volume->reclaim_policy, "Retain");
-    raise_fate(cascade, bound, is_retained ? FATE_STAYS : claim->fate, claim, NULL);
+    if (is_retained)
+        raise_fate(cascade, bound, FATE_STAYS, claim, NULL);
+    else if (cascade->keeps_volumes && claim->fate >= FATE_AT_RISK)
+        raise_fate(cascade, bound, FATE_STAYS, claim, "it is set to Retain first");
+    else
+        raise_fate(cascade, bound, claim->fate, claim, NULL);
 }
 
 /* For a controller that deletes with a propagation policy of its own. */

@@ -35,6 +35,8 @@ struct cascade {
     const struct owner_graph *graph;
     bool ignores_inventories; /* so that it reaches only what operators run, and not Flux itself */
     bool skips_hooks;         /* as Helm does with --no-hooks */
+    bool keeps_secrets;       /* as retire does, which detaches them from their owners first */
+    bool keeps_volumes;       /* the same for volumes, which retire also sets to Retain */
     struct map by_uid;        /* every node */
     struct cascade_nodes roots, pending;
 };
@@ -51,6 +53,8 @@ struct cascade cascade_from(struct arena *arena, const struct owner_graph *graph
                             const struct object *object);
 
 enum fate cascade_fate(const struct cascade *cascade, const char *uid);
+/* Whether one of the two keeps_ fields says that the object outlives its owners. */
+bool cascade_detaches(const struct cascade *cascade, const struct object *object);
 /* "deleted", "at-risk" or "stays". */
 const char *fate_name(enum fate fate);
 

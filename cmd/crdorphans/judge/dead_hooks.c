@@ -114,16 +114,21 @@ void warn_of_held_deletion(struct arena *arena, const struct owner_graph *graph,
     finding->group_key = NULL;
 }
 
-void suggest_failing_open(struct arena *arena, const struct owner_graph *graph,
-                          struct configured_hook hook, struct finding *finding)
+const char *fail_open_command(struct arena *arena, struct configured_hook hook)
 {
     struct value *patch = value_new(arena, VALUE_OBJECT);
     struct value *list = value_put(arena, patch, "webhooks", VALUE_ARRAY);
     struct value *entry = value_put(arena, list, NULL, VALUE_OBJECT);
     value_put_text(arena, entry, "name", hook.webhook->name);
     value_put_text(arena, entry, "failurePolicy", "Ignore");
-    finding->command = text_format(
-        arena, "%s%s", object_ref_command(arena, "patch", webhook_config_ref(arena, hook.config)),
-        shell_command(arena, " -p %s", json_format(arena, patch)));
+    return text_format(arena, "%s%s",
+                       object_ref_command(arena, "patch", webhook_config_ref(arena, hook.config)),
+                       shell_command(arena, " -p %s", json_format(arena, patch)));
+}
+
+void suggest_failing_open(struct arena *arena, const struct owner_graph *graph,
+                          struct configured_hook hook, struct finding *finding)
+{
+    finding->command = fail_open_command(arena, hook);
     warn_of_held_deletion(arena, graph, hook.webhook, finding);
 }

@@ -29,6 +29,7 @@ const struct configured_hook *hook_refusing(const struct configured_hooks *hooks
  */
 void warn_of_held_deletion(struct arena *arena, const struct owner_graph *graph,
                            const struct webhook *hook, struct finding *finding);
+const char *fail_open_command(struct arena *arena, struct configured_hook hook);
 /* Gives the finding the command that lets the hook fail open, unless that sets off a deletion. */
 void suggest_failing_open(struct arena *arena, const struct owner_graph *graph,
                           struct configured_hook hook, struct finding *finding);
