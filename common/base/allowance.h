@@ -22,3 +22,8 @@ bool finding_is_blocking(const struct strings *allowed, const struct finding *fi
 /* "--allow no-room:db/kafka-2", quoted for the shell; only the code if the object has no name. */
 const char *allow_flag(struct arena *arena, const struct finding_type *type,
                        struct object_ref object);
+/*
+ * Text shows the advice of only one of the findings that fold. So this makes an allow_flag in their
+ * advice accept them all: it names a few objects, or else only the code.
+ */
+void allow_flags_widen(struct arena *arena, struct findings *findings);

@@ -48,6 +48,12 @@ struct finding *finding_copy(struct arena *arena, struct findings *findings,
     return VEC_LAST(findings);
 }
 
+void findings_copy(struct arena *arena, struct findings *findings, const struct findings *more)
+{
+    FOR_EACH (finding, more)
+        finding_copy(arena, findings, finding);
+}
+
 const struct finding *findings_find(const struct findings *findings, const char *code)
 {
     FOR_EACH (finding, findings)

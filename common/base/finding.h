@@ -74,6 +74,7 @@ struct finding *finding_vadd(struct arena *arena, struct findings *findings,
 /* Appends a copy that shares no text with `finding`. */
 struct finding *finding_copy(struct arena *arena, struct findings *findings,
                              const struct finding *finding);
+void findings_copy(struct arena *arena, struct findings *findings, const struct findings *more);
 /* The first with this code, or NULL. */
 const struct finding *findings_find(const struct findings *findings, const char *code);
 size_t findings_count(const struct findings *findings, enum severity severity);

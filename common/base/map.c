@@ -78,6 +78,16 @@ bool map_add_key(struct arena *arena, struct map *map, const char *key)
     return true;
 }
 
+void *map_ensure(struct arena *arena, struct map *map, const char *key, size_t size)
+{
+    void *value = map_get(map, key);
+    if (!value) {
+        value = arena_alloc(arena, 1, size);
+        map_set(arena, map, text_copy(arena, key), value);
+    }
+    return value;
+}
+
 void *map_remove(struct map *map, const char *key)
 {
     struct map_entry *entry = find(map, key);

@@ -27,5 +27,8 @@ bool map_has(const struct map *map, const char *key);
 void map_set(struct arena *arena, struct map *map, const char *key, void *value);
 /* For a map used as a set: copies `key`, and says whether it was new. */
 bool map_add_key(struct arena *arena, struct map *map, const char *key);
+/* The value under `key`, which is a zeroed `type` at first. It copies a new key. */
+#define MAP_ENSURE(arena, map, key, type) ((type *)map_ensure(arena, map, key, sizeof(type)))
+void *map_ensure(struct arena *arena, struct map *map, const char *key, size_t size);
 /* Returns the value that it held. */
 void *map_remove(struct map *map, const char *key);

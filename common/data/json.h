@@ -11,6 +11,8 @@ struct value *json_read(struct arena *arena, struct cursor *cursor,
 /* Text that holds just one object or array. `options` may be NULL. */
 struct value *json_parse(struct arena *arena, const char *text, size_t length,
                          const struct read_options *options, struct error *err);
+/* The same for a C string, where the cause does not matter: NULL if it is NULL or not JSON. */
+struct value *json_or_null(struct arena *arena, const char *text);
 
 /* On one line. NULL gives "null". */
 const char *json_format(struct arena *arena, const struct value *value);

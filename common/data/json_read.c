@@ -429,3 +429,9 @@ struct value *json_parse(struct arena *arena, const char *text, size_t length,
     }
     return value;
 }
+
+struct value *json_or_null(struct arena *arena, const char *text)
+{
+    struct error ignored;
+    return text ? json_parse(arena, text, strlen(text), NULL, &ignored) : NULL;
+}

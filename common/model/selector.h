@@ -4,6 +4,9 @@
 #include "common/base/error.h"
 #include "common/data/value.h"
 
+/* The API server gives each namespace this label, with its name. */
+#define NAMESPACE_NAME_LABEL "kubernetes.io/metadata.name"
+
 struct label {
     const char *key, *value;
 };

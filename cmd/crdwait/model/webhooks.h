@@ -4,8 +4,6 @@
 #include "cmd/crdwait/model/targets.h"
 #include "common/model/webhook_health.h"
 
-#define NAMESPACE_NAME_LABEL "kubernetes.io/metadata.name"
-
 enum hook_type {
     HOOK_MUTATING,
     HOOK_VALIDATING,

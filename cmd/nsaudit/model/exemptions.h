@@ -4,8 +4,6 @@
 #include "cmd/nsaudit/model/field_location.h"
 #include "common/model/webhook.h"
 
-#define NAMESPACE_NAME_LABEL "kubernetes.io/metadata.name"
-
 /* A name in a namespaceSelector that keeps namespaces out. */
 struct exemption {
     struct field_location field; /* its text is the name */

@@ -36,7 +36,7 @@ static void add_namespace(const struct guard_question *question, const char *nam
     subject->namespace_is_unknown = !collection_is_known(found);
     if (planned)
         *labels = labels_of(arena, planned->document->object);
-    VEC_ADD(arena, labels, (struct label){.key = "kubernetes.io/metadata.name", .value = name});
+    VEC_ADD(arena, labels, (struct label){.key = NAMESPACE_NAME_LABEL, .value = name});
     if (!live)
         return;
     FOR_EACH (label, &live->labels)

@@ -61,3 +61,28 @@ Test(allowance, the_suggested_flag_is_narrow_and_quoted)
     expect_text("no object", allow_flag(scratch(), &NO_ROOM, (struct object_ref){0}),
                 "--allow no-room");
 }
+
+Test(allowance, the_flag_of_findings_that_fold_accepts_them_all)
+{
+    static const struct {
+        const char *names, *advice;
+    } cases[] = {
+        {"a", "Pass --allow no-room:db/a."},
+        {"a,a,b", "Pass --allow no-room:db/a,no-room:db/b."},
+        {"a,apart,b", "Pass --allow no-room:db/a,no-room:db/b."},
+        {"a,b,c,d", "Pass --allow no-room."},
+    };
+    FOR_EACH_IN (row, cases) {
+        struct findings findings = {0};
+        struct strings names = strings_split(scratch(), row->names, ',');
+        FOR_EACH (name, &names) {
+            struct object_ref object = {.namespace = "db", .name = *name};
+            struct finding *finding = finding_add(scratch(), &findings, &NO_ROOM, object, "Full.");
+            finding->group_key = text_equal(*name, "apart") ? "apart" : "together";
+            finding->advice =
+                text_format(scratch(), "Pass %s.", allow_flag(scratch(), &NO_ROOM, object));
+        }
+        allow_flags_widen(scratch(), &findings);
+        expect_text(row->names, findings.items[0].advice, row->advice);
+    }
+}
