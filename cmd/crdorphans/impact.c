@@ -12,6 +12,7 @@
 #include "common/model/built_in.h"
 
 struct impact_options {
+    struct crd_choice choice;
     struct strings files;
     const char *release, *upgrade_to, *rollback_to, *manifest;
     bool recursive, show_all, no_hooks, prove;
@@ -38,7 +39,7 @@ static bool check_options(struct run *run, struct impact_options *options)
     if (options->rollback_to && !check_rollback(run, options))
         return false;
     bool is_installer = options->release || options->upgrade_to;
-    if (!is_exactly_one(run->arguments.count > 0, options->files.count > 0, is_installer))
+    if (!is_exactly_one(names_crds(run, &options->choice), options->files.count > 0, is_installer))
         return run_fail(run, &USAGE,
                         "say what is to be deleted or upgraded: CRDs, -f FILE, or --release NAME "
                         "and --upgrade-to FILE alone or together");
@@ -126,12 +127,12 @@ static bool find_deletion(struct run *run, struct cluster *cluster,
             release_load_rollback_target(run, cluster, deletion->named.revision, options->revision);
         return deletion->rollback_to != NULL;
     }
-    if (!run->arguments.count)
+    if (!names_crds(run, &options->choice))
         return true;
     const struct crd_list *crd_list = crd_list_load(run, cluster);
     if (!crd_list)
         return false;
-    return crd_list_choose(run, crd_list, &deletion->crds);
+    return crd_list_choose(run, crd_list, &options->choice, &deletion->crds);
 }
 
 static bool follow_deletion(struct run *run, struct cluster *cluster,
@@ -262,6 +263,7 @@ const struct command IMPACT = {
         {0},
     },
     .options = (const struct option[]){
+        CRD_CHOICE_OPTIONS(FIELD(choice)),
         {"filename", 'f', OPTION_CSV, FIELD(files), "FILE",
          "What kubectl delete -f would be given", .completes = COMPLETE_FILES},
         {"recursive", 'R', OPTION_BOOL, FIELD(recursive), NULL, "Read directories recursively"},

@@ -17,6 +17,7 @@
 
 struct migrate_options {
     struct consent consent;
+    struct crd_choice choice;
     const char *backup;
     struct strings from;
     bool show_all;
@@ -148,7 +149,7 @@ static void migrate(struct run *run, struct cluster *cluster, struct findings *f
     const struct migrate_options *options = run->options;
     const struct crd_list *crd_list = crd_list_load(run, cluster);
     struct crd_entries chosen = {0};
-    if (!crd_list || !crd_list_choose(run, crd_list, &chosen))
+    if (!crd_list || !crd_list_choose(run, crd_list, &options->choice, &chosen))
         return;
     const char *cluster_uid = read_cluster_uid(run, cluster);
     struct migrations migrations;
@@ -177,7 +178,7 @@ static void migrate(struct run *run, struct cluster *cluster, struct findings *f
 
 static bool check_options(struct run *run, const struct migrate_options *options)
 {
-    if (!run->arguments.count)
+    if (!names_crds(run, &options->choice))
         return run_fail(run, &USAGE, "name the CRDs to migrate; scan shows those that need it");
     if (run->connection_flags.namespace)
         log_warning("-n has no effect: a version can go only when no namespace stores it, so "
@@ -213,6 +214,7 @@ const struct command MIGRATE = {
         {0},
     },
     .options = (const struct option[]){
+        CRD_CHOICE_OPTIONS(FIELD(choice)),
         {"from", 0, OPTION_CSV, FIELD(from), "VERSION",
          "Move managedFields off this version too, though it is newer than the storage version"},
         {"backup", 0, OPTION_TEXT, FIELD(backup), "FILE",

@@ -7,6 +7,7 @@
 
 struct protect_options {
     struct consent consent;
+    struct crd_choice choice;
     const char *release;
     bool all;
     millis timeout;
@@ -23,8 +24,11 @@ static bool choose_crds(struct run *run, struct cluster *cluster,
         struct named_release named;
         return protection_load_release(run, cluster, protection, options->release, &named);
     }
+    struct strings names;
+    if (!crd_choice_names(run, protection->crd_list, &options->choice, &names))
+        return false;
     struct error err;
-    if (!protection_choose_named(protection, &run->arguments, &err))
+    if (!protection_choose_named(protection, &names, &err))
         return run_fail(run, &USAGE, "%s", err.message);
     return true;
 }
@@ -123,10 +127,10 @@ static void unprotect(struct run *run, struct cluster *cluster, struct findings 
 
 static bool check_options(struct run *run, const struct protect_options *options)
 {
-    if (!is_exactly_one(run->arguments.count > 0, options->release != NULL, options->all))
-        return run_fail(
-            run, &USAGE,
-            "say which CRDs: their names, --release NAME or --all, and only one of these");
+    if (!is_exactly_one(names_crds(run, &options->choice), options->release != NULL, options->all))
+        return run_fail(run, &USAGE,
+                        "say which CRDs: their names (or --group, or -l), --release NAME or --all, "
+                        "and only one of these");
     return true;
 }
 
@@ -146,6 +150,7 @@ static void run_unprotect(struct run *run)
 
 /* clang-format off */
 static const struct option options[] = {
+    CRD_CHOICE_OPTIONS(FIELD(choice)),
     {"release", 0, OPTION_TEXT, FIELD(release), "NAME", "The CRDs of this Helm release",
      .completes = COMPLETE_RELEASES},
     {"all", 0, OPTION_BOOL, FIELD(all), NULL, "Every CRD that the cluster has now"},

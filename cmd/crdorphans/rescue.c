@@ -14,6 +14,7 @@
 
 struct rescue_options {
     struct consent consent;
+    struct crd_choice choice;
     const char *backup, *resume;
     struct strings names;
     millis timeout;
@@ -51,7 +52,8 @@ static bool read_state(struct run *run, struct cluster *cluster, struct rescue_s
     if (state->scope.is_resume)
         return rescue_read_objects(run, cluster->client, state);
 
-    if (!rescue_choose_crds(run, cluster, state, findings))
+    const struct rescue_options *options = run->options;
+    if (!rescue_choose_crds(run, cluster, &options->choice, state, findings))
         return false;
     if (!rescue_read_objects(run, cluster->client, state))
         return false;
@@ -229,8 +231,7 @@ static bool check_options(struct run *run)
 {
     struct rescue_options *options = run->options;
     bool is_resume = options->resume != NULL;
-    bool names_crds = run->arguments.count > 0;
-    if (is_resume == names_crds)
+    if (is_resume == names_crds(run, &options->choice))
         return run_fail(run, &USAGE,
                         "name the CRDs to rescue, or pass --resume FILE, but not both");
     if (is_resume)
@@ -261,6 +262,7 @@ const struct command RESCUE = {
         {0},
     },
     .options = (const struct option[]){
+        CRD_CHOICE_OPTIONS(FIELD(choice)),
         {"name", 0, OPTION_CSV, FIELD(names), "NAME",
          "Under a healthy CRD, rescue only the resources with this name"},
         {"backup", 0, OPTION_TEXT, FIELD(backup), "FILE",

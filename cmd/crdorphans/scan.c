@@ -5,6 +5,7 @@
 #include "cmd/crdorphans/report/report.h"
 
 struct scan_options {
+    struct crd_choice choice;
     bool all_namespaces;
 };
 
@@ -17,8 +18,9 @@ static const char *chosen_namespace(const struct run *run)
 
 static void scan_cluster(struct run *run, struct cluster *cluster, struct findings *findings)
 {
+    const struct scan_options *options = run->options;
     struct scan scan;
-    if (!gather_scan(run, cluster, chosen_namespace(run), &scan, findings))
+    if (!gather_scan(run, cluster, &options->choice, chosen_namespace(run), &scan, findings))
         return;
     check_terminating(&scan, findings);
     check_terminating_dependents(&scan, findings);
@@ -54,6 +56,7 @@ const struct command SCAN = {
         {0},
     },
     .options = (const struct option[]){
+        CRD_CHOICE_OPTIONS(offsetof(struct scan_options, choice)),
         {"all-namespaces", 'A', OPTION_BOOL, offsetof(struct scan_options, all_namespaces), NULL,
          "Scan every namespace, which is the default; it wins over -n"},
         {0},

@@ -61,9 +61,28 @@ const struct listing *crd_list_add_argo(struct cluster *cluster, struct crd_list
     return listing;
 }
 
-bool crd_list_choose(struct run *run, const struct crd_list *crd_list, struct crd_entries *chosen)
+bool crd_choice_names(struct run *run, const struct crd_list *crd_list,
+                      const struct crd_choice *choice, struct strings *names)
 {
-    FOR_EACH (typed, &run->arguments) {
+    *names = (struct strings){0};
+    FOR_EACH (typed, &run->arguments)
+        VEC_ADD(run->arena, names, *typed);
+    struct error err;
+    if (!crd_choice_expand(choice, crd_list, names, &err))
+        return run_fail(run, &USAGE, "%s", err.message);
+    if (choice->selector && !names->count)
+        return run_fail(run, &USAGE, "no CRD%s has the labels '%s'",
+                        choice->groups.count ? " of that group" : "", choice->selector);
+    return true;
+}
+
+bool crd_list_choose(struct run *run, const struct crd_list *crd_list,
+                     const struct crd_choice *choice, struct crd_entries *chosen)
+{
+    struct strings names;
+    if (!crd_choice_names(run, crd_list, choice, &names))
+        return false;
+    FOR_EACH (typed, &names) {
         struct error err;
         bool ambiguous;
         struct crd_entry *entry = crd_list_find(crd_list, *typed, &ambiguous, &err);

@@ -3,6 +3,7 @@
 
 #include "cmd/crdorphans/gather/cluster.h"
 #include "cmd/crdorphans/judge/handover.h"
+#include "cmd/crdorphans/model/crd_choice.h"
 #include "cmd/crdorphans/model/scan.h"
 
 /* crds.c */
@@ -15,8 +16,12 @@ bool crd_list_await(struct run *run, struct cluster *cluster, const struct listi
 struct crd_list *crd_list_load(struct run *run, struct cluster *cluster);
 /* Adds the Argo CD Applications behind each CRD. Returns their list, or NULL without Argo CD. */
 const struct listing *crd_list_add_argo(struct cluster *cluster, struct crd_list *crd_list);
-/* The CRDs that the run's arguments name. */
-bool crd_list_choose(struct run *run, const struct crd_list *crd_list, struct crd_entries *chosen);
+/* The CRDs that the run's arguments, --group and -l choose. Fails if the flags choose none. */
+bool crd_list_choose(struct run *run, const struct crd_list *crd_list,
+                     const struct crd_choice *choice, struct crd_entries *chosen);
+/* The same as names, for a command that also takes a CRD that is gone. Arguments stay as typed. */
+bool crd_choice_names(struct run *run, const struct crd_list *crd_list,
+                      const struct crd_choice *choice, struct strings *names);
 
 /* flux.c */
 
@@ -44,6 +49,10 @@ bool check_namespace_exists(struct run *run, const struct owner_graph *graph);
 /* Reads all roles, and then the workloads of the accounts that may update one of `types`. */
 struct operator_index *operator_index_load(struct cluster *cluster, const struct resources *types,
                                            struct findings *findings);
+/* Also reads the workloads that only watch or write a status, and CronJobs, for judge_operator. */
+struct operator_index *operator_index_load_wide(struct cluster *cluster,
+                                                const struct resources *types,
+                                                struct findings *findings);
 
 /* guard.c: after a failure, `guard` covers nothing. */
 bool guard_read(struct cluster *cluster, struct guard *guard, struct failure *failure);
@@ -75,9 +84,9 @@ const struct helm_release *release_load_rollback_target(struct run *run, struct 
                                                         const struct helm_revision *last,
                                                         int64_t number);
 
-/* scan.c: covers the CRDs that the run's arguments name, or all. `namespace` is NULL for all. */
-bool gather_scan(struct run *run, struct cluster *cluster, const char *namespace, struct scan *scan,
-                 struct findings *findings);
+/* scan.c: covers the chosen CRDs, or all. `namespace` is NULL for all. */
+bool gather_scan(struct run *run, struct cluster *cluster, const struct crd_choice *choice,
+                 const char *namespace, struct scan *scan, struct findings *findings);
 
 /* protection.c */
 

@@ -39,23 +39,14 @@ static void list_into(struct cluster *cluster, struct operator_index *index,
             index->is_whole = false;
 }
 
-/* The namespaces of the accounts that may update one of `types`. */
-static struct strings operator_namespaces(const struct operator_index *index,
-                                          const struct resources *types)
+static void add_namespaces(struct arena *arena, struct strings *namespaces,
+                           const struct accounts *accounts)
 {
-    struct strings namespaces = {0};
-    FOR_EACH (type, types) {
-        struct accounts both[] = {operator_index_accounts(index, *type, NULL),
-                                  operator_index_broad_accounts(index, *type, NULL)};
-        FOR_EACH_IN (accounts, both)
-            FOR_EACH (account, accounts)
-                strings_add_once(index->arena, &namespaces, account->namespace);
-    }
-    return namespaces;
+    FOR_EACH (account, accounts)
+        strings_add_once(arena, namespaces, account->namespace);
 }
 
-struct operator_index *operator_index_load(struct cluster *cluster, const struct resources *types,
-                                           struct findings *findings)
+static struct operator_index *load_roles(struct cluster *cluster, struct findings *findings)
 {
     struct operator_index *index = NEW(cluster->arena, struct operator_index);
     *index = (struct operator_index){.arena = cluster->arena, .is_whole = true};
@@ -63,10 +54,46 @@ struct operator_index *operator_index_load(struct cluster *cluster, const struct
     list_into(cluster, index,
               RESOURCES(&ROLES, &CLUSTER_ROLES, &ROLE_BINDINGS, &CLUSTER_ROLE_BINDINGS),
               &everywhere, findings);
-    struct strings namespaces = operator_namespaces(index, types);
-    list_into(cluster, index, RESOURCES(&DEPLOYMENTS, &STATEFUL_SETS, &DAEMON_SETS), &namespaces,
+    return index;
+}
+
+static void load_workloads(struct cluster *cluster, struct operator_index *index,
+                           const struct strings *namespaces, struct findings *findings)
+{
+    list_into(cluster, index, RESOURCES(&DEPLOYMENTS, &STATEFUL_SETS, &DAEMON_SETS), namespaces,
               findings);
-    list_into(cluster, index, RESOURCES(&PODS), &namespaces, findings);
+    list_into(cluster, index, RESOURCES(&PODS), namespaces, findings);
+}
+
+struct operator_index *operator_index_load(struct cluster *cluster, const struct resources *types,
+                                           struct findings *findings)
+{
+    struct operator_index *index = load_roles(cluster, findings);
+    struct strings namespaces = {0};
+    FOR_EACH (type, types) {
+        struct accounts both[] = {operator_index_accounts(index, *type, NULL),
+                                  operator_index_broad_accounts(index, *type, NULL)};
+        FOR_EACH_IN (accounts, both)
+            add_namespaces(index->arena, &namespaces, accounts);
+    }
+    load_workloads(cluster, index, &namespaces, findings);
     list_into(cluster, index, RESOURCES(&LEASES), &namespaces, findings);
+    return index;
+}
+
+struct operator_index *operator_index_load_wide(struct cluster *cluster,
+                                                const struct resources *types,
+                                                struct findings *findings)
+{
+    struct operator_index *index = load_roles(cluster, findings);
+    struct strings namespaces = {0};
+    FOR_EACH (type, types) {
+        struct type_users users = operator_index_users(index, *type, NULL);
+        add_namespaces(index->arena, &namespaces, &users.writers);
+        add_namespaces(index->arena, &namespaces, &users.readers);
+        add_namespaces(index->arena, &namespaces, &users.broad_writers);
+    }
+    load_workloads(cluster, index, &namespaces, findings);
+    list_into(cluster, index, RESOURCES(&CRON_JOBS), &namespaces, findings);
     return index;
 }

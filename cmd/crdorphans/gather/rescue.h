@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cmd/crdorphans/gather/cluster.h"
+#include "cmd/crdorphans/model/crd_choice.h"
 #include "cmd/crdorphans/model/rescue.h"
 
 /* rescue_state.c */
@@ -12,8 +13,8 @@ const char *read_cluster_uid(struct run *run, struct cluster *cluster);
 bool rescue_read_cluster(struct run *run, struct cluster *cluster, struct rescue_state *state,
                          struct findings *findings);
 /* Names the CRDs of a new rescue in its backup, from the run's arguments. */
-bool rescue_choose_crds(struct run *run, struct cluster *cluster, struct rescue_state *state,
-                        struct findings *findings);
+bool rescue_choose_crds(struct run *run, struct cluster *cluster, const struct crd_choice *choice,
+                        struct rescue_state *state, struct findings *findings);
 /* Reads those CRDs, their resources, and what depends on them into the backup. */
 bool rescue_read_objects(struct run *run, struct client *client, struct rescue_state *state);
 /* Brings the records and live states of one CRD's resources up to date. */

@@ -37,12 +37,15 @@ bool rescue_read_cluster(struct run *run, struct cluster *cluster, struct rescue
     return state->graph != NULL;
 }
 
-bool rescue_choose_crds(struct run *run, struct cluster *cluster, struct rescue_state *state,
-                        struct findings *findings)
+bool rescue_choose_crds(struct run *run, struct cluster *cluster, const struct crd_choice *choice,
+                        struct rescue_state *state, struct findings *findings)
 {
+    struct strings names;
+    if (!crd_choice_names(run, state->crd_list, choice, &names))
+        return false;
     struct crd_entries chosen = {0};
     struct error err;
-    if (!choose_named_crds(state, &run->arguments, &chosen, &err))
+    if (!choose_named_crds(state, &names, &chosen, &err))
         return run_fail(run, &USAGE, "%s", err.message);
     if (has_other_terminating_crd(state)) {
         const struct operator_index *roles =

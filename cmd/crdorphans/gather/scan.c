@@ -5,27 +5,28 @@
 #include "common/model/webhook_health.h"
 
 /* scan is also what runs when a command is mistyped. */
-static bool choose_crds(struct run *run, const struct crd_list *crd_list, struct scan *scan)
+static bool choose_crds(struct run *run, const struct crd_list *crd_list,
+                        const struct crd_choice *choice, struct scan *scan)
 {
-    const char *first = run->arguments.items[0];
+    const char *first = run->arguments.count ? run->arguments.items[0] : "";
     struct error ignored;
     bool ambiguous;
     if (run->command_meant && !crd_list_find(crd_list, first, &ambiguous, &ignored))
         return run_fail(run, &USAGE, "there is no CRD '%s'; did you mean the command '%s'?", first,
                         run->command_meant);
-    return crd_list_choose(run, crd_list, &scan->crds);
+    return crd_list_choose(run, crd_list, choice, &scan->crds);
 }
 
 /* The CRDs are read beside everything else, unless a mistyped name could spare all that. */
-static bool read_objects(struct run *run, struct cluster *cluster, struct scan *scan,
-                         struct findings *findings)
+static bool read_objects(struct run *run, struct cluster *cluster, const struct crd_choice *choice,
+                         struct scan *scan, struct findings *findings)
 {
     struct crd_list *crd_list = NEW(scan->arena, struct crd_list);
     const struct listing *listing = crd_list_start(cluster, true, crd_list);
     if (scan->is_narrowed) {
         if (!crd_list_await(run, cluster, listing))
             return false;
-        if (!choose_crds(run, crd_list, scan))
+        if (!choose_crds(run, crd_list, choice, scan))
             return false;
     }
     scan->graph = list_all_objects(run, cluster, scan->namespace, findings);
@@ -150,16 +151,16 @@ static void read_leftovers(const struct loader *loader, const struct scan *scan)
     kube_wait(loader->client);
 }
 
-bool gather_scan(struct run *run, struct cluster *cluster, const char *namespace, struct scan *scan,
-                 struct findings *findings)
+bool gather_scan(struct run *run, struct cluster *cluster, const struct crd_choice *choice,
+                 const char *namespace, struct scan *scan, struct findings *findings)
 {
     *scan = (struct scan){
         .arena = cluster->arena,
         .namespace = namespace,
-        .is_narrowed = run->arguments.count > 0,
+        .is_narrowed = run->arguments.count > 0 || !crd_choice_is_empty(choice),
         .snapshot = {.arena = cluster->arena},
     };
-    if (!read_objects(run, cluster, scan, findings))
+    if (!read_objects(run, cluster, choice, scan, findings))
         return false;
     if (namespace && !check_namespace_exists(run, scan->graph))
         return false;

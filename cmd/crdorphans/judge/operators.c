@@ -1,5 +1,6 @@
 #include "cmd/crdorphans/judge/operators.h"
 
+#include "cmd/crdorphans/model/installers.h"
 #include "common/base/escape.h"
 
 enum {
@@ -89,12 +90,29 @@ void operators_describe(struct arena *arena, const struct operators *operators, 
                             strings_summary(arena, &possible, NAMED_IN_EVIDENCE)));
 }
 
+static void note_status_write(struct arena *arena, struct finalizer_evidence *evidence,
+                              const struct value *entry)
+{
+    const char *manager = text_or(value_text(entry, "manager"), "unknown");
+    if (!value_at(entry, "fieldsV1.f:status"))
+        return;
+    if (text_starts_with(manager, "kubectl") || text_starts_with(manager, PLUGIN_MANAGER))
+        return;
+    millis written_at = value_time(entry, "time");
+    if (evidence->status_writer && written_at <= evidence->status_written_at)
+        return;
+    evidence->status_writer = text_copy(arena, manager);
+    evidence->status_written_at = written_at;
+}
+
 void finalizer_evidence_add(struct arena *arena, struct finalizer_evidence *evidence,
                             const char *namespace, const struct value *managed_fields)
 {
     if (namespace)
         strings_add_once(arena, &evidence->namespaces, namespace);
-    FOR_EACH_ITEM (entry, managed_fields)
+    FOR_EACH_ITEM (entry, managed_fields) {
+        note_status_write(arena, evidence, entry);
         if (value_at(entry, "fieldsV1.f:metadata.f:finalizers") && value_text(entry, "manager"))
             strings_add_once(arena, &evidence->managers, value_text_copy(arena, entry, "manager"));
+    }
 }

@@ -4,6 +4,13 @@
 #include "common/model/pod.h"
 #include "common/model/pod_template.h"
 
+#define ALL_ACCOUNTS "group system:serviceaccounts"
+
+const struct resource CRON_JOBS = RESOURCE("batch", "cronjobs", "CronJob", true);
+
+static const char *const WRITING[] = {"update", "patch", NULL};
+static const char *const READING[] = {"list", "watch", NULL};
+
 static const char *reconciler_of(struct arena *arena, const struct value *object)
 {
     const char *reconciler = NULL;
@@ -30,6 +37,14 @@ static struct operator_workload *new_workload(struct operator_index *index,
     workload->account = text_copy(arena, text_or(account, "default"));
     workload->selector.matches_nothing = true;
     workload->reconciler = reconciler_of(arena, object);
+    workload->tool = general_tool_of(arena, pod_template_of(resource->kind, object));
+    const struct value *owner =
+        value_first(value_at(object, "metadata.ownerReferences"), VALUE_ARRAY);
+    if (owner) {
+        workload->owner_group = text_copy(
+            arena, api_version_group(arena, text_or(value_text(owner, "apiVersion"), "")));
+        workload->owner_kind = value_text_copy(arena, owner, "kind");
+    }
     VEC_ADD(arena, &index->workloads, workload);
     return workload;
 }
@@ -83,17 +98,49 @@ static void add_lease(struct operator_index *index, const struct value *lease)
     }
 }
 
+static void add_outside_binding(struct operator_index *index, const struct role_binding *binding,
+                                const struct value *object)
+{
+    struct arena *arena = index->arena;
+    struct role_binding *outside = NEW(arena, struct role_binding);
+    *outside =
+        (struct role_binding){.namespace = binding->namespace, .role_key = binding->role_key};
+    FOR_EACH_ITEM (subject, value_get(object, "subjects")) {
+        const char *kind = value_text(subject, "kind");
+        const char *name = text_or(value_text(subject, "name"), "");
+        if (!TEXT_IS(kind, "User", "Group") || text_starts_with(name, "system:serviceaccount:"))
+            continue;
+        name = text_format(arena, "%s %s", text_lower(arena, kind), name);
+        VEC_ADD(arena, &outside->accounts, (struct account){.name = name});
+    }
+    if (outside->accounts.count)
+        rbac_add_binding(arena, &index->outside_bindings, outside);
+}
+
+static void add_rbac(struct operator_index *index, const struct resource *resource,
+                     const struct value *object)
+{
+    struct arena *arena = index->arena;
+    const char *namespace = value_text(object, "metadata.namespace");
+    struct rbac_object *read = rbac_object_from(arena, resource, object, namespace);
+    if (!read->is_role)
+        add_outside_binding(index, &read->binding, object);
+    else if (!read->is_for_users)
+        rbac_add_role(arena, &index->narrow_roles, &read->role);
+    /* Users get no write through view, so whoever does may well be the operator. */
+    if (text_equal(read->role.name, "view"))
+        read->is_for_users = false;
+    rbac_index_add(arena, &index->rbac, read);
+}
+
 void operator_index_add(struct operator_index *index, const struct resource *resource,
                         const struct value *object)
 {
-    struct arena *arena = index->arena;
     if (text_equal(resource->group, ROLES.group)) {
-        const char *namespace = value_text(object, "metadata.namespace");
-        struct rbac_object *read = rbac_object_from(arena, resource, object, namespace);
-        /* Users get no write through view, so whoever does may well be the operator. */
-        if (text_equal(read->role.name, "view"))
-            read->is_for_users = false;
-        rbac_index_add(arena, &index->rbac, read);
+        add_rbac(index, resource, object);
+    } else if (resource == &CRON_JOBS) {
+        new_workload(index, resource, object,
+                     pod_service_account(pod_template_of(resource->kind, object)));
     } else if (resource == &PODS) {
         add_pod(index, object);
     } else if (resource == &LEASES) {
@@ -107,8 +154,7 @@ static struct accounts who_may_update(const struct operator_index *index,
                                       const struct resource *type, const struct strings *namespaces,
                                       enum grant grant)
 {
-    static const char *const verbs[] = {"update", "patch", NULL};
-    struct operator_question question = {.type = type, .verbs = verbs, .namespaces = namespaces};
+    struct operator_question question = {.type = type, .verbs = WRITING, .namespaces = namespaces};
     return operator_accounts(index->arena, &index->rbac, &question, grant);
 }
 
@@ -119,15 +165,62 @@ struct accounts operator_index_accounts(const struct operator_index *index,
     return who_may_update(index, type, namespaces, GRANT_NAMES_GROUP);
 }
 
+static void add_accounts(struct arena *arena, struct accounts *all, struct accounts more)
+{
+    FOR_EACH (account, &more)
+        if (!accounts_contain(all, account->namespace, account->name))
+            VEC_ADD(arena, all, *account);
+}
+
 struct accounts operator_index_broad_accounts(const struct operator_index *index,
                                               const struct resource *type,
                                               const struct strings *namespaces)
 {
     struct accounts accounts = who_may_update(index, type, namespaces, GRANT_WILDCARD);
-    struct accounts like_people = who_may_update(index, type, namespaces, GRANT_FOR_USERS);
-    FOR_EACH (account, &like_people)
-        VEC_ADD(index->arena, &accounts, *account);
+    add_accounts(index->arena, &accounts, who_may_update(index, type, namespaces, GRANT_FOR_USERS));
     return accounts;
+}
+
+/* People update resources too, but they seldom have a role for the status. */
+static struct accounts outside_controllers(const struct operator_index *index,
+                                           const struct resource *type, const char *status,
+                                           const struct strings *namespaces)
+{
+    struct arena *arena = index->arena;
+    struct rbac rbac = index->outside_bindings;
+    rbac.roles_by_group = index->narrow_roles.roles_by_group;
+    struct accounts found = rbac_holders(arena, &rbac, type->group, status, WRITING, namespaces);
+
+    /* A role for a whole group of ServiceAccounts could be that of any pod. */
+    struct accounts others[] = {
+        rbac_holders(arena, &rbac, type->group, type->plural, WRITING, namespaces),
+        rbac_holders(arena, &rbac, type->group, type->plural, READING, namespaces),
+        rbac_holders(arena, &rbac, "*", type->plural, WRITING, namespaces),
+    };
+    FOR_EACH_IN (subjects, others)
+        FOR_EACH (subject, subjects)
+            if (text_starts_with(subject->name, ALL_ACCOUNTS))
+                VEC_ADD(arena, &found, *subject);
+    return found;
+}
+
+struct type_users operator_index_users(const struct operator_index *index,
+                                       const struct resource *type,
+                                       const struct strings *namespaces)
+{
+    struct arena *arena = index->arena;
+    const char *status = text_format(arena, "%s/status", type->plural);
+    struct rbac narrow = index->rbac.for_programs;
+    narrow.roles_by_group = index->narrow_roles.roles_by_group;
+    struct type_users users = {
+        .writers = operator_index_accounts(index, type, namespaces),
+        .readers = rbac_holders(arena, &narrow, type->group, type->plural, READING, namespaces),
+        .broad_writers = operator_index_broad_accounts(index, type, namespaces),
+        .outsiders = outside_controllers(index, type, status, namespaces),
+    };
+    add_accounts(arena, &users.writers,
+                 rbac_holders(arena, &narrow, type->group, status, WRITING, namespaces));
+    return users;
 }
 
 bool operator_workload_is_up(const struct operator_workload *workload)

@@ -1,8 +1,11 @@
 /* The cluster's roles, and the workloads that could be an operator. judge/operators.h picks. */
 #pragma once
 
+#include "cmd/crdorphans/model/known_tools.h"
 #include "common/model/operator.h"
 #include "common/model/selector.h"
+
+extern const struct resource CRON_JOBS;
 
 /* A workload, or a pod that belongs to none. */
 struct operator_workload {
@@ -10,8 +13,10 @@ struct operator_workload {
     const char *uid, *account;
     struct selector selector;
     int64_t desired;
-    size_t pods;            /* that have not ended; a terminating one can still act */
-    const char *reconciler; /* a tool that may start it again, or NULL */
+    size_t pods;                          /* that have not ended; a terminating one can still act */
+    const char *reconciler;               /* a tool that may start it again, or NULL */
+    const char *owner_group, *owner_kind; /* of its first owner, or NULL */
+    const struct general_tool *tool;      /* or NULL */
     const char *lease_holder;
     millis lease_renewed_at; /* wall time, or 0 if it holds no lease */
 };
@@ -23,6 +28,8 @@ struct operator_workloads {
 struct operator_index {
     struct arena *arena;
     struct rbac_index rbac;
+    struct rbac narrow_roles;     /* without those that give people a view of everything */
+    struct rbac outside_bindings; /* to users and groups, as accounts without a namespace */
     struct operator_workloads workloads;
     bool is_whole; /* everything could be listed */
 };
@@ -42,5 +49,17 @@ struct accounts operator_index_accounts(const struct operator_index *index,
 struct accounts operator_index_broad_accounts(const struct operator_index *index,
                                               const struct resource *type,
                                               const struct strings *namespaces);
+
+/* All who have to do with a type. A role of `writers` or `readers` names its group. */
+struct type_users {
+    struct accounts writers; /* of the resources, or only of their status */
+    struct accounts readers;
+    struct accounts broad_writers;
+    struct accounts outsiders; /* users and groups with what only a controller needs */
+};
+
+struct type_users operator_index_users(const struct operator_index *index,
+                                       const struct resource *type,
+                                       const struct strings *namespaces);
 
 bool operator_workload_is_up(const struct operator_workload *workload);

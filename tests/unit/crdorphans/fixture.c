@@ -1,7 +1,6 @@
 #include "tests/unit/crdorphans/fixture.h"
 
 static const struct resource WS = RESOURCE("x.io", "ws", "W", true);
-static const struct resource CRON_JOBS = RESOURCE("batch", "cronjobs", "CronJob", true);
 static const struct resource CONTROLLERS =
     RESOURCE("", "replicationcontrollers", "ReplicationController", true);
 static const struct resource KUSTOMIZATIONS =
