@@ -11,7 +11,7 @@ archive_of() { echo "$DIST/kubectl-$1_v${VERSION}_linux_$2.tar.gz"; }
 
 # krew_install ARCH MANIFEST ARCHIVE: installs into $KREW_ROOT.
 krew_install() {
-    KREW_ARCH=$1 "$CHECKOUT/tests/release/krew.py" --manifest "$2" --archive "$3"
+    KREW_ARCH=$1 "$CHECKOUT/tests/release/krew.py" install --manifest "$2" --archive "$3"
 }
 
 krew_install_all() {

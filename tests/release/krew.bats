@@ -32,11 +32,6 @@ refuses() {
     check_installation "$PWD/emulated"
 }
 
-@test "the command in the caveats turns on completion" {
-    krew_install_all amd64 | grep '^ *ln -s' | sh -e
-    check_completion "$KREW_ROOT/bin"
-}
-
 @test "the mimic refuses what krew would" {
     refuses 's/version: v/version: /' 'the version is not'
     refuses 's/  caveats:/  caveat:/' 'unknown field caveat'

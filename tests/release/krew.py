@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Mimics `kubectl krew install --manifest M --archive A`, and the checks of krew's index.
+"""Mimics krew's `install --manifest M --archive A` and `uninstall NAME`, and its index's checks.
 
 It is stricter than krew in two ways. It refuses unknown fields, which krew ignores. It also
 refuses what our manifests do not use (`files`, `matchExpressions`, zip archives), so as not to
@@ -11,6 +11,7 @@ import hashlib
 import json
 import os
 import re
+import shutil
 import subprocess
 import sys
 import tarfile
@@ -80,6 +81,19 @@ def unpack(archive, store):
             (store / entry.name).chmod(entry.mode)
 
 
+def open_root():
+    """krew takes anything in bin/, when there is no receipt, for the work of a version 0.2."""
+    root = Path(os.environ["KREW_ROOT"]).resolve()
+    for directory in ("bin", "receipts"):
+        (root / directory).mkdir(parents=True, exist_ok=True)
+    require(os.listdir(root / "receipts") or not os.listdir(root / "bin"), "krew home outdated")
+    return root
+
+
+def link_of(name, root):
+    return root / "bin" / f"kubectl-{name.replace('-', '_')}"
+
+
 def install(manifest, archive, root, machine):
     name, spec = manifest["metadata"]["name"], manifest["spec"]
     platform = next((each for each in spec["platforms"] if matches(each, machine)), None)
@@ -91,20 +105,33 @@ def install(manifest, archive, root, machine):
     unpack(archive, store)
     require((store / platform["bin"]).is_file(), "bin is not among the installed files")
     require((store / "LICENSE").is_file(), "no licence is among the installed files")
-    (root / "bin").mkdir(exist_ok=True)
-    (root / "bin" / f"kubectl-{name.replace('-', '_')}").symlink_to(store / platform["bin"])
+    link_of(name, root).symlink_to(store / platform["bin"])
+    (root / "receipts" / f"{name}.yaml").write_text(json.dumps(manifest))
     print(spec.get("caveats", ""), end="")
+
+
+def uninstall(name, root):
+    link_of(name, root).unlink()
+    shutil.rmtree(root / "store" / name)
+    (root / "receipts" / f"{name}.yaml").unlink()
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--manifest", type=Path, required=True)
-    parser.add_argument("--archive", type=Path, required=True)
+    commands = parser.add_subparsers(dest="command", required=True)
+    command = commands.add_parser("install")
+    command.add_argument("--manifest", type=Path, required=True)
+    command.add_argument("--archive", type=Path, required=True)
+    commands.add_parser("uninstall").add_argument("names", nargs="+")
     options = parser.parse_args()
+    root = open_root()
+    if options.command == "uninstall":
+        for name in options.names:
+            uninstall(name, root)
+        return
     manifest = read_manifest(options.manifest)
     validate(manifest, options.manifest.name)
-    install(manifest, options.archive, Path(os.environ["KREW_ROOT"]).resolve(),
-            {"os": "linux", "arch": os.environ["KREW_ARCH"]})
+    install(manifest, options.archive, root, {"os": "linux", "arch": os.environ["KREW_ARCH"]})
 
 
 if __name__ == "__main__":
