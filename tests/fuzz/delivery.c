@@ -4,11 +4,7 @@
 
 FUZZ(arena, text, length)
 {
-    struct error err;
-    struct documents documents = {0};
-    const struct source *source = source_decode(arena, "fuzz", text, length, &err);
-    if (!source || !manifests_parse(arena, source, NULL, &documents, &err))
-        return;
+    struct documents documents = documents_in(arena, text, length);
     struct tree tree = {0};
     map_add_key(arena, &tree.directories, "apps/web");
     struct surroundings around = {
@@ -22,8 +18,8 @@ FUZZ(arena, text, length)
         deliveries_read(&around, document->object, &deliveries);
     FOR_EACH (delivery, &deliveries) {
         assert(!text_starts_with(delivery->namespace, "-"));
-        variables_fill(arena, &delivery->variables, source->text);
+        variables_fill(arena, &delivery->variables, text);
     }
     struct variables none = {.is_partial = true};
-    assert(text_equal(variables_fill(arena, &none, source->text), source->text));
+    assert(text_equal(variables_fill(arena, &none, text), text));
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "common/base/text.h"
+#include "common/data/manifest.h"
 
 #include <assert.h>
 
@@ -16,3 +17,14 @@
         return 0;                                                                                  \
     }                                                                                              \
     static void fuzz(struct arena *(arena), const char *(text), size_t(length))
+
+/* None if the text is not a manifest. */
+static inline struct documents documents_in(struct arena *arena, const char *text, size_t length)
+{
+    struct error err;
+    struct documents documents = {0};
+    const struct source *source = source_decode(arena, "fuzz", text, length, &err);
+    if (source && manifests_parse(arena, source, NULL, &documents, &err))
+        return documents;
+    return (struct documents){0};
+}

@@ -1,6 +1,7 @@
-/* Files and child processes. */
+/* Files, child processes and random IDs. */
 #include "common/base/limits.h"
 #include "common/base/process.h"
+#include "common/base/random.h"
 #include "common/base/signals.h"
 #include "tests/unit/common/sandbox.h"
 
@@ -94,4 +95,12 @@ Test(system, a_second_ctrl_c_ends_it_at_once, .signal = SIGINT)
     raise(SIGINT);
     nanosleep(&(struct timespec){.tv_nsec = 200L * 1000 * 1000}, NULL);
     raise(SIGINT);
+}
+
+Test(system, random_ids_are_hex_digits_that_differ)
+{
+    const char *id = random_id(scratch(), 16);
+    cr_expect_eq(strspn(id, "0123456789abcdef"), 16);
+    cr_expect_str_neq(id, random_id(scratch(), 16));
+    cr_expect_eq(strlen(random_id(scratch(), 8)), 8);
 }
