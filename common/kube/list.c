@@ -64,8 +64,7 @@ const char *list_leading_token(struct arena *arena, const char *body)
     const char *head = text_copy_bytes(arena, body, strnlen(body, LONGEST_HEAD));
     /* If these items are not the list's own, what is left does not parse. */
     const char *closed = text_format(arena, "%s}", text_before(arena, head, ",\"items\":"));
-    struct error ignored;
-    const struct value *list = json_parse(arena, closed, strlen(closed), NULL, &ignored);
+    const struct value *list = json_or_null(arena, closed);
     return text_or(value_text(list, "metadata.continue"), NULL);
 }
 

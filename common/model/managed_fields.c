@@ -6,8 +6,7 @@ const struct value *last_applied_of(struct arena *arena, const struct value *obj
 {
     const char *text =
         object_annotation(object, "kubectl.kubernetes.io/last-applied-configuration");
-    struct error ignored;
-    return text ? json_parse(arena, text, strlen(text), NULL, &ignored) : NULL;
+    return json_or_null(arena, text);
 }
 
 const char *managed_entry_version(const struct value *entry)

@@ -99,7 +99,8 @@ static bool read_application(struct arena *arena, const struct value *object,
             .namespace = value_text_copy(arena, resource, "namespace"),
             .name = value_text_copy(arena, resource, "name"),
         };
-        VEC_ADD(arena, inventory, entry);
+        if (entry.kind && entry.name)
+            VEC_ADD(arena, inventory, entry);
     }
     return true;
 }

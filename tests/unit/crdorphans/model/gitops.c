@@ -7,7 +7,8 @@
 #define APPLICATION(finalizers, server)                                                            \
     "Application/k: {metadata: {finalizers: [" finalizers                                          \
     "]}, spec: {destination: {server: '" server "'}}, "                                            \
-    "status: {resources: [{kind: ConfigMap, namespace: ns, name: m}, "                             \
+    "status: {resources: [{kind: ConfigMap, namespace: ns, name: m}, {kind: ConfigMap}, {name: "   \
+    "m}, "                                                                                         \
     "{group: apiextensions.k8s.io, kind: CustomResourceDefinition, name: ws.x.io}]}}, "
 #define CASCADING "resources-finalizer.argocd.argoproj.io"
 #define HERE "https://kubernetes.default.svc"
