@@ -65,11 +65,7 @@ struct role_binding role_binding_from(struct arena *arena, const struct value *o
 
 static void add_under(struct arena *arena, struct map *index, const char *key, const void *item)
 {
-    struct pointers *list = map_get(index, key);
-    if (!list) {
-        list = NEW(arena, struct pointers);
-        map_set(arena, index, key, list);
-    }
+    struct pointers *list = MAP_ENSURE(arena, index, key, struct pointers);
     if (!list->count || *VEC_LAST(list) != item)
         VEC_ADD(arena, list, item);
 }

@@ -53,8 +53,7 @@ static bool parse_expression(struct arena *arena, const char *expression, struct
 
 static struct value *parse_spec(struct arena *arena, const char *json)
 {
-    struct error ignored;
-    return must_exist(json_parse(arena, json, strlen(json), NULL, &ignored));
+    return must_exist(json_or_null(arena, json));
 }
 
 static bool has_our_binding_spec(struct arena *arena, const struct guard *guard)

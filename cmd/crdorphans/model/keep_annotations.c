@@ -19,8 +19,7 @@ static struct value *read_record(struct arena *arena, const struct value *crd)
         value_put_int(arena, empty, "version", RECORD_VERSION);
         return empty;
     }
-    struct error ignored;
-    struct value *record = json_parse(arena, text, strlen(text), NULL, &ignored);
+    struct value *record = json_or_null(arena, text);
     return value_int(record, "version", 0) == RECORD_VERSION ? record : NULL;
 }
 
