@@ -10,7 +10,6 @@
 #include "cmd/crdorphans/report/migration.h"
 #include "cmd/crdorphans/report/report.h"
 #include "common/base/escape.h"
-#include "common/base/file.h"
 #include "common/base/log.h"
 #include "common/base/signals.h"
 #include "common/cli/progress.h"
@@ -114,10 +113,8 @@ static bool is_still_approved(struct run *run, struct cluster *cluster,
 static bool back_up(struct run *run, const struct migrations *migrations, struct backup *backup,
                     const char *path)
 {
-    FOR_EACH (migration, migrations)
-        migration_record(*migration, backup);
     struct error err;
-    if (!backup_save(backup, path, &err))
+    if (!migrations_back_up(migrations, backup, path, &err))
         return run_fail(run, &BAD_INPUT, "nothing is rewritten without a backup: %s", err.message);
     value_put_text(run->arena, run->report.fields, "backup", path);
     if (!run->flags.quiet)
@@ -183,15 +180,7 @@ static bool check_options(struct run *run, const struct migrate_options *options
     if (run->connection_flags.namespace)
         log_warning("-n has no effect: a version can go only when no namespace stores it, so "
                     "migrate covers them all");
-    if (!options->backup)
-        return true;
-    if (text_is_empty(options->backup) || text_equal(options->backup, "-"))
-        return run_fail(run, &USAGE, "--backup takes the name of a new file");
-    if (file_exists(options->backup))
-        return run_fail(run, &BAD_INPUT,
-                        "%s exists, and a backup is never overwritten; choose another name",
-                        options->backup);
-    return true;
+    return check_backup_path(run, "--backup", options->backup);
 }
 
 static void run_migrate(struct run *run)

@@ -8,6 +8,7 @@
 #include "cmd/crdorphans/judge/rescue.h"
 #include "cmd/crdorphans/report/report.h"
 #include "cmd/crdorphans/report/rescue.h"
+#include "common/base/escape.h"
 #include "common/base/file.h"
 #include "common/base/signals.h"
 #include "common/cli/progress.h"
@@ -198,18 +199,6 @@ static void rescue_crds(struct run *run, struct cluster *cluster, struct finding
     print_rescue_stopped(&run->report);
 }
 
-static bool check_backup_path(struct run *run, const char *path)
-{
-    if (text_is_empty(path) || text_equal(path, "-"))
-        return run_fail(run, &USAGE, "--backup takes the name of a new file");
-    if (file_exists(path))
-        return run_fail(run, &BAD_INPUT,
-                        "%s exists, and a backup is never overwritten; pass it to "
-                        "--resume, or choose another name",
-                        path);
-    return true;
-}
-
 static bool load_resumed_backup(struct run *run, struct rescue_options *options)
 {
     if (options->backup || options->names.count)
@@ -221,9 +210,12 @@ static bool load_resumed_backup(struct run *run, struct rescue_options *options)
     if (!options->resumed)
         return run_fail(run, &BAD_INPUT, "%s", err.message);
     if (options->resumed->command)
-        return run_fail(run, &BAD_INPUT,
-                        "%s is a backup of the command %s, so there is no rescue to resume",
-                        options->resume, options->resumed->command);
+        return run_fail(
+            run, &BAD_INPUT,
+            "%s is a backup of the command %s, so there is no rescue to resume; to bring back what "
+            "it holds, run %s",
+            options->resume, options->resumed->command,
+            shell_command(run->arena, "kubectl crdorphans restore %s", options->resume));
     return true;
 }
 
@@ -236,9 +228,12 @@ static bool check_options(struct run *run)
                         "name the CRDs to rescue, or pass --resume FILE, but not both");
     if (is_resume)
         return load_resumed_backup(run, options);
-    if (options->backup)
-        return check_backup_path(run, options->backup);
-    return true;
+    if (options->backup && file_is_regular(options->backup))
+        return run_fail(run, &BAD_INPUT,
+                        "%s exists, and a backup is never overwritten; pass it to "
+                        "--resume, or choose another name",
+                        options->backup);
+    return check_backup_path(run, "--backup", options->backup);
 }
 
 static void run_rescue(struct run *run)

@@ -57,17 +57,6 @@ bool file_read(struct arena *arena, const char *path, size_t limit, struct buf *
     return true;
 }
 
-static bool write_all(int descriptor, const char *bytes, size_t length)
-{
-    for (size_t done = 0; done < length;) {
-        ssize_t written = write(descriptor, bytes + done, length - done);
-        if (written < 0 && errno != EINTR)
-            return false;
-        done += (size_t)MAX(written, 0);
-    }
-    return true;
-}
-
 static bool copy_permissions(const char *path, int descriptor)
 {
     struct stat old;
@@ -98,71 +87,104 @@ static bool publish_new(const char *temporary, const char *path)
     return rename(temporary, path) == 0;
 }
 
-static void sync_directory(const char *directory)
+bool file_sync(int descriptor)
 {
-    int descriptor = open(directory, O_RDONLY | O_CLOEXEC);
-    if (descriptor >= 0) {
-        fsync(descriptor);
-        close(descriptor);
-    }
+#ifdef F_FULLFSYNC
+    /* On macOS, fsync stops at the drive's cache. Network file systems have only fsync. */
+    if (fcntl(descriptor, F_FULLFSYNC) == 0)
+        return true;
+    if (errno != ENOTSUP && errno != ENOTTY && errno != EINVAL)
+        return false;
+#endif
+    return fsync(descriptor) == 0;
 }
 
-struct pending_file {
-    const char *path, *bytes;
-    size_t length;
-    bool replaces;
-};
-
-/* On failure, errno has the cause. */
-static bool fill_and_publish(const struct pending_file *file, const char *temporary, int descriptor)
-{
-    if (!write_all(descriptor, file->bytes, file->length))
-        return false;
-    if (file->replaces) {
-        if (!copy_permissions(file->path, descriptor))
-            return false;
-    }
-    if (fsync(descriptor) != 0)
-        return false;
-    if (file->replaces)
-        return rename(temporary, file->path) == 0;
-    return publish_new(temporary, file->path);
-}
-
-static bool write_file(const struct pending_file *file, struct error *err)
+static void sync_directory_of(const char *path)
 {
     struct arena *scratch = arena_new();
-    const char *directory = path_directory(scratch, file->path);
-    char *temporary = text_copy(scratch, path_join(scratch, directory, ".partial-XXXXXX"));
-    int descriptor = mkstemp(temporary);
-    bool written = false;
-    if (descriptor >= 0)
-        written = fill_and_publish(file, temporary, descriptor);
-    if (!written)
-        error_format(err, "cannot write %s: %s", file->path, strerror(errno));
+    int descriptor = open(path_directory(scratch, path), O_RDONLY | O_CLOEXEC);
     if (descriptor >= 0) {
+        file_sync(descriptor);
         close(descriptor);
-        unlink(temporary);
-        sync_directory(directory);
     }
+    arena_free(scratch);
+}
+
+static bool fail_to_write(const char *path, struct error *err)
+{
+    return error_set(err, "cannot write %s: %s", path, strerror(errno));
+}
+
+bool file_draft_open(struct arena *arena, const char *path, struct file_draft *draft,
+                     struct error *err)
+{
+    const char *directory = path_directory(arena, path);
+    char *temporary = text_copy(arena, path_join(arena, directory, ".partial-XXXXXX"));
+    *draft = (struct file_draft){.path = path, .temporary = temporary};
+    int descriptor = mkstemp(temporary);
+    if (descriptor < 0)
+        return fail_to_write(path, err);
+    draft->stream = must_exist(fdopen(descriptor, "w+"));
+    return true;
+}
+
+static bool is_on_disk(FILE *stream)
+{
+    return fflush(stream) == 0 && !ferror(stream) && file_sync(fileno(stream));
+}
+
+bool file_draft_publish(struct file_draft *draft, struct error *err)
+{
+    if (!is_on_disk(draft->stream) || !publish_new(draft->temporary, draft->path))
+        return fail_to_write(draft->path, err);
+    return true;
+}
+
+static bool publish_in_place(struct file_draft *draft, struct error *err)
+{
+    if (!copy_permissions(draft->path, fileno(draft->stream)))
+        return fail_to_write(draft->path, err);
+    if (!is_on_disk(draft->stream) || rename(draft->temporary, draft->path) != 0)
+        return fail_to_write(draft->path, err);
+    return true;
+}
+
+void file_draft_close(struct file_draft *draft)
+{
+    if (!draft->stream)
+        return;
+    fclose(draft->stream);
+    draft->stream = NULL;
+    unlink(draft->temporary);
+    sync_directory_of(draft->path);
+}
+
+static bool write_file(const char *path, const char *bytes, size_t length,
+                       bool (*publish)(struct file_draft *, struct error *), struct error *err)
+{
+    struct arena *scratch = arena_new();
+    struct file_draft draft;
+    bool written = file_draft_open(scratch, path, &draft, err);
+    if (written && length)
+        fwrite(bytes, 1, length, draft.stream);
+    if (written)
+        written = publish(&draft, err);
+    file_draft_close(&draft);
     arena_free(scratch);
     return written;
 }
 
 bool file_create(const char *path, const char *bytes, size_t length, struct error *err)
 {
-    struct pending_file file = {.path = path, .bytes = bytes, .length = length};
-    return write_file(&file, err);
+    return write_file(path, bytes, length, file_draft_publish, err);
 }
 
 bool file_replace(const char *path, const char *bytes, size_t length, struct error *err)
 {
     char *real_path = realpath(path, NULL);
     if (!real_path)
-        return error_set(err, "cannot write %s: %s", path, strerror(errno));
-    struct pending_file file = {
-        .path = real_path, .bytes = bytes, .length = length, .replaces = true};
-    bool written = write_file(&file, err);
+        return fail_to_write(path, err);
+    bool written = write_file(real_path, bytes, length, publish_in_place, err);
     free(real_path);
     return written;
 }

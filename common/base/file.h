@@ -4,6 +4,8 @@
 #include "common/base/buf.h"
 #include "common/base/error.h"
 
+#include <stdio.h>
+
 bool file_read(struct arena *arena, const char *path, size_t limit, struct buf *content,
                struct error *err);
 /* Appends until the end of input. Fails past the buffer's limit, and on a signal. */
@@ -16,6 +18,21 @@ bool file_read_descriptor(int descriptor, struct buf *content, struct error *err
  */
 bool file_create(const char *path, const char *bytes, size_t length, struct error *err);
 bool file_replace(const char *path, const char *bytes, size_t length, struct error *err);
+
+/* file_create, for a file that is written piece by piece. Until it is published, it is hidden. */
+struct file_draft {
+    const char *path, *temporary;
+    FILE *stream; /* to write and to read; publishing reports any write that failed */
+};
+
+bool file_draft_open(struct arena *arena, const char *path, struct file_draft *draft,
+                     struct error *err);
+bool file_draft_publish(struct file_draft *draft, struct error *err);
+/* Removes the temporary name. Accepts a draft that is zeroed, or that failed to open. */
+void file_draft_close(struct file_draft *draft);
+
+/* Returns once the bytes are on the disk itself. On failure, errno has the cause. */
+bool file_sync(int descriptor);
 
 bool file_exists(const char *path);
 bool file_is_directory(const char *path);

@@ -89,6 +89,7 @@ static bool measure(struct reader *reader, size_t *length, size_t *most_tokens)
     const char *at = reader->start;
     int depth = 0;
     size_t tokens = 1;
+    size_t limit = reader->options->most_values ? reader->options->most_values : MAX_VALUES;
     do {
         if (*at == '"') {
             at = closing_quote(at, reader->end);
@@ -105,10 +106,10 @@ static bool measure(struct reader *reader, size_t *length, size_t *most_tokens)
             depth--;
         }
         at++;
-    } while (at < reader->end && depth > 0 && tokens <= MAX_VALUES);
-    if (tokens > MAX_VALUES)
+    } while (at < reader->end && depth > 0 && tokens <= limit);
+    if (tokens > limit)
         return fail(reader, reader->start,
-                    text_format(reader->arena, "more than the limit of %zu values", MAX_VALUES));
+                    text_format(reader->arena, "more than the limit of %zu values", limit));
     *length = (size_t)(at - reader->start);
     *most_tokens = tokens;
     return true;

@@ -18,6 +18,7 @@ struct read_options {
     const char *const *skip;
     /* For text that people wrote: gives each value a span, and drops repeated keys. */
     bool positions;
+    size_t most_values; /* of JSON; 0 for MAX_VALUES */
 };
 
 /* A range of UTF-8 to read. Spans count bytes from `text`. */

@@ -14,6 +14,7 @@ struct backup *backup_new(struct arena *arena, const char *cluster, const char *
     struct backup *backup = NEW(arena, struct backup);
     *backup = (struct backup){
         .arena = arena,
+        .format = BACKUP_OF_RESOURCES,
         .id = random_id(arena, 16),
         .cluster = cluster,
         .server = server,
@@ -34,6 +35,18 @@ const char *backup_default_path(const struct backup *backup)
     for (unsigned number = 2; file_exists(path); number++)
         path = text_format(arena, "%s-%u.json", buf_text(&stem), number);
     return path;
+}
+
+bool check_backup_path(struct run *run, const char *flag, const char *path)
+{
+    if (!path)
+        return true;
+    if (text_is_empty(path) || text_equal(path, "-"))
+        return run_fail(run, &USAGE, "%s takes the name of a new file", flag);
+    if (file_exists(path))
+        return run_fail(run, &BAD_INPUT,
+                        "%s exists, and a backup is never overwritten; choose another name", path);
+    return true;
 }
 
 static struct backup *read_file(struct arena *arena, const char *path, struct error *err)
@@ -105,7 +118,7 @@ static bool write_after_lines(int descriptor, const char *line)
     errno = ENOSPC; /* a short write sets none */
     if (pwrite(descriptor, line, length, end) != (ssize_t)length)
         return false;
-    return fsync(descriptor) == 0;
+    return file_sync(descriptor);
 }
 
 static bool append_line(const char *path, const char *line, struct error *err)

@@ -5,11 +5,14 @@
 #pragma once
 
 #include "cmd/crdorphans/model/backup.h"
+#include "common/cli/run.h"
 
 /* An empty backup with a new id. `cluster` is the UID of kube-system. */
 struct backup *backup_new(struct arena *arena, const char *cluster, const char *server);
 /* A name in the current directory that no file has. */
 const char *backup_default_path(const struct backup *backup);
+/* Fails the run unless the value of this flag is NULL, or can be the name of a new backup. */
+bool check_backup_path(struct run *run, const char *flag, const char *path);
 
 /* Returns the path that it wrote, once it has read the file back. NULL on failure. */
 const char *backup_save(struct backup *backup, const char *path, struct error *err);

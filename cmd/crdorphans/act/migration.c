@@ -1,8 +1,8 @@
 #include "cmd/crdorphans/act/migration.h"
 
+#include "cmd/crdorphans/act/backup_stream.h"
 #include "cmd/crdorphans/gather/migration.h"
 #include "cmd/crdorphans/gather/pages.h"
-#include "cmd/crdorphans/model/backup_records.h"
 #include "cmd/crdorphans/model/codes.h"
 #include "common/base/allowance.h"
 #include "common/base/signals.h"
@@ -15,17 +15,31 @@ enum {
     FIELDS_SHOWN = 3
 };
 
-void migration_record(const struct migration *migration, struct backup *backup)
+static void write_migration(struct backup_stream *stream, const struct migration *migration)
 {
-    VEC_ADD(backup->arena, &backup->crds, migration->crd.name);
-    record_object(backup, &CRDS, migration->object, NULL);
+    backup_stream_add(stream, &CRDS, migration->object);
     FOR_EACH (rewrite, &migration->rewrites) {
         const struct value *fuller =
             map_get(&migration->fuller_views, value_text(*rewrite, "metadata.uid"));
         const struct value *object = fuller ? fuller : *rewrite;
         struct resource type = crd_resource(&migration->crd, managed_entry_version(object));
-        record_object(backup, &type, object, NULL);
+        backup_stream_add(stream, &type, object);
     }
+}
+
+bool migrations_back_up(const struct migrations *migrations, struct backup *backup,
+                        const char *path, struct error *err)
+{
+    struct backup_stream *stream = backup_stream_open(backup, path, err);
+    if (!stream)
+        return false;
+    FOR_EACH (migration, migrations) {
+        VEC_ADD(backup->arena, &backup->crds, (*migration)->crd.name);
+        write_migration(stream, *migration);
+    }
+    bool is_saved = backup_stream_publish(stream, err);
+    backup_stream_close(stream);
+    return is_saved;
 }
 
 /* One migration under way. */

@@ -8,8 +8,9 @@
 #include "cmd/crdorphans/model/migration.h"
 #include "common/net/http.h"
 
-/* Adds the CRD, and each resource that is to be written. */
-void migration_record(const struct migration *migration, struct backup *backup);
+/* Saves the CRDs, and each resource that is to be written. */
+bool migrations_back_up(const struct migrations *migrations, struct backup *backup,
+                        const char *path, struct error *err);
 /* Rewrites, verifies and trims. A write that drops a field stops it, unless `allowed` accepts that.
  */
 bool migration_apply(struct client *client, const struct migration *migration,

@@ -38,6 +38,11 @@ void read_flux_releases(struct cluster *cluster, const struct owner_graph *graph
  */
 struct owner_graph *list_all_objects(struct run *run, struct cluster *cluster,
                                      const char *namespace, struct findings *findings);
+/* The same in two steps, for a caller that lists some kinds itself in between. */
+struct owner_graph *graph_of_served_kinds(const struct cluster *cluster);
+struct owner_graph *list_other_objects(struct run *run, struct cluster *cluster,
+                                       struct owner_graph *graph, const char *namespace,
+                                       struct findings *findings);
 /* Adds a finding if the CRD may have resources although no version of it is served. */
 void check_crd_is_served(struct cluster *cluster, const struct owner_graph *graph,
                          const char *crd_name, struct findings *findings);

@@ -153,7 +153,7 @@ static bool has_vanished(struct cluster *cluster, struct kind_list *list)
     return false;
 }
 
-static struct owner_graph *graph_of_served_kinds(const struct cluster *cluster)
+struct owner_graph *graph_of_served_kinds(const struct cluster *cluster)
 {
     struct owner_graph *graph = NEW(cluster->arena, struct owner_graph);
     graph->arena = cluster->arena;
@@ -169,15 +169,21 @@ static struct owner_graph *graph_of_served_kinds(const struct cluster *cluster)
 struct owner_graph *list_all_objects(struct run *run, struct cluster *cluster,
                                      const char *namespace, struct findings *findings)
 {
+    return list_other_objects(run, cluster, graph_of_served_kinds(cluster), namespace, findings);
+}
+
+struct owner_graph *list_other_objects(struct run *run, struct cluster *cluster,
+                                       struct owner_graph *graph, const char *namespace,
+                                       struct findings *findings)
+{
     struct arena *arena = cluster->arena;
-    struct owner_graph *graph = graph_of_served_kinds(cluster);
     struct {
         VEC(struct kind_list);
     } lists = {0};
     FOR_EACH (entry, &graph->kinds) {
         struct kind_list list = {
             .cluster = cluster, .graph = graph, .kind = entry->value, .namespace = namespace};
-        if (is_collected(&list.kind->resource))
+        if (is_collected(&list.kind->resource) && !list.kind->listed)
             VEC_ADD(arena, &lists, list);
     }
     /* Discovery names custom resources last, and theirs tend to be the lists of many pages. */

@@ -9,7 +9,7 @@
 #define SKIP_HOOKS "A hook does this, so pass --no-hooks to helm and to impact."
 #define RETAIN "{\"spec\":{\"persistentVolumeReclaimPolicy\":\"Retain\"}}"
 
-static const char *retain_volumes(struct arena *arena, const struct strings *volumes)
+const char *retain_volumes(struct arena *arena, const struct strings *volumes)
 {
     struct buf command = buf_new(arena);
     buf_add(&command, "kubectl patch pv");

@@ -8,3 +8,5 @@ void check_losses(struct arena *arena, const struct cascade *cascade, struct fin
 void losses_describe(struct arena *arena, const struct cascade *cascade, struct strings *lines);
 /* Sets Retain on each volume that the cascade would delete. NULL if there is none. */
 const char *retain_command(struct arena *arena, const struct cascade *cascade);
+/* The same for the volumes with these names. */
+const char *retain_volumes(struct arena *arena, const struct strings *volumes);

@@ -1,5 +1,6 @@
 #include "cmd/crdorphans/model/backup.h"
 
+#include "common/base/limits.h"
 #include "common/data/json.h"
 #include "common/data/source.h"
 
@@ -23,6 +24,11 @@ struct object_ref object_id_ref(struct arena *arena, const struct object_id *id)
     return resource_ref(arena, &id->type, id->namespace, id->name);
 }
 
+bool object_id_is(const struct object_id *id, const struct resource *type)
+{
+    return text_equal(id->type.group, type->group) && text_equal(id->type.plural, type->plural);
+}
+
 bool object_id_is_crd(const struct object_id *id)
 {
     return text_equal(id->type.group, CRDS.group);
@@ -43,15 +49,20 @@ const char *backup_checksum(struct arena *arena, const struct value *document)
     unsigned length = 0;
     if (!EVP_Digest(json, strlen(json), digest, &length, EVP_sha256(), NULL))
         must_exist(NULL);
+    return backup_digest_format(arena, digest, length);
+}
+
+const char *backup_digest_format(struct arena *arena, const unsigned char *digest, unsigned length)
+{
     struct buf hex = buf_new(arena);
     for (unsigned i = 0; i < length; i++)
         buf_format(&hex, "%02x", digest[i]);
     return buf_text(&hex);
 }
 
-static struct value *put_id(struct arena *arena, struct value *list, const struct object_id *id)
+static struct value *id_entry(struct arena *arena, const struct object_id *id)
 {
-    struct value *entry = value_put(arena, list, NULL, VALUE_OBJECT);
+    struct value *entry = value_new(arena, VALUE_OBJECT);
     value_put_text(arena, entry, "apiVersion", resource_api_version(arena, &id->type));
     value_put_text(arena, entry, "kind", id->type.kind);
     value_put_text(arena, entry, "resource", id->type.plural);
@@ -61,21 +72,28 @@ static struct value *put_id(struct arena *arena, struct value *list, const struc
     return entry;
 }
 
-/* The bodies are the document's items, so that kubectl can apply the file. */
-static void put_objects(struct arena *arena, const struct backup *backup, struct value *record,
-                        struct value *document)
+struct value *backup_original(struct arena *arena, const struct saved_object *saved)
 {
-    struct value *list = value_put(arena, record, "originals", VALUE_ARRAY);
-    struct value *items = value_put(arena, document, "items", VALUE_ARRAY);
-    FOR_EACH (item, &backup->objects) {
+    struct value *entry = id_entry(arena, &saved->id);
+    value_put_bool(arena, entry, "terminating", saved->was_terminating);
+    value_put_copy(arena, entry, "ownerReferences", saved->owners);
+    value_put_copy(arena, entry, "managedFields", saved->managed_fields);
+    if (saved->stored_versions.count)
+        value_put_strings(arena, entry, "storedVersions", &saved->stored_versions);
+    if (saved->used_by.count)
+        value_put_strings(arena, entry, "usedBy", &saved->used_by);
+    value_put_copy(arena, entry, "webhooksLeft", saved->hooks_left);
+    return entry;
+}
+
+/* These are not among the items, since applying them as they are would do harm. */
+static void put_with_bodies(struct arena *arena, const struct map *objects, struct value *list)
+{
+    FOR_EACH (item, objects) {
         const struct saved_object *saved = item->value;
-        struct value *entry = put_id(arena, list, &saved->id);
-        value_put_bool(arena, entry, "terminating", saved->was_terminating);
-        value_put_copy(arena, entry, "ownerReferences", saved->owners);
-        value_put_copy(arena, entry, "managedFields", saved->managed_fields);
-        if (saved->stored_versions.count)
-            value_put_strings(arena, entry, "storedVersions", &saved->stored_versions);
-        value_put_copy(arena, items, NULL, saved->body);
+        struct value *entry = backup_original(arena, saved);
+        value_put_copy(arena, entry, "object", saved->body);
+        value_attach(list, entry);
     }
 }
 
@@ -84,7 +102,8 @@ static void put_dependents(struct arena *arena, const struct backup *backup, str
     struct value *list = value_put(arena, record, "dependents", VALUE_ARRAY);
     FOR_EACH (item, &backup->dependents) {
         const struct dependent *dependent = item->value;
-        struct value *entry = put_id(arena, list, &dependent->id);
+        struct value *entry = id_entry(arena, &dependent->id);
+        value_attach(list, entry);
         value_put_strings(arena, entry, "detached", &dependent->detached);
         value_put_copy(arena, entry, "ownerReferences", dependent->owners);
         value_put_copy(arena, entry, "managedFields", dependent->managed_fields);
@@ -104,13 +123,10 @@ static void put_volumes(struct arena *arena, const struct backup *backup, struct
     }
 }
 
-static struct value *document_of(struct arena *arena, const struct backup *backup)
+struct value *backup_record(struct arena *arena, const struct backup *backup)
 {
-    struct value *document = value_new(arena, VALUE_OBJECT);
-    value_put_text(arena, document, "apiVersion", "v1");
-    value_put_text(arena, document, "kind", "List");
-    struct value *record = value_put(arena, document, BACKUP_RECORD, VALUE_OBJECT);
-    value_put_int(arena, record, "formatVersion", BACKUP_FORMAT_VERSION);
+    struct value *record = value_new(arena, VALUE_OBJECT);
+    value_put_int(arena, record, "formatVersion", backup->format);
     value_put_text(arena, record, "id", backup->id);
     value_put_text(arena, record, "command", backup->command);
     value_put_int(arena, record, "revision", backup->revision);
@@ -122,9 +138,33 @@ static struct value *document_of(struct arena *arena, const struct backup *backu
     value_put_strings(arena, record, "crds", &backup->crds);
     if (backup->missing_crds.count)
         value_put_strings(arena, record, "missingCrds", &backup->missing_crds);
-    put_objects(arena, backup, record, document);
+    struct value *originals = value_put(arena, record, "originals", VALUE_ARRAY);
+    FOR_EACH (item, &backup->objects)
+        value_attach(originals, backup_original(arena, item->value));
     put_dependents(arena, backup, record);
     put_volumes(arena, backup, record);
+    if (backup->format < BACKUP_WITH_CLAIMS)
+        return record;
+    put_with_bodies(arena, &backup->related, value_put(arena, record, "related", VALUE_ARRAY));
+    put_with_bodies(arena, &backup->removals, value_put(arena, record, "removals", VALUE_ARRAY));
+    struct value *secrets = value_put(arena, record, "secrets", VALUE_ARRAY);
+    FOR_EACH (item, &backup->secrets)
+        value_attach(secrets, id_entry(arena, item->value));
+    return record;
+}
+
+/* The bodies are the document's items, so that kubectl can apply the file. */
+static struct value *document_of(struct arena *arena, const struct backup *backup)
+{
+    struct value *document = value_new(arena, VALUE_OBJECT);
+    value_put_text(arena, document, "apiVersion", "v1");
+    value_put_text(arena, document, "kind", "List");
+    struct value *record = backup_record(arena, backup);
+    record->key = BACKUP_RECORD;
+    value_attach(document, record);
+    struct value *items = value_put(arena, document, "items", VALUE_ARRAY);
+    FOR_EACH (item, &backup->objects)
+        value_put_copy(arena, items, NULL, ((const struct saved_object *)item->value)->body);
     value_put_text(arena, record, "sha256", backup_checksum(arena, document));
     return document;
 }
@@ -140,6 +180,7 @@ const char *backup_format_change(struct arena *arena, const struct backup *backu
     struct backup change = *backup;
     change.is_change = true;
     change.objects = change.dependents = change.volumes = (struct map){0};
+    change.related = change.removals = change.secrets = (struct map){0};
     map_set(arena, &change.objects, object_id_key(arena, &saved->id), saved);
     return text_format(arena, "%s\n", json_format(arena, document_of(arena, &change)));
 }
@@ -163,26 +204,55 @@ static bool read_id(struct arena *arena, const struct value *entry, struct objec
     return has_type && id->name && id->uid;
 }
 
+static bool read_object(struct arena *arena, const struct value *entry, struct value *body,
+                        struct map *objects)
+{
+    struct saved_object *saved = NEW(arena, struct saved_object);
+    if (!read_id(arena, entry, &saved->id))
+        return false;
+    if (!body || !text_equal(value_text(body, "metadata.name"), saved->id.name))
+        return false;
+    saved->was_terminating = value_is_true(entry, "terminating");
+    saved->body = body;
+    saved->owners = value_get(entry, "ownerReferences");
+    saved->managed_fields = value_get(entry, "managedFields");
+    saved->stored_versions = value_strings(arena, entry, "storedVersions");
+    saved->used_by = value_strings(arena, entry, "usedBy");
+    saved->hooks_left = value_get(entry, "webhooksLeft");
+    map_set(arena, objects, object_id_key(arena, &saved->id), saved);
+    return true;
+}
+
 /* The entries of `list` and the bodies in `items` must pair up. */
 static bool read_objects(struct backup *backup, const struct value *list, const struct value *items)
 {
-    struct arena *arena = backup->arena;
     struct value *body = value_first(items, VALUE_ARRAY);
     FOR_EACH_ITEM (entry, list) {
-        struct saved_object *saved = NEW(arena, struct saved_object);
-        if (!read_id(arena, entry, &saved->id))
+        if (!body || !read_object(backup->arena, entry, body, &backup->objects))
             return false;
-        if (!body || !text_equal(value_text(body, "metadata.name"), saved->id.name))
-            return false;
-        saved->was_terminating = value_is_true(entry, "terminating");
-        saved->body = body;
-        saved->owners = value_get(entry, "ownerReferences");
-        saved->managed_fields = value_get(entry, "managedFields");
-        saved->stored_versions = value_strings(arena, entry, "storedVersions");
-        map_set(arena, &backup->objects, object_id_key(arena, &saved->id), saved);
         body = body->next;
     }
     return !body;
+}
+
+static bool read_with_bodies(struct arena *arena, const struct value *list, struct map *objects)
+{
+    FOR_EACH_ITEM (entry, list)
+        if (!read_object(arena, entry, value_get(entry, "object"), objects))
+            return false;
+    return true;
+}
+
+static bool read_secrets(struct backup *backup, const struct value *list)
+{
+    struct arena *arena = backup->arena;
+    FOR_EACH_ITEM (entry, list) {
+        struct object_id *id = NEW(arena, struct object_id);
+        if (!read_id(arena, entry, id))
+            return false;
+        map_set(arena, &backup->secrets, object_id_key(arena, id), id);
+    }
+    return true;
 }
 
 static bool read_dependents(struct backup *backup, const struct value *list)
@@ -236,11 +306,20 @@ static bool read_fields(struct backup *backup, const struct value *document)
     backup->missing_crds = value_strings(backup->arena, record, "missingCrds");
     if (!backup->id || !backup->cluster)
         return false;
-    if (backup->revision < 1 || !backup->crds.count)
+    if (backup->revision < 1)
+        return false;
+    /* Only a rescue's backup names no command, and a rescue is of CRDs. */
+    if (!backup->command && !backup->crds.count)
         return false;
     if (!read_objects(backup, value_get(record, "originals"), value_get(document, "items")))
         return false;
     if (!read_dependents(backup, value_get(record, "dependents")))
+        return false;
+    if (!read_with_bodies(backup->arena, value_get(record, "related"), &backup->related))
+        return false;
+    if (!read_with_bodies(backup->arena, value_get(record, "removals"), &backup->removals))
+        return false;
+    if (!read_secrets(backup, value_get(record, "secrets")))
         return false;
     return read_volumes(backup, value_get(record, "volumes"));
 }
@@ -248,29 +327,31 @@ static bool read_fields(struct backup *backup, const struct value *document)
 static bool read_backup(struct backup *backup, const char *name, const char *text, size_t length,
                         struct error *err)
 {
+    static const struct read_options options = {.most_values = MAX_BACKUP_VALUES};
     const struct source *source = source_decode(backup->arena, name, text, length, err);
     struct value *document = NULL;
     if (source)
-        document = json_parse(backup->arena, source->text, source->length, NULL, err);
+        document = json_parse(backup->arena, source->text, source->length, &options, err);
     if (!document)
         return error_wrap(err, "it is damaged, or is not a backup");
 
     struct value *record = value_get(document, BACKUP_RECORD);
     int64_t version = value_int(record, "formatVersion", 0);
     if (version < 1)
-        return error_set(err, "it is not a backup of kubectl crdorphans rescue");
-    if (version > BACKUP_FORMAT_VERSION)
+        return error_set(err, "it is not a backup of kubectl crdorphans");
+    if (version > BACKUP_LATEST_FORMAT)
         return error_set(err,
                          "its format is version %lld, and this program reads up to %d; "
                          "upgrade the plugin",
-                         (long long)version, BACKUP_FORMAT_VERSION);
+                         (long long)version, BACKUP_LATEST_FORMAT);
+    backup->format = (enum backup_format)version;
     const char *sum = value_text(record, "sha256");
     value_remove(record, "sha256");
     if (!text_equal(sum, backup_checksum(backup->arena, document)))
         return error_set(
             err,
             "its checksum does not match, so it is damaged, was edited, or went through a tool "
-            "that sorts keys or rewrites numbers, as jq can; use the file as the rescue wrote it");
+            "that sorts keys or rewrites numbers, as jq can; use the file as it was written");
     if (!read_fields(backup, document))
         return error_set(err, "it is damaged: a field is missing");
     return true;

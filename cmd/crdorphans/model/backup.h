@@ -1,6 +1,6 @@
 /*
- * A rescue's backup: all that the rescue needs to finish, whenever it was stopped. The backup holds
- * no step number, since each step compares the cluster with it. The manual describes the file.
+ * A backup: all that a rescue or a restore needs to finish, whenever it was stopped. It holds no
+ * step number, since each step compares the cluster with it. The manual describes the file.
  */
 #pragma once
 
@@ -10,8 +10,12 @@
 
 #define BACKUP_RECORD "crdorphansRescue"
 
-enum {
-    BACKUP_FORMAT_VERSION = 1
+enum backup_format {
+    BACKUP_OF_RESOURCES = 1, /* rescue and migrate write it */
+    /* The first release would resume any file of version 1 as a rescue, and leave the claims out.
+     */
+    BACKUP_WITH_CLAIMS = 2,
+    BACKUP_LATEST_FORMAT = BACKUP_WITH_CLAIMS
 };
 
 struct object_id {
@@ -19,13 +23,14 @@ struct object_id {
     const char *namespace, *name, *uid;
 };
 
-/* A CRD or a custom resource. */
 struct saved_object {
     struct object_id id;
     bool was_terminating;
     struct value *body; /* as it is to be created */
     struct value *managed_fields, *owners;
     struct strings stored_versions; /* of a CRD */
+    struct strings used_by;         /* of a claim: the UIDs of the resources whose data it holds */
+    struct value *hooks_left;       /* of a webhook configuration that retire has cut down */
 };
 
 /* An object that a saved object owns. */
@@ -43,7 +48,8 @@ struct retained_volume {
 
 struct backup {
     struct arena *arena;
-    const char *id;      /* of the rescue */
+    enum backup_format format;
+    const char *id;      /* of the run that began it */
     const char *cluster; /* the UID of kube-system */
     const char *server, *created_at;
     const char *command; /* that wrote it, such as "migrate"; NULL for a rescue */
@@ -51,9 +57,13 @@ struct backup {
     bool is_change;      /* it holds only the one object that has changed */
     struct strings crds;
     struct strings missing_crds; /* those of `crds` that were gone when the rescue began */
-    struct map objects;          /* of struct saved_object, by backup_key */
+    struct map objects;          /* the CRDs and resources: struct saved_object, by backup_key */
     struct map dependents;       /* by backup_key */
     struct map volumes;          /* by name */
+    /* From BACKUP_WITH_CLAIMS on, each by backup_key. */
+    struct map related;  /* struct saved_object: claims, their volumes, and namespaces */
+    struct map removals; /* struct saved_object: webhook configurations and APIServices */
+    struct map secrets;  /* struct object_id: what the resources own, and no backup holds */
     bool has_unsaved_changes;
 };
 
@@ -62,12 +72,17 @@ const char *backup_key(struct arena *arena, const struct resource *type, const c
 /* The backup_key of this object. */
 const char *object_id_key(struct arena *arena, const struct object_id *id);
 struct object_ref object_id_ref(struct arena *arena, const struct object_id *id);
+bool object_id_is(const struct object_id *id, const struct resource *type);
 bool object_id_is_crd(const struct object_id *id);
 const struct object_id *retained_volume_id(struct arena *arena,
                                            const struct retained_volume *volume);
 
 /* Of the values and not the bytes, so that new line ends or indentation are no damage. */
 const char *backup_checksum(struct arena *arena, const struct value *document);
+const char *backup_digest_format(struct arena *arena, const unsigned char *digest, unsigned length);
+/* For a writer that streams: one entry of "originals", and the record without its checksum. */
+struct value *backup_original(struct arena *arena, const struct saved_object *saved);
+struct value *backup_record(struct arena *arena, const struct backup *backup);
 const char *backup_format(struct arena *arena, const struct backup *backup);
 /* Refuses a file that is damaged, edited, or of a later format. `text` must end with a NUL. */
 struct backup *backup_parse(struct arena *arena, const char *name, const char *text, size_t length,

@@ -17,13 +17,15 @@ struct value *creatable_copy(struct arena *arena, const struct value *live,
                              const struct owner_graph *graph)
 {
     static const char *const dropped_if_empty[] = {"finalizers", "ownerReferences", "annotations"};
+    static const char *const marks[] = {RESCUE_ANNOTATION, RETIRE_ANNOTATION, RESTORE_ANNOTATION};
     struct value *object = object_as_new(arena, live, value_text(live, "metadata.namespace"));
     struct value *metadata = value_get(object, "metadata");
     value_remove(metadata, "deletionTimestamp");
     value_remove(metadata, "deletionGracePeriodSeconds");
     if (text_starts_with(value_text(object, "apiVersion"), "apiextensions.k8s.io/"))
         value_remove(object, "status");
-    value_remove(value_get(metadata, "annotations"), RESCUE_ANNOTATION);
+    FOR_EACH_IN (mark, marks)
+        value_remove(value_get(metadata, "annotations"), *mark);
 
     struct value *finalizers = value_get(metadata, "finalizers");
     FOR_EACH_ITEM (finalizer, finalizers)
@@ -67,6 +69,21 @@ static const char *key_of(struct arena *arena, const struct resource *type,
                       text_or(value_text(live, "metadata.name"), ""));
 }
 
+struct saved_object saved_object_from(struct arena *arena, const struct resource *type,
+                                      const struct value *live)
+{
+    struct saved_object saved = {
+        .id = id_of(arena, type, live),
+        .was_terminating = object_is_terminating(live),
+        .body = creatable_copy(arena, live, NULL),
+        .managed_fields = value_at(live, "metadata.managedFields"),
+        .owners = value_at(live, "metadata.ownerReferences"),
+    };
+    if (object_id_is_crd(&saved.id))
+        saved.stored_versions = value_strings(arena, live, "status.storedVersions");
+    return saved;
+}
+
 static bool is_up_to_date(const struct saved_object *saved, const struct value *live,
                           const struct value *body)
 {
@@ -98,6 +115,53 @@ struct saved_object *record_object(struct backup *backup, const struct resource 
     }
     arena_free(scratch);
     return saved;
+}
+
+static struct saved_object *record_built_in(struct backup *backup, struct map *objects,
+                                            const struct resource *type, const struct value *live)
+{
+    struct arena *arena = backup->arena;
+    const char *key = key_of(arena, type, live);
+    struct saved_object *saved = map_get(objects, key);
+    if (saved && text_equal(saved->id.uid, value_text(live, "metadata.uid")))
+        return saved;
+    saved = NEW(arena, struct saved_object);
+    *saved = saved_object_from(arena, type, live);
+    saved->managed_fields = value_copy(arena, saved->managed_fields);
+    saved->owners = value_copy(arena, saved->owners);
+    value_remove(saved->body, "status");
+    /* The items of a built-in list do not name their type. */
+    value_put_text(arena, saved->body, "apiVersion", resource_api_version(arena, type));
+    value_put_text(arena, saved->body, "kind", type->kind);
+    map_set(arena, objects, key, saved);
+    backup->has_unsaved_changes = true;
+    return saved;
+}
+
+struct saved_object *record_related(struct backup *backup, const struct resource *type,
+                                    const struct value *live)
+{
+    return record_built_in(backup, &backup->related, type, live);
+}
+
+void record_removal(struct backup *backup, const struct resource *type, const struct value *live,
+                    const struct value *hooks_left)
+{
+    struct saved_object *saved = record_built_in(backup, &backup->removals, type, live);
+    if (value_equal(saved->hooks_left, hooks_left))
+        return;
+    saved->hooks_left = value_copy(backup->arena, hooks_left);
+    backup->has_unsaved_changes = true;
+}
+
+void record_secret(struct backup *backup, const struct object *secret)
+{
+    struct object_id *id = NEW(backup->arena, struct object_id);
+    *id = object_id_in_graph(secret);
+    const char *key = object_id_key(backup->arena, id);
+    if (!map_has(&backup->secrets, key))
+        backup->has_unsaved_changes = true;
+    map_set(backup->arena, &backup->secrets, key, id);
 }
 
 bool manager_is_rescue(const struct value *entry)

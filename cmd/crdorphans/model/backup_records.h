@@ -23,6 +23,10 @@ struct value *creatable_copy(struct arena *arena, const struct value *live,
 
 struct object_id object_id_in_graph(const struct object *object);
 
+/* A record that belongs to no backup. It has no owners in its body, and points into `live`. */
+struct saved_object saved_object_from(struct arena *arena, const struct resource *type,
+                                      const struct value *live);
+
 /* Each adds to the backup or brings it up to date, and sets `has_unsaved_changes` on a change. */
 struct saved_object *record_object(struct backup *backup, const struct resource *type,
                                    const struct value *live, const struct owner_graph *graph);
@@ -30,6 +34,16 @@ struct saved_object *record_object(struct backup *backup, const struct resource 
 void record_dependent(struct backup *backup, const struct resource *type, const struct value *live,
                       const struct map *rescued_uids);
 void record_volume(struct backup *backup, const struct object *volume);
+/* A claim, a volume or a namespace. The first record of an object stays as it is. */
+struct saved_object *record_related(struct backup *backup, const struct resource *type,
+                                    const struct value *live);
+/*
+ * The same for a webhook configuration or an APIService that is about to be removed. If only some
+ * rules are to go, `hooks_left` is what its "webhooks" will then be.
+ */
+void record_removal(struct backup *backup, const struct resource *type, const struct value *live,
+                    const struct value *hooks_left);
+void record_secret(struct backup *backup, const struct object *secret);
 
 /* These take entries of managedFields. */
 

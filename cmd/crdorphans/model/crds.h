@@ -8,6 +8,8 @@
 
 /* On a CRD from a rescue's first write to its last. Its value is the backup's id and path. */
 #define RESCUE_ANNOTATION "kubectl-crdorphans.rescue"
+/* The same for retire, which also puts it on a namespace that it frees. */
+#define RETIRE_ANNOTATION "kubectl-crdorphans.retire"
 
 struct crd_entry {
     struct crd crd;       /* without specs, only its metadata, group and plural are filled in */

@@ -222,6 +222,7 @@ void owner_graph_add(struct owner_graph *graph, struct kind *kind, const struct 
         .uid = text_copy(arena, uid),
         .deleted_at = value_time(metadata, "deletionTimestamp"),
         .marked_keep = text_equal(object_annotation(item, HELM_RESOURCE_POLICY_ANNOTATION), "keep"),
+        .restore_mark = text_copy(arena, object_annotation(item, RESTORE_ANNOTATION)),
         .finalizers = value_strings(arena, metadata, "finalizers"),
         .inventory = inventory_from(arena, &kind->resource, item),
         .marks = gitops_marks_from(arena, item),

@@ -5,6 +5,8 @@
 #include "common/base/map.h"
 #include "common/model/selector.h"
 
+/* On an object that a restore has begun with, and not finished; model/restore.h has its values. */
+#define RESTORE_ANNOTATION "kubectl-crdorphans.restore"
 #define FIRST_ORDINAL "spec.ordinals.start"
 #define WHEN_SCALED "spec.persistentVolumeClaimRetentionPolicy.whenScaled"
 
@@ -51,9 +53,10 @@ struct scaling {
 struct object {
     struct kind *kind;
     const char *namespace, *name, *uid;
-    millis deleted_at; /* wall time, or 0 */
-    millis created_at; /* only of a CRD, and of what is terminating */
-    bool marked_keep;  /* as `helm upgrade` reads the annotation */
+    millis deleted_at;        /* wall time, or 0 */
+    millis created_at;        /* only of a CRD, and of what is terminating */
+    bool marked_keep;         /* as `helm upgrade` reads the annotation */
+    const char *restore_mark; /* its RESTORE_ANNOTATION, or NULL */
     struct strings finalizers;
     struct {
         VEC(struct owner);

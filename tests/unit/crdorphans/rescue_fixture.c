@@ -140,7 +140,8 @@ static struct rescue_state *state_of(struct backup *backup, bool is_resume, cons
 struct rescue_state *rescue_looking_at(const char *cluster)
 {
     struct backup *backup = NEW(scratch(), struct backup);
-    *backup = (struct backup){.arena = scratch(), .id = "ours", .cluster = "c"};
+    *backup = (struct backup){
+        .arena = scratch(), .format = BACKUP_OF_RESOURCES, .id = "ours", .cluster = "c"};
     return state_of(backup, false, cluster);
 }
 

@@ -47,7 +47,7 @@ Test(backup, an_editor_may_save_it_but_not_change_it)
         {replaced(replaced(version_1(), "\"apiVersion\": \"v1\",", ""), "\"List\",",
                   "\"List\", \"apiVersion\": \"v1\","),
          "sorts keys"},
-        {replaced(version_1(), "\"formatVersion\": 1", "\"formatVersion\": 2"),
+        {replaced(version_1(), "\"formatVersion\": 1", "\"formatVersion\": 3"),
          "upgrade the plugin"},
         {text_copy_bytes(scratch(), version_1(), 900), "damaged"},
         {"{\"kind\": \"List\"}", "not a backup"},
