@@ -12,10 +12,11 @@ dist:
 		JOBS=$(JOBS) release/build $$arch $(BUILD)/static/$$arch $(PLUGINS) || exit; \
 	done
 	@release/package --output $(BUILD)/dist $(ARCHITECTURES:%=--from $(BUILD)/static/%) $(PLUGINS)
+	@release/image $(BUILD)/dist
 
 # E2E_TAG=smoke runs only the end-to-end cases with that tag.
 RELEASE_CASES = $(if $(E2E_TAG),$(call tagged_files,$(E2E_TAG)) -- --filter-tags $(E2E_TAG),$(SUITES))
 
 test-dist: dist
-	@scripts/install-packages build cluster test disttest
+	@scripts/install-packages build cluster test nodes disttest
 	@E2E_SUITES='$(RELEASE_CASES)' tests/release/run $(BUILD) $(PLUGINS)

@@ -72,10 +72,10 @@ names_no_build_path() {
     for_each_archive names_no_build_path
 }
 
-@test "SHA256SUMS covers every archive" {
+@test "SHA256SUMS covers every archive, and the image" {
     cd "$DIST"
     sha256sum --check --strict SHA256SUMS
-    [ "$(wc -l <SHA256SUMS)" -eq $((${#PLUGIN_LIST[@]} * ${#ARCHITECTURE_LIST[@]})) ]
+    [ "$(wc -l <SHA256SUMS)" -eq $((${#PLUGIN_LIST[@]} * ${#ARCHITECTURE_LIST[@]} + 1)) ]
 }
 
 @test "the index holds the same manifests" {

@@ -18,7 +18,9 @@ import tarfile
 from pathlib import Path
 
 API_VERSION = "krew.googlecontainertools.github.com/v1alpha2"
-KNOWN_PLATFORMS = [{"os": "linux", "arch": arch} for arch in ("386", "amd64", "arm", "arm64")]
+KNOWN_ARCHITECTURES = {"linux": ("386", "amd64", "arm", "arm64"), "darwin": ("amd64", "arm64")}
+KNOWN_PLATFORMS = [{"os": system, "arch": arch}
+                   for system in KNOWN_ARCHITECTURES for arch in KNOWN_ARCHITECTURES[system]]
 SEMANTIC_VERSION = r"v(0|[1-9]\d*)(\.(0|[1-9]\d*)){2}(-[\w.-]+)?(\+[\w.-]+)?"
 
 
@@ -131,7 +133,8 @@ def main():
         return
     manifest = read_manifest(options.manifest)
     validate(manifest, options.manifest.name)
-    install(manifest, options.archive, root, {"os": "linux", "arch": os.environ["KREW_ARCH"]})
+    machine = {"os": os.environ.get("KREW_OS", "linux"), "arch": os.environ["KREW_ARCH"]}
+    install(manifest, options.archive, root, machine)
 
 
 if __name__ == "__main__":
