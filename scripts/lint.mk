@@ -15,11 +15,12 @@ lint:
 	@$(MAKE) -s lint-tidy
 
 lint-text:
-	@scripts/install-packages build test lint
+	@scripts/install-packages build cluster test lint
 	@clang-format --dry-run --Werror $(C_FILES)
 	@scripts/lint-includes
 	@scripts/lint-decisions $(ALL_C) -- $(LANGUAGE)
 	@scripts/lint-scripts
+	@scripts/lint-workflows
 
 # The compiler is the type checker.
 lint-build:
