@@ -118,6 +118,29 @@ static int64_t days_since_1970(int64_t year, int64_t month, int64_t day)
     return year * 365 + year / 4 - year / 100 + year / 400 + day_of_year - 719468;
 }
 
+/* A number in a timestamp, and the text that follows it. */
+struct field {
+    int *number;
+    int digits, least, most;
+    const char *then;
+};
+
+/* Returns the text after them, or NULL. On macOS, strptime refuses Go's zero time, the year 1. */
+static const char *read_fields(const char *text, const struct field *fields, size_t count)
+{
+    for (const struct field *field = fields; field < fields + count; field++) {
+        const char *start = text;
+        *field->number = 0;
+        for (; text - start < field->digits && isdigit((unsigned char)*text); text++)
+            *field->number = *field->number * 10 + (*text - '0');
+        bool is_in_range = *field->number >= field->least && *field->number <= field->most;
+        if (text == start || !is_in_range || !text_starts_with(text, field->then))
+            return NULL;
+        text += strlen(field->then);
+    }
+    return text;
+}
+
 /* "Z", "+01:30" or "-08:00", with nothing after it. */
 static bool read_zone(const char *text, millis *offset)
 {
@@ -126,19 +149,24 @@ static bool read_zone(const char *text, millis *offset)
         return true;
     if (*text != '+' && *text != '-')
         return false;
-    struct tm zone = {0};
-    const char *end = strptime(text + 1, "%H:%M", &zone);
+    int hours, minutes;
+    const struct field fields[] = {{&hours, 2, 0, 23, ":"}, {&minutes, 2, 0, 59, ""}};
+    const char *end = read_fields(text + 1, fields, COUNT_OF(fields));
     if (!end || *end)
         return false;
-    millis size = zone.tm_hour * HOUR + zone.tm_min * MINUTE;
+    millis size = hours * HOUR + minutes * MINUTE;
     *offset = *text == '-' ? -size : size;
     return true;
 }
 
 bool timestamp_parse(const char *text, millis *wall)
 {
-    struct tm time = {0};
-    const char *rest = text ? strptime(text, "%Y-%m-%dT%H:%M:%S", &time) : NULL;
+    int year, month, day, hour, minute, second;
+    const struct field fields[] = {
+        {&year, 4, 0, 9999, "-"}, {&month, 2, 1, 12, "-"},  {&day, 2, 1, 31, "T"},
+        {&hour, 2, 0, 23, ":"},   {&minute, 2, 0, 59, ":"}, {&second, 2, 0, 61, ""},
+    };
+    const char *rest = text ? read_fields(text, fields, COUNT_OF(fields)) : NULL;
     if (!rest)
         return false;
     double fraction = 0;
@@ -149,9 +177,8 @@ bool timestamp_parse(const char *text, millis *wall)
     millis offset;
     if (!read_zone(rest, &offset))
         return false;
-    *wall = days_since_1970(time.tm_year + 1900, time.tm_mon + 1, time.tm_mday) * DAY +
-            time.tm_hour * HOUR + time.tm_min * MINUTE + time.tm_sec * SECOND +
-            (millis)(fraction * 1000 + 1e-6) - offset;
+    *wall = days_since_1970(year, month, day) * DAY + hour * HOUR + minute * MINUTE +
+            second * SECOND + (millis)(fraction * 1000 + 1e-6) - offset;
     return true;
 }
 

@@ -47,9 +47,6 @@ static inline void *vec_make_room(struct arena *arena, void *items, size_t count
     return arena_grow(arena, items, count * size, *capacity * size);
 }
 
-static inline void vec_sort(void *items, size_t count, size_t size,
-                            int (*compare)(const void *, const void *))
-{
-    if (count > 1)
-        qsort(items, count, size, compare);
-}
+/* Items that compare equal keep their order. qsort does not promise that, and on macOS they don't.
+ */
+void vec_sort(void *items, size_t count, size_t size, int (*compare)(const void *, const void *));

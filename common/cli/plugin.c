@@ -14,6 +14,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 static bool check_format(struct run *run, const struct command *command)
@@ -142,6 +143,22 @@ static void hold_closed_streams(void)
             open("/dev/null", stream == STDIN_FILENO ? O_WRONLY : O_RDONLY);
 }
 
+/*
+ * macOS starts a program with room for 256 descriptors, which many contexts can fill. Ask for what
+ * Linux gives, and no more: on macOS libcurl waits with select, which ends there.
+ */
+static void allow_enough_descriptors(void)
+{
+    enum {
+        ENOUGH = 1024
+    };
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_NOFILE, &limit) != 0)
+        return;
+    limit.rlim_cur = MAX(limit.rlim_cur, MIN(limit.rlim_max, ENOUGH));
+    setrlimit(RLIMIT_NOFILE, &limit);
+}
+
 int plugin_main(const struct plugin *plugin, int argc, char **argv)
 {
     struct arena *arena = arena_new();
@@ -151,6 +168,7 @@ int plugin_main(const struct plugin *plugin, int argc, char **argv)
         VEC_ADD(arena, &words, argv[i]);
 
     hold_closed_streams();
+    allow_enough_descriptors();
     signals_catch();
     setvbuf(stderr, NULL, _IOLBF, 0);
     http_init(text_format(arena, "kubectl-%s/%s", plugin->name, SUITE_VERSION));

@@ -11,6 +11,12 @@ enum {
     KEEPALIVE_SECONDS = 30
 };
 
+#ifdef __APPLE__
+#define PRIVATE_CA_ADVICE "the keychain is not read, so name a private CA's file in SSL_CERT_FILE"
+#else
+#define PRIVATE_CA_ADVICE "to trust a private CA, name its file in SSL_CERT_FILE"
+#endif
+
 static const struct failure {
     CURLcode code;
     bool permanent;
@@ -89,9 +95,11 @@ const char *transport_explain(struct arena *arena, const struct transport *trans
         detail = "no answer in time";
     detail = text_or(detail, curl_easy_strerror(code));
     const struct failure *known = find_failure(code);
-    if (!known || transport->is_download)
-        return text_copy(arena, detail);
-    return text_format(arena, "%s; %s", detail, known->advice);
+    if (known && !transport->is_download)
+        detail = text_format(arena, "%s; %s", detail, known->advice);
+    if (code == CURLE_PEER_FAILED_VERIFICATION && !transport->connection->ca)
+        return text_format(arena, "%s; %s", detail, PRIVATE_CA_ADVICE);
+    return text_copy(arena, detail);
 }
 
 void transport_init(struct arena *arena, const struct connection *connection,
@@ -142,7 +150,7 @@ static void set_system_roots(CURL *handle, const struct trust_options *options)
         "/etc/ssl/ca-bundle.pem",
         "/etc/pki/tls/cacert.pem",
         "/etc/pki/ca-trust/extracted/pem/tls-ca-bundle.pem",
-        "/etc/ssl/cert.pem",
+        "/etc/ssl/cert.pem", /* Alpine, and macOS */
     };
     const char *file = getenv("SSL_CERT_FILE");
     FOR_EACH_IN (bundle, bundles)

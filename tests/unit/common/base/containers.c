@@ -60,3 +60,33 @@ Test(containers, a_buffer_takes_nothing_once_past_its_limit)
     cr_expect(buf.overflowed);
     expect_text("buffer", buf_text(&buf), "234");
 }
+
+struct ranked {
+    size_t rank, place;
+};
+
+static int by_rank(const void *a, const void *b)
+{
+    return (int)((const struct ranked *)a)->rank - (int)((const struct ranked *)b)->rank;
+}
+
+Test(containers, sorting_keeps_the_order_of_equal_items)
+{
+    enum {
+        RANKS = 5
+    };
+    for (size_t count = 0; count < 70; count++) {
+        struct {
+            VEC(struct ranked);
+        } list = {0}, expected = {0};
+        for (size_t place = 0; place < count; place++)
+            VEC_ADD(scratch(), &list, (struct ranked){(place * place + count) / 3 % RANKS, place});
+        for (size_t rank = 0; rank < RANKS; rank++)
+            FOR_EACH (item, &list)
+                if (item->rank == rank)
+                    VEC_ADD(scratch(), &expected, *item);
+        VEC_SORT(&list, by_rank);
+        for (size_t i = 0; i < count; i++)
+            cr_assert(list.items[i].place == expected.items[i].place, "%zu of %zu", i, count);
+    }
+}
