@@ -105,9 +105,19 @@ static struct node_info *node_named(struct cluster_nodes *cluster, const char *n
     if (!node) {
         node = NEW(cluster->arena, struct node_info);
         node->name = text_copy(cluster->arena, name);
+        node->lowest_priority = INT64_MAX;
         map_set(cluster->arena, &cluster->by_name, node->name, node);
     }
     return node;
+}
+
+static void count_spare(struct node_info *node)
+{
+    for (size_t i = 0; i < COUNT_OF(usual_resources); i++) {
+        int64_t requested = resource_list_get(&node->requested, usual_resources[i]);
+        int64_t allocatable = resource_list_get(&node->allocatable, usual_resources[i]);
+        node->spare[i] = MAX(allocatable - requested, 0);
+    }
 }
 
 static void add_taints(struct arena *arena, struct node_info *node, const struct value *object)
@@ -130,6 +140,7 @@ void cluster_nodes_add_node(struct cluster_nodes *cluster, const struct value *o
     struct node_info *node = node_named(cluster, text_or(value_text(object, "metadata.name"), ""));
     node->labels = labels_from(arena, value_at(object, "metadata.labels"));
     node->allocatable = resource_list_from(arena, value_at(object, "status.allocatable"));
+    count_spare(node);
     node->cordoned = value_is_true(object, "spec.unschedulable");
     add_taints(arena, node, object);
     FOR_EACH_ITEM (volume, value_at(object, "status.volumesAttached")) {
@@ -180,6 +191,21 @@ static void join_node(struct arena *arena, struct pod_info *pod, struct node_inf
     VEC_ADD(arena, &node->pods, pod);
     node->own_count++;
     resource_list_add(arena, &node->requested, &pod->requests);
+    count_spare(node);
+    node->lowest_priority = MIN(node->lowest_priority, pod->priority);
+    if (pod->terminating)
+        node->has_terminating_pod = true;
+}
+
+/* The pods stay in the vector, past its count. */
+static void empty_node(struct node_info *node)
+{
+    node->pods.count = node->own_count = 0;
+    FOR_EACH (amount, &node->requested)
+        amount->thousandths = 0;
+    count_spare(node);
+    node->lowest_priority = INT64_MAX;
+    node->has_terminating_pod = false;
 }
 
 void cluster_nodes_put_pod(struct cluster_nodes *cluster, const char *node_name,
@@ -204,9 +230,7 @@ void cluster_nodes_move_pod(struct cluster_nodes *cluster, struct pod_info *pod,
 {
     struct node_info *old = pod->node;
     size_t count = old->pods.count;
-    old->pods.count = old->own_count = 0;
-    FOR_EACH (amount, &old->requested)
-        amount->thousandths = 0;
+    empty_node(old);
     for (size_t i = 0; i < count; i++)
         if (old->pods.items[i] != pod)
             join_node(cluster->arena, old->pods.items[i], old);

@@ -34,8 +34,9 @@ struct pod_info {
     struct pod_terms anti_affinity;
     int64_t priority;
     bool terminating;
-    const void *leaves_with; /* identifies its workload, if this drain moves the pod */
-    struct node_info *node;  /* NULL while it is on none */
+    /* Identifies its workload, if a drain moves the pod. Its node is then drained or cordoned. */
+    const void *leaves_with;
+    struct node_info *node; /* NULL while it is on none */
 };
 
 struct pod_infos {
@@ -55,10 +56,15 @@ struct node_info {
     struct {
         VEC(struct taint);
     } taints; /* those that keep pods away */
-    bool cordoned, drained;
     struct pod_infos pods;
     size_t own_count; /* the first pods are really there; a forecast adds the others */
     struct resource_list requested; /* by the pods that are really there */
+    bool cordoned, drained;
+
+    /* Also of the pods that are really there. With these, a search skips a full node at once. */
+    bool has_terminating_pod;
+    int64_t lowest_priority;
+    int64_t spare[COUNT_OF(usual_resources)]; /* never negative */
 };
 
 struct node_infos {

@@ -6,7 +6,7 @@
 typedef struct resource_list container_reader(struct arena *arena, const struct value *container,
                                               const struct value *statuses);
 
-const char *const usual_resources[3] = {"cpu", "memory", "pods"};
+const char *const usual_resources[] = {"cpu", "memory", "pods"};
 
 static const char *keep_name(struct arena *arena, const char *resource)
 {

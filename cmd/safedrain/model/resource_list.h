@@ -12,8 +12,14 @@ struct resource_list {
     VEC(struct amount);
 };
 
-/* cpu, memory and pods. Lists use these very pointers, which makes a look-up by them quick. */
-extern const char *const usual_resources[3];
+enum usual_resource {
+    USUAL_CPU,
+    USUAL_MEMORY,
+    USUAL_PODS,
+};
+
+/* Their names. Lists use these very pointers, which makes a look-up by them quick. */
+extern const char *const usual_resources[USUAL_PODS + 1];
 
 /* From a mapping such as status.allocatable. */
 struct resource_list resource_list_from(struct arena *arena, const struct value *mapping);

@@ -23,6 +23,12 @@ struct pod_infos pods_maybe_repelling(struct arena *arena, const struct scheduli
     return found;
 }
 
+int64_t lowest_priority_kept(const struct scheduling_context *context)
+{
+    const struct pod_constraints *constraints = context->constraints;
+    return context->preempts && constraints->may_preempt ? constraints->pod.priority : INT64_MIN;
+}
+
 bool pod_stays(const struct scheduling_context *context, const struct pod_info *other)
 {
     if (other == context->kept)
@@ -32,12 +38,7 @@ bool pod_stays(const struct scheduling_context *context, const struct pod_info *
 
 bool pod_takes_room(const struct scheduling_context *context, const struct pod_info *other)
 {
-    const struct pod_constraints *constraints = context->constraints;
     if (other->terminating && !other->leaves_with)
         return !context->best_case;
-    if (!pod_stays(context, other))
-        return false;
-    bool is_preempted = context->preempts && constraints->may_preempt &&
-                        other->priority < constraints->pod.priority;
-    return !is_preempted;
+    return pod_stays(context, other) && other->priority >= lowest_priority_kept(context);
 }

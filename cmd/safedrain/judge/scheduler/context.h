@@ -25,6 +25,8 @@ struct pod_infos pods_maybe_selected(struct arena *arena, const struct cluster_n
 struct pod_infos pods_maybe_repelling(struct arena *arena,
                                       const struct scheduling_context *context);
 
+/* The new pod preempts those with a lower priority than this. */
+int64_t lowest_priority_kept(const struct scheduling_context *context);
 /* `other` is still there when the new pod comes. */
 bool pod_stays(const struct scheduling_context *context, const struct pod_info *other);
 /* Whether the new pod must reckon with `other`. */

@@ -1,11 +1,13 @@
 #include "cmd/safedrain/judge/scheduler/filters.h"
 
+#include "cmd/safedrain/judge/scheduler/demand.h"
 #include "cmd/safedrain/judge/scheduler/pool.h"
 #include "common/data/quantity.h"
 
 enum {
     NODES_SHOWN = 3,
-    REASONS_SHOWN = 8
+    REASONS_SHOWN = 8,
+    FULL_NODES_EXPLAINED = 64
 };
 
 /* In the order of testing, so a later obstacle is a nearer miss. */
@@ -31,6 +33,8 @@ int64_t free_on_node(const struct scheduling_context *context, const struct node
                      const char *resource)
 {
     /* This runs for each pod and node, so start from the sum and look only at the exceptions. */
+    if (!node_may_lose_pods(node, lowest_priority_kept(context)))
+        return surely_free_on_node(node, resource);
     int64_t used = resource_list_get(&node->requested, resource);
     for (size_t i = 0; i < node->pods.count; i++) {
         const struct pod_info *other = node->pods.items[i];
@@ -46,13 +50,23 @@ int64_t free_on_node(const struct scheduling_context *context, const struct node
     return MAX(resource_list_get(&node->allocatable, resource) - used, 0);
 }
 
+static int64_t spare_on_node(const struct node_info *node, const char *resource)
+{
+    for (size_t i = 0; i < COUNT_OF(usual_resources); i++)
+        if (resource == usual_resources[i])
+            return node->spare[i];
+    int64_t requested = resource_list_get(&node->requested, resource);
+    return MAX(resource_list_get(&node->allocatable, resource) - requested, 0);
+}
+
 int64_t surely_free_on_node(const struct node_info *node, const char *resource)
 {
-    int64_t used = resource_list_get(&node->requested, resource);
-    for (size_t i = node->own_count; i < node->pods.count; i++)
-        used =
-            quantity_add(used, MAX(resource_list_get(&node->pods.items[i]->requests, resource), 0));
-    return MAX(resource_list_get(&node->allocatable, resource) - used, 0);
+    int64_t left = spare_on_node(node, resource);
+    for (size_t i = node->own_count; i < node->pods.count; i++) {
+        int64_t placed = resource_list_get(&node->pods.items[i]->requests, resource);
+        left = MAX(left - MAX(placed, 0), 0);
+    }
+    return left;
 }
 
 static bool ports_clash(const struct host_port *a, const struct host_port *b)
@@ -161,40 +175,31 @@ bool filters_pass_node(const struct topology *topology, const struct node_info *
 struct node_infos filter_some_nodes(struct arena *arena, const struct topology *topology,
                                     const struct node_infos *nodes, size_t limit, size_t *cursor)
 {
+    struct demand demand = demand_of(topology_context(topology));
     struct node_infos open = {0};
+    size_t next = *cursor;
     for (size_t tried = 0; tried < nodes->count && open.count < limit; tried++) {
-        if (*cursor >= nodes->count)
-            *cursor %= nodes->count;
-        struct node_info *node = nodes->items[(*cursor)++];
+        if (next >= nodes->count)
+            next %= nodes->count;
+        struct node_info *node = nodes->items[next++];
+        if (demand_rules_out(&demand, node))
+            continue;
         if (run_filters(topology, node).obstacle == NO_OBSTACLE)
             VEC_ADD(arena, &open, node);
     }
+    *cursor = next;
     return open;
-}
-
-static struct node_infos filter_pool(struct arena *arena, const struct scheduling_context *context,
-                                     size_t limit)
-{
-    struct arena *scratch = arena_new();
-    const struct node_pool *pool = pool_for(context->cluster, context->constraints);
-    size_t cursor = 0;
-    struct node_infos open =
-        filter_some_nodes(arena, topology_new(scratch, context), &pool->nodes, limit, &cursor);
-    arena_free(scratch);
-    return open;
-}
-
-struct node_infos filter_nodes(struct arena *arena, const struct scheduling_context *context)
-{
-    return filter_pool(arena, context, SIZE_MAX);
 }
 
 bool filters_pass_any_node(const struct scheduling_context *context)
 {
     struct arena *scratch = arena_new();
-    bool found = filter_pool(scratch, context, 1).count > 0;
+    const struct node_pool *pool = pool_for(context->cluster, context->constraints);
+    size_t cursor = 0;
+    struct node_infos open =
+        filter_some_nodes(scratch, topology_new(scratch, context), &pool->nodes, 1, &cursor);
     arena_free(scratch);
-    return found;
+    return open.count > 0;
 }
 
 static const char *describe(struct arena *arena, struct filter_result result)
@@ -260,6 +265,10 @@ struct reason {
 struct reasons {
     VEC(struct reason *);
     struct map by_text;
+    struct filter_result last_result; /* neighbours are mostly alike, and words are slow to make */
+    struct reason *last;
+    struct filter_result best;
+    size_t full_nodes, skipped_nodes;
 };
 
 static int nearest_first(const void *a, const void *b)
@@ -278,10 +287,17 @@ static bool is_nearer(struct filter_result a, struct filter_result b)
     return a.obstacle == SHORTAGE && text_equal(a.subject, b.subject) && a.number > b.number;
 }
 
+static bool is_same_result(struct filter_result a, struct filter_result b)
+{
+    return a.obstacle == b.obstacle && a.subject == b.subject && a.number == b.number;
+}
+
 /* Nodes that are closed for the same reason share a line. */
 static struct reason *reason_for(struct arena *arena, struct reasons *reasons,
                                  struct filter_result result)
 {
+    if (reasons->last && is_same_result(result, reasons->last_result))
+        return reasons->last;
     const char *text = describe(arena, result);
     struct reason *reason = map_get(&reasons->by_text, text);
     if (!reason) {
@@ -290,7 +306,39 @@ static struct reason *reason_for(struct arena *arena, struct reasons *reasons,
         VEC_ADD(arena, reasons, reason);
         map_set(arena, &reasons->by_text, text, reason);
     }
+    reasons->last_result = result;
+    reasons->last = reason;
     return reason;
+}
+
+/* Once enough full nodes are explained, one more matters only if it may be the nearest miss. */
+static bool may_skip_full_node(const struct reasons *reasons, const struct node_info *node)
+{
+    if (reasons->full_nodes <= FULL_NODES_EXPLAINED || reasons->best.obstacle != SHORTAGE)
+        return false;
+    return spare_on_node(node, reasons->best.subject) <= reasons->best.number;
+}
+
+static struct reasons find_reasons(struct arena *arena, const struct scheduling_context *context)
+{
+    const struct topology *topology = topology_new(arena, context);
+    struct demand demand = demand_of(context);
+    struct reasons reasons = {.best.obstacle = NOT_SELECTED};
+    FOR_EACH (node, &context->cluster->nodes) {
+        bool is_full = demand_rules_out(&demand, *node);
+        if (is_full)
+            reasons.full_nodes++;
+        if (is_full && may_skip_full_node(&reasons, *node)) {
+            reasons.skipped_nodes++;
+            continue;
+        }
+        struct filter_result result = find_obstacle(topology, *node);
+        struct reason *reason = reason_for(arena, &reasons, result);
+        VEC_ADD(arena, &reason->nodes, (*node)->name);
+        if (is_nearer(result, reasons.best))
+            reasons.best = result;
+    }
+    return reasons;
 }
 
 static void list_reasons(struct arena *arena, const struct reasons *reasons,
@@ -306,6 +354,10 @@ static void list_reasons(struct arena *arena, const struct reasons *reasons,
         const char *nodes = strings_summary(arena, &reason->nodes, NODES_SHOWN);
         VEC_ADD(arena, details, text_format(arena, "%s: %s", nodes, reason->text));
     }
+    if (reasons->skipped_nodes)
+        VEC_ADD(arena, details,
+                text_format(arena, "%s: also too full",
+                            text_count(arena, reasons->skipped_nodes, "other node")));
     if (unlisted)
         VEC_ADD(arena, details,
                 text_format(arena, "and %s", text_count(arena, unlisted, "more node")));
@@ -315,19 +367,10 @@ const char *filters_explain(struct arena *arena, const struct scheduling_context
                             struct strings *details)
 {
     struct arena *scratch = arena_new();
-    const struct topology *topology = topology_new(scratch, context);
-    struct reasons reasons = {0};
-    struct filter_result best = {.obstacle = NOT_SELECTED};
-    FOR_EACH (node, &context->cluster->nodes) {
-        struct filter_result result = find_obstacle(topology, *node);
-        struct reason *reason = reason_for(scratch, &reasons, result);
-        VEC_ADD(scratch, &reason->nodes, (*node)->name);
-        if (is_nearer(result, best))
-            best = result;
-    }
+    struct reasons reasons = find_reasons(scratch, context);
     VEC_SORT(&reasons, nearest_first);
     list_reasons(arena, &reasons, details);
-    const char *summary = summarise(arena, context->constraints, best);
+    const char *summary = summarise(arena, context->constraints, reasons.best);
     arena_free(scratch);
     return summary;
 }

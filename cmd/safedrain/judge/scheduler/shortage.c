@@ -1,12 +1,16 @@
 #include "cmd/safedrain/judge/scheduler/shortage.h"
 
+#include "cmd/safedrain/judge/scheduler/demand.h"
 #include "cmd/safedrain/judge/scheduler/filters.h"
+#include "cmd/safedrain/judge/scheduler/pool.h"
 #include "common/data/quantity.h"
 
-/* A candidate, and the nodes that would be open to it if it requested nothing. */
+/* A node suits a candidate if it would be open to a pod that is the same but requests nothing. */
 struct claimant {
     const struct candidate *candidate;
-    struct node_infos suited;
+    const struct topology *weightless;
+    const struct node_infos *pool;
+    size_t suited; /* counted only until there are plenty */
 };
 
 enum {
@@ -44,19 +48,29 @@ struct resource_list shortage_after(struct arena *arena, const struct resource_l
 static struct claimant claimant_for(const struct packing *packing,
                                     const struct candidate *candidate)
 {
-    struct pod_constraints weightless = candidate->constraints;
-    weightless.pod.requests = (struct resource_list){0};
+    struct arena *arena = packing->arena;
+    struct pod_constraints *weightless = NEW(arena, struct pod_constraints);
+    *weightless = candidate->constraints;
+    weightless->pod.requests = (struct resource_list){0};
     struct scheduling_context context = candidate_best_case(packing->cluster, candidate);
-    context.constraints = &weightless;
-    return (struct claimant){candidate, filter_nodes(packing->arena, &context)};
+    context.constraints = weightless;
+    struct claimant claimant = {
+        .candidate = candidate,
+        .weightless = topology_new(arena, &context),
+        .pool = &pool_for(packing->cluster, weightless)->nodes,
+    };
+    size_t cursor = 0;
+    claimant.suited =
+        filter_some_nodes(arena, claimant.weightless, claimant.pool, PLENTY_OF_NODES, &cursor).count;
+    return claimant;
 }
 
 static int hardest_first(const void *a, const void *b)
 {
     const struct claimant *left = a;
     const struct claimant *right = b;
-    if (left->suited.count != right->suited.count)
-        return left->suited.count < right->suited.count ? -1 : 1;
+    if (left->suited != right->suited)
+        return left->suited < right->suited ? -1 : 1;
     const struct pod_info *first = &left->candidate->constraints.pod;
     const struct pod_info *second = &right->candidate->constraints.pod;
     FOR_EACH_IN (resource, usual_resources) {
@@ -104,21 +118,28 @@ static struct shortage shortage_on(const struct packing *packing, const struct p
     return shortage;
 }
 
-/* Takes the node with the most cpu left, as the scheduler would. Otherwise it fills `shortages`. */
-static bool place(struct packing *packing, const struct claimant *claimant,
-                  struct shortages *shortages)
+static bool suits(const struct packing *packing, const struct claimant *claimant,
+                  const struct node_info *node)
+{
+    return filters_pass_node(claimant->weightless, node) &&
+           !is_repelled(packing, &claimant->candidate->constraints.pod, node);
+}
+
+/* Takes the node with the most cpu left, as the scheduler would. False if it fits on none. */
+static bool place(struct packing *packing, const struct claimant *claimant)
 {
     const struct pod_info *pod = &claimant->candidate->constraints.pod;
+    struct scheduling_context context = candidate_context(packing->cluster, claimant->candidate);
+    struct demand demand = demand_of(&context);
     const struct node_info *best = NULL;
     int64_t most = -1;
-    FOR_EACH (node, &claimant->suited) {
-        if (is_repelled(packing, pod, *node))
+    FOR_EACH (node, claimant->pool) {
+        if ((*node)->spare[USUAL_CPU] <= most || demand_exceeds_spare(&demand, *node))
             continue;
-        struct shortage shortage = shortage_on(packing, pod, *node);
-        int64_t cpu = left_after(packing, *node, (struct amount){usual_resources[0], 0});
-        if (shortage.missing.count) {
-            VEC_ADD(packing->arena, shortages, shortage);
-        } else if (cpu > most) {
+        int64_t cpu = left_after(packing, *node, (struct amount){usual_resources[USUAL_CPU], 0});
+        if (cpu <= most || !suits(packing, claimant, *node))
+            continue;
+        if (!shortage_on(packing, pod, *node).missing.count) {
             most = cpu;
             best = *node;
         }
@@ -126,6 +147,22 @@ static bool place(struct packing *packing, const struct claimant *claimant,
     if (best)
         VEC_ADD(packing->arena, &packing->placed[best->index], (struct pod_info *)pod);
     return best;
+}
+
+/* For a claimant that fits on no node. */
+static struct shortages shortages_for(const struct packing *packing,
+                                      const struct claimant *claimant)
+{
+    const struct pod_info *pod = &claimant->candidate->constraints.pod;
+    struct shortages shortages = {.left_over = claimant->candidate};
+    FOR_EACH (node, claimant->pool) {
+        if (!suits(packing, claimant, *node))
+            continue;
+        struct shortage shortage = shortage_on(packing, pod, *node);
+        if (shortage.missing.count)
+            VEC_ADD(packing->arena, &shortages, shortage);
+    }
+    return shortages;
 }
 
 /* The room that is left for pods that give way. In a full cluster it rules most of them out. */
@@ -139,12 +176,11 @@ static struct pieces find_pieces(struct arena *arena, const struct cluster_nodes
     struct pieces pieces = {0};
     FOR_EACH (each, &cluster->nodes) {
         struct node_info *node = *each;
-        if (node->drained || node->cordoned || !surely_free_on_node(node, "pods"))
+        if (node->drained || node->cordoned || !node->spare[USUAL_PODS])
             continue;
         VEC_ADD(arena, &pieces.nodes, node);
         for (size_t i = 0; i < COUNT_OF(usual_resources); i++)
-            pieces.largest[i] =
-                MAX(pieces.largest[i], surely_free_on_node(node, usual_resources[i]));
+            pieces.largest[i] = MAX(pieces.largest[i], node->spare[i]);
     }
     return pieces;
 }
@@ -219,8 +255,10 @@ struct shortages find_shortages(struct arena *arena, const struct cluster_nodes 
             VEC_ADD(arena, &queue, claimant_for(&packing, *candidate));
     VEC_SORT(&queue, hardest_first);
     FOR_EACH (claimant, &queue) {
-        struct shortages shortages = {.left_over = claimant->candidate};
-        if (place(&packing, claimant, &shortages) || !shortages.count)
+        if (cluster_is_interrupted(cluster) || place(&packing, claimant))
+            continue;
+        struct shortages shortages = shortages_for(&packing, claimant);
+        if (!shortages.count)
             continue;
         keep_promising(arena, &pieces, &shortages);
         return shortages;
