@@ -48,7 +48,7 @@ static bool may_have_left_cordons(const struct drain *drain)
     return drain->config->makes_room;
 }
 
-/* All that comes before the first write. NULL if the drain must not go ahead. */
+/* The plan, and all that may refuse it. NULL if the drain must not go ahead. */
 static const struct drain_plan *preflight(struct drain *drain)
 {
     struct drain_plan *plan = plan_from_start(drain, true);
@@ -69,6 +69,12 @@ static const struct drain_plan *preflight(struct drain *drain)
     return drain_has_failed(drain) ? NULL : plan;
 }
 
+static bool await_volumes(struct drain *drain, const struct cluster_state *remaining)
+{
+    millis waited_since = clock_now();
+    return volumes_await_detach(drain, remaining) && verify_replacements(drain, waited_since);
+}
+
 /*
  * Looks at the nodes before the wait for volumes, and once more after it. Returns their pods if
  * some need another pass, and otherwise NULL.
@@ -76,19 +82,17 @@ static const struct drain_plan *preflight(struct drain *drain)
 static struct cluster_state *verify_nodes(struct drain *drain, bool is_last_pass)
 {
     verify_mark_clear(drain);
-    struct cluster_state *state = verify_list_again(drain);
-    if (!state)
-        return NULL;
-    if (verify_has_unplanned_pods(drain, state, is_last_pass) && !drain_has_failed(drain))
-        return state;
-    millis waited_since = clock_now();
-    if (!volumes_await_detach(drain, state) || !verify_replacements(drain, waited_since))
-        return NULL;
-    state = verify_list_again(drain);
-    if (!state)
-        return NULL;
-    if (verify_has_unplanned_pods(drain, state, is_last_pass) && !drain_has_failed(drain))
-        return state;
+    for (bool has_waited = false;; has_waited = true) {
+        struct cluster_state *state = verify_list_again(drain);
+        if (!state)
+            return NULL;
+        if (verify_has_unplanned_pods(drain, state, is_last_pass) && !drain_has_failed(drain))
+            return state;
+        if (has_waited)
+            break;
+        if (!await_volumes(drain, state))
+            return NULL;
+    }
     verify_finish(drain);
     return NULL;
 }
@@ -131,28 +135,63 @@ static bool make_room_if_planned(struct drain *drain, struct room *room)
     return true;
 }
 
+/*
+ * A drain that has begun since the plan may count on our nodes, which our cordon takes away.
+ * NULL if ours must then not go ahead.
+ */
+static const struct drain_plan *heed_new_cordons(struct drain *drain, const struct drain_plan *plan)
+{
+    return gather_finds_new_cordon(drain, plan) ? preflight(drain) : plan;
+}
+
+static void refuse(const struct drain *drain)
+{
+    if (!drain->result->blockers.count)
+        summary_print_refusal(drain);
+}
+
+static void back_out(struct drain *drain)
+{
+    if (!client_is_stopped(drain->client) && cordon_take_back(drain)) {
+        refuse(drain);
+        return;
+    }
+    /* A node that stays cordoned cannot be put off. */
+    drain_tell(drain, &drain->result->blockers);
+    summary_print_outcome(drain);
+}
+
+static void carry_out(struct drain *drain, const struct drain_plan *plan)
+{
+    if (!cordon_all(drain)) {
+        summary_print_outcome(drain);
+        return;
+    }
+    /* Each drain writes before it reads, so of two that cordon together, one sees the other. */
+    plan = heed_new_cordons(drain, plan);
+    if (!plan) {
+        back_out(drain);
+        return;
+    }
+    bool goes_on = make_room_if_planned(drain, plan->room);
+    while (goes_on)
+        goes_on = take_pass(drain);
+    summary_print_outcome(drain);
+}
+
 static void run_drain(struct drain *drain)
 {
     if (may_have_left_cordons(drain) && !make_room_tidy_up(drain))
         return;
     const struct drain_plan *plan = preflight(drain);
-    /* A drain that has begun meanwhile may count on our nodes, which our cordon would take away. */
-    if (plan && !drain->config->is_dry && gather_finds_new_cordon(drain, plan))
-        plan = preflight(drain);
-    if (drain->result->blockers.count)
-        return;
-    if (!plan) {
-        summary_print_refusal(drain);
-        return;
-    }
-    if (drain->config->is_dry) {
+    if (plan && !drain->config->is_dry)
+        plan = heed_new_cordons(drain, plan);
+    if (!plan)
+        refuse(drain);
+    else if (drain->config->is_dry)
         dry_run(drain, plan);
-        return;
-    }
-    bool goes_on = cordon_all(drain) && make_room_if_planned(drain, plan->room);
-    while (goes_on)
-        goes_on = take_pass(drain);
-    summary_print_outcome(drain);
+    else
+        carry_out(drain, plan);
 }
 
 static void run_undo(struct drain *drain)
@@ -172,5 +211,11 @@ struct drain_result *undo_drain(struct run *run, struct client *client,
                                 const struct drain_config *config,
                                 const struct node_selection *nodes)
 {
-    return drain_run_on(run, client, config, nodes, run_undo);
+    struct drain drain = drain_new(run, client, config, nodes);
+    drain_run(&drain, run_undo);
+    if (drain.awaits_return) {
+        bring_all_back(&drain);
+        drain.result->exit_code = drain_exit_code(&drain);
+    }
+    return drain.result;
 }

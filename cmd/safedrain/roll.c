@@ -1,6 +1,7 @@
 /* The outline of a roll: find or begin it, take its nodes in turn, and say how it stands. */
 #include "cmd/safedrain/judge/roll.h"
 #include "cmd/safedrain/act/roll_marks.h"
+#include "cmd/safedrain/drain_steps.h"
 #include "cmd/safedrain/gather/gather.h"
 #include "cmd/safedrain/gather/roll.h"
 #include "cmd/safedrain/model/codes.h"
@@ -10,6 +11,15 @@
 #include "cmd/safedrain/safedrain.h"
 #include "common/base/random.h"
 #include "common/base/signals.h"
+
+static bool finds_selection(const struct drain *drain, const struct values *nodes)
+{
+    struct strings found = {0};
+    FOR_EACH (node, nodes)
+        if (node_selection_has(drain->selection, *node))
+            VEC_ADD(drain->arena, &found, value_text(*node, "metadata.name"));
+    return gather_check_selection(drain, &found);
+}
 
 /* NULL if the roll must not go ahead. */
 static struct roll *find_roll(struct drain *drain)
@@ -30,15 +40,14 @@ static struct roll *find_roll(struct drain *drain)
                  "without it, the nodes that are left would count as done");
         return NULL;
     }
-    /* This says which name is misspelt, or that the selector matches nothing. */
-    if (!roll->is_resumed && !gather_nodes(drain))
+    if (!roll->is_resumed && !finds_selection(drain, &nodes))
         return NULL;
     return roll;
 }
 
 static bool begin(struct drain *drain, struct roll *roll, struct pulse *pulse)
 {
-    const char *user = gather_user_name(roll->arena, drain->client);
+    const char *user = drain->config->roll_user;
     if (!roll->is_resumed) {
         roll->mark.by = user;
         roll->mark.has_command = drain->config->exec != NULL;
@@ -140,6 +149,8 @@ static void run_roll(struct drain *drain)
     struct drain_config *config = NEW(drain->arena, struct drain_config);
     *config = *drain->config;
     config->roll_id = roll->mark.id;
+    if (!config->is_dry)
+        config->roll_user = gather_user_name(drain->arena, drain->client);
     drain->config = config;
 
     roll_print_start(drain, roll);
@@ -171,25 +182,14 @@ static void forget_rolls(struct drain *drain)
             roll_print_forgotten(drain, entry->value);
 }
 
-/* The roll reports through a drain of its own, which has no pods. */
+/* The roll reports through a drain of its own, which has no pods and no deadline. */
 static void on_roll(struct run *run, struct client *client, const struct drain_config *config,
                     const struct node_selection *nodes, void (*work)(struct drain *drain))
 {
-    struct drain_result *result = drain_result_new(clock_now());
-    struct drain drain = {
-        .run = run,
-        .client = client,
-        .config = config,
-        .selection = nodes,
-        .result = result,
-        .arena = result->arena,
-        .deadline = NEVER,
-        .first_finding = run->report.findings.count,
-    };
-    /* The API server may run on a node that reboots. */
-    client->retry_for = MAX(return_wait_limit(config), MINUTE);
+    struct drain drain = drain_new(run, client, config, nodes);
+    client->retry_for = return_retry_limit(config);
     work(&drain);
-    drain_result_free(result);
+    drain_result_free(drain.result);
 }
 
 void roll_nodes(struct run *run, struct client *client, const struct drain_config *config,

@@ -33,10 +33,11 @@ struct finding *finding_copy(struct arena *arena, struct findings *findings,
                              const struct finding *finding)
 {
     struct finding copy = *finding;
-    const char **texts[] = {&copy.field,     &copy.location.file, &copy.context,
-                            &copy.message,   &copy.advice,        &copy.command,
-                            &copy.group_key, &copy.accept.damage, &copy.accept.command,
-                            &copy.node,      &copy.group};
+    const char **texts[] = {&copy.field,        &copy.location.file, &copy.context,
+                            &copy.message,      &copy.advice,        &copy.command,
+                            &copy.group_key,    &copy.accept.damage, &copy.accept.command,
+                            &copy.accept.flags, &copy.rerun.flags,   &copy.rerun.risk,
+                            &copy.node,         &copy.group};
     FOR_EACH_IN (text, texts)
         **text = text_copy(arena, **text);
     copy.object = object_ref_copy(arena, finding->object);

@@ -36,6 +36,13 @@ struct location {
 struct acceptance {
     const char *damage;  /* a clause, such as "kafka-2 stays down" */
     const char *command; /* from shell_command(); --context is added for you */
+    const char *flags;   /* as in struct rerun */
+};
+
+/* For a command that is this run's own with more flags, so that one command can join several. */
+struct rerun {
+    const char *flags;
+    const char *risk; /* a clause, if only the user can know that the flags do no damage */
 };
 
 struct finding {
@@ -49,6 +56,7 @@ struct finding {
     struct strings details; /* the evidence, a line each */
     const char *advice;     /* what to do, in words */
     const char *command;    /* a repair to type, from shell_command(); --context is added for you */
+    struct rerun rerun;     /* if `command` is one */
     struct acceptance accept;
     const char *group_key; /* text output folds findings that share a code and this key */
     bool stays_warning;    /* also under --strict, for a new doubt about what may be healthy */

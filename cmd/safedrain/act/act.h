@@ -10,6 +10,8 @@
 bool cordon_all(struct drain *drain);
 /* Only if the cordon is our own. A roll lifts only the cordons that it has set. */
 bool cordon_lift(struct drain *drain, struct drain_node *node);
+/* Lifts the cordons that cordon_all has just set. Stops at the first node that fails. */
+bool cordon_take_back(struct drain *drain);
 /* cordon_event.c: the drain goes on if that is not permitted. */
 void cordon_event_post(struct drain *drain, const struct drain_node *node,
                        const struct cordon_mark *mark);
@@ -52,6 +54,8 @@ bool volumes_await_detach(struct drain *drain, const struct cluster_state *remai
 
 /* undo.c: reverts the open surges on the nodes, and lifts our own cordons. */
 void undo_all(struct drain *drain);
+/* The rest of --undo --wait. Each wait has its own deadline, so the client must have none. */
+void bring_all_back(struct drain *drain);
 /* Hands the pod back to its ReplicaSet if that is safe, and otherwise reports why not. */
 bool undo_surge(struct drain *drain, const struct pod *pod, const struct surge_record *record);
 

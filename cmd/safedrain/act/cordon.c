@@ -148,6 +148,7 @@ static bool apply_toggle(struct drain *drain, struct toggle *toggle)
 
 static bool cordon(struct drain *drain, struct drain_node *node, const char *user)
 {
+    bool was_open = node->cordon == CORDON_NONE;
     struct toggle toggle = {.drain = drain, .node = node, .from = CORDON_NONE, .user = user};
     if (!apply_toggle(drain, &toggle))
         return false;
@@ -157,6 +158,7 @@ static bool cordon(struct drain *drain, struct drain_node *node, const char *use
                         "still schedulable; a mutating webhook may undo it",
                         node->name);
     bool is_our_doing = toggle.was_needed && node->cordon != CORDON_FOREIGN;
+    node->is_newly_cordoned = was_open && is_our_doing;
     const char *done = is_for_room(&toggle) ? "cordoned to make room" : "cordoned";
     drain_say(drain, "node/%s %s%s", node->name, is_our_doing ? done : "already cordoned",
               drain_line_suffix(drain->config));
@@ -165,9 +167,18 @@ static bool cordon(struct drain *drain, struct drain_node *node, const char *use
     return true;
 }
 
+static const char *find_user(const struct drain *drain)
+{
+    if (drain->config->is_dry)
+        return NULL;
+    if (drain->config->roll_id)
+        return drain->config->roll_user;
+    return gather_user_name(drain->arena, drain->client);
+}
+
 bool cordon_all(struct drain *drain)
 {
-    const char *user = drain->config->is_dry ? NULL : gather_user_name(drain->arena, drain->client);
+    const char *user = find_user(drain);
     FOR_EACH (node, &drain->result->nodes)
         if (!cordon(drain, node, user))
             return false;
@@ -204,12 +215,21 @@ bool cordon_lift(struct drain *drain, struct drain_node *node)
             report_foreign_cordon(drain, &toggle);
         return true;
     }
-    bool is_asked_for = !drain->config->roll_id && !is_for_room(&toggle);
+    bool is_asked_for =
+        !drain->config->roll_id && !is_for_room(&toggle) && !node->is_newly_cordoned;
     if (toggle.was_needed && is_asked_for && drain_is_talkative(drain))
         print_line(stderr, PLAIN, "%s was cordoned %s", node->name,
                    cordon_mark_describe(drain->arena, &toggle.mark, clock_wall()));
     drain_say(drain, "node/%s %s%s", node->name,
               toggle.was_needed ? "uncordoned" : "already uncordoned",
               drain_line_suffix(drain->config));
+    return true;
+}
+
+bool cordon_take_back(struct drain *drain)
+{
+    FOR_EACH (node, &drain->result->nodes)
+        if (node->is_newly_cordoned && !cordon_lift(drain, node))
+            return false;
     return true;
 }

@@ -23,8 +23,7 @@ static struct value *cordon_event(struct arena *arena, const struct drain_node *
     value_put_text(arena, event, "type", "Normal");
     value_put_text(arena, event, "reason", "Cordoned");
     value_put_text(arena, event, "message",
-                   text_format(arena, "Cordoned by %s: %s", text_or(mark->by, "an unknown user"),
-                               mark->reason));
+                   text_format(arena, "Cordoned by %s: %s", user_in_words(mark->by), mark->reason));
     value_put_text(arena, event, "firstTimestamp", timestamp_format(arena, wall));
     value_put_text(arena, event, "lastTimestamp", timestamp_format(arena, wall));
     value_put_int(arena, event, "count", 1);

@@ -176,7 +176,7 @@ static bool record_and_look_around(struct drain_loop *loop)
     observe(loop);
     if (!owed_record_write(loop->drain, loop->progress))
         return false;
-    /* Each drain writes before it reads, so of two that start together, one sees the other. */
+    /* As with the cordons, of two drains that write their records together, one sees the other. */
     if (!loop->progress->plan->state->cluster_failure)
         cluster_watch_follow_nodes(&loop->cluster, loop->drain);
     loop->phase = PHASE_RECORDED;

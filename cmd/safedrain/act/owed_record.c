@@ -13,11 +13,9 @@ static void report_unreadable(struct drain_plan *plan, const struct drain_node *
                                           " is damaged, or from a newer safedrain, so what an "
                                           "earlier run left down is unknown.");
     finding->advice = "Upgrade safedrain, or check the workloads yourself.";
-    finding->accept = (struct acceptance){
-        .damage = "a workload may be down when the node is called drained",
-        .command =
-            drain_command_allowing(plan->arena, plan->config, finding->type, finding->object),
-    };
+    finding->accept = drain_acceptance(plan->arena, plan->config,
+                                       allow_flag(plan->arena, finding->type, finding->object),
+                                       "a workload may be down when the node is called drained");
 }
 
 /* Drops the debts that --allow waives. */
@@ -85,10 +83,9 @@ static bool write_record(struct drain *drain, const struct drain_plan *plan,
         "The annotation " OWED_RECORD " could not be written, so a later run would not know which "
         "workloads this run left down: %s",
         reply.message);
-    finding->accept = (struct acceptance){
-        .damage = "a later run does not wait for this run's replacements",
-        .command = drain_command_allowing(arena, drain->config, finding->type, finding->object),
-    };
+    finding->accept =
+        drain_acceptance(arena, drain->config, allow_flag(arena, finding->type, finding->object),
+                         "a later run does not wait for this run's replacements");
     bool is_accepted = finding_is_allowed(&plan->config->allowed_codes, finding);
     drain_tell(drain, &findings);
     return is_accepted;

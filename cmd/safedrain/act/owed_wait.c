@@ -149,11 +149,9 @@ static void report_still_owed(struct turn *turn, const struct owed_check *check)
                     check->node->name, shortage.reason);
     finding->advice = "Repair that, and drain again.";
     finding->command = shortage.command;
-    finding->accept = (struct acceptance){
-        .damage = "it stays short of that pod",
-        .command = drain_command_allowing(turn->scratch, turn->watches->drain->config,
-                                          finding->type, finding->object),
-    };
+    finding->accept = drain_acceptance(turn->scratch, turn->watches->drain->config,
+                                       allow_flag(turn->scratch, finding->type, finding->object),
+                                       "it stays short of that pod");
 }
 
 static void keep_waiting(struct owed_loop *loop, struct owner_poll *poll)

@@ -98,14 +98,13 @@ static void bring_one_back(struct drain *drain, struct drain_node *node,
     drain_say(drain, "node/%s is back", node->name);
 }
 
-static void bring_all_back(struct drain *drain)
+void bring_all_back(struct drain *drain)
 {
     struct map old_nodes = {0};
     FOR_EACH (node, &drain->result->nodes)
         map_add_key(drain->arena, &old_nodes,
                     text_or(value_text(node->object, "metadata.uid"), ""));
-    /* The waits have deadlines of their own, after which they still must report. */
-    drain->client->deadline = NEVER;
+    drain->client->retry_for = return_retry_limit(drain->config);
     millis deadline = clock_now() + return_wait_limit(drain->config);
     FOR_EACH (node, &drain->result->nodes)
         bring_one_back(drain, node, &old_nodes, deadline);
@@ -120,10 +119,9 @@ void undo_all(struct drain *drain)
     FOR_EACH (node_pod, &state->node_pods)
         if (node_pod->pod->surge && !node_pod->pod->deleted_at)
             undo_surge(drain, node_pod->pod, node_pod->pod->surge);
-    if (drain->config->waits_for_return && !drain->config->is_dry) {
-        bring_all_back(drain);
+    drain->awaits_return = drain->config->waits_for_return && !drain->config->is_dry;
+    if (drain->awaits_return)
         return;
-    }
     FOR_EACH (node, &drain->result->nodes) {
         if (!cordon_lift(drain, node))
             return;

@@ -14,6 +14,7 @@ struct drain {
     struct arena *arena;        /* the result's */
     struct values node_objects; /* as they were first read */
     millis deadline;
+    bool awaits_return; /* undo_all has left the cordons to bring_all_back */
 
     size_t first_finding; /* in the report; those before it are not this drain's */
     struct map told;      /* the findings that must not be repeated */

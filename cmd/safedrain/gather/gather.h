@@ -12,8 +12,8 @@ extern const char *const skip_for_forecast[];
 bool gather_nodes(struct drain *drain);
 /* Whether another node has been cordoned since the plan. A failed read is left to the reviews. */
 bool gather_finds_new_cordon(const struct drain *drain, const struct drain_plan *plan);
-void report_node_not_found(const struct drain *drain, const char *name);
-void report_no_node_matches(const struct drain *drain);
+/* For those who list all nodes: fails if `found`, the selected ones, lacks a name or is empty. */
+bool gather_check_selection(const struct drain *drain, const struct strings *found);
 
 /* interrupt.c: ends a forecast at a signal, or at the client's deadline. */
 struct interrupt interrupt_by(const struct client *client);

@@ -17,7 +17,7 @@ static struct read_result list_nodes(const struct drain *drain, struct query que
     return result;
 }
 
-void report_no_node_matches(const struct drain *drain)
+static void report_no_node_matches(const struct drain *drain)
 {
     struct findings findings = {0};
     struct finding *finding = finding_add(
@@ -27,7 +27,7 @@ void report_no_node_matches(const struct drain *drain)
     report_add(&drain->run->report, &findings);
 }
 
-void report_node_not_found(const struct drain *drain, const char *name)
+static void report_node_not_found(const struct drain *drain, const char *name)
 {
     struct arena *arena = drain->arena;
     struct read_result all = list_nodes(drain, (struct query){.metadata_only = true});
@@ -42,6 +42,17 @@ void report_node_not_found(const struct drain *drain, const char *name)
                     text_or(did_you_mean(arena, name, &names), "."));
     finding->command = "kubectl get nodes";
     report_add(&drain->run->report, &findings);
+}
+
+bool gather_check_selection(const struct drain *drain, const struct strings *found)
+{
+    const struct strings *names = &drain->selection->names;
+    FOR_EACH (name, names)
+        if (!strings_contain(found, *name))
+            report_node_not_found(drain, *name);
+    if (!names->count && !found->count)
+        report_no_node_matches(drain);
+    return found->count && found->count >= names->count;
 }
 
 static bool read_selected(struct drain *drain)

@@ -41,13 +41,10 @@ static void keep_pod(void *survey, const struct value *pod)
 
 static bool found_selection(const struct drain *drain, const struct survey *survey)
 {
-    const struct strings *names = &drain->selection->names;
-    FOR_EACH (name, names)
-        if (!map_has(&survey->by_name, *name))
-            report_node_not_found(drain, *name);
-    if (!names->count && !survey->nodes.count)
-        report_no_node_matches(drain);
-    return survey->nodes.count && survey->nodes.count >= names->count;
+    struct strings found = {0};
+    FOR_EACH (node, &survey->nodes)
+        VEC_ADD(drain->arena, &found, (*node)->name);
+    return gather_check_selection(drain, &found);
 }
 
 static bool read_nodes(const struct drain *drain, const struct loader *loader,

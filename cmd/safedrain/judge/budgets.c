@@ -65,7 +65,7 @@ void advise_surge_past_budget(struct arena *arena, const struct drain_config *co
     if (!planned->could_surge || !would_open_with_one_more(budget))
         return;
     finding->advice = "Start the replacement first; or add a replica, or relax the budget.";
-    finding->command = drain_command_with(arena, config, "--surge");
+    drain_suggest_flags(arena, config, finding, "--surge");
 }
 
 /* A storage system opens the budget of a pod that it expects back only with the node. */

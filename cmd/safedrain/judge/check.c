@@ -81,7 +81,7 @@ static void add_error(struct check *check, const struct drain_plan *plan, struct
                       const struct finding *finding)
 {
     struct remedy remedy = {0};
-    remedy_add(plan->arena, &remedy, plan->config, finding);
+    remedy_add(plan->arena, &remedy, finding);
     if (remedy.unsolved || (!remedy.repairs.count && leaves_workload_down(plan, finding))) {
         node->verdict = NODE_BLOCKED;
         strings_add_once(check->arena, &node->blockers, finding->type->code);

@@ -84,7 +84,7 @@ static bool loss_is_accepted(const struct drain_plan *plan, const struct pod_pla
 static void advise_waiting(const struct drain_plan *plan, struct finding *finding)
 {
     finding->advice = "Let the Job finish first.";
-    finding->command = drain_command_with(plan->arena, plan->config, "--wait-for-jobs");
+    drain_suggest_flags(plan->arena, plan->config, finding, "--wait-for-jobs");
 }
 
 static void report_failure(struct drain_plan *plan, struct pod_plan *planned, const char *reason)

@@ -170,8 +170,10 @@ static void advise_on_loss(const struct drain_plan *plan, const struct pod *pod,
     const char *kind = kind_and_group(arena, owner.ref);
     if (owner.state == OWNER_PRESENT) {
         finding->advice = "If that owner recreates its pods, say so.";
-        finding->command =
-            drain_command_with(arena, plan->config, shell_command(arena, "--allow-owner %s", kind));
+        drain_suggest_flags(arena, plan->config, finding,
+                            shell_command(arena, "--allow-owner %s", kind));
+        finding->rerun.risk =
+            text_format(arena, "%s is lost unless its owner recreates it", pod->name);
     } else {
         finding->advice = "Drain again once that owner can be read.";
         finding->command =

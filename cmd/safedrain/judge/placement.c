@@ -61,7 +61,7 @@ static void report_no_room(struct drain_plan *plan, struct pod_plan *planned)
     if (!is_allowed && surge_makes_room(plan, planned)) {
         finding->advice = "The spread allows a replacement while the old pod runs, so start that "
                           "first. The pods may then end up unevenly spread.";
-        finding->command = drain_command_with(plan->arena, plan->config, "--surge");
+        drain_suggest_flags(plan->arena, plan->config, finding, "--surge");
     }
     plan_offer_to_go_without(plan, planned, finding, DAMAGE_STAYS_DOWN);
     plan_mark_may_be_replaced(planned);

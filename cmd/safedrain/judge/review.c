@@ -122,10 +122,9 @@ static const struct finding *as_lost_surge(const struct drain_plan *review,
     finding->message =
         text_format(arena, "It can no longer surge: %s", text_after(unsafe->message, ": "));
     finding->group_key = finding->message;
-    finding->accept = (struct acceptance){
-        .damage = "its pods go before their replacements start",
-        .command = drain_command_allowing(arena, review->config, &SURGE_UNSAFE, unsafe->workload),
-    };
+    finding->accept =
+        drain_acceptance(arena, review->config, allow_flag(arena, &SURGE_UNSAFE, unsafe->workload),
+                         "its pods go before their replacements start");
     return finding;
 }
 

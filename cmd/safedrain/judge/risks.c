@@ -53,7 +53,7 @@ static void check_single_replica(struct drain_plan *plan, const struct pod_plan 
         plan_report(plan, planned, &SINGLE_REPLICA,
                     "It is the only replica, so nothing serves until its replacement is Ready.");
     if (surge_is_possible(plan, planned))
-        finding->command = drain_command_with(plan->arena, plan->config, "--surge");
+        drain_suggest_flags(plan->arena, plan->config, finding, "--surge");
     finding->group_key = finding->command ? "could surge" : "cannot surge";
 }
 

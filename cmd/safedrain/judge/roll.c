@@ -113,7 +113,7 @@ static void report_running(const struct roll *roll, millis wall, struct findings
     struct finding *finding = finding_add(
         arena, findings, &ROLL_RUNNING, node_ref(roll, roll->keeper),
         "A roll of these nodes by %s is running: its heartbeat is %d s old. Nothing was changed.",
-        text_or(roll->heartbeat.by, "an unknown user"), (int)(age / SECOND));
+        user_in_words(roll->heartbeat.by), (int)(age / SECOND));
     finding->advice = text_format(arena, "If that run was killed, try again in %s.",
                                   duration_format(arena, HEARTBEAT_LIFE - age));
 }
@@ -127,7 +127,7 @@ static void report_unfinished(const struct roll *roll, const char *node, struct 
         arena, findings, &OTHER_ROLL, node_ref(roll, node),
         "It belongs to a roll of other nodes, which %s began at %s and has not finished (%zu of "
         "%zu done). Nothing was changed.",
-        text_or(roll->mark.by, "an unknown user"), timestamp_format(arena, roll->mark.started_at),
+        user_in_words(roll->mark.by), timestamp_format(arena, roll->mark.started_at),
         roll_count_done(roll), roll->nodes.count);
     /* No command is offered: without its --exec, the roll would call unpatched nodes done. */
     finding->advice = text_format(

@@ -151,7 +151,7 @@ static void offer_flag(struct drain_plan *plan, const struct room *room)
         if (!is_helped(plan, room, finding->object))
             continue;
         finding->advice = advice;
-        finding->command = drain_command_with(arena, plan->config, "--make-room");
+        drain_suggest_flags(arena, plan->config, finding, "--make-room");
     }
 }
 

@@ -38,11 +38,11 @@ static void note_roll(struct check *check, const struct roll *roll, millis wall)
         nodes = strings_summary(arena, &names, NODES_SHOWN);
     }
     bool is_running = heartbeat_is_alive(&roll->heartbeat, wall);
-    struct finding *finding = finding_add(
-        arena, &check->total.findings, &ROLL_UNDER_WAY, (struct object_ref){0},
-        "The roll of %s, by %s, %s with %zu of %s done.", nodes,
-        text_or(roll->mark.by, "an unknown user"), is_running ? "is running," : "has stopped,",
-        roll_count_done(roll), text_count(arena, roll->nodes.count, "node"));
+    struct finding *finding =
+        finding_add(arena, &check->total.findings, &ROLL_UNDER_WAY, (struct object_ref){0},
+                    "The roll of %s, by %s, %s with %zu of %s done.", nodes,
+                    user_in_words(roll->mark.by), is_running ? "is running," : "has stopped,",
+                    roll_count_done(roll), text_count(arena, roll->nodes.count, "node"));
     if (!is_running)
         finding->advice = "Run its command again to go on, or with --undo to forget the roll.";
 }

@@ -43,7 +43,7 @@ static void check_deadlock(struct drain_plan *plan, struct pod_plan *planned,
     finding->advice = "Add a replica first.";
     if (surge_is_possible(plan, planned)) {
         finding->advice = "Start the replacement first.";
-        finding->command = drain_command_with(plan->arena, plan->config, "--surge");
+        drain_suggest_flags(plan->arena, plan->config, finding, "--surge");
     }
     plan_offer_to_go_without(plan, planned, finding, DAMAGE_STAYS_DOWN);
 }

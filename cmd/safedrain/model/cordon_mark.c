@@ -44,10 +44,15 @@ struct cordon_mark cordon_mark_from(struct arena *arena, const struct value *nod
     };
 }
 
+const char *user_in_words(const char *by)
+{
+    return text_or(by, "an unknown user");
+}
+
 const char *cordon_mark_describe(struct arena *arena, const struct cordon_mark *mark, millis wall)
 {
     struct buf text = buf_new(arena);
-    buf_format(&text, "by %s", text_or(mark->by, "an unknown user"));
+    buf_format(&text, "by %s", user_in_words(mark->by));
     if (mark->baseline.at) {
         millis age = MAX(wall - mark->baseline.at, SECOND);
         buf_format(&text, " %s ago", duration_format(arena, age - age % SECOND));

@@ -24,6 +24,8 @@ struct cordon_mark {
     struct baseline baseline;
 };
 
+/* For the `by` of any mark, which is NULL if the server did not say who we are. */
+const char *user_in_words(const char *by);
 /* Zeroed unless the node is cordoned, and has a mark that we can read. */
 struct cordon_mark cordon_mark_from(struct arena *arena, const struct value *node);
 /* "by alice 3h10m ago: kernel update", with as much as is known. */

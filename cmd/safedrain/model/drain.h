@@ -9,6 +9,7 @@ struct drain_node {
     const char *name;
     const struct value *object; /* as it was last read, before any write */
     enum cordon_state cordon;
+    bool is_newly_cordoned; /* it was open until this drain closed it */
     struct owed_list owed;
     bool has_owed_record; /* even a stale one */
     bool is_still_owed;   /* a replacement that an earlier run owes has not come */

@@ -39,6 +39,11 @@ millis return_wait_limit(const struct drain_config *config)
     return config->timeout ? config->timeout : config->replacement_timeout;
 }
 
+millis return_retry_limit(const struct drain_config *config)
+{
+    return MAX(return_wait_limit(config), MINUTE);
+}
+
 const char *drain_command_with(struct arena *arena, const struct drain_config *config,
                                const char *flags)
 {
@@ -46,19 +51,21 @@ const char *drain_command_with(struct arena *arena, const struct drain_config *c
                        config->is_dry ? " --dry-run" : "");
 }
 
-const char *drain_command_allowing(struct arena *arena, const struct drain_config *config,
-                                   const struct finding_type *type, struct object_ref object)
+void drain_suggest_flags(struct arena *arena, const struct drain_config *config,
+                         struct finding *finding, const char *flags)
 {
-    return drain_command_with(arena, config, allow_flag(arena, type, object));
+    finding->command = drain_command_with(arena, config, flags);
+    finding->rerun.flags = flags;
 }
 
-const char *drain_command_added_flags(struct arena *arena, const struct drain_config *config,
-                                      const char *command)
+struct acceptance drain_acceptance(struct arena *arena, const struct drain_config *config,
+                                   const char *flags, const char *damage)
 {
-    const char *lead = text_format(arena, "%s ", config->command);
-    if (!text_starts_with(command, lead) || text_ends_with(command, " --undo"))
-        return NULL;
-    return text_or(text_before(arena, text_after(command, lead), " --dry-run"), NULL);
+    return (struct acceptance){
+        .damage = damage,
+        .command = drain_command_with(arena, config, flags),
+        .flags = flags,
+    };
 }
 
 const char *drain_line_suffix(const struct drain_config *config)

@@ -48,6 +48,7 @@ struct drain_config {
     size_t max_nodes;
     millis stop_after;       /* 0 is never */
     const char *roll_id;     /* set in each of its drains */
+    const char *roll_user;   /* likewise; who runs it, or NULL if the server does not say */
     bool hands_back_refusal; /* as the result's `blockers`, and does not report it */
 
     const char *bare_command; /* "kubectl safedrain NODE" */
@@ -60,14 +61,17 @@ bool drain_is_client_dry(const struct drain_config *config);
 millis drain_wait_limit(const struct drain_config *config);
 /* How long a node may take to return, and then its pods. */
 millis return_wait_limit(const struct drain_config *config);
+/* How long a request is tried meanwhile, since the API server may run on a node that reboots. */
+millis return_retry_limit(const struct drain_config *config);
 
 /* This run's command, with more flags. `flags` must be quoted already. */
 const char *drain_command_with(struct arena *arena, const struct drain_config *config,
                                const char *flags);
-const char *drain_command_allowing(struct arena *arena, const struct drain_config *config,
-                                   const struct finding_type *type, struct object_ref object);
-/* The flags that drain_command_with put in `command`. NULL for any other command, or for NULL. */
-const char *drain_command_added_flags(struct arena *arena, const struct drain_config *config,
-                                      const char *command);
+/* Makes that command the finding's repair. */
+void drain_suggest_flags(struct arena *arena, const struct drain_config *config,
+                         struct finding *finding, const char *flags);
+/* That command as the way to accept `damage`. */
+struct acceptance drain_acceptance(struct arena *arena, const struct drain_config *config,
+                                   const char *flags, const char *damage);
 /* " (dry run)", " (server dry run)" or "", for kubectl's lines. */
 const char *drain_line_suffix(const struct drain_config *config);

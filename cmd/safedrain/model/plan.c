@@ -96,7 +96,9 @@ void plan_leave_to_node(struct drain_plan *plan, struct pod_plan *planned)
 void plan_offer(struct drain_plan *plan, const struct pod_plan *planned, struct finding *finding,
                 const char *flag, enum damage damage)
 {
-    const char *command = drain_command_with(plan->arena, plan->config, flag);
+    /* plan_total_offers fills in the damage. */
+    finding->accept = drain_acceptance(plan->arena, plan->config, flag, NULL);
+    const char *command = finding->accept.command;
     struct offer *offer = map_get(&plan->offers, command);
     if (!offer) {
         offer = NEW(plan->arena, struct offer);
@@ -108,7 +110,6 @@ void plan_offer(struct drain_plan *plan, const struct pod_plan *planned, struct 
     struct strings *pods = &offer->pods[damage];
     if (!pods->count || *VEC_LAST(pods) != planned->pod->name)
         VEC_ADD(plan->arena, pods, planned->pod->name);
-    finding->accept.command = command;
 }
 
 void plan_offer_allow(struct drain_plan *plan, const struct pod_plan *planned,
@@ -165,6 +166,7 @@ void plan_offer_to_go_without(struct drain_plan *plan, struct pod_plan *planned,
     }
     finding->advice = NULL;
     finding->command = NULL;
+    finding->rerun = (struct rerun){0};
     if (!action_is_awaited(planned->action))
         return;
     plan_set_action(planned, ACTION_REMOVE, text_format(plan->arena, "--allow %s", type->code));

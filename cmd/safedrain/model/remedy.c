@@ -1,24 +1,22 @@
 #include "cmd/safedrain/model/remedy.h"
 
-void remedy_add(struct arena *arena, struct remedy *remedy, const struct drain_config *config,
-                const struct finding *finding)
+static void add_acceptance(struct arena *arena, struct remedy *remedy, const char *flags,
+                           const char *damage)
 {
-    const char *repair = drain_command_added_flags(arena, config, finding->command);
-    const char *acceptance = drain_command_added_flags(arena, config, finding->accept.command);
-    if (text_starts_with(repair, "--allow-owner ")) {
-        /* Only the user can know whether this is a repair. */
-        strings_add_once(arena, &remedy->acceptances, repair);
-        strings_add_once(
-            arena, &remedy->damages,
-            text_format(arena, "%s is lost unless its owner recreates it", finding->object.name));
-    } else if (repair) {
-        strings_add_once(arena, &remedy->repairs, repair);
-    } else if (acceptance) {
-        strings_add_once(arena, &remedy->acceptances, acceptance);
-        strings_add_once(arena, &remedy->damages, finding->accept.damage);
-    } else {
+    strings_add_once(arena, &remedy->acceptances, flags);
+    strings_add_once(arena, &remedy->damages, damage);
+}
+
+void remedy_add(struct arena *arena, struct remedy *remedy, const struct finding *finding)
+{
+    if (finding->rerun.risk)
+        add_acceptance(arena, remedy, finding->rerun.flags, finding->rerun.risk);
+    else if (finding->rerun.flags)
+        strings_add_once(arena, &remedy->repairs, finding->rerun.flags);
+    else if (finding->accept.flags)
+        add_acceptance(arena, remedy, finding->accept.flags, finding->accept.damage);
+    else
         remedy->unsolved++;
-    }
 }
 
 const char *remedy_flags(struct arena *arena, const struct remedy *remedy)

@@ -1,7 +1,7 @@
 /* One command that gets past many findings, each of which has suggested a flag of its own. */
 #pragma once
 
-#include "cmd/safedrain/model/options.h"
+#include "common/base/finding.h"
 
 struct remedy {
     struct strings repairs;     /* flags that do no harm, such as "--surge" */
@@ -10,8 +10,6 @@ struct remedy {
     size_t unsolved;            /* findings that no flag gets past */
 };
 
-/* `finding` is as a judge made it, without the connection flags in its commands. */
-void remedy_add(struct arena *arena, struct remedy *remedy, const struct drain_config *config,
-                const struct finding *finding);
+void remedy_add(struct arena *arena, struct remedy *remedy, const struct finding *finding);
 /* All its flags, or "". */
 const char *remedy_flags(struct arena *arena, const struct remedy *remedy);

@@ -258,11 +258,10 @@ static void report_held(struct turn *turn, const struct drain_config *config,
                          title, shortage.reason);
         finding->advice = "Repair that, and drain again.";
         finding->command = shortage.command;
-        finding->accept = (struct acceptance){
-            .damage = "its pods go while their siblings are down",
-            .command = drain_command_allowing(turn->scratch, config, &WORKLOAD_DEGRADED,
-                                              workload->plan->ref),
-        };
+        finding->accept =
+            drain_acceptance(turn->scratch, config,
+                             allow_flag(turn->scratch, &WORKLOAD_DEGRADED, workload->plan->ref),
+                             "its pods go while their siblings are down");
         break;
     case WAIT_FOR_WEBHOOK:
         report(turn, pod, &POD_HELD,

@@ -37,10 +37,9 @@ void report_pod_not_back(struct arena *arena, struct findings *findings,
     finding->workload = pod_workload_ref(pod);
     finding->advice = "Repair it, and then run the same command again.";
     finding->command = object_ref_command(arena, pod->crashed ? "logs" : "describe", pod_ref(pod));
-    finding->accept = (struct acceptance){
-        .damage = text_format(arena, "%s stays down", pod->name),
-        .command = drain_command_allowing(arena, config, finding->type, finding->workload),
-    };
+    finding->accept =
+        drain_acceptance(arena, config, allow_flag(arena, finding->type, finding->workload),
+                         text_format(arena, "%s stays down", pod->name));
 }
 
 void report_reboot_unknown(struct arena *arena, struct findings *findings, const char *node)

@@ -68,7 +68,7 @@ struct remedy drain_remedy(const struct drain *drain)
     struct remedy remedy = {0};
     FOR_EACH (entry, &drain->told)
         if (is_error(drain, *(const struct finding *)entry->value))
-            remedy_add(drain->arena, &remedy, drain->config, entry->value);
+            remedy_add(drain->arena, &remedy, entry->value);
     return remedy;
 }
 

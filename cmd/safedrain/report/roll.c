@@ -62,7 +62,7 @@ void roll_print_start(struct drain *drain, const struct roll *roll)
     if (roll->is_resumed && drain_is_talkative(drain))
         print_wrapped(stderr, BOLD, 0, terminal_columns(stderr),
                       text_format(arena, "Resuming the roll that %s began at %s: %zu of %s done.",
-                                  text_or(roll->mark.by, "an unknown user"),
+                                  user_in_words(roll->mark.by),
                                   timestamp_format(arena, roll->mark.started_at),
                                   roll_count_done(roll),
                                   text_count(arena, roll->nodes.count, "node")));

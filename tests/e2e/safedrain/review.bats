@@ -142,6 +142,24 @@ resume_drain() { steer "nodes/$SPARE" start; }
     assert_drained
 }
 
+@test "a node that is cordoned at the same instant has the drain take back its own cordon" {
+    deploy web
+    add_spare
+    use_proxy
+    add_fault "503 times=always match=^PATCH.*nodes/$NODE"
+    start_drain
+    eventually grep -q PATCH proxy/faults.log
+    set_cordon true "$SPARE"
+    clear_faults
+    finish
+    assert_status 1
+    assert_told no-room error
+    assert_stdout "node/$NODE uncordoned"
+    assert_stderr "Nothing was changed, and no node is cordoned"
+    is_open
+    runs_on web "$NODE"
+}
+
 @test "of two drains that need the same room, the first by name gets it" {
     deploy_set one 1 "$(requesting 5)"
     make_node "$THIRD"

@@ -61,7 +61,8 @@ static struct claimant claimant_for(const struct packing *packing,
     };
     size_t cursor = 0;
     claimant.suited =
-        filter_some_nodes(arena, claimant.weightless, claimant.pool, PLENTY_OF_NODES, &cursor).count;
+        filter_some_nodes(arena, claimant.weightless, claimant.pool, PLENTY_OF_NODES, &cursor)
+            .count;
     return claimant;
 }
 

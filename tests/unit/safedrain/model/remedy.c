@@ -1,15 +1,10 @@
 #include "cmd/safedrain/model/remedy.h"
 #include "tests/unit/safedrain/fixtures.h"
 
-#define DRAIN "kubectl safedrain a --timeout 1m"
-#define REPAIR(flags)                                                                              \
-    {                                                                                              \
-        .command = DRAIN " " flags                                                                 \
-    }
-#define ACCEPT(flags, cost)                                                                        \
-    {                                                                                              \
-        .accept = {.damage = (cost), .command = DRAIN " " flags }                                  \
-    }
+/* clang-format off */
+#define REPAIR(flag) {.rerun.flags = (flag)}
+#define ACCEPT(flag, cost) {.accept = {.damage = (cost), .flags = (flag)}}
+/* clang-format on */
 
 Test(remedy, the_flags_of_all_findings_make_one_command)
 {
@@ -25,22 +20,18 @@ Test(remedy, the_flags_of_all_findings_make_one_command)
         {"each damage", {ACCEPT("--force", "x is lost"), ACCEPT("--allow no-room", "y stays down")},
          "--force --allow no-room", "x is lost, y stays down", 0},
         {"a repair spares the damage",
-         {{.command = DRAIN " --surge", .accept = {"x stays down", DRAIN " --allow no-room"}}, REPAIR("--surge")},
+         {{.rerun.flags = "--surge", .accept = {.damage = "x stays down", .flags = "--allow no-room"}}, REPAIR("--surge")},
          "--surge", "", 0},
-        {"trust in an owner has a cost",
-         {{.object.name = "x", .command = DRAIN " --allow-owner W.a.io"}, REPAIR("--surge")},
-         "--surge --allow-owner W.a.io", "x is lost unless its owner recreates it", 0},
-        {"a dry run", {REPAIR("--surge --dry-run"), REPAIR("--surge")}, "--surge", "", 0},
+        {"a repair with a risk has a cost", {{.rerun = {"--allow-owner W.a.io", "x may be lost"}}, REPAIR("--surge")},
+         "--surge --allow-owner W.a.io", "x may be lost", 0},
         {"no flag helps", {{.command = "kubectl edit pdb/x"}, REPAIR("--surge")}, "--surge", "", 1},
-        {"the same command again, or backing out", {{.command = DRAIN}, REPAIR("--undo")}, "", "", 2},
-        {"another node", {{.command = "kubectl safedrain ab --surge"}, {0}}, "", "", 2},
+        {"other commands of ours", {{.command = "kubectl safedrain a --undo"}, {.accept.command = "kubectl safedrain b --force"}}, "", "", 2},
     };
     /* clang-format on */
-    struct drain_config config = {.command = DRAIN};
     FOR_EACH_IN (row, cases) {
         struct remedy remedy = {0};
         FOR_EACH_IN (finding, row->findings)
-            remedy_add(scratch(), &remedy, &config, finding);
+            remedy_add(scratch(), &remedy, finding);
         expect_text(row->name, remedy_flags(scratch(), &remedy), row->flags);
         expect_text(row->name, strings_join(scratch(), &remedy.damages, ", "), row->damages);
         expect_number(row->name, (int64_t)remedy.unsolved, row->unsolved);
