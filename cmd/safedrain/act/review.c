@@ -1,6 +1,7 @@
 /* Running the plan's judges again for the pods that are about to go, or are held. */
 #include "cmd/safedrain/judge/review.h"
 #include "cmd/safedrain/act/loop.h"
+#include "cmd/safedrain/gather/gather.h"
 #include "cmd/safedrain/gather/review.h"
 #include "cmd/safedrain/judge/judge.h"
 #include "cmd/safedrain/judge/replicas.h"
@@ -63,6 +64,7 @@ static struct drain_plan *judge_again(struct drain_loop *loop, struct cluster_st
     struct drain_config *config = NEW(state->arena, struct drain_config);
     *config = *loop->drain->config;
     config->job_wait = 0;
+    state->cluster.interrupt = interrupt_by(loop->drain->client);
     return plan_drain(state->arena, config, state);
 }
 
@@ -110,6 +112,8 @@ static void run_review(struct arena *arena, struct drain_loop *loop,
         return;
     drop_unread(&facts);
     struct drain_plan *review = judge_again(loop, facts.state);
+    if (client_is_stopped(loop->drain->client))
+        return;
     struct findings news = {0};
     review_apply(loop->progress, review, &news);
     drain_tell_delay(loop->drain, &news);

@@ -47,7 +47,7 @@ struct baseline drain_baseline(struct arena *arena, const struct drain_result *r
         return baseline;
     FOR_EACH (planned, &result->passes.items[0]->plan->pods) {
         const struct pod *pod = (*planned)->pod;
-        if (text_equal(pod->node, node->name) && pod_is_active(pod) && !pod->ready)
+        if (!pod->ready && pod_is_active(pod) && text_equal(pod->node, node->name))
             strings_add_once(arena, &baseline.unready, baseline_key(arena, pod));
     }
     return baseline;

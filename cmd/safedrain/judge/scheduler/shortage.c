@@ -13,6 +13,10 @@ struct claimant {
     size_t suited; /* counted only until there are plenty */
 };
 
+struct claimants {
+    VEC(struct claimant);
+};
+
 enum {
     MOST_SHORTAGES = 8
 };
@@ -237,6 +241,28 @@ static void keep_promising(struct arena *arena, const struct pieces *pieces,
     shortages->count = kept;
 }
 
+/* Moves only gather room that is there, so without enough of it every search would be in vain. */
+static bool is_enough_in_sum(const struct cluster_nodes *cluster, const struct claimants *queue)
+{
+    /* A claimant with fewer nodes may be kept off them all by the others, and then needs none. */
+    size_t enough_nodes = MIN(queue->count, (size_t)PLENTY_OF_NODES);
+    for (size_t i = 0; i < COUNT_OF(usual_resources); i++) {
+        int64_t spare = 0;
+        FOR_EACH (node, &cluster->nodes)
+            if (!(*node)->drained)
+                spare = quantity_add(spare, (*node)->spare[i]);
+        int64_t needed = 0;
+        FOR_EACH (claimant, queue) {
+            const struct resource_list *requests = &claimant->candidate->constraints.pod.requests;
+            if (claimant->suited >= enough_nodes)
+                needed = quantity_add(needed, resource_list_get(requests, usual_resources[i]));
+        }
+        if (needed > spare)
+            return false;
+    }
+    return true;
+}
+
 struct shortages find_shortages(struct arena *arena, const struct cluster_nodes *cluster,
                                 const struct candidates *candidates)
 {
@@ -248,9 +274,7 @@ struct shortages find_shortages(struct arena *arena, const struct cluster_nodes 
         .cluster = cluster,
         .placed = NEW_ARRAY(arena, struct pod_infos, cluster->nodes.count),
     };
-    struct {
-        VEC(struct claimant);
-    } queue = {0};
+    struct claimants queue = {0};
     FOR_EACH (candidate, candidates)
         if (!cluster_is_interrupted(cluster))
             VEC_ADD(arena, &queue, claimant_for(&packing, *candidate));
@@ -261,6 +285,8 @@ struct shortages find_shortages(struct arena *arena, const struct cluster_nodes 
         struct shortages shortages = shortages_for(&packing, claimant);
         if (!shortages.count)
             continue;
+        if (!is_enough_in_sum(cluster, &queue))
+            shortages.count = 0;
         keep_promising(arena, &pieces, &shortages);
         return shortages;
     }

@@ -17,7 +17,7 @@ struct shortages {
 /*
  * Packs the candidates, those with the fewest nodes first, until one is left over. It leaves out
  * the nodes whose Deployments' pods are too few to make up for what is missing, or too large to
- * go anywhere else.
+ * go anywhere else. It leaves out all nodes if their room is too little even in sum.
  */
 struct shortages find_shortages(struct arena *arena, const struct cluster_nodes *cluster,
                                 const struct candidates *candidates);

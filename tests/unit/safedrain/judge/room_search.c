@@ -113,6 +113,20 @@ Test(room_search, the_flag_is_offered_just_where_it_helps)
     }
 }
 
+Test(room_search, none_starts_if_the_pieces_are_too_little_in_sum)
+{
+    const struct drain_config config = {0};
+    const char *node = "a";
+    const struct strings names = {.items = &node, .count = 1};
+    struct survey *just_enough = survey_of(NODES("6", "3") BIG RUNS("x", "b", "3"));
+    cr_expect(room_may_exist(survey_plan(just_enough, &config, &names)));
+    survey_free(just_enough);
+    struct survey *too_little =
+        survey_of(NODES("6", "3") BIG NEEDS("small", "1") RUNS("x", "b", "3"));
+    cr_expect(!room_may_exist(survey_plan(too_little, &config, &names)));
+    survey_free(too_little);
+}
+
 Test(room_search, a_forecast_keeps_the_moves_for_later_turns)
 {
     const struct drain_config config = {.makes_room = true};

@@ -27,6 +27,9 @@ Test(large_forecast, the_last_node_counts_too)
     static const struct plan_case cases[] = {
         {"only it has the room", NODE("z", "2", "", "") APP("web", CPU("2")), ""},
         {"none has", NODE("z", "2", "", "") APP("web", CPU("3")), "error no-room web-1", "the best node has 2"},
+        {"full nodes are counted", NODE("z", "2", "", "") APP("web", CPU("3")), "error no-room web-1", "76 other nodes: also too full"},
+        {"the roomiest is tainted", NODE("y", "1500m", "", "") NODE("z", "2", "", "taints: [{key: gpu, effect: NoSchedule}]")
+         APP("web", CPU("3")), "error no-room web-1", "the best node has 1500m"},
         {"only it is in another zone", NODE("z", "1", "zone: two", "") APP("web", APART_BY_ZONE)
          MEMBER("web", "web-2", "a"), ""},
         {"none is", APP("web", APART_BY_ZONE) MEMBER("web", "web-2", "a"),
