@@ -16,6 +16,7 @@ from urllib.parse import parse_qsl, urlparse
 Object = dict[str, Any]
 
 PODS_PER_NODE, REPLICAS, APPS_PER_NAMESPACE = 30, 10, 30
+POD_MILLICPU = 100
 WHEN = "2024-01-01T00:00:00Z"
 HOSTNAME, ZONE = "kubernetes.io/hostname", "topology.kubernetes.io/zone"
 
@@ -41,7 +42,7 @@ def template(app: int) -> Object:
             "name": "main", "image": f"example.com/app{app}:1",
             "env": [{"name": f"SETTING_{n}", "value": "an ordinary value"} for n in range(4)],
             "envFrom": [{"secretRef": {"name": f"app{app}"}}],
-            "resources": {"requests": {"cpu": "100m", "memory": "128Mi"}}}],
+            "resources": {"requests": {"cpu": f"{POD_MILLICPU}m", "memory": "128Mi"}}}],
         "restartPolicy": "Always", "dnsPolicy": "ClusterFirst",
         "schedulerName": "default-scheduler",
         "affinity": {"podAntiAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": [
@@ -94,8 +95,9 @@ def pod_status(number: int) -> Object:
 class LargeCluster:
     """Has what `measure` needs of a Scene. The first fifth of the nodes has the label pool=old."""
 
-    def __init__(self, directory: Path, nodes: int) -> None:
+    def __init__(self, directory: Path, nodes: int, is_full: bool = False) -> None:
         self.directory, self.nodes, self.requests = directory, nodes, 0
+        self.cpu = f"{PODS_PER_NODE * POD_MILLICPU}m" if is_full else "8"
         apps = nodes * PODS_PER_NODE // REPLICAS
         self.collections: dict[str, tuple[Callable[[int], Object], int]] = {
             "nodes": (self.node, nodes), "pods": (self.pod, nodes * PODS_PER_NODE),
@@ -107,7 +109,7 @@ class LargeCluster:
         labels = {HOSTNAME: name, ZONE: f"zone-{number % 3}",
                   "pool": "old" if number < self.nodes // 5 else "new"}
         return {"metadata": metadata("Node", name, labels=labels), "spec": {},
-                "status": {"allocatable": {"cpu": "8", "memory": "32Gi", "pods": "110"},
+                "status": {"allocatable": {"cpu": self.cpu, "memory": "32Gi", "pods": "110"},
                            "conditions": [{"type": "Ready", "status": "True"}]}}
 
     def pod(self, number: int) -> Object:

@@ -57,10 +57,11 @@ def drain_plan(directory: Path, scaled: Scaled) -> None:
                 runs=3)
 
 
-def measure_on_mock(directory: Path, nodes: int, work: str, *arguments: str) -> None:
+def measure_on_mock(directory: Path, nodes: int, work: str, *arguments: str,
+                    is_full: bool = False) -> None:
     """The wall time would be the mock's, so the row leaves it out."""
-    with LargeCluster(directory, nodes) as cluster:
-        cost = measure(cluster, ["kubectl-safedrain", *arguments])
+    with LargeCluster(directory, nodes, is_full) as cluster:
+        cost = measure(cluster, ["kubectl-safedrain", *arguments], 1 if is_full else 0)
     print(f"| safedrain {work}, {size(nodes)}, on a mock server |{' |' * 6} {seconds(cost.cpu)} "
           f"| {cost.megabytes:.0f} | {cost.requests} |", flush=True)
 
@@ -73,3 +74,8 @@ def pool_plan(directory: Path, scaled: Scaled) -> None:
 
 def large_check(directory: Path, scaled: Scaled) -> None:
     measure_on_mock(directory, scaled(5000), "`--check`", "--check")
+
+
+def full_check(directory: Path, scaled: Scaled) -> None:
+    measure_on_mock(directory, scaled(500), "`--check` where no pod has room", "--check",
+                    is_full=True)

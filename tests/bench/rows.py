@@ -5,9 +5,10 @@ import statistics
 import subprocess
 import time
 
+from growth import growth
 from installs import install
 from measure import compare, measure, print_row, seconds
-from plans import drain_plan, large_check, pool_plan
+from plans import drain_plan, full_check, large_check, pool_plan
 from recorder import record, replay_command
 from repositories import repository
 from scene import (APPS, CORE, CRDS, GROUP, Scene, crd, crd_name, resource,
@@ -157,5 +158,5 @@ def manifests(directory, scaled):
 
 ROWS = {row.__name__.replace("_", "-"): row
         for row in (one_crd, many_crds, reaction, install, drain, drain_plan, pool_plan,
-                    large_check, impact, upgrade, scan,
-                    manifests, repository)}
+                    large_check, full_check, impact, upgrade, scan,
+                    manifests, repository, growth)}
