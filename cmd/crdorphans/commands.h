@@ -4,7 +4,7 @@
 #include "cmd/crdorphans/model/crd_choice.h"
 #include "common/cli/plugin.h"
 
-extern const struct command SCAN, IMPACT, PROTECT, UNPROTECT, HANDOVER, RESCUE, MIGRATE;
+extern const struct command SCAN, LIST, IMPACT, PROTECT, UNPROTECT, HANDOVER, RESCUE, MIGRATE;
 extern const struct command BACKUP;
 
 /* Rows for a command's option table. `at` is the offset of its struct crd_choice. */

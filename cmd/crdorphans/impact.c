@@ -40,9 +40,10 @@ static bool check_options(struct run *run, struct impact_options *options)
         return false;
     bool is_installer = options->release || options->upgrade_to;
     if (!is_exactly_one(names_crds(run, &options->choice), options->files.count > 0, is_installer))
-        return run_fail(run, &USAGE,
-                        "say what is to be deleted or upgraded: CRDs, -f FILE, or --release NAME "
-                        "and --upgrade-to FILE alone or together");
+        return run_fail(
+            run, &USAGE,
+            "say what is to be deleted or upgraded: CRDs or TYPE/NAME, -f FILE, or --release NAME "
+            "and --upgrade-to FILE alone or together");
     if (options->manifest && !options->release)
         return run_fail(run, &USAGE, "--manifest needs --release");
     if (options->prove && !options->upgrade_to && !options->rollback_to)
@@ -132,7 +133,8 @@ static bool find_deletion(struct run *run, struct cluster *cluster,
     const struct crd_list *crd_list = crd_list_load(run, cluster);
     if (!crd_list)
         return false;
-    return crd_list_choose(run, crd_list, &options->choice, &deletion->crds);
+    return crd_list_choose_or_objects(run, crd_list, &options->choice, &deletion->crds,
+                                      &deletion->objects);
 }
 
 static bool follow_deletion(struct run *run, struct cluster *cluster,
@@ -142,6 +144,10 @@ static bool follow_deletion(struct run *run, struct cluster *cluster,
     const struct owner_graph *graph = list_all_objects(run, cluster, NULL, findings);
     if (!graph)
         return false;
+    struct error err;
+    FOR_EACH (named, &deletion->objects)
+        if (!named_object_check(graph, named, deletion->namespace, &err))
+            return run_fail(run, &USAGE, "%s", err.message);
     /* The guard changes no fate, so an unreadable one only costs a note. */
     struct guard guard;
     struct failure ignored;
@@ -247,46 +253,50 @@ static void run_impact(struct run *run)
 const struct command IMPACT = {
     .name = "impact",
     .summary = "Show what a deletion, an upgrade or a rollback would destroy",
-    .usage = CHOICES("CRD...", "-f FILE", "--release NAME -n NS",
+    .usage = CHOICES("CRD...", "TYPE/NAME... [-n NS]", "-f FILE", "--release NAME -n NS",
                      "--upgrade-to FILE [--release NAME -n NS] [--prove]",
                      "--release NAME -n NS --rollback-to REVISION [--prove]"),
     .examples = (const struct example[]){
         {"Uninstall only if no custom resource or volume would be lost",
          "kubectl crdorphans impact --release db -n ops && helm uninstall db -n ops"},
+        {"See what would go with a namespace", "kubectl crdorphans impact namespace/db"},
+        {"The same for one object", "kubectl crdorphans impact druid/main -n db"},
         {"Apply new CRDs only if no stored resource would lose a field",
          "kubectl crdorphans impact --upgrade-to crds.yaml && kubectl apply -f crds.yaml"},
         {"See what a Helm upgrade would delete, drop or break",
          "kubectl crdorphans impact --release db -n ops --upgrade-to rendered.yaml"},
-        {"The same for helm rollback", "kubectl crdorphans impact --release db -n ops --rollback-to 3"},
+        {"Check a helm rollback", "kubectl crdorphans impact --release db -n ops --rollback-to 3"},
         {"Draw what hangs on a CRD",
          "kubectl crdorphans impact druids.druid.apache.org -o dot | dot -Tsvg"},
         {0},
     },
     .options = (const struct option[]){
-        CRD_CHOICE_OPTIONS(FIELD(choice)),
         {"filename", 'f', OPTION_CSV, FIELD(files), "FILE",
-         "What kubectl delete -f would be given", .completes = COMPLETE_FILES},
+         "What kubectl delete -f would be given", .completes = COMPLETE_FILES,
+         .heading = "Before a deletion"},
         {"recursive", 'R', OPTION_BOOL, FIELD(recursive), NULL, "Read directories recursively"},
+        CRD_CHOICE_OPTIONS(FIELD(choice)),
+        {"show-all", 0, OPTION_BOOL, FIELD(show_all), NULL, "Show every object, and fold none into a count"},
         {"release", 0, OPTION_TEXT, FIELD(release), "NAME",
-         "The Helm release to be uninstalled, upgraded or rolled back", .completes = COMPLETE_RELEASES},
-        {"upgrade-to", 0, OPTION_TEXT, FIELD(upgrade_to), "FILE",
-         "The manifests to be applied; with --release, the output of helm template --include-crds",
-         .completes = COMPLETE_FILES},
+         "The Helm release to be uninstalled, upgraded or rolled back", .completes = COMPLETE_RELEASES,
+         .heading = "Before a Helm command"},
         {"rollback-to", 0, OPTION_TEXT, FIELD(rollback_to), "REVISION",
          "The revision that helm rollback would be given; 0 is the previous one"},
-        {"prove", 0, OPTION_BOOL, FIELD(prove), NULL,
-         "Try the stored resources on a scratch copy of each new CRD; only this flag writes"},
+        {"no-hooks", 0, OPTION_BOOL, FIELD(no_hooks), NULL, "Helm will be run with --no-hooks"},
         {"manifest", 0, OPTION_TEXT, FIELD(manifest), "FILE",
          "The output of helm get manifest, for a release that is stored outside the cluster",
          .completes = COMPLETE_FILES},
-        {"no-hooks", 0, OPTION_BOOL, FIELD(no_hooks), NULL, "Helm will be run with --no-hooks"},
-        {"show-all", 0, OPTION_BOOL, FIELD(show_all), NULL, "Fold nothing into counts"},
+        {"upgrade-to", 0, OPTION_TEXT, FIELD(upgrade_to), "FILE",
+         "The manifests to be applied; with --release, the output of helm template --include-crds",
+         .completes = COMPLETE_FILES, .heading = "Before an upgrade"},
+        {"prove", 0, OPTION_BOOL, FIELD(prove), NULL,
+         "Try the stored resources on a scratch copy of each new CRD; only this flag writes"},
         CONSENT_OPTIONS(FIELD(consent)),
         {0},
     },
     .options_size = sizeof(struct impact_options),
     .formats = CHOICES("dot"),
-    .arguments = COMPLETE_CRDS,
+    .arguments = COMPLETE_CRDS_OR_OBJECTS,
     .run = run_impact,
 };
 /* clang-format on */

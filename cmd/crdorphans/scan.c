@@ -34,6 +34,7 @@ static void scan_cluster(struct run *run, struct cluster *cluster, struct findin
     check_admission_webhooks(&scan, findings);
     check_api_services(&scan, findings);
     check_namespaces(&scan, findings);
+    check_released_volumes(&scan, findings);
     advise_saving_first(&scan, findings);
     put_worst_first(&scan, findings);
     print_scan(&run->report, &scan, findings);

@@ -144,6 +144,11 @@ static enum directive offer_arguments(struct completer *completer, const struct 
     }
     completer->taken = completer->run->arguments;
     keep_up_to(completer, '/');
+    if (call->command->arguments == COMPLETE_CRDS_OR_OBJECTS && *completer->kept) {
+        const char *type = text_before(completer->run->arena, completer->kept, "/");
+        offer_all(completer, lookup_objects(completer->run, type));
+        return OFFER_NO_FILES;
+    }
     return offer_kind(completer, asks_help ? COMPLETE_NOTHING : call->command->arguments);
 }
 

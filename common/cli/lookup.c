@@ -1,5 +1,6 @@
 #include "common/cli/lookup.h"
 
+#include "common/kube/discovery.h"
 #include "common/kube/helm.h"
 
 #include <fcntl.h>
@@ -48,16 +49,38 @@ static void keep_name(void *context, const struct value *item)
         VEC_ADD(names->arena, &names->list, name);
 }
 
+static struct strings list_names(struct arena *arena, struct client *client,
+                                 const struct resource *resource)
+{
+    struct names names = {.arena = arena};
+    struct query query = {
+        .resource = resource,
+        .namespace = client->connection->namespace,
+        .metadata_only = true,
+    };
+    list_start(arena, client, &query, keep_name, &names);
+    kube_wait(client);
+    return names.list;
+}
+
 static struct strings object_names(struct run *run, const struct resource *resource)
 {
-    struct names names = {.arena = run->arena};
-    struct query query = {.resource = resource, .metadata_only = true};
     struct client *client = connect_briefly(run);
-    if (client) {
-        list_start(run->arena, client, &query, keep_name, &names);
-        kube_wait(client);
-    }
-    return names.list;
+    return client ? list_names(run->arena, client, resource) : (struct strings){0};
+}
+
+struct strings lookup_objects(struct run *run, const char *typed)
+{
+    struct client *client = connect_briefly(run);
+    if (!client)
+        return (struct strings){0};
+    const struct discovery *discovery = discovery_start(run->arena, client);
+    kube_wait(client);
+    struct strings types = discovery_names_for(run->arena, discovery, typed);
+    FOR_EACH (resource, &discovery->resources)
+        if (strings_contain(&types, resource_name(run->arena, *resource)))
+            return list_names(run->arena, client, *resource);
+    return (struct strings){0};
 }
 
 static struct strings group_names(struct run *run)
@@ -112,6 +135,7 @@ struct strings lookup_names(struct run *run, enum completion kind)
         names = object_names(run, &NODES);
         break;
     case COMPLETE_CRDS:
+    case COMPLETE_CRDS_OR_OBJECTS:
         names = object_names(run, &CRDS);
         break;
     case COMPLETE_GROUPS:

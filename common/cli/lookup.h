@@ -8,3 +8,5 @@
  * the user's command line, it gives up stderr and the terminal for the rest of the process.
  */
 struct strings lookup_names(struct run *run, enum completion kind);
+/* The objects of a type that is named as kubectl takes it, in the run's namespace. */
+struct strings lookup_objects(struct run *run, const char *typed);

@@ -28,6 +28,7 @@ enum completion {
     COMPLETE_NAMESPACES,
     COMPLETE_NODES,
     COMPLETE_CRDS,
+    COMPLETE_CRDS_OR_OBJECTS, /* after "TYPE/", the objects of that type */
     COMPLETE_GROUPS,
     COMPLETE_RELEASES,
 };

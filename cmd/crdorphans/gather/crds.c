@@ -61,18 +61,38 @@ const struct listing *crd_list_add_argo(struct cluster *cluster, struct crd_list
     return listing;
 }
 
+static bool expand(struct run *run, const struct crd_list *crd_list,
+                   const struct crd_choice *choice, struct strings *names)
+{
+    struct error err;
+    if (!crd_choice_expand(choice, crd_list, names, &err))
+        return run_fail(run, &USAGE, "%s", err.message);
+    if (choice->selector && !names->count && !choice->may_be_none)
+        return run_fail(run, &USAGE, "no CRD%s has the labels '%s'",
+                        choice->groups.count ? " of that group" : "", choice->selector);
+    return true;
+}
+
 bool crd_choice_names(struct run *run, const struct crd_list *crd_list,
                       const struct crd_choice *choice, struct strings *names)
 {
     *names = (struct strings){0};
     FOR_EACH (typed, &run->arguments)
         VEC_ADD(run->arena, names, *typed);
-    struct error err;
-    if (!crd_choice_expand(choice, crd_list, names, &err))
-        return run_fail(run, &USAGE, "%s", err.message);
-    if (choice->selector && !names->count)
-        return run_fail(run, &USAGE, "no CRD%s has the labels '%s'",
-                        choice->groups.count ? " of that group" : "", choice->selector);
+    return expand(run, crd_list, choice, names);
+}
+
+static bool find_crds(struct run *run, const struct crd_list *crd_list, const struct strings *names,
+                      struct crd_entries *chosen)
+{
+    FOR_EACH (typed, names) {
+        struct error err;
+        bool ambiguous;
+        struct crd_entry *entry = crd_list_find(crd_list, *typed, &ambiguous, &err);
+        if (!entry)
+            return run_fail(run, &USAGE, "%s", err.message);
+        crd_entries_add_once(crd_list->arena, chosen, entry);
+    }
     return true;
 }
 
@@ -82,13 +102,21 @@ bool crd_list_choose(struct run *run, const struct crd_list *crd_list,
     struct strings names;
     if (!crd_choice_names(run, crd_list, choice, &names))
         return false;
-    FOR_EACH (typed, &names) {
-        struct error err;
-        bool ambiguous;
-        struct crd_entry *entry = crd_list_find(crd_list, *typed, &ambiguous, &err);
-        if (!entry)
-            return run_fail(run, &USAGE, "%s", err.message);
-        crd_entries_add_once(crd_list->arena, chosen, entry);
-    }
-    return true;
+    return find_crds(run, crd_list, &names, chosen);
+}
+
+bool crd_list_choose_or_objects(struct run *run, const struct crd_list *crd_list,
+                                const struct crd_choice *choice, struct crd_entries *chosen,
+                                struct named_objects *objects)
+{
+    struct strings names = {0};
+    struct error err;
+    if (!arguments_sort(crd_list, &run->arguments, &names, objects, &err))
+        return run_fail(run, &USAGE, "%s", err.message);
+    if (objects->count && choice->selector)
+        return run_fail(run, &USAGE,
+                        "-l chooses CRDs, so it does not go with the name of an object");
+    if (!expand(run, crd_list, choice, &names))
+        return false;
+    return find_crds(run, crd_list, &names, chosen);
 }

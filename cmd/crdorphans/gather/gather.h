@@ -3,7 +3,9 @@
 
 #include "cmd/crdorphans/gather/cluster.h"
 #include "cmd/crdorphans/judge/handover.h"
+#include "cmd/crdorphans/model/census.h"
 #include "cmd/crdorphans/model/crd_choice.h"
+#include "cmd/crdorphans/model/named_objects.h"
 #include "cmd/crdorphans/model/scan.h"
 
 /* crds.c */
@@ -19,6 +21,10 @@ const struct listing *crd_list_add_argo(struct cluster *cluster, struct crd_list
 /* The CRDs that the run's arguments, --group and -l choose. Fails if the flags choose none. */
 bool crd_list_choose(struct run *run, const struct crd_list *crd_list,
                      const struct crd_choice *choice, struct crd_entries *chosen);
+/* The same where the arguments may also name other objects. */
+bool crd_list_choose_or_objects(struct run *run, const struct crd_list *crd_list,
+                                const struct crd_choice *choice, struct crd_entries *chosen,
+                                struct named_objects *objects);
 /* The same as names, for a command that also takes a CRD that is gone. Arguments stay as typed. */
 bool crd_choice_names(struct run *run, const struct crd_list *crd_list,
                       const struct crd_choice *choice, struct strings *names);
@@ -46,6 +52,8 @@ struct owner_graph *list_other_objects(struct run *run, struct cluster *cluster,
 /* Adds a finding if the CRD may have resources although no version of it is served. */
 void check_crd_is_served(struct cluster *cluster, const struct owner_graph *graph,
                          const char *crd_name, struct findings *findings);
+/* For a CRD that discovery lacks: true if it can have no resources, and else adds that finding. */
+bool check_unserved_crd(struct cluster *cluster, const char *crd_name, struct findings *findings);
 /* Fails the run if -n names a namespace that does not exist, where all would look well. */
 bool check_namespace_exists(struct run *run, const struct owner_graph *graph);
 
@@ -58,9 +66,16 @@ struct operator_index *operator_index_load(struct cluster *cluster, const struct
 struct operator_index *operator_index_load_wide(struct cluster *cluster,
                                                 const struct resources *types,
                                                 struct findings *findings);
+/* The same for all the CRDs that share a group with one of `crds`. */
+struct operator_index *operator_index_load_for_groups(struct cluster *cluster,
+                                                      const struct crd_list *crd_list,
+                                                      const struct crd_entries *crds,
+                                                      struct findings *findings);
 
 /* guard.c: after a failure, `guard` covers nothing. */
 bool guard_read(struct cluster *cluster, struct guard *guard, struct failure *failure);
+/* The same, with a finding for the failure. */
+bool check_guard_read(struct cluster *cluster, struct guard *guard, struct findings *findings);
 
 /* releases.c */
 
@@ -92,6 +107,11 @@ const struct helm_release *release_load_rollback_target(struct run *run, struct 
 /* scan.c: covers the chosen CRDs, or all. `namespace` is NULL for all. */
 bool gather_scan(struct run *run, struct cluster *cluster, const struct crd_choice *choice,
                  const char *namespace, struct scan *scan, struct findings *findings);
+
+/* census.c: false after a signal. */
+bool gather_census(struct cluster *cluster, struct crd_list *crd_list,
+                   const struct crd_entries *chosen, struct census *census,
+                   struct findings *findings);
 
 /* protection.c */
 

@@ -1,5 +1,6 @@
 /* Reads the guard's policy and binding. */
 #include "cmd/crdorphans/gather/gather.h"
+#include "cmd/crdorphans/model/codes.h"
 
 static bool read_part(struct cluster *cluster, const struct resource *resource,
                       const struct value **part, struct failure *failure)
@@ -28,4 +29,17 @@ bool guard_read(struct cluster *cluster, struct guard *guard, struct failure *fa
         return false;
     failure->status = 422;
     return guard_parse(cluster->arena, guard, &failure->err);
+}
+
+bool check_guard_read(struct cluster *cluster, struct guard *guard, struct findings *findings)
+{
+    struct arena *arena = cluster->arena;
+    struct failure failure;
+    if (guard_read(cluster, guard, &failure))
+        return true;
+    struct finding *finding =
+        finding_add(arena, findings, &NOT_LISTED, (struct object_ref){.name = GUARD_NAME},
+                    "The guard could not be read, so no CRD counts as guarded.");
+    VEC_ADD(arena, &finding->details, text_copy(arena, failure.err.message));
+    return false;
 }

@@ -23,14 +23,6 @@ struct kind_list {
     struct listing *listing;
 };
 
-/* The garbage collector watches what it can list and delete, except events. */
-static bool is_collected(const struct resource *resource)
-{
-    if (text_equal(resource->plural, "events") && TEXT_IS(resource->group, "", "events.k8s.io"))
-        return false;
-    return strings_contain(&resource->verbs, "list") && strings_contain(&resource->verbs, "delete");
-}
-
 static void add_item(void *context, const struct value *item)
 {
     struct kind_list *list = context;
@@ -159,7 +151,7 @@ struct owner_graph *graph_of_served_kinds(const struct cluster *cluster)
     graph->arena = cluster->arena;
     /* Where two resources share a kind, the one that stores objects must stand for it. */
     FOR_EACH (resource, &cluster->discovery->resources)
-        if (is_collected(*resource))
+        if (resource_is_collected(*resource))
             owner_graph_add_kind(graph, *resource);
     FOR_EACH (resource, &cluster->discovery->resources)
         owner_graph_add_kind(graph, *resource);
@@ -183,7 +175,7 @@ struct owner_graph *list_other_objects(struct run *run, struct cluster *cluster,
     FOR_EACH (entry, &graph->kinds) {
         struct kind_list list = {
             .cluster = cluster, .graph = graph, .kind = entry->value, .namespace = namespace};
-        if (is_collected(&list.kind->resource) && !list.kind->listed)
+        if (resource_is_collected(&list.kind->resource) && !list.kind->listed)
             VEC_ADD(arena, &lists, list);
     }
     /* Discovery names custom resources last, and theirs tend to be the lists of many pages. */
@@ -209,23 +201,28 @@ struct owner_graph *list_other_objects(struct run *run, struct cluster *cluster,
     return signal_received() ? NULL : graph;
 }
 
-void check_crd_is_served(struct cluster *cluster, const struct owner_graph *graph,
-                         const char *crd_name, struct findings *findings)
+bool check_unserved_crd(struct cluster *cluster, const char *crd_name, struct findings *findings)
 {
     struct arena *arena = cluster->arena;
-    const struct kind *kind = map_get(&graph->kinds_by_crd, crd_name);
-    if (kind && kind->versions.count && is_collected(&kind->resource))
-        return;
     struct kube_reply reply = kube_get(arena, cluster->client, &CRDS, NULL, crd_name, NULL);
     if (kube_says_absent(&reply))
-        return;
+        return true;
     /* A CRD whose names were never accepted has never had a resource. */
     if (kube_ok(&reply) && !object_condition_is_true(reply.body, "Established"))
-        return;
+        return true;
     struct finding *finding = finding_add(
         arena, findings, &NOT_LISTED, crd_ref(arena, crd_name),
         "No version of this CRD is served, so it may have resources that cannot be listed.");
     finding->advice = "Set served: true on its storage version, and run the command again.";
+    return false;
+}
+
+void check_crd_is_served(struct cluster *cluster, const struct owner_graph *graph,
+                         const char *crd_name, struct findings *findings)
+{
+    const struct kind *kind = map_get(&graph->kinds_by_crd, crd_name);
+    if (!kind || !kind->versions.count || !resource_is_collected(&kind->resource))
+        check_unserved_crd(cluster, crd_name, findings);
 }
 
 bool check_namespace_exists(struct run *run, const struct owner_graph *graph)

@@ -97,3 +97,18 @@ struct operator_index *operator_index_load_wide(struct cluster *cluster,
     list_into(cluster, index, RESOURCES(&CRON_JOBS), &namespaces, findings);
     return index;
 }
+
+struct operator_index *operator_index_load_for_groups(struct cluster *cluster,
+                                                      const struct crd_list *crd_list,
+                                                      const struct crd_entries *crds,
+                                                      struct findings *findings)
+{
+    struct map groups = {0};
+    FOR_EACH (crd, crds)
+        map_add_key(cluster->arena, &groups, (*crd)->crd.resource.group);
+    struct resources types = {0};
+    FOR_EACH (crd, &crd_list->all)
+        if (map_has(&groups, (*crd)->crd.resource.group))
+            VEC_ADD(cluster->arena, &types, &(*crd)->crd.resource);
+    return operator_index_load_wide(cluster, &types, findings);
+}

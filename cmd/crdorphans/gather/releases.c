@@ -1,6 +1,7 @@
 /* Reads Helm's records: of every release, or of the one that the user names. */
 #include "cmd/crdorphans/gather/gather.h"
 #include "cmd/crdorphans/model/codes.h"
+#include "common/base/allowance.h"
 #include "common/base/signals.h"
 #include "common/kube/helm.h"
 
@@ -70,7 +71,8 @@ static void on_record(void *context, const struct kube_reply *reply)
         release);
     VEC_ADD(arena, &finding->details, text_copy(arena, err.message));
     finding->group_key = reply->status == 403 ? "forbidden" : NULL;
-    finding->advice = "Fix that, or pass --allow release-unreadable if the release has no CRDs.";
+    finding->advice = text_format(arena, "Fix that, or pass %s if the release has no CRDs.",
+                                  allow_flag(arena, finding->type, finding->object));
     if (!read->api_versions)
         return;
     finding->type = &UPGRADE_UNCHECKED;

@@ -1,6 +1,5 @@
 /* Reads all that a scan judges. */
 #include "cmd/crdorphans/gather/gather.h"
-#include "cmd/crdorphans/model/codes.h"
 #include "common/kube/loader.h"
 #include "common/model/webhook_health.h"
 
@@ -68,6 +67,19 @@ static void read_operators(struct cluster *cluster, struct scan *scan, struct fi
         scan->operators = operator_index_load(cluster, &types, findings);
 }
 
+/* This only words a note, so what cannot be read here does not fail the scan. */
+static void read_operators_of_unused(struct cluster *cluster, struct scan *scan)
+{
+    struct crd_entries unused = {0};
+    FOR_EACH (crd, &scan->crds)
+        if (scan_shows_unused(scan, *crd))
+            VEC_ADD(scan->arena, &unused, *crd);
+    struct findings ignored = {0};
+    if (unused.count)
+        scan->operators_of_unused =
+            operator_index_load_for_groups(cluster, scan->crd_list, &unused, &ignored);
+}
+
 static void probe_conversions(const struct loader *loader, struct scan *scan)
 {
     struct arena *arena = scan->arena;
@@ -97,13 +109,7 @@ static void probe_conversions(const struct loader *loader, struct scan *scan)
 
 static void read_protection(struct cluster *cluster, struct scan *scan, struct findings *findings)
 {
-    struct failure failure;
-    if (!guard_read(cluster, &scan->guard, &failure)) {
-        struct finding *finding =
-            finding_add(scan->arena, findings, &NOT_LISTED, (struct object_ref){.name = GUARD_NAME},
-                        "The guard could not be read, so no CRD counts as guarded.");
-        VEC_ADD(scan->arena, &finding->details, text_copy(scan->arena, failure.err.message));
-    }
+    check_guard_read(cluster, &scan->guard, findings);
     scan->release_crds = release_crds_load(cluster, scan->namespace, findings);
 }
 
@@ -170,6 +176,7 @@ bool gather_scan(struct run *run, struct cluster *cluster, const struct crd_choi
             check_crd_is_served(cluster, scan->graph, (*crd)->crd.name, findings);
     struct loader loader = {.client = cluster->client, .snapshot = &scan->snapshot};
     read_operators(cluster, scan, findings);
+    read_operators_of_unused(cluster, scan);
     probe_conversions(&loader, scan);
     if (scan->crds.count)
         read_protection(cluster, scan, findings);

@@ -174,12 +174,24 @@ static void delete_explicitly(struct cascade *cascade, const struct object *obje
     node->has_explicit_policy = true;
 }
 
+static void empty_namespace(struct cascade *cascade, struct cascade_node *namespace,
+                            bool with_owned)
+{
+    FOR_EACH (entry, &cascade->graph->kinds) {
+        FOR_EACH (object, &((const struct kind *)entry->value)->objects) {
+            if (!text_equal((*object)->namespace, namespace->object->name))
+                continue;
+            if (with_owned || !(*object)->owners.count)
+                delete_explicitly(cascade, *object, namespace->fate, namespace, NULL);
+        }
+    }
+}
+
+/* Owned objects are left for later, so that the tree shows most of them below their owners. */
 static void follow_namespace(struct cascade *cascade, struct cascade_node *namespace)
 {
-    FOR_EACH (entry, &cascade->graph->kinds)
-        FOR_EACH (object, &((const struct kind *)entry->value)->objects)
-            if (text_equal((*object)->namespace, namespace->object->name))
-                delete_explicitly(cascade, *object, namespace->fate, namespace, NULL);
+    empty_namespace(cascade, namespace, false);
+    VEC_ADD(cascade->arena, &cascade->half_emptied, namespace);
 }
 
 static void follow_inventory(struct cascade *cascade, struct cascade_node *from,
@@ -223,7 +235,7 @@ static void follow(struct cascade *cascade, struct cascade_node *node, const str
         follow_inventory(cascade, node, object->inventory);
 }
 
-static void follow_pending(struct cascade *cascade)
+static void drain_pending(struct cascade *cascade)
 {
     for (size_t i = 0; i < cascade->pending.count; i++) {
         struct cascade_node *node = cascade->pending.items[i];
@@ -232,6 +244,16 @@ static void follow_pending(struct cascade *cascade)
             follow(cascade, node, object);
     }
     cascade->pending.count = 0;
+}
+
+static void follow_pending(struct cascade *cascade)
+{
+    drain_pending(cascade);
+    for (size_t i = 0; i < cascade->half_emptied.count; i++) {
+        empty_namespace(cascade, cascade->half_emptied.items[i], true);
+        drain_pending(cascade);
+    }
+    cascade->half_emptied.count = 0;
 }
 
 /* Operators find claims by label too. This is the weakest link, so it is followed last. */

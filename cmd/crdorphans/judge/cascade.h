@@ -39,6 +39,7 @@ struct cascade {
     bool keeps_volumes;       /* the same for volumes, which retire also sets to Retain */
     struct map by_uid;        /* every node */
     struct cascade_nodes roots, pending;
+    struct cascade_nodes half_emptied; /* namespaces whose owned objects are still to be deleted */
 };
 
 /* All three accept NULL. */

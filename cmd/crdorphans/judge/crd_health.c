@@ -1,5 +1,6 @@
 /* The health of a CRD: the versions that it has stored, and who could delete it. */
 #include "cmd/crdorphans/judge/cascade.h"
+#include "cmd/crdorphans/judge/operator_state.h"
 #include "cmd/crdorphans/judge/scan.h"
 #include "cmd/crdorphans/model/codes.h"
 #include "cmd/crdorphans/model/scratch_crd.h"
@@ -92,17 +93,43 @@ static void check_uninstall(const struct scan *scan, const struct crd_entry *crd
         finding->command = NULL; /* protect has done all that it can */
 }
 
-static void add_unused(struct arena *arena, const struct crd_entry *crd, struct findings *findings)
+/* By API group, what is known of its operator. */
+static struct map operators_by_group(const struct scan *scan)
 {
+    struct map verdicts = {0};
+    FOR_EACH (crd, &scan->crds)
+        if (scan_shows_unused(scan, *crd))
+            MAP_ENSURE(scan->arena, &verdicts, (*crd)->crd.resource.group, struct operator_verdict);
+    FOR_EACH (crd, &scan->crd_list->all) {
+        struct operator_verdict *verdict = map_get(&verdicts, (*crd)->crd.resource.group);
+        if (verdict)
+            operator_verdict_add_crd(scan->operators_of_unused, verdict, *crd);
+    }
+    return verdicts;
+}
+
+static void add_unused(struct arena *arena, const struct crd_entry *crd, enum operator_state state,
+                       struct findings *findings)
+{
+    static const char *const endings[] = {
+        [OPERATOR_IS_NONE_FOUND] = "and no operator was found for its API group",
+        [OPERATOR_IS_UNKNOWN] = "but it is unknown whether an operator needs it",
+        [OPERATOR_IS_STOPPED] = "but its operator, which is stopped, may need it",
+        [OPERATOR_IS_RUNNING] = "but its operator runs, and may need it",
+    };
     struct finding *finding =
         finding_add(arena, findings, &CRD_UNUSED, crd_ref(arena, crd->crd.name),
-                    "This CRD has no resources. A running operator may still need it.");
+                    "This CRD has no resources, %s.", endings[state]);
     installers_describe(arena, &crd->installers, &finding->details);
-    finding->group_key = strings_join(arena, &finding->details, " ");
+    finding->group_key =
+        text_format(arena, "%d %s", state, strings_join(arena, &finding->details, " "));
+    if (state == OPERATOR_IS_NONE_FOUND)
+        finding->command = "kubectl crdorphans list --orphaned";
 }
 
 void check_exposure(const struct scan *scan, struct findings *findings)
 {
+    struct map verdicts = operators_by_group(scan);
     FOR_EACH (crd, &scan->crds) {
         if ((*crd)->crd.deleted_at)
             continue;
@@ -110,7 +137,8 @@ void check_exposure(const struct scan *scan, struct findings *findings)
             if (!release_crd->kept && text_equal(release_crd->crd, (*crd)->crd.name))
                 check_uninstall(scan, *crd, release_crd->revision, findings);
         bool is_scratch = scratch_crd_original((*crd)->crd.name, (*crd)->object) != NULL;
+        const struct operator_verdict *verdict = map_get(&verdicts, (*crd)->crd.resource.group);
         if (scan_shows_unused(scan, *crd) && !is_scratch)
-            add_unused(scan->arena, *crd, findings);
+            add_unused(scan->arena, *crd, verdict->state, findings);
     }
 }

@@ -2,6 +2,7 @@
 
 #include "cmd/crdorphans/model/codes.h"
 #include "cmd/crdorphans/model/keep_manifest.h"
+#include "common/base/allowance.h"
 #include "common/base/escape.h"
 #include "common/model/built_in.h"
 #include "common/model/owner.h"
@@ -217,7 +218,8 @@ static void check_api_version(struct arena *arena, const struct object *live,
                     from, to);
     finding->group_key = finding->message;
     finding->advice =
-        "Upgrade with Helm 3, or with 4.1.1 or later, and pass --allow api-version-changed.";
+        text_format(arena, "Upgrade with Helm 3, or with 4.1.1 or later, and pass %s.",
+                    allow_flag(arena, finding->type, finding->object));
 }
 
 static struct finding *add_hook_warning(struct arena *arena, const struct value *object,

@@ -28,6 +28,9 @@ struct cascade check_deletion(struct arena *arena, const struct deletion *deleti
     struct cascade cascade = {.arena = arena, .graph = graph, .skips_hooks = deletion->skips_hooks};
     FOR_EACH (crd, &deletion->crds)
         cascade_delete(&cascade, owner_graph_find(graph, &CRDS, NULL, (*crd)->crd.name), NULL);
+    FOR_EACH (named, &deletion->objects)
+        cascade_delete(
+            &cascade, owner_graph_find(graph, named->type, deletion->namespace, named->name), NULL);
     deletions_of_files(&cascade, &deletion->files, deletion->namespace);
     if (deletion->named.release)
         add_helm_deletions(&cascade, deletion, findings);

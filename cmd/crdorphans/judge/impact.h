@@ -4,12 +4,14 @@
 #include "cmd/crdorphans/judge/cascade.h"
 #include "cmd/crdorphans/model/crds.h"
 #include "cmd/crdorphans/model/guard.h"
+#include "cmd/crdorphans/model/named_objects.h"
 #include "cmd/crdorphans/model/releases.h"
 
-/* The command deletes `crds`, or `files`, or is Helm's. */
+/* The command deletes `crds` and `objects`, or `files`, or is Helm's. */
 struct deletion {
     const char *namespace; /* the run's */
     struct crd_entries crds;
+    struct named_objects objects;
     struct documents files;
     struct named_release named;
     struct documents upgrade_to;            /* empty for an uninstall */

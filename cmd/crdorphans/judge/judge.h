@@ -21,3 +21,6 @@ const char *resume_command(struct arena *arena, const char *backup_path);
 
 /* owners.c: removes each of the object's references that leads to no owner. NULL if none does. */
 const char *disown_command(struct arena *arena, const struct object *object);
+
+/* released_volumes.c: keeps each Released volume for the next claim with its old claim's name. */
+const char *reserve_volumes_command(struct arena *arena, const struct strings *volumes);

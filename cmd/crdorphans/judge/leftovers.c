@@ -1,6 +1,7 @@
 /* What a removed operator leaves behind: APIServices and stuck namespaces. */
 #include "cmd/crdorphans/judge/judge.h"
 #include "cmd/crdorphans/judge/losses.h"
+#include "cmd/crdorphans/judge/rescue_command.h"
 #include "cmd/crdorphans/judge/scan.h"
 #include "cmd/crdorphans/model/codes.h"
 
@@ -37,6 +38,16 @@ void check_api_services(const struct scan *scan, struct findings *findings)
     check_read(scan->arena, read, findings);
     FOR_EACH (api_service, &read->items)
         check_api_service(scan->arena, *api_service, findings);
+}
+
+static bool has_held_resource(const struct cascade *namespace)
+{
+    FOR_EACH (entry, &namespace->by_uid) {
+        const struct object *object = ((const struct cascade_node *)entry->value)->object;
+        if (object->namespace && object->kind->crd && object_operator_finalizer(object))
+            return true;
+    }
+    return false;
 }
 
 static void check_namespace(const struct scan *scan, const struct value *namespace,
@@ -76,6 +87,15 @@ static void check_namespace(const struct scan *scan, const struct value *namespa
             arena, "First retain its volumes, if their data should live. After that: %s",
             finding->advice);
     }
+    if (!has_held_resource(&cascade))
+        return;
+    finding->advice = text_format(
+        arena,
+        "%s No rescue can undo a namespace's deletion. To have its custom resources back, "
+        "finish the deletion with retire, create the namespace again, and restore retire's backup.",
+        finding->advice);
+    finding->accept =
+        (struct acceptance){"the deletion is finished", retire_terminating_command(arena, name)};
 }
 
 void check_namespaces(const struct scan *scan, struct findings *findings)

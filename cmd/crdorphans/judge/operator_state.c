@@ -146,7 +146,7 @@ static void weigh_workloads(const struct inquiry *inquiry, const struct operator
     FOR_EACH (workload, &readers) {
         if (needs_writer)
             add_sign(arena, verdict, OPERATOR_IS_UNKNOWN, *workload,
-                     "may watch these resources, but not write them");
+                     "may read these resources, but not write them");
         else
             weigh_operator(arena, *workload, verdict);
     }
@@ -186,6 +186,14 @@ struct operator_verdict judge_operator(const struct operator_index *index,
     add_sign(arena, &verdict, OPERATOR_IS_NONE_FOUND, NULL,
              "no workload has a role for these resources");
     return verdict;
+}
+
+void operator_verdict_add_crd(const struct operator_index *index, struct operator_verdict *all,
+                              const struct crd_entry *crd)
+{
+    static const struct finalizer_evidence none;
+    struct operator_verdict one = judge_operator(index, &crd->crd.resource, &none, NULL);
+    operator_verdict_add(index->arena, all, &one);
 }
 
 const char *operator_state_name(enum operator_state state)

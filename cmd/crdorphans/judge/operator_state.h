@@ -5,6 +5,7 @@
 #pragma once
 
 #include "cmd/crdorphans/judge/operators.h"
+#include "cmd/crdorphans/model/crds.h"
 
 /* In rising order: a set of CRDs has the highest state of its members. */
 enum operator_state {
@@ -31,6 +32,9 @@ struct operator_verdict judge_operator(const struct operator_index *index,
                                        const struct cascade *operands);
 void operator_verdict_add(struct arena *arena, struct operator_verdict *all,
                           const struct operator_verdict *one);
+/* Judges one more CRD, by roles alone. */
+void operator_verdict_add_crd(const struct operator_index *index, struct operator_verdict *all,
+                              const struct crd_entry *crd);
 /* "running", "stopped", "none found" or "unknown". */
 const char *operator_state_name(enum operator_state state);
 

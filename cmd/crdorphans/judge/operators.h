@@ -8,14 +8,6 @@
 #include "cmd/crdorphans/judge/cascade.h"
 #include "cmd/crdorphans/model/operators.h"
 
-/* What the resources say about their operator. A zeroed one is empty. */
-struct finalizer_evidence {
-    struct strings namespaces; /* an operator of other namespaces is no concern of theirs */
-    struct strings managers;   /* the field managers that wrote their finalizers */
-    const char *status_writer; /* the controller that last wrote a status, or NULL */
-    millis status_written_at;  /* wall time */
-};
-
 void finalizer_evidence_add(struct arena *arena, struct finalizer_evidence *evidence,
                             const char *namespace, const struct value *managed_fields);
 

@@ -1,6 +1,7 @@
 #include "cmd/crdorphans/judge/rescue_command.h"
 
 #include "cmd/crdorphans/model/codes.h"
+#include "common/base/allowance.h"
 #include "common/base/escape.h"
 
 enum {
@@ -36,14 +37,20 @@ void suggest_rescue(struct arena *arena, const struct owner_graph *graph, const 
 
     struct strings damage = {0};
     struct strings namespaces = terminating_namespaces(arena, graph, crd, resource);
+    FOR_EACH (namespace, &namespaces) {
+        struct object_ref all = {.namespace = *namespace, .name = "*"};
+        buf_format(&command, " %s", allow_flag(arena, &NAMESPACE_TERMINATING, all));
+    }
     if (namespaces.count) {
-        shell_command_add(&command, " --allow %s", NAMESPACE_TERMINATING.code);
         VEC_ADD(arena, &damage,
                 text_format(arena, "only a backup and the volumes are saved of what is in %s",
                             strings_summary(arena, &namespaces, NAMES_SHOWN)));
     }
+    FOR_EACH (group, &graph->stale_groups) {
+        struct object_ref versions = {.name = text_format(arena, "*.%s", *group)};
+        buf_format(&command, " %s", allow_flag(arena, &API_UNAVAILABLE, versions));
+    }
     if (graph->stale_groups.count) {
-        shell_command_add(&command, " --allow %s", API_UNAVAILABLE.code);
         VEC_ADD(arena, &damage,
                 text_format(arena, "any dependents in the API %s are missed",
                             strings_summary(arena, &graph->stale_groups, NAMES_SHOWN)));
@@ -52,4 +59,19 @@ void suggest_rescue(struct arena *arena, const struct owner_graph *graph, const 
     if (damage.count)
         finding->accept =
             (struct acceptance){strings_join(arena, &damage, ", and "), buf_text(&command)};
+}
+
+void offer_retirement(struct arena *arena, const char *command, struct finding *finding)
+{
+    /* Without a repair beside it, an acceptance would be shown as the one thing to type. */
+    if (finding->command && !finding->accept.command)
+        finding->accept = (struct acceptance){"the deletion is finished", command};
+    else
+        finding->advice = text_format(arena, "%s If the deletion is meant, finish it with: %s",
+                                      finding->advice, command);
+}
+
+const char *retire_terminating_command(struct arena *arena, const char *namespace)
+{
+    return shell_command(arena, "kubectl crdorphans retire --terminating -n %s", namespace);
 }

@@ -9,3 +9,7 @@
  */
 void suggest_rescue(struct arena *arena, const struct owner_graph *graph, const char *crd,
                     const struct object *resource, struct finding *finding);
+
+/* Adds the other way out of a deletion: to finish it. The rescue stays the finding's fix. */
+void offer_retirement(struct arena *arena, const char *command, struct finding *finding);
+const char *retire_terminating_command(struct arena *arena, const char *namespace);

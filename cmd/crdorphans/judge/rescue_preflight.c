@@ -113,8 +113,12 @@ void check_terminating_namespaces(const struct rescue_state *state, struct findi
             "Its namespace is being deleted, so this resource cannot be created again, and its "
             "claims will go.");
         finding->group_key = id->namespace;
-        finding->advice = "Pass --allow namespace-terminating now: that backs this resource up, "
-                          "retains its volumes, and rescues the others.";
+        finding->advice =
+            text_format(state->arena,
+                        "Pass %s now: that backs this resource up, "
+                        "retains its volumes, and rescues the others.",
+                        allow_flag(state->arena, finding->type,
+                                   (struct object_ref){.namespace = id->namespace, .name = "*"}));
     }
 }
 

@@ -2,6 +2,7 @@
 #include "cmd/crdorphans/judge/rescue.h"
 #include "cmd/crdorphans/model/backup_patches.h"
 #include "cmd/crdorphans/model/codes.h"
+#include "common/base/allowance.h"
 #include "common/model/admission.h"
 #include "common/model/patch.h"
 #include "common/model/shared_codes.h"
@@ -139,11 +140,15 @@ static bool is_harmless_failure(const struct probe *probe)
     return probe->reply.says_absent || probe->reply.status == 409;
 }
 
-static const char *advice_for(enum admission_outcome outcome)
+static const char *advice_for(struct arena *arena, enum admission_outcome outcome,
+                              struct object_ref object)
 {
     if (outcome == ADMISSION_QUOTA_EXCEEDED)
-        return "The terminating object may be what fills the quota: raise the quota by one, or "
-               "pass --allow quota-exceeded.";
+        return text_format(
+            arena,
+            "The terminating object may be what fills the quota: raise the quota by one, or "
+            "pass %s.",
+            allow_flag(arena, &QUOTA_EXCEEDED, object));
     if (outcome == ADMISSION_INVALID)
         return "Edit the object, which works while it terminates, or relax the schema.";
     return "Remove the cause that the server names.";
@@ -167,7 +172,7 @@ static void add_refused(struct arena *arena, const struct probe *probe,
                                           "A dry run failed to %s this object.", verb);
     VEC_ADD(arena, &finding->details, probe->reply.message);
     finding->group_key = text_format(arena, "%s %s %d", verb, probe->id->type.kind, outcome);
-    finding->advice = advice_for(outcome);
+    finding->advice = advice_for(arena, outcome, finding->object);
 }
 
 /* Any other refusal may be of the made-up UID. */

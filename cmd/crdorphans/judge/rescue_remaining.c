@@ -2,6 +2,7 @@
 #include "cmd/crdorphans/judge/judge.h"
 #include "cmd/crdorphans/judge/rescue.h"
 #include "cmd/crdorphans/model/codes.h"
+#include "common/base/allowance.h"
 #include "common/base/escape.h"
 #include "common/model/helm.h"
 
@@ -13,8 +14,11 @@ void add_status_refused(struct arena *arena, const struct object_id *id, const c
         "It lives again, but without its status, where an operator may keep what it has made.");
     VEC_ADD(arena, &finding->details, text_copy(arena, message));
     finding->group_key = id->type.kind;
-    finding->advice = "Relax the schema, or write a status with kubectl edit --subresource=status, "
-                      "and resume. To do without the status, resume with --allow status-refused.";
+    finding->advice =
+        text_format(arena,
+                    "Relax the schema, or write a status with kubectl edit --subresource=status, "
+                    "and resume. To do without the status, resume with %s.",
+                    allow_flag(arena, finding->type, finding->object));
 }
 
 static bool has_living_claim(const struct rescue_state *state, const char *key)
@@ -25,12 +29,11 @@ static bool has_living_claim(const struct rescue_state *state, const char *key)
     return claim && !claim->deleted_at;
 }
 
-/* The server refuses the patch unless the volume is in `phase` when the command is pasted. */
-static const char *patch_in_phase(struct arena *arena, const char *volume, const char *phase,
-                                  const char *steps)
+/* The server refuses the patch unless the volume is Bound when the command is pasted. */
+static const char *patch_while_bound(struct arena *arena, const char *volume, const char *step)
 {
     const char *patch = text_format(
-        arena, "[{\"op\":\"test\",\"path\":\"/status/phase\",\"value\":\"%s\"},%s]", phase, steps);
+        arena, "[{\"op\":\"test\",\"path\":\"/status/phase\",\"value\":\"Bound\"},%s]", step);
     return shell_command(arena, "kubectl patch pv %s --type=json -p %s", volume, patch);
 }
 
@@ -48,9 +51,8 @@ static void add_unbound(struct arena *arena, const char *volume, const char *cla
     finding->group_key = "unbound";
     finding->advice = "Once the old claim is gone, this command keeps the volume for the next "
                       "claim of that name.";
-    finding->command =
-        patch_in_phase(arena, volume, "Released",
-                       "{\"op\":\"add\",\"path\":\"/spec/claimRef/uid\",\"value\":\"\"}");
+    struct strings only = {.items = &volume, .count = 1};
+    finding->command = reserve_volumes_command(arena, &only);
 }
 
 bool finding_is_unbound_volume(const struct finding *finding)
@@ -78,7 +80,7 @@ void check_retained_volume(const struct rescue_state *state, const struct retain
             "{\"op\":\"add\",\"path\":\"/spec/persistentVolumeReclaimPolicy\",\"value\":\"%s\"}",
             old_policy);
         finding->accept = (struct acceptance){"its data goes with its claim again",
-                                              patch_in_phase(arena, volume->name, "Bound", step)};
+                                              patch_while_bound(arena, volume->name, step)};
     } else {
         add_unbound(arena, volume->name, volume->claim, findings);
     }

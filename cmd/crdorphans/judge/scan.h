@@ -29,6 +29,8 @@ void check_owners(const struct scan *scan, struct findings *findings);
 /* leftovers.c */
 void check_api_services(const struct scan *scan, struct findings *findings);
 void check_namespaces(const struct scan *scan, struct findings *findings);
+/* released_volumes.c */
+void check_released_volumes(const struct scan *scan, struct findings *findings);
 
 /* priorities.c: both revise the findings of the checks above. */
 void advise_saving_first(const struct scan *scan, struct findings *findings);

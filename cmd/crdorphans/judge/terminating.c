@@ -6,6 +6,7 @@
 #include "cmd/crdorphans/judge/rescue_command.h"
 #include "cmd/crdorphans/judge/scan.h"
 #include "cmd/crdorphans/model/codes.h"
+#include "common/base/escape.h"
 
 /* Whether more goes than the object itself. */
 static bool takes_others(const struct cascade *cascade)
@@ -138,6 +139,8 @@ static void add_terminating_crd(const struct scan *scan, const struct crd_entry 
                 text_format(arena, "the server's cleanup is at %s", crd->cleanup.reason));
     installers_describe(arena, &entry->installers, &finding->details);
     advise(scan, entry, NULL, obstacles, finding);
+    offer_retirement(arena, shell_command(arena, "kubectl crdorphans retire %s", crd->name),
+                     finding);
 }
 
 /* Its CRD went without it, and has been installed again. Timestamps count whole seconds. */
@@ -230,6 +233,8 @@ static void add_terminating_resource(const struct scan *scan, const struct crd_e
     advise(scan, crd, object, obstacles, finding);
     if (object_is_in_terminating_namespace(scan->graph, object))
         advise_in_terminating_namespace(scan, object, finding);
+    if (object->namespace && !obstacles->running)
+        offer_retirement(arena, retire_terminating_command(arena, object->namespace), finding);
     finding->group_key = text_format(arena, "%s %s", crd->crd.name, finding->advice);
 }
 

@@ -3,6 +3,7 @@
 #include "cmd/crdorphans/judge/losses.h"
 #include "cmd/crdorphans/judge/protection.h"
 #include "cmd/crdorphans/model/codes.h"
+#include "common/base/allowance.h"
 #include "common/base/escape.h"
 
 /* All that is on its way out already, with whatever follows from that. */
@@ -38,11 +39,12 @@ static void add_collected(struct arena *arena, const struct owner_graph *graph,
     finding->command =
         text_or(disown_command(arena, crd), object_ref_command(arena, "edit", finding->object));
     if (may_have_resources(graph, crd)) {
+        const char *unprotect = shell_command(arena, "kubectl crdorphans unprotect %s", crd->name);
         finding->severity = SEVERITY_ERROR;
         finding->accept =
             (struct acceptance){"the CRD and its resources are deleted",
-                                shell_command(arena, "kubectl crdorphans unprotect %s --allow %s",
-                                              crd->name, OWNER_MISSING.code)};
+                                text_format(arena, "%s %s", unprotect,
+                                            allow_flag(arena, finding->type, finding->object))};
     } else {
         finding->stays_warning = true;
     }

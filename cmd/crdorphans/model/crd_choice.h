@@ -6,6 +6,7 @@
 struct crd_choice {
     struct strings groups;
     const char *selector;
+    bool may_be_none; /* labels that no CRD has are no mistake */
 };
 
 bool crd_choice_is_empty(const struct crd_choice *choice);

@@ -3,6 +3,17 @@
 #include "cmd/crdorphans/model/gitops.h"
 #include "common/base/suggest.h"
 
+static const char *spec_writer_of(struct arena *arena, const struct value *crd)
+{
+    FOR_EACH_ITEM (entry, value_at(crd, "metadata.managedFields")) {
+        if (!value_at(entry, "fieldsV1.f:spec.f:group"))
+            continue;
+        const char *manager = value_text_copy(arena, entry, "manager");
+        return text_starts_with(manager, "kubectl-") ? "kubectl" : manager;
+    }
+    return NULL;
+}
+
 void crd_list_add(struct crd_list *crd_list, const struct value *crd)
 {
     struct arena *arena = crd_list->arena;
@@ -10,6 +21,12 @@ void crd_list_add(struct crd_list *crd_list, const struct value *crd)
     entry->crd = crd_from(arena, crd);
     entry->crd.resource.group = text_or(text_after(entry->crd.name, "."), "");
     entry->crd.resource.plural = text_before(arena, entry->crd.name, ".");
+    struct resource *type = &entry->crd.resource;
+    const struct resource *served =
+        discovery_find_plural(crd_list->discovery, type->group, NULL, type->plural);
+    if (served && text_is_empty(type->kind))
+        type->kind = served->kind;
+    entry->spec_writer = spec_writer_of(arena, crd);
     entry->installers = installers_of(arena, crd);
     entry->has_owners = value_count(value_at(crd, "metadata.ownerReferences")) > 0;
     entry->object = value_new(arena, VALUE_OBJECT);

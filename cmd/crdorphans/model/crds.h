@@ -12,9 +12,10 @@
 #define RETIRE_ANNOTATION "kubectl-crdorphans.retire"
 
 struct crd_entry {
-    struct crd crd;       /* without specs, only its metadata, group and plural are filled in */
+    struct crd crd;       /* without specs, only its metadata and its type's names are filled in */
     struct value *object; /* its labels and annotations, and managedFields that need a repair */
     struct installers installers;
+    const char *spec_writer; /* the field manager of its spec, such as "kubectl"; or NULL */
     bool has_owners;
 };
 

@@ -9,7 +9,7 @@
 const struct resource CRON_JOBS = RESOURCE("batch", "cronjobs", "CronJob", true);
 
 static const char *const WRITING[] = {"update", "patch", NULL};
-static const char *const READING[] = {"list", "watch", NULL};
+static const char *const READING[] = {"get", "list", "watch", NULL};
 
 static const char *reconciler_of(struct arena *arena, const struct value *object)
 {

@@ -25,6 +25,14 @@ struct operator_workloads {
     VEC(struct operator_workload *);
 };
 
+/* What the resources say about their operator. A zeroed one is empty. */
+struct finalizer_evidence {
+    struct strings namespaces; /* an operator of other namespaces is no concern of theirs */
+    struct strings managers;   /* the field managers that wrote their finalizers */
+    const char *status_writer; /* the controller that last wrote a status, or NULL */
+    millis status_written_at;  /* wall time */
+};
+
 struct operator_index {
     struct arena *arena;
     struct rbac_index rbac;

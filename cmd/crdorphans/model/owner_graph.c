@@ -36,6 +36,13 @@ bool kind_has_pod_template(const struct kind *kind)
     return false;
 }
 
+bool resource_is_collected(const struct resource *resource)
+{
+    if (text_equal(resource->plural, "events") && TEXT_IS(resource->group, "", "events.k8s.io"))
+        return false;
+    return strings_contain(&resource->verbs, "list") && strings_contain(&resource->verbs, "delete");
+}
+
 static bool mounts_claims(const struct kind *kind)
 {
     return kind_is(kind, &PODS) || kind_has_pod_template(kind);
@@ -138,6 +145,7 @@ static void read_volume(struct owner_graph *graph, struct object *object, const 
     object->volume->claim = object_key(arena, value_text(item, "spec.claimRef.namespace"),
                                        text_or(value_text(item, "spec.claimRef.name"), ""));
     object->volume->is_claimed = !text_is_empty(value_text(item, "spec.claimRef.uid"));
+    object->volume->is_released = text_equal(value_text(item, "status.phase"), "Released");
     object->volume->reclaim_policy =
         text_or(value_text_copy(arena, item, "spec.persistentVolumeReclaimPolicy"), "Retain");
     quantity_parse(value_text(item, "spec.capacity.storage"), &object->volume->size);

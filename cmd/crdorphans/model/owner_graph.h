@@ -41,6 +41,7 @@ struct owner {
 struct volume {
     const char *claim; /* its object_key */
     bool is_claimed;   /* by one claim, and not only kept for its name */
+    bool is_released;  /* that claim is gone */
     const char *reclaim_policy;
     int64_t size; /* as a quantity */
 };
@@ -87,6 +88,8 @@ void owner_graph_link(struct owner_graph *graph);
 /* Whether owner_graph_add reads more of this kind than its metadata. */
 bool kind_needs_body(const struct kind *kind);
 bool kind_has_pod_template(const struct kind *kind);
+/* The garbage collector watches what it can list and delete, except events. */
+bool resource_is_collected(const struct resource *resource);
 /* Whether a ReplicaSet has no Deployment to say what it mounts. If so, add its body too. */
 bool owner_graph_needs_replica_sets(const struct owner_graph *graph);
 void owner_graph_add_mounts(struct owner_graph *graph, const struct value *replica_set);

@@ -15,9 +15,14 @@ bool scan_shows_unused(const struct scan *scan, const struct crd_entry *crd)
     return kind->listed && !kind->objects.count;
 }
 
+const char *age_format(struct arena *arena, millis now, millis since)
+{
+    return duration_format(arena, MAX(now - since, 0) / SECOND * SECOND);
+}
+
 const char *scan_age(const struct scan *scan, millis since)
 {
-    return duration_format(scan->arena, MAX(scan->now - since, 0) / SECOND * SECOND);
+    return age_format(scan->arena, scan->now, since);
 }
 
 /* Whether the scan covers a CRD of this group, and of this kind unless that is NULL. */

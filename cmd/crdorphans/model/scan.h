@@ -42,7 +42,8 @@ struct scan {
     struct finalizer_samples {
         VEC(struct finalizer_sample);
     } samples;
-    const struct operator_index *operators; /* NULL if there are no samples */
+    const struct operator_index *operators;           /* NULL if there are no samples */
+    const struct operator_index *operators_of_unused; /* NULL if every CRD has resources */
     struct {
         VEC(struct conversion_probe);
     } conversion_probes;
@@ -59,6 +60,7 @@ const struct objects *scan_resources(const struct scan *scan, const struct crd_e
 /* Whether the CRD is known to have no resources in any namespace. */
 bool scan_shows_unused(const struct scan *scan, const struct crd_entry *crd);
 /* "5m2s", since a wall time. */
+const char *age_format(struct arena *arena, millis now, millis since);
 const char *scan_age(const struct scan *scan, millis since);
 
 /* What to read, and then to judge. The results have no reads in them yet. */

@@ -2,6 +2,7 @@
 
 #include "cmd/crdorphans/model/codes.h"
 #include "cmd/crdorphans/report/report.h"
+#include "common/base/allowance.h"
 
 enum {
     NAMES_SHOWN = 3
@@ -34,21 +35,31 @@ static bool is_loss(const struct finding *finding)
 
 void print_migration_refused(struct report *report, const char *command)
 {
+    enum {
+        MOST_FLAGS = 5
+    };
     struct arena *arena = report->arena;
     struct strings codes = {0};
+    struct strings narrow_flags = {0};
     bool has_other_error = false;
     FOR_EACH (finding, &report->findings) {
         if (finding->severity != SEVERITY_ERROR)
             continue;
-        if (is_loss(finding))
-            strings_add_once(arena, &codes, finding->type->code);
-        else
+        if (!is_loss(finding)) {
             has_other_error = true;
+            continue;
+        }
+        strings_add_once(arena, &codes, finding->type->code);
+        if (narrow_flags.count <= MOST_FLAGS)
+            strings_add_once(arena, &narrow_flags,
+                             allow_flag(arena, finding->type, finding->object));
     }
+    const char *flags = strings_join(arena, &narrow_flags, " ");
+    if (narrow_flags.count > MOST_FLAGS)
+        flags = text_format(arena, "--allow %s", strings_join(arena, &codes, ","));
     if (codes.count && !has_other_error)
-        report_suggest(
-            report, "To accept that these fields are erased for good",
-            text_format(arena, "%s --allow %s", command, strings_join(arena, &codes, ",")));
+        report_suggest(report, "To accept that these fields are erased for good",
+                       text_format(arena, "%s %s", command, flags));
     print_refusal(report, "Nothing was changed.");
 }
 

@@ -4,6 +4,7 @@
 #include "cmd/crdorphans/judge/cascade.h"
 #include "cmd/crdorphans/judge/handover.h"
 #include "cmd/crdorphans/judge/protection.h"
+#include "cmd/crdorphans/model/census.h"
 #include "cmd/crdorphans/model/scan.h"
 #include "cmd/crdorphans/model/upgrade.h"
 #include "common/cli/plan.h"
@@ -38,6 +39,14 @@ bool approval_holds(struct run *run, const struct plan *approved, const struct p
 
 /* scan.c */
 void print_scan(struct report *report, const struct scan *scan, struct findings *findings);
+
+/* census.c */
+struct census_view {
+    bool only_orphans, is_wide, hides_headers;
+};
+
+void print_census(struct run *run, const struct census *census, struct census_view view,
+                  struct findings *findings);
 
 /* impact.c: with `folds`, a long run of one kind becomes a count. `upgrade` may be NULL. */
 void print_impact(struct run *run, const struct cascade *cascade, const struct upgrade *upgrade,

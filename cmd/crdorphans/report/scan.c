@@ -1,8 +1,11 @@
 /* The output of a scan. */
 #include "cmd/crdorphans/judge/scan.h"
+#include "cmd/crdorphans/judge/judge.h"
 #include "cmd/crdorphans/judge/losses.h"
 #include "cmd/crdorphans/model/codes.h"
 #include "cmd/crdorphans/report/report.h"
+#include "common/base/allowance.h"
+#include "common/data/quantity.h"
 
 static enum colour colour_for(size_t errors, size_t warnings)
 {
@@ -56,9 +59,49 @@ static void print_worst(struct report *report, const struct scan *scan)
     print_last_line(report, verdict, worst);
 }
 
+/* Text shows one command for a fold, and a database needs all of its volumes back. */
+static void widen_volume_commands(const struct report *report, struct findings *findings)
+{
+    struct arena *arena = report->arena;
+    const struct strings *allowed = &report->flags->allow;
+    struct map folds = {0};
+    FOR_EACH (finding, findings) {
+        if (finding->type != &VOLUME_RELEASED || !finding->command ||
+            finding_is_allowed(allowed, finding))
+            continue;
+        struct strings *names = MAP_ENSURE(arena, &folds, finding->group_key, struct strings);
+        VEC_ADD(arena, names, finding->object.name);
+    }
+    FOR_EACH (finding, findings) {
+        if (finding->type != &VOLUME_RELEASED || finding_is_allowed(allowed, finding))
+            continue;
+        const struct strings *names = map_remove(&folds, finding->group_key);
+        if (names)
+            finding->command = reserve_volumes_command(arena, names);
+    }
+}
+
+static void print_released_volumes(struct report *report, const struct scan *scan)
+{
+    struct stake stake = {0};
+    FOR_EACH (finding, &report->findings) {
+        if (finding->type != &VOLUME_RELEASED || finding->severity == SEVERITY_NOTE)
+            continue;
+        struct cascade_node node = {.object = owner_graph_find_ref(scan->graph, finding->object),
+                                    .fate = FATE_AT_RISK};
+        stake_add(&stake, &node);
+    }
+    if (stake.volumes)
+        report_say(report, YELLOW, "%s of data is in %s that no claim can use.",
+                   quantity_format_bytes(report->arena, stake.size),
+                   text_count(report->arena, stake.volumes, "Released volume"));
+}
+
 void print_scan(struct report *report, const struct scan *scan, struct findings *findings)
 {
     struct arena *arena = report->arena;
+    if (report_is_text(report))
+        widen_volume_commands(report, findings);
     print_findings(report, findings);
 
     size_t resources = 0;
@@ -74,5 +117,6 @@ void print_scan(struct report *report, const struct scan *scan, struct findings 
                text_count(arena, scan->crds.count, "CRD"), text_count(arena, resources, "resource"),
                scan->namespace ? " in " : "", text_or(scan->namespace, ""),
                text_count(arena, errors, "error"), text_count(arena, warnings, "warning"));
+    print_released_volumes(report, scan);
     print_worst(report, scan);
 }

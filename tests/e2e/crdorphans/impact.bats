@@ -168,3 +168,23 @@ mark_live() { api PATCH "$(druid_crd)" '{"metadata": {"annotations": {"helm.sh/r
     assert_said "cannot read the Helm release"
     assert_fired 404
 }
+
+@test "an object or a namespace has its tree down to the volumes, under any of kubectl's names" {
+    make_druid_crd
+    make_database
+    local volume=".objects[] | select(.name == \"$ID-data-main-0\") | .fate"
+    crdorphans impact "Druid.$GROUP" main -o json
+    assert_status 1
+    assert_json "($volume) == \"at-risk\""
+    crdorphans impact sts/main --strict
+    assert_status 0
+    assert_stdout "pod/main-0" "pv/$ID-data-main-0"
+    crdorphans impact "ns/$NS" -o json
+    assert_finding volume-lost error
+    assert_json ".objects[] | select(.kind == \"StatefulSet\") | .parentUid == \"$(uid_of "$(druid)")\""
+    crdorphans impact --group "$GROUP"
+    assert_finding resource-lost error "crd/druids.$GROUP"
+    crdorphans impact pvc/data-main-0 -n default
+    assert_status 2
+    assert_stderr "there is no PersistentVolumeClaim 'data-main-0' in the namespace default"
+}

@@ -74,3 +74,23 @@ load helpers
     assert_status 2
     assert_finding usage error
 }
+
+@test "the command for Released volumes gives each to the next claim of its old claim's name" {
+    local claim
+    for claim in data-0 data-1; do
+        make_claim "$claim" Retain
+        eventually holds "persistentvolumeclaims/$claim" '.status.phase == "Bound"'
+        api_succeeds DELETE "persistentvolumeclaims/$claim"
+        eventually holds "persistentvolumes/$ID-$claim" '.status.phase == "Released"'
+    done
+    crdorphans -n "$NS" --strict
+    assert_finding volume-released warning "$NS/data-0" "restore FILE"
+    assert_stdout "200Gi of data is in 2 Released volumes"
+    bash -ec "$(sed -n 's/^  fix: \(kubectl patch pv\)/\1/p' <<<"$output")"
+    for claim in data-0 data-1; do
+        create persistentvolumeclaims '{"metadata": {"name": "'"$claim"'"}, "spec": '"$CLAIM_SPEC"'}'
+        eventually holds "persistentvolumeclaims/$claim" ".spec.volumeName == \"$ID-$claim\""
+    done
+    crdorphans -n "$NS"
+    refute_finding volume-released
+}

@@ -89,6 +89,8 @@ write_contexts() {
     looks_up "crd/${ID}s.$GROUP :4" crdwait "crd/$ID"
     looks_up "$GROUP :4" crdwait --group "$GROUP"
     looks_up "$NS $NS-other :4" nsaudit -n "$NS"
+    looks_up "$GROUP :4" crdorphans list --group "$GROUP"
+    looks_up "ns/$NS-other :4" crdorphans impact "ns/$NS-o"
     looks_up 'db :4' crdorphans impact -n "$NS-other" --release ''
     looks_up ':4' nsaudit --release ''
     looks_up ':4' safedrain --as nobody "$ID"

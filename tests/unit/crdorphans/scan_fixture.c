@@ -65,6 +65,7 @@ struct scan *scan_of(const char *yaml)
         .graph = owner_graph_of(yaml),
         .now = value_time(from_yaml(DELETED_AT_NOON), "deletionTimestamp") + MINUTE,
         .operators = operators_in(yaml),
+        .operators_of_unused = operators_in(yaml),
         .snapshot = {.arena = scratch()},
     };
     scan->samples = scan_pick_samples(scan);

@@ -130,3 +130,20 @@ Test(cascade, only_what_loses_data_is_an_error)
         expect_text((*row)[1], joined(codes), (*row)[2]);
     }
 }
+
+Test(cascade, a_namespace_takes_all_in_it_and_shows_owned_objects_below_their_owners)
+{
+    const struct owner_graph *graph = owner_graph_of(
+        "Namespace/ns: {}, W/w: {}, StatefulSet/s: {owners: [W/w]}, Pod/p: {owners: "
+        "[StatefulSet/s]}, "
+        "ConfigMap/a: {owners: [ConfigMap/b]}, ConfigMap/b: {owners: [ConfigMap/a]}, "
+        "ConfigMap/shared: {owners: [W/w, ClusterRole/r]}, ClusterRole/r: {}");
+    struct cascade cascade = cascade_from(scratch(), graph, map_get(&graph->by_uid, "ns"));
+    static const char *const parents[][2] = {{"w", "ns"}, {"s", "w"},  {"p", "s"},
+                                             {"a", "ns"}, {"b", "ns"}, {"shared", "ns"}};
+    FOR_EACH_IN (row, parents) {
+        const struct cascade_node *node = map_get(&cascade.by_uid, (*row)[0]);
+        expect_text((*row)[0], fate_name(node->fate), "deleted");
+        expect_text((*row)[0], node->parent->object->name, (*row)[1]);
+    }
+}

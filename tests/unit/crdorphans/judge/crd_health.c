@@ -52,3 +52,25 @@ Test(crd_health, a_release_that_does_not_keep_a_crd_exposes_it)
         expect_scan(row->codes, scan, check_exposure, row->codes, row->words);
     }
 }
+
+#define OPERATOR_OF(resource, replicas)                                                            \
+    "ClusterRole/r: {rules: [{apiGroups: [x.io], resources: [" resource "], verbs: [patch]}]}, "   \
+    "ClusterRoleBinding/b: {roleRef: {name: r}, "                                                  \
+    "subjects: [{kind: ServiceAccount, namespace: ns, name: default}]}, "                          \
+    "Deployment/op: {spec: {replicas: " replicas "}}, "
+
+Test(crd_health, an_unused_crd_is_dead_only_if_its_whole_group_has_no_operator)
+{
+    static const struct scan_case cases[] = {
+        {"", "crd-unused:note", "no operator was found"},
+        {OPERATOR_OF("ws", "1"), "crd-unused:note", "its operator runs"},
+        {OPERATOR_OF("ws", "0"), "crd-unused:note", "is stopped"},
+        {OPERATOR_OF("vs", "1") "CustomResourceDefinition/vs.x.io: {}", "crd-unused:note",
+         "its operator runs"},
+    };
+    EXPECT_SCANS(check_exposure, cases);
+
+    struct scan *scan = scan_of("");
+    scan->operators_of_unused = &(struct operator_index){.arena = scratch()};
+    expect_scan("roles not listed", scan, check_exposure, "crd-unused:note", "it is unknown");
+}

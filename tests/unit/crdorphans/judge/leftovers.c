@@ -26,6 +26,9 @@ Test(leftovers, a_namespace_is_stuck_after_a_failure_or_a_long_wait)
         {NAMESPACE("12:00", "NamespaceDeletionDiscoveryFailure"), "namespace-stuck:error"},
         {NAMESPACE("11:00", "NamespaceContentRemaining") CLAIM_WITH("Delete", ""),
          "namespace-stuck:error", "kubectl patch pv v"},
+        {NAMESPACE("11:00",
+                   "NamespaceFinalizersRemaining") "W/w: {metadata: {finalizers: [x.io/f]}}",
+         "namespace-stuck:error", "accept: kubectl crdorphans retire --terminating -n ns"},
     };
     EXPECT_SCANS(check_namespaces, cases);
 }

@@ -42,7 +42,7 @@ Test(rescue_preflight, another_rescue_or_a_terminating_namespace_stops_it)
         {DELETED_W LOCKED_BY("ours"), "", ""},
         {DELETED_W LOCKED_BY("theirs"), "rescue-unfinished:ws.x.io", "--resume /b.json"},
         {DELETED_W "Namespace/ns: {deleted: true}", "namespace-terminating:w",
-         "--allow namespace-terminating"},
+         "--allow 'namespace-terminating:ns/*'"},
         {DELETED_W "Namespace/ns: null", "namespace-terminating:w", ""},
     };
     FOR_EACH_IN (row, cases) {

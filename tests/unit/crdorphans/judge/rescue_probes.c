@@ -79,7 +79,7 @@ Test(rescue_probes, a_refusal_stops_the_rescue_and_names_its_cause)
         {PROBE_CREATE,
          {.status = 403, .message = "ws.x.io \"w\" is forbidden: exceeded quota: q, requested: 1"},
          "quota-exceeded:w",
-         "--allow quota-exceeded"},
+         "--allow quota-exceeded:ns/w"},
         {PROBE_CREATE,
          {.status = 422, .message = "W.x.io \"w\" is invalid: spec.n: Invalid value"},
          "write-refused:w",

@@ -93,10 +93,11 @@ Test(terminating, the_fix_is_never_a_rescue_that_would_be_refused)
         {GOING_W DEAD_HOOK("'*'", "'*'", "") CLAIM_WITH("Delete", "owners: [W/gone]")},
         {GOING_W W_CRD("metadata: {annotations: {kubectl-crdorphans.rescue: 1 b.json}}"),
          "kubectl crdorphans rescue --resume"},
-        {GOING_W GOING_NAMESPACE, NULL, RESCUE " -n ns --name w --allow namespace-terminating"},
+        {GOING_W GOING_NAMESPACE, NULL,
+         RESCUE " -n ns --name w --allow 'namespace-terminating:ns/*'"},
         {GOING_W DATA GOING_NAMESPACE, "kubectl patch pv v",
-         RESCUE " -n ns --name w --allow namespace-terminating"},
-        {GOING_CRD GOING_W GOING_NAMESPACE, NULL, RESCUE " --allow namespace-terminating"},
+         RESCUE " -n ns --name w --allow 'namespace-terminating:ns/*'"},
+        {GOING_CRD GOING_W GOING_NAMESPACE, NULL, RESCUE " --allow 'namespace-terminating:ns/*'"},
     };
     FOR_EACH_IN (row, cases) {
         struct findings findings = {0};
@@ -106,6 +107,27 @@ Test(terminating, the_fix_is_never_a_rescue_that_would_be_refused)
             expect_part(row->cluster, finding->command, row->command);
         else
             expect_text(row->cluster, finding->command, NULL);
+        if (row->accepted || !text_contains(finding->accept.command, " retire "))
+            expect_text(row->cluster, finding->accept.command, row->accepted);
+    }
+}
+
+Test(terminating, retire_is_the_other_way_out_and_never_the_only_command)
+{
+    static const struct {
+        const char *cluster, *accepted, *advised;
+    } cases[] = {
+        {GOING_CRD GOING_W, "kubectl crdorphans retire ws.x.io"},
+        {GOING_W DATA, "kubectl crdorphans retire --terminating -n ns"},
+        {GOING_W DATA OPERATOR},
+        {GOING_W DEAD_HOOK("'*'", "'*'", "") CLAIM_WITH("Delete", "owners: [W/gone]"), NULL,
+         "kubectl crdorphans retire --terminating -n ns"},
+    };
+    FOR_EACH_IN (row, cases) {
+        struct findings findings = {0};
+        check_terminating(scan_of(row->cluster), &findings);
+        const struct finding *finding = VEC_LAST(&findings);
         expect_text(row->cluster, finding->accept.command, row->accepted);
+        expect_text(row->cluster, text_after(finding->advice, "finish it with: "), row->advised);
     }
 }

@@ -12,7 +12,7 @@ Test(unguarding, is_refused_if_the_garbage_collector_would_then_delete_resources
     } cases[] = {
         {OWNED "W/w: {}, ClusterRole/r: {}", "ws.x.io", true, ""},
         {OWNED "W/w: {}", "ws.x.io", true, "owner-missing:error",
-         "accept: kubectl crdorphans unprotect ws.x.io --allow"},
+         "accept: kubectl crdorphans unprotect ws.x.io --allow owner-missing:ws.x.io"},
         {OWNED "W/w: {}", "", true, ""},
         {OWNED, "ws.x.io", true, "owner-missing:warning"},
         {OWNED "W/w: {}, ClusterRole/r: {metadata: {" DELETED_AT_NOON "}}", "ws.x.io", true,
