@@ -76,7 +76,9 @@ static void list_next_version(struct crd_reading *each);
 static void on_listed(void *context, struct listing *listing)
 {
     struct crd_reading *each = context;
-    each->kind->listed = !listing->failure;
+    /* A terminating CRD goes as soon as its last resource has gone. */
+    each->is_gone = listing->is_unserved && each->crd.deleted_at;
+    each->kind->listed = !listing->failure || each->is_gone;
     each->kind->resource.version = each->type.version;
     /* With a dead conversion webhook, the version that the objects are stored in still works. */
     if (listing->status >= 500 && each->versions_tried < each->versions.count)
@@ -120,7 +122,7 @@ static bool check_read_whole(struct run *run, const struct crd_reading *each)
                         "cannot list the resources of %s, since no version of it is served; set "
                         "served: true on its storage version",
                         each->name);
-    if (each->listing && each->listing->failure)
+    if (may_have_resources(each) && each->listing->failure)
         return run_fail_request(run, each->listing->status, each->listing->failure,
                                 text_format(run->arena, "list the resources of %s", each->name));
     return true;

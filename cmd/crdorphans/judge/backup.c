@@ -132,7 +132,7 @@ void note_related(struct backup *backup, const struct backup_scope *scope,
     struct saved_object *claim = record_related(backup, type, live);
     if (!claim->used_by.count)
         FOR_EACH (uid, users)
-            VEC_ADD(backup->arena, &claim->used_by, *uid);
+            VEC_ADD(backup->arena, &claim->used_by, text_copy(backup->arena, *uid));
 }
 
 bool has_earlier_record(const struct backup *backup, const struct resource *type,

@@ -55,7 +55,7 @@ static struct object_id id_of(struct arena *arena, const struct resource *type,
                               const struct value *live)
 {
     return (struct object_id){
-        .type = *type,
+        .type = resource_copy(arena, type),
         .namespace = value_text_copy(arena, live, "metadata.namespace"),
         .name = text_or(value_text_copy(arena, live, "metadata.name"), ""),
         .uid = text_or(value_text_copy(arena, live, "metadata.uid"), ""),
@@ -157,7 +157,12 @@ void record_removal(struct backup *backup, const struct resource *type, const st
 void record_secret(struct backup *backup, const struct object *secret)
 {
     struct object_id *id = NEW(backup->arena, struct object_id);
-    *id = object_id_in_graph(secret);
+    *id = (struct object_id){
+        .type = SECRETS,
+        .namespace = text_copy(backup->arena, secret->namespace),
+        .name = text_copy(backup->arena, secret->name),
+        .uid = text_copy(backup->arena, secret->uid),
+    };
     const char *key = object_id_key(backup->arena, id);
     if (!map_has(&backup->secrets, key))
         backup->has_unsaved_changes = true;
@@ -268,10 +273,10 @@ void record_volume(struct backup *backup, const struct object *volume)
         return;
     struct retained_volume *record = NEW(backup->arena, struct retained_volume);
     *record = (struct retained_volume){
-        .name = volume->name,
-        .uid = volume->uid,
-        .claim = volume->volume->claim,
-        .reclaim_policy = volume->volume->reclaim_policy,
+        .name = text_copy(backup->arena, volume->name),
+        .uid = text_copy(backup->arena, volume->uid),
+        .claim = text_copy(backup->arena, volume->volume->claim),
+        .reclaim_policy = text_copy(backup->arena, volume->volume->reclaim_policy),
     };
     map_set(backup->arena, &backup->volumes, record->name, record);
     backup->has_unsaved_changes = true;
