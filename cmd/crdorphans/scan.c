@@ -54,6 +54,7 @@ const struct command SCAN = {
     .examples = (const struct example[]){
         {"Is anything being deleted, or in danger?", "kubectl crdorphans"},
         {"Look at one CRD in one namespace", "kubectl crdorphans scan druids -n db"},
+        {"Look at one API group", "kubectl crdorphans scan --group druid.apache.org"},
         {0},
     },
     .options = (const struct option[]){

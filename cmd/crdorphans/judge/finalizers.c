@@ -50,8 +50,10 @@ static void check_attended(const struct scan *scan, const struct finalizer_sampl
                 text_format(arena, "%s has been terminating for %s",
                             object_ref_format(arena, object_ref(arena, held)),
                             scan_age(scan, held->deleted_at)));
-    finding->advice = "Start the operator, unless it runs outside the cluster. Do not strip the "
-                      "finalizer of a terminating resource: that deletes all that it owns.";
+    finding->advice =
+        "Start the operator, unless it runs outside the cluster. Do not strip the "
+        "finalizer of a terminating resource: that deletes all that it owns. If the operator is "
+        "gone for good, kubectl crdorphans retire removes its resources safely.";
 }
 
 static struct operators operators_of_sample(const struct scan *scan,
