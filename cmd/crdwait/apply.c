@@ -5,6 +5,7 @@
 #include "cmd/crdwait/gather/apply.h"
 #include "cmd/crdwait/gather/other_contexts.h"
 #include "cmd/crdwait/report/applied.h"
+#include "common/base/allowance.h"
 #include "common/base/signals.h"
 
 struct apply {
@@ -59,7 +60,7 @@ static bool connect_client(struct apply *apply)
     if (!apply->client || !connect_to_controller(apply->run, spec, &apply->controller_client))
         return false;
     spec->started_at = clock_now();
-    apply->client->deadline = spec->started_at + (spec->timeout ? spec->timeout : MINUTE);
+    apply->client->deadline = spec->started_at + spec_time_limit(spec);
     if (spec->timeout)
         apply->client->retry_for = NEVER;
     return true;
@@ -88,8 +89,7 @@ static bool try_to_plan(struct apply *apply)
     if (cache->incomplete)
         return false;
     apply->bundle = bundle;
-    FOR_EACH (finding, &findings)
-        finding_copy(apply->run->arena, &apply->findings, finding);
+    findings_copy(apply->run->arena, &apply->findings, &findings);
     return true;
 }
 
@@ -132,6 +132,7 @@ static void check_stored_objects(struct apply *apply)
 static bool report_findings(struct apply *apply)
 {
     struct report *report = &apply->run->report;
+    allow_flags_widen(report->arena, &apply->findings);
     report_add(report, &apply->findings);
     apply->findings = (struct findings){0};
     return report_exit_code(report) == EXIT_HOLDS && !signal_received();

@@ -39,12 +39,6 @@ static void find_new_types(struct apply_loop *loop)
                            loop->bundle->namespace);
 }
 
-static void keep_all(struct arena *arena, struct findings *kept, const struct findings *findings)
-{
-    FOR_EACH (finding, findings)
-        finding_copy(arena, kept, finding);
-}
-
 static bool is_idle(const struct apply_loop *loop)
 {
     FOR_EACH (step, &loop->bundle->steps)
@@ -59,11 +53,11 @@ static void carry_out(struct apply_loop *loop, const struct turn *turn)
         write_step(&loop->writer, *step);
     FOR_EACH (entry, &turn->to_gate)
         gates_open(loop->gates, entry->value);
-    keep_all(loop->run->arena, loop->findings, &turn->notes);
+    findings_copy(loop->run->arena, loop->findings, &turn->notes);
 
     arena_reset(loop->causes_arena);
     loop->causes = (struct findings){0};
-    keep_all(loop->causes_arena, &loop->causes, &turn->causes);
+    findings_copy(loop->causes_arena, &loop->causes, &turn->causes);
     loop->retry_due = turn->due;
     bool may_wait = loop->gates->spec->timeout > 0;
     loop->is_over = turn->is_over || (!may_wait && is_idle(loop));
@@ -84,7 +78,7 @@ static void judge_and_act(struct apply_loop *loop)
     loop->must_judge = false;
     loop->retry_due = NEVER;
     if (!cache->incomplete && refusals.count) {
-        keep_all(loop->run->arena, loop->findings, &refusals);
+        findings_copy(loop->run->arena, loop->findings, &refusals);
         loop->is_over = true;
     } else if (!cache->incomplete) {
         carry_out(loop, &turn);
@@ -96,7 +90,7 @@ static void judge_and_act(struct apply_loop *loop)
 static struct findings all_causes(const struct apply_loop *loop, struct arena *arena)
 {
     struct findings causes = {0};
-    keep_all(arena, &causes, &loop->causes);
+    findings_copy(arena, &causes, &loop->causes);
     size_t before = causes.count;
     gates_add_causes(loop->gates, arena, &causes);
     bool gates_explain = causes.count > before;
@@ -105,7 +99,7 @@ static struct findings all_causes(const struct apply_loop *loop, struct arena *a
         bool is_explained =
             progress->needs_gate && progress->stage == STEP_AT_GATE && gates_explain;
         if (!is_explained)
-            keep_all(arena, &causes, &progress->failure);
+            findings_copy(arena, &causes, &progress->failure);
     }
     return causes;
 }
@@ -163,7 +157,7 @@ void apply_steps(struct gates *gates, struct watcher *watcher, struct bundle *bu
     }
 
     struct findings causes = all_causes(&loop, loop.causes_arena);
-    keep_all(loop.run->arena, findings, &causes);
+    findings_copy(loop.run->arena, findings, &causes);
     gates_free(gates);
     while (!is_idle(&loop))
         loop_step(NEVER);

@@ -6,8 +6,6 @@
 #include "common/base/signals.h"
 #include "common/cli/progress.h"
 
-/* A single check still needs a bound: a webhook may take 30 s to fail. */
-#define SINGLE_CHECK_LIMIT MINUTE
 /* Shorter delays than this are not worth a line in a log. */
 #define QUIET_START 250
 #define PAUSE_BETWEEN_DISPLAYS 125
@@ -191,7 +189,7 @@ static void stop_waits_and_finish_stored_checks(struct context_waits *waits)
 static struct context_waits no_waits(struct run *run, const struct wait_spec *spec)
 {
     millis start = spec->started_at ? spec->started_at : clock_now();
-    millis limit = spec->timeout ? spec->timeout : SINGLE_CHECK_LIMIT;
+    millis limit = spec_time_limit(spec);
     return (struct context_waits){
         .overview = {.run = run, .spec = spec, .started_at = start, .deadline = start + limit},
     };

@@ -119,9 +119,7 @@ static void hand_back(const struct gates *gates, struct gate *gate)
     FOR_EACH (step, &gate->steps)
         (*step)->progress.stage = STEP_FAILED;
     struct step *first = gate->steps.items[0];
-    struct arena *arena = step_clear_failure(first);
-    FOR_EACH (error, &errors)
-        finding_copy(arena, &first->progress.failure, error);
+    findings_copy(step_clear_failure(first), &first->progress.failure, &errors);
 }
 
 static void gate_free(struct gate *gate)

@@ -66,7 +66,7 @@ static const struct command command = {
 
 static const struct plugin plugin = {
     .name = "crdwait",
-    .summary = "Wait until objects can be applied past their webhooks, or apply them in order.",
+    .summary = "Wait until CRDs and their webhooks are ready, or apply a bundle in a safe order.",
     .commands = (const struct command *const[]){&command, NULL},
     .finding_types = finding_types,
     .exit_codes = {"the next apply works", "not ready, with the cause", "could not tell"},

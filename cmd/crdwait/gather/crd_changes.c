@@ -80,7 +80,6 @@ void check_crd_changes(struct arena *arena, struct client *client, const struct 
     struct findings found = {0};
     for (size_t i = 0; i < crds->count; i++)
         check_crd_losses(scratch, &losses[i], flags, &found);
-    FOR_EACH (finding, &found)
-        finding_copy(arena, findings, finding);
+    findings_copy(arena, findings, &found);
     arena_free(scratch);
 }

@@ -1,4 +1,4 @@
-/* --search-contexts: looking for a missing CRD in the kubeconfig's other contexts. */
+/* The kubeconfig's other contexts, for --search-contexts and --controller-context. */
 #pragma once
 
 #include "cmd/crdwait/model/targets.h"

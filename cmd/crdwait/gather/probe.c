@@ -49,12 +49,6 @@ static void finish(struct probe_run *run, struct probe_reply reply)
     run->on_done(run->context);
 }
 
-static struct value *parse_text(struct arena *arena, const char *text)
-{
-    struct error err;
-    return json_parse(arena, text, strlen(text), NULL, &err);
-}
-
 /* The next object to try after the schema has refused this one, or NULL. */
 static struct value *repaired_object(struct probe_run *run, const struct kube_reply *reply)
 {
@@ -62,7 +56,7 @@ static struct value *repaired_object(struct probe_run *run, const struct kube_re
         return NULL;
     if (!run->repair.arena) {
         run->repair.arena = arena_new();
-        run->repair.schema = parse_text(run->repair.arena, run->schema);
+        run->repair.schema = json_or_null(run->repair.arena, run->schema);
     }
     return cel_repair_next(&run->repair, run->object, value_at(reply->body, "details.causes"));
 }
@@ -209,7 +203,7 @@ static void send_stored_copy(struct probe_run *run, const struct value *stored)
 static void send_made_up(struct probe_run *run)
 {
     struct arena *scratch = arena_new();
-    const struct value *schema = parse_text(scratch, run->schema);
+    const struct value *schema = json_or_null(scratch, run->schema);
     struct value *made = synthetic_object(scratch, &run->resource, schema, unused_name(scratch));
     if (run->source == SOURCE_FULL_SCHEMA)
         synthetic_fill(scratch, made, schema);
@@ -317,7 +311,7 @@ static void on_stored_metadata(void *context, const struct kube_reply *reply)
     /* A merge patch replaces lists, and so would drop what the server has added to a pod's. */
     if (text_equal(run->resource.kind, PODS.kind))
         applied = NULL;
-    const struct value *last = applied ? parse_text(reply->arena, applied) : NULL;
+    const struct value *last = json_or_null(reply->arena, applied);
     run->is_stored = kube_ok(reply);
     run->is_terminating = object_is_terminating(reply->body);
     FOR_EACH_ITEM (entry, value_at(reply->body, "metadata.managedFields"))

@@ -58,7 +58,7 @@ static bool is_in_discovery(const struct discovery *discovery, const char *group
 static void report_unreadable(struct judge_context *judge, struct verdict *verdict,
                               const struct read_result *read)
 {
-    const struct finding_type *type = read->status == 403 ? &FORBIDDEN : &REQUEST_FAILED;
+    const struct finding_type *type = code_of_failed_read(read);
     if (target_is_incidental(judge->cache->spec, &verdict->target))
         type = &NOT_TRIED;
     else

@@ -114,7 +114,7 @@ static struct candidates find_behind_service(struct judge_context *judge,
 {
     struct candidates found = {.source = CONTROLLER_FROM_MANIFEST};
     const struct service *service = find_backend(judge, address).service;
-    if (!service || !service->selector.count)
+    if (!service)
         return found;
     FOR_EACH (document, &judge->cache->spec->install) {
         const struct resource *resource = workload_resource_of(document);
@@ -123,8 +123,7 @@ static struct candidates find_behind_service(struct judge_context *judge,
         struct workload workload = workload_from(judge->arena, resource, document->object);
         struct named_workload named = {
             .resource = resource, .namespace = service->namespace, .name = workload.name};
-        if (named.name && workload.desired &&
-            selector_matches(&service->selector, &workload.pod_labels))
+        if (named.name && workload.desired && service_selects(service, &workload.pod_labels))
             VEC_ADD(judge->arena, &found, named);
     }
     return found;
@@ -145,12 +144,7 @@ static const struct rbac_index *live_rbac(struct judge_context *judge)
     if (judge->live_rbac)
         return judge->live_rbac;
     judge->live_rbac = NEW(judge->arena, struct rbac_index);
-    FOR_EACH_IN (resource, rbac_resources) {
-        const struct collection *all =
-            cache_get(judge->cache, (struct query){.resource = *resource});
-        FOR_EACH (entry, &all->objects)
-            rbac_index_add(judge->arena, judge->live_rbac, entry->value);
-    }
+    cache_index_rbac(judge->arena, judge->cache, judge->live_rbac);
     return judge->live_rbac;
 }
 

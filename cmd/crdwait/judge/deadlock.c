@@ -11,7 +11,7 @@ static bool is_served_by(struct judge_context *judge, const struct webhook *webh
         return false;
     const struct service *service =
         collection_only(cache_get(judge->cache, webhook_service_query(address)));
-    return service && selector_matches(&service->selector, &workload->pod_labels);
+    return service && service_selects(service, &workload->pod_labels);
 }
 
 /* "KEY=VALUE" for a label that takes a namespace out of the selector, or NULL. */

@@ -27,7 +27,7 @@ static void report_ambiguous(struct arena *arena, struct verdict *verdict)
 static void report_unreadable(struct judge_context *judge, struct verdict *verdict,
                               const struct collection *lookup)
 {
-    const struct finding_type *type = lookup->read.status == 403 ? &FORBIDDEN : &REQUEST_FAILED;
+    const struct finding_type *type = code_of_failed_read(&lookup->read);
     const char *consequence = "The type is not served, but whether its CRD exists is unknown";
     if (verdict->target.is_unmatched_selection)
         consequence = "The CRDs that match cannot be listed";

@@ -10,15 +10,6 @@ struct pod_states {
     VEC(const struct pod_state *);
 };
 
-static const struct service_port *port_called(const struct service *service,
-                                              const struct webhook_address *address)
-{
-    FOR_EACH (port, &service->ports)
-        if (port->number == address->port)
-            return port;
-    return NULL;
-}
-
 static struct pod_states pods_called(struct judge_context *judge,
                                      const struct webhook_backend *backend,
                                      const struct service_port *port)
@@ -92,7 +83,7 @@ static void check_hook(struct judge_context *judge, struct verdict *verdict,
     struct webhook_backend backend = find_backend(judge, hook->address);
     if (!backend.service || !backend.service->selector.count)
         return;
-    const struct service_port *port = port_called(backend.service, hook->address);
+    const struct service_port *port = service_port(backend.service, hook->address->port);
     if (!port)
         return;
     struct pod_states pods = pods_called(judge, &backend, port);

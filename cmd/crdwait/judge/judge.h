@@ -50,6 +50,8 @@ struct probe_plan plan_probes(struct judge_context *judge, const struct target *
 
 /* webhook_registered.c */
 void check_webhooks_registered(struct judge_context *judge, struct verdict *verdict);
+/* For a webhook-missing finding about a configuration that has no rules. */
+const char *stub_advice(struct arena *arena, struct object_ref config);
 /* --require-webhook, for files that have no custom type. */
 void check_required_by_install(struct judge_context *judge, struct verdicts *verdicts);
 

@@ -2,6 +2,7 @@
 #include "cmd/crdwait/judge/exchange.h"
 #include "cmd/crdwait/model/secrets.h"
 #include "cmd/crdwait/model/synthetic.h"
+#include "common/base/allowance.h"
 #include "common/base/suggest.h"
 #include "common/data/json.h"
 
@@ -26,8 +27,9 @@ static void report_denied_by_schema(const struct exchange *exchange)
         exchange->arena, "The schema refuses it before any validating webhook sees it: %s",
         reason_given(exchange));
     struct finding *finding = add_for_object(exchange, &DENIED_BY_SCHEMA, message);
-    finding->advice = "Use an object that only the webhook refuses, or accept this with "
-                      "--allow denied-by-schema.";
+    finding->advice = text_format(
+        exchange->arena, "Use an object that only the webhook refuses, or pass %s to accept this.",
+        allow_flag(exchange->arena, finding->type, finding->object));
     if (finding_blocks(exchange->judge->cache->spec, finding))
         exchange->verdict->permanent_errors++;
 }
@@ -86,8 +88,7 @@ static const char *field_meant(const struct exchange *exchange, const char *path
     const char *text = live ? map_get(&live->schemas, exchange->probe->attributes.version) : NULL;
     if (!text || text_is_empty(path))
         return NULL;
-    struct error err;
-    const struct value *schema = json_parse(arena, text, strlen(text), NULL, &err);
+    const struct value *schema = json_or_null(arena, text);
     struct strings parts = strings_split(arena, path, '.');
     for (size_t i = 0; i + 1 < parts.count; i++) {
         schema = schema_child(schema, text_before(arena, parts.items[i], "["));

@@ -329,11 +329,8 @@ static bool cover(struct planner *planner, const struct webhook *webhook, const 
 
 static bool is_excused(const struct planner *planner, const struct webhook *webhook)
 {
-    const struct webhook_address *address = &webhook->address;
-    if (!address->service)
-        return false;
-    return strings_contain(&planner->cache->spec->excused_services,
-                           object_key(planner->arena, address->namespace, address->service));
+    const char *service = service_key(planner->arena, &webhook->address);
+    return service && strings_contain(&planner->cache->spec->excused_services, service);
 }
 
 /* One call is enough to show that a webhook is up, so UPDATE is tried only in place of CREATE. */

@@ -114,7 +114,7 @@ static const struct workload *failing_workload(struct cache *cache, const struct
             cache, (struct query){.resource = *resource, .namespace = service->namespace});
         FOR_EACH (entry, &workloads->objects) {
             const struct workload *workload = entry->value;
-            if (workload->problem && selector_matches(&service->selector, &workload->pod_labels))
+            if (workload->problem && service_selects(service, &workload->pod_labels))
                 return workload;
         }
     }
@@ -163,8 +163,7 @@ static void follow_missing(struct judge_context *judge, const struct webhook_add
                            struct finding *finding)
 {
     struct arena *arena = judge->arena;
-    add_step(arena, finding, resource_ref(arena, &SERVICES, address->namespace, address->service),
-             "does not exist");
+    add_step(arena, finding, service_ref(arena, address), "does not exist");
     const struct service *same_name = collection_only(
         cache_get(judge->cache, (struct query){.resource = &SERVICES, .name = address->service}));
     if (!same_name) {
@@ -186,7 +185,7 @@ void follow_service(struct judge_context *judge, const struct webhook_address *a
                     struct finding *finding)
 {
     struct arena *arena = judge->arena;
-    struct object_ref ref = resource_ref(arena, &SERVICES, address->namespace, address->service);
+    struct object_ref ref = service_ref(arena, address);
     struct webhook_backend backend = find_backend(judge, address);
     const struct service *service = backend.service;
     enum webhook_fault fault = webhook_service_fault(address, &backend);

@@ -220,24 +220,11 @@ static struct hook_calls counted_calls(const struct grader *grader, const struct
     return calls ? *calls : (struct hook_calls){0};
 }
 
-static const struct finding_type *code_of(enum webhook_fault fault)
-{
-    static const struct finding_type *const codes[] = {
-        [WEBHOOK_FAULT_NO_SERVICE] = &WEBHOOK_SERVICE_MISSING,
-        [WEBHOOK_FAULT_NO_PORT] = &WEBHOOK_PORT_WRONG,
-        [WEBHOOK_FAULT_HEADLESS] = &WEBHOOK_PORT_WRONG,
-        [WEBHOOK_FAULT_NO_ENDPOINTS] = &WEBHOOK_NO_ENDPOINTS,
-        [WEBHOOK_FAULT_CA_UNREADABLE] = &WEBHOOK_CA_WRONG,
-        [WEBHOOK_FAULT_CA_EMPTY] = &WEBHOOK_CA_EMPTY,
-        [WEBHOOK_FAULT_CA_EXPIRED] = &WEBHOOK_CERTIFICATE_EXPIRED,
-    };
-    return codes[fault];
-}
-
 /* An API server that routes by endpoints may get past a fault in the Service, such as no IP. */
 static bool may_work(const struct webhook_health *health)
 {
-    return health->state != WEBHOOK_STATE_DOWN || code_of(health->fault) == &WEBHOOK_PORT_WRONG;
+    return health->state != WEBHOOK_STATE_DOWN ||
+           code_of_fault(health->fault) == &WEBHOOK_PORT_WRONG;
 }
 
 static const char *why_unknown(struct arena *arena, const struct webhook_health *health)
@@ -257,7 +244,7 @@ static void grade_indirectly(const struct grader *grader, struct hook *hook,
         set_grade(hook, GRADE_PROVED, "the API server counted its answer");
     } else if (health->state == WEBHOOK_STATE_DOWN) {
         set_grade(hook, GRADE_DOWN, "it cannot be reached");
-        report_hook_down(judge, grader->verdict, hook, code_of(health->fault), NULL);
+        report_hook_down(judge, grader->verdict, hook, code_of_fault(health->fault), NULL);
     } else if (calls.failed) {
         set_grade(hook, GRADE_DOWN, "the API server counts failed calls to it");
         report_hook_down(judge, grader->verdict, hook, &WEBHOOK_FAILING, NULL);
@@ -348,9 +335,11 @@ static void report_unchecked(const struct grader *grader, const struct hook *hoo
                     hook_describe(judge->arena, hook), hook->reason);
     if (type == &NOT_TRIED)
         return;
+    const char *flag = verdict_allow_flag(judge->arena, grader->verdict, type);
     finding->advice = with_metrics_hint(
         judge,
-        "Prove it with -f or --expect-denied, or accept this with --allow webhook-unchecked.");
+        text_format(judge->arena, "Prove it with -f or --expect-denied, or pass %s to accept this.",
+                    flag));
     /* A missing permission is awaited, since the install may grant it. */
     struct webhook_health health = hook_health(judge, hook);
     if (finding_blocks(judge->cache->spec, finding) && !health.failed_read)

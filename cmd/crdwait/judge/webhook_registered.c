@@ -5,10 +5,10 @@
  */
 #include "cmd/crdwait/judge/judge.h"
 
+#include "common/base/allowance.h"
 #include "common/base/escape.h"
 #include "common/base/suggest.h"
 
-#define LIST_CONFIGS "kubectl get mutatingwebhookconfigurations,validatingwebhookconfigurations"
 #define UNGUARDED ", so objects would be stored without passing it."
 
 static bool has_hook_without_rules(const struct webhook_config *config)
@@ -115,20 +115,6 @@ static void check_required(struct judge_context *judge, struct verdict *verdict,
         report_none_registered(judge->arena, verdict);
 }
 
-/*
- * An operator that writes its own CA writes the rules with it, and may have none to write. Knative,
- * for one, has no rule for its SinkBinding webhook until there is a binding.
- */
-static bool was_left_empty(const struct webhook_config *wanted, const struct webhook_config *live)
-{
-    if (!config_is_stub(wanted) || live->injector)
-        return false;
-    if (!wanted->hooks.count || !live->hooks.count)
-        return false;
-    return wanted->hooks.items[0].address.ca != CA_PRESENT &&
-           live->hooks.items[0].address.ca == CA_PRESENT;
-}
-
 static void report_for_manifest(struct arena *arena, struct verdict *verdict,
                                 const struct finding_type *type,
                                 const struct manifest_config *manifest, const char *problem,
@@ -141,25 +127,46 @@ static void report_for_manifest(struct arena *arena, struct verdict *verdict,
     finding->advice = advice;
 }
 
-static void check_manifest_config(struct arena *arena, struct verdict *verdict,
-                                  const struct live_configs *configs,
+const char *stub_advice(struct arena *arena, struct object_ref config)
+{
+    return text_format(
+        arena,
+        "Its operator fills in the rules when it starts. Pass %s if it is meant to stay empty.",
+        allow_flag(arena, &WEBHOOK_MISSING, config));
+}
+
+/* A stub holds many types, and --apply itself, so --allow may name the stub in place of each. */
+static void accept_if_meant(struct judge_context *judge, const struct webhook_config *stub,
+                            struct finding *finding)
+{
+    if (is_allowed(&judge->cache->spec->allowed, finding->type,
+                   webhook_config_ref(judge->arena, stub)))
+        finding->severity = SEVERITY_NOTE;
+}
+
+static void check_manifest_config(struct judge_context *judge, struct verdict *verdict,
                                   const struct manifest_config *manifest)
 {
+    struct arena *arena = judge->arena;
     const struct webhook_config *wanted = &manifest->config;
-    const struct webhook_config *live = live_config_like(configs, wanted);
+    const struct webhook_config *live = live_config_like(&judge->configs, wanted);
     if (!live) {
         report_for_manifest(arena, verdict, &WEBHOOK_MISSING, manifest, "does not exist",
                             "Apply the manifest.");
-    } else if (config_is_stub(live) && !was_left_empty(wanted, live)) {
+    } else if (config_is_stub(live) && !config_was_left_empty(wanted, live)) {
+
         report_for_manifest(arena, verdict, &WEBHOOK_MISSING, manifest, "has no rules yet",
-                            "Its operator fills in the rules when it starts.");
+                            stub_advice(arena, webhook_config_ref(arena, live)));
+        accept_if_meant(judge, live, VEC_LAST(&verdict->findings));
     } else if (config_has_rule_for(wanted, &verdict->target) &&
                !config_has_rule_for(live, &verdict->target)) {
         /* This is only a warning, since an operator may drop webhooks that it does not serve. */
-        report_for_manifest(arena, verdict, &WEBHOOK_DIFFERS, manifest,
-                            "has a rule for this type and the live one has none",
-                            "Apply the manifest. If the operator removes that rule itself, pass "
-                            "--allow webhook-differs.");
+        report_for_manifest(
+            arena, verdict, &WEBHOOK_DIFFERS, manifest,
+            "has a rule for this type and the live one has none",
+            text_format(arena,
+                        "Apply the manifest, or pass %s if the operator removes that rule itself.",
+                        verdict_allow_flag(arena, verdict, &WEBHOOK_DIFFERS)));
     }
 }
 
@@ -247,8 +254,7 @@ static void report_own_stub(struct arena *arena, struct verdict *verdict,
         verdict_add(arena, verdict, &WEBHOOK_MISSING,
                     "%s has a webhook that is named for this type and has no rules yet" UNGUARDED,
                     object_ref_format(arena, webhook_config_ref(arena, config)));
-    finding->advice = "Its operator fills in the rules when it starts. If it is meant to be empty, "
-                      "pass --allow webhook-stub.";
+    finding->advice = stub_advice(arena, webhook_config_ref(arena, config));
 }
 
 static void mention_stubs(struct judge_context *judge, struct verdict *verdict,
@@ -262,6 +268,7 @@ static void mention_stubs(struct judge_context *judge, struct verdict *verdict,
         if (awaits_rules_for(arena, config, &verdict->target.resource) &&
             !verdict_allows(arena, judge->cache->spec, verdict, &WEBHOOK_STUB)) {
             report_own_stub(arena, verdict, config);
+            accept_if_meant(judge, config, VEC_LAST(&verdict->findings));
             continue;
         }
         struct finding *finding =
@@ -270,7 +277,8 @@ static void mention_stubs(struct judge_context *judge, struct verdict *verdict,
                         "then miss them.",
                         object_ref_format(arena, webhook_config_ref(arena, config)));
         finding->advice =
-            "Wait for them as below, or pass --allow webhook-stub if it is meant to be empty.";
+            text_format(arena, "Wait for them as below, or pass %s if it is meant to be empty.",
+                        verdict_allow_flag(arena, verdict, &WEBHOOK_STUB));
         finding->command = shell_command(arena, "kubectl crdwait %s --require-webhook=%s",
                                          verdict->target.name, config->name);
         if (!seems_related(judge, &verdict->target, config))
@@ -278,6 +286,7 @@ static void mention_stubs(struct judge_context *judge, struct verdict *verdict,
     }
 }
 
+/* The gap is the same for every object, so the advice names none. */
 static void report_unreadable(struct judge_context *judge, struct verdict *verdict,
                               const char *problem)
 {
@@ -306,7 +315,7 @@ void check_webhooks_registered(struct judge_context *judge, struct verdict *verd
         return;
     }
     if (target->kind == TARGET_WEBHOOK && !target->webhook)
-        check_manifest_config(judge->arena, verdict, configs, target->manifest);
+        check_manifest_config(judge, verdict, target->manifest);
     if (target->kind != TARGET_TYPE)
         return;
 
@@ -314,7 +323,7 @@ void check_webhooks_registered(struct judge_context *judge, struct verdict *verd
     FOR_EACH (name, &spec->required_webhooks)
         check_required(judge, verdict, configs, *name);
     FOR_EACH (manifest, &spec->configs)
-        check_manifest_config(judge->arena, verdict, configs, manifest);
+        check_manifest_config(judge, verdict, manifest);
     if (verdict->findings.count == before)
         mention_stubs(judge, verdict, configs);
 }

@@ -10,11 +10,6 @@
 #include "cmd/crdwait/judge/service_trace.h"
 #include "common/base/escape.h"
 
-static bool selects(const struct service *service, const struct workload *workload)
-{
-    return service->selector.count && selector_matches(&service->selector, &workload->pod_labels);
-}
-
 static bool is_called(const struct judge_context *judge, const struct service *service)
 {
     FOR_EACH (entry, &judge->configs)
@@ -113,8 +108,9 @@ static struct finding *report_signs(struct arena *arena, struct verdict *verdict
                 text_format(arena, "service/%s selects its pods, and no webhook calls that Service",
                             idle->name));
     finding->stays_warning = true;
-    finding->advice = "Wait for the webhook as below, or pass --allow webhook-expected if there "
-                      "is none.";
+    finding->advice =
+        text_format(arena, "Wait for the webhook as below, or pass %s if there is none.",
+                    verdict_allow_flag(arena, verdict, finding->type));
     finding->command =
         shell_command(arena, "kubectl crdwait %s --require-webhook", verdict->target.name);
     return finding;
@@ -128,7 +124,7 @@ static void check_workload(struct judge_context *judge, struct verdict *verdict,
     const struct service *idle = NULL;
     FOR_EACH (entry, &services->objects) {
         const struct service *service = entry->value;
-        if (!selects(service, workload))
+        if (!service_selects(service, &workload->pod_labels))
             continue;
         if (is_called(judge, service))
             return;

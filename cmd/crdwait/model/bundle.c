@@ -153,11 +153,7 @@ static void add_step(struct arena *arena, struct bundle *bundle, struct step *st
 {
     step->index = bundle->steps.count;
     VEC_ADD(arena, &bundle->steps, step);
-    struct steps *named = map_get(&bundle->by_name, step->ref.name);
-    if (!named) {
-        named = NEW(arena, struct steps);
-        map_set(arena, &bundle->by_name, step->ref.name, named);
-    }
+    struct steps *named = MAP_ENSURE(arena, &bundle->by_name, step->ref.name, struct steps);
     VEC_ADD(arena, named, step);
 }
 

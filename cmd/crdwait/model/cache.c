@@ -99,6 +99,15 @@ const struct collection *cache_namespaces(struct cache *cache, const char *name)
                      (struct query){.resource = &NAMESPACES, .name = name, .metadata_only = true});
 }
 
+void cache_index_rbac(struct arena *arena, struct cache *cache, struct rbac_index *index)
+{
+    FOR_EACH_IN (resource, rbac_resources) {
+        const struct collection *all = cache_get(cache, (struct query){.resource = *resource});
+        FOR_EACH (entry, &all->objects)
+            rbac_index_add(arena, index, entry->value);
+    }
+}
+
 const void *collection_only(const struct collection *collection)
 {
     return collection->objects.count ? collection->objects.items[0].value : NULL;

@@ -8,6 +8,7 @@
 #include "cmd/crdwait/model/crd_diff.h"
 #include "cmd/crdwait/model/spec.h"
 #include "common/model/api_types.h"
+#include "common/model/operator.h"
 #include "common/model/snapshot.h"
 
 /* The items of a collection, by its resource. Other resources give structs of common/model. */
@@ -77,6 +78,9 @@ const struct collection *cache_api_service(struct arena *scratch, struct cache *
 const struct collection *cache_policies(struct cache *cache, const char *plural);
 /* The metadata of one namespace, or of all if `name` is NULL. */
 const struct collection *cache_namespaces(struct cache *cache, const char *name);
+
+/* Adds the cluster's roles and bindings to `index`. */
+void cache_index_rbac(struct arena *arena, struct cache *cache, struct rbac_index *index);
 
 /* The item of a query for one name, or NULL. */
 const void *collection_only(const struct collection *collection);

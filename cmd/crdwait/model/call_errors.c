@@ -39,6 +39,20 @@ const struct finding_type *fault_in_error(const char *error)
     return &WEBHOOK_FAILING;
 }
 
+const struct finding_type *code_of_fault(enum webhook_fault fault)
+{
+    static const struct finding_type *const codes[] = {
+        [WEBHOOK_FAULT_NO_SERVICE] = &WEBHOOK_SERVICE_MISSING,
+        [WEBHOOK_FAULT_NO_PORT] = &WEBHOOK_PORT_WRONG,
+        [WEBHOOK_FAULT_HEADLESS] = &WEBHOOK_PORT_WRONG,
+        [WEBHOOK_FAULT_NO_ENDPOINTS] = &WEBHOOK_NO_ENDPOINTS,
+        [WEBHOOK_FAULT_CA_UNREADABLE] = &WEBHOOK_CA_WRONG,
+        [WEBHOOK_FAULT_CA_EMPTY] = &WEBHOOK_CA_EMPTY,
+        [WEBHOOK_FAULT_CA_EXPIRED] = &WEBHOOK_CERTIFICATE_EXPIRED,
+    };
+    return codes[fault];
+}
+
 bool is_webhook_crash(const struct admission *admission)
 {
     if (admission->outcome != ADMISSION_WEBHOOK_FAILED &&

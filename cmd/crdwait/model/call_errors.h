@@ -3,8 +3,11 @@
 
 #include "cmd/crdwait/model/codes.h"
 #include "common/model/admission.h"
+#include "common/model/webhook_health.h"
 
 const struct finding_type *fault_in_error(const char *error);
+/* The same for a fault that the cluster's objects show. */
+const struct finding_type *code_of_fault(enum webhook_fault fault);
 /* Whether a webhook got the request and gave no proper answer, which the object may have caused. */
 bool is_webhook_crash(const struct admission *admission);
 

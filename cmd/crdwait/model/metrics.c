@@ -19,13 +19,6 @@ static const struct series {
     {CONVERSION, "succeeded=\"false\"", true},
 };
 
-static struct hook_calls *calls_of(struct arena *arena, struct map *calls, const char *key)
-{
-    if (!map_has(calls, key))
-        map_set(arena, calls, text_copy(arena, key), NEW(arena, struct hook_calls));
-    return map_get(calls, key);
-}
-
 static enum hook_type hook_type_of(const char *line)
 {
     if (text_starts_with(line, CONVERSION))
@@ -49,7 +42,7 @@ static void count_line(struct arena *arena, struct counters *counters, const str
         return;
     const char *name = text_between(arena, line, "name=\"", "\"");
     const char *key = hook_key(arena, hook_type_of(line), name);
-    struct hook_calls *calls = calls_of(arena, &counters->calls, key);
+    struct hook_calls *calls = MAP_ENSURE(arena, &counters->calls, key, struct hook_calls);
     if (series->failed)
         calls->failed += count_of(line);
     else
@@ -91,7 +84,7 @@ struct map counters_since(struct arena *arena, const struct counters *before,
             added.failed = MAX(added.failed - earlier->failed, 0);
         }
         if (added.answered || added.failed)
-            *calls_of(arena, &calls, entry->key) = added;
+            *MAP_ENSURE(arena, &calls, entry->key, struct hook_calls) = added;
     }
     return calls;
 }
@@ -100,6 +93,7 @@ struct counters counters_copy(struct arena *arena, const struct counters *counte
 {
     struct counters copy = {.started_at = text_copy(arena, counters->started_at)};
     FOR_EACH (entry, &counters->calls)
-        *calls_of(arena, &copy.calls, entry->key) = *(const struct hook_calls *)entry->value;
+        *MAP_ENSURE(arena, &copy.calls, entry->key, struct hook_calls) =
+            *(const struct hook_calls *)entry->value;
     return copy;
 }

@@ -72,8 +72,7 @@ static struct value *parse_members(struct arena *arena, const char *members)
     char *json = text_copy(arena, text_format(arena, "{%s}", members));
     for (char *quote = json; (quote = strchr(quote, '\''));)
         *quote = '"';
-    struct error err;
-    return json_parse(arena, json, strlen(json), NULL, &err);
+    return json_or_null(arena, json);
 }
 
 struct value *sample_object(struct arena *arena, const struct resource *resource, const char *name)

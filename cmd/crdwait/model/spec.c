@@ -107,7 +107,9 @@ static void add_config(struct arena *arena, struct wait_spec *spec, const struct
     VEC_ADD(arena, &spec->configs, config);
 }
 
-void spec_add_install(struct arena *arena, struct wait_spec *spec, const struct document *document)
+/* What a built-in object says to expect of the cluster. */
+static void add_install(struct arena *arena, struct wait_spec *spec,
+                        const struct document *document)
 {
     const char *name = value_text(document->object, "metadata.name");
     if (document_is(document, &MUTATING_WEBHOOKS))
@@ -139,7 +141,7 @@ static bool add_document(struct arena *arena, struct wait_spec *spec,
         spec_add_object(arena, spec, document);
     if (document_is(document, &CRDS))
         return add_crd(arena, spec, document, err);
-    spec_add_install(arena, spec, document);
+    add_install(arena, spec, document);
     return true;
 }
 

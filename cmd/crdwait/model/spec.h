@@ -91,13 +91,18 @@ struct wait_spec {
     struct strings allowed;   /* --allow */
 };
 
+/* A single check still needs a bound: a webhook may take 30 s to fail. */
+static inline millis spec_time_limit(const struct wait_spec *spec)
+{
+    return spec->timeout ? spec->timeout : MINUTE;
+}
+
 /* Sorts documents into CRDs, user objects and the rest of an install. Keeps pointers to them. */
 bool spec_add_documents(struct arena *arena, struct wait_spec *spec,
                         const struct documents *documents, bool must_be_denied, struct error *err);
 /* Adds an object that is to be tried, whatever its kind, and takes nothing else from it. */
 void spec_add_object(struct arena *arena, struct wait_spec *spec, const struct document *document);
-/* Adds a built-in object that says what to expect of the cluster, and is not tried itself. */
-void spec_add_install(struct arena *arena, struct wait_spec *spec, const struct document *document);
+
 /* Whether it asks for more than the built-in objects of its files. */
 bool spec_names_types(const struct wait_spec *spec);
 bool spec_has_crd_document(const struct wait_spec *spec);

@@ -1,5 +1,6 @@
 #include "cmd/crdwait/model/verdict.h"
 #include "common/base/allowance.h"
+#include "common/model/shared_codes.h"
 
 /* Of a built-in kind with one guarded object, that object says more than the kind. */
 static struct object_ref subject_of(struct arena *arena, const struct verdict *verdict)
@@ -38,6 +39,13 @@ bool verdict_allows(struct arena *arena, const struct wait_spec *spec,
     return is_allowed(&spec->allowed, type, subject_of(arena, verdict));
 }
 
+const char *verdict_allow_flag(struct arena *arena, const struct verdict *verdict,
+                               const struct finding_type *type)
+{
+    bool is_type = verdict->target.kind == TARGET_TYPE;
+    return allow_flag(arena, type, is_type ? subject_of(arena, verdict) : (struct object_ref){0});
+}
+
 bool finding_blocks(const struct wait_spec *spec, const struct finding *finding)
 {
     return finding_is_blocking(&spec->allowed, finding);
@@ -64,6 +72,11 @@ bool target_is_incidental(const struct wait_spec *spec, const struct target *tar
     if (target->kind == TARGET_API_SERVICE)
         return target->api_service->document != NULL;
     return target->kind != TARGET_TYPE && !spec->awaits_objects_only;
+}
+
+const struct finding_type *code_of_failed_read(const struct read_result *read)
+{
+    return read->status == 403 ? &FORBIDDEN : &REQUEST_FAILED;
 }
 
 void finding_soften(struct finding *finding)

@@ -59,6 +59,10 @@ bool verdict_has(const struct verdict *verdict, const struct finding_type *type,
 /* Whether --allow accepts that code for the verdict's target. */
 bool verdict_allows(struct arena *arena, const struct wait_spec *spec,
                     const struct verdict *verdict, const struct finding_type *type);
+/* The flag that accepts it. Only a type's name is the same in every run, so only that narrows it.
+ */
+const char *verdict_allow_flag(struct arena *arena, const struct verdict *verdict,
+                               const struct finding_type *type);
 /* Whether it is an error that --allow does not name. */
 bool finding_blocks(const struct wait_spec *spec, const struct finding *finding);
 size_t verdict_blockers(const struct wait_spec *spec, const struct verdict *verdict);
@@ -70,6 +74,7 @@ bool verdict_is_idle(const struct verdict *verdict);
  * hold the wait, since a role that was written for the file's CRDs need not cover it.
  */
 bool target_is_incidental(const struct wait_spec *spec, const struct target *target);
+const struct finding_type *code_of_failed_read(const struct read_result *read);
 /* Makes the finding a warning that --strict leaves alone. */
 void finding_soften(struct finding *finding);
 

@@ -51,6 +51,16 @@ bool config_is_stub(const struct webhook_config *config)
     return true;
 }
 
+bool config_was_left_empty(const struct webhook_config *wanted, const struct webhook_config *live)
+{
+    if (!config_is_stub(wanted) || live->injector)
+        return false;
+    if (!wanted->hooks.count || !live->hooks.count)
+        return false;
+    return wanted->hooks.items[0].address.ca != CA_PRESENT &&
+           live->hooks.items[0].address.ca == CA_PRESENT;
+}
+
 bool config_has_rule_for(const struct webhook_config *config, const struct target *target)
 {
     FOR_EACH (hook, &config->hooks)
@@ -207,6 +217,16 @@ struct hook conversion_hook(struct arena *arena, const struct crd *crd)
 struct object_ref service_ref(struct arena *arena, const struct webhook_address *address)
 {
     return resource_ref(arena, &SERVICES, address->namespace, address->service);
+}
+
+const char *service_key(struct arena *arena, const struct webhook_address *address)
+{
+    return address->service ? object_key(arena, address->namespace, address->service) : NULL;
+}
+
+bool service_selects(const struct service *service, const struct labels *pod_labels)
+{
+    return service->selector.count && selector_matches(&service->selector, pod_labels);
 }
 
 bool hook_fails_open(const struct hook *hook)

@@ -2,7 +2,10 @@
 #pragma once
 
 #include "cmd/crdwait/model/targets.h"
+#include "common/model/service.h"
 #include "common/model/webhook_health.h"
+
+#define LIST_CONFIGS "kubectl get mutatingwebhookconfigurations,validatingwebhookconfigurations"
 
 enum hook_type {
     HOOK_MUTATING,
@@ -41,6 +44,10 @@ struct hook admission_hook(struct arena *arena, const struct webhook_config *con
 struct hook conversion_hook(struct arena *arena, const struct crd *crd);
 /* Only for an address that names a Service. */
 struct object_ref service_ref(struct arena *arena, const struct webhook_address *address);
+/* "NAMESPACE/NAME" of the Service, or NULL for a url. */
+const char *service_key(struct arena *arena, const struct webhook_address *address);
+/* A Service without a selector selects no pods. */
+bool service_selects(const struct service *service, const struct labels *pod_labels);
 bool hook_fails_open(const struct hook *hook);
 const char *hook_key(struct arena *arena, enum hook_type type, const char *name);
 /* "mutating webhook 'defaults.example.com'", "the conversion webhook". */
@@ -58,6 +65,11 @@ const struct webhook_config *live_config_like(const struct live_configs *configs
                                               const struct webhook_config *wanted);
 /* A stub is a configuration with no rules at all. */
 bool config_is_stub(const struct webhook_config *config);
+/*
+ * An operator that writes its own CA writes the rules with it, and may have none to write. Knative,
+ * for one, has no rule for its SinkBinding webhook until there is a binding.
+ */
+bool config_was_left_empty(const struct webhook_config *wanted, const struct webhook_config *live);
 bool config_has_rule_for(const struct webhook_config *config, const struct target *target);
 /* The server exempts admission's own objects, so that a bad webhook can always be removed. */
 bool type_skips_admission(const struct resource *resource);

@@ -1,6 +1,7 @@
 #include "cmd/crdwait/report/applied.h"
 
 #include "cmd/crdwait/model/verdict.h"
+#include "cmd/crdwait/report/report.h"
 #include "common/base/signals.h"
 #include "common/cli/progress.h"
 
@@ -49,9 +50,9 @@ void show_apply_progress(struct apply_display *display, const struct bundle *bun
     FOR_EACH (entry, &display->subjects)
         if (!map_has(&next.subjects, entry->key))
             progress_remove(entry->key);
-    millis seconds_left = (deadline - clock_now() + SECOND - 1) / SECOND;
+
     progress_headline("%zu of %zu applied, %s left", count_applied(bundle), bundle->steps.count,
-                      duration_format(arena, seconds_left * SECOND));
+                      time_left(arena, deadline));
     arena_free(display->arena);
     *display = next;
 }

@@ -28,12 +28,9 @@ static struct map causes_of(struct arena *scratch, const struct context_view *vi
     FOR_EACH (target, &view->state->status->targets) {
         if (!deserves_line(view, target))
             continue;
-        struct cause *cause = map_get(&causes, target->cause_key);
-        if (!cause) {
-            cause = NEW(scratch, struct cause);
+        struct cause *cause = MAP_ENSURE(scratch, &causes, target->cause_key, struct cause);
+        if (!cause->first)
             cause->first = target;
-            map_set(scratch, &causes, target->cause_key, cause);
-        }
         if (target->kind == TARGET_TYPE)
             cause->types++;
         else
@@ -89,11 +86,7 @@ static void show_cause(struct arena *scratch, const struct overview *overview,
     const char *subject = subject_of(scratch, cause);
     if (overview->contexts.count > 1)
         subject = text_format(scratch, "%s in '%s'", subject, context);
-    struct row *row = map_get(&view->rows, key);
-    if (!row) {
-        row = NEW(arena, struct row);
-        map_set(arena, &view->rows, text_copy(arena, key), row);
-    }
+    struct row *row = MAP_ENSURE(arena, &view->rows, key, struct row);
     /* A log does not hear of each target that a cause loses. */
     size_t targets = cause->types + cause->others;
     bool is_news = progress_is_live() || targets > row->targets;
@@ -119,6 +112,12 @@ static void show_causes(struct arena *scratch, const struct overview *overview,
         show_cause(scratch, overview, view, entry->key, entry->value);
 }
 
+const char *time_left(struct arena *arena, millis deadline)
+{
+    millis seconds = (deadline - clock_now() + SECOND - 1) / SECOND;
+    return duration_format(arena, seconds * SECOND);
+}
+
 void show_progress(struct overview *overview)
 {
     struct arena *scratch = arena_new();
@@ -133,8 +132,7 @@ void show_progress(struct overview *overview)
         total += count.all;
         show_causes(scratch, overview, *view);
     }
-    millis seconds_left = (overview->deadline - clock_now() + SECOND - 1) / SECOND;
-    const char *left = duration_format(scratch, seconds_left * SECOND);
+    const char *left = time_left(scratch, overview->deadline);
     if (total)
         progress_headline("%zu of %zu %s, %s left", passing, total,
                           stage_names[overview->spec->stage], left);

@@ -25,9 +25,10 @@ struct overview {
     struct client *controller_client; /* or NULL */
     struct search search;
     millis started_at, deadline;
-    bool omits_conclusion; /* the caller prints a last line of its own */
 };
 
+/* In whole seconds, rounded up. */
+const char *time_left(struct arena *arena, millis deadline);
 void show_progress(struct overview *overview);
 void report_summary(const struct overview *overview);
 /* conclusion.c. The last line for one context, whose `result` is as in the JSON document. */

@@ -118,8 +118,7 @@ static struct target_status target_status_of(struct arena *arena, const struct v
         .harm = judged->live_crd ? judged->live_crd->difference.harm : HARM_NONE,
         .json = value_new(arena, VALUE_OBJECT),
     };
-    FOR_EACH (finding, &verdict->findings)
-        finding_copy(arena, &target.findings, finding);
+    findings_copy(arena, &target.findings, &verdict->findings);
 
     value_put_text(arena, target.json, "name", judged->name);
     if (target.is_asked_for)

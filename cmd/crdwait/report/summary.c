@@ -1,6 +1,7 @@
 /* The report at the end of the waits: what holds, what does not, and why. */
 #include "cmd/crdwait/report/report.h"
 
+#include "common/base/allowance.h"
 #include "common/base/log.h"
 #include "common/base/signals.h"
 
@@ -81,8 +82,10 @@ static void add_target_findings(const struct overview *overview, const struct co
         FOR_EACH (target, &view->state->status->targets)
             if ((int)target->harm == harm)
                 add_findings_of(overview, view, target, findings);
-    if (report_is_text(&overview->run->report))
-        gather_differences(overview->run->arena, findings);
+    if (!report_is_text(&overview->run->report))
+        return;
+    gather_differences(overview->run->arena, findings);
+    allow_flags_widen(overview->run->arena, findings);
 }
 
 static void add_findings(const struct overview *overview, const struct context_view *view,
@@ -99,8 +102,7 @@ static void add_findings(const struct overview *overview, const struct context_v
         finding->advice = "Raise --timeout, or lower --stable.";
     }
     FOR_EACH (check, &view->stored_checks)
-        FOR_EACH (finding, &(*check)->findings)
-            finding_copy(arena, findings, finding);
+        findings_copy(arena, findings, &(*check)->findings);
 }
 
 static void add_count(struct report *report, const char *key, size_t count)
@@ -222,7 +224,7 @@ void report_summary(const struct overview *overview)
         value_put_text(arena, item, "result", result);
     }
     report_flush(report);
-    if (overview->omits_conclusion || (signal_received() && results.count == 1))
+    if (signal_received() && results.count == 1)
         return;
     for (size_t i = 0; i < results.count; i++)
         say_conclusion(overview, overview->contexts.items[i], results.items[i]);

@@ -46,10 +46,8 @@ void crd_losses_add(struct crd_losses *losses, const struct pruning_check *check
     struct strings lost = pruned_by_check(scratch, check, object);
     FOR_EACH (path, &lost) {
         const char *field = path_without_indexes(scratch, *path);
-        if (!map_has(&losses->fields, field))
-            map_set(losses->arena, &losses->fields, text_copy(losses->arena, field),
-                    NEW(losses->arena, struct map));
-        map_add_key(losses->arena, map_get(&losses->fields, field), name);
+        struct map *objects = MAP_ENSURE(losses->arena, &losses->fields, field, struct map);
+        map_add_key(losses->arena, objects, name);
     }
     arena_free(scratch);
 }
@@ -116,7 +114,8 @@ void check_crd_losses(struct arena *arena, const struct crd_losses *losses,
         struct finding *finding =
             step_finding(arena, findings, &CRD_CHANGE_UNCHECKED, losses->step,
                          "Whether it would hide stored fields is unknown: %s.", losses->problem);
-        finding->advice = "Put that right, or accept this with --allow crd-change-unchecked.";
+        finding->advice = text_format(arena, "Put that right, or pass %s to accept this.",
+                                      allow_flag(arena, finding->type, finding->object));
     } else if (losses->change.unreadable.count && losses->objects_seen) {
         /* This is how a new version usually arrives, and no read can show more beforehand. */
         struct finding *finding =

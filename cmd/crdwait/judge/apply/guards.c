@@ -124,8 +124,3 @@ bool guards_pod_start(const struct guard_question *question, const struct webhoo
             return true;
     return false;
 }
-
-const char *service_key(struct arena *arena, const struct webhook_address *address)
-{
-    return address->service ? object_key(arena, address->namespace, address->service) : NULL;
-}

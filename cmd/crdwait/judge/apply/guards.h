@@ -19,6 +19,3 @@ bool guards_pod_creation(const struct guard_question *question, const struct web
 bool guards_pod_start(const struct guard_question *question, const struct webhook *webhook);
 /* A rule names the step's group, so the webhook is the type's own and not a policy engine's. */
 bool guards_by_name(const struct step *step, const struct webhook *webhook);
-
-/* "NAMESPACE/NAME" of the Service, or NULL for a url. */
-const char *service_key(struct arena *arena, const struct webhook_address *address);

@@ -5,6 +5,7 @@
 #include "cmd/crdwait/judge/apply/guards.h"
 
 #include "cmd/crdwait/judge/service_trace.h"
+#include "cmd/crdwait/model/call_errors.h"
 
 static const struct collection *live_copy(struct judge_context *judge, const struct step *step,
                                           const struct resource *resource)
@@ -41,10 +42,7 @@ static struct finding *about_step(struct arena *arena, struct findings *found,
 /* A StatefulSet creates its next pod only when the last is ready. */
 static bool has_its_pods(struct judge_context *judge, const struct workload *workload)
 {
-    struct query query = {.resource = &PODS,
-                          .namespace = workload->namespace,
-                          .labels = selector_format(judge->arena, &workload->selector)};
-    const struct collection *pods = cache_get(judge->cache, query);
+    const struct collection *pods = selected_pods(judge, workload->namespace, &workload->selector);
     int64_t missing = workload->resource == &DEPLOYMENTS ? workload->desired : 1;
     FOR_EACH (entry, &pods->objects) {
         const struct pod_state *pod = entry->value;
@@ -99,15 +97,6 @@ static void check_service(struct judge_context *judge, const struct step *step,
                    "It has no ready endpoint yet, and its webhook would block the writing of one.");
 }
 
-/* An operator that writes its CA writes the rules with it, and may have none to write. */
-static bool was_left_empty(const struct webhook_config *planned, const struct webhook_config *live)
-{
-    if (!planned->hooks.count || !live->hooks.count || live->injector)
-        return false;
-    return planned->hooks.items[0].address.ca != CA_PRESENT &&
-           live->hooks.items[0].address.ca == CA_PRESENT;
-}
-
 static void check_config(struct judge_context *judge, const struct step *step,
                          struct findings *found)
 {
@@ -126,13 +115,12 @@ static void check_config(struct judge_context *judge, const struct step *step,
         return;
     struct webhook_config planned =
         webhook_config_from(judge->arena, step->document->object, mutating);
-    if (was_left_empty(&planned, &live->config))
+    if (config_was_left_empty(&planned, &live->config))
         return;
     struct finding *finding =
         about_step(judge->arena, found, &WEBHOOK_MISSING, step,
                    "It has no rules yet, so objects would be stored without passing it.");
-    finding->advice = "Its operator fills in the rules when it starts. If it is meant to stay "
-                      "empty, pass --allow webhook-missing.";
+    finding->advice = stub_advice(judge->arena, step->ref);
 }
 
 bool need_is_met(struct judge_context *judge, const struct need *need, struct findings *causes)
@@ -168,8 +156,7 @@ bool required_webhooks_exist(struct judge_context *judge, struct findings *cause
             finding_add(judge->arena, &found, &WEBHOOK_MISSING, (struct object_ref){0},
                         "The webhook '%s' is not registered, or has no rules yet.", *name);
         finding->group_key = *name;
-        finding->command =
-            "kubectl get mutatingwebhookconfigurations,validatingwebhookconfigurations";
+        finding->command = LIST_CONFIGS;
         if (add_cause(judge, &found, causes))
             return false;
     }
@@ -177,29 +164,21 @@ bool required_webhooks_exist(struct judge_context *judge, struct findings *cause
 }
 
 /* The other faults may not stop a call, so only a gate can judge them. */
-static const struct finding_type *code_of_plain_fault(enum webhook_fault fault)
+static bool stops_every_call(enum webhook_fault fault)
 {
-    switch (fault) {
-    case WEBHOOK_FAULT_NO_SERVICE:
-        return &WEBHOOK_SERVICE_MISSING;
-    case WEBHOOK_FAULT_NO_ENDPOINTS:
-        return &WEBHOOK_NO_ENDPOINTS;
-    case WEBHOOK_FAULT_CA_EMPTY:
-        return &WEBHOOK_CA_EMPTY;
-    default:
-        return NULL;
-    }
+    return fault == WEBHOOK_FAULT_NO_SERVICE || fault == WEBHOOK_FAULT_NO_ENDPOINTS ||
+           fault == WEBHOOK_FAULT_CA_EMPTY;
 }
 
 bool hook_is_plainly_down(struct judge_context *judge, const struct hook *hook,
                           const struct step *step, struct findings *causes)
 {
-    const struct finding_type *fault = code_of_plain_fault(hook_health(judge, hook).fault);
-    if (!fault)
+    enum webhook_fault fault = hook_health(judge, hook).fault;
+    if (!stops_every_call(fault))
         return false;
     struct verdict verdict = {
         .target = {.name = step->ref.name, .wanted = &(struct wanted_type){0}, .has_no_crd = true}};
-    report_hook_down(judge, &verdict, hook, fault, NULL);
+    report_hook_down(judge, &verdict, hook, code_of_fault(fault), NULL);
     FOR_EACH (finding, &verdict.findings)
         finding->object = step->ref;
     return add_cause(judge, &verdict.findings, causes);

@@ -63,9 +63,7 @@ static void index_binding(struct references *references, struct step *step)
         role_binding_from(arena, step->document->object, step->ref.namespace);
     FOR_EACH (account, &binding.accounts) {
         const char *key = object_key(arena, account->namespace, account->name);
-        if (!map_has(&references->bindings, key))
-            map_set(arena, &references->bindings, key, NEW(arena, struct steps));
-        struct steps *bindings = map_get(&references->bindings, key);
+        struct steps *bindings = MAP_ENSURE(arena, &references->bindings, key, struct steps);
         VEC_ADD(arena, bindings, step);
     }
 }

@@ -106,14 +106,8 @@ static struct operators operators_with_live_roles(struct judge_context *judge,
                                                   const struct bundle *bundle)
 {
     struct operators operators = operators_in(judge, bundle);
-    if (!operators.runners.count)
-        return operators;
-    FOR_EACH_IN (resource, rbac_resources) {
-        const struct collection *all =
-            cache_get(judge->cache, (struct query){.resource = *resource});
-        FOR_EACH (entry, &all->objects)
-            rbac_index_add(judge->arena, &operators.rbac, entry->value);
-    }
+    if (operators.runners.count)
+        cache_index_rbac(judge->arena, judge->cache, &operators.rbac);
     return operators;
 }
 
@@ -166,9 +160,8 @@ static void report_unreadable(struct arena *arena, const struct read_result *rea
                               struct findings *findings)
 {
     if (!findings_find(findings, FORBIDDEN.code))
-        finding_add(arena, findings, read->status == 403 ? &FORBIDDEN : &REQUEST_FAILED,
-                    (struct object_ref){0}, "cannot tell whether a CRD is being deleted: %s",
-                    read_problem(arena, read));
+        finding_add(arena, findings, code_of_failed_read(read), (struct object_ref){0},
+                    "cannot tell whether a CRD is being deleted: %s", read_problem(arena, read));
 }
 
 /* Without the list of CRDs, only a bundle that has no operator can be vouched for. */

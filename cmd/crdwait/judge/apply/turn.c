@@ -208,9 +208,7 @@ static bool is_sample(struct taker *taker, const char *gate_key, const struct st
     const char *key =
         text_format(arena, "%s %s %s %s%s", gate_key, step->ref.api_version, step->ref.kind,
                     text_or(step->ref.namespace, ""), buf_text(&guards->names));
-    if (!map_has(&taker->sample_counts, key))
-        map_set(arena, &taker->sample_counts, key, NEW(arena, size_t));
-    size_t *count = map_get(&taker->sample_counts, key);
+    size_t *count = MAP_ENSURE(arena, &taker->sample_counts, key, size_t);
     ++*count;
     return *count <= SAMPLES_OF_EACH;
 }
