@@ -49,7 +49,7 @@ void audit_cluster(struct audit *audit)
     struct problems problems = problems_find(index);
     struct findings others = {0};
     check_unlisted(index, &requests, &others);
-    check_hard_coded_namespaces(index, &others);
+    check_traces_of_code(index, &others);
     struct patch_options patch_options = {
         .accepted = &audit->accepted,
         .fix_command = fix_command(audit, scope),

@@ -56,12 +56,11 @@ static const struct example examples[] = {
     {"Audit a whole repository", "kubectl nsaudit --repo . --exclude examples"},
     {"Search the controller's code too", "kubectl nsaudit --chart ./chart --source ./pkg"},
     {"Fix manifests for the namespace edge", "kubectl nsaudit -f deploy/ -n edge --fix --in-place"},
-    {"Audit a live release, and fix it", "kubectl nsaudit -n edge --release yurt --fix"},
+    {"Audit a live release, and fix it", "kubectl nsaudit -n edge --release edge --fix"},
     {0},
 };
 
 static const struct command command = {
-    .summary = "Find and fix references to the wrong namespace, in files, charts and clusters.",
     .usage = CHOICES("-f FILE|DIR|- [-R] [-n NS] [--fix [--in-place]]",
                      "--chart CHART [-n NS] [--release NAME] [--fix --in-place] [-- HELM ARGS]",
                      "-k DIR [-n NS] [-- KUSTOMIZE ARGS]", "--repo DIR [--exclude GLOB]",

@@ -8,28 +8,33 @@
 
 /* clang-format off */
 const struct option audit_option_table[] = {
-    {"filename", 'f', OPTION_CSV, FIELD(files), "FILE", "Audit a file, directory, URL or - (stdin)",
+    {"filename", 'f', OPTION_CSV, FIELD(files), "FILE", "A file, directory, URL or - (stdin)",
+     .completes = COMPLETE_FILES, .heading = "Audit files, without a cluster"},
+    {"recursive", 'R', OPTION_BOOL, FIELD(recursive), NULL, "With -f, read subdirectories too"},
+    {"chart", 0, OPTION_LIST, FIELD(charts), "CHART", "What 'helm template' renders",
      .completes = COMPLETE_FILES},
-    {"recursive", 'R', OPTION_BOOL, FIELD(recursive), NULL, "Also read the directories in a directory"},
-    {"chart", 0, OPTION_LIST, FIELD(charts), "CHART", "Audit what 'helm template' renders",
-     .completes = COMPLETE_FILES},
-    {"kustomize", 'k', OPTION_LIST, FIELD(kustomizations), "DIR", "Audit what 'kubectl kustomize' builds",
+    {"kustomize", 'k', OPTION_LIST, FIELD(kustomizations), "DIR", "What 'kubectl kustomize' builds",
      .completes = COMPLETE_DIRECTORIES},
-    {"repo", 0, OPTION_LIST, FIELD(repositories), "DIR", "Audit every chart, kustomization and manifest in it",
+    {"repo", 0, OPTION_LIST, FIELD(repositories), "DIR", "Every chart, kustomization and manifest in it",
      .completes = COMPLETE_DIRECTORIES},
     {"source", 0, OPTION_LIST, FIELD(sources), "DIR", "Also search this code for a fixed namespace",
      .completes = COMPLETE_DIRECTORIES},
     {"exclude", 0, OPTION_LIST, FIELD(excludes), "GLOB", "With --repo or --source, leave out these paths"},
-    {"release", 0, OPTION_TEXT, FIELD(release), "NAME", "The Helm release to audit, or to render as",
-     .completes = COMPLETE_RELEASES},
-    {"all-namespaces", 'A', OPTION_BOOL, FIELD(all_namespaces), NULL, "Audit the whole cluster"},
-    {"fix", 0, OPTION_BOOL, FIELD(fix), NULL, "Fix what is safe to; files go to stdout"},
-    {"in-place", 0, OPTION_BOOL, FIELD(in_place), NULL, "With --fix, replace the files"},
+
+    {"release", 0, OPTION_TEXT, FIELD(release), "NAME", "This Helm release; with --chart, the name to use",
+     .completes = COMPLETE_RELEASES, .heading = "Audit a cluster, by default the namespace of -n"},
+    {"all-namespaces", 'A', OPTION_BOOL, FIELD(all_namespaces), NULL, "The whole cluster"},
+
+    {"fix", 0, OPTION_BOOL, FIELD(fix), NULL, "Make the safe fixes; fixed files go to stdout",
+     .heading = "Fix the errors"},
+    {"in-place", 0, OPTION_BOOL, FIELD(in_place), NULL, "With --fix, rewrite the files"},
     {"yes", 'y', OPTION_BOOL, FIELD(yes), NULL, "With --fix, patch the cluster without asking"},
     {"dry-run", 0, OPTION_BOOL, FIELD(dry_run), NULL, "With --fix, only show the changes"},
-    {"ignore-file", 0, OPTION_TEXT, FIELD(ignore_file), "FILE", "Accept the findings that it lists",
+
+    {"notes", 0, OPTION_BOOL, FIELD(notes), NULL, "Show the notes, which are otherwise only counted",
+     .heading = "Choose what is reported"},
+    {"ignore-file", 0, OPTION_TEXT, FIELD(ignore_file), "FILE", "Accept the findings that this file lists",
      .completes = COMPLETE_FILES},
-    {"notes", 0, OPTION_BOOL, FIELD(notes), NULL, "Show notes too"},
     {0},
 };
 /* clang-format on */

@@ -55,7 +55,8 @@ static void point_to(struct arena *arena, struct problem *problem, const struct 
     struct finding *finding = &problem->finding;
     const char *template = finding->location.file;
     struct location start = {.file = mark->source->name, .line = 1, .column = 1};
-    finding->location = location_after(mark->source, start, 0, mark->name.start);
+    const char *text = mark->source->text;
+    finding->location = location_after(start, text, text + mark->name.start);
     if (text_equal(template, start.file))
         return;
     /* Many templates can share this line, and it is one fault. */

@@ -46,14 +46,23 @@ static const char *name_in_reference(struct arena *arena, const char *chart)
     return stem;
 }
 
+bool is_release_name(struct arena *arena, const char *name)
+{
+    if (text_is_empty(name) || strlen(name) > LONGEST_RELEASE_NAME)
+        return false;
+    struct strings labels = strings_split(arena, name, '.');
+    FOR_EACH (label, &labels)
+        if (!is_dns_label(*label))
+            return false;
+    return true;
+}
+
 static const char *default_release(struct arena *arena, const char *chart)
 {
     const struct value *declared = yaml_file_read(arena, path_join(arena, chart, "Chart.yaml"));
     const char *name =
         text_lower(arena, text_or(value_text(declared, "name"), name_in_reference(arena, chart)));
-    if (!is_dns_label(name) || strlen(name) > LONGEST_RELEASE_NAME)
-        return "release-name";
-    return name;
+    return is_dns_label(name) && is_release_name(arena, name) ? name : "release-name";
 }
 
 struct process root_renderer(struct arena *arena, const struct root *root)

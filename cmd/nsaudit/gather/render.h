@@ -12,6 +12,9 @@ struct process root_renderer(struct arena *arena, const struct root *root);
 /* Sets the root's documents from a renderer that has run. */
 bool root_take_output(struct arena *arena, struct root *root, const struct process *renderer,
                       struct error *err);
+/* Whether Helm would take it. */
+bool is_release_name(struct arena *arena, const char *name);
+
 /* Its Chart.yaml or its kustomization file, or NULL. */
 const char *root_file(struct arena *arena, const struct root *root);
 

@@ -245,9 +245,7 @@ static struct map group_free_files(const struct search *search, enum turn turn)
         if (map_has(&search->delivering, entry->key) &&
             !text_equal(environment_of(arena, entry->key), environment_of(arena, path)))
             path = entry->key;
-        if (!map_has(&groups, path))
-            map_set(arena, &groups, path, NEW(arena, struct strings));
-        struct strings *files = map_get(&groups, path);
+        struct strings *files = MAP_ENSURE(arena, &groups, path, struct strings);
         VEC_ADD(arena, files, entry->key);
     }
     return groups;

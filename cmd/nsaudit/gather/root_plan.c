@@ -240,7 +240,7 @@ struct found_root *plan_delivery(struct inventory *inventory, const struct deliv
 {
     struct found_root *found = new_root(inventory, path, delivery->namespace);
     found->delivery = delivery;
-    found->root.namespace_is_declared = delivery->namespace != NULL;
+
     if (!path) {
         set_state(found, ROOT_NOT_OPENED, why_elsewhere(inventory->arena, delivery));
         return found;

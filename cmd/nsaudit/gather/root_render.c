@@ -9,10 +9,6 @@
 
 #include <string.h>
 
-enum {
-    LONGEST_RELEASE_NAME = 53
-};
-
 static const char *write_file(struct workshop *workshop, const char *name, const char *text,
                               struct error *err)
 {
@@ -21,17 +17,11 @@ static const char *write_file(struct workshop *workshop, const char *name, const
     return scratch_write(workshop->arena, workshop->scratch, path, text, strlen(text), err);
 }
 
-static bool is_release_name(const char *name)
-{
-    return name && *name != '-' && strlen(name) <= LONGEST_RELEASE_NAME &&
-           !name[strspn(name, "abcdefghijklmnopqrstuvwxyz0123456789-.")];
-}
-
 static bool add_helm_inputs(struct workshop *workshop, struct root *root,
                             const struct helm_inputs *helm, struct error *err)
 {
     struct arena *arena = workshop->arena;
-    if (is_release_name(helm->release))
+    if (is_release_name(arena, helm->release))
         root->release = helm->release;
     FOR_EACH (values, &helm->values) {
         const char *file = write_file(workshop, "values.yaml", *values, err);

@@ -15,12 +15,8 @@ static void add_to_root(struct arena *arena, struct map *roots, struct problem *
 {
     const struct root *root = problem->object->file.root;
     const char *key = address_key(arena, root);
-    struct root_problems *problems = map_get(roots, key);
-    if (!problems) {
-        problems = NEW(arena, struct root_problems);
-        problems->root = root;
-        map_set(arena, roots, key, problems);
-    }
+    struct root_problems *problems = MAP_ENSURE(arena, roots, key, struct root_problems);
+    problems->root = root;
     VEC_ADD(arena, problems, problem);
 }
 

@@ -49,9 +49,8 @@ static void add_with_children(struct arena *arena, struct map *parts, const char
 {
     if (found->delivery && found->delivery->cluster)
         destination = found->delivery->cluster;
-    if (!map_has(parts, destination))
-        map_set(arena, parts, destination, NEW(arena, struct part));
-    if (!add_root(arena, map_get(parts, destination), found))
+    struct part *part = MAP_ENSURE(arena, parts, destination, struct part);
+    if (!add_root(arena, part, found))
         return;
     FOR_EACH (child, &found->children)
         add_with_children(arena, parts, destination, *child);

@@ -8,6 +8,7 @@
 
 const char DOUBT_OTHER_DOMAIN[] = "The domain may be outside this cluster.";
 const char DOUBT_PLACEHOLDER[] = "The namespace looks like a variable that is filled in later.";
+const char DOUBT_SETTING_NAME[] = "Only the name of the setting says what it means.";
 const char DOUBT_GUESS[] = "One end has no namespace, and was placed by a guess; -n settles it.";
 
 /* The key for the Services of all installs of a root together. No install has such a name. */
@@ -93,12 +94,8 @@ static const char *kind_census_key(struct arena *arena, const struct object *obj
 
 static void count_under(struct evidence *evidence, const char *key, const struct object *object)
 {
-    struct arena *arena = evidence->index->arena;
-    struct census *census = map_get(&evidence->censuses, key);
-    if (!census) {
-        census = NEW(arena, struct census);
-        map_set(arena, &evidence->censuses, key, census);
-    }
+    struct census *census =
+        MAP_ENSURE(evidence->index->arena, &evidence->censuses, key, struct census);
     census->objects++;
     if (object->runs_pods)
         census->workloads++;
@@ -355,7 +352,7 @@ const char *doubt_about_reference(const struct evidence *evidence,
     if (has_trait(reference, GUESSED))
         return "The kind of the target is a guess.";
     if (has_trait(reference, BARE_PAIR))
-        return "Only the name of the setting says what it means.";
+        return DOUBT_SETTING_NAME;
     if (has_trait(reference, IN_QUERY))
         return "The query may be meant for another install.";
     if (has_trait(reference, OPTIONAL))

@@ -24,7 +24,7 @@ struct evidence {
     struct grants grants;
 };
 
-extern const char DOUBT_OTHER_DOMAIN[], DOUBT_PLACEHOLDER[], DOUBT_GUESS[];
+extern const char DOUBT_OTHER_DOMAIN[], DOUBT_PLACEHOLDER[], DOUBT_SETTING_NAME[], DOUBT_GUESS[];
 
 struct evidence evidence_of(const struct object_index *index);
 

@@ -90,7 +90,7 @@ static void check_config_map_name(const struct object_index *index, const struct
     finding->command = object_ref_command(arena, "get -o yaml", other->id);
 }
 
-void check_hard_coded_namespaces(const struct object_index *index, struct findings *findings)
+void check_traces_of_code(const struct object_index *index, struct findings *findings)
 {
     struct map workloads = workloads_by_program(index);
     struct grants grants = grants_of(index);

@@ -69,11 +69,7 @@ static void note_place(struct arena *arena, struct proposals *proposals,
                        const struct change *change)
 {
     const char *place = place_of(arena, change);
-    struct map *fields = map_get(&proposals->fields_by_place, place);
-    if (!fields) {
-        fields = NEW(arena, struct map);
-        map_set(arena, &proposals->fields_by_place, place, fields);
-    }
+    struct map *fields = MAP_ENSURE(arena, &proposals->fields_by_place, place, struct map);
     map_add_key(arena, fields,
                 text_format(arena, "%p %s", (void *)change->object, change->field->pointer));
 }
@@ -167,9 +163,7 @@ static void add_edit(struct pass *pass, const struct change *change)
     const char *key = address_key(arena, source_of(change));
     if (!map_add_key(arena, &pass->edited, text_format(arena, "%s %zu", key, edit.start)))
         return;
-    if (!map_has(&pass->edits, key))
-        map_set(arena, &pass->edits, key, NEW(arena, struct edits));
-    struct edits *edits = map_get(&pass->edits, key);
+    struct edits *edits = MAP_ENSURE(arena, &pass->edits, key, struct edits);
     VEC_ADD(arena, edits, edit);
     VEC_ADD(arena, &pass->fix->made, *change);
     if (text_equal(change->namespace, pass->fix->install_namespace))

@@ -10,9 +10,7 @@ static void add_binding(struct grants *grants, struct object *binding)
     FOR_EACH (account, &binding->rbac.accounts) {
         const char *namespace = text_or(account->namespace, binding->id.namespace);
         const char *key = object_key(arena, namespace, account->name);
-        if (!map_has(&grants->by_account, key))
-            map_set(arena, &grants->by_account, key, NEW(arena, struct objects));
-        struct objects *bindings = map_get(&grants->by_account, key);
+        struct objects *bindings = MAP_ENSURE(arena, &grants->by_account, key, struct objects);
         VEC_ADD(arena, bindings, binding);
     }
 }

@@ -42,7 +42,7 @@ void check_unlisted(const struct object_index *index, const struct list_requests
                     struct findings *findings);
 
 /* field_managers.c: for a live cluster. */
-void check_hard_coded_namespaces(const struct object_index *index, struct findings *findings);
+void check_traces_of_code(const struct object_index *index, struct findings *findings);
 
 /* inferred_namespace.c: for files. `has_errors` says whether the audit fails in any case. */
 void check_inferred_namespace(const struct object_index *index, bool has_errors,

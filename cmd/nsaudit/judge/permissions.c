@@ -64,7 +64,7 @@ static void find_purpose(struct errand *errand)
             }
         }
     }
-    errand->doubt = "Only the name of the setting says what it means.";
+    errand->doubt = DOUBT_SETTING_NAME;
     errand->purpose = &UNKNOWN_PURPOSE;
     FOR_EACH_IN (purpose, purposes)
         if (purpose->kind && text_equal(purpose->kind, errand->setting->beside))

@@ -63,7 +63,7 @@ struct location problem_location(const struct problem *problem, const struct sou
     size_t offset;
     if (!field_find_offset(&field, source, &offset))
         return start;
-    return location_after(source, start, span->start, offset);
+    return location_after(start, source->text + span->start, source->text + offset);
 }
 
 void problem_refuse(struct arena *arena, struct problem *problem, const char *refusal)

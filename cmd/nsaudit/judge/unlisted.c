@@ -2,7 +2,7 @@
 #include "cmd/nsaudit/judge/judge.h"
 #include "cmd/nsaudit/model/codes.h"
 #include "cmd/nsaudit/model/reference_table.h"
-#include "common/base/escape.h"
+#include "common/base/allowance.h"
 
 /* Few accounts may list every custom type, so such a type counts only if a reference seeks it. */
 static bool answer_depends_on(const struct list_request *request)
@@ -36,7 +36,9 @@ static void add_unlisted(struct arena *arena, const struct list_request *request
     finding->stays_warning = request->result.status == 404;
     if (is_forbidden) {
         finding->group_key = "forbidden";
-        finding->advice = "Use an account that can list them, or pass --allow not-checked.";
+        finding->advice =
+            text_format(arena, "Use an account that can list them, or pass %s to accept this.",
+                        allow_flag(arena, finding->type, type));
     } else {
         finding->group_key = request->result.failure;
         finding->advice = "Run the audit again when the API answers.";
@@ -47,16 +49,16 @@ void check_unlisted(const struct object_index *index, const struct list_requests
                     struct findings *findings)
 {
     struct arena *arena = index->arena;
-    FOR_EACH (request, requests) {
+    FOR_EACH (request, requests)
         if ((*request)->result.failure)
             add_unlisted(arena, *request, findings);
-    }
+    allow_flags_widen(arena, findings);
     FOR_EACH (api, &index->types->stale) {
         struct finding *finding =
             finding_add(arena, findings, &NOT_CHECKED, (struct object_ref){.name = *api},
                         "This API is down, so its objects were not checked.");
         finding->severity = SEVERITY_WARNING;
         finding->group_key = "down";
-        finding->command = shell_command(arena, "kubectl get apiservices");
+        finding->command = "kubectl get apiservices";
     }
 }

@@ -16,13 +16,18 @@ struct code_files {
     VEC(struct code_file);
 };
 
+struct lines {
+    unsigned first, last;
+};
+
 /* A name that is given a string. */
 struct constant {
     const char *name, *value;
     const struct code_file *file;
     unsigned line, column;
-    unsigned last_line; /* of a local variable's block; 0 for any other */
-    bool is_replaced;   /* something assigns to it, or takes its address */
+    struct lines block; /* of a local variable, or the class of a member; zeroed for any other */
+    bool is_member;
+    bool is_replaced; /* something assigns to it, or takes its address */
 };
 
 struct use {

@@ -58,9 +58,9 @@ static const struct token *defined_name(const struct token *token)
     if (!TOKEN_IS(sign, "=", ":="))
         return NULL;
     const struct token *name = name_before(sign);
-    if (name->kind != TOKEN_WORD || TOKEN_IS(name - 1, ".") || is_argument(name))
+    if (name->kind != TOKEN_WORD || is_argument(name))
         return NULL;
-    return name;
+    return !TOKEN_IS(name - 1, ".") || token_is_own_member(name) ? name : NULL;
 }
 
 static bool is_local(const struct token *name)
@@ -72,13 +72,57 @@ static bool is_local(const struct token *name)
 }
 
 /* In every language, a block ends where the indentation does. */
-static unsigned last_line_of_block(const struct token *token)
+static unsigned last_line_of_block(const struct token *token, unsigned indent)
 {
-    unsigned indent = token_line_start(token)->column;
     for (int i = 0; i < LONGEST_BLOCK && token[1].kind; i++, token++)
         if (token[1].starts_line && token[1].column < indent)
             break;
     return token->line;
+}
+
+/* The start of the line that opens the token's block, or NULL. A brace may stand below that line.
+ */
+static const struct token *opening_line(const struct token *token)
+{
+    unsigned indent = token_line_start(token)->column;
+    for (int i = 0; i < LONGEST_BLOCK && indent > 1 && token->kind; i++, token--)
+        if (token->starts_line && token->column < indent && !TOKEN_IS(token, "{", ")"))
+            return token;
+    return NULL;
+}
+
+static bool opens_class(const struct token *line)
+{
+    for (const struct token *token = line; token->line == line->line && token < line + TOKEN_REACH;
+         token++)
+        if (TOKEN_IS(token, "class") && !TOKEN_IS(token - 1, "."))
+            return true;
+    return false;
+}
+
+/* The line that opens the class of which the name is a member, or NULL. */
+static const struct token *class_of(const struct token *name)
+{
+    const struct token *line = opening_line(name);
+    if (token_is_own_member(name)) {
+        while (line && !opens_class(line))
+            line = opening_line(line);
+        return line;
+    }
+    /* In a dataclass, "name: str = ..." gives only a default. */
+    bool is_default = !name->bracket && TOKEN_IS(name + 1, ":");
+    return line && opens_class(line) && is_local(name) && !is_default ? line : NULL;
+}
+
+static void set_block(struct constant *constant, const struct token *name)
+{
+    const struct token *class = class_of(name);
+    constant->is_member = class != NULL;
+    if (class)
+        constant->block = (struct lines){class->line, last_line_of_block(name, class->column + 1)};
+    else if (is_local(name))
+        constant->block =
+            (struct lines){name->line, last_line_of_block(name, token_line_start(name)->column)};
 }
 
 void constants_collect(struct arena *arena, const struct code_file *file, const struct token *first,
@@ -90,9 +134,10 @@ void constants_collect(struct arena *arena, const struct code_file *file, const 
         const struct token *name = defined_name(token);
         if (!name)
             continue;
-        const struct constant *other = is_local(name) ? NULL : constant_named(&above, token);
+        bool is_variable = is_local(name) && !token_is_own_member(name);
+        const struct constant *other = is_variable ? NULL : constant_named(&above, token);
         const char *value = other && other->file == file ? other->value : token_literal(token);
-        if (!value)
+        if (!value || (token_is_own_member(name) && !class_of(name)))
             continue;
         struct constant *constant = NEW(arena, struct constant);
         *constant = (struct constant){
@@ -101,11 +146,9 @@ void constants_collect(struct arena *arena, const struct code_file *file, const 
             .file = file,
             .line = token->line,
             .column = token_name_start(token)->column,
-            .last_line = is_local(name) ? last_line_of_block(name) : 0,
         };
-        if (!map_has(constants, constant->name))
-            map_set(arena, constants, constant->name, NEW(arena, struct constants));
-        struct constants *same_name = map_get(constants, constant->name);
+        set_block(constant, name);
+        struct constants *same_name = MAP_ENSURE(arena, constants, name->text, struct constants);
         if (same_name->count < MOST_OF_ONE_NAME)
             VEC_ADD(arena, same_name, constant);
     }
@@ -152,6 +195,7 @@ enum nearness {
     ELSEWHERE,
     SAME_PACKAGE,
     SAME_FILE,
+    SAME_CLASS,
     SAME_BLOCK
 };
 
@@ -170,6 +214,29 @@ static enum nearness nearness_through(const struct code_scope *scope, const char
     return file == scope->file ? SAME_FILE : ELSEWHERE;
 }
 
+static bool is_in_block(const struct code_scope *scope, const struct token *word,
+                        const struct constant *constant)
+{
+    return constant->file == scope->file && word->line >= constant->block.first &&
+           word->line <= constant->block.last;
+}
+
+/* Outside its class, only an assignment counts: `controller.name = ...` may replace it. */
+static enum nearness nearness_of_member(const struct code_scope *scope, const struct token *word,
+                                        const struct constant *constant)
+{
+    bool is_qualified = TOKEN_IS(word - 1, ".");
+    if (!is_in_block(scope, word, constant)) {
+        bool is_of_other = is_qualified && !token_is_own_member(word) && !TOKEN_IS(word - 3, ".");
+        return is_of_other && TOKEN_IS(word + 1, "=") ? ELSEWHERE : UNRELATED;
+    }
+    if (is_qualified)
+        return token_is_own_member(word) ? SAME_CLASS : UNRELATED;
+    bool is_implied =
+        constant->file->language->implies_this && !map_has(&scope->parameters, word->text);
+    return is_implied ? SAME_CLASS : UNRELATED;
+}
+
 static enum nearness nearness_of(const struct code_scope *scope, const struct token *word,
                                  const struct constant *constant)
 {
@@ -177,10 +244,10 @@ static enum nearness nearness_of(const struct code_scope *scope, const struct to
     bool is_qualified = TOKEN_IS(word - 1, ".", "::");
     if (file->language != scope->file->language)
         return UNRELATED;
-    if (constant->last_line) {
-        bool is_in_block = word->line >= constant->line && word->line <= constant->last_line;
-        return file == scope->file && is_in_block && !is_qualified ? SAME_BLOCK : UNRELATED;
-    }
+    if (constant->is_member)
+        return nearness_of_member(scope, word, constant);
+    if (constant->block.last)
+        return is_in_block(scope, word, constant) && !is_qualified ? SAME_BLOCK : UNRELATED;
     if (is_qualified)
         return nearness_through(scope, word[-2].text, constant);
     if (map_has(&scope->parameters, word->text))

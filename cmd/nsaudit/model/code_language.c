@@ -29,6 +29,7 @@ static const struct language LANGUAGES[] = {
         .has_block_comments = true,
         .quotes = LIST("\"\"\"", "\""),
         .test_files = LIST("*Test.java", "*Tests.java", "*IT.java"),
+        .implies_this = true,
     },
     {
         .extensions = LIST(".rs"),

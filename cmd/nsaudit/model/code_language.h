@@ -12,6 +12,7 @@ struct language {
     const char *const *test_files; /* globs for a file's name; also for generated files */
     const char *test_module;       /* marks the module of tests that ends a file; may be NULL */
     bool shares_directory;         /* a directory is one package, which others import by its path */
+    bool implies_this;             /* a bare name can mean a member of the class */
 };
 
 /* NULL for another kind of file, and for a test or generated code. */

@@ -1,5 +1,7 @@
 #include "cmd/nsaudit/model/code_tokens.h"
 
+#include "cmd/nsaudit/model/field_location.h"
+
 #include <ctype.h>
 #include <string.h>
 
@@ -7,7 +9,8 @@ struct lexer {
     struct arena *arena;
     const struct language *language;
     const char *at;
-    unsigned line, column, last_token_line;
+    struct location location; /* of `at` */
+    unsigned last_token_line;
     struct {
         VEC(struct token);
     } tokens;
@@ -20,15 +23,8 @@ static bool is_at(const char *at, const char *text)
 
 static void advance_to(struct lexer *lexer, const char *to)
 {
-    for (; lexer->at < to; lexer->at++) {
-        bool continues_character = (*lexer->at & 0xC0) == 0x80;
-        if (*lexer->at == '\n') {
-            lexer->line++;
-            lexer->column = 1;
-        } else if (!continues_character) {
-            lexer->column++;
-        }
-    }
+    lexer->location = location_after(lexer->location, lexer->at, to);
+    lexer->at = to;
 }
 
 static void add_token(struct lexer *lexer, enum token_kind kind, const char *start, size_t length)
@@ -36,11 +32,11 @@ static void add_token(struct lexer *lexer, enum token_kind kind, const char *sta
     struct token token = {
         .kind = kind,
         .text = text_copy_bytes(lexer->arena, start, length),
-        .line = lexer->line,
-        .column = lexer->column,
-        .starts_line = lexer->line != lexer->last_token_line,
+        .line = lexer->location.line,
+        .column = lexer->location.column,
+        .starts_line = lexer->location.line != lexer->last_token_line,
     };
-    lexer->last_token_line = lexer->line;
+    lexer->last_token_line = lexer->location.line;
     VEC_ADD(lexer->arena, &lexer->tokens, token);
 }
 
@@ -50,7 +46,7 @@ static const char *past_blank(const struct language *language, const char *at)
     if (isspace((unsigned char)*at))
         return at + 1;
     if (is_at(at, language->line_comment))
-        return at + strcspn(at, "\n");
+        return at + strcspn(at, "\r\n");
     if (language->has_block_comments && is_at(at, "/*")) {
         const char *end = strstr(at + 2, "*/");
         return end ? end + 2 : at + strlen(at);
@@ -74,10 +70,10 @@ static bool read_string(struct lexer *lexer)
     const char *start = lexer->at + strlen(*quote);
     const char *end = start;
     for (; *end && !is_at(end, *quote); end++) {
-        if (ends_with_line && *end == '\n')
+        if (ends_with_line && (*end == '\n' || *end == '\r'))
             break;
         if (has_escapes && *end == '\\' && end[1])
-            end++;
+            end += is_at(end + 1, "\r\n") ? 2 : 1;
     }
     add_token(lexer, TOKEN_STRING, start, (size_t)(end - start));
     advance_to(lexer, is_at(end, *quote) ? end + strlen(*quote) : end);
@@ -142,7 +138,8 @@ static bool starts_tests(const struct language *language, const char *at)
 const struct token *tokens_of(struct arena *arena, const struct language *language,
                               const char *text)
 {
-    struct lexer lexer = {.arena = arena, .language = language, .at = text, .line = 1, .column = 1};
+    struct lexer lexer = {
+        .arena = arena, .language = language, .at = text, .location = {.line = 1, .column = 1}};
     add_margin(&lexer);
     while (*lexer.at && !starts_tests(language, lexer.at)) {
         const char *next = past_blank(language, lexer.at);
@@ -165,6 +162,12 @@ const struct token *token_name_start(const struct token *token)
         token -= 2;
     }
     return token;
+}
+
+bool token_is_own_member(const struct token *word)
+{
+    return TOKEN_IS(word - 1, ".") && TOKEN_IS(word - 2, "self", "this", "cls") &&
+           !TOKEN_IS(word - 3, ".");
 }
 
 const struct token *token_line_start(const struct token *token)

@@ -34,6 +34,8 @@ const struct token *tokens_of(struct arena *arena, const struct language *langua
 
 /* The first token of the dotted name that ends with `token`, as "a" is of "a.b::c". */
 const struct token *token_name_start(const struct token *token);
+/* Whether it is the "x" of "self.x" or "this.x". */
+bool token_is_own_member(const struct token *word);
 const struct token *token_line_start(const struct token *token);
 /* Whether nothing is added to its value: a conversion such as .to_string() does not count. */
 bool token_ends_value(const struct token *token);

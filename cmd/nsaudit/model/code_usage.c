@@ -120,7 +120,8 @@ static enum usage usage_under_key(struct arena *arena, const struct token *start
     const struct token *bracket = start->bracket;
     if (bracket && matches(arena, opener_of(bracket), ADDRESS_TYPES))
         return USAGE_CERTAIN;
-    bool is_variable = TOKEN_IS(start - 1, "=") && !TOKEN_IS(start - 3, ".", "(", ",");
+    bool is_part = TOKEN_IS(start - 3, ".", "(", ",") && !token_is_own_member(start - 2);
+    bool is_variable = TOKEN_IS(start - 1, "=") && !is_part;
     bool is_metric = bracket && text_ends_with(opener_of(bracket)->text, "Opts");
     return is_variable || is_metric ? USAGE_NONE : USAGE_LIKELY;
 }

@@ -94,14 +94,8 @@ struct namespace_votes {
 
 static void vote(struct namespace_votes *tally, const char *namespace, size_t weight)
 {
-    if (text_is_empty(namespace))
-        return;
-    size_t *votes = map_get(&tally->votes, namespace);
-    if (!votes) {
-        votes = NEW(tally->arena, size_t);
-        map_set(tally->arena, &tally->votes, namespace, votes);
-    }
-    *votes += weight;
+    if (!text_is_empty(namespace))
+        *MAP_ENSURE(tally->arena, &tally->votes, namespace, size_t) += weight;
 }
 
 static const char *name_key(struct arena *arena, const char *kind, const char *name)

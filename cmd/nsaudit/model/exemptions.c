@@ -11,13 +11,9 @@ static void read_expression(struct arena *arena, const struct step *expression,
         return;
     }
     struct step values = step_into(expression, "values");
-    struct step name = {.parent = &values};
-    FOR_EACH_ITEM (item, values.value) {
-        name.value = item;
-        if (is_dns_label(value_scalar(item)))
+    FOR_EACH_STEP (name, &values)
+        if (is_dns_label(value_scalar(name.value)))
             VEC_ADD(arena, &hook->exemptions, (struct exemption){field_at(arena, &name), false});
-        name.index++;
-    }
 }
 
 static void read_exemptions(struct arena *arena, const struct step *webhook,
@@ -25,12 +21,8 @@ static void read_exemptions(struct arena *arena, const struct step *webhook,
 {
     struct step selector = step_into(webhook, "namespaceSelector");
     struct step expressions = step_into(&selector, "matchExpressions");
-    struct step expression = {.parent = &expressions};
-    FOR_EACH_ITEM (item, expressions.value) {
-        expression.value = item;
+    FOR_EACH_STEP (expression, &expressions)
         read_expression(arena, &expression, hook);
-        expression.index++;
-    }
 }
 
 struct admission_hooks admission_hooks_of(struct arena *arena, const struct step *root)
@@ -38,13 +30,10 @@ struct admission_hooks admission_hooks_of(struct arena *arena, const struct step
     struct admission_hooks hooks = {0};
     struct webhook_config config = webhook_config_from(arena, root->value, false);
     struct step list = step_into(root, "webhooks");
-    struct step webhook = {.parent = &list};
-    FOR_EACH_ITEM (item, list.value) {
-        webhook.value = item;
+    FOR_EACH_STEP (webhook, &list) {
         struct admission_hook hook = {.webhook = &config.hooks.items[webhook.index]};
         read_exemptions(arena, &webhook, &hook);
         VEC_ADD(arena, &hooks, hook);
-        webhook.index++;
     }
     return hooks;
 }

@@ -34,7 +34,7 @@ static void collect_monitor(struct collector *collector, const struct reference_
     struct reference *reference =
         collect_selector(collector, rule, &selector, selector_from(arena, selector.value));
     struct step names = step_into(&namespace_selector, "matchNames");
-    struct step first = {.parent = &names, .value = value_first(names.value, VALUE_ARRAY)};
+    struct step first = step_to_first(&names);
     if (!reference || !first.value)
         return;
 
@@ -56,12 +56,8 @@ static void collect_namespace_expression(struct collector *collector, const stru
         !text_equal(value_text(expression->value, "operator"), "In"))
         return;
     struct step values = step_into(expression, "values");
-    struct step name = {.parent = &values};
-    FOR_EACH_ITEM (item, values.value) {
-        name.value = item;
+    FOR_EACH_STEP (name, &values)
         collect_namespace(collector, &name, 0);
-        name.index++;
-    }
 }
 
 static void collect_namespace_selector(struct collector *collector, const struct step *step)
@@ -71,12 +67,8 @@ static void collect_namespace_selector(struct collector *collector, const struct
     collect_namespace(collector, &label, 0);
 
     struct step expressions = step_into(step, "matchExpressions");
-    struct step expression = {.parent = &expressions};
-    FOR_EACH_ITEM (item, expressions.value) {
-        expression.value = item;
+    FOR_EACH_STEP (expression, &expressions)
         collect_namespace_expression(collector, &expression);
-        expression.index++;
-    }
 }
 
 static void collect_field(struct collector *collector, const struct reference_rule *rule,
@@ -126,13 +118,9 @@ static void follow(struct collector *collector, const struct reference_rule *rul
         collect_field(collector, rule, step);
         return;
     }
-    struct step child = {.parent = step};
     if (text_starts_with(path, "[]")) {
-        FOR_EACH_ITEM (item, step->value) {
-            child.value = item;
-            follow(collector, rule, &child, path + strlen("[]"));
-            child.index++;
-        }
+        FOR_EACH_STEP (item, step)
+            follow(collector, rule, &item, path + strlen("[]"));
         return;
     }
     if (*path == '.')
@@ -148,8 +136,7 @@ static void follow(struct collector *collector, const struct reference_rule *rul
             is_wild ? fnmatch(pattern, member->key, 0) == 0 : text_equal(pattern, member->key);
         if (!matches)
             continue;
-        child.value = member;
-        child.key = member->key;
+        struct step child = {.parent = step, .value = member, .key = member->key};
         follow(collector, rule, &child, is_deep ? path : path + length);
     }
 }

@@ -198,8 +198,7 @@ static void collect_setting(struct collector *collector, const char *key, const 
     const char *text = value_scalar(step->value);
     if (!text || TEXT_IS(text + start, "true", "false"))
         return;
-    const char *lower = text_lower(collector->scratch, key);
-    if (!text_ends_with(lower, "namespace") && !text_ends_with(lower, "namespaces"))
+    if (!key_takes_namespace(collector->scratch, key))
         return;
     struct reference *namespace = collect_namespace(collector, step, start);
     if (!namespace)
@@ -207,7 +206,8 @@ static void collect_setting(struct collector *collector, const char *key, const 
     namespace->setting = text_copy(collector->arena, key);
     const struct step *list = step->key ? step->parent->parent : step->parent;
     if (list)
-        collect_named_beside(collector, lower, list->value, namespace);
+        collect_named_beside(collector, text_lower(collector->scratch, key), list->value,
+                             namespace);
 }
 
 static void collect_flag(struct collector *collector, const struct step *step)

@@ -1,6 +1,7 @@
 #include "cmd/nsaudit/model/field_location.h"
 
 #include "common/base/buf.h"
+#include "common/base/encoding.h"
 
 #include <string.h>
 
@@ -14,6 +15,17 @@ struct step step_into(const struct step *parent, const char *key)
         if (text_equal(member->key, key))
             return (struct step){.parent = parent, .value = member, .key = key};
     return (struct step){.parent = parent, .key = key};
+}
+
+struct step step_to_first(const struct step *list)
+{
+    return (struct step){.parent = list, .value = value_first(list->value, VALUE_ARRAY)};
+}
+
+struct step step_to_next(const struct step *item)
+{
+    return (struct step){
+        .parent = item->parent, .value = item->value->next, .index = item->index + 1};
 }
 
 const char *step_name(const struct step *step)
@@ -138,7 +150,7 @@ static struct range written_text(const struct span *span, const char *text)
         at += strspn(text + at, " \t\r\n");
     }
     if (span->style == STYLE_BLOCK) {
-        at += strcspn(text + at, "\n");
+        at += strcspn(text + at, "\r\n");
     } else if (span->style != STYLE_PLAIN) {
         at++;
         end--;
@@ -211,15 +223,14 @@ bool field_find_offset(const struct field_location *field, const struct source *
     return true;
 }
 
-struct location location_after(const struct source *source, struct location location, size_t from,
-                               size_t to)
+struct location location_after(struct location location, const char *from, const char *to)
 {
-    for (const char *at = source->text + from; at < source->text + to; at++) {
-        bool continues_character = (*at & 0xC0) == 0x80;
-        if (*at == '\n') {
+    for (const char *at = from; at < to; at++) {
+        bool ends_line = *at == '\n' || (*at == '\r' && at[1] != '\n');
+        if (ends_line) {
             location.line++;
             location.column = 1;
-        } else if (!continues_character) {
+        } else if (utf8_starts_character(*at)) {
             location.column++;
         }
     }

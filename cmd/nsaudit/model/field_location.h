@@ -30,6 +30,11 @@ struct field_location {
 
 /* Unlike value_get, it keeps a null member, which is what an unset chart value leaves. */
 struct step step_into(const struct step *parent, const char *key);
+/* Declares `item` as the step to each item of the array at the step `list` in turn. */
+#define FOR_EACH_STEP(item, list)                                                                  \
+    for (struct step item = step_to_first(list); (item).value; (item) = step_to_next(&(item)))
+struct step step_to_first(const struct step *list);
+struct step step_to_next(const struct step *item);
 /* The key of the step, or of the array that it is an item of. */
 const char *step_name(const struct step *step);
 
@@ -48,9 +53,8 @@ const char *field_context(struct arena *arena, const struct field_location *fiel
 /* Where the namespace starts in source->text. Fails if escapes or folded lines hide it. */
 bool field_find_offset(const struct field_location *field, const struct source *source,
                        size_t *offset);
-/* The location of the byte `to` of the source, given that of the earlier byte `from`. */
-struct location location_after(const struct source *source, struct location location, size_t from,
-                               size_t to);
+/* The location of `to`, given that of the earlier `from`. A line ends with LF, CRLF or CR. */
+struct location location_after(struct location location, const char *from, const char *to);
 /* The value that a JSON pointer leads to, or NULL. */
 const struct value *pointer_follow(struct arena *arena, const struct value *root,
                                    const char *pointer);

@@ -11,9 +11,8 @@ void kustomize_sources_add(struct kustomize_sources *sources, struct written_obj
         name = text_format(arena, "%s%s%s", text_or(written.overlay.prefix, ""), name,
                            text_or(written.overlay.suffix, ""));
     const char *key = object_key(arena, kind, name);
-    if (!map_has(&sources->by_name, key))
-        map_set(arena, &sources->by_name, key, NEW(arena, struct written_objects));
-    struct written_objects *namesakes = map_get(&sources->by_name, key);
+    struct written_objects *namesakes =
+        MAP_ENSURE(arena, &sources->by_name, key, struct written_objects);
     VEC_ADD(arena, namesakes, written);
 }
 

@@ -12,8 +12,7 @@ struct root {
     struct strings arguments;          /* what else the renderer was given */
     const char *namespace;             /* where an object without a namespace lands */
     bool namespace_is_inferred;
-    /* Flux or Argo CD installs it there, so the namespace is a fact and not a question. */
-    bool namespace_is_declared;
+
     struct documents documents;
 
     /* The rest is set only in the audit of a repository. */

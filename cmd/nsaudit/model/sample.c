@@ -26,9 +26,7 @@ void sample_add(struct arena *arena, struct objects *sample, struct object *obje
 
 void samples_add(struct arena *arena, struct map *samples, const char *key, struct object *object)
 {
-    if (!map_has(samples, key))
-        map_set(arena, samples, text_copy(arena, key), NEW(arena, struct objects));
-    sample_add(arena, map_get(samples, key), object);
+    sample_add(arena, MAP_ENSURE(arena, samples, key, struct objects), object);
 }
 
 struct objects samples_get(const struct map *samples, const char *key)

@@ -40,7 +40,7 @@ bool key_has_word(const char *key, const char *start)
     return false;
 }
 
-static bool takes_namespace(struct arena *arena, const char *key)
+bool key_takes_namespace(struct arena *arena, const char *key)
 {
     const char *lower = text_lower(arena, key);
     return text_ends_with(lower, "namespace") || text_ends_with(lower, "namespaces");
@@ -82,17 +82,16 @@ static struct setting expand(const struct container *container, struct setting s
 
 static void add_setting(struct container *container, struct setting setting)
 {
-    bool matters = takes_namespace(container->scratch, setting.key) || takes_object(setting.key) ||
-                   key_has_word(setting.key, "leader");
+    bool matters = key_takes_namespace(container->scratch, setting.key) ||
+                   takes_object(setting.key) || key_has_word(setting.key, "leader");
     if (matters && container->count < MOST_SETTINGS)
         VEC_ADD(container->scratch, container, expand(container, setting));
 }
 
 static void read_variables(struct container *container)
 {
-    struct step item = {.parent = &container->env};
-    FOR_EACH_ITEM (entry, container->env.value) {
-        item.value = entry;
+    FOR_EACH_STEP (item, &container->env) {
+        const struct value *entry = item.value;
         const char *source = value_text(entry, "valueFrom.fieldRef.fieldPath");
         bool is_own_namespace = text_equal(source, "metadata.namespace");
         const struct step *parent = keep_step(container, item);
@@ -106,7 +105,6 @@ static void read_variables(struct container *container)
         *variable = expand(container, written);
         add_setting(container, written);
         map_set(container->scratch, &container->variables, variable->key, variable);
-        item.index++;
     }
 }
 
@@ -134,10 +132,8 @@ static const char *read_word(struct container *container, const char *flag, stru
 static void read_flags(struct container *container, const struct step *list)
 {
     const char *flag = NULL;
-    struct step item = {.parent = list};
-    FOR_EACH_ITEM (entry, list->value) {
-        item.value = entry;
-        const char *text = text_or(value_scalar(entry), "");
+    FOR_EACH_STEP (item, list) {
+        const char *text = text_or(value_scalar(item.value), "");
         struct setting word = {.step = keep_step(container, item), .start = strspn(text, SPACES)};
         if (!*text)
             flag = NULL;
@@ -148,7 +144,6 @@ static void read_flags(struct container *container, const struct step *list)
             word.start += length;
             word.start += strspn(text + word.start, SPACES);
         }
-        item.index++;
     }
 }
 
@@ -201,7 +196,7 @@ static void keep_object(struct arena *arena, const struct container *container,
     };
     size_t longest = 0;
     FOR_EACH (other, container) {
-        if (!takes_namespace(container->scratch, other->key) || strlen(other->key) <= longest)
+        if (!key_takes_namespace(container->scratch, other->key) || strlen(other->key) <= longest)
             continue;
         if (goes_with(container->scratch, other->key, setting->key)) {
             object.namespace = other->is_own_namespace ? NULL : text_copy(arena, other->value);
@@ -220,7 +215,7 @@ static void read_container(struct arena *arena, const struct step *step, struct 
     read_flags(&container, &command);
     read_flags(&container, &args);
     FOR_EACH (setting, &container) {
-        if (takes_namespace(container.scratch, setting->key))
+        if (key_takes_namespace(container.scratch, setting->key))
             keep_namespaces(arena, &container, setting, settings);
         else if (takes_object(setting->key))
             keep_object(arena, &container, setting, settings);
@@ -238,12 +233,8 @@ struct settings settings_of(struct arena *arena, const struct step *pod)
     struct step spec = step_into(pod, "spec");
     FOR_EACH_IN (key, lists) {
         struct step list = step_into(&spec, *key);
-        struct step container = {.parent = &list};
-        FOR_EACH_ITEM (item, list.value) {
-            container.value = item;
+        FOR_EACH_STEP (container, &list)
             read_container(arena, &container, &settings);
-            container.index++;
-        }
     }
     return settings;
 }

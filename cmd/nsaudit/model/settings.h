@@ -31,3 +31,4 @@ struct settings {
 struct settings settings_of(struct arena *arena, const struct step *pod);
 /* Whether one of the words of a key, such as "election" in --leader-election-id, starts so. */
 bool key_has_word(const char *key, const char *start);
+bool key_takes_namespace(struct arena *arena, const char *key);

@@ -38,7 +38,7 @@ Test(field_managers, signs_of_a_hard_coded_namespace_are_warnings)
     struct arena *arena = arena_new();
     FOR_EACH_IN (row, cases) {
         struct findings findings = {0};
-        check_hard_coded_namespaces(live_index_from(arena, row->yaml), &findings);
+        check_traces_of_code(live_index_from(arena, row->yaml), &findings);
         const char *summary = findings_summary(arena, &findings);
         cr_expect(text_equal(summary, row->findings), "'%s' in\n%s", summary, row->yaml);
     }
@@ -66,7 +66,7 @@ Test(field_managers, an_operator_may_write_to_the_resources_that_others_give_it)
         struct object_index *index = live_index_from(arena, row->yaml);
         index->objects.items[0]->live.resource = &pools;
         struct findings findings = {0};
-        check_hard_coded_namespaces(index, &findings);
+        check_traces_of_code(index, &findings);
         cr_expect_str_eq(findings_summary(arena, &findings), row->findings, "in\n%s", row->yaml);
     }
     arena_free(arena);
@@ -78,7 +78,7 @@ Test(field_managers, no_suggested_command_prints_a_secret)
     const char *yaml =
         CONTROLLER(OURS) CORE("Secret", "key, managedFields: [{" BY_CONTROLLER "}]", "other", "");
     struct findings findings = {0};
-    check_hard_coded_namespaces(live_index_from(arena, yaml), &findings);
+    check_traces_of_code(live_index_from(arena, yaml), &findings);
     cr_assert_eq(findings.count, 1);
     cr_expect_null(findings.items[0].command);
     arena_free(arena);

@@ -83,6 +83,26 @@ Test(fixed_namespace, a_namespace_is_followed_to_its_uses)
         {"== a.rs\nObjectMeta { namespace: Some(String::from(\"edge\")) }", "a.rs:1 (a.rs:1)"},
         {"== a.js\nconst home = 'edge';\napi.readNamespacedSecret({name: 'key', namespace: home});",
          "a.js:1 (a.js:2, beside key)"},
+        /* Line ends */
+        {"== a.py\n# Home\rNS = 'edge'\r\rapi.list_namespaced_pod(NS)\r", "a.py:2 (a.py:4)"},
+        {"== a.py\ns = 'a\\\r\nb'; NS = 'edge'\r\napi.list_namespaced_pod('edge')",
+         "a.py:3 (a.py:3)"},
+        /* Members */
+        {"== a.py\nclass A:\n  def run(self):\n    api.list_namespaced_pod(self.namespace)\n"
+         "  def __init__(self):\n    self.namespace = 'kube-system'\n"
+         "class B:\n  def __init__(self, namespace):\n    self.namespace = namespace",
+         "a.py:5 (a.py:3)"},
+        {"== a.py\nclass A:\n  ns = 'edge'\n  def run(self):\n    api.list_namespaced_pod(self.ns)",
+         "a.py:2 (a.py:4)"},
+        {"== a.py\nNS = 'edge'\nclass A:\n  def __init__(\n    self,\n  ):\n    self.ns: str = NS\n"
+         "    api.list_namespaced_pod(self.ns)",
+         "a.py:6 (a.py:7)"},
+        {"== a.ts\nexport class A {\n  private ns: string = 'edge';\n  run() {\n"
+         "    api.listNamespacedPod({namespace: this.ns});\n  }\n}",
+         "a.ts:2 (a.ts:4)"},
+        {"== A.java\nclass A\n{\n  A() {\n    this.ns = \"edge\";\n  }\n  void run() {\n"
+         "    c.inNamespace(ns);\n    c.inNamespace(this.ns);\n  }\n}",
+         "A.java:4 (A.java:7; A.java:8)"},
     };
     struct arena *arena = arena_new();
     FOR_EACH_IN (row, cases) {
@@ -119,6 +139,20 @@ Test(fixed_namespace, what_does_no_harm_is_quiet)
         "== a.py\ndef run(namespace='kube-system'):\n  api.list_namespaced_pod(namespace)",
         "== a.js\nconst ns = process.env.NS || 'kube-system';\napi.listNamespacedPod(ns);",
         "== a.rs\nlet ns = env::var(\"NS\").unwrap_or(\"kube-system\".into());",
+        "== a.py\nclass A:\n  def __init__(self, ns):\n    self.ns = 'edge'\n    if ns:\n"
+        "      self.ns = ns\n    api.list_namespaced_pod(self.ns)",
+        "== a.py\nclass A:\n  ns = 'edge'\n  def run(self):\n    api.list_namespaced_pod(self.ns)\n"
+        "== b.py\na.ns = arguments.ns",
+        "== a.py\n@dataclass\nclass A:\n  ns: str = 'edge'\n  def run(self):\n"
+        "    api.list_namespaced_pod(self.ns)",
+        "== A.java\nclass A {\n  String ns = \"edge\";\n  void set(String to) {\n    this.ns = "
+        "to;\n"
+        "    c.inNamespace(ns);\n  }\n}",
+        /* Another thing of the same name */
+        "== a.py\nclass A:\n  def run(self):\n    ns = 'edge'\n    "
+        "api.list_namespaced_pod(self.ns)",
+        "== a.py\nclass A:\n  def run(self, ns, pod):\n    self.ns = 'edge'\n"
+        "    api.list_namespaced_pod(ns)\n    api.list_namespaced_pod(pod.ns)",
         /* Not used as a namespace */
         "== a.py\napi.patch_namespaced_custom_object(GROUP, 'v1', ns, 'pools', name, body)",
         "== A.java\napi.listNamespacedCustomObject(\"edge\", \"v1\", ns, \"pools\");",
