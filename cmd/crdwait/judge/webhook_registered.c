@@ -298,8 +298,8 @@ static void report_unreadable(struct judge_context *judge, struct verdict *verdi
     if (is_required_by_flag)
         finding->advice = "Grant list and watch on both kinds of webhook configuration.";
     else
-        finding->advice = "Grant list and watch on both kinds of webhook configuration, or accept "
-                          "this with --allow webhook-unchecked.";
+        finding->advice = "Grant list and watch on both kinds of webhook configuration, or pass "
+                          "--allow webhook-unchecked to accept this.";
 }
 
 void check_webhooks_registered(struct judge_context *judge, struct verdict *verdict)

@@ -33,9 +33,10 @@ static bool read_file(struct code_reader *reader, const char *directory, const c
         return true;
     file.path = tree_open_path(arena, &reader->tree, path);
     file.directory = import_suffix(reader, directory);
-    const struct source *source = source_read(arena, file.path, MAX_INPUT_BYTES, &reader->err);
+    struct error err;
+    const struct source *source = source_read(arena, file.path, MAX_INPUT_BYTES, &err);
     if (!source)
-        return error_wrap(&reader->err, "--exclude can leave out a file that is no code");
+        return error_set(&reader->err, "%s; --exclude can leave the file out", err.message);
     file.text = source->text;
     VEC_ADD(arena, reader->files, file);
     return true;

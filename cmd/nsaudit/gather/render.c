@@ -4,6 +4,7 @@
 #include "common/base/file.h"
 #include "common/base/limits.h"
 #include "common/data/yaml.h"
+#include "common/model/helm.h"
 
 #include <ctype.h>
 
@@ -80,13 +81,32 @@ struct process root_renderer(struct arena *arena, const struct root *root)
     return helm;
 }
 
+/* Nobody can open Helm's output, so an error at "NAME:LINE" of it needs the chart's own file. */
+static const char *template_at_fault(struct arena *arena, const char *output, const char *name,
+                                     const struct error *err)
+{
+    int64_t line;
+    const char *place = text_after(err->message, text_format(arena, "%s:", name));
+    if (!place || !text_to_int(text_before(arena, place, ":"), &line))
+        return NULL;
+    const char *start = output;
+    for (; line > 1 && strchr(start, '\n'); line--)
+        start = strchr(start, '\n') + 1;
+    return helm_source_between(arena, output, 0, (size_t)(start - output));
+}
+
 bool root_take_output(struct arena *arena, struct root *root, const struct process *renderer,
                       struct error *err)
 {
     const char *const *words = renderer->arguments.items;
     const char *name = text_format(arena, "the output of %s %s", words[0], words[1]);
     const struct source *source = renderer_output(arena, renderer, name, err);
-    if (!source)
-        return false;
-    return manifests_parse(arena, source, UNREAD_FIELDS, &root->documents, err);
+    if (source) {
+        if (manifests_parse(arena, source, UNREAD_FIELDS, &root->documents, err))
+            return true;
+    }
+    const char *template = template_at_fault(arena, buf_text(&renderer->output), name, err);
+    if (template)
+        error_prefix(err, "%s", template);
+    return false;
 }

@@ -67,7 +67,9 @@ static bool read_entry(const struct parser *parser, const struct value *item,
         return false;
     FOR_EACH_MEMBER (member, item)
         if (!value_scalar(member))
-            return refuse(parser, member, text_format(arena, "'%s' must be text", member->key));
+            return refuse(parser, member,
+                          text_format(arena, "'%s' must be text, and not empty, a list or a map",
+                                      member->key));
     FOR_EACH_IN (key, required)
         if (!*text_trim(arena, text_or(value_text(item, *key), "")))
             return refuse(parser, item, text_format(arena, "this entry has no '%s'", *key));

@@ -164,9 +164,18 @@ use_account_without_metrics() {
     assert_status 2
     assert_grade checks unchecked
     assert_json '.result == "incomplete"'
-    check --for admitted --allow webhook-unchecked
+    check --for admitted "$(advised_allow)"
     assert_status 0
-    assert_finding webhook-unchecked note
+    assert_finding webhook-unchecked note "--allow webhook-unchecked:widgets.$GROUP "
+
+    # The findings of two types fold into one, whose flag must accept both.
+    make_crd Gadget
+    patch_hook validating checks rules/0/resources '["widgets", "gadgets"]'
+    eventually exists "/apis/$GROUP/v1/gadgets"
+    check "gadgets.$GROUP" --for admitted --timeout=1h --allow "webhook-unchecked:other.$GROUP"
+    assert_status 2
+    check "gadgets.$GROUP" --for admitted "$(advised_allow)"
+    assert_status 0
 }
 
 @test "a synthetic object is repaired past CEL rules" {

@@ -97,6 +97,19 @@ pasted_command() { capture bash -c "$(sed -n "s/^ *$1[^:]*: \(kubectl .*\)/\1/p"
     assert_marked "$(resource_path Gadget g)" defaulted
 }
 
+@test "the --allow for a stub that stays empty finishes both the apply and the wait" {
+    {
+        crd_json Widget && resource_json Widget w
+        marking_hook empty manager | jq 'del(.webhooks)'
+    } >bundle.json
+    time_out_at "[webhook-missing]" apply_bundle
+    assert_status 1
+    assert_stdout "--allow webhook-missing:$ID-empty "
+    apply_bundle "$(advised_allow)"
+    assert_status 0
+    exists "$(resource_path Widget w)"
+}
+
 @test "--apply repairs an operator that its own dead Ignore webhook guards" {
     local own='.rules[0] += {apiGroups: ["apps"], resources: ["deployments"]}'
     {

@@ -95,3 +95,17 @@ setup() {
     assert_status 0
     assert_stdout "controller deployment/manager -n $NS in context user"
 }
+
+@test "--apply holds a resource until its controller is up in the other cluster" {
+    { crd_json Gizmo && resource_json Gizmo first '.metadata.namespace = "default"'; } >bundle.json
+    spawn kubectl-crdwait -f bundle.json --apply --timeout=5m \
+        --controller-context user --controller "$NS/deployment/manager"
+    eventually has_said "deployment/manager -n $NS does not exist"
+    assert_equal "$(kubectl get "gizmos.$GROUP" -n default -o name)" ''
+    make_deployment manager
+    finish
+    assert_status 0
+    assert_stdout "controller deployment/manager -n $NS in context user"
+    kubectl get "gizmos.$GROUP/first" -n default
+    is_gone "crds/gizmos.$GROUP"
+}

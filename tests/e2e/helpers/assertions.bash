@@ -49,6 +49,9 @@ check_texts() {
     done
 }
 
+# advised_allow: prints the first --allow that the last output advises, as one word.
+advised_allow() { grep -m 1 -o -e '--allow [^ ]*' <<<"$output" | tr ' ' =; }
+
 # assert_json JQ_CONDITION [JQ_OPTIONS...]: stdout is one JSON document, and all results are true.
 assert_json() {
     jq -e --slurp "${@:2}" "length == 1 and ([.[0] | ($1)] | length > 0 and all)" \

@@ -143,7 +143,9 @@ write_as() {
         "dataSourceRef": {"apiGroup": "'"$GROUP"'", "kind": "Gizmo", "name": "seed"}}}'
     capture kubectl-nsaudit
     assert_status 2
-    assert_finding not-checked error "gizmos.$GROUP"
+    assert_finding not-checked error "gizmos.$GROUP" "--allow not-checked:"
+    capture kubectl-nsaudit "$(advised_allow)"
+    assert_status 0
 }
 
 @test "discovery says that a kind is namespaced, whatever the kind is called" {

@@ -1,5 +1,7 @@
 #include "tests/unit/crdwait/fixture.h"
 
+#include "common/base/allowance.h"
+
 struct documents documents_of(const char *yaml)
 {
     struct error err = {""};
@@ -265,14 +267,39 @@ void expect_findings(const char *row, const struct findings *findings, const cha
         expect_part(row, text_of(findings), *part);
 }
 
+static struct findings findings_in(enum stage stage, const struct world *world)
+{
+    struct verdicts verdicts = judge_all(stage, world);
+    struct findings findings = {0};
+    FOR_EACH (verdict, &verdicts)
+        findings_copy(scratch(), &findings, &verdict->findings);
+    return findings;
+}
+
+/* If the advice names an --allow, the same run with that flag must accept the finding. */
+static void expect_advised_flag_works(enum stage stage, const struct example *row,
+                                      const struct finding *advised)
+{
+    struct world world = row->world;
+    world.allow = text_between(scratch(), advised->advice, "--allow ", " ");
+    if (!world.allow)
+        return;
+    struct strings allowed = strings_split(scratch(), world.allow, ',');
+    struct findings findings = findings_in(stage, &world);
+    FOR_EACH (finding, &findings) {
+        if (finding->type != advised->type || finding->severity == SEVERITY_NOTE)
+            continue;
+        if (text_equal(finding->object.name, advised->object.name))
+            cr_expect(finding_is_allowed(&allowed, finding), "%s: %s", row->about, world.allow);
+    }
+}
+
 void expect_examples(enum stage stage, const struct example *examples, size_t count)
 {
     for (const struct example *row = examples; row < examples + count; row++) {
-        struct verdicts verdicts = judge_all(stage, &row->world);
-        struct findings findings = {0};
-        FOR_EACH (verdict, &verdicts)
-            FOR_EACH (finding, &verdict->findings)
-                VEC_ADD(scratch(), &findings, *finding);
+        struct findings findings = findings_in(stage, &row->world);
         expect_findings(row->about, &findings, row->codes, row->parts);
+        FOR_EACH (finding, &findings)
+            expect_advised_flag_works(stage, row, finding);
     }
 }

@@ -61,7 +61,7 @@ Test(webhook_registered, a_manifest_says_which_configurations_must_appear)
         {"a stub",
          {.file = WIDGET_CRD STUB, .live = WIDGET_CRD STUB},
          "webhook-missing",
-         "has no rules yet"},
+         "has no rules yet|--allow webhook-missing:m "},
         {"a stub that its operator has filled in",
          {.file = WIDGET_CRD STUB, .live = WIDGET_CRD M("")},
          ""},
@@ -72,7 +72,8 @@ Test(webhook_registered, a_manifest_says_which_configurations_must_appear)
         {"from before the manifest gave it this type",
          {.file = WIDGET_CRD M(""), .live = WIDGET_CRD FOR_GADGETS},
          "webhook-differs|not-tried",
-         "warning[|mutatingwebhookconfiguration/m has a rule for this type"},
+         "warning[|mutatingwebhookconfiguration/m has a rule for this type|--allow "
+         "webhook-differs:widgets.example.com "},
     };
     EXPECT_EXAMPLES(STAGE_ADMITTED, examples);
 }
@@ -116,6 +117,10 @@ Test(webhook_registered, a_stub_that_is_named_for_the_type_holds_the_wait)
         {"left empty by its operator",
          {.live = STUB_NAMED("widgets.example.com", AT_SERVICE)},
          "webhook-stub"},
+        {"beside another that is meant to be empty",
+         {.live = STUB_NAMED("widgets.example.com", ""), .allow = "webhook-missing:other"},
+         "webhook-missing",
+         "error[|--allow webhook-missing:c "},
         {"allowed",
          {.live = STUB_NAMED("widgets.example.com", ""), .allow = "webhook-stub"},
          "webhook-stub"},
