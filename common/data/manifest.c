@@ -120,6 +120,16 @@ static bool read_yaml_piece(struct parse *parse, size_t end)
     return add_objects(parse, root, cursor->at, end);
 }
 
+/* A CR alone does not end the line for kubectl, which would drop all that follows it. */
+static bool is_only_comment(const char *rest)
+{
+    rest += strspn(rest, " \t\r");
+    if (*rest == '#')
+        rest += strcspn(rest, "\r\n");
+    rest += strspn(rest, " \t\r");
+    return !*rest || *rest == '\n';
+}
+
 /* kubectl cuts at every line that starts with "---", and parses each piece alone. */
 static bool read_yaml_pieces(struct parse *parse)
 {
@@ -132,8 +142,7 @@ static bool read_yaml_pieces(struct parse *parse)
         next = newline ? (size_t)(newline - text) + 1 : length;
         if (text[at] != '-' || !text_starts_with(text + at, "---"))
             continue;
-        char after = text[at + 3 + strspn(text + at + 3, " \t\r")];
-        if (after && after != '\n' && after != '#')
+        if (!is_only_comment(text + at + strlen("---")))
             return error_set(parse->err,
                              "%s:%u: kubectl allows only a comment after '---', and "
                              "lines must end with LF or CRLF",

@@ -310,8 +310,10 @@ static struct value *read_alias(struct reader *reader, const char *key)
     const char *name = (const char *)reader->event.data.alias.anchor;
     const struct value *anchored = map_get(&reader->anchors, name);
     if (!anchored) {
-        fail(reader, map_has(&reader->anchors, name) ? "an alias refers to the node that holds it"
-                                                     : "an alias has no anchor in this document");
+        fail(reader,
+             map_has(&reader->anchors, name)
+                 ? "an alias refers to the node that holds it"
+                 : "an alias has no anchor in this document; quote text that starts with '*'");
         return NULL;
     }
     if (!charge_for_copy(reader, anchored, reader->depth))

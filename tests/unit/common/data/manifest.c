@@ -61,6 +61,8 @@ Test(manifest, a_refusal_gives_file_line_and_cause)
         {"<html>", "f:1: this is an HTML"},
         {YAML("Status") "code: 404", "f:1:1: this is a saved error"},
         {YAML("List") "items: [{kind: List}]", "f:3:9: a list cannot hold another list"},
+        {"---\r# Source: a\rapiVersion: v1\rkind: A\r",
+         "f:1: kubectl allows only a comment after '---'"},
         {YAML("A") "--- {a: 1}", "f:3: kubectl allows only a comment after '---'"},
         {YAML("A") "...\n" YAML("B"), "f:4: kubectl would silently drop"},
         {"apiVersion: v1\rkind: A\r---\rkind: B\r", "f:3: kubectl would silently drop"},
