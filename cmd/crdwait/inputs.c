@@ -2,6 +2,8 @@
 
 #include "cmd/crdwait/model/crd_fix.h"
 #include "cmd/crdwait/options.h"
+#include "common/base/escape.h"
+#include "common/base/file.h"
 #include "common/cli/input.h"
 #include "common/kube/helm.h"
 
@@ -15,9 +17,28 @@ static struct input files_of(const struct options *options)
     };
 }
 
+/* The file that marks such a directory is no object, so reading it would fail less clearly. */
+static bool check_needs_no_render(struct run *run, const char *path)
+{
+    if (!file_is_directory(path))
+        return true;
+    const char *word = shell_command(run->arena, "%s", path);
+    if (file_exists(path_join(run->arena, path, "Chart.yaml")))
+        return run_fail(run, &BAD_INPUT,
+                        "%s is a chart; use --release NAME, or pipe 'helm template NAME %s "
+                        "--include-crds' into '-f -'",
+                        path, word);
+    if (file_exists(path_join(run->arena, path, "kustomization.yaml")))
+        return run_fail(run, &BAD_INPUT, "%s is a kustomization; use -k %s", path, word);
+    return true;
+}
+
 bool read_files(struct run *run, struct documents *documents)
 {
     struct input files = files_of(run->options);
+    FOR_EACH (path, &files.paths)
+        if (!check_needs_no_render(run, *path))
+            return false;
     return input_read(run, &files, documents);
 }
 

@@ -62,7 +62,7 @@ static const struct example examples[] = {
 
 static const struct command command = {
     .usage = CHOICES("-f FILE|DIR|- [-R] [-n NS] [--fix [--in-place]]",
-                     "--chart CHART [-n NS] [--release NAME] [--fix --in-place] [-- HELM ARGS]",
+                     "--chart CHART [-n NS] [--fix --in-place] [-- HELM ARGS]",
                      "-k DIR [-n NS] [-- KUSTOMIZE ARGS]", "--repo DIR [--exclude GLOB]",
                      "[-n NS | -A] [--release NAME] [--fix [--yes]]"),
     .examples = examples,

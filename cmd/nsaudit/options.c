@@ -2,6 +2,7 @@
 #include "cmd/nsaudit/audit.h"
 #include "common/base/escape.h"
 #include "common/base/file.h"
+#include "common/base/url_text.h"
 #include "common/data/renderer.h"
 
 #define FIELD(name) offsetof(struct audit_options, name)
@@ -9,7 +10,7 @@
 /* clang-format off */
 const struct option audit_option_table[] = {
     {"filename", 'f', OPTION_CSV, FIELD(files), "FILE", "A file, directory, URL or - (stdin)",
-     .completes = COMPLETE_FILES, .heading = "Audit files, without a cluster"},
+     .completes = COMPLETE_FILES, .heading = "Audit files for the namespace of -n, without a cluster"},
     {"recursive", 'R', OPTION_BOOL, FIELD(recursive), NULL, "With -f, read subdirectories too"},
     {"chart", 0, OPTION_LIST, FIELD(charts), "CHART", "What 'helm template' renders",
      .completes = COMPLETE_FILES},
@@ -92,8 +93,10 @@ static const char *argument_mistake(struct arena *arena, const char *path)
         return text_format(arena, "%s is a repository; use --repo %s", path, word);
     if (file_exists(path))
         return text_format(arena, "manifests follow a flag; use -f %s", word);
-    return "there are no arguments; name files with -f, a chart with --chart, or a namespace with "
-           "-n";
+    return text_format(
+        arena,
+        "%s needs a flag before it: -n for a namespace, -f for files, or --chart for a chart",
+        url_without_secrets(arena, path));
 }
 
 /* What is wrong with the flags that say what to audit, or NULL. */

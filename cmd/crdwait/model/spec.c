@@ -132,6 +132,8 @@ static bool add_document(struct arena *arena, struct wait_spec *spec,
         return refuse(arena, document,
                       text_format(arena, "the apiVersion '%s' is not GROUP/VERSION", api_version),
                       err);
+    if (text_equal(group, "kustomize.config.k8s.io"))
+        return refuse(arena, document, "this is a kustomization; give its directory with -k", err);
     /* A policy engine is best shown to be up by a built-in object that it refuses. */
     if (must_be_denied || !group_is_built_in(group))
         return add_user_object(arena, spec, document, must_be_denied, err);
@@ -183,8 +185,8 @@ static bool names_the_crd_type(const char *word)
 
 static bool looks_like_file(const char *name)
 {
-    return text_ends_with(name, ".yaml") || text_ends_with(name, ".yml") ||
-           text_ends_with(name, ".json");
+    return text_starts_with(name, "./") || text_ends_with(name, ".yaml") ||
+           text_ends_with(name, ".yml") || text_ends_with(name, ".json");
 }
 
 static bool can_name_a_type(const char *name)

@@ -148,7 +148,7 @@ static void conclude_done(struct report *report, const struct bundle *bundle)
         if ((*step)->progress.was_created)
             created++;
     report_conclude(report, PLAIN,
-                    text_format(report->arena, "Applied %s, of which %zu new.",
+                    text_format(report->arena, "Applied %s (%zu new).",
                                 text_count(report->arena, bundle->steps.count, "object"), created));
 }
 

@@ -2,6 +2,7 @@
 
 #include "cmd/nsaudit/gather/render.h"
 #include "cmd/nsaudit/gather/scratch.h"
+#include "cmd/nsaudit/gather/yaml_file.h"
 #include "common/base/file.h"
 #include "common/base/limits.h"
 

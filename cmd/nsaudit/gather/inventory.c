@@ -1,11 +1,12 @@
 #include "cmd/nsaudit/gather/inventory.h"
 
-#include "cmd/nsaudit/gather/render.h"
 #include "cmd/nsaudit/gather/tree.h"
+#include "cmd/nsaudit/gather/yaml_file.h"
 #include "cmd/nsaudit/model/object.h"
 #include "common/base/file.h"
 #include "common/base/limits.h"
 #include "common/base/signals.h"
+#include "common/data/renderer.h"
 
 #include <string.h>
 

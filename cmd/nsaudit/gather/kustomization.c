@@ -1,9 +1,10 @@
 #include "cmd/nsaudit/gather/kustomization.h"
 
-#include "cmd/nsaudit/gather/render.h"
 #include "cmd/nsaudit/gather/tree.h"
+#include "cmd/nsaudit/gather/yaml_file.h"
 #include "common/base/file.h"
 #include "common/base/limits.h"
+#include "common/data/renderer.h"
 #include "common/data/yaml.h"
 
 #include <string.h>

@@ -1,9 +1,10 @@
 /* Reads the files of a kustomization, to find the one that has a field as it was built. */
 #include "cmd/nsaudit/gather/locate.h"
-#include "cmd/nsaudit/gather/render.h"
+#include "cmd/nsaudit/gather/yaml_file.h"
 #include "cmd/nsaudit/judge/judge.h"
 #include "common/base/file.h"
 #include "common/base/limits.h"
+#include "common/data/renderer.h"
 
 #include <sys/stat.h>
 

@@ -368,7 +368,9 @@ static bool check_something_read(struct run *run, const struct lister *lister)
             continue;
         if (!(*request)->result.failure)
             return true;
-        failed = &(*request)->result;
+        /* A list in the namespace shows the least that the account lacks. */
+        if (!failed || (*request)->query.namespace)
+            failed = &(*request)->result;
     }
     if (!failed)
         return true;

@@ -1,9 +1,9 @@
 #include "cmd/nsaudit/gather/render.h"
 
+#include "cmd/nsaudit/gather/yaml_file.h"
 #include "cmd/nsaudit/model/object.h"
 #include "common/base/file.h"
 #include "common/base/limits.h"
-#include "common/data/yaml.h"
 #include "common/model/helm.h"
 
 #include <ctype.h>
@@ -11,22 +11,6 @@
 enum {
     LONGEST_RELEASE_NAME = 53
 };
-
-struct value *yaml_file_parse(struct arena *arena, const char *path, struct error *err)
-{
-    uint32_t next_line;
-    const struct source *source = source_read(arena, path, MAX_CONFIG_BYTES, err);
-    if (!source)
-        return NULL;
-    struct cursor cursor = cursor_over(source->name, source->text, source->length);
-    return yaml_read(arena, &cursor, &(struct read_options){.positions = true}, &next_line, err);
-}
-
-struct value *yaml_file_read(struct arena *arena, const char *path)
-{
-    struct error ignored;
-    return path && file_is_regular(path) ? yaml_file_parse(arena, path, &ignored) : NULL;
-}
 
 const char *root_file(struct arena *arena, const struct root *root)
 {

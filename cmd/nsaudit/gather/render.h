@@ -17,8 +17,3 @@ bool is_release_name(struct arena *arena, const char *name);
 
 /* Its Chart.yaml or its kustomization file, or NULL. */
 const char *root_file(struct arena *arena, const struct root *root);
-
-/* The first document of a YAML file. NULL if `path` is NULL, or if the file cannot be read. */
-struct value *yaml_file_read(struct arena *arena, const char *path);
-/* The same, but it says why it fails. */
-struct value *yaml_file_parse(struct arena *arena, const char *path, struct error *err);

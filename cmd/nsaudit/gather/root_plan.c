@@ -1,9 +1,10 @@
 #include "cmd/nsaudit/gather/root_plan.h"
 
-#include "cmd/nsaudit/gather/render.h"
 #include "cmd/nsaudit/gather/tree.h"
+#include "cmd/nsaudit/gather/yaml_file.h"
 #include "common/base/escape.h"
 #include "common/base/file.h"
+#include "common/data/renderer.h"
 
 #include <dirent.h>
 #include <fnmatch.h>

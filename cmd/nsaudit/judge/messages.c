@@ -116,9 +116,9 @@ static const char *advise_change(const struct draft *draft)
             return SAY(draft, "Change it to %s, and fix the chart's file too.",
                        field_phrase_with(draft->arena, problem->field, namespace));
         if (text_equal(namespace, draft->home))
-            return "Move the CRD to templates/, where it can follow the release. To install the "
-                   "chart as it is, let nsaudit fix this file: give --fix --in-place with --chart "
-                   "and -n.";
+            return "Move the CRD to templates/, where it can follow the release. Or fix this file "
+                   "for one namespace, with 'kubectl nsaudit --chart CHART -n NS --fix "
+                   "--in-place'.";
     }
     const char *text = namespace_to_write(draft->index, problem->object, namespace);
     return SAY(draft, "Change it to %s.", field_phrase_with(draft->arena, problem->field, text));

@@ -54,16 +54,13 @@ struct problems problems_find(const struct object_index *index)
 struct location problem_location(const struct problem *problem, const struct source *source,
                                  const struct span *span)
 {
-    struct location start = {.file = source->name, .line = span->line, .column = span->column};
+
     /* A note stays at the start of its scalar, which may hold thousands of notes. */
     if (problem->finding.severity == SEVERITY_NOTE)
-        return start;
+        return (struct location){.file = source->name, .line = span->line, .column = span->column};
     struct field_location field = *problem->field;
     field.span = span;
-    size_t offset;
-    if (!field_find_offset(&field, source, &offset))
-        return start;
-    return location_after(start, source->text + span->start, source->text + offset);
+    return field_position(&field, source);
 }
 
 void problem_refuse(struct arena *arena, struct problem *problem, const char *refusal)

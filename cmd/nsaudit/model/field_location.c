@@ -237,6 +237,16 @@ struct location location_after(struct location location, const char *from, const
     return location;
 }
 
+struct location field_position(const struct field_location *field, const struct source *source)
+{
+    const struct span *span = field->span;
+    struct location start = {.file = source->name, .line = span->line, .column = span->column};
+    size_t offset;
+    if (!field_find_offset(field, source, &offset))
+        return start;
+    return location_after(start, source->text + span->start, source->text + offset);
+}
+
 static const struct value *item_at(const struct value *array, int64_t index)
 {
     FOR_EACH_ITEM (item, array) {

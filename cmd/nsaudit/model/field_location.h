@@ -53,6 +53,8 @@ const char *field_context(struct arena *arena, const struct field_location *fiel
 /* Where the namespace starts in source->text. Fails if escapes or folded lines hide it. */
 bool field_find_offset(const struct field_location *field, const struct source *source,
                        size_t *offset);
+/* The same as a line and column; where that fails, the start of the scalar. */
+struct location field_position(const struct field_location *field, const struct source *source);
 /* The location of `to`, given that of the earlier `from`. A line ends with LF, CRLF or CR. */
 struct location location_after(struct location location, const char *from, const char *to);
 /* The value that a JSON pointer leads to, or NULL. */

@@ -57,10 +57,10 @@ void report_text_changes(struct report *report, const struct changes *changes, b
         fixes = value_put(arena, report->fields, "fixes", VALUE_ARRAY);
     FOR_EACH (change, changes) {
         const struct object *object = change->object;
+        struct location at = field_position(change->field, object->file.document->source);
         change_put(arena, fixes, change, !is_dry_run);
-        report_say(report, GREEN, "%s %s:%u, %s", is_dry_run ? "would fix" : "fixed",
-                   object->file.document->source->name, change->field->span->line,
-                   object_ref_format(arena, object->id));
+        report_say(report, GREEN, "%s %s:%u, %s", is_dry_run ? "would fix" : "fixed", at.file,
+                   at.line, object_ref_format(arena, object->id));
         report_say(report, PLAIN, "  %s", change_describe(arena, change));
     }
 }

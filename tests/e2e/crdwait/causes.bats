@@ -9,8 +9,8 @@ edit_crd() { api PUT "crds/widgets.$GROUP" "$(field "crds/widgets.$GROUP" "$1")"
 
 paste_fix() { eval "$(jq -r --arg code "$1" 'first(.findings[] | select(.code == $code)).fix' <<<"$output")"; }
 
-# finds CODE [ARG...]: one look, as JSON, fails with that error.
-finds() {
+# fails_with CODE [ARG...]: one look, as JSON, fails with that error.
+fails_with() {
     capture kubectl-crdwait --timeout=0 -o json "${@:2}"
     assert_status 1 && assert_finding "$1" error
 }
@@ -61,7 +61,7 @@ finds() {
     make_deployment hook
     eventually has_condition deployments/hook ReplicaFailure True
 
-    finds controller-unavailable "widgets.$GROUP" --controller deployment/hook
+    fails_with controller-unavailable "widgets.$GROUP" --controller deployment/hook
     assert_finding controller-unavailable error "blocks its own pods"
     paste_fix controller-unavailable
     eventually is_available deployments/hook
@@ -76,7 +76,7 @@ finds() {
         | .spec.template.metadata.labels = .spec.selector.matchLabels'
     make_hook validating checks hook /allow
 
-    eventually finds webhook-foreign-pods "widgets.$GROUP"
+    eventually fails_with webhook-foreign-pods "widgets.$GROUP"
     check
     assert_finding webhook-foreign-pods error deployment/stranger
 }
@@ -94,9 +94,9 @@ finds() {
     edit_crd '.spec.versions |= .[:1]'
     defer edit_crd '.spec.versions += [.spec.versions[0] + {name: "v1", storage: false}]'
 
-    eventually finds stored-version-dropped -f forgotten.json
-    finds stored-version-dropped "widgets.$GROUP" --existing
-    finds managed-fields-stale -f rewritten.json
+    eventually fails_with stored-version-dropped -f forgotten.json
+    fails_with stored-version-dropped "widgets.$GROUP" --existing
+    fails_with managed-fields-stale -f rewritten.json
     paste_fix managed-fields-stale
     kubectl_apply --server-side -f rewritten.json
 }
@@ -113,7 +113,7 @@ finds() {
 
     edit_crd "$(with_spec '{type: "object", properties: {size: {type: "integer", maximum: 3}}}')
         | .spec.versions[1].schema = .spec.versions[0].schema"
-    eventually finds stored-object-refused "widgets.$GROUP" --existing
+    eventually fails_with stored-object-refused "widgets.$GROUP" --existing
     check --existing
     assert_finding stored-object-refused error spec.size
 }

@@ -30,6 +30,16 @@ refuses() {
     refuses "--release is empty" --release ''
 }
 
+@test "a chart or a kustomization after -f is refused, with the flag that reads it" {
+    mkdir chart overlay
+    echo 'name: op' >chart/Chart.yaml
+    echo '{apiVersion: kustomize.config.k8s.io/v1beta1, kind: Kustomization}' >overlay/kustomization.yaml
+    refuses "put -f before it" ./chart
+    refuses "chart is a chart; use --release" -f chart
+    refuses "use -k overlay" -f overlay --apply
+    refuses "give its directory with -k" -f overlay/kustomization.yaml --apply
+}
+
 @test "a flag that does not go with --apply is exit 2, and nothing is stored" {
     echo '{"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "x"}}' >x.json
     jq '.metadata = {generateName: "x-"}' x.json >nameless.json

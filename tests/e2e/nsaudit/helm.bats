@@ -140,3 +140,11 @@ END
     capture kubectl-nsaudit -A
     assert_finding pinned-namespace error "configmap/$ID -n $NS-other"
 }
+
+@test "a file that spoils Helm's output is named" {
+    make_chart chart
+    iconv -t UTF-16 chart/crds/pools.yaml >wide && mv wide chart/crds/pools.yaml
+    capture kubectl-nsaudit --chart chart
+    assert_status 2
+    assert_stderr "edge/crds/pools.yaml" "save it as UTF-8"
+}

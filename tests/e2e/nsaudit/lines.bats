@@ -137,3 +137,11 @@ END
     assert_equal "$(stat -c %u:%g app.yaml)" 4000:4321
     refute grep -q default app.yaml
 }
+
+@test "--fix names the line of a block that it changes" {
+    printf '%s\r\n' 'apiVersion: v1' 'kind: Service' 'metadata: {name: db}' --- 'apiVersion: v1' \
+        'kind: ConfigMap' 'metadata: {name: web}' 'data:' '  a: |' '    port=1' '    host=db.data.svc' >app.yaml
+    capture kubectl-nsaudit -f app.yaml -n shop --fix --in-place
+    assert_status 0
+    assert_stdout "fixed app.yaml:11,"
+}

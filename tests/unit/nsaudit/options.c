@@ -29,7 +29,7 @@ Test(options, flags_that_contradict_each_other_are_refused)
     static const struct {
         const char *flags, *complaint;
     } cases[] = {
-        {"app.yaml", "there are no arguments"},
+        {"app.yaml", "app.yaml needs a flag before it"},
         {"--chart . -f app.yaml", "Helm's flags follow '--'"},
         {"-f app.yaml -k .", "only one of"},
         {"-f app.yaml -n A", "-n takes the name"},

@@ -21,6 +21,7 @@ Test(fix_text, only_the_namespace_changes)
     static const char *const cases[] = {
         SVC BLOCK_CONFIG
         "  a: | # web.away.svc\n    é away\n    # web.away.svc\n    x web.NS.svc\n",
+        SVC BLOCK_CONFIG "  a: |\r    x\r    web.NS.svc\r",
         SVC BLOCK_CONFIG "  a: >-\n    web.NS.svc\n    db.away.svc web.NS.svc\n",
         SVC BLOCK_CONFIG "  a: \"\\t\\u00e9\\\"web.NS.svc\\\" away\"\n  b: 'it''s web.NS.svc'\n",
         SVC BLOCK_CONFIG "  a: &away web.NS.svc\n  b: *away\n",
