@@ -5,6 +5,7 @@
 #include "common/cli/plugin.h"
 
 extern const struct command SCAN, LIST, IMPACT, PROTECT, UNPROTECT, HANDOVER, RESCUE, MIGRATE;
+extern const struct command RETIRE;
 extern const struct command BACKUP;
 
 /* Rows for a command's option table. `at` is the offset of its struct crd_choice. */

@@ -14,6 +14,7 @@ static const struct resource *const types[] = {
     &WS,
     &NAMESPACES,
     &CONFIG_MAPS,
+    &SECRETS,
     &STATEFUL_SETS,
     &PODS,
     &VOLUME_CLAIMS,
