@@ -90,6 +90,16 @@ transplanted_backup() {
     assert_as_released 'crdorphans rescue'
 }
 
+# bats test_tags=helm
+@test "list has its released JSON fields and exit codes" {
+    install_operator
+    make_druid main
+    record 'crdorphans list' listed --group "$GROUP"
+    use_account limited list:customresourcedefinitions.apiextensions.k8s.io
+    record 'crdorphans list' forbidden --group "$GROUP"
+    assert_as_released 'crdorphans list'
+}
+
 @test "migrate has its released JSON fields, exit codes and backup" {
     make_druid_crd
     make_druid main
