@@ -115,7 +115,8 @@ static void run_backup(struct run *run)
 const struct command BACKUP = {
     .name = "backup",
     .summary = "Save CRDs, their resources, and which claim has which volume, in a new file",
-    .usage = CHOICES("(CRD... | --release NAME -n NS | --all) [--file FILE]"),
+    .usage = CHOICES("CRD... [--file FILE]", "--release NAME -n NS [--file FILE]",
+                     "--all [--file FILE]"),
     .examples = (const struct example[]){
         {"Back up an operator's resources before its upgrade",
          "kubectl crdorphans backup --release druid-operator -n druid --file before.json"},

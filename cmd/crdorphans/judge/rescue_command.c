@@ -38,8 +38,9 @@ void suggest_rescue(struct arena *arena, const struct owner_graph *graph, const 
     struct strings damage = {0};
     struct strings namespaces = terminating_namespaces(arena, graph, crd, resource);
     FOR_EACH (namespace, &namespaces) {
-        struct object_ref all = {.namespace = *namespace, .name = "*"};
-        buf_format(&command, " %s", allow_flag(arena, &NAMESPACE_TERMINATING, all));
+        struct object_ref accepted = {.namespace = *namespace,
+                                      .name = resource ? resource->name : "*"};
+        buf_format(&command, " %s", allow_flag(arena, &NAMESPACE_TERMINATING, accepted));
     }
     if (namespaces.count) {
         VEC_ADD(arena, &damage,

@@ -240,3 +240,23 @@ say_yes() { echo y >&"$ANSWER" && finish; }
     assert_finding right-missing error blockOwnerDeletion
     assert_no_writes limited
 }
+
+@test "the other way out that scan shows finishes only that deletion, and keeps the volume" {
+    # Other cases run pods with broad roles, and the status was written just now.
+    local flags='--yes --strip-finalizers --allow operator-unknown,status-recent'
+    make_druid_crd
+    make_database
+    make_druid bystander
+    api_succeeds DELETE "$(druid)"
+    crdorphans "druids.$GROUP" -o json
+    assert_finding resource-terminating error "crdorphans rescue"
+    paste_fix resource-terminating ".accept.command + \" $flags --backup first.json\""
+    is_gone "$(druid)"
+    is_alive "$(druid bystander)"
+    is_retained data-main-0
+
+    delete_druid_crd
+    crdorphans "druids.$GROUP" -o json
+    assert_finding crd-terminating error "crdorphans rescue" "crdorphans retire druids.$GROUP"
+    paste_fix crd-terminating ".accept.command + \" $flags --dry-run\""
+}

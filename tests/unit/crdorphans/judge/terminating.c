@@ -94,9 +94,9 @@ Test(terminating, the_fix_is_never_a_rescue_that_would_be_refused)
         {GOING_W W_CRD("metadata: {annotations: {kubectl-crdorphans.rescue: 1 b.json}}"),
          "kubectl crdorphans rescue --resume"},
         {GOING_W GOING_NAMESPACE, NULL,
-         RESCUE " -n ns --name w --allow 'namespace-terminating:ns/*'"},
+         RESCUE " -n ns --name w --allow namespace-terminating:ns/w"},
         {GOING_W DATA GOING_NAMESPACE, "kubectl patch pv v",
-         RESCUE " -n ns --name w --allow 'namespace-terminating:ns/*'"},
+         RESCUE " -n ns --name w --allow namespace-terminating:ns/w"},
         {GOING_CRD GOING_W GOING_NAMESPACE, NULL, RESCUE " --allow 'namespace-terminating:ns/*'"},
     };
     FOR_EACH_IN (row, cases) {
