@@ -13,7 +13,7 @@
 #define PASS_LIFETIME SECOND
 
 struct context_wait {
-    struct wait wait;
+    struct waiter wait;
     struct context_view view;
     struct arena *arena;
     millis done_at;
@@ -86,7 +86,7 @@ static millis advance_all(struct context_waits *waits)
 {
     millis due = NEVER;
     FOR_EACH (each, waits) {
-        struct wait *wait = &(*each)->wait;
+        struct waiter *wait = &(*each)->wait;
         if (wait->state.done)
             continue;
         millis next = wait_advance(wait);

@@ -5,7 +5,7 @@
 struct gate {
     struct arena *arena;
     struct wait_spec spec;
-    struct wait wait;
+    struct waiter wait;
     struct steps steps;
 };
 

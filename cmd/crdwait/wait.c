@@ -20,12 +20,12 @@ struct tally {
     bool ends_wait;
 };
 
-static bool checks_once(const struct wait *wait)
+static bool checks_once(const struct waiter *wait)
 {
     return wait->spec->timeout == 0;
 }
 
-static void start_pass(struct wait *wait)
+static void start_pass(struct waiter *wait)
 {
     wait->pass_arena = arena_new();
     watcher_init(&wait->watcher, wait->client, wait->spec);
@@ -35,7 +35,7 @@ static void start_pass(struct wait *wait)
     wait->next_round_at = 0;
 }
 
-static void make_patient(const struct wait *wait, struct client *client)
+static void make_patient(const struct waiter *wait, struct client *client)
 {
     if (checks_once(wait))
         return;
@@ -43,14 +43,14 @@ static void make_patient(const struct wait *wait, struct client *client)
     client->retry_for = NEVER;
 }
 
-void wait_init(struct wait *wait, struct client *client, const struct wait_spec *spec)
+void wait_init(struct waiter *wait, struct client *client, const struct wait_spec *spec)
 {
-    *wait = (struct wait){.client = client, .spec = spec};
+    *wait = (struct waiter){.client = client, .spec = spec};
     make_patient(wait, client);
     start_pass(wait);
 }
 
-void wait_seek_controller_in(struct wait *wait, struct client *client)
+void wait_seek_controller_in(struct waiter *wait, struct client *client)
 {
     if (!client)
         return;
@@ -60,12 +60,12 @@ void wait_seek_controller_in(struct wait *wait, struct client *client)
     watcher_init(&wait->controller_watcher, client, wait->spec);
 }
 
-bool wait_has_passed(const struct wait *wait)
+bool wait_has_passed(const struct waiter *wait)
 {
     return wait->state.done && wait->state.passes == wait->spec->passes_wanted;
 }
 
-void wait_stop(struct wait *wait)
+void wait_stop(struct waiter *wait)
 {
     if (!wait->pass_arena)
         return;
@@ -84,14 +84,14 @@ void wait_stop(struct wait *wait)
     wait->state.probing_since = 0;
 }
 
-void wait_free(struct wait *wait)
+void wait_free(struct waiter *wait)
 {
     wait_stop(wait);
     wait_status_free(wait->state.status);
     wait->state.status = NULL;
 }
 
-void wait_again(struct wait *wait)
+void wait_again(struct waiter *wait)
 {
     wait_stop(wait);
     wait->state.done = false;
@@ -101,7 +101,7 @@ void wait_again(struct wait *wait)
 }
 
 /* Each pass of --stable starts from nothing on a new connection, which may reach another server. */
-static void start_next_pass(struct wait *wait)
+static void start_next_pass(struct waiter *wait)
 {
     wait_stop(wait);
     http_reconnect();
@@ -109,7 +109,7 @@ static void start_next_pass(struct wait *wait)
     wait->next_pass_at = clock_now() + PAUSE_BETWEEN_PASSES;
 }
 
-static void take_round(struct wait *wait)
+static void take_round(struct waiter *wait)
 {
     struct probe_round *round = wait->round;
     FOR_EACH (entry, &round->results_by_target) {
@@ -163,13 +163,13 @@ static bool fix_is_watched(const struct verdicts *verdicts)
     return false;
 }
 
-static const struct probe_results *results_of(const struct wait *wait,
+static const struct probe_results *results_of(const struct waiter *wait,
                                               const struct verdict *verdict)
 {
     return map_get(&wait->results_by_target, verdict->target.label);
 }
 
-static bool is_stale(const struct wait *wait, const struct verdict *verdict)
+static bool is_stale(const struct waiter *wait, const struct verdict *verdict)
 {
     if (checks_once(wait) || !verdict->is_probed)
         return false;
@@ -177,7 +177,7 @@ static bool is_stale(const struct wait *wait, const struct verdict *verdict)
     return results && results_are_stale(&wait->pacing, results->finished_at);
 }
 
-static struct tally tally_verdicts(const struct wait *wait, const struct verdicts *verdicts)
+static struct tally tally_verdicts(const struct waiter *wait, const struct verdicts *verdicts)
 {
     struct tally tally = {0};
     FOR_EACH (verdict, verdicts) {
@@ -202,12 +202,12 @@ static struct tally tally_verdicts(const struct wait *wait, const struct verdict
     return tally;
 }
 
-static bool round_is_due(const struct wait *wait, millis now)
+static bool round_is_due(const struct waiter *wait, millis now)
 {
     return !wait->round && !checks_once(wait) && now >= wait->next_round_at;
 }
 
-static bool should_probe(const struct wait *wait, const struct verdict *verdict,
+static bool should_probe(const struct waiter *wait, const struct verdict *verdict,
                          const struct tally *tally, bool is_due)
 {
     if (!verdict->is_probed)
@@ -220,7 +220,7 @@ static bool should_probe(const struct wait *wait, const struct verdict *verdict,
     return is_due && needs_dry_runs(wait->spec, verdict);
 }
 
-static void start_round(struct wait *wait, const struct verdicts *verdicts,
+static void start_round(struct waiter *wait, const struct verdicts *verdicts,
                         const struct tally *tally)
 {
     bool is_due = round_is_due(wait, clock_now());
@@ -239,13 +239,13 @@ static void start_round(struct wait *wait, const struct verdicts *verdicts,
     wait->state.probing_since = round->started_at;
 }
 
-static void notify_admitted(struct wait *wait, const struct verdicts *verdicts)
+static void notify_admitted(struct waiter *wait, const struct verdicts *verdicts)
 {
     if (wait->on_admitted)
         wait->on_admitted(wait->context, &wait->watcher.cache, verdicts);
 }
 
-static void note_blocked(struct wait *wait, const struct verdicts *verdicts,
+static void note_blocked(struct waiter *wait, const struct verdicts *verdicts,
                          const struct tally *tally)
 {
     wait->state.passes = 0;
@@ -257,7 +257,7 @@ static void note_blocked(struct wait *wait, const struct verdicts *verdicts,
     }
 }
 
-static void count_pass(struct wait *wait, const struct verdicts *verdicts)
+static void count_pass(struct waiter *wait, const struct verdicts *verdicts)
 {
     wait->state.passes++;
     if (wait->state.passes < wait->spec->passes_wanted) {
@@ -269,12 +269,12 @@ static void count_pass(struct wait *wait, const struct verdicts *verdicts)
 }
 
 /* Whether the verdicts are current, and waiting would not change them. */
-static bool is_answered(const struct wait *wait, const struct tally *tally)
+static bool is_answered(const struct waiter *wait, const struct tally *tally)
 {
     return !tally->is_unsettled && !tally->is_stale && !wait->round;
 }
 
-static bool has_failed(const struct wait *wait, const struct tally *tally)
+static bool has_failed(const struct waiter *wait, const struct tally *tally)
 {
     if (tally->ends_wait)
         return true;
@@ -285,7 +285,7 @@ static bool has_failed(const struct wait *wait, const struct tally *tally)
     return checks_once(wait) && !tally->awaits_probes;
 }
 
-static void decide(struct wait *wait, const struct verdicts *verdicts, bool may_probe)
+static void decide(struct waiter *wait, const struct verdicts *verdicts, bool may_probe)
 {
     if (wait->is_blocked)
         wait->pacing.blocked_until = clock_now();
@@ -305,14 +305,14 @@ static void decide(struct wait *wait, const struct verdicts *verdicts, bool may_
 }
 
 /* Only a wait that was long enough to outlast a doubt may set that doubt aside. */
-static bool is_nearly_out_of_time(const struct wait *wait)
+static bool is_nearly_out_of_time(const struct waiter *wait)
 {
     if (wait->spec->timeout < TIME_TO_REGISTER)
         return false;
     return wait->client->deadline - clock_now() < TIME_TO_CONFIRM;
 }
 
-static void judge_and_decide(struct wait *wait, bool may_probe)
+static void judge_and_decide(struct waiter *wait, bool may_probe)
 {
     struct cache *cache = &wait->watcher.cache;
     struct judge_context judge = {
@@ -333,7 +333,7 @@ static void judge_and_decide(struct wait *wait, bool may_probe)
 }
 
 /* Returns whether anything is new, in either cluster. */
-static bool refresh(struct wait *wait)
+static bool refresh(struct waiter *wait)
 {
     bool changed = watcher_refresh(&wait->watcher);
     if (!wait->controller_client)
@@ -342,12 +342,12 @@ static bool refresh(struct wait *wait)
     return changed || controller_changed;
 }
 
-static bool is_loading(const struct wait *wait)
+static bool is_loading(const struct waiter *wait)
 {
     return watcher_is_loading(&wait->watcher) || watcher_is_loading(&wait->controller_watcher);
 }
 
-static void end_if_unusable(struct wait *wait, const struct watcher *watcher)
+static void end_if_unusable(struct waiter *wait, const struct watcher *watcher)
 {
     if (!watcher->fatal.message[0])
         return;
@@ -358,7 +358,7 @@ static void end_if_unusable(struct wait *wait, const struct watcher *watcher)
 }
 
 /* Takes in what has arrived, and judges again if anything is new or a round is due. */
-static void take_news(struct wait *wait, millis now)
+static void take_news(struct waiter *wait, millis now)
 {
     struct watcher *watcher = &wait->watcher;
     if (wait->round && wait->round->done)
@@ -384,14 +384,14 @@ static void take_news(struct wait *wait, millis now)
 }
 
 /* Whether the wait's next step follows from a reply, and not from the time. */
-static bool awaits_reply(const struct wait *wait)
+static bool awaits_reply(const struct waiter *wait)
 {
     if (wait->round || checks_once(wait))
         return true;
     return wait->watcher.cache.incomplete || is_loading(wait);
 }
 
-millis wait_advance(struct wait *wait)
+millis wait_advance(struct waiter *wait)
 {
     millis now = clock_now();
     if (!wait->state.done && now >= wait->next_pass_at)

@@ -9,7 +9,7 @@
 #include "cmd/crdwait/judge/pacing.h"
 #include "cmd/crdwait/report/status.h"
 
-struct wait {
+struct waiter {
     struct wait_state state; /* for the caller to read */
     /*
      * Optional; set both after wait_init. It runs at the last pass, and once before if the dry runs
@@ -33,14 +33,14 @@ struct wait {
 };
 
 /* Makes the client retry for as long as the spec waits. Its deadline is the caller's to set. */
-void wait_init(struct wait *wait, struct client *client, const struct wait_spec *spec);
+void wait_init(struct waiter *wait, struct client *client, const struct wait_spec *spec);
 /* For --controller-context. Call it straight after wait_init; NULL is the wait's own cluster. */
-void wait_seek_controller_in(struct wait *wait, struct client *client);
+void wait_seek_controller_in(struct waiter *wait, struct client *client);
 /* Makes a wait that has passed look once more, from nothing. */
-void wait_again(struct wait *wait);
-bool wait_has_passed(const struct wait *wait);
+void wait_again(struct waiter *wait);
+bool wait_has_passed(const struct waiter *wait);
 /* Call after each step of the loop. Returns when the wait next has something to do. */
-millis wait_advance(struct wait *wait);
+millis wait_advance(struct waiter *wait);
 /* Cancels all its requests, and keeps its state. It may be called again. */
-void wait_stop(struct wait *wait);
-void wait_free(struct wait *wait);
+void wait_stop(struct waiter *wait);
+void wait_free(struct waiter *wait);

@@ -15,7 +15,7 @@
 #define SCHEDULER_BACKOFF (12 * SECOND)
 #define PAUSE (SECOND / 4)
 
-struct wait {
+struct waiter {
     struct drain *drain;
     struct awaited_node *awaited;
     struct return_watch watch;
@@ -31,14 +31,14 @@ struct holdup {
     size_t doubtful_pods;
 };
 
-static bool is_new_node(const struct wait *wait, const struct value *node)
+static bool is_new_node(const struct waiter *wait, const struct value *node)
 {
     if (!node_selection_has(wait->drain->selection, node) || object_annotation(node, ROLL_MARK))
         return false;
     return !map_has(wait->awaited->old_nodes, value_text(node, "metadata.uid"));
 }
 
-static void look_for_replacement(struct wait *wait)
+static void look_for_replacement(struct waiter *wait)
 {
     FOR_EACH (entry, &wait->watch.nodes->objects) {
         if (!is_new_node(wait, entry->value) || node_return_problem(entry->value, NULL))
@@ -53,7 +53,7 @@ static void look_for_replacement(struct wait *wait)
     }
 }
 
-static void look_at_node(struct wait *wait, struct holdup *holdup)
+static void look_at_node(struct waiter *wait, struct holdup *holdup)
 {
     struct awaited_node *awaited = wait->awaited;
     const struct value *node = watch_cache_get(wait->watch.nodes, NULL, wait->name);
@@ -69,15 +69,16 @@ static void look_at_node(struct wait *wait, struct holdup *holdup)
     holdup->problem = node_return_problem(node, must_reboot ? text_or(old_boot_id, "") : NULL);
 }
 
-static bool may_stay_down(const struct wait *wait, const struct pod *pod)
+static bool may_stay_down(const struct waiter *wait, const struct pod *pod)
 {
     const struct strings *allowed = &wait->drain->config->allowed_codes;
     return is_allowed(allowed, &POD_NOT_BACK, pod_ref(pod)) ||
            is_allowed(allowed, &POD_NOT_BACK, pod_workload_ref(pod));
 }
 
-static void look_at_pod(struct arena *scratch, struct wait *wait, const struct returning_node *node,
-                        const struct unready_pod *unready, struct holdup *holdup)
+static void look_at_pod(struct arena *scratch, struct waiter *wait,
+                        const struct returning_node *node, const struct unready_pod *unready,
+                        struct holdup *holdup)
 {
     const struct pod *pod = unready->pod;
     enum expectation expectation = expect_of_pod(scratch, node, unready);
@@ -93,7 +94,7 @@ static void look_at_pod(struct arena *scratch, struct wait *wait, const struct r
         VEC_ADD(scratch, &holdup->pods, pod);
 }
 
-static void look_at_pods(struct arena *scratch, struct wait *wait, struct holdup *holdup)
+static void look_at_pods(struct arena *scratch, struct waiter *wait, struct holdup *holdup)
 {
     struct returning_node node = {
         .name = wait->name,
@@ -109,7 +110,7 @@ static void look_at_pods(struct arena *scratch, struct wait *wait, struct holdup
 }
 
 /* Returns the holdup in words, or NULL if there is none. */
-static const char *look(struct arena *scratch, struct wait *wait, struct holdup *holdup)
+static const char *look(struct arena *scratch, struct waiter *wait, struct holdup *holdup)
 {
     look_at_node(wait, holdup);
     if (holdup->problem)
@@ -123,7 +124,8 @@ static const char *look(struct arena *scratch, struct wait *wait, struct holdup 
     return NULL;
 }
 
-static void tell_holdup(struct arena *scratch, const struct wait *wait, const struct holdup *holdup)
+static void tell_holdup(struct arena *scratch, const struct waiter *wait,
+                        const struct holdup *holdup)
 {
     struct drain *drain = wait->drain;
     struct findings findings = {0};
@@ -138,7 +140,8 @@ static void tell_holdup(struct arena *scratch, const struct wait *wait, const st
 }
 
 /* The API server may run on the very machine that reboots, so an outage does not end the wait. */
-static bool check_watch(const struct wait *wait, const struct watch_cache *behind, millis deadline)
+static bool check_watch(const struct waiter *wait, const struct watch_cache *behind,
+                        millis deadline)
 {
     if (!behind->failure.message[0])
         return true;
@@ -150,7 +153,7 @@ static bool check_watch(const struct wait *wait, const struct watch_cache *behin
                                         behind->query.resource->plural, wait->name));
 }
 
-static bool wait_until_well(struct arena *scratch, struct wait *wait, const char *row,
+static bool wait_until_well(struct arena *scratch, struct waiter *wait, const char *row,
                             millis deadline)
 {
     millis well_at = NEVER;
@@ -179,7 +182,7 @@ static bool wait_until_well(struct arena *scratch, struct wait *wait, const char
     return false;
 }
 
-static bool lift_cordon(struct wait *wait)
+static bool lift_cordon(struct waiter *wait)
 {
     struct awaited_node *awaited = wait->awaited;
     struct drain_node node = {.name = awaited->name, .cordon = CORDON_NONE};
@@ -194,7 +197,7 @@ bool bring_back(struct drain *drain, struct awaited_node *node)
 {
     struct arena *scratch = arena_new();
     const char *row = text_format(drain->arena, "node/%s", node->name);
-    struct wait wait = {
+    struct waiter wait = {
         .drain = drain,
         .awaited = node,
         .watch = return_watch_start(drain),
