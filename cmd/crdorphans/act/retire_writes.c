@@ -35,7 +35,7 @@ static struct value *change(struct arena *arena, const struct value *live, void 
     case RETIRE_STRIP_CRD:
         return object_is_terminating(live) ? without_finalizers(arena, live, &step->names) : NULL;
     default:
-        return without_owners(arena, live, &step->names);
+        return without_owners(arena, live, step);
     }
 }
 

@@ -56,7 +56,7 @@ static void add_undone(struct round *round, const struct retire_step *step)
     struct finding *finding;
     if (step->action == RETIRE_DETACH && object_is(step->object, &SECRETS)) {
         finding = finding_add(arena, &round->findings, &SECRET_LOST, ref,
-                              "Its operator adopts this Secret again as soon as it is detached, "
+                              "Its operator keeps making itself the only owner of this Secret, "
                               "so it would be deleted, and no backup holds a Secret.");
         finding->advice = "If you need what it holds, copy it. Then pass --allow secret-lost.";
     } else if (step->action == RETIRE_REMOVE_RULES || step->action == RETIRE_DELETE_API) {

@@ -116,8 +116,11 @@ static void offer_to_accept_doubts(struct round *round)
 {
     struct buf flags = buf_new(round->arena);
     buf_add(&flags, "--strip-finalizers");
+    const char *given = text_format(round->arena, "%s ", round->retirement->command);
     FOR_EACH (finding, &round->findings) {
         const char *flag = text_format(round->arena, " --allow %s", finding->type->code);
+        if (text_contains(given, text_format(round->arena, "%s ", flag)))
+            continue;
         if (is_doubt(finding) && !text_contains(buf_text(&flags), flag))
             buf_add(&flags, flag);
     }
@@ -164,7 +167,7 @@ static void check_may_run(struct round *round, const struct held_type *type)
         return;
     struct finding *finding =
         add_error(round, type, &FINALIZERS_UNDECIDED,
-                  "Its finalizers would run, and may destroy things outside the cluster, which no "
+                  "Its finalizers would run. They may destroy things outside the cluster, which no "
                   "restore brings back.");
     if (type->verdict.state != OPERATOR_IS_RUNNING)
         finding->advice = "It is not certain that an operator runs. If none is left, pass "

@@ -146,7 +146,7 @@ static void check_kept_volume(struct round *round, const struct retained_volume 
                     "This volume of the claim %s keeps its data. Its reclaim policy was %s.",
                     volume->claim, volume->reclaim_policy);
     finding->group_key = volume->reclaim_policy;
-    finding->advice = "Once the volume is Released, putting that policy back destroys it.";
+    finding->advice = "Nothing needs doing. To destroy the data, put that policy back.";
 }
 
 void check_kept(struct round *round)

@@ -8,15 +8,6 @@ static void add_step(struct round *round, enum retire_action action, const struc
     VEC_ADD(round->arena, &round->steps, (struct retire_step){.action = action, .object = object});
 }
 
-/* Adds nothing if there are no such owners. */
-static void add_owners_step(struct round *round, enum retire_action action,
-                            const struct object *object, struct strings uids)
-{
-    struct retire_step step = {.action = action, .object = object, .names = uids};
-    if (uids.count)
-        VEC_ADD(round->arena, &round->steps, step);
-}
-
 const struct object *round_crd(const struct round *round, const char *name)
 {
     return owner_graph_find(round->graph, &CRDS, NULL, name);
@@ -207,17 +198,29 @@ void follow_retirement(struct round *round)
     cascade_run(&round->cascade);
 }
 
-/* A reference to an owner that is gone or going would have it collected all the same. */
+/*
+ * A running operator may adopt a Secret again as soon as it is detached, but it leaves other owners
+ * alone. So the second time, the Secret gets its own namespace for an owner, which outlives the
+ * rest.
+ */
 static void plan_detaching(struct round *round, const struct object *object)
 {
-    struct strings uids = {0};
+    const struct object *namespace =
+        owner_graph_find(round->graph, &NAMESPACES, NULL, object->namespace);
+    struct retire_step step = {.action = RETIRE_DETACH, .object = object};
     FOR_EACH (owner, &object->owners) {
+        if (namespace && owner->object == namespace)
+            return;
         bool is_going = cascade_fate(&round->cascade, owner->uid) >= FATE_AT_RISK;
         bool is_terminating = owner->object && owner->object->deleted_at;
+        /* An owner that is absent would have it collected all the same. */
         if (is_going || is_terminating || owner->state == OWNER_ABSENT)
-            VEC_ADD(round->arena, &uids, owner->uid);
+            VEC_ADD(round->arena, &step.names, owner->uid);
     }
-    add_owners_step(round, RETIRE_DETACH, object, uids);
+    if (retirement_attempts(round->retirement, step_key(round->arena, &step)))
+        step.anchor = namespace;
+    if (step.names.count)
+        VEC_ADD(round->arena, &round->steps, step);
 }
 
 static bool is_endangered_volume(const struct round *round, const struct object *volume)
@@ -271,13 +274,15 @@ static void plan_sweeping(struct round *round)
     }
     FOR_EACH (entry, &round->graph->by_uid) {
         const struct object *object = entry->value;
-        if (object->deleted_at || cascade_detaches(&round->cascade, object))
-            continue;
-        struct strings uids = {0};
+        struct retire_step step = {.action = RETIRE_SWEEP, .object = object};
         FOR_EACH (owner, &object->owners)
             if (map_has(&saved_uids, owner->uid) && was_retired_resource(round, owner))
-                VEC_ADD(round->arena, &uids, owner->uid);
-        add_owners_step(round, RETIRE_SWEEP, object, uids);
+                VEC_ADD(round->arena, &step.names, owner->uid);
+        if (!step.names.count || object->deleted_at)
+            continue;
+        bool deletes = step.names.count == object->owners.count;
+        if (!deletes || !cascade_detaches(&round->cascade, object))
+            VEC_ADD(round->arena, &round->steps, step);
     }
 }
 

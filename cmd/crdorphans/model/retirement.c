@@ -101,7 +101,16 @@ struct value *without_finalizers(struct arena *arena, const struct value *live,
 }
 
 struct value *without_owners(struct arena *arena, const struct value *live,
-                             const struct strings *uids)
+                             const struct retire_step *step)
 {
-    return detach_patch(arena, live, &(struct dependent){.detached = *uids});
+    struct value *patch = detach_patch(arena, live, &(struct dependent){.detached = step->names});
+    if (!patch || !step->anchor)
+        return patch;
+    struct value *owner =
+        value_put(arena, value_at(patch, "metadata.ownerReferences"), NULL, VALUE_OBJECT);
+    value_put_text(arena, owner, "apiVersion", "v1");
+    value_put_text(arena, owner, "kind", NAMESPACES.kind);
+    value_put_text(arena, owner, "name", step->anchor->name);
+    value_put_text(arena, owner, "uid", step->anchor->uid);
+    return patch;
 }

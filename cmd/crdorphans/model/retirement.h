@@ -56,7 +56,8 @@ enum retire_action {
 struct retire_step {
     enum retire_action action;
     const struct object *object;
-    struct strings names; /* of finalizers or webhook rules, or the UIDs of owners */
+    struct strings names;        /* of finalizers or webhook rules, or the UIDs of owners */
+    const struct object *anchor; /* for a detach: the namespace, as an owner that stays; or NULL */
     /* Of a webhook configuration or an APIService: what was read, and the hooks that stay. */
     const struct value *live, *hooks_left;
 };
@@ -87,8 +88,9 @@ void retirement_record(struct retirement *retirement, const struct resource *typ
 
 /* The finalizers that an operator must remove. The others are Kubernetes' own. */
 struct strings operator_finalizers(struct arena *arena, const struct strings *finalizers);
-/* Merge patches for `live`, or NULL if it has none of these. */
+/* A merge patch for `live`, or NULL if it has none of these. */
 struct value *without_finalizers(struct arena *arena, const struct value *live,
                                  const struct strings *finalizers);
+/* The same for the step's owners. It also adds the step's anchor. */
 struct value *without_owners(struct arena *arena, const struct value *live,
-                             const struct strings *uids);
+                             const struct retire_step *step);

@@ -48,7 +48,8 @@ static const char *words_of(const struct round *round, const struct retire_step 
     bool is_certain = cascade_fate(&round->cascade, step->object->uid) == FATE_DELETED;
     if (step->object->volume && round->retirement->deletes_volumes)
         return is_certain ? "let go, with all its data," : "perhaps let go, with all its data,";
-    return is_certain ? "back up, and let go with the rest," : "back up, since it may go too,";
+    return is_certain ? "let go, with a copy in the backup,"
+                      : "perhaps let go, with a copy in the backup,";
 }
 
 /* Each finalizer is named at its first step, since a step with details is never folded away. */

@@ -127,6 +127,7 @@ Test(retire, makes_safe_what_no_backup_holds)
          "detach:s(w,gone) delete:w"},
         {W "Secret/s: {owners: [W/w]}, " CLAIM_WITH("Delete", "owners: [Secret/s]"),
          "detach:s(w) delete:w"},
+        {W "Namespace/ns: {}, Secret/s: {owners: [W/w, Namespace/ns]}", "delete:w"},
         {"Secret/s: {owners: [W/gone]}", "detach:s(gone)"},
         {"PersistentVolume/v: {owners: [CustomResourceDefinition/ws.x.io]}", "detach:v(ws.x.io)"},
         {"Namespace/ns: {owners: [CustomResourceDefinition/ws.x.io]}, Secret/s: {}", "",
@@ -250,7 +251,7 @@ Test(retire, sweeps_only_after_an_owner_that_it_has_seen)
 Test(retire, gives_up_on_what_is_undone)
 {
     static const struct retire_case cases[] = {
-        {W "Secret/s: {owners: [W/w]}", "delete:w", "secret-lost:error", "adopts this Secret"},
+        {W "Secret/s: {owners: [W/w]}", "delete:w", "secret-lost:error", "the only owner"},
         {W CLAIM_WITH("Delete", "owners: [W/w]"), "delete:w lose:c", "change-undone:error"},
         {W_HOOK("ws"), "", "may-be-put-back:warning"},
     };
