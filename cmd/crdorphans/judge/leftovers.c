@@ -89,11 +89,12 @@ static void check_namespace(const struct scan *scan, const struct value *namespa
     }
     if (!has_held_resource(&cascade))
         return;
-    finding->advice = text_format(
-        arena,
-        "%s No rescue can undo a namespace's deletion. To have its custom resources back, "
-        "finish the deletion with retire, create the namespace again, and restore retire's backup.",
-        finding->advice);
+    finding->advice =
+        text_format(arena,
+                    "%s No rescue can undo a namespace's deletion, but you can finish it with "
+                    "retire, create the namespace again, and restore retire's backup. Scan for "
+                    "Released volumes before you start the operator.",
+                    finding->advice);
     finding->accept =
         (struct acceptance){"the deletion is finished", retire_terminating_command(arena, name)};
 }

@@ -68,8 +68,8 @@ void offer_retirement(struct arena *arena, const char *command, struct finding *
     if (finding->command && !finding->accept.command)
         finding->accept = (struct acceptance){"the deletion is finished", command};
     else
-        finding->advice = text_format(arena, "%s If the deletion is meant, finish it with: %s",
-                                      finding->advice, command);
+        finding->advice = text_format(
+            arena, "%s If the deletion is meant, crdorphans retire finishes it.", finding->advice);
 }
 
 const char *retire_terminating_command(struct arena *arena, const char *namespace)

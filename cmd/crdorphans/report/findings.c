@@ -4,6 +4,8 @@
 
 bool print_findings(struct report *report, struct findings *findings)
 {
+    if (report_is_text(report))
+        widen_volume_commands(report, findings);
     report_add(report, findings);
     findings->count = 0;
     report_flush(report);

@@ -15,6 +15,9 @@
  */
 bool print_findings(struct report *report, struct findings *findings);
 
+/* folds.c: makes the command that is shown for a fold of volumes repair them all. */
+void widen_volume_commands(const struct report *report, struct findings *findings);
+
 /* last_line.c: the verdict, and the one command to type next. */
 
 /* The first error; one that says "could not check" only if there is no other. Or NULL. */

@@ -1,10 +1,8 @@
 /* The output of a scan. */
 #include "cmd/crdorphans/judge/scan.h"
-#include "cmd/crdorphans/judge/judge.h"
 #include "cmd/crdorphans/judge/losses.h"
 #include "cmd/crdorphans/model/codes.h"
 #include "cmd/crdorphans/report/report.h"
-#include "common/base/allowance.h"
 #include "common/data/quantity.h"
 
 static enum colour colour_for(size_t errors, size_t warnings)
@@ -59,28 +57,6 @@ static void print_worst(struct report *report, const struct scan *scan)
     print_last_line(report, verdict, worst);
 }
 
-/* Text shows one command for a fold, and a database needs all of its volumes back. */
-static void widen_volume_commands(const struct report *report, struct findings *findings)
-{
-    struct arena *arena = report->arena;
-    const struct strings *allowed = &report->flags->allow;
-    struct map folds = {0};
-    FOR_EACH (finding, findings) {
-        if (finding->type != &VOLUME_RELEASED || !finding->command ||
-            finding_is_allowed(allowed, finding))
-            continue;
-        struct strings *names = MAP_ENSURE(arena, &folds, finding->group_key, struct strings);
-        VEC_ADD(arena, names, finding->object.name);
-    }
-    FOR_EACH (finding, findings) {
-        if (finding->type != &VOLUME_RELEASED || finding_is_allowed(allowed, finding))
-            continue;
-        const struct strings *names = map_remove(&folds, finding->group_key);
-        if (names)
-            finding->command = reserve_volumes_command(arena, names);
-    }
-}
-
 static void print_released_volumes(struct report *report, const struct scan *scan)
 {
     struct stake stake = {0};
@@ -100,8 +76,6 @@ static void print_released_volumes(struct report *report, const struct scan *sca
 void print_scan(struct report *report, const struct scan *scan, struct findings *findings)
 {
     struct arena *arena = report->arena;
-    if (report_is_text(report))
-        widen_volume_commands(report, findings);
     print_findings(report, findings);
 
     size_t resources = 0;

@@ -121,13 +121,14 @@ Test(terminating, retire_is_the_other_way_out_and_never_the_only_command)
         {GOING_W DATA, "kubectl crdorphans retire --terminating -n ns"},
         {GOING_W DATA OPERATOR},
         {GOING_W DEAD_HOOK("'*'", "'*'", "") CLAIM_WITH("Delete", "owners: [W/gone]"), NULL,
-         "kubectl crdorphans retire --terminating -n ns"},
+         "crdorphans retire finishes it."},
     };
     FOR_EACH_IN (row, cases) {
         struct findings findings = {0};
         check_terminating(scan_of(row->cluster), &findings);
         const struct finding *finding = VEC_LAST(&findings);
         expect_text(row->cluster, finding->accept.command, row->accepted);
-        expect_text(row->cluster, text_after(finding->advice, "finish it with: "), row->advised);
+        expect_text(row->cluster, text_after(finding->advice, "If the deletion is meant, "),
+                    row->advised);
     }
 }

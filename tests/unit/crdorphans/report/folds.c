@@ -1,0 +1,27 @@
+#include "cmd/crdorphans/judge/losses.h"
+#include "cmd/crdorphans/report/report.h"
+#include "tests/unit/crdorphans/fixture.h"
+
+#define DATA(name)                                                                                 \
+    "PersistentVolumeClaim/c" name ": {spec: {volumeName: " name "}}, "                            \
+    "PersistentVolume/" name ": {spec: {persistentVolumeReclaimPolicy: Delete, "                   \
+    "claimRef: {namespace: ns, name: c" name "}}}, "
+
+Test(folds, the_shown_command_repairs_each_volume_that_is_not_allowed)
+{
+    static const char *const cases[][2] = {
+        {"", "kubectl patch pv a b c -p"},
+        {"volume-lost:b", "kubectl patch pv a c -p"},
+    };
+    const struct owner_graph *graph =
+        owner_graph_of("Namespace/ns: {}, " DATA("a") DATA("b") DATA("c"));
+    struct cascade cascade = cascade_from(scratch(), graph, map_get(&graph->by_uid, "ns"));
+    FOR_EACH_IN (row, cases) {
+        struct findings findings = {0};
+        check_losses(scratch(), &cascade, &findings);
+        struct run *run = run_new(scratch(), "crdorphans");
+        run->flags.allow = strings_split(scratch(), (*row)[0], ',');
+        widen_volume_commands(&run->report, &findings);
+        expect_part((*row)[0], findings.items[0].command, (*row)[1]);
+    }
+}
