@@ -6,6 +6,7 @@
 #include "common/net/retry.h"
 #include "common/net/timer.h"
 
+#define SLOW_ANSWER SECOND
 #define PING_AFTER (5 * SECOND)
 #define PING_TIMEOUT (5 * SECOND)
 #define READ_SILENCE (15 * SECOND)  /* times the number of the try */
@@ -59,13 +60,33 @@ static bool fail_all(struct calls *list, const char *failure, bool is_transient)
     return has_calls;
 }
 
+static millis quiet_since(const struct http_call *call)
+{
+    return MAX(call->attempt->started_at, call->attempt->heard_at);
+}
+
+static bool is_kept_waiting(const struct client_state *state)
+{
+    FOR_EACH_CALL (call, &state->active)
+        if (!call_is_stream(call) && clock_now() - quiet_since(call) >= SLOW_ANSWER)
+            return true;
+    return !state->heard_at;
+}
+
+/* The time may have gone into our own work on a long list, which is no fault of the server. */
+static const char *why_stopped(const struct client *client)
+{
+    if (signal_received())
+        return "interrupted";
+    if (client->outage.message[0])
+        return client->outage.message;
+    return is_kept_waiting(client->state) ? "no answer before the timeout" : "the timeout ran out";
+}
+
 static bool stop_calls(struct client *client)
 {
     struct error why;
-    if (signal_received())
-        error_format(&why, "interrupted");
-    else
-        error_format(&why, "%s", text_or(client->outage.message, "no answer before the timeout"));
+    error_format(&why, "%s", why_stopped(client));
     struct calls *lists[] = {&client->state->active, &client->state->resting,
                              &client->state->queued};
     bool any = false;
@@ -170,11 +191,10 @@ static void end_silent_calls(struct client *client)
     millis now = clock_now();
     bool is_dead = false;
     FOR_EACH_CALL (call, &state->active) {
-        millis quiet_since = MAX(call->attempt->started_at, call->attempt->heard_at);
         if (call->cancelled) {
             call_fail(call, "cancelled", false);
-        } else if (now - quiet_since > allowed_silence(call)) {
-            if (state->heard_at <= quiet_since)
+        } else if (now - quiet_since(call) > allowed_silence(call)) {
+            if (state->heard_at <= quiet_since(call))
                 is_dead = true;
             call_settle(call, CURLE_OPERATION_TIMEDOUT);
         }
