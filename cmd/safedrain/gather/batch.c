@@ -77,12 +77,8 @@ static struct group *group_for(struct batch *batch, const struct batch_read *rea
     const char *key =
         text_format(scratch, "%s %s %d%d", verb_of(read), resource_name(scratch, query->resource),
                     query->metadata_only, read->is_never_listed);
-    struct group *group = map_get(&batch->groups, key);
-    if (!group) {
-        group = NEW(batch->arena, struct group);
-        group->arena = batch->loader.snapshot->arena;
-        map_set(batch->arena, &batch->groups, text_copy(batch->arena, key), group);
-    }
+    struct group *group = MAP_ENSURE(batch->arena, &batch->groups, key, struct group);
+    group->arena = batch->loader.snapshot->arena;
     arena_free(scratch);
     return group;
 }
@@ -175,10 +171,7 @@ static void send_collected(const struct batch *batch, struct collected *collecte
 {
     struct arena *scratch = arena_new();
     struct batch_read read = collected->read;
-    struct error ignored; /* we wrote that text */
-    if (collected->create)
-        read.create =
-            json_parse(scratch, collected->create, strlen(collected->create), NULL, &ignored);
+    read.create = json_or_null(scratch, collected->create);
     send_alone(&batch->loader, &read, collected->result);
     collected->is_settled = true;
     arena_free(scratch);

@@ -222,12 +222,7 @@ void check_budgets(struct drain_plan *plan)
         if (planned->action == ACTION_SURGE && !is_held_despite_surge(plan, planned))
             continue;
         const char *key = object_key(plan->arena, budget->namespace, budget->name);
-        struct demand *demand = map_get(&demands, key);
-        if (!demand) {
-            demand = NEW(plan->arena, struct demand);
-            map_set(plan->arena, &demands, key, demand);
-        }
-        add_demand(plan, demand, planned);
+        add_demand(plan, MAP_ENSURE(plan->arena, &demands, key, struct demand), planned);
     }
     FOR_EACH (entry, &demands)
         check_demand(plan, entry->value);

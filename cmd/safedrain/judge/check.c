@@ -96,11 +96,7 @@ static void add_error(struct check *check, const struct drain_plan *plan, struct
 static void add_offer(struct check *check, const char *command, const struct offer *offer)
 {
     struct arena *arena = check->arena;
-    struct offer *total = map_get(&check->total.offers, command);
-    if (!total) {
-        total = NEW(arena, struct offer);
-        map_set(arena, &check->total.offers, text_copy(arena, command), total);
-    }
+    struct offer *total = MAP_ENSURE(arena, &check->total.offers, command, struct offer);
     for (size_t i = 0; i < COUNT_OF(offer->pods); i++)
         FOR_EACH (pod, &offer->pods[i])
             VEC_ADD(arena, &total->pods[i], text_copy(arena, *pod));

@@ -44,12 +44,7 @@ static struct deployed *deployed_as(struct operator_index *index, const char *na
                                     const char *account)
 {
     const char *key = object_key(index->arena, namespace, account);
-    struct deployed *deployed = map_get(&index->by_account, key);
-    if (!deployed) {
-        deployed = NEW(index->arena, struct deployed);
-        map_set(index->arena, &index->by_account, key, deployed);
-    }
-    return deployed;
+    return MAP_ENSURE(index->arena, &index->by_account, key, struct deployed);
 }
 
 static void index_workloads(struct operator_index *index, const struct snapshot *snapshot)

@@ -191,6 +191,8 @@ struct drain_plan *plan_drain(struct arena *arena, const struct drain_config *co
         map_set(arena, &plan->nodes, text_or(value_text(*node, "metadata.name"), ""), *node);
 
     FOR_EACH (node_pod, &state->node_pods) {
+        if (cluster_is_interrupted(&state->cluster))
+            break;
         struct pod_plan *planned = NEW(arena, struct pod_plan);
         *planned = (struct pod_plan){
             .pod = node_pod->pod,
@@ -203,6 +205,8 @@ struct drain_plan *plan_drain(struct arena *arena, const struct drain_config *co
     }
     check_jobs(plan);
     check_replacements(plan);
+    if (cluster_is_interrupted(&state->cluster))
+        return plan;
     check_webhooks(plan);
     check_operators(plan);
     mark_helpers(plan);

@@ -219,7 +219,7 @@ static struct candidates find_candidates(struct drain_plan *plan)
     struct candidates candidates = {0};
     FOR_EACH (each, &plan->pods) {
         struct pod_plan *planned = *each;
-        if (!replacement_is_yet_to_come(planned))
+        if (!replacement_is_yet_to_come(planned) || cluster_is_interrupted(&plan->state->cluster))
             continue;
         check_creation(plan, planned);
         if (!planned->candidate)

@@ -116,7 +116,7 @@ static const struct spare_pods *spare_pods_on(struct search *search, const char 
 static bool forecast_moves(const struct search *search, struct room *room)
 {
     const struct drain_plan *plan = plan_moves(search, &room->hosts, room);
-    if (!room_plan_is_sound(plan))
+    if (cluster_is_interrupted(&plan->state->cluster) || !room_plan_is_sound(plan))
         return false;
     FOR_EACH (planned, &plan->pods) {
         struct room_move *move = room_find_move(room, (*planned)->pod->uid);

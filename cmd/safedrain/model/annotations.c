@@ -12,10 +12,7 @@ enum {
 
 const struct value *record_parse(struct arena *arena, const char *text)
 {
-    if (!text)
-        return NULL;
-    struct error err;
-    const struct value *record = json_parse(arena, text, strlen(text), NULL, &err);
+    const struct value *record = json_or_null(arena, text);
     return value_int(record, "version", 0) == RECORD_VERSION ? record : NULL;
 }
 

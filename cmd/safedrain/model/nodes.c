@@ -171,11 +171,7 @@ void cluster_nodes_count_pod(struct cluster_nodes *cluster, const struct value *
     if (TEXT_IS(value_text(controller, "apiVersion"), "", "v1", "apps/v1", "batch/v1"))
         return;
     const char *uid = text_or(value_text(controller, "uid"), "");
-    struct census *census = map_get(&cluster->censuses, uid);
-    if (!census) {
-        census = NEW(cluster->arena, struct census);
-        map_set(cluster->arena, &cluster->censuses, text_copy(cluster->arena, uid), census);
-    }
+    struct census *census = MAP_ENSURE(cluster->arena, &cluster->censuses, uid, struct census);
     if (pod_is_finished(pod) || object_is_terminating(pod))
         return;
     census->active++;

@@ -77,7 +77,7 @@ struct census {
     int64_t highest_ordinal;
 };
 
-/* Lets the user end a long forecast. The plan is then worthless, so its maker must ask too. */
+/* Lets the user end a long plan. The plan is then worthless, so its maker must ask too. */
 struct interrupt {
     bool (*has_come)(const void *context); /* may be NULL */
     const void *context;

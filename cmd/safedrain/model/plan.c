@@ -98,13 +98,9 @@ void plan_offer(struct drain_plan *plan, const struct pod_plan *planned, struct 
 {
     /* plan_total_offers fills in the damage. */
     finding->accept = drain_acceptance(plan->arena, plan->config, flag, NULL);
-    const char *command = finding->accept.command;
-    struct offer *offer = map_get(&plan->offers, command);
-    if (!offer) {
-        offer = NEW(plan->arena, struct offer);
-        offer->flag = flag;
-        map_set(plan->arena, &plan->offers, command, offer);
-    }
+    struct offer *offer =
+        MAP_ENSURE(plan->arena, &plan->offers, finding->accept.command, struct offer);
+    offer->flag = flag;
     if (finding->severity == SEVERITY_ERROR)
         offer->lifts_refusal = true;
     struct strings *pods = &offer->pods[damage];

@@ -54,12 +54,6 @@ static const char *pack(struct arena *arena, const struct value *value)
     return json;
 }
 
-static struct value *unpack(struct arena *arena, const char *json)
-{
-    struct error ignored; /* we wrote that text */
-    return json_parse(arena, json, strlen(json), NULL, &ignored);
-}
-
 static void keep_node(struct survey *survey, const struct value *object, enum cordon_state cordon,
                       bool is_selected)
 {
@@ -93,7 +87,7 @@ void survey_add_node(struct survey *survey, const struct value *node, bool is_se
 
 struct value *survey_node_object(struct arena *arena, const struct survey_node *node)
 {
-    return unpack(arena, node->json);
+    return json_or_null(arena, node->json);
 }
 
 static void drop_token_volumes(struct value *list)
@@ -181,11 +175,11 @@ static struct survey_pod *pack_pod(struct survey *survey, struct value *object, 
 
 static struct value *unpack_pod(struct arena *arena, const struct survey_pod *pod)
 {
-    struct value *object = unpack(arena, pod->rest);
+    struct value *object = json_or_null(arena, pod->rest);
     for (enum part part = 0; part < PART_COUNT; part++) {
         if (!pod->parts[part])
             continue;
-        struct value *member = unpack(arena, pod->parts[part]);
+        struct value *member = json_or_null(arena, pod->parts[part]);
         member->key = part_paths[part].key;
         value_attach(parent_of(object, part), member);
     }

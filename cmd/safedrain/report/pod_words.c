@@ -42,12 +42,7 @@ millis time_down(const struct pod_progress *pod)
 
 void census_add(struct arena *arena, struct map *census, const char *words)
 {
-    size_t *count = map_get(census, words);
-    if (!count) {
-        count = NEW(arena, size_t);
-        map_set(arena, census, words, count);
-    }
-    ++*count;
+    ++*MAP_ENSURE(arena, census, words, size_t);
 }
 
 static const char *count_staying(struct arena *arena, size_t count, const char *why)

@@ -1,6 +1,6 @@
 #include "cmd/safedrain/judge/scheduler/filters.h"
 
-#include "cmd/safedrain/judge/scheduler/demand.h"
+#include "cmd/safedrain/judge/scheduler/footprint.h"
 #include "cmd/safedrain/judge/scheduler/pool.h"
 #include "common/data/quantity.h"
 
@@ -175,14 +175,14 @@ bool filters_pass_node(const struct topology *topology, const struct node_info *
 struct node_infos filter_some_nodes(struct arena *arena, const struct topology *topology,
                                     const struct node_infos *nodes, size_t limit, size_t *cursor)
 {
-    struct demand demand = demand_of(topology_context(topology));
+    struct footprint footprint = footprint_of(topology_context(topology));
     struct node_infos open = {0};
     size_t next = *cursor;
     for (size_t tried = 0; tried < nodes->count && open.count < limit; tried++) {
         if (next >= nodes->count)
             next %= nodes->count;
         struct node_info *node = nodes->items[next++];
-        if (demand_rules_out(&demand, node))
+        if (footprint_rules_out(&footprint, node))
             continue;
         if (run_filters(topology, node).obstacle == NO_OBSTACLE)
             VEC_ADD(arena, &open, node);
@@ -322,10 +322,10 @@ static bool may_skip_full_node(const struct reasons *reasons, const struct node_
 static struct reasons find_reasons(struct arena *arena, const struct scheduling_context *context)
 {
     const struct topology *topology = topology_new(arena, context);
-    struct demand demand = demand_of(context);
+    struct footprint footprint = footprint_of(context);
     struct reasons reasons = {.best.obstacle = NOT_SELECTED};
     FOR_EACH (node, &context->cluster->nodes) {
-        bool is_full = demand_rules_out(&demand, *node);
+        bool is_full = footprint_rules_out(&footprint, *node);
         if (is_full)
             reasons.full_nodes++;
         if (is_full && may_skip_full_node(&reasons, *node)) {

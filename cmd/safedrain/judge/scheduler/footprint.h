@@ -6,25 +6,26 @@
 
 #include "cmd/safedrain/judge/scheduler/context.h"
 
-struct demand {
+struct footprint {
     int64_t amounts[COUNT_OF(usual_resources)];
     int64_t lowest_priority_kept;
 };
 
-static inline struct demand demand_of(const struct scheduling_context *context)
+static inline struct footprint footprint_of(const struct scheduling_context *context)
 {
     const struct resource_list *requests = &context->constraints->pod.requests;
-    struct demand demand = {.lowest_priority_kept = lowest_priority_kept(context)};
+    struct footprint footprint = {.lowest_priority_kept = lowest_priority_kept(context)};
     for (size_t i = 0; i < COUNT_OF(usual_resources); i++)
-        demand.amounts[i] = resource_list_get(requests, usual_resources[i]);
-    return demand;
+        footprint.amounts[i] = resource_list_get(requests, usual_resources[i]);
+    return footprint;
 }
 
 /* Whether the node lacks room while all its pods stay. */
-static inline bool demand_exceeds_spare(const struct demand *demand, const struct node_info *node)
+static inline bool footprint_exceeds_spare(const struct footprint *footprint,
+                                           const struct node_info *node)
 {
     for (size_t i = 0; i < COUNT_OF(usual_resources); i++)
-        if (demand->amounts[i] > node->spare[i])
+        if (footprint->amounts[i] > node->spare[i])
             return true;
     return false;
 }
@@ -38,8 +39,9 @@ static inline bool node_may_lose_pods(const struct node_info *node, int64_t lowe
 }
 
 /* Whether the node is sure to lack room. If this is false, it may still lack room. */
-static inline bool demand_rules_out(const struct demand *demand, const struct node_info *node)
+static inline bool footprint_rules_out(const struct footprint *footprint,
+                                       const struct node_info *node)
 {
-    return demand_exceeds_spare(demand, node) &&
-           !node_may_lose_pods(node, demand->lowest_priority_kept);
+    return footprint_exceeds_spare(footprint, node) &&
+           !node_may_lose_pods(node, footprint->lowest_priority_kept);
 }

@@ -55,11 +55,7 @@ const struct map *pool_domains(const struct cluster_nodes *cluster, struct node_
         const char *value = labels_get(&(*node)->labels, key);
         if (!value)
             continue;
-        struct node_infos *nodes = map_get(domains, value);
-        if (!nodes) {
-            nodes = NEW(arena, struct node_infos);
-            map_set(arena, domains, value, nodes);
-        }
+        struct node_infos *nodes = MAP_ENSURE(arena, domains, value, struct node_infos);
         VEC_ADD(arena, nodes, *node);
     }
     return domains;

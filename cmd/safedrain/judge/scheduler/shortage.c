@@ -1,7 +1,7 @@
 #include "cmd/safedrain/judge/scheduler/shortage.h"
 
-#include "cmd/safedrain/judge/scheduler/demand.h"
 #include "cmd/safedrain/judge/scheduler/filters.h"
+#include "cmd/safedrain/judge/scheduler/footprint.h"
 #include "cmd/safedrain/judge/scheduler/pool.h"
 #include "common/data/quantity.h"
 
@@ -135,11 +135,11 @@ static bool place(struct packing *packing, const struct claimant *claimant)
 {
     const struct pod_info *pod = &claimant->candidate->constraints.pod;
     struct scheduling_context context = candidate_context(packing->cluster, claimant->candidate);
-    struct demand demand = demand_of(&context);
+    struct footprint footprint = footprint_of(&context);
     const struct node_info *best = NULL;
     int64_t most = -1;
     FOR_EACH (node, claimant->pool) {
-        if ((*node)->spare[USUAL_CPU] <= most || demand_exceeds_spare(&demand, *node))
+        if ((*node)->spare[USUAL_CPU] <= most || footprint_exceeds_spare(&footprint, *node))
             continue;
         int64_t cpu = left_after(packing, *node, (struct amount){usual_resources[USUAL_CPU], 0});
         if (cpu <= most || !suits(packing, claimant, *node))

@@ -35,12 +35,7 @@ static bool is_spread_over(const struct pod_constraints *constraints, const stru
 static struct tally *tally_of(struct arena *arena, struct skew *skew, const struct node_info *node)
 {
     const char *domain = labels_get(&node->labels, skew->spread->topology_key);
-    struct tally *tally = map_get(&skew->tallies, domain);
-    if (!tally) {
-        tally = NEW(arena, struct tally);
-        map_set(arena, &skew->tallies, domain, tally);
-    }
-    return tally;
+    return MAP_ENSURE(arena, &skew->tallies, domain, struct tally);
 }
 
 /* A surge takes the hash off the old pod, which a spread that selects on it then cannot see. */

@@ -59,19 +59,27 @@ Test(large_forecast, one_pod_too_many_is_proved)
                 "together the replacements need 141 cpu; the nodes open to them have 140");
 }
 
+static int looks_left; /* until the interrupt comes */
+
 static bool has_come(const void *context)
 {
     (void)context;
-    return true;
+    return --looks_left < 0;
 }
 
-Test(large_forecast, an_interrupt_ends_it)
+Test(large_forecast, an_interrupt_ends_it_at_any_point)
 {
     struct cluster_state *state = plan_of(large_cluster(APP("web", "")), NULL)->state;
     const struct drain_config config = {0};
-    cr_assert(plan_drain(scratch(), &config, state)->pods.items[0]->candidate->destination);
     state->cluster.interrupt.has_come = has_come;
+    looks_left = 0;
+    cr_expect_eq(plan_drain(scratch(), &config, state)->pods.count, 0);
+    looks_left = 1;
+    cr_expect_null(plan_drain(scratch(), &config, state)->pods.items[0]->candidate);
+    looks_left = 2;
     const struct candidate *candidate =
         plan_drain(scratch(), &config, state)->pods.items[0]->candidate;
     cr_expect(!candidate->open.count && !candidate->destination);
+    looks_left = 100;
+    cr_expect(plan_drain(scratch(), &config, state)->pods.items[0]->candidate->destination);
 }
