@@ -36,7 +36,7 @@ const struct option drain_option_table[] = {
      .heading = "Patch a pool"},
     {"exec", 0, OPTION_TEXT, FIELD(exec), "COMMAND", "Run this for each drained node, with $NODE set"},
     {"no-reboot", 0, OPTION_BOOL, FIELD(no_reboot), NULL, "The command does not reboot; see --wait-reboot"},
-    {"max-nodes", 0, OPTION_INT, FIELD(max_nodes), "COUNT", "Take so many nodes of a zone at once", .initial = "1"},
+    {"max-nodes", 0, OPTION_INT, FIELD(max_nodes), "COUNT", "Take this many nodes of a zone at once", .initial = "1"},
     {"stop-after", 0, OPTION_DURATION, FIELD(stop_after), "DURATION", "Start no node after this time"},
 
     {"make-room", 0, OPTION_BOOL, FIELD(make_room), NULL, "Move small pods aside if a pod fits nowhere",
@@ -55,7 +55,7 @@ const struct option drain_option_table[] = {
 
     {"replacement-timeout", 0, OPTION_DURATION, FIELD(replacement_timeout), "DURATION",
      "Wait this long for each new pod", .initial = "10m", .heading = "Tune the drain"},
-    {"max-moves", 0, OPTION_INT, FIELD(max_moves), "COUNT", "Move so many workloads at once; 0 is all"},
+    {"max-moves", 0, OPTION_INT, FIELD(max_moves), "COUNT", "Move this many workloads at once; 0 is all"},
     {"endpoint-wait", 0, OPTION_DURATION, FIELD(endpoint_wait), "DURATION",
      "Take a pod out of its Services this long before its eviction; 0 is off", .initial = "2s"},
     {"pod-selector", 0, OPTION_TEXT, FIELD(pod_selector), "SELECTOR",
