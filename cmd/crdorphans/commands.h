@@ -6,7 +6,7 @@
 
 extern const struct command SCAN, LIST, IMPACT, PROTECT, UNPROTECT, HANDOVER, RESCUE, MIGRATE;
 extern const struct command RETIRE;
-extern const struct command BACKUP;
+extern const struct command BACKUP, RESTORE;
 
 /* Rows for a command's option table. `at` is the offset of its struct crd_choice. */
 /* clang-format off */

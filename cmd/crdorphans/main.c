@@ -6,7 +6,7 @@ static const struct plugin crdorphans = {
     .summary = "Foresee, prevent and undo the loss of custom resources and their data.",
     .commands =
         (const struct command *const[]){&SCAN, &LIST, &IMPACT, &PROTECT, &UNPROTECT, &HANDOVER,
-                                        &RESCUE, &MIGRATE, &BACKUP, &RETIRE, NULL},
+                                        &RESCUE, &MIGRATE, &BACKUP, &RESTORE, &RETIRE, NULL},
     .finding_types = finding_types,
     .exit_codes = {"nothing is in danger, or it is done",
                    "something would be lost, or the change was refused or is unfinished",

@@ -16,15 +16,20 @@ static const char *accepted_form(const struct edit *edit)
     return edit->metadata_only ? ACCEPT_METADATA : NULL;
 }
 
-static struct kube_reply write_if_unchanged(struct arena *arena, struct client *client,
-                                            const struct edit *edit, const struct value *live,
-                                            struct value *body)
+struct kube_request edit_read_request(struct arena *arena, const struct edit *edit)
+{
+    return kube_get_request(arena, edit->resource, edit->namespace, edit->name,
+                            accepted_form(edit));
+}
+
+struct kube_request edit_write_request(struct arena *arena, const struct edit *edit,
+                                       const struct value *live, struct value *body)
 {
     struct value *metadata = value_ensure(arena, body, "metadata");
     value_put_text(arena, metadata, "uid", value_text(live, "metadata.uid"));
     value_put_text(arena, metadata, "resourceVersion",
                    value_text(live, "metadata.resourceVersion"));
-    struct kube_request request = {
+    return (struct kube_request){
         .method = edit->replaces ? "PUT" : "PATCH",
         .path = object_path(arena, edit->resource, edit->namespace, edit->name, edit->suffix),
         .body = body,
@@ -32,13 +37,12 @@ static struct kube_reply write_if_unchanged(struct arena *arena, struct client *
         .accept = accepted_form(edit),
         .keep_warnings = true,
     };
-    return kube_fetch(arena, client, &request);
 }
 
 static struct kube_reply try_edit(struct arena *arena, struct client *client, struct edit *edit)
 {
-    struct kube_reply live =
-        kube_get(arena, client, edit->resource, edit->namespace, edit->name, accepted_form(edit));
+    struct kube_request request = edit_read_request(arena, edit);
+    struct kube_reply live = kube_fetch(arena, client, &request);
     if (!kube_ok(&live))
         return live;
     edit->may_have_written = false;
@@ -49,7 +53,8 @@ static struct kube_reply try_edit(struct arena *arena, struct client *client, st
     if (!body)
         return live;
 
-    struct kube_reply reply = write_if_unchanged(arena, client, edit, live.body, body);
+    request = edit_write_request(arena, edit, live.body, body);
+    struct kube_reply reply = kube_fetch(arena, client, &request);
     if (kube_ok(&reply) || reply.repeated || !reply.status)
         edit->may_have_written = true;
     if (!edit->must_hold || !kube_ok(&reply))

@@ -33,3 +33,9 @@ struct edit {
 struct kube_reply edit_send(struct arena *arena, struct client *client, struct edit *edit);
 /* The same, for a caller that needs no reply. An absent object is no failure. */
 bool edit_apply(struct client *client, struct edit *edit, struct failure *failure);
+
+/* The two requests of one try, for a caller that makes many edits at once. */
+struct kube_request edit_read_request(struct arena *arena, const struct edit *edit);
+/* `body` is what `change` returned. It gains the preconditions. */
+struct kube_request edit_write_request(struct arena *arena, const struct edit *edit,
+                                       const struct value *live, struct value *body);

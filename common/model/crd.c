@@ -89,3 +89,11 @@ bool crd_serves(const struct crd *crd, const char *version)
 {
     return strings_contain(&crd->served_versions, version);
 }
+
+bool crd_has_status(const struct crd *crd, const char *version_name)
+{
+    FOR_EACH (version, &crd->versions)
+        if (version->has_status && text_equal(version->name, version_name))
+            return true;
+    return false;
+}

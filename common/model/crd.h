@@ -37,3 +37,5 @@ struct resource crd_resource(const struct crd *crd, const char *version);
 /* Served or not. */
 bool crd_has_version(const struct crd *crd, const char *version);
 bool crd_serves(const struct crd *crd, const char *version);
+/* Whether this version has the status subresource. */
+bool crd_has_status(const struct crd *crd, const char *version_name);

@@ -71,6 +71,11 @@ rescue_step rescue_swap, rescue_settle, rescue_recreate;
  */
 bool rescue_replace(const struct rescue_run *rescue, const struct owner_graph *graph,
                     const struct saved_object *saved);
+struct kube_request creation_request(struct arena *arena, const struct object_id *id,
+                                     const struct value *body);
+/* Waits out a refusal that will pass. An object that has the name already is no failure. */
+bool create_patiently(struct arena *arena, struct client *client, const struct object_id *id,
+                      const struct value *body, millis deadline, struct failure *failure);
 
 /* rescue_write.c */
 

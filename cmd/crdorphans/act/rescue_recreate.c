@@ -131,14 +131,6 @@ bool rescue_settle(const struct rescue_run *rescue, struct rescue_state *state)
     }
 }
 
-static bool has_status_subresource(const struct crd *crd, const char *version_name)
-{
-    FOR_EACH (version, &crd->versions)
-        if (version->has_status && text_equal(version->name, version_name))
-            return true;
-    return false;
-}
-
 static struct value *change_status(struct arena *arena, const struct value *live, void *saved)
 {
     return with_saved_status(arena, live, saved);
@@ -149,8 +141,7 @@ static bool restore_status(const struct rescue_run *rescue, const struct rescued
 {
     const struct object_id *id = &object->saved->id;
     /* Without the subresource, the status was created with the object. */
-    if (!has_status_subresource(&crd->spec, id->type.version) ||
-        !value_get(object->saved->body, "status"))
+    if (!crd_has_status(&crd->spec, id->type.version) || !value_get(object->saved->body, "status"))
         return true;
     struct edit edit = rescue_edit(id, change_status, object->saved);
     edit.uid = NULL;

@@ -70,15 +70,21 @@ static bool is_transient_refusal(struct arena *arena, const struct kube_reply *r
     }
 }
 
-static bool post(struct arena *arena, struct client *client, const struct object_id *id,
-                 const struct value *body, millis deadline, struct failure *failure)
+struct kube_request creation_request(struct arena *arena, const struct object_id *id,
+                                     const struct value *body)
 {
-    struct kube_request request = {
+    return (struct kube_request){
         .method = "POST",
         .path = collection_path(arena, &id->type, id->namespace, AS_RESCUE),
         .body = body,
         .keep_warnings = true,
     };
+}
+
+bool create_patiently(struct arena *arena, struct client *client, const struct object_id *id,
+                      const struct value *body, millis deadline, struct failure *failure)
+{
+    struct kube_request request = creation_request(arena, id, body);
     struct kube_reply reply = kube_fetch(arena, client, &request);
     for (unsigned tries = 0; !kube_ok(&reply) && is_transient_refusal(arena, &reply); tries++) {
         if (clock_now() >= deadline || signal_received())
@@ -104,7 +110,7 @@ static bool create(const struct rescue_run *rescue, const struct owner_graph *gr
     millis deadline = clock_now() + rescue->timeout;
     bool is_done = drop_dead_owners(scratch, rescue->client, graph, body, failure);
     if (is_done)
-        is_done = post(scratch, rescue->client, &saved->id, body, deadline, failure);
+        is_done = create_patiently(scratch, rescue->client, &saved->id, body, deadline, failure);
     arena_free(scratch);
     return is_done;
 }

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "cmd/crdorphans/gather/cluster.h"
+#include "cmd/crdorphans/judge/rescue.h"
 #include "cmd/crdorphans/model/crd_choice.h"
-#include "cmd/crdorphans/model/rescue.h"
 
 /* rescue_state.c */
 
@@ -37,3 +37,11 @@ void rescue_preflight(struct cluster *cluster, struct rescue_state *state,
 /* Shows by dry runs that those of the CRD's resources that are not alive can be created. */
 void rescue_probe_creation(struct client *client, const struct rescue_state *state,
                            const struct rescued_crd *crd, struct findings *findings);
+/* Fills in their replies. */
+void send_probes(struct arena *arena, struct client *client, struct probes *probes);
+/* Reads the webhook configurations into the state. Call it before the next. */
+void rescue_read_webhooks(struct client *client, struct rescue_state *state,
+                          struct findings *findings);
+/* Reports the hooks that are down, and that no dry run of the CRD's resources has reached. */
+void rescue_check_unprobed_hooks(struct client *client, struct rescue_state *state,
+                                 const struct rescued_crd *crd, struct findings *findings);

@@ -54,7 +54,7 @@ static void store_reply(void *context, const struct kube_reply *reply)
         probe->reply.field = value_copy(open->arena, value_at(reply->body, probe->field));
 }
 
-static void send_probes(struct arena *arena, struct client *client, struct probes *probes)
+void send_probes(struct arena *arena, struct client *client, struct probes *probes)
 {
     FOR_EACH (probe, probes) {
         struct open_probe *open = NEW(arena, struct open_probe);
@@ -98,8 +98,18 @@ static void load_hook_details(const struct loader *loader, const struct rescue_s
     kube_wait(loader->client);
 }
 
-static void probe_writes(struct client *client, struct rescue_state *state,
-                         struct findings *findings)
+void rescue_check_unprobed_hooks(struct client *client, struct rescue_state *state,
+                                 const struct rescued_crd *crd, struct findings *findings)
+{
+    struct loader loader = {.client = client, .snapshot = &state->snapshot};
+    struct configured_hooks hooks = unprobed_hooks(state, crd, findings);
+    millis now = clock_wall();
+    load_hook_details(&loader, state, crd, &hooks, now);
+    check_hooks_up(state, crd, &hooks, now, findings);
+}
+
+void rescue_read_webhooks(struct client *client, struct rescue_state *state,
+                          struct findings *findings)
 {
     state->snapshot = (struct snapshot){.arena = state->arena};
     struct loader loader = {.client = client, .snapshot = &state->snapshot};
@@ -107,7 +117,12 @@ static void probe_writes(struct client *client, struct rescue_state *state,
     kube_wait(client);
     state->webhooks = webhook_configs_in(state->arena, &state->snapshot);
     check_webhooks_listed(state, findings);
+}
 
+static void probe_writes(struct client *client, struct rescue_state *state,
+                         struct findings *findings)
+{
+    rescue_read_webhooks(client, state, findings);
     struct probes changes = probes_of_changes(state);
     send_probes(state->arena, client, &changes);
     check_probes(state, &changes, findings);
@@ -117,10 +132,7 @@ static void probe_writes(struct client *client, struct rescue_state *state,
             continue;
         if (crd->object->live.seen == SEEN_ALIVE)
             rescue_probe_creation(client, state, crd, findings);
-        struct configured_hooks hooks = unprobed_hooks(state, crd, findings);
-        millis now = clock_wall();
-        load_hook_details(&loader, state, crd, &hooks, now);
-        check_hooks_up(state, crd, &hooks, now, findings);
+        rescue_check_unprobed_hooks(client, state, crd, findings);
     }
 }
 
@@ -135,6 +147,6 @@ void rescue_preflight(struct cluster *cluster, struct rescue_state *state,
     struct accesses needed = needed_permissions(state);
     access_check(state->arena, cluster->client, &needed);
     /* Without a permission, its dry runs would only say the same again. */
-    if (check_permissions(state->arena, &needed, findings))
+    if (check_permissions(state->arena, &needed, state->task, findings))
         probe_writes(cluster->client, state, findings);
 }

@@ -175,7 +175,7 @@ static void add_unretained(struct arena *arena, const struct saved_object *volum
         "restore could bring its data back.",
         text_or(value_text(spec, "capacity.storage"), "?"),
         text_or(value_text(volume->body, RECLAIM_POLICY), "?"), claim);
-    finding->group_key = "";
+    finding->group_key = "all";
     struct strings names = {0};
     VEC_ADD(arena, &names, volume->id.name);
     finding->command = retain_volumes(arena, &names);
@@ -209,7 +209,7 @@ void check_backup(const struct backup *backup, const struct owner_graph *graph,
             finding_add(arena, findings, &SECRET_NOT_SAVED, object_id_ref(arena, entry->value),
                         "This Secret would be deleted with the resources, and a restore would "
                         "lack it.");
-        finding->group_key = "";
+        finding->group_key = "all";
         finding->advice = "If the operator cannot make it again, as with a password for stored "
                           "data, keep a copy where you keep secrets.";
     }

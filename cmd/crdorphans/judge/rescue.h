@@ -3,8 +3,8 @@
 
 #include "cmd/crdorphans/judge/dead_hooks.h"
 #include "cmd/crdorphans/judge/operators.h"
+#include "cmd/crdorphans/judge/permissions.h"
 #include "cmd/crdorphans/model/rescue.h"
-#include "common/model/access.h"
 
 /* rescue_scope.c: which CRDs a new rescue covers. Their names go into the backup. */
 
@@ -57,11 +57,11 @@ void check_other_rescues(const struct rescue_state *state, struct findings *find
 void check_operators_stopped(const struct rescue_state *state,
                              const struct operator_index *operator_index, millis now,
                              struct findings *findings);
+/* For one that is stopped. `task` is "rescue" or "restore". */
+void check_operator_stays_stopped(struct arena *arena, const struct operator_workload *workload,
+                                  const char *task, struct findings *findings);
 void check_terminating_namespaces(const struct rescue_state *state, struct findings *findings);
 struct accesses needed_permissions(const struct rescue_state *state);
-/* Takes those, with their answers. Returns whether all are granted. */
-bool check_permissions(struct arena *arena, const struct accesses *needed,
-                       struct findings *findings);
 
 /* rescue_probes.c: dry runs of the rescue's writes. */
 
@@ -124,14 +124,26 @@ void check_hooks_up(const struct rescue_state *state, const struct rescued_crd *
 bool check_object_restored(const struct rescue_state *state, const struct rescued_object *object,
                            const struct value *live, const char *backup_path,
                            struct findings *findings);
-/* Removes the managedFields and the last applied configuration from `live`. */
 void check_dependent_restored(const struct rescue_state *state, const struct dependent *dependent,
-                              struct value *live, struct findings *findings);
+                              const struct value *live, struct findings *findings);
+/* The parts of those two that a restore shares. */
+void check_recreated(struct arena *arena, const struct saved_object *saved,
+                     const struct value *live, const char *backup_path, struct findings *findings);
+void check_owner_restored(struct arena *arena, const struct object_id *id,
+                          const struct value *reference, const struct value *live,
+                          struct findings *findings);
+void check_old_uid(struct arena *arena, const struct object_id *id, const struct value *live,
+                   const char *uid, struct findings *findings);
 
 /* rescue_remaining.c: what a rescue leaves for the user to do. */
 
 void add_status_refused(struct arena *arena, const struct object_id *id, const char *message,
                         struct findings *findings);
+/* For a volume that is bound, and for one that has lost its claim. */
+void add_retained_volume(struct arena *arena, const char *volume, const char *old_policy,
+                         struct findings *findings);
+struct finding *add_unbound_volume(struct arena *arena, const char *volume, const char *claim,
+                                   struct findings *findings);
 /* `phase` is the volume's status.phase, or NULL if it is unknown. */
 void check_retained_volume(const struct rescue_state *state, const struct retained_volume *volume,
                            bool is_gone, const char *phase, struct findings *findings);

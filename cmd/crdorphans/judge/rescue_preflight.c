@@ -41,17 +41,24 @@ static void add_operator_running(struct arena *arena, const struct operator_work
     finding->command = operator_workload_stop_command(arena, workload);
 }
 
+void check_operator_stays_stopped(struct arena *arena, const struct operator_workload *workload,
+                                  const char *task, struct findings *findings)
+{
+    if (!workload->reconciler)
+        return;
+    struct finding *finding =
+        finding_add(arena, findings, &OPERATOR_MAY_RETURN, workload->ref,
+                    "The operator is stopped, but %s may start it again.", workload->reconciler);
+    finding->advice = text_format(arena, "Suspend that until the %s has ended.", task);
+}
+
 static void check_workload_stopped(struct arena *arena, const struct operator_workload *workload,
                                    const char *crd_name, struct findings *findings)
 {
-    if (operator_workload_is_up(workload)) {
+    if (operator_workload_is_up(workload))
         add_operator_running(arena, workload, crd_name, findings);
-    } else if (workload->reconciler) {
-        struct finding *finding = finding_add(arena, findings, &OPERATOR_MAY_RETURN, workload->ref,
-                                              "The operator is stopped, but %s may start it again.",
-                                              workload->reconciler);
-        finding->advice = "Suspend that until the rescue has ended.";
-    }
+    else
+        check_operator_stays_stopped(arena, workload, "rescue", findings);
 }
 
 static void add_operator_unknown(struct arena *arena, const struct operators *operators,
@@ -122,47 +129,18 @@ void check_terminating_namespaces(const struct rescue_state *state, struct findi
     }
 }
 
-struct permission_set {
-    struct arena *arena;
-    struct accesses list;
-    struct map described; /* so that each is asked for once */
-};
-
-static void need(struct permission_set *set, const char *verb, const struct object_id *id,
-                 const char *subresource)
-{
-    /* A permission on CRDs may be granted by name, but no permission to create can be. */
-    bool is_by_name = object_id_is_crd(id) && !text_equal(verb, "create");
-    struct access access = {
-        .verb = verb,
-        .resource = &id->type,
-        .subresource = subresource,
-        .namespace = id->namespace,
-        .name = is_by_name ? id->name : NULL,
-    };
-    bool is_new = map_add_key(set->arena, &set->described, access_describe(set->arena, &access));
-    if (is_new)
-        VEC_ADD(set->arena, &set->list, access);
-}
-
-static void need_to_edit(struct permission_set *set, const struct object_id *id)
-{
-    need(set, "get", id, NULL);
-    need(set, "patch", id, NULL);
-}
-
 static void need_to_rescue(struct permission_set *set, const struct saved_object *saved)
 {
     const struct object_id *id = &saved->id;
     need_to_edit(set, id);
     if (!object_id_is_crd(id)) {
-        need(set, "create", id, NULL);
-        need(set, "delete", id, NULL);
+        need_permission(set, "create", id, NULL);
+        need_permission(set, "delete", id, NULL);
         if (value_get(saved->body, "status"))
-            need(set, "update", id, "status");
+            need_permission(set, "update", id, "status");
     } else if (saved->was_terminating) {
-        need(set, "create", id, NULL);
-        need(set, "patch", id, "status");
+        need_permission(set, "create", id, NULL);
+        need_permission(set, "patch", id, "status");
     }
 }
 
@@ -181,25 +159,4 @@ struct accesses needed_permissions(const struct rescue_state *state)
     FOR_EACH (entry, &state->backup->volumes)
         need_to_edit(&set, retained_volume_id(state->arena, entry->value));
     return set.list;
-}
-
-bool check_permissions(struct arena *arena, const struct accesses *needed,
-                       struct findings *findings)
-{
-    struct strings missing = {0};
-    FOR_EACH (access, needed) {
-        const char *words = access_describe(arena, access);
-        if (access->answer == ACCESS_DENIED)
-            VEC_ADD(arena, &missing, words);
-        else if (access->answer == ACCESS_UNKNOWN)
-            VEC_ADD(arena, &missing, text_format(arena, "%s (the server would not say)", words));
-    }
-    if (!missing.count)
-        return true;
-    struct finding *finding =
-        finding_add(arena, findings, &RIGHT_MISSING, (struct object_ref){0},
-                    "The rescue would be cut short, because you lack these permissions.");
-    finding->details = missing;
-    finding->advice = "Grant them, or use another account.";
-    return false;
 }

@@ -38,8 +38,8 @@ static const char *patch_while_bound(struct arena *arena, const char *volume, co
 }
 
 /* The policy Delete destroys a volume that is not Bound, so the old policy is not offered. */
-static void add_unbound(struct arena *arena, const char *volume, const char *claim,
-                        struct findings *findings)
+struct finding *add_unbound_volume(struct arena *arena, const char *volume, const char *claim,
+                                   struct findings *findings)
 {
     struct finding *finding =
         finding_add(arena, findings, &VOLUME_RETAINED, resource_ref(arena, &VOLUMES, NULL, volume),
@@ -53,6 +53,7 @@ static void add_unbound(struct arena *arena, const char *volume, const char *cla
                       "claim of that name.";
     struct strings only = {.items = &volume, .count = 1};
     finding->command = reserve_volumes_command(arena, &only);
+    return finding;
 }
 
 bool finding_is_unbound_volume(const struct finding *finding)
@@ -60,29 +61,33 @@ bool finding_is_unbound_volume(const struct finding *finding)
     return finding->type == &VOLUME_RETAINED && finding->command;
 }
 
+void add_retained_volume(struct arena *arena, const char *volume, const char *old_policy,
+                         struct findings *findings)
+{
+    struct finding *finding =
+        finding_add(arena, findings, &VOLUME_RETAINED, resource_ref(arena, &VOLUMES, NULL, volume),
+                    "Its reclaim policy is now Retain, and was %s.", old_policy);
+    finding->advice = "Leave it so at least until the operator runs and all is well.";
+    finding->group_key = old_policy;
+    const char *step = text_format(
+        arena, "{\"op\":\"add\",\"path\":\"/spec/persistentVolumeReclaimPolicy\",\"value\":\"%s\"}",
+        old_policy);
+    finding->accept = (struct acceptance){"its data goes with its claim again",
+                                          patch_while_bound(arena, volume, step)};
+}
+
 void check_retained_volume(const struct rescue_state *state, const struct retained_volume *volume,
                            bool is_gone, const char *phase, struct findings *findings)
 {
     struct arena *arena = state->arena;
     struct object_ref ref = resource_ref(arena, &VOLUMES, NULL, volume->name);
-    const char *old_policy = volume->reclaim_policy;
     if (is_gone) {
         finding_add(arena, findings, &NOT_RESCUED, ref, "This volume, of the claim %s, is gone.",
                     volume->claim);
     } else if (text_equal(phase, "Bound") && has_living_claim(state, volume->claim)) {
-        struct finding *finding =
-            finding_add(arena, findings, &VOLUME_RETAINED, ref,
-                        "Its reclaim policy is now Retain, and was %s.", old_policy);
-        finding->advice = "Leave it so at least until the operator runs and all is well.";
-        finding->group_key = old_policy;
-        const char *step = text_format(
-            arena,
-            "{\"op\":\"add\",\"path\":\"/spec/persistentVolumeReclaimPolicy\",\"value\":\"%s\"}",
-            old_policy);
-        finding->accept = (struct acceptance){"its data goes with its claim again",
-                                              patch_while_bound(arena, volume->name, step)};
+        add_retained_volume(arena, volume->name, volume->reclaim_policy, findings);
     } else {
-        add_unbound(arena, volume->name, volume->claim, findings);
+        add_unbound_volume(arena, volume->name, volume->claim, findings);
     }
 }
 
@@ -102,7 +107,7 @@ void check_other_volumes(const struct rescue_state *state, struct findings *find
         bool is_used = cascade_fate(&operands, object->uid) != FATE_UNTOUCHED ||
                        claim_keys_name(state->arena, &claim_keys, volume->claim);
         if (is_used && volume->is_claimed && !has_living_claim(state, volume->claim))
-            add_unbound(state->arena, object->name, volume->claim, findings);
+            add_unbound_volume(state->arena, object->name, volume->claim, findings);
     }
 }
 

@@ -17,9 +17,9 @@ static bool has_owner(const struct value *live, const char *kind, const char *na
     return false;
 }
 
-static void check_owner(struct arena *arena, const struct object_id *id,
-                        const struct value *reference, const struct value *live,
-                        struct findings *findings)
+void check_owner_restored(struct arena *arena, const struct object_id *id,
+                          const struct value *reference, const struct value *live,
+                          struct findings *findings)
 {
     const char *kind = text_or(value_text(reference, "kind"), "");
     const char *name = text_or(value_text(reference, "name"), "");
@@ -69,6 +69,13 @@ static void check_generation(struct arena *arena, const struct object_id *id,
     finding->group_key = "generation";
 }
 
+void check_recreated(struct arena *arena, const struct saved_object *saved,
+                     const struct value *live, const char *backup_path, struct findings *findings)
+{
+    check_content(arena, saved, live, backup_path, findings);
+    check_generation(arena, &saved->id, live, findings);
+}
+
 static void add_not_rescued(const struct rescue_state *state, const struct rescued_object *object,
                             const struct value *live, const char *backup_path,
                             struct findings *findings)
@@ -110,12 +117,11 @@ bool check_object_restored(const struct rescue_state *state, const struct rescue
     }
     bool was_recreated = !text_equal(value_text(live, "metadata.uid"), saved->id.uid);
     if (state->has_work && was_recreated) {
-        check_content(arena, saved, live, backup_path, findings);
-        check_generation(arena, &saved->id, live, findings);
+        check_recreated(arena, saved, live, backup_path, findings);
         /* check_dependent_restored looks at the owners of an object that is also a dependent. */
         if (!map_has(&state->backup->dependents, object_id_key(arena, &saved->id)))
             FOR_EACH_ITEM (reference, saved->owners)
-                check_owner(arena, &saved->id, reference, live, findings);
+                check_owner_restored(arena, &saved->id, reference, live, findings);
     }
     return !object->live.awaits_status;
 }
@@ -173,19 +179,20 @@ static const char *field_with_uid(struct arena *arena, const struct value *live,
     return text_after(path_to_text(arena, live, uid), ".");
 }
 
-static void check_old_uids(const struct rescue_state *state, const struct dependent *dependent,
-                           struct value *live, struct findings *findings)
+void check_old_uid(struct arena *arena, const struct object_id *id, const struct value *live,
+                   const char *uid, struct findings *findings)
 {
-    /* These two only record the past. */
-    value_remove(value_get(live, "metadata"), "managedFields");
-    value_remove(value_at(live, "metadata.annotations"),
-                 "kubectl.kubernetes.io/last-applied-configuration");
-    FOR_EACH (uid, &dependent->detached) {
-        bool has_kept_uid = text_equal(map_get(&state->new_uids, *uid), *uid);
-        const char *field = has_kept_uid ? NULL : field_with_uid(state->arena, live, *uid);
-        if (field)
-            add_old_uid(state->arena, &dependent->id, *uid, field, findings);
-    }
+    struct arena *scratch = arena_new();
+    struct value *copy = value_copy(scratch, live);
+    /* These only record the past. */
+    value_remove(value_get(copy, "metadata"), "managedFields");
+    struct value *annotations = value_at(copy, "metadata.annotations");
+    value_remove(annotations, "kubectl.kubernetes.io/last-applied-configuration");
+    value_remove(annotations, RESTORE_ANNOTATION);
+    const char *field = field_with_uid(arena, copy, uid);
+    if (field)
+        add_old_uid(arena, id, uid, field, findings);
+    arena_free(scratch);
 }
 
 static void add_dependent_deleted(struct arena *arena, const struct object_id *id,
@@ -198,7 +205,7 @@ static void add_dependent_deleted(struct arena *arena, const struct object_id *i
 }
 
 void check_dependent_restored(const struct rescue_state *state, const struct dependent *dependent,
-                              struct value *live, struct findings *findings)
+                              const struct value *live, struct findings *findings)
 {
     /* A dependent that is itself rescued has a new UID, and may have lost any of its owners. */
     bool is_rescued = rescue_find_dependent(state, dependent) != NULL;
@@ -212,6 +219,8 @@ void check_dependent_restored(const struct rescue_state *state, const struct dep
     }
     FOR_EACH_ITEM (reference, dependent->owners)
         if (is_rescued || strings_contain(&dependent->detached, value_text(reference, "uid")))
-            check_owner(state->arena, &dependent->id, reference, live, findings);
-    check_old_uids(state, dependent, live, findings);
+            check_owner_restored(state->arena, &dependent->id, reference, live, findings);
+    FOR_EACH (uid, &dependent->detached)
+        if (!text_equal(map_get(&state->new_uids, *uid), *uid))
+            check_old_uid(state->arena, &dependent->id, live, *uid, findings);
 }

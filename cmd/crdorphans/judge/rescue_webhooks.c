@@ -20,12 +20,15 @@ static void add_in_the_way(const struct rescue_state *state, struct configured_h
             ? "cannot be reached, because the API server's tunnel into the cluster is broken"
             : "is down";
     struct finding *finding = finding_add(arena, findings, &WEBHOOK_IN_THE_WAY, ref,
-                                          "The hook %s %s, and would refuse the rescue's writes.",
-                                          hook.webhook->name, state_words);
+                                          "The hook %s %s, and would refuse the %s's writes.",
+                                          hook.webhook->name, state_words, state->task);
     finding->field = field;
     VEC_ADD(arena, &finding->details, problem);
-    finding->advice = "Do not start the operator to bring the hook back. Let the hook fail open, "
-                      "and set it to Fail again after the rescue.";
+    finding->advice =
+        text_format(arena,
+                    "Do not start the operator to bring the hook back. Let the hook fail open, "
+                    "and set it to Fail again after the %s.",
+                    state->task);
     suggest_failing_open(arena, state->graph, hook, finding);
 }
 

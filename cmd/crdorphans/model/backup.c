@@ -42,6 +42,14 @@ const struct object_id *retained_volume_id(struct arena *arena,
     return id;
 }
 
+bool backup_has_claims(const struct backup *backup)
+{
+    FOR_EACH (entry, &backup->related)
+        if (object_id_is(&((const struct saved_object *)entry->value)->id, &VOLUME_CLAIMS))
+            return true;
+    return backup->volumes.count > 0;
+}
+
 const char *backup_checksum(struct arena *arena, const struct value *document)
 {
     const char *json = json_format(arena, document);

@@ -76,6 +76,8 @@ bool object_id_is(const struct object_id *id, const struct resource *type);
 bool object_id_is_crd(const struct object_id *id);
 const struct object_id *retained_volume_id(struct arena *arena,
                                            const struct retained_volume *volume);
+/* Whole, or only by name. */
+bool backup_has_claims(const struct backup *backup);
 
 /* Of the values and not the bytes, so that new line ends or indentation are no damage. */
 const char *backup_checksum(struct arena *arena, const struct value *document);

@@ -11,7 +11,8 @@ static struct rescued_object *add_object(struct rescue_state *state, const char 
 
 struct rescue_state rescue_state_new(struct backup *backup, struct rescue_scope scope)
 {
-    struct rescue_state state = {.arena = backup->arena, .scope = scope, .backup = backup};
+    struct rescue_state state = {
+        .arena = backup->arena, .task = "rescue", .scope = scope, .backup = backup};
     FOR_EACH (entry, &backup->objects)
         add_object(&state, entry->key, entry->value);
     return state;

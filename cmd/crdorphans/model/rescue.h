@@ -45,6 +45,7 @@ struct rescued_crd {
 
 struct rescue_state {
     struct arena *arena;
+    const char *task; /* "rescue", unless a restore borrows the checks of webhooks */
     struct rescue_scope scope;
     struct backup *backup;
     struct map objects; /* a rescued_object for each of the backup's, by the same key */

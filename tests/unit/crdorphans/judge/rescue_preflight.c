@@ -99,10 +99,10 @@ Test(rescue_preflight, a_permission_that_is_denied_or_unknown_stops_it)
     struct findings findings = {0};
     FOR_EACH (access, &needed)
         access->answer = ACCESS_ALLOWED;
-    cr_expect(check_permissions(scratch(), &needed, &findings));
+    cr_expect(check_permissions(scratch(), &needed, "rescue", &findings));
     needed.items[2].answer = ACCESS_DENIED;
     needed.items[3].answer = ACCESS_UNKNOWN;
-    cr_expect_not(check_permissions(scratch(), &needed, &findings));
+    cr_expect_not(check_permissions(scratch(), &needed, "rescue", &findings));
     expect_text("code", codes_of(&findings), "right-missing:");
     expect_part("details", words_of(&findings),
                 "[get on ws.x.io in namespace ns|"
