@@ -5,6 +5,7 @@ import statistics
 import subprocess
 import time
 
+from backups import backup
 from growth import growth
 from installs import install
 from measure import compare, measure, print_row, seconds
@@ -158,5 +159,5 @@ def manifests(directory, scaled):
 
 ROWS = {row.__name__.replace("_", "-"): row
         for row in (one_crd, many_crds, reaction, install, drain, drain_plan, pool_plan,
-                    large_check, full_check, impact, upgrade, scan,
+                    large_check, full_check, impact, upgrade, backup, scan,
                     manifests, repository, growth)}

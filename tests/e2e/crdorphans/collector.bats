@@ -5,38 +5,16 @@
 
 load ../helpers/all
 load helpers
+load scenes
 
 AGE_SECONDS=40 SURVIVAL_SECONDS=60
 # More than a rescue of this scene makes, so the last run is not killed.
 KILL_POINTS=27
+# shellcheck disable=SC2034 # in_all_scenes reads it.
 SCENES_AT_ONCE=7
 # A busy server takes long to establish 27 CRDs, and a slow wait is not what these cases test.
 # shellcheck disable=SC2034 # kill_after_write reads FINISH_SECONDS.
 RESCUE_TIMEOUT=5m FINISH_SECONDS=600
-
-# in_scene N COMMAND...: in the directory and with the names of the Nth scene.
-in_scene() (
-    cd "scene-$1" || return
-    ID=$ID-$1
-    export NS=$ID GROUP=$ID.example.com BATS_TEST_TMPDIR=$PWD
-    DATABASE=$(cat database 2>/dev/null || true)
-    "${@:2}"
-)
-
-# in_all_scenes COMMAND...: several side by side. It gets the scene's number.
-in_all_scenes() {
-    local n pids=() result=0
-    for ((n = 0; n <= KILL_POINTS; n++)); do
-        if ((n >= SCENES_AT_ONCE)); then wait "${pids[n - SCENES_AT_ONCE]}"; fi
-        { in_scene "$n" "$@" "$n" >"scene-$n/log" 2>&1 || touch "scene-$n/failed"; } &
-        pids[n]=$!
-    done
-    wait "${pids[@]: -SCENES_AT_ONCE}"
-    for ((n = 0; n <= KILL_POINTS; n++)); do
-        [[ ! -e scene-$n/failed ]] || fail "scene $n: $*" "$(<"scene-$n/log")" || result=1
-    done
-    return "$result"
-}
 
 set_scene() {
     make_namespace "$NS" && make_druid_crd && make_database &&
