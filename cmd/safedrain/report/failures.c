@@ -296,6 +296,7 @@ static void report_not_evicted(struct turn *turn, const struct pod_progress *pod
     if (advice) {
         finding->advice = advice->advice;
         finding->command = advice->command;
+        finding->rerun = advice->rerun;
         return;
     }
     finding->advice = "Add a replica, or relax the budget.";
