@@ -278,11 +278,12 @@ static void mention_stubs(struct judge_context *judge, struct verdict *verdict,
                         object_ref_format(arena, webhook_config_ref(arena, config)));
         finding->advice =
             text_format(arena, "Wait for them as below, or pass %s if it is meant to be empty.",
-                        verdict_allow_flag(arena, verdict, &WEBHOOK_STUB));
+                        allow_flag(arena, &WEBHOOK_STUB, webhook_config_ref(arena, config)));
         finding->command = shell_command(arena, "kubectl crdwait %s --require-webhook=%s",
                                          verdict->target.name, config->name);
         if (!seems_related(judge, &verdict->target, config))
             finding->severity = SEVERITY_NOTE;
+        accept_if_meant(judge, config, finding);
     }
 }
 

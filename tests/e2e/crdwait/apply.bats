@@ -102,6 +102,7 @@ pasted_command() { capture bash -c "$(sed -n "s/^ *$1[^:]*: \(kubectl .*\)/\1/p"
         crd_json Widget && resource_json Widget w
         marking_hook empty manager | jq 'del(.webhooks)'
     } >bundle.json
+    defer api DELETE "mutatingwebhookconfigurations/$ID-empty"
     time_out_at "[webhook-missing]" apply_bundle
     assert_status 1
     assert_stdout "--allow webhook-missing:$ID-empty "

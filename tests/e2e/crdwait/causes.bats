@@ -128,5 +128,7 @@ fails_with() {
     make_webhook hook
     finish
     assert_status 0
+    # Another case's configuration may have no rules just now, which adds a note.
+    output=$(sed '/^note\[webhook-stub\]/,/^  fix: /d' <<<"$output")
     [[ $output =~ ^2\ types\ admitted\ in\ [0-9a-z.]+\;\ 1\ webhook\ proved$ ]] || fail "$output"
 }

@@ -37,7 +37,7 @@ refuses() {
     refuses "put -f before it" ./chart
     refuses "chart is a chart; use --release" -f chart
     refuses "use -k overlay" -f overlay --apply
-    refuses "give its directory with -k" -f overlay/kustomization.yaml --apply
+    refuses "give its directory with -k" -f overlay/kustomization.yaml
 }
 
 @test "a flag that does not go with --apply is exit 2, and nothing is stored" {

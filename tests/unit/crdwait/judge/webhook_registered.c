@@ -86,7 +86,10 @@ Test(webhook_registered, a_manifest_says_which_configurations_must_appear)
 Test(webhook_registered, a_stub_warns_if_it_seems_related_to_the_type)
 {
     const struct example examples[] = {
-        {"unrelated", {.live = WIDGET_CRD STUB}, "webhook-stub", "note[|--require-webhook=m"},
+        {"unrelated",
+         {.live = WIDGET_CRD STUB},
+         "webhook-stub",
+         "note[|--require-webhook=m|--allow webhook-stub:m "},
         {"named after the group",
          {.live = WIDGET_CRD HOOK("Mutating", "m.example.com", "rules: []")},
          "webhook-stub",
