@@ -1,6 +1,11 @@
-# Static binaries and their krew manifests: see docs/releasing.md.
+# Released binaries and their krew manifests: see docs/releasing.md.
 
+SYSTEMS ?= linux darwin
 ARCHITECTURES ?= amd64 arm64
+PLATFORMS ?= $(foreach system,$(SYSTEMS),$(ARCHITECTURES:%=$(system)/%))
+
+# $(call platform_build,PLATFORM): build/static/amd64 for Linux, and build/darwin/amd64 for macOS.
+platform_build = $(BUILD)/$(1:linux/%=static/%)
 
 .PHONY: dist test-dist
 
@@ -8,10 +13,10 @@ ARCHITECTURES ?= amd64 arm64
 dist:
 	@scripts/install-packages dist
 	@release/package --check $(PLUGINS)
-	@for arch in $(ARCHITECTURES); do \
-		JOBS=$(JOBS) release/build $$arch $(BUILD)/static/$$arch $(PLUGINS) || exit; \
-	done
-	@release/package --output $(BUILD)/dist $(ARCHITECTURES:%=--from $(BUILD)/static/%) $(PLUGINS)
+	@$(foreach platform,$(PLATFORMS), \
+		JOBS=$(JOBS) release/build $(platform) $(call platform_build,$(platform)) $(PLUGINS) &&) true
+	@release/package --output $(BUILD)/dist $(PLUGINS) \
+		$(foreach platform,$(PLATFORMS),--from $(call platform_build,$(platform)))
 	@release/image $(BUILD)/dist
 
 # E2E_TAG=smoke runs only the end-to-end cases with that tag.
@@ -19,4 +24,4 @@ RELEASE_CASES = $(if $(E2E_TAG),$(call tagged_files,$(E2E_TAG)) -- --filter-tags
 
 test-dist: dist
 	@scripts/install-packages build cluster test nodes disttest
-	@E2E_SUITES='$(RELEASE_CASES)' tests/release/run $(BUILD) $(PLUGINS)
+	@PLATFORM_NAMES='$(PLATFORMS)' E2E_SUITES='$(RELEASE_CASES)' tests/release/run $(BUILD) $(PLUGINS)

@@ -47,6 +47,5 @@ static inline void *vec_make_room(struct arena *arena, void *items, size_t count
     return arena_grow(arena, items, count * size, *capacity * size);
 }
 
-/* Items that compare equal keep their order. qsort does not promise that, and on macOS they don't.
- */
+/* Items that compare equal keep their order, which qsort does not do on macOS. */
 void vec_sort(void *items, size_t count, size_t size, int (*compare)(const void *, const void *));

@@ -5,31 +5,21 @@ load helpers
 
 setup() { cd "$BATS_TEST_TMPDIR" || return; }
 
-# Calls CHECK PLUGIN ARCH in a directory with each archive's files.
-for_each_archive() {
-    local plugin arch
-    for plugin in "${PLUGIN_LIST[@]}"; do
-        for arch in "${ARCHITECTURE_LIST[@]}"; do
-            mkdir "$BATS_TEST_TMPDIR/$plugin-$arch"
-            cd "$BATS_TEST_TMPDIR/$plugin-$arch" || return
-            tar -xzf "$(archive_of "$plugin" "$arch")"
-            "$1" "$plugin" "$arch"
-        done
-    done
-}
-
 # Packs the binaries again, into ./dist.
 package() {
     "$CHECKOUT/release/package" --output dist --from "$BUILD_DIR/static/amd64" "${PLUGIN_LIST[@]}"
 }
 
 has_licences() {
+    local -A runtimes=([linux]=glibc [darwin]=zig)
+    local -A licences=([linux]='GNU LESSER GENERAL PUBLIC LICENSE' [darwin]='The MIT License')
     [ "$(LC_ALL=C; echo *)" = "LICENSE NOTICES kubectl-$1" ]
     cmp LICENSE "$CHECKOUT/LICENSE"
-    for library in curl glibc jsmn libyaml nghttp2 openssl zlib; do
+    for library in curl jsmn libyaml nghttp2 openssl zlib "${runtimes[$3]}"; do
         grep "^======== $library [0-9]" NOTICES
     done
-    grep 'GNU LESSER GENERAL PUBLIC LICENSE' NOTICES
+    grep 'Version 2.0, January 2004' NOTICES
+    grep "${licences[$3]}" NOTICES
 }
 
 is_static_and_small() {
@@ -57,25 +47,29 @@ names_no_build_path() {
 }
 
 @test "an archive holds the binary, the licence and the libraries' notices" {
-    for_each_archive has_licences
+    for_each_archive 'linux|darwin' has_licences
 }
 
-@test "binaries are static, stripped and under 8 MB" {
-    for_each_archive is_static_and_small
+@test "Linux binaries are static, stripped and under 8 MB" {
+    for_each_archive linux is_static_and_small
 }
 
-@test "binaries are hardened" {
-    for_each_archive is_hardened
+@test "Linux binaries are hardened" {
+    for_each_archive linux is_hardened
 }
 
 @test "binaries name no directory of the build" {
-    for_each_archive names_no_build_path
+    for_each_archive 'linux|darwin' names_no_build_path
 }
 
 @test "SHA256SUMS covers every archive, and the image" {
     cd "$DIST"
     sha256sum --check --strict SHA256SUMS
-    [ "$(wc -l <SHA256SUMS)" -eq $((${#PLUGIN_LIST[@]} * ${#ARCHITECTURE_LIST[@]} + 1)) ]
+    [ "$(wc -l <SHA256SUMS)" -eq $((${#PLUGIN_LIST[@]} * ${#PLATFORM_LIST[@]} + 1)) ]
+}
+
+@test "the archives for this machine pass the checks that a Mac runs before a release" {
+    "$CHECKOUT/tests/release/try_archives.py" "$DIST" "${PLUGIN_LIST[@]}"
 }
 
 @test "the index holds the same manifests" {

@@ -1,13 +1,30 @@
 bats_require_minimum_version 1.5.0
 
 read -ra PLUGIN_LIST <<<"$PLUGIN_NAMES"
+read -ra PLATFORM_LIST <<<"$PLATFORM_NAMES"
+# Those of Linux, which the tests need both of.
 ARCHITECTURE_LIST=(amd64 arm64)
 DIST=$BUILD_DIR/dist
 VERSION=$(<"$CHECKOUT/VERSION")
-export PLUGIN_LIST ARCHITECTURE_LIST DIST VERSION
+export PLUGIN_LIST PLATFORM_LIST ARCHITECTURE_LIST DIST VERSION
 
-# archive_of PLUGIN ARCH
-archive_of() { echo "$DIST/kubectl-$1_v${VERSION}_linux_$2.tar.gz"; }
+# archive_of PLUGIN ARCH [OS]
+archive_of() { echo "$DIST/kubectl-$1_v${VERSION}_${3:-linux}_$2.tar.gz"; }
+
+# for_each_archive OS_PATTERN CHECK: calls CHECK PLUGIN ARCH OS in a directory with its files.
+for_each_archive() {
+    local plugin platform os arch
+    for plugin in "${PLUGIN_LIST[@]}"; do
+        for platform in "${PLATFORM_LIST[@]}"; do
+            os=${platform%/*} arch=${platform#*/}
+            [[ $os =~ $1 ]] || continue
+            mkdir "$BATS_TEST_TMPDIR/$plugin-$os-$arch"
+            cd "$BATS_TEST_TMPDIR/$plugin-$os-$arch" || return
+            tar -xzf "$(archive_of "$plugin" "$arch" "$os")"
+            "$2" "$plugin" "$arch" "$os"
+        done
+    done
+}
 
 # krew_install ARCH MANIFEST ARCHIVE: installs into $KREW_ROOT.
 krew_install() {
@@ -46,4 +63,6 @@ check_completion() {
 }
 
 # Runs make without the settings of the make that started the tests.
-fresh_make() { env -u MAKEFLAGS -u MAKELEVEL -u BUILD make PLUGINS="$PLUGIN_NAMES" "$@"; }
+fresh_make() {
+    env -u MAKEFLAGS -u MAKELEVEL -u BUILD make PLUGINS="$PLUGIN_NAMES" PLATFORMS="$PLATFORM_NAMES" "$@"
+}
