@@ -7,6 +7,7 @@ setup_file() {
     for namespace in operator-system ops; do
         make_namespace "$namespace" \
             '.metadata.labels["pod-security.kubernetes.io/enforce"] = "restricted"'
+        NS=$namespace refute make_pod unrestricted
     done
 }
 
@@ -129,4 +130,33 @@ run_cronjob() {
     run_cronjob drain-check blocked
     holds jobs/blocked '.status.failed == 1'
     assert_stdout 'error[pod-not-recreated] pod/lonely'
+}
+
+@test "the nightly backup writes a new private file each time, which a restore accepts" {
+    need_plugin crdorphans
+    make_crd Widget
+    make_resource Widget precious
+    NS=ops
+    # A directory that only root may write, as a new volume is.
+    local volume=$NODES_DIR/node-1/volume
+    install -d -m 755 -o "$(stat -c %u "$NODES_DIR")" -g "$(stat -c %g "$NODES_DIR")" "$volume"
+    create persistentvolumes '{"metadata": {"name": "backups"}, "spec": {
+        "accessModes": ["ReadWriteOnce"], "capacity": {"storage": "1Gi"},
+        "local": {"path": "'"$volume"'"}, "nodeAffinity": {"required": {"nodeSelectorTerms": [{
+            "matchExpressions": [{"key": "kubernetes.io/hostname", "operator": "In", "values": ["node-1"]}]}]}}}}'
+    create persistentvolumeclaims '{"metadata": {"name": "backups"}, "spec": {"volumeName": "backups",
+        "accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": "1Gi"}}}}'
+    apply_example image.md backup.yaml
+    for job in monday tuesday; do
+        run_cronjob crd-backup "$job"
+        holds "jobs/$job" '.status.succeeded == 1 and .status.failed == null'
+    done
+    local files=("$volume"/*)
+    assert_equal "$(stat -c %a "${files[@]}" | xargs)" '600 600'
+
+    NS=$ID
+    api DELETE "$(resource_path Widget precious)" >/dev/null
+    capture kubectl-crdorphans restore "${files[0]}" --yes
+    assert_status 0
+    exists "$(resource_path Widget precious)"
 }
