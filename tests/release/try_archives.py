@@ -62,6 +62,10 @@ def binary_of(plugin):
     return WORK / f"kubectl-{plugin}"
 
 
+def list_of(kind, *items):
+    return {"kind": f"{kind}List", "metadata": {"resourceVersion": "1"}, "items": items}
+
+
 def setUpModule():
     for plugin in PLUGINS:
         subprocess.run(["tar", "-xzf", archive_of(plugin), "-C", WORK], check=True)
@@ -226,7 +230,7 @@ class Waiting(Case):
 
     def test_a_wait_ends_when_its_condition_holds(self):
         self.serve().replies = {
-            CRDS: {"kind": "CustomResourceDefinitionList", "metadata": {}, "items": []},
+            CRDS: list_of("CustomResourceDefinition"),
             "/api": {"kind": "APIVersions", "versions": []},
             "/apis": {"kind": "APIGroupList", "groups": []},
         }
@@ -274,6 +278,44 @@ class Files(Case):
         self.assertEqual(self.manifest.read_text(encoding="utf-8"), MANIFEST % "shop")
         self.assertEqual(self.manifest.stat().st_mode & 0o777, 0o640)
         self.assertEqual(list(self.manifest.parent.iterdir()), [self.manifest])
+
+
+class Backups(Case):
+    GROUP = {"groupVersion": "example.com/v1", "version": "v1"}
+    CRD = {
+        "apiVersion": "apiextensions.k8s.io/v1", "kind": "CustomResourceDefinition",
+        "metadata": {"name": "widgets.example.com", "uid": "crd", "resourceVersion": "1"},
+        "spec": {"group": "example.com", "scope": "Cluster",
+                 "names": {"plural": "widgets", "kind": "Widget"},
+                 "versions": [{"name": "v1", "served": True, "storage": True}]},
+        "status": {"conditions": [{"type": "Established", "status": "True"}]},
+    }
+    WIDGET = {"apiVersion": "example.com/v1", "kind": "Widget", "spec": {"colour": "mauve"},
+              "metadata": {"name": "first", "uid": "widget", "resourceVersion": "1"}}
+
+    def test_a_backup_is_private_and_replaces_no_file(self):
+        self.serve().replies = {
+            "/api": {"kind": "APIVersions", "versions": []},
+            "/apis": {"kind": "APIGroupList", "groups": [
+                {"name": "example.com", "versions": [self.GROUP], "preferredVersion": self.GROUP}]},
+            "/apis/example.com/v1": {"kind": "APIResourceList", **self.GROUP, "resources": [
+                {"name": "widgets", "kind": "Widget", "verbs": ["get", "list", "delete"]}]},
+            "/api/v1/namespaces/kube-system": {"kind": "Namespace", "metadata": {"uid": "cluster"}},
+            "/api/v1/persistentvolumeclaims": list_of("PersistentVolumeClaim"),
+            "/api/v1/persistentvolumes": list_of("PersistentVolume"),
+            CRDS: list_of("CustomResourceDefinition", self.CRD),
+            f"{CRDS}/widgets.example.com": self.CRD,
+            "/apis/example.com/v1/widgets": list_of("Widget", self.WIDGET),
+        }
+        file = self.home / "backup.json"
+        command = ["crdorphans", "backup", "--all", "--file", file]
+        self.expect(0, "backup.json", *command)
+        saved = file.read_text()
+        self.assertIn("mauve", json.dumps(json.loads(saved)))
+        self.assertEqual(file.stat().st_mode & 0o777, 0o600)
+        self.expect(2, "exists", *command)
+        self.assertEqual(file.read_text(), saved)
+        self.assertEqual(sorted(self.home.iterdir()), [file, self.kubeconfig])
 
 
 if __name__ == "__main__":
