@@ -5,8 +5,8 @@ static const struct plugin crdorphans = {
     .name = "crdorphans",
     .summary = "Foresee, prevent and undo the loss of custom resources and their data.",
     .commands =
-        (const struct command *const[]){&SCAN, &LIST, &IMPACT, &PROTECT, &UNPROTECT, &HANDOVER,
-                                        &RESCUE, &MIGRATE, &BACKUP, &RESTORE, &RETIRE, NULL},
+        (const struct command *const[]){&SCAN, &LIST, &IMPACT, &RESCUE, &BACKUP, &RESTORE, &RETIRE,
+                                        &PROTECT, &UNPROTECT, &HANDOVER, &MIGRATE, NULL},
     .finding_types = finding_types,
     .exit_codes = {"nothing is in danger, or it is done",
                    "something would be lost, or the change was refused or is unfinished",

@@ -12,6 +12,7 @@ static const struct {
     volumes_command *command;
 } repairs[] = {
     {&VOLUME_RELEASED, reserve_volumes_command},
+    {&VOLUME_RETAINED, reserve_volumes_command},
     {&VOLUME_LOST, retain_volumes},
     {&VOLUME_NOT_RETAINED, retain_volumes},
     {&VOLUME_AT_RISK, retain_volumes},

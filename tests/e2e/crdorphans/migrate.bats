@@ -116,10 +116,11 @@ is_migrated() {
     assert_status 1
     assert_finding field-pruned error spare spec.backup
     refute_finding field-hidden
+    migrate -o text
+    assert_stdout "--allow field-pruned:$NS/spare"
     stores '["v1", "v2"]'
 
-    migrate --allow field-pruned --backup kept.json
-    assert_status 0
+    bash -ec "$(sed -n 's/^To accept that these fields.*: kubectl/kubectl/p' <<<"$output") --yes --backup kept.json"
     jq -e 'any(.items[]; .spec.backup == "weekly")' kept.json
     holds "$(path_at v1 Db spare)" '.spec.backup == null'
 }
