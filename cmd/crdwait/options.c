@@ -24,7 +24,7 @@ const struct option options_table[] = {
      .completes = COMPLETE_GROUPS},
     {"all", 0, OPTION_BOOL, FIELD(all), NULL, "Every CRD"},
     {"timeout", 0, OPTION_DURATION, FIELD(timeout), "DURATION",
-     "For the whole run; 0 checks once", .initial = "60s"},
+     "How long in all; 0 checks once", .initial = "60s"},
     {"for", 0, OPTION_TEXT, FIELD(stage), "STAGE", "The stage to wait for",
      .initial = "ready", .choices = stage_names},
 
