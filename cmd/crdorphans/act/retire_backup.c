@@ -83,21 +83,27 @@ static bool names_saved_crd(const struct backup *backup, const char *typed)
 }
 
 /* What was asked for and does not exist must be what an earlier run has removed. */
-static bool add_gone_crds(const struct opening *opening)
+static bool is_all_explained(const struct opening *opening)
+{
+    const struct backup *backup = opening->retirement->backup;
+    if (!backup)
+        return text_is_empty(opening->err.message);
+    FOR_EACH (typed, &opening->unknown)
+        if (!names_saved_crd(backup, *typed))
+            return false;
+    return true;
+}
+
+/* The CRDs that an earlier run has removed may still have webhook rules. */
+static void join_crds(const struct opening *opening)
 {
     struct retirement *retirement = opening->retirement;
-    struct backup *backup = retirement->backup;
-    bool is_explained = backup || text_is_empty(opening->err.message);
-    FOR_EACH (typed, &opening->unknown)
-        if (is_explained && !names_saved_crd(backup, *typed))
-            is_explained = false;
-    if (!is_explained)
-        return run_fail(opening->run, &USAGE, "%s", opening->err.message);
-    if (backup)
-        FOR_EACH (name, &backup->crds)
-            if (!map_has(&opening->crd_list->by_name, *name))
-                strings_add_once(retirement->arena, &retirement->crds, *name);
-    return true;
+    struct strings *saved = &retirement->backup->crds;
+    FOR_EACH (name, saved)
+        if (!map_has(&opening->crd_list->by_name, *name))
+            strings_add_once(retirement->arena, &retirement->crds, *name);
+    FOR_EACH (name, &retirement->crds)
+        strings_add_once(retirement->arena, saved, *name);
 }
 
 static void check_other_backups(const struct opening *opening, struct findings *findings)
@@ -124,12 +130,11 @@ bool retirement_open(struct run *run, struct cluster *cluster, const struct crd_
         open_marked_file(&opening, path);
     else if (!open_named_file(&opening, path))
         return false;
-    if (!add_gone_crds(&opening))
-        return false;
+    if (!is_all_explained(&opening))
+        return run_fail(run, &USAGE, "%s", opening.err.message);
     if (!retirement->backup)
         open_new_file(&opening, path);
-    FOR_EACH (name, &retirement->crds)
-        strings_add_once(run->arena, &retirement->backup->crds, *name);
+    join_crds(&opening);
     check_other_backups(&opening, findings);
     return true;
 }

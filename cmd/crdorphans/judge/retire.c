@@ -4,6 +4,7 @@
 #include "cmd/crdorphans/judge/impact.h"
 #include "cmd/crdorphans/judge/judge.h"
 #include "cmd/crdorphans/model/codes.h"
+#include "common/base/allowance.h"
 #include "common/base/escape.h"
 
 enum {
@@ -58,7 +59,8 @@ static void add_undone(struct round *round, const struct retire_step *step)
         finding = finding_add(arena, &round->findings, &SECRET_LOST, ref,
                               "Its operator keeps making itself the only owner of this Secret, "
                               "so it would be deleted, and no backup holds a Secret.");
-        finding->advice = "If you need what it holds, copy it. Then pass --allow secret-lost.";
+        finding->advice = text_format(arena, "If you need what it holds, copy it. Then pass %s.",
+                                      allow_flag(arena, finding->type, ref));
     } else if (step->action == RETIRE_REMOVE_RULES || step->action == RETIRE_DELETE_API) {
         finding = finding_add(arena, &round->findings, &MAY_BE_PUT_BACK, ref,
                               "Something keeps putting this back, so it is left as it is.");

@@ -1,6 +1,7 @@
 /* Whether finalizers may run, or be stripped. Either can do what no restore undoes. */
 #include "cmd/crdorphans/judge/retire.h"
 #include "cmd/crdorphans/model/codes.h"
+#include "common/base/allowance.h"
 
 #define MAY_DESTROY "the finalizers may destroy things outside the cluster"
 #define LEFT_BEHIND "whatever the finalizers guard outside the cluster is left behind"
@@ -152,8 +153,11 @@ static void add_unattended(struct round *round, const struct held_type *type)
     }
     struct finding *finding =
         add_error(round, type, code, "No operator is left to answer the finalizers.");
-    finding->advice = "Install the operator again, or strip the finalizers. If it runs outside the "
-                      "cluster, pass --run-finalizers --allow finalizer-unattended.";
+    finding->advice =
+        text_format(round->arena,
+                    "Install the operator again, or strip the finalizers. If it runs outside the "
+                    "cluster, pass --run-finalizers %s.",
+                    allow_flag(round->arena, &FINALIZER_UNATTENDED, finding->object));
     finding->accept = with_flags(round, LEFT_BEHIND, "--strip-finalizers");
 }
 

@@ -28,8 +28,8 @@ static void check_secret(struct round *round, const struct cascade_node *node)
     if (!node->parent || node->object->deleted_at || round->retirement->frees_namespace)
         finding->severity = SEVERITY_WARNING;
     else
-        finding->advice =
-            text_format(arena, "%s Then pass --allow %s.", finding->advice, SECRET_LOST.code);
+        finding->advice = text_format(arena, "%s Then pass %s.", finding->advice,
+                                      allow_flag(arena, finding->type, finding->object));
 }
 
 static void check_other_crd(struct round *round, const struct cascade_node *node)
