@@ -44,6 +44,15 @@ operator_returns
 database_is_intact
 show 0 kubectl get pods,pvc
 
+act "Years later, the operator is gone for good"
+show 0 kubectl crdorphans retire "druids.$GROUP" --strip-finalizers --allow status-recent \
+    --backup druids.json --yes
+saw "Retired 1 CRD and 1 resource"
+say "Someone needed that database after all. Its volume was retained."
+show 0 kubectl crdorphans restore druids.json --yes
+is_alive "$(druid)"
+show 0 kubectl get "druids.$GROUP,pvc"
+
 # The operator's next release has renamed spec.backup, and ships no conversion.
 upgrade_is_due_in() {
     scene "$1"

@@ -137,6 +137,22 @@ transplanted_backup() {
     diff -r "$SAMPLES/receipt" "$HOME/.local/state"
 }
 
+@test "retire has its released JSON fields and exit codes" {
+    local crd=druids.$GROUP
+    # Other cases' workloads may have broad roles.
+    local strip=(--strip-finalizers --allow operator-unknown)
+    make_druid_crd
+    make_druid main
+    make_claim data Delete '.metadata.labels.druid_cr = "main"'
+    create secrets '{"metadata": {"name": "password"}}' "$(owned_by "$(druid)")"
+    make_hook validating shared absent /allow '.failurePolicy = "Ignore" | .rules[0].apiGroups += [.name]'
+    record 'crdorphans retire' undecided "$crd"
+    record 'crdorphans retire' no-consent "$crd" "${strip[@]}" </dev/null
+    record 'crdorphans retire' dry-run "$crd" --run-finalizers --allow finalizer-unattended --dry-run
+    record 'crdorphans retire' retired "$crd" "${strip[@]}" --yes
+    assert_as_released 'crdorphans retire'
+}
+
 @test "--resume takes a released change over its backup" {
     make_claim data-main-0
     make_statefulset main 0
