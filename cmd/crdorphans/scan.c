@@ -27,6 +27,7 @@ static void scan_cluster(struct run *run, struct cluster *cluster, struct findin
     check_finalizers(&scan, findings);
     check_stored_versions(&scan, findings);
     check_conversion_webhooks(&scan, findings);
+    check_unfinished_restores(&scan, findings);
     check_scratch_crds(&scan, findings);
     check_exposure(&scan, findings);
     check_marks(&scan, findings);

@@ -1,5 +1,7 @@
 /* A backup that opens is written back whole, and every step can read it. */
+#include "cmd/crdorphans/judge/restore.h"
 #include "cmd/crdorphans/model/backup_patches.h"
+#include "cmd/crdorphans/model/restore_patches.h"
 #include "common/data/json.h"
 #include "common/model/crd.h"
 #include "tests/fuzz/fuzz.h"
@@ -17,9 +19,39 @@ static const char *with_valid_checksum(struct arena *arena, const char *text, si
     return json_format(arena, document);
 }
 
+/* Into a cluster that has nothing. */
+static void plan_restore(struct arena *arena, const struct backup *backup, const struct value *live)
+{
+    struct owner_graph graph = {.arena = arena};
+    struct restore restore = {
+        .arena = arena,
+        .backup = backup,
+        .path = "fuzz",
+        .command = "restore",
+        .scope.recreates_volumes = true,
+        .graph = &graph,
+        .snapshot.arena = arena,
+    };
+    struct error err;
+    struct findings findings = {0};
+    assert(restore_choose(&restore, &err));
+    judge_restore(&restore, &findings);
+    check_restore_gaps(&restore, &findings);
+    raced_crds(&restore);
+    restore_permissions(&restore);
+    restore_probes(&restore);
+    FOR_EACH (entry, &restore.objects) {
+        adoption_patch(arena, live, &restore, entry->value);
+        finish_patch(arena, live, &restore, entry->value);
+    }
+    FOR_EACH (removal, &restore.removals)
+        rules_patch(arena, live, (*removal)->saved);
+}
+
 FUZZ(arena, text, length)
 {
     struct error err;
+    marked_references(arena, text, "uid");
     text = with_valid_checksum(arena, text, length);
     const struct backup *backup = backup_parse(arena, "fuzz", text, strlen(text), &err);
     if (!backup)
@@ -27,12 +59,14 @@ FUZZ(arena, text, length)
     const char *written = backup_format(arena, backup);
     const struct backup *again = backup_parse(arena, "fuzz", written, strlen(written), &err);
     assert(again && again->objects.count == backup->objects.count);
+    assert(backup->format < BACKUP_WITH_CLAIMS || again->related.count == backup->related.count);
 
     struct value *live = value_new(arena, VALUE_OBJECT);
     struct value *managers =
         value_put(arena, value_ensure(arena, live, "metadata"), "managedFields", VALUE_ARRAY);
     value_put_text(arena, value_put(arena, managers, NULL, VALUE_OBJECT), "manager",
                    RESCUE_MANAGER);
+    plan_restore(arena, backup, live);
     struct map new_uids = {0};
     FOR_EACH (entry, &backup->objects) {
         const struct saved_object *saved = entry->value;

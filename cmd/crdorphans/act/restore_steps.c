@@ -71,18 +71,21 @@ static struct value *reserve(struct arena *arena, const struct value *live, void
 
 static bool reserve_volumes(struct restore_run *run)
 {
+    if (!restore_create_all(run, &run->restore->volumes))
+        return false;
     FOR_EACH (binding, &run->restore->bindings) {
+        const struct object *live = binding->volume->live;
         if (!binding->reserves)
             continue;
-        struct object_id id = object_id_in_graph(binding->volume->live);
-        struct edit edit = rescue_edit(&id, reserve, binding);
+        struct edit edit = rescue_edit(&binding->volume->id, reserve, binding);
+        edit.uid = live ? live->uid : NULL;
         edit.suffix = AS_PLUGIN;
         edit.must_hold = true;
         struct failure failure;
         if (!edit_apply(run->client, &edit, &failure))
             return restore_note_failure(run, binding->volume, "reserve", &failure);
     }
-    return restore_create_all(run, &run->restore->volumes);
+    return true;
 }
 
 static bool is_established(void *unused, const struct kube_reply *reply)

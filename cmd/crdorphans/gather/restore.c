@@ -47,11 +47,7 @@ bool restore_read(struct run *run, struct cluster *cluster, struct restore *rest
         return run_fail(run, &USAGE, "%s", err.message);
     if (!read_bodies(run, cluster->client, restore))
         return false;
-    judge_crds_and_resources(restore, findings);
-    judge_bindings(restore, findings);
-    judge_namespaces(restore, findings);
-    judge_removals(restore, findings);
-    judge_owners(restore);
+    judge_restore(restore, findings);
     weigh_unlisted(restore, findings);
     return true;
 }

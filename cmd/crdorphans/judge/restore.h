@@ -7,22 +7,16 @@
 #include "cmd/crdorphans/judge/rescue.h"
 #include "cmd/crdorphans/model/restore.h"
 
-/* Call these in this order. */
-
-/* restore_scope.c: takes in the backup's objects. Fails on a -n or --name that matches nothing. */
-bool restore_choose(struct restore *restore, struct error *err);
-/* restore_needs.c: from here on, `restore->snapshot` must be filled. */
-void judge_crds_and_resources(struct restore *restore, struct findings *findings);
-/* restore_volumes.c */
+/* restore_needs.c: finds what each chosen object needs. `restore->snapshot` must be filled. */
+void judge_restore(struct restore *restore, struct findings *findings);
+/* restore_volumes.c and restore_owners.c: parts of that. */
 void judge_bindings(struct restore *restore, struct findings *findings);
-/* restore_needs.c */
-void judge_namespaces(struct restore *restore, struct findings *findings);
-void judge_removals(struct restore *restore, struct findings *findings);
-/* restore_owners.c: fills `restore->survivors`. */
 void judge_owners(struct restore *restore);
 
 /* restore_scope.c */
 
+/* Takes in the backup's objects. Fails on a -n or --name that matches nothing. */
+bool restore_choose(struct restore *restore, struct error *err);
 /* Marks it as chosen, adds it to `list`, and sets its need from the graph. */
 void restore_take(struct restore *restore, struct restored_objects *list,
                   struct restored_object *object);

@@ -84,7 +84,7 @@ static void judge_resource(const struct restore *restore, struct restored_object
         resource->id.type = resource->live->kind->resource;
 }
 
-void judge_crds_and_resources(struct restore *restore, struct findings *findings)
+static void judge_crds_and_resources(struct restore *restore, struct findings *findings)
 {
     FOR_EACH (crd, &restore->crds)
         judge_crd(restore, *crd, findings);
@@ -131,7 +131,7 @@ static void need_namespace(struct restore *restore, struct restored_object *obje
         object->is_left_out = true;
 }
 
-void judge_namespaces(struct restore *restore, struct findings *findings)
+static void judge_namespaces(struct restore *restore, struct findings *findings)
 {
     FOR_EACH (resource, &restore->resources)
         need_namespace(restore, *resource, findings);
@@ -197,8 +197,12 @@ static void judge_removal(const struct restore *restore, struct restored_object 
     removal->regains_rules = false;
 }
 
-void judge_removals(struct restore *restore, struct findings *findings)
+void judge_restore(struct restore *restore, struct findings *findings)
 {
+    judge_crds_and_resources(restore, findings);
+    judge_bindings(restore, findings);
+    judge_namespaces(restore, findings);
     FOR_EACH (removal, &restore->removals)
         judge_removal(restore, *removal, findings);
+    judge_owners(restore);
 }

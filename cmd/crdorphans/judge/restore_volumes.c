@@ -240,7 +240,10 @@ static void give_volume(const struct restore *restore, struct binding *binding,
     const struct restored_object *claim = binding->claim;
     const char *holder_uid = value_text(volume, "spec.claimRef.uid");
     bool is_bound = claim->live && text_equal(holder_uid, claim->live->uid);
-    binding->reserves = volume && !is_bound && reserve_patch(restore->arena, volume, binding);
+    /* A volume that is created again is kept for the claim's name from the start. */
+    binding->reserves = claim->live != NULL;
+    if (volume)
+        binding->reserves = reserve_patch(restore->arena, volume, binding) != NULL;
     binding->is_awaited = !is_bound || claim->need == NEEDS_FINISHING;
     if (claim->need == NEEDS_CREATING)
         value_put_text(restore->arena, value_ensure(restore->arena, claim->saved->body, "spec"),

@@ -21,6 +21,8 @@ void check_stored_versions(const struct scan *scan, struct findings *findings);
 void check_exposure(const struct scan *scan, struct findings *findings);
 /* scratch_crds.c */
 void check_scratch_crds(const struct scan *scan, struct findings *findings);
+/* unfinished.c */
+void check_unfinished_restores(const struct scan *scan, struct findings *findings);
 /* webhooks.c */
 void check_conversion_webhooks(const struct scan *scan, struct findings *findings);
 void check_admission_webhooks(const struct scan *scan, struct findings *findings);

@@ -1,7 +1,8 @@
-/* A CRD that still carries the lock of a rescue. */
+/* What still carries the lock of a rescue, or the mark of a restore. */
 #include "cmd/crdorphans/judge/judge.h"
+#include "cmd/crdorphans/judge/scan.h"
 #include "cmd/crdorphans/model/codes.h"
-#include "cmd/crdorphans/model/crds.h"
+#include "cmd/crdorphans/model/restore.h"
 #include "common/base/allowance.h"
 #include "common/base/escape.h"
 
@@ -28,4 +29,30 @@ void check_unfinished_rescue(struct arena *arena, const char *crd, const char *l
                     "is lost, pass %s.",
                     allow_flag(arena, finding->type, finding->object));
     finding->command = resume_command(arena, backup);
+}
+
+static void check_restore_mark(struct arena *arena, const char *mark, struct object_ref object,
+                               struct findings *findings)
+{
+    if (!text_equal(mark, MARK_CREATED))
+        return;
+    struct finding *finding =
+        finding_add(arena, findings, &RESTORE_UNFINISHED, object,
+                    "A restore created this and has not ended, so resources may lack their status "
+                    "and owners. Keep the operator stopped.");
+    finding->group_key = "all";
+    finding->advice = "Unless the restore still runs, run it again with the same file.";
+}
+
+void check_unfinished_restores(const struct scan *scan, struct findings *findings)
+{
+    struct arena *arena = scan->arena;
+    FOR_EACH (entry, &scan->crds) {
+        check_restore_mark(arena, object_annotation((*entry)->object, RESTORE_ANNOTATION),
+                           crd_ref(arena, (*entry)->crd.name), findings);
+        FOR_EACH (resource, scan_resources(scan, *entry))
+            if ((*resource)->restore_mark)
+                check_restore_mark(arena, (*resource)->restore_mark, object_ref(arena, *resource),
+                                   findings);
+    }
 }

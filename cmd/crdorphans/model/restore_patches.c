@@ -59,13 +59,16 @@ struct value *reserve_patch(struct arena *arena, const struct value *live,
         return NULL;
     if (text_equal(value_text(live, "status.phase"), "Bound"))
         return NULL;
-    if (is_ours && text_is_empty(value_text(holder, "uid")))
+    /* A claim that was applied again with its old annotations is Lost until the volume names it. */
+    const char *uid = binding->claim->live ? binding->claim->live->uid : NULL;
+    if (is_ours && text_equal(value_text(holder, "uid"), uid))
         return NULL;
     struct value *patch = retain_patch(arena);
     struct value *reference = value_ensure(arena, patch, "spec.claimRef");
     value_put_text(arena, reference, "namespace", claim->namespace);
     value_put_text(arena, reference, "name", claim->name);
     value_put(arena, reference, "uid", VALUE_NULL);
+    value_put_text(arena, reference, "uid", uid);
     value_put(arena, reference, "resourceVersion", VALUE_NULL);
     return patch;
 }
@@ -178,22 +181,10 @@ struct value *adoption_patch(struct arena *arena, const struct value *live,
         else
             value_put_copy(arena, wanted.owners, NULL, reference);
     }
-    struct value *marked = references_in_mark(arena, live);
-    size_t count_before = marked->count;
-    FOR_EACH_ITEM (reference, marked) {
-        if (!living_uid_of(arena, restore, object, reference))
-            continue;
+    FOR_EACH_ITEM (reference, references_in_mark(arena, live))
         want(arena, &wanted, live, reference);
-        value_remove_child(marked, reference);
-    }
     struct map new_uids = new_uids_of(arena, restore, object, &wanted);
-    struct value *patch = readopt_patch(arena, live, &wanted, &new_uids);
-    if (marked->count == count_before)
-        return patch;
-    if (!patch)
-        patch = value_new(arena, VALUE_OBJECT);
-    patch_mark(arena, patch, live, marked);
-    return patch;
+    return readopt_patch(arena, live, &wanted, &new_uids);
 }
 
 struct value *finish_patch(struct arena *arena, const struct value *live,
@@ -203,13 +194,18 @@ struct value *finish_patch(struct arena *arena, const struct value *live,
     struct map new_uids = new_uids_of(arena, restore, object, &object->recorded);
     struct value *patch = managers_patch(arena, live, was_created ? object->saved : NULL,
                                          &object->recorded, &new_uids);
-    bool ends_retire = object->has_retire_mark && object_annotation(live, RETIRE_ANNOTATION);
-    if (!was_created && !ends_retire)
-        return patch;
     if (!patch)
         patch = value_new(arena, VALUE_OBJECT);
-    patch_annotation(arena, patch, was_created ? RESTORE_ANNOTATION : RETIRE_ANNOTATION, NULL);
-    return patch;
+    struct value *marked = references_in_mark(arena, live);
+    size_t count_before = marked->count;
+    FOR_EACH_ITEM (reference, marked)
+        if (living_uid_of(arena, restore, object, reference))
+            value_remove_child(marked, reference);
+    if (was_created || marked->count < count_before)
+        patch_mark(arena, patch, live, marked);
+    if (object->has_retire_mark && object_annotation(live, RETIRE_ANNOTATION))
+        patch_annotation(arena, patch, RETIRE_ANNOTATION, NULL);
+    return patch->count ? patch : NULL;
 }
 
 /* The hook as it should be, or NULL if it should stay absent. `left` and `live` may be NULL. */

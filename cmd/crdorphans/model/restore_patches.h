@@ -8,7 +8,7 @@ struct value *restored_body(struct arena *arena, const struct restored_object *o
 /* A claim that fits the volume, for a backup that has only the claim's name. */
 struct saved_object *claim_for_volume(struct arena *arena, const struct object_id *claim,
                                       const struct value *volume);
-/* Keeps a volume for the next claim of this name, and sets it to Retain. */
+/* Keeps a volume for the claim, or for the next claim of its name, and sets it to Retain. */
 struct value *reserve_patch(struct arena *arena, const struct value *live,
                             const struct binding *binding);
 
@@ -18,7 +18,7 @@ struct value *cut_dangling_patch(struct arena *arena, const struct value *live,
 /* Adds each recorded or marked reference whose owner has a `living_uid`. */
 struct value *adoption_patch(struct arena *arena, const struct value *live,
                              const struct restore *restore, const struct restored_object *object);
-/* Gives the fields back to their managers, and takes the mark off what a restore has created. */
+/* Gives the fields back to their managers, and takes what is done out of the mark. */
 struct value *finish_patch(struct arena *arena, const struct value *live,
                            const struct restore *restore, const struct restored_object *object);
 /* Puts back the hooks and rules that retire took out, where nobody has changed them since. */

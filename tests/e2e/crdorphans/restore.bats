@@ -7,7 +7,7 @@ load scenes
 
 # Scene N is killed after write N + 1, and the last scene finishes before that.
 # shellcheck disable=SC2034 # in_all_scenes reads both.
-KILL_POINTS=19 SCENES_AT_ONCE=10
+KILL_POINTS=20 SCENES_AT_ONCE=10
 
 # The operator's first pass over the Druid `main`.
 operator_starts() {
@@ -181,8 +181,8 @@ make_lost_scene() {
     reference=$(jq -c '.crdorphansRescue.dependents[0].ownerReferences' ../backup.json |
         sed "s/$old_id/$ID/g")
     make_namespace "$NS" && make_claim main Retain && eventually is_bound main && lose_claim main &&
-        make_config_map recorded ".metadata.ownerReferences = $reference" &&
-        make_config_map younger ".metadata.ownerReferences = $reference" &&
+        make_config_map recorded ".data.a = \"b\" | .metadata.ownerReferences = $reference" &&
+        make_config_map younger ".data.a = \"b\" | .metadata.ownerReferences = $reference" &&
         make_config_map stranger ".metadata.ownerReferences = ($reference | .[0].name = \"unsaved\" | .[0].uid = \"$ID\")" &&
         sed "s/$old_id/$ID/g" ../backup.json |
         jq ".crdorphansRescue.dependents[0].uid = \"$(uid_of configmaps/recorded)\"" | signed >backup.json
@@ -222,5 +222,5 @@ kill_and_restore() {
     back_up
     seq -f scene-%g 0 "$KILL_POINTS" | xargs mkdir
     in_all_scenes kill_and_restore
-    assert_equal "$(cat "scene-$((KILL_POINTS - 1))/status" "scene-$KILL_POINTS/status" | xargs)" "137 0"
+    assert_equal "$(cat scene-0/status "scene-$KILL_POINTS/status" | xargs)" "137 0"
 }

@@ -3,6 +3,7 @@
 
 load ../helpers/all
 load ../crdorphans/helpers
+load ../crdorphans/backups
 load released
 
 # shellcheck disable=SC2034 # rescue reads it.
@@ -19,12 +20,8 @@ INSTALLERS='{"metadata": {
 
 # transplant SAMPLE JQ: prints it on one line, with this case's names. JQ edits its record.
 transplant() {
-    local unsigned
-    unsigned=$(sed "s/shop\.example\.com/$GROUP/g; s/\"shop/\"$NS/g" "$1" | jq -c "
-        .crdorphansRescue |= (del(.sha256) | .cluster = \"$(uid_of namespaces/kube-system)\" | $2)") ||
-        return
-    jq -c --arg sum "$(printf %s "$unsigned" | sha256sum)" '.crdorphansRescue.sha256 = $sum[:64]' \
-        <<<"$unsigned"
+    sed "s/shop\.example\.com/$GROUP/g; s/\"shop/\"$NS/g" "$1" |
+        jq ".crdorphansRescue |= (.cluster = \"$(uid_of namespaces/kube-system)\" | $2)" | signed
 }
 
 # Prints the released backup as if it were of this cluster and this case's objects.
@@ -109,6 +106,10 @@ transplanted_backup() {
     record 'crdorphans migrate' migrated "druids.$GROUP" --yes --backup backup.json
     jq -e '.crdorphansRescue | .formatVersion == 1 and .command == "migrate"' backup.json
     assert_as_released 'crdorphans migrate'
+    lose "$(druid)"
+    restore
+    assert_status 0
+    exists "$(druid)"
 }
 
 @test "the backup names a CRD that was gone as it did when it was released" {
@@ -177,4 +178,41 @@ transplanted_backup() {
     clear_faults
     finish
     released stored "$CHANGES" backup.json.changes
+}
+
+@test "restore brings back what a rescue's released backup and its changes hold, and binds its volume" {
+    make_claim data-main-0 Retain
+    make_statefulset main 0
+    transplanted_backup >backup.json
+    transplant "$CHANGES" ".id = $(jq .crdorphansRescue.id backup.json)
+        | .originals[0].uid = $(jq '.crdorphansRescue.originals[1].uid' backup.json)" >backup.json.changes
+    eventually is_bound data-main-0
+    lose_claim data-main-0
+    restore --timeout 2m
+    assert_status 0
+    holds "$(druid)" '.spec == {nodes: 7} and .status == {phase: "Ready"}'
+    is_owned_by statefulsets/main "$(druid)"
+    is_bound data-main-0
+}
+
+@test "backup and restore have their released JSON fields, exit codes and file" {
+    make_druid_crd
+    make_database
+    create secrets '{"metadata": {"name": "password"}}' "$(owned_by "$(druid)")"
+    eventually is_bound data-main-0
+    record 'crdorphans backup' backed-up "druids.$GROUP" --file backup.json
+    if [[ ${SAVE_TO:-} ]]; then sed "s/$ID/shop/g" backup.json | jq '.crdorphansRescue.server = "https://127.0.0.1:6443"' | signed | jq . >"$SAVE_TO"; fi
+    released stored "$SAMPLES/backup-v2.json" backup.json
+    record 'crdorphans restore' nothing-missing backup.json
+    assert_as_released 'crdorphans backup'
+
+    # The sample, in names whose CRD, claim and volume this cluster has never had.
+    ID=$ID-new NS=$NS-new GROUP=new.$GROUP
+    transplant "$SAMPLES/backup-v2.json" . >backup.json
+    record 'crdorphans restore' volume-gone backup.json --yes
+    record 'crdorphans restore' no-consent backup.json --recreate-volumes </dev/null
+    record 'crdorphans restore' restored backup.json --recreate-volumes --yes --timeout 2m
+    holds "$(druid)" '.spec == {nodes: 1} and .status == {phase: "Ready"}'
+    is_bound data-main-0
+    assert_as_released 'crdorphans restore'
 }
