@@ -201,7 +201,6 @@ transplanted_backup() {
     create secrets '{"metadata": {"name": "password"}}' "$(owned_by "$(druid)")"
     eventually is_bound data-main-0
     record 'crdorphans backup' backed-up "druids.$GROUP" --file backup.json
-    if [[ ${SAVE_TO:-} ]]; then sed "s/$ID/shop/g" backup.json | jq '.crdorphansRescue.server = "https://127.0.0.1:6443"' | signed | jq . >"$SAVE_TO"; fi
     released stored "$SAMPLES/backup-v2.json" backup.json
     record 'crdorphans restore' nothing-missing backup.json
     assert_as_released 'crdorphans backup'
