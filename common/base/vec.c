@@ -1,47 +1,34 @@
 #include "common/base/vec.h"
 
-#include <stdbool.h>
 #include <string.h>
 
-struct merge_sort {
-    size_t size;
+/* qsort passes no context, so each item brings the comparison along. */
+struct sorted_item {
+    const char *item;
     int (*compare)(const void *, const void *);
-    char *spare; /* room for half of the items */
 };
 
-/* Sets the left half aside and fills from the front, which never overtakes the right half. */
-static void merge(const struct merge_sort *sort, char *to, const char *right, const char *end)
+static int compare_then_keep_order(const void *one, const void *other)
 {
-    size_t left_bytes = (size_t)(right - to);
-    const char *left = memcpy(sort->spare, to, left_bytes);
-    for (const char *left_end = left + left_bytes; left < left_end; to += sort->size) {
-        bool is_right_first = right < end && sort->compare(left, right) > 0;
-        const char **from = is_right_first ? &right : &left;
-        memcpy(to, *from, sort->size);
-        *from += sort->size;
-    }
-}
-
-static void sort_part(const struct merge_sort *sort, char *items, size_t count)
-{
-    if (count < 2)
-        return;
-    size_t half = count / 2;
-    char *middle = items + half * sort->size;
-    sort_part(sort, items, half);
-    sort_part(sort, middle, count - half);
-    merge(sort, items, middle, items + count * sort->size);
+    const struct sorted_item *left = one;
+    const struct sorted_item *right = other;
+    int order = left->compare(left->item, right->item);
+    if (order || left->item == right->item)
+        return order;
+    return left->item < right->item ? -1 : 1;
 }
 
 void vec_sort(void *items, size_t count, size_t size, int (*compare)(const void *, const void *))
 {
     if (count < 2)
         return;
-    struct merge_sort sort = {
-        .size = size,
-        .compare = compare,
-        .spare = must_exist(malloc(count / 2 * size)),
-    };
-    sort_part(&sort, items, count);
-    free(sort.spare);
+    char *unsorted = memcpy(must_exist(calloc(count, size)), items, count * size);
+    struct sorted_item *sorted = must_exist(calloc(count, sizeof *sorted));
+    for (size_t i = 0; i < count; i++)
+        sorted[i] = (struct sorted_item){unsorted + i * size, compare};
+    qsort(sorted, count, sizeof *sorted, compare_then_keep_order);
+    for (size_t i = 0; i < count; i++)
+        memcpy((char *)items + i * size, sorted[i].item, size);
+    free(sorted);
+    free(unsorted);
 }
