@@ -119,15 +119,15 @@ static void need_namespace(struct restore *restore, struct restored_object *obje
     if (!object->id.namespace || !is_to_be_written(object))
         return;
     struct object_id id = {.type = NAMESPACES, .name = object->id.namespace};
-    struct restored_object *namespace = restore_add(restore, &id);
-    if (!namespace->is_chosen) {
-        if (!namespace->saved)
-        namespace->saved = bare_namespace(restore->arena, &id);
-        restore_take(restore, &restore->namespaces, namespace);
-        if (namespace->live && namespace->live->deleted_at)
-            add_namespace_terminating(restore, namespace, findings);
+    struct restored_object *home = restore_add(restore, &id);
+    if (!home->is_chosen) {
+        if (!home->saved)
+            home->saved = bare_namespace(restore->arena, &id);
+        restore_take(restore, &restore->namespaces, home);
+        if (home->live && home->live->deleted_at)
+            add_namespace_terminating(restore, home, findings);
     }
-    if (namespace->is_left_out)
+    if (home->is_left_out)
         object->is_left_out = true;
 }
 

@@ -174,6 +174,28 @@ operator_starts() {
     exists "$(druid)"
 }
 
+@test "scan reports a restore that was cut short, until it is run again" {
+    make_druid_crd
+    make_druid main
+    api_succeeds PATCH "$(druid)/status" '{"status": {"phase": "Ready"}}'
+    back_up
+    lose "$(druid)"
+    use_proxy '403 on=write match=PUT times=always'
+    restore
+    assert_status 1
+    assert_finding write-refused error
+    assert_last_line "not finished" "Run: kubectl crdorphans restore backup.json"
+    crdorphans scan "druids.$GROUP"
+    assert_finding restore-unfinished warning main
+
+    clear_faults
+    restore
+    assert_status 0
+    holds "$(druid)" '.status.phase == "Ready"'
+    crdorphans scan "druids.$GROUP"
+    refute_finding restore-unfinished
+}
+
 # The garbage collector deletes a survivor within seconds if it has ever heard of the owner's kind.
 # So each scene gets the case's backup under names of its own, with a CRD that was never served.
 make_lost_scene() {
