@@ -61,7 +61,7 @@ def stuck_chain(directory: Path, length: int) -> Cost:
             made = scene.request("POST", resources_path(0), link)["metadata"]
             scene.request("DELETE", f"{resources_path(0)}/{made['name']}")
             owners = [owner_reference(0, made["name"], made["uid"])]
-        return cost_of(scene, ["kubectl-crdorphans", "scan", "--stuck-after", "0s"], 1)
+        return cost_of(scene, ["kubectl-crdorphans", "scan"], 1)
 
 
 def audit(directory: Path, objects: list[Object]) -> Cost:
