@@ -68,18 +68,24 @@ static bool is_approved(const struct retire_run *retire, const struct retire_ste
     return true;
 }
 
+static void add_unplanned(struct round *round, const struct retire_step *step)
+{
+    struct arena *arena = round->arena;
+    struct finding *finding =
+        finding_add(arena, &round->findings, &RETIRE_STOPPED, object_ref(arena, step->object),
+                    "This is new or has changed since the plan was shown, so it was left alone.");
+    if (retirement_attempts(round->retirement, step_key(arena, step)))
+        finding->advice = "Something has put it back. Stop that, and run the command again.";
+    else
+        finding->advice = "Run the command again, for a plan that has it.";
+    finding->group_key = finding->advice;
+}
+
 bool retire_may_go_on(struct retire_run *retire)
 {
-    struct round *round = retire->round;
-    FOR_EACH (step, &round->steps) {
-        if (is_approved(retire, step))
-            continue;
-        struct finding *finding = finding_add(
-            round->arena, &round->findings, &RETIRE_STOPPED, object_ref(round->arena, step->object),
-            "This is new or has changed since the plan was shown, so it was left alone.");
-        finding->group_key = "unplanned";
-        finding->advice = "Run the command again, for a plan that has it.";
-    }
+    FOR_EACH (step, &retire->round->steps)
+        if (!is_approved(retire, step))
+            add_unplanned(retire->round, step);
     return retire_print_findings(retire);
 }
 
@@ -96,12 +102,14 @@ static struct retire_steps steps_from(const struct round *round, size_t first)
     return steps;
 }
 
-/* It takes at least one, so that a round always gets somewhere. */
+/* Unless a Secret is at stake, it takes at least one, so that a busy cluster cannot stall it. */
 static bool take_steps(const struct retire_run *retire, const struct retire_steps *steps)
 {
     millis until = clock_now() + retire->round->read_for;
     size_t taken = 0;
     FOR_EACH (step, steps) {
+        if (retire->alarm.saw_adoption && !step_protects(step))
+            break;
         enum step_outcome outcome = retire_take_step(retire, step);
         if (outcome == STEP_FAILED || signal_received())
             return false;
@@ -164,6 +172,8 @@ static bool take_rounds(struct retire_run *retire)
         if (!steps.count)
             return true;
         round_free(retire->round);
+        /* Not afterwards: the reading may miss an adoption that happens while it goes on. */
+        retire->alarm.saw_adoption = false;
         retire->round = round_read(retire->run, retire->client, retire->retirement);
     }
     return false;

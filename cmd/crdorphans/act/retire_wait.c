@@ -115,7 +115,7 @@ bool retire_await(const struct retire_run *retire, const struct retire_steps *st
     struct arena *scratch = arena_new();
     size_t gone = 0;
     while (gone < steps->count && clock_now() < until && !signal_received()) {
-        if (retire->alarm.has_rung)
+        if (retire->alarm.has_rung || retire->alarm.saw_adoption)
             break;
         arena_reset(scratch);
         if (is_gone(scratch, &caches, steps->items[gone].object))

@@ -106,9 +106,21 @@ static bool is_as_judged(const struct write *write, const struct value *live)
     return value_count(finalizers) == object->finalizers.count;
 }
 
-/* With `backs_up`, the backup gets the very version that is deleted. */
-static bool delete_as_judged(struct write *write, bool backs_up)
+static struct kube_reply list_one(const struct write *write, const struct kind *kind)
 {
+    struct kube_request request = {
+        .path = collection_path(write->scratch, &kind->resource, NULL, "?limit=1"),
+        .keep_warnings = true,
+    };
+    return kube_fetch(write->scratch, write->retire->client, &request);
+}
+
+/* Except in a sweep, the backup gets the very version that is deleted. */
+static bool delete_as_judged(struct write *write)
+{
+    bool backs_up = write->step->action != RETIRE_SWEEP;
+    const struct kind *defined =
+        owner_graph_kind_defined_by(write->retire->round->graph, write->step->object);
     for (unsigned conflicts = 0; conflicts < MOST_CONFLICTS; conflicts++) {
         struct kube_reply live = get_by_id(write->scratch, write->retire->client, &write->id,
                                            backs_up ? NULL : ACCEPT_METADATA);
@@ -118,6 +130,14 @@ static bool delete_as_judged(struct write *write, bool backs_up)
             return true;
         if (backs_up && !retire_save_object(write->retire, write->id.type, live.body))
             return false;
+        /* No precondition can say "while it has no resources", so look at the last moment. */
+        if (defined && write->step->action == RETIRE_DELETE_CRD) {
+            struct kube_reply list = list_one(write, defined);
+            if (!kube_ok(&list))
+                return failure_from(&write->failure, &list);
+            if (value_count(value_get(list.body, "items")))
+                return true;
+        }
         struct kube_reply reply = delete_unchanged(write, live.body);
         if (reply.status != 409)
             return check_reply(write, &reply);
@@ -140,41 +160,20 @@ static bool remove_dangling(struct write *write)
     return check_reply(write, &reply);
 }
 
-/* No precondition can say "while it has no resources", so look at the last moment. */
-static bool delete_crd(struct write *write)
-{
-    const struct retire_run *retire = write->retire;
-    const struct kind *kind =
-        owner_graph_kind_defined_by(retire->round->graph, write->step->object);
-    if (kind) {
-        struct kube_request request = {
-            .path = collection_path(write->scratch, &kind->resource, NULL, "?limit=1"),
-            .keep_warnings = true,
-        };
-        struct kube_reply reply = kube_fetch(write->scratch, retire->client, &request);
-        if (!kube_ok(&reply))
-            return failure_from(&write->failure, &reply);
-        if (value_count(value_get(reply.body, "items")))
-            return true;
-    }
-    return delete_as_judged(write, true);
-}
-
 static bool write_step(struct write *write)
 {
     const struct retire_step *step = write->step;
     switch (step->action) {
     case RETIRE_DELETE:
-        return delete_as_judged(write, true);
+    case RETIRE_DELETE_CRD:
+        return delete_as_judged(write);
     case RETIRE_SWEEP:
-        return step->names.count == step->object->owners.count ? delete_as_judged(write, false)
+        return step->names.count == step->object->owners.count ? delete_as_judged(write)
                                                                : apply_change(write);
     case RETIRE_REMOVE_DEAD_RULES:
     case RETIRE_REMOVE_RULES:
     case RETIRE_DELETE_API:
         return remove_dangling(write);
-    case RETIRE_DELETE_CRD:
-        return delete_crd(write);
     default:
         return apply_change(write);
     }

@@ -39,9 +39,11 @@ struct round *round_read_and_try(struct run *run, struct client *client,
 
 /* retire_alarm.c */
 
-/* Watches for what should end a round at once: a new operator, guard, claim, volume or Secret. */
+/* Watches for what should end a round at once. Its user resets the first two. */
 struct alarm {
-    bool has_rung; /* its user resets this */
+    bool has_rung;     /* there is a new operator, guard, claim or volume */
+    bool saw_adoption; /* a Secret has gained an owner that is to go */
+    struct map doomed; /* a set of the UIDs of those */
     struct {
         VEC(struct watch_cache *);
     } caches;

@@ -25,6 +25,15 @@ static void *any_bare(struct arena *arena, const struct value *pod, void *unused
     return value_at(pod, "metadata.ownerReferences") ? NULL : any_new(arena, pod, unused);
 }
 
+static void *doomed_owner(struct arena *arena, const struct value *secret, void *context)
+{
+    const struct alarm *alarm = context;
+    FOR_EACH_ITEM (owner, value_at(secret, "metadata.ownerReferences"))
+        if (map_has(&alarm->doomed, value_text(owner, "uid")))
+            return text_copy(arena, value_text(owner, "uid"));
+    return NULL;
+}
+
 enum occasion {
     ALWAYS,
     IF_GUARDABLE,
@@ -38,7 +47,7 @@ static const struct watched {
 } watched[] = {
     {&VOLUME_CLAIMS, any_new, ALWAYS},
     {&VOLUMES, any_new, ALWAYS},
-    {&SECRETS, any_new, ALWAYS},
+    {&SECRETS, doomed_owner, ALWAYS},
     {&GUARD_POLICIES, any_change, IF_GUARDABLE},
     {&GUARD_BINDINGS, any_change, IF_GUARDABLE},
     {&ROLE_BINDINGS, any_change, IF_STRIPPING},
@@ -63,14 +72,24 @@ static void on_change(void *context, const void *old, const void *new)
         alarm->has_rung = true;
 }
 
+static void on_secret_change(void *context, const void *old, const void *new)
+{
+    struct alarm *alarm = context;
+    if (new && !text_equal(old, new))
+        alarm->saw_adoption = true;
+}
+
 void alarm_start(struct alarm *alarm, struct client *client, const struct round *round)
 {
+    FOR_EACH (entry, &round->cascade.by_uid)
+        if (cascade_fate(&round->cascade, entry->key) >= FATE_AT_RISK)
+            map_add_key(round->retirement->arena, &alarm->doomed, entry->key);
     FOR_EACH_IN (row, watched) {
         if (!is_needed(row, round))
             continue;
         struct query query = {.resource = row->type, .metadata_only = row->text_of != any_start};
         struct watch_cache *cache = watch_cache_start(client, &query, row->text_of, alarm);
-        cache->on_change = on_change;
+        cache->on_change = row->type == &SECRETS ? on_secret_change : on_change;
         VEC_ADD(round->retirement->arena, &alarm->caches, cache);
     }
     FOR_EACH (cache, &alarm->caches)

@@ -231,7 +231,9 @@ static void follow(struct cascade *cascade, struct cascade_node *node, const str
             raise_fate(cascade, *resource, node->fate, node, NULL);
     if (object_is(object, &NAMESPACES))
         follow_namespace(cascade, node);
-    if (object->inventory && !cascade->ignores_inventories)
+    if (!object->inventory || cascade->ignores_inventories)
+        return;
+    if (!map_has(&cascade->idle_types, resource_name(cascade->arena, &object->kind->resource)))
         follow_inventory(cascade, node, object->inventory);
 }
 

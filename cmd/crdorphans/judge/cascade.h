@@ -37,6 +37,7 @@ struct cascade {
     bool skips_hooks;         /* as Helm does with --no-hooks */
     bool keeps_secrets;       /* as retire does, which detaches them from their owners first */
     bool keeps_volumes;       /* the same for volumes, which retire also sets to Retain */
+    struct map idle_types;    /* a set of resource_name: nothing prunes their inventories */
     struct map by_uid;        /* every node */
     struct cascade_nodes roots, pending;
     struct cascade_nodes half_emptied; /* namespaces whose owned objects are still to be deleted */

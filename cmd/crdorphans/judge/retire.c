@@ -115,7 +115,7 @@ static void excuse_dead_apis(struct round *round)
 
 void judge_round(struct round *round)
 {
-    follow_retirement(round);
+    follow_retirement(round, types_stripped_unanswered(round));
     plan_deletions(round);
     check_crds(round);
     check_release(round);

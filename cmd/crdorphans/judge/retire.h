@@ -28,6 +28,7 @@ struct round {
     /* What follows from that. */
     struct objects resources; /* each after its owners */
     struct cascade cascade;
+    struct map lost_services;  /* a set of object_key */
     struct retire_steps steps; /* in the order of their actions */
 };
 
@@ -40,7 +41,7 @@ bool round_has_work(const struct round *round);
 /* retire_steps.c */
 
 /* Sets `resources` and `cascade`. */
-void follow_retirement(struct round *round);
+void follow_retirement(struct round *round, struct map idle_types);
 /* All but those that the next two files add. */
 void plan_deletions(struct round *round);
 /* NULL if it is gone. */
@@ -55,6 +56,8 @@ bool is_other_resource(const struct round *round, const struct cascade_node *nod
 
 /* retire_finalizers.c */
 
+/* A set of the CRDs whose finalizers are to be stripped, and surely do not run before that. */
+struct map types_stripped_unanswered(const struct round *round);
 /* Plans to strip them where that is allowed, and refuses where they lack consent. */
 void judge_finalizers(struct round *round);
 

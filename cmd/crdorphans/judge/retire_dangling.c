@@ -15,7 +15,7 @@ static struct departure departure_of(const struct round *round, const struct ret
         departure.hooks = &retirement->dead_hooks;
     /* What goes along with its Service is not left dangling. */
     else if (cascade_fate(&round->cascade, step->object->uid) != FATE_DELETED)
-        departure.services = &retirement->lost_services;
+        departure.services = &round->lost_services;
     return departure;
 }
 
@@ -67,13 +67,21 @@ static bool api_dangles(const struct round *round, const struct retire_step *ste
     return text_equal(reason, "ServiceNotFound") && is_within_retired_group(round, group);
 }
 
+/* A Service that was to go may stay after all, or be made again, and then its hooks still work. */
 static void note_lost_services(struct round *round)
 {
     struct retirement *retirement = round->retirement;
-    FOR_EACH (service, owner_graph_objects(round->graph, &SERVICES))
+    struct map staying = {0};
+    FOR_EACH (service, owner_graph_objects(round->graph, &SERVICES)) {
+        const char *key = object_key(round->arena, (*service)->namespace, (*service)->name);
         if (cascade_fate(&round->cascade, (*service)->uid) == FATE_DELETED)
-            map_add_key(retirement->arena, &retirement->lost_services,
-                        object_key(round->arena, (*service)->namespace, (*service)->name));
+            map_add_key(retirement->arena, &retirement->doomed_services, key);
+        else if (!(*service)->deleted_at && !object_is_doomed(*service))
+            map_add_key(round->arena, &staying, key);
+    }
+    FOR_EACH (entry, &retirement->doomed_services)
+        if (!map_has(&staying, entry->key))
+            map_add_key(round->arena, &round->lost_services, entry->key);
 }
 
 static const struct values *listed(struct round *round, const struct resource *type)

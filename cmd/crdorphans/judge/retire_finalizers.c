@@ -11,7 +11,7 @@ struct held_type {
     const struct object *crd;
     struct retire_steps strips;
     const char *finalizers; /* their names, for a message */
-    const struct finalizer_evidence *evidence;
+    struct finalizer_evidence evidence;
     struct operator_verdict verdict;
 };
 
@@ -50,18 +50,34 @@ static struct operator_verdict operator_of(const struct round *round, const stru
     FOR_EACH (resource, &kind->objects)
         cascade_delete(&operands, *resource, NULL);
     cascade_run(&operands);
-    return judge_operator(round->operators, &kind->resource, type->evidence, &operands);
+    return judge_operator(round->operators, &kind->resource, &type->evidence, &operands);
+}
+
+/* The controller that holds one type may write a status only to another type of the group. */
+static struct finalizer_evidence evidence_of(const struct round *round, const struct kind *kind)
+{
+    const struct finalizer_evidence *own = map_get(&round->evidence, kind->crd->name);
+    struct finalizer_evidence evidence = own ? *own : (struct finalizer_evidence){0};
+    FOR_EACH (entry, &round->evidence) {
+        const struct finalizer_evidence *other = entry->value;
+        if (!text_equal(text_after(entry->key, "."), kind->resource.group))
+            continue;
+        if (other->status_written_at > evidence.status_written_at) {
+            evidence.status_writer = other->status_writer;
+            evidence.status_written_at = other->status_written_at;
+        }
+    }
+    return evidence;
 }
 
 static struct held_types held_types_of(const struct round *round)
 {
-    static const struct finalizer_evidence no_evidence;
     struct held_types types = {0};
     FOR_EACH (name, &round->retirement->crds) {
         const struct kind *kind = map_get(&round->graph->kinds_by_crd, *name);
         if (!kind || !kind->crd)
             continue;
-        struct held_type type = {.crd = kind->crd, .evidence = map_get(&round->evidence, *name)};
+        struct held_type type = {.crd = kind->crd};
         FOR_EACH (resource, &kind->objects)
             if (retirement_covers(round->retirement, *resource))
                 add_held(round->arena, &type, RETIRE_STRIP, *resource);
@@ -69,8 +85,7 @@ static struct held_types held_types_of(const struct round *round)
             add_held(round->arena, &type, RETIRE_STRIP_CRD, type.crd);
         if (!type.strips.count)
             continue;
-        if (!type.evidence)
-            type.evidence = &no_evidence;
+        type.evidence = evidence_of(round, kind);
         type.finalizers = finalizer_names(round->arena, &type.strips);
         type.verdict = operator_of(round, &type, kind);
         VEC_ADD(round->arena, &types, type);
@@ -136,7 +151,19 @@ static bool may_be_attended(const struct round *round, const struct held_type *t
     enum operator_state state = type->verdict.state;
     if (state == OPERATOR_IS_RUNNING || state == OPERATOR_IS_UNKNOWN)
         return true;
-    return status_is_fresh(type->evidence, round->now);
+    return status_is_fresh(&type->evidence, round->now);
+}
+
+struct map types_stripped_unanswered(const struct round *round)
+{
+    struct map names = {0};
+    if (round->retirement->finalizers != FINALIZERS_STRIP)
+        return names;
+    struct held_types types = held_types_of(round);
+    FOR_EACH (type, &types)
+        if (!may_be_attended(round, type))
+            map_add_key(round->arena, &names, type->crd->name);
+    return names;
 }
 
 static void add_unattended(struct round *round, const struct held_type *type)
@@ -189,12 +216,12 @@ static void check_doubts(struct round *round, const struct held_type *type)
     if (type->verdict.state == OPERATOR_IS_UNKNOWN)
         add_doubt(round, type, &OPERATOR_UNKNOWN, "It is unknown whether an operator is left.",
                   "Make sure that none of these is the operator.");
-    if (!status_is_fresh(type->evidence, round->now))
+    if (!status_is_fresh(&type->evidence, round->now))
         return;
-    millis age = MAX(round->now - type->evidence->status_written_at, 0);
+    millis age = MAX(round->now - type->evidence.status_written_at, 0);
     add_doubt(round, type, &STATUS_RECENT,
               text_format(arena, "%s wrote a status %s ago, so a controller may still run.",
-                          type->evidence->status_writer, duration_format(arena, age)),
+                          type->evidence.status_writer, duration_format(arena, age)),
               "Look for it outside the cluster, or wait five minutes.");
 }
 
@@ -226,7 +253,8 @@ static void judge_stripping(struct round *round, const struct held_types *types)
         struct finding *finding = add_error(
             round, type, &STRIP_REFUSED, "Its operator runs, so its finalizers are not stripped.");
         /* A namespace holds the resources of many operators, and is deleting them all anyway. */
-        if (round->retirement->namespace && strips_any)
+        bool is_under_way = strips_any || round->retirement->mark;
+        if (round->retirement->namespace && is_under_way)
             finding->severity = SEVERITY_WARNING;
         else
             finding->accept = with_flags(round, MAY_DESTROY, "--run-finalizers");
@@ -249,14 +277,14 @@ static void check_other_finalizers(struct round *round, const struct cascade_nod
         "destroy things outside the cluster; without one, this stays terminating.",
         strings_join(arena, &names, ", "));
     finding->group_key = finding->message;
-    if (!is_other_resource(round, node)) {
+    if (!is_other_resource(round, node))
         finding->severity = SEVERITY_WARNING;
-        return;
-    }
-    bool strips = round->retirement->finalizers == FINALIZERS_STRIP;
-    finding->accept =
-        with_flags(round, MAY_DESTROY,
-                   strips ? "--strip-finalizers --allow finalizer-would-run" : "--run-finalizers");
+    else if (round->retirement->finalizers == FINALIZERS_STRIP)
+        finding->advice =
+            text_format(arena, "If its controller is gone too, retire %s as well. If not, pass %s.",
+                        object->kind->crd->name, allow_flag(arena, finding->type, finding->object));
+    else
+        finding->accept = with_flags(round, MAY_DESTROY, "--run-finalizers");
 }
 
 void judge_finalizers(struct round *round)

@@ -124,10 +124,61 @@ static void check_releases(struct round *round)
     }
 }
 
+static struct finding *add_shared_crd(struct round *round, const struct kind *kind,
+                                      const char *user)
+{
+    struct arena *arena = round->arena;
+    struct finding *finding =
+        finding_add(arena, &round->findings, &RESOURCE_LOST, object_ref(arena, kind->crd),
+                    "%s. The CRD would go all the same, and with it %s.", user,
+                    kind_count(arena, kind, kind->objects.count));
+    finding->group_key = user;
+    finding->advice = "If it should stay, name the other CRDs instead of --release, and run impact "
+                      "--release before you uninstall.";
+    return finding;
+}
+
+/* --release chooses each CRD of the chart, also one that is shared or has been handed over. */
+static void check_shared_crd(struct round *round, const struct crd_entry *crd,
+                             const struct kind *kind)
+{
+    struct arena *arena = round->arena;
+    const char *release =
+        object_key(arena, round->named.release->namespace, round->retirement->release);
+    const char *owner = helm_owner_key(arena, crd->object);
+    if (owner && !text_equal(owner, release)) {
+        struct finding *finding = add_shared_crd(
+            round, kind, text_format(arena, "This CRD now belongs to the Helm release %s", owner));
+        finding->advice = text_format(arena, "%s Otherwise pass %s.", finding->advice,
+                                      allow_flag(arena, finding->type, finding->object));
+        return;
+    }
+    struct operator_verdict verdict = judge_operator(
+        round->operators, &kind->resource, &(struct finalizer_evidence){0}, &round->cascade);
+    if (verdict.state != OPERATOR_IS_RUNNING || !kind->objects.count)
+        return;
+    const char *user = text_format(arena, "%s uses this CRD, and is not part of the release",
+                                   object_ref_format(arena, verdict.workloads.items[0]->ref));
+    struct finding *finding = add_shared_crd(round, kind, user);
+    finding->severity = SEVERITY_WARNING;
+}
+
+static void check_shared_crds(struct round *round)
+{
+    FOR_EACH (name, &round->retirement->crds) {
+        const struct crd_entry *crd = map_get(&round->crd_list->by_name, *name);
+        const struct kind *kind = map_get(&round->graph->kinds_by_crd, *name);
+        if (crd && kind && kind->crd)
+            check_shared_crd(round, crd, kind);
+    }
+}
+
 void check_retirement_losses(struct round *round)
 {
     FOR_EACH (entry, &round->cascade.by_uid)
         check_node(round, entry->value);
+    if (round->named.release)
+        check_shared_crds(round);
     check_reconcilers(round);
     check_releases(round);
 }

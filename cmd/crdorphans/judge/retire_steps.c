@@ -90,8 +90,31 @@ static void order_resources(struct round *round)
             VEC_ADD(round->arena, ordered, *object);
 }
 
-static bool was_retired_resource(const struct round *round, const struct owner *owner)
+static const char *reference_key(struct arena *arena, const struct object *dependent,
+                                 const char *owner_uid)
 {
+    return text_format(arena, "%s %s", dependent->uid, owner_uid);
+}
+
+static void note_fatal_references(struct round *round)
+{
+    struct retirement *retirement = round->retirement;
+    FOR_EACH (resource, &round->resources)
+        FOR_EACH (dependent, &(*resource)->dependents)
+            if (cascade_fate(&round->cascade, (*dependent)->uid) == FATE_DELETED)
+                map_add_key(retirement->arena, &retirement->fatal_references,
+                            reference_key(round->arena, *dependent, (*resource)->uid));
+}
+
+static bool was_retired_resource(const struct round *round, const struct object *dependent,
+                                 const struct owner *owner)
+{
+    if (owner->object)
+        return false;
+    /* A CRD that was terminating goes with its last resource, and the reference leads nowhere. */
+    if (map_has(&round->retirement->fatal_references,
+                reference_key(round->arena, dependent, owner->uid)))
+        return true;
     if (owner->state != OWNER_ABSENT)
         return false;
     const char *group = api_version_group(round->arena, owner->api_version);
@@ -103,10 +126,10 @@ static bool has_lost_its_resource(const struct round *round, const struct object
 {
     bool had_resource = false;
     FOR_EACH (owner, &object->owners) {
-        if (owner->state != OWNER_ABSENT)
-            return false;
-        if (was_retired_resource(round, owner))
+        if (was_retired_resource(round, object, owner))
             had_resource = true;
+        else if (owner->state != OWNER_ABSENT)
+            return false;
     }
     return had_resource;
 }
@@ -172,7 +195,7 @@ static void follow_crds(struct round *round)
     }
 }
 
-void follow_retirement(struct round *round)
+void follow_retirement(struct round *round, struct map idle_types)
 {
     const struct retirement *retirement = round->retirement;
     order_resources(round);
@@ -182,6 +205,7 @@ void follow_retirement(struct round *round)
         .skips_hooks = true,
         .keeps_secrets = true,
         .keeps_volumes = !retirement->deletes_volumes,
+        .idle_types = idle_types,
     };
     if (round_has_uninstall(round))
         follow_uninstall(round);
@@ -276,7 +300,7 @@ static void plan_sweeping(struct round *round)
         const struct object *object = entry->value;
         struct retire_step step = {.action = RETIRE_SWEEP, .object = object};
         FOR_EACH (owner, &object->owners)
-            if (map_has(&saved_uids, owner->uid) && was_retired_resource(round, owner))
+            if (map_has(&saved_uids, owner->uid) && was_retired_resource(round, object, owner))
                 VEC_ADD(round->arena, &step.names, owner->uid);
         if (!step.names.count || object->deleted_at)
             continue;
@@ -328,6 +352,7 @@ void plan_deletions(struct round *round)
         plan_namespace(round, namespace_of(round));
     if (retirement->namespace)
         return;
+    note_fatal_references(round);
     plan_sweeping(round);
     FOR_EACH (name, &retirement->crds)
         if (round_crd(round, *name))

@@ -30,9 +30,11 @@ struct retirement {
     const char *path;
     const char *mark; /* for RETIRE_ANNOTATION; NULL until this run has its backup on disk */
 
-    struct map attempts;      /* a size_t by step_key */
-    struct map dead_hooks;    /* a set of names: their rules go before the resources do */
-    struct map lost_services; /* a set of object_key, since a later round no longer sees them */
+    struct map attempts;   /* a size_t by step_key */
+    struct map dead_hooks; /* a set of names: their rules go before the resources do */
+    /* Two sets of what a plan has said would go, which a later round can no longer tell. */
+    struct map doomed_services;  /* by object_key */
+    struct map fatal_references; /* from a dependent to a resource */
 };
 
 /* In the order in which they are taken. */

@@ -105,6 +105,18 @@ druids() {
     holds "$(druid_crd)" '.metadata.annotations == null'
 }
 
+@test "a CRD that is terminating is finished, and leaves nothing that its plan said would go" {
+    make_druid_crd
+    make_druid main
+    make_config_map settings "$(owned_by "$(druid)")"
+    delete_druid_crd
+    hold_after 1 "druids.$GROUP" --strip-finalizers
+    eventually is_gone "$(druid_crd)"
+    go_on
+    assert_status 0
+    is_gone configmaps/settings
+}
+
 @test "dead hooks lose only their dangling rules" {
     make_druid_crd
     make_crd Other
@@ -171,9 +183,11 @@ druids() {
     make_secret password "$(owned_by "$(druid)")"
     local owned
     owned=$(field secrets/password '{metadata: (.metadata | {ownerReferences})} | tojson')
-    start_proxy 'hold match=PATCH.*/secrets/ on=write'
+    # The roles are read after the Secrets, so this holds the round that sees the Secret detached.
+    start_proxy 'hold match=GET.*/roles[?] at=4'
     KUBECONFIG=$PWD/proxy.kubeconfig spawn kubectl-crdorphans retire "druids.$GROUP" --yes
     eventually assert_fired hold
+    has_no_owner secrets/password
     api PATCH secrets/password "$owned" >/dev/null
     go_on
     assert_status 0

@@ -198,6 +198,13 @@ Test(retire, strips_only_beyond_doubt)
     };
     EXPECT_ROUNDS(two_doubts, .finalizers = FINALIZERS_STRIP);
 
+    static const struct retire_case of_another_crd[] = {
+        {W "CustomResourceDefinition/applications.argoproj.io: {}, "
+           "Application/a: {owners: [W/w], metadata: {finalizers: [g]}}",
+         "delete:w lose:a", "finalizer-would-run:error", "--allow finalizer-would-run:ns/a"},
+    };
+    EXPECT_ROUNDS(of_another_crd, .finalizers = FINALIZERS_STRIP);
+
     struct round *round = round_of(HELD, (struct retirement){.finalizers = FINALIZERS_STRIP});
     round->operators = &(struct operator_index){.arena = scratch(), .is_whole = false};
     expect_round(&cases[6], round);
@@ -246,6 +253,77 @@ Test(retire, sweeps_only_after_an_owner_that_it_has_seen)
     struct round *round = round_of(row.cluster, (struct retirement){0});
     round->retirement->backup = round_of(W, (struct retirement){0})->retirement->backup;
     expect_round(&row, round);
+}
+
+/* A later round of the same retirement. */
+static struct round *round_after(const char *before, const char *cluster)
+{
+    struct round *earlier = round_of(before, (struct retirement){0});
+    judge_round(earlier);
+    struct round *round = round_of(cluster, (struct retirement){0});
+    round->retirement = earlier->retirement;
+    return round;
+}
+
+#define OWNED_AT(version)                                                                          \
+    "ConfigMap/m: {metadata: {ownerReferences: [{apiVersion: x.io/" version                        \
+    ", kind: W, name: w, uid: w}]}}, "
+
+Test(retire, sweeps_what_was_planned_although_the_type_is_no_longer_served)
+{
+    static const struct retire_case planned = {OWNED_AT("v0"), "sweep:m(w)"};
+    expect_round(&planned, round_after(W OWNED_AT("v1"), planned.cluster));
+    static const struct retire_case was_to_stay = {OWNED_AT("v0"), ""};
+    expect_round(&was_to_stay, round_after(W OWNED_AT("v0"), was_to_stay.cluster));
+}
+
+Test(retire, a_service_that_has_stayed_keeps_its_hook)
+{
+    static const struct retire_case cases[] = {
+        {DEAD_HOOK("pods", "CREATE", ""), "rules:h"},
+        {"Service/hook: {owners: [ConfigMap/gone]}, " DEAD_HOOK("pods", "CREATE", ""), "rules:h"},
+        {"Service/hook: {}, " DEAD_HOOK("pods", "CREATE", ""), ""},
+    };
+    FOR_EACH_IN (row, cases)
+        expect_round(row, round_after(W "Service/hook: {owners: [W/w]}", row->cluster));
+}
+
+#define APPLICATION                                                                                \
+    "CustomResourceDefinition/applications.argoproj.io: {}, Service/hook: {}, "                    \
+    "Application/a: {metadata: {finalizers: [resources-finalizer.argocd.argoproj.io]}, "           \
+    "spec: {destination: {name: in-cluster}}, "                                                    \
+    "status: {resources: [{kind: Service, namespace: ns, name: hook}]}}, "
+
+Test(retire, a_stripped_application_prunes_nothing)
+{
+    static const struct {
+        const char *cluster;
+        enum fate service;
+    } cases[] = {{APPLICATION, FATE_UNTOUCHED}, {APPLICATION UNKNOWN, FATE_DELETED}};
+    FOR_EACH_IN (row, cases) {
+        struct round *round =
+            round_of(row->cluster, (struct retirement){.finalizers = FINALIZERS_STRIP});
+        round->retirement->crds = strings_split(scratch(), "applications.argoproj.io", ',');
+        judge_round(round);
+        cr_expect_eq(cascade_fate(&round->cascade, "hook"), row->service, "%s", row->cluster);
+    }
+}
+
+Test(retire, a_status_counts_for_its_whole_group)
+{
+    static const struct {
+        const char *crd;
+        struct retire_case expected;
+    } cases[] = {
+        {"vs.x.io", {HELD, "delete:w strip:w(f)", "status-recent:error finalizer-stripped:note"}},
+        {"vs.y.io", {HELD, "delete:w strip:w(f)", "finalizer-stripped:note"}},
+    };
+    FOR_EACH_IN (row, cases) {
+        struct round *round = round_of(HELD, (struct retirement){.finalizers = FINALIZERS_STRIP});
+        struct finalizer_evidence other = {.status_writer = "far", .status_written_at = round->now};
+        map_set(scratch(), &round->evidence, row->crd, &other);
+        expect_round(&row->expected, round);
+    }
 }
 
 Test(retire, gives_up_on_what_is_undone)
@@ -301,6 +379,10 @@ static struct round *release_round(const char *cluster, const char *manifest)
     return round;
 }
 
+#define OF_RELEASE(name)                                                                           \
+    W_CRD("metadata: {annotations: {meta.helm.sh/release-name: " name                              \
+          ", meta.helm.sh/release-namespace: ns}}")
+
 Test(retire, makes_the_uninstall_safe)
 {
     static const struct {
@@ -311,6 +393,12 @@ Test(retire, makes_the_uninstall_safe)
          {CLAIM_WITH("Delete", ""), "retain:v lose:c"}},
         {DOCUMENT("v1", "PersistentVolume", "v"),
          {CLAIM_WITH("Delete", ""), "retain:v lose:v", "volume-lost:error"}},
+        {W_CRD_MANIFEST(""), {W OF_RELEASE("op"), "delete:w"}},
+        {W_CRD_MANIFEST(""),
+         {W OF_RELEASE("new"), "delete:w", "resource-lost:error", "Helm release ns/new"}},
+        {DOCUMENT("apps/v1", "Deployment", "op"), {W RUNNING, "delete:w"}},
+        {W_CRD_MANIFEST(""),
+         {W RUNNING, "delete:w", "resource-lost:warning", "is not part of the release"}},
         {DOCUMENT("v1", "Secret", "s"), {"Secret/s: {}", "", "secret-lost:warning"}},
         {DOCUMENT("v1", "Namespace", "ns"),
          {"Namespace/ns: {}, Secret/s: {}, Secret/sh.helm.release.v1.op.v1: {}", "",
@@ -350,4 +438,10 @@ Test(retire, frees_a_namespace)
     };
     EXPECT_ROUNDS(cases, .namespace = "ns", .frees_namespace = true,
                   .finalizers = FINALIZERS_STRIP);
+
+    static const struct retire_case after_the_strips[] = {
+        {GOING_NAMESPACE HELD RUNNING, "delete:w", "strip-refused:warning"},
+    };
+    EXPECT_ROUNDS(after_the_strips, .namespace = "ns", .frees_namespace = true,
+                  .finalizers = FINALIZERS_STRIP, .mark = "1 backup.json");
 }
