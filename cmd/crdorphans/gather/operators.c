@@ -92,6 +92,7 @@ struct operator_index *operator_index_load_wide(struct cluster *cluster,
         add_namespaces(index->arena, &namespaces, &users.writers);
         add_namespaces(index->arena, &namespaces, &users.readers);
         add_namespaces(index->arena, &namespaces, &users.broad_writers);
+        add_namespaces(index->arena, &namespaces, &users.by_name);
     }
     load_workloads(cluster, index, &namespaces, findings);
     list_into(cluster, index, RESOURCES(&CRON_JOBS), &namespaces, findings);

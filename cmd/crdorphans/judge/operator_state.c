@@ -7,7 +7,9 @@
 /* What ties a workload to a CRD, from the weakest. */
 enum tie {
     TIE_NONE,
+    TIE_OWN_OPERAND, /* a resource of this very type owns it */
     TIE_BROAD_ROLE,
+    TIE_BY_NAME,
     TIE_OPERAND, /* it has a role for the type, but an operator seems to have made it */
     TIE_READS,
     TIE_WRITES,
@@ -20,11 +22,6 @@ struct inquiry {
     const struct cascade *operands;
     struct type_users users;
 };
-
-static bool runs_as(const struct operator_workload *workload, const struct accounts *accounts)
-{
-    return accounts_contain(accounts, workload->ref.namespace, workload->account);
-}
 
 static bool has_written(const struct operator_workload *workload,
                         const struct finalizer_evidence *evidence)
@@ -39,20 +36,21 @@ static bool has_written(const struct operator_workload *workload,
 
 static enum tie tie_by_role(const struct inquiry *inquiry, const struct operator_workload *workload)
 {
-    const char *group = inquiry->type->group;
-    bool is_tool = workload->tool != NULL;
-    bool is_own_group = is_tool && general_tool_serves(workload->tool, group);
-    if (is_tool && !is_own_group)
+    const struct type_users *users = &inquiry->users;
+    if (workload->tool && !general_tool_serves(workload->tool, inquiry->type))
         return TIE_NONE;
-    if (runs_as(workload, &inquiry->users.writers))
+    if (operator_workload_runs_as(workload, &users->writers))
         return TIE_WRITES;
-    if (runs_as(workload, &inquiry->users.broad_writers)) {
-        if (is_own_group || has_written(workload, inquiry->evidence))
-            return TIE_WRITES;
-        if (!runs_as(workload, &inquiry->users.readers))
-            return TIE_BROAD_ROLE;
-    }
-    return runs_as(workload, &inquiry->users.readers) ? TIE_READS : TIE_NONE;
+    bool is_broad = operator_workload_runs_as(workload, &users->broad_writers);
+    bool is_by_name = operator_workload_runs_as(workload, &users->by_name);
+    bool is_vouched_for = workload->tool || has_written(workload, inquiry->evidence);
+    if (is_vouched_for && (is_broad || is_by_name))
+        return TIE_WRITES;
+    if (operator_workload_runs_as(workload, &users->readers))
+        return TIE_READS;
+    if (is_by_name)
+        return TIE_BY_NAME;
+    return is_broad ? TIE_BROAD_ROLE : TIE_NONE;
 }
 
 static enum tie tie_of(const struct inquiry *inquiry, const struct operator_workload *workload)
@@ -62,7 +60,7 @@ static enum tie tie_of(const struct inquiry *inquiry, const struct operator_work
         return tie;
     bool is_owned_in_group = text_equal(workload->owner_group, inquiry->type->group);
     if (is_owned_in_group && text_equal(workload->owner_kind, inquiry->type->kind))
-        return TIE_NONE;
+        return TIE_OWN_OPERAND;
     /* Some operators start a second controller for the other types of their group. */
     if (is_owned_in_group)
         return TIE_OPERAND;
@@ -107,37 +105,47 @@ static void add_sign(struct arena *arena, struct operator_verdict *verdict,
     operator_verdict_add(arena, verdict, &sign);
 }
 
+/* `caveat` is empty, or ends the reason. */
 static void weigh_operator(struct arena *arena, struct operator_workload *workload,
-                           struct operator_verdict *verdict)
+                           const char *caveat, struct operator_verdict *verdict)
 {
-    if (workload->pods)
-        add_sign(arena, verdict, OPERATOR_IS_RUNNING, workload,
-                 text_format(arena, "has %s", text_count(arena, workload->pods, "pod")));
-    else if (workload->desired)
-        add_sign(arena, verdict, OPERATOR_IS_RUNNING, workload, "is to run, but has no pod now");
-    else if (text_equal(workload->ref.kind, CRON_JOBS.kind))
-        add_sign(arena, verdict, OPERATOR_IS_UNKNOWN, workload, "has a role for these resources");
-    else
-        add_sign(arena, verdict, OPERATOR_IS_STOPPED, workload, "is scaled to 0");
+    enum operator_state state = OPERATOR_IS_RUNNING;
+    const char *words;
+    if (workload->pods) {
+        words = text_format(arena, "has %s", text_count(arena, workload->pods, "pod"));
+    } else if (workload->desired) {
+        words = "is to run, but has no pod now";
+    } else if (text_equal(workload->ref.kind, CRON_JOBS.kind)) {
+        state = OPERATOR_IS_UNKNOWN;
+        words = "has a role for these resources";
+    } else {
+        state = OPERATOR_IS_STOPPED;
+        words = "is scaled to 0";
+    }
+    add_sign(arena, verdict, state, workload, text_format(arena, "%s%s", words, caveat));
 }
 
 static void weigh_workloads(const struct inquiry *inquiry, const struct operator_index *index,
                             struct operator_verdict *verdict)
 {
+    static const char *const doubts[] = {
+        [TIE_BROAD_ROLE] = "has a broad role, so it could be the operator",
+        [TIE_BY_NAME] = "has a role for single resources, so it could be the operator",
+        [TIE_OPERAND] = "may use these resources, but belongs to a custom resource itself",
+    };
     struct arena *arena = inquiry->arena;
     struct operator_workloads readers = {0};
     FOR_EACH (workload, &index->workloads) {
         enum tie tie = tie_of(inquiry, *workload);
         if (tie == TIE_WRITES)
-            weigh_operator(arena, *workload, verdict);
+            weigh_operator(arena, *workload, "", verdict);
         else if (tie == TIE_READS)
             VEC_ADD(arena, &readers, *workload);
-        else if (tie == TIE_OPERAND)
-            add_sign(arena, verdict, OPERATOR_IS_UNKNOWN, *workload,
-                     "may use these resources, but belongs to a custom resource itself");
-        else if (tie == TIE_BROAD_ROLE)
-            add_sign(arena, verdict, OPERATOR_IS_UNKNOWN, *workload,
-                     "has a broad role, so it could be the operator");
+        else if (tie == TIE_OWN_OPERAND)
+            add_sign(arena, verdict, OPERATOR_IS_NONE_FOUND, NULL,
+                     "only workloads that these resources own have a role for them");
+        else if (tie != TIE_NONE)
+            add_sign(arena, verdict, OPERATOR_IS_UNKNOWN, *workload, doubts[tie]);
     }
     if (verdict->state >= OPERATOR_IS_STOPPED)
         return;
@@ -148,7 +156,7 @@ static void weigh_workloads(const struct inquiry *inquiry, const struct operator
             add_sign(arena, verdict, OPERATOR_IS_UNKNOWN, *workload,
                      "may read these resources, but not write them");
         else
-            weigh_operator(arena, *workload, verdict);
+            weigh_operator(arena, *workload, "; its role for this type only reads", verdict);
     }
 }
 
@@ -183,8 +191,8 @@ struct operator_verdict judge_operator(const struct operator_index *index,
     if (platform)
         add_sign(arena, &verdict, OPERATOR_IS_UNKNOWN, NULL,
                  text_format(arena, "%s may serve this group from its control plane", platform));
-    add_sign(arena, &verdict, OPERATOR_IS_NONE_FOUND, NULL,
-             "no workload has a role for these resources");
+    if (!verdict.reasons.count)
+        VEC_ADD(arena, &verdict.reasons, "no workload has a role for these resources");
     return verdict;
 }
 

@@ -14,11 +14,6 @@ static bool wrote_finalizer(const struct operator_workload *workload,
            strings_contain(&evidence->managers, workload->account);
 }
 
-static bool runs_as(const struct operator_workload *workload, const struct accounts *accounts)
-{
-    return accounts_contain(accounts, workload->ref.namespace, workload->account);
-}
-
 struct operators operators_of(const struct operator_index *index, const struct resource *type,
                               const struct finalizer_evidence *evidence,
                               const struct cascade *operands)
@@ -33,9 +28,9 @@ struct operators operators_of(const struct operator_index *index, const struct r
         bool is_operand = cascade_fate(operands, workload->uid) >= FATE_AT_RISK;
         if (is_operand && !is_manager)
             continue;
-        if (runs_as(workload, &operators.accounts)) {
+        if (operator_workload_runs_as(workload, &operators.accounts)) {
             VEC_ADD(index->arena, &operators.named, workload);
-        } else if (runs_as(workload, &broad)) {
+        } else if (operator_workload_runs_as(workload, &broad)) {
             if (is_manager)
                 VEC_ADD(index->arena, &operators.named, workload);
             else if (operator_workload_is_up(workload))

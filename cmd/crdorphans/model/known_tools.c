@@ -3,7 +3,7 @@
 #include <string.h>
 
 static const struct general_tool general_tools[] = {
-    {"argocd", "argoproj.io"},
+    {"argocd", "argoproj.io", "app"},
     {"fluxcd/helm-controller", "fluxcd.io"},
     {"fluxcd/kustomize-controller", "fluxcd.io"},
     {"kube-state-metrics"},
@@ -51,9 +51,10 @@ const struct general_tool *general_tool_of(struct arena *arena, const struct val
     return NULL;
 }
 
-bool general_tool_serves(const struct general_tool *tool, const char *group)
+bool general_tool_serves(const struct general_tool *tool, const struct resource *type)
 {
-    return ends_in(group, '.', tool->group);
+    return ends_in(type->group, '.', tool->group) &&
+           text_starts_with(type->plural, text_or(tool->prefix, ""));
 }
 
 const char *platform_that_serves(const char *group)

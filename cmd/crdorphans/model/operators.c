@@ -117,16 +117,37 @@ static void add_outside_binding(struct operator_index *index, const struct role_
         rbac_add_binding(arena, &index->outside_bindings, outside);
 }
 
+static void add_rules_by_name(struct operator_index *index, const struct role *role,
+                              const struct value *object)
+{
+    struct arena *arena = index->arena;
+    struct role *by_name = NEW(arena, struct role);
+    *by_name = (struct role){.namespace = role->namespace, .name = role->name};
+    FOR_EACH_ITEM (item, value_get(object, "rules")) {
+        if (!value_count(value_get(item, "resourceNames")))
+            continue;
+        struct role_rule rule = {
+            .groups = value_strings(arena, item, "apiGroups"),
+            .resources = value_strings(arena, item, "resources"),
+            .verbs = value_strings(arena, item, "verbs"),
+        };
+        VEC_ADD(arena, &by_name->rules, rule);
+    }
+    rbac_add_role(arena, &index->roles_by_name, by_name);
+}
+
 static void add_rbac(struct operator_index *index, const struct resource *resource,
                      const struct value *object)
 {
     struct arena *arena = index->arena;
     const char *namespace = value_text(object, "metadata.namespace");
     struct rbac_object *read = rbac_object_from(arena, resource, object, namespace);
-    if (!read->is_role)
+    if (!read->is_role) {
         add_outside_binding(index, &read->binding, object);
-    else if (!read->is_for_users)
+    } else if (!read->is_for_users) {
         rbac_add_role(arena, &index->narrow_roles, &read->role);
+        add_rules_by_name(index, &read->role, object);
+    }
     /* Users get no write through view, so whoever does may well be the operator. */
     if (text_equal(read->role.name, "view"))
         read->is_for_users = false;
@@ -204,6 +225,15 @@ static struct accounts outside_controllers(const struct operator_index *index,
     return found;
 }
 
+static struct accounts users_by_name(const struct operator_index *index,
+                                     const struct resource *type, const struct strings *namespaces)
+{
+    static const char *const verbs[] = {"get", "list", "watch", "update", "patch", NULL};
+    struct rbac rbac = index->rbac.for_programs;
+    rbac.roles_by_group = index->roles_by_name.roles_by_group;
+    return rbac_holders(index->arena, &rbac, type->group, type->plural, verbs, namespaces);
+}
+
 struct type_users operator_index_users(const struct operator_index *index,
                                        const struct resource *type,
                                        const struct strings *namespaces)
@@ -216,11 +246,18 @@ struct type_users operator_index_users(const struct operator_index *index,
         .writers = operator_index_accounts(index, type, namespaces),
         .readers = rbac_holders(arena, &narrow, type->group, type->plural, READING, namespaces),
         .broad_writers = operator_index_broad_accounts(index, type, namespaces),
+        .by_name = users_by_name(index, type, namespaces),
         .outsiders = outside_controllers(index, type, status, namespaces),
     };
     add_accounts(arena, &users.writers,
                  rbac_holders(arena, &narrow, type->group, status, WRITING, namespaces));
     return users;
+}
+
+bool operator_workload_runs_as(const struct operator_workload *workload,
+                               const struct accounts *accounts)
+{
+    return accounts_contain(accounts, workload->ref.namespace, workload->account);
 }
 
 bool operator_workload_is_up(const struct operator_workload *workload)

@@ -37,6 +37,7 @@ struct operator_index {
     struct arena *arena;
     struct rbac_index rbac;
     struct rbac narrow_roles;     /* without those that give people a view of everything */
+    struct rbac roles_by_name;    /* only the rules for single objects, which `rbac` lacks */
     struct rbac outside_bindings; /* to users and groups, as accounts without a namespace */
     struct operator_workloads workloads;
     bool is_whole; /* everything could be listed */
@@ -63,6 +64,7 @@ struct type_users {
     struct accounts writers; /* of the resources, or only of their status */
     struct accounts readers;
     struct accounts broad_writers;
+    struct accounts by_name;   /* with a role for single resources, such as a singleton */
     struct accounts outsiders; /* users and groups with what only a controller needs */
 };
 
@@ -70,4 +72,6 @@ struct type_users operator_index_users(const struct operator_index *index,
                                        const struct resource *type,
                                        const struct strings *namespaces);
 
+bool operator_workload_runs_as(const struct operator_workload *workload,
+                               const struct accounts *accounts);
 bool operator_workload_is_up(const struct operator_workload *workload);

@@ -5,6 +5,7 @@
     "{apiGroups: ['" group "'], resources: ['" resource "'], verbs: [" verb "]}"
 #define WRITES RULE("x.io", "ws", "patch")
 #define WATCHES RULE("x.io", "ws", "watch")
+#define SINGLETON "{apiGroups: [x.io], resources: [ws], resourceNames: [main], verbs: [update]}"
 #define ADMIN RULE("*", "*", "'*'")
 #define OWNED_BY(api, kind) "ownerReferences: [{apiVersion: " api "/v1, kind: " kind "}]"
 #define WROTE(manager, field)                                                                      \
@@ -16,6 +17,7 @@
 struct setup {
     const char *state, *rule, *role, *subject, *metadata, *image, *managed_fields, *group;
     const struct resource *workload;
+    const char *plural, *reason;
     bool is_stopped, is_removed, is_partly_read;
 };
 
@@ -45,7 +47,7 @@ static struct operator_verdict verdict_of(const struct setup *setup)
                                   template)));
     struct finalizer_evidence evidence = {0};
     finalizer_evidence_add(arena, &evidence, NULL, from_yaml(text_or(setup->managed_fields, "[]")));
-    struct resource type = RESOURCE(text_or(setup->group, "x.io"), "ws", "W", true);
+    struct resource type = RESOURCE(text_or(setup->group, "x.io"), text_or(setup->plural, "ws"), "W", true);
     return judge_operator(&index, &type, &evidence, NULL);
 }
 
@@ -54,7 +56,9 @@ Test(operator_state, none_is_found_only_if_nothing_has_a_claim)
     static const struct setup cases[] = {
         {"running", WRITES},
         {"running", RULE("x.io", "ws/status", "update")},
-        {"running", WATCHES},
+        {"running", WATCHES, .reason = "only reads"},
+        {"running", SINGLETON, .managed_fields = WROTE("op", FINALIZER)},
+        {"running", ADMIN, .image = "argocd", .group = "argoproj.io", .plural = "applications"},
         {"running", WRITES, .is_partly_read = true},
         {"running", ADMIN, .managed_fields = WROTE("op", STATUS)},
         {"running", ADMIN, .managed_fields = WROTE("op", FINALIZER)},
@@ -67,6 +71,7 @@ Test(operator_state, none_is_found_only_if_nothing_has_a_claim)
         {"unknown", WRITES, .metadata = OWNED_BY("x.io", "Sibling")},
         {"unknown", WRITES, .role = "edit"},
         {"unknown", WATCHES, .managed_fields = WROTE("manager", FINALIZER)},
+        {"unknown", SINGLETON},
         {"unknown", ADMIN},
         {"unknown", ADMIN, .is_stopped = true},
         {"unknown", ADMIN, .image = "example.com/not-argocd"},
@@ -74,7 +79,9 @@ Test(operator_state, none_is_found_only_if_nothing_has_a_claim)
         {"unknown", ADMIN, .subject = "kind: Group, name: 'system:serviceaccounts'"},
         {"unknown", WRITES, .group = "networking.gke.io"},
         {"none found", WRITES, .is_removed = true},
-        {"none found", WRITES, .metadata = OWNED_BY("x.io", "W")},
+        {"none found", WRITES, .metadata = OWNED_BY("x.io", "W"), .reason = "only workloads"},
+        {"none found", SINGLETON, .metadata = OWNED_BY("x.io", "W")},
+        {"none found", ADMIN, .image = "argocd", .group = "argoproj.io", .plural = "rollouts"},
         {"none found", WRITES, .subject = "kind: Group, name: developers"},
         {"none found", ADMIN, .subject = "kind: Group, name: 'system:masters'"},
         {"none found", ADMIN, .image = "example.com:5000/argoproj/argocd:v3@sha256:0"},
@@ -88,6 +95,8 @@ Test(operator_state, none_is_found_only_if_nothing_has_a_claim)
         const char *name = text_format(scratch(), "row %d", (int)(row - cases) + 1);
         expect_text(name, operator_state_name(verdict.state), row->state);
         cr_expect(verdict.reasons.count, "%s has no reason", name);
+        if (row->reason)
+            expect_part(name, joined(verdict.reasons), row->reason);
     }
 }
 
