@@ -82,6 +82,14 @@ static bool names_saved_crd(const struct backup *backup, const char *typed)
     return false;
 }
 
+static bool has_saved_group(const struct backup *backup, const char *group)
+{
+    FOR_EACH (crd, &backup->crds)
+        if (text_equal(text_after(*crd, "."), group))
+            return true;
+    return false;
+}
+
 /* What was asked for and does not exist must be what an earlier run has removed. */
 static bool is_all_explained(const struct opening *opening)
 {
@@ -90,6 +98,9 @@ static bool is_all_explained(const struct opening *opening)
         return text_is_empty(opening->err.message);
     FOR_EACH (typed, &opening->unknown)
         if (!names_saved_crd(backup, *typed))
+            return false;
+    FOR_EACH (group, &opening->absent_groups)
+        if (!has_saved_group(backup, *group))
             return false;
     return true;
 }

@@ -16,6 +16,7 @@ struct opening {
     struct crd_list *crd_list;
     struct strings marks;   /* the values of RETIRE_ANNOTATION on what is chosen */
     struct strings unknown; /* the arguments that name no CRD */
+    struct strings absent_groups;
     struct error err;       /* empty if all that was asked for exists */
 };
 

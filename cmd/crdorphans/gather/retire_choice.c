@@ -19,6 +19,10 @@ static bool choose_named(struct opening *opening, const struct crd_choice *choic
     struct strings names = {0};
     FOR_EACH (typed, &run->arguments)
         VEC_ADD(run->arena, &names, *typed);
+    struct selector selector;
+    if (!crd_choice_parse(run->arena, choice, names.count > 0, &selector, &opening->err))
+        return run_fail(run, &USAGE, "%s", opening->err.message);
+    opening->absent_groups = crd_choice_absent_groups(choice, opening->crd_list);
     if (crd_choice_expand(choice, opening->crd_list, &names, &opening->err) && !names.count)
         error_format(&opening->err, "no CRD has the labels '%s'", text_or(choice->selector, ""));
     FOR_EACH (name, &names) {

@@ -30,3 +30,15 @@ Test(crd_choice, groups_add_to_names_and_labels_narrow_groups)
         expect_text(row->chosen, is_valid ? joined(names) : err.message, row->chosen);
     }
 }
+
+/* A retire that is run again has removed some of its groups already. */
+Test(crd_choice, an_absent_group_does_not_hide_the_others)
+{
+    const struct crd_list *crd_list = crd_list_in(CRD("as.a.io", ""));
+    struct crd_choice choice = {.groups = strings_split(scratch(), "gone.io,a.io", ',')};
+    struct strings names = {0};
+    struct error err;
+    cr_expect(!crd_choice_expand(&choice, crd_list, &names, &err));
+    expect_text("chosen", joined(names), "as.a.io");
+    expect_text("absent", joined(crd_choice_absent_groups(&choice, crd_list)), "gone.io");
+}
