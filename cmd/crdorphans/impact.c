@@ -6,7 +6,6 @@
 #include "cmd/crdorphans/gather/upgrade.h"
 #include "cmd/crdorphans/judge/upgrade.h"
 #include "cmd/crdorphans/report/report.h"
-#include "common/base/escape.h"
 #include "common/base/signals.h"
 #include "common/cli/input.h"
 #include "common/model/built_in.h"
@@ -161,19 +160,6 @@ static bool follow_deletion(struct run *run, struct cluster *cluster,
     return true;
 }
 
-static const char *same_command(struct run *run, const struct deletion *deletion)
-{
-    struct buf command = buf_new(run->arena);
-    struct option_group flags = {IMPACT.options, run->options};
-    buf_add(&command, "kubectl crdorphans impact");
-    buf_add(&command, command_line_format(run->arena, flags, CHOICES("prove", "dry-run", "yes")));
-    if (deletion->named.release)
-        shell_command_add(&command, " -n %s", deletion->namespace);
-    FOR_EACH (code, &run->flags.allow)
-        shell_command_add(&command, " --allow %s", *code);
-    return buf_text(&command);
-}
-
 static void prove_upgrade(struct run *run, struct client *client, const struct upgrade *upgrade,
                           struct findings *findings)
 {
@@ -198,6 +184,7 @@ static const struct upgrade *follow_upgrade(struct run *run, struct cluster *clu
 {
     const struct impact_options *options = run->options;
     const struct helm_release *rollback_to = deletion->rollback_to;
+    const char *namespace = options->release ? deletion->namespace : NULL;
     struct upgrade *upgrade = NEW(run->arena, struct upgrade);
     *upgrade = (struct upgrade){
         .arena = run->arena,
@@ -205,7 +192,7 @@ static const struct upgrade *follow_upgrade(struct run *run, struct cluster *clu
         .named = options->release ? &deletion->named : NULL,
         .is_rollback = rollback_to != NULL,
         .names_all = options->show_all,
-        .command = same_command(run, deletion),
+        .command = same_command(run, &IMPACT, namespace, CHOICES("prove", "dry-run", "yes")),
         .graph = graph,
     };
     if (!gather_upgrade(run, cluster, upgrade, findings))

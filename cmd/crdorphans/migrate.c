@@ -9,7 +9,6 @@
 #include "cmd/crdorphans/model/codes.h"
 #include "cmd/crdorphans/report/migration.h"
 #include "cmd/crdorphans/report/report.h"
-#include "common/base/escape.h"
 #include "common/base/log.h"
 #include "common/base/signals.h"
 #include "common/cli/progress.h"
@@ -23,17 +22,9 @@ struct migrate_options {
 };
 
 /* Without --backup, since that file exists by then. */
-static const char *same_command(struct run *run)
+static const char *next_try(const struct run *run)
 {
-    struct buf command = buf_new(run->arena);
-    struct option_group flags = {MIGRATE.options, run->options};
-    buf_add(&command, "kubectl crdorphans migrate");
-    FOR_EACH (crd, &run->arguments)
-        shell_command_add(&command, " %s", *crd);
-    buf_add(&command, command_line_format(run->arena, flags, CHOICES("backup", "yes")));
-    FOR_EACH (code, &run->flags.allow)
-        shell_command_add(&command, " --allow %s", *code);
-    return buf_text(&command);
+    return same_command(run, &MIGRATE, NULL, CHOICES("backup", "yes"));
 }
 
 static bool check_from(struct run *run, const struct migrations *migrations)
@@ -86,7 +77,7 @@ static bool is_accepted(struct run *run, struct findings *findings)
     if (print_findings(&run->report, findings))
         return true;
     if (!signal_received())
-        print_migration_refused(&run->report, same_command(run));
+        print_migration_refused(&run->report, next_try(run));
     return false;
 }
 
@@ -138,7 +129,7 @@ static void carry_out(struct run *run, struct client *client, const struct migra
     if (done == migrations->count)
         print_migrated(&run->report, migrations);
     else
-        print_migration_stopped(&run->report, same_command(run));
+        print_migration_stopped(&run->report, next_try(run));
 }
 
 static void migrate(struct run *run, struct cluster *cluster, struct findings *findings)

@@ -8,7 +8,6 @@
 #include "cmd/crdorphans/judge/restore.h"
 #include "cmd/crdorphans/report/report.h"
 #include "cmd/crdorphans/report/restore.h"
-#include "common/base/escape.h"
 #include "common/base/signals.h"
 #include "common/cli/progress.h"
 
@@ -22,20 +21,6 @@ struct restore_options {
     const char *path;
     const struct backup *backup;
 };
-
-static const char *same_command(struct run *run)
-{
-    const struct restore_options *options = run->options;
-    struct buf command = buf_new(run->arena);
-    struct option_group flags = {RESTORE.options, run->options};
-    shell_command_add(&command, "kubectl crdorphans restore %s", options->path);
-    if (!text_is_empty(run->connection_flags.namespace))
-        shell_command_add(&command, " -n %s", run->connection_flags.namespace);
-    buf_add(&command, command_line_format(run->arena, flags, CHOICES("yes")));
-    FOR_EACH (code, &run->flags.allow)
-        shell_command_add(&command, " --allow %s", *code);
-    return buf_text(&command);
-}
 
 static bool check_cluster(struct run *run, struct cluster *cluster)
 {
@@ -63,7 +48,7 @@ static struct restore *read_and_check(struct run *run, struct cluster *cluster,
         .arena = run->arena,
         .backup = options->backup,
         .path = options->path,
-        .command = same_command(run),
+        .command = same_command(run, &RESTORE, run->connection_flags.namespace, CHOICES("yes")),
         .scope.namespace = text_or(run->connection_flags.namespace, NULL),
         .scope.names = options->names,
         .scope.recreates_volumes = options->recreates_volumes,

@@ -6,7 +6,6 @@
 #include "cmd/crdorphans/report/report.h"
 #include "cmd/crdorphans/report/retire.h"
 #include "cmd/crdorphans/report/tree.h"
-#include "common/base/escape.h"
 #include "common/base/file.h"
 
 struct retire_options {
@@ -17,24 +16,6 @@ struct retire_options {
     struct consent consent;
 };
 
-static const char *same_command(struct run *run, const char *namespace)
-{
-    const struct retire_options *options = run->options;
-    struct buf command = buf_new(run->arena);
-    buf_add(&command, "kubectl crdorphans retire");
-    FOR_EACH (argument, &run->arguments)
-        shell_command_add(&command, " %s", *argument);
-    struct option_group flags = {RETIRE.options, run->options};
-    buf_add(&command,
-            command_line_format(run->arena, flags,
-                                CHOICES("run-finalizers", "strip-finalizers", "dry-run", "yes")));
-    if (options->release || options->terminating)
-        shell_command_add(&command, " -n %s", namespace);
-    FOR_EACH (code, &run->flags.allow)
-        shell_command_add(&command, " --allow %s", *code);
-    return buf_text(&command);
-}
-
 static struct retirement retirement_of(struct run *run, const char *namespace)
 {
     const struct retire_options *options = run->options;
@@ -43,7 +24,9 @@ static struct retirement retirement_of(struct run *run, const char *namespace)
         .namespace = options->terminating ? namespace : NULL,
         .release = options->release,
         .deletes_volumes = options->delete_volumes,
-        .command = same_command(run, namespace),
+        .command =
+            same_command(run, &RETIRE, options->release || options->terminating ? namespace : NULL,
+                         CHOICES("run-finalizers", "strip-finalizers", "dry-run", "yes")),
     };
     if (options->run_finalizers)
         retirement.finalizers = FINALIZERS_RUN;

@@ -17,7 +17,7 @@ struct opening {
     struct strings marks;   /* the values of RETIRE_ANNOTATION on what is chosen */
     struct strings unknown; /* the arguments that name no CRD */
     struct strings absent_groups;
-    struct error err;       /* empty if all that was asked for exists */
+    struct error err; /* empty if all that was asked for exists */
 };
 
 /* Sets the retirement's `crds` to those that exist. */

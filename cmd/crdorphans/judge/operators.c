@@ -1,6 +1,8 @@
 #include "cmd/crdorphans/judge/operators.h"
 
+#include "cmd/crdorphans/model/codes.h"
 #include "cmd/crdorphans/model/installers.h"
+#include "common/base/allowance.h"
 #include "common/base/escape.h"
 
 enum {
@@ -52,6 +54,31 @@ const char *operator_workload_stop_command(struct arena *arena,
                              "{\"spec\":{\"template\":{\"spec\":{\"nodeSelector\":"
                              "{\"kubectl-crdorphans.stopped\":\"true\"}}}}}");
     return text_format(arena, "%s --replicas=0", object_ref_command(arena, "scale", ref));
+}
+
+void advise_stopping(struct arena *arena, const struct operator_workload *workload,
+                     const char *task, struct finding *finding)
+{
+    if (workload->reconciler)
+        VEC_ADD(arena, &finding->details,
+                text_format(arena, "suspend %s first, or the operator starts again",
+                            workload->reconciler));
+    finding->advice = text_format(
+        arena,
+        "Stop it, and run the %s again once its pods are gone. If it is not the operator, pass %s.",
+        task, allow_flag(arena, finding->type, finding->object));
+    finding->command = operator_workload_stop_command(arena, workload);
+}
+
+void check_operator_stays_stopped(struct arena *arena, const struct operator_workload *workload,
+                                  const char *task, struct findings *findings)
+{
+    if (!workload->reconciler)
+        return;
+    struct finding *finding =
+        finding_add(arena, findings, &OPERATOR_MAY_RETURN, workload->ref,
+                    "The operator is stopped, but %s may start it again.", workload->reconciler);
+    finding->advice = text_format(arena, "Suspend that until the %s has ended.", task);
 }
 
 void operators_describe(struct arena *arena, const struct operators *operators, millis now,

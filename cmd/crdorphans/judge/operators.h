@@ -27,6 +27,11 @@ struct operators operators_of(const struct operator_index *index, const struct r
                               const struct cascade *operands);
 const char *operator_workload_stop_command(struct arena *arena,
                                            const struct operator_workload *workload);
+/* For an operator that runs, and for one that is stopped. `task` is "rescue" or "restore". */
+void advise_stopping(struct arena *arena, const struct operator_workload *workload,
+                     const char *task, struct finding *finding);
+void check_operator_stays_stopped(struct arena *arena, const struct operator_workload *workload,
+                                  const char *task, struct findings *findings);
 /* A line for each piece of evidence. */
 void operators_describe(struct arena *arena, const struct operators *operators, millis now,
                         struct strings *lines);

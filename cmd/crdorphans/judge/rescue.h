@@ -57,9 +57,6 @@ void check_other_rescues(const struct rescue_state *state, struct findings *find
 void check_operators_stopped(const struct rescue_state *state,
                              const struct operator_index *operator_index, millis now,
                              struct findings *findings);
-/* For one that is stopped. `task` is "rescue" or "restore". */
-void check_operator_stays_stopped(struct arena *arena, const struct operator_workload *workload,
-                                  const char *task, struct findings *findings);
 void check_terminating_namespaces(const struct rescue_state *state, struct findings *findings);
 struct accesses needed_permissions(const struct rescue_state *state);
 

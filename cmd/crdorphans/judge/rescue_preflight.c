@@ -19,8 +19,8 @@ static const char *how_it_runs(const struct operator_workload *workload)
     return workload->pods ? "it runs" : "it is about to run";
 }
 
-static void add_operator_running(struct arena *arena, const struct operator_workload *workload,
-                                 const char *crd_name, struct findings *findings)
+static void add_running(struct arena *arena, const struct operator_workload *workload,
+                        const char *crd_name, struct findings *findings)
 {
     struct finding *finding =
         finding_add(arena, findings, &OPERATOR_RUNNING, workload->ref,
@@ -29,34 +29,14 @@ static void add_operator_running(struct arena *arena, const struct operator_work
     VEC_ADD(arena, &finding->details,
             text_format(arena, "its ServiceAccount, %s, may update those resources",
                         workload->account));
-    if (workload->reconciler)
-        VEC_ADD(arena, &finding->details,
-                text_format(arena, "suspend %s first, or the operator starts again",
-                            workload->reconciler));
-    finding->advice =
-        text_format(arena,
-                    "Stop it, and run the rescue again once its pods are gone. If it is not the "
-                    "operator, pass %s.",
-                    allow_flag(arena, finding->type, finding->object));
-    finding->command = operator_workload_stop_command(arena, workload);
-}
-
-void check_operator_stays_stopped(struct arena *arena, const struct operator_workload *workload,
-                                  const char *task, struct findings *findings)
-{
-    if (!workload->reconciler)
-        return;
-    struct finding *finding =
-        finding_add(arena, findings, &OPERATOR_MAY_RETURN, workload->ref,
-                    "The operator is stopped, but %s may start it again.", workload->reconciler);
-    finding->advice = text_format(arena, "Suspend that until the %s has ended.", task);
+    advise_stopping(arena, workload, "rescue", finding);
 }
 
 static void check_workload_stopped(struct arena *arena, const struct operator_workload *workload,
                                    const char *crd_name, struct findings *findings)
 {
     if (operator_workload_is_up(workload))
-        add_operator_running(arena, workload, crd_name, findings);
+        add_running(arena, workload, crd_name, findings);
     else
         check_operator_stays_stopped(arena, workload, "rescue", findings);
 }

@@ -2,7 +2,6 @@
 #include "cmd/crdorphans/judge/operator_state.h"
 #include "cmd/crdorphans/judge/restore.h"
 #include "cmd/crdorphans/model/codes.h"
-#include "common/base/allowance.h"
 
 bool restore_has_work(const struct restore *restore)
 {
@@ -106,14 +105,7 @@ static void add_running(struct arena *arena, const struct operator_workload *wor
         "This looks like the operator of %s, and it runs. It could act on a resource before that "
         "has its claims, status and dependents back.",
         crd);
-    if (workload->reconciler)
-        VEC_ADD(arena, &finding->details,
-                text_format(arena, "suspend %s first, or the operator starts again",
-                            workload->reconciler));
-    finding->advice = text_format(
-        arena, "Stop it, and restore once its pods are gone. If it is not the operator, pass %s.",
-        allow_flag(arena, finding->type, finding->object));
-    finding->command = operator_workload_stop_command(arena, workload);
+    advise_stopping(arena, workload, "restore", finding);
 }
 
 static void check_operator(struct arena *arena, const struct operator_verdict *verdict,

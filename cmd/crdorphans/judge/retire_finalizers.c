@@ -1,6 +1,7 @@
 /* Whether finalizers may run, or be stripped. Either can do what no restore undoes. */
 #include "cmd/crdorphans/judge/retire.h"
 #include "cmd/crdorphans/model/codes.h"
+#include "cmd/crdorphans/model/scan.h"
 #include "common/base/allowance.h"
 
 #define MAY_DESTROY "the finalizers may destroy things outside the cluster"
@@ -218,10 +219,10 @@ static void check_doubts(struct round *round, const struct held_type *type)
                   "Make sure that none of these is the operator.");
     if (!status_is_fresh(&type->evidence, round->now))
         return;
-    millis age = MAX(round->now - type->evidence.status_written_at, 0);
+    const char *age = age_format(arena, round->now, type->evidence.status_written_at);
     add_doubt(round, type, &STATUS_RECENT,
               text_format(arena, "%s wrote a status %s ago, so a controller may still run.",
-                          type->evidence.status_writer, duration_format(arena, age)),
+                          type->evidence.status_writer, age),
               "Look for it outside the cluster, or wait five minutes.");
 }
 

@@ -5,8 +5,8 @@
 
 /* A program with permissions on many groups, of which it serves only its own. */
 struct general_tool {
-    const char *image; /* the end of its repository's name */
-    const char *group; /* its own, or a domain above them; NULL if it has none */
+    const char *image;  /* the end of its repository's name */
+    const char *group;  /* its own, or a domain above them; NULL if it has none */
     const char *prefix; /* how its own plurals start, if other programs share the group */
 };
 

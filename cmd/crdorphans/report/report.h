@@ -8,6 +8,7 @@
 #include "cmd/crdorphans/model/scan.h"
 #include "cmd/crdorphans/model/upgrade.h"
 #include "common/cli/plan.h"
+#include "common/cli/plugin.h"
 
 /*
  * findings.c: moves the findings into the report, and prints them. False if any finding of the run
@@ -39,6 +40,11 @@ void print_impact_refusal(struct report *report, const struct cascade *cascade);
  */
 bool approval_holds(struct run *run, const struct plan *approved, const struct plan *fresh,
                     struct findings *findings);
+
+/* same_command.c: `namespace` may be NULL. `except` names flags to leave out, and ends with NULL.
+ */
+const char *same_command(const struct run *run, const struct command *command,
+                         const char *namespace, const char *const *except);
 
 /* scan.c */
 void print_scan(struct report *report, const struct scan *scan, struct findings *findings);

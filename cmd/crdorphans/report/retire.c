@@ -183,7 +183,7 @@ void print_retired(struct run *run, const struct round *round)
         print_uninstall(run, round);
 }
 
-static const char *same_command(const struct retirement *retirement)
+static const char *command_with_consent(const struct retirement *retirement)
 {
     static const char *const flags[] = {
         [FINALIZERS_UNASKED] = "",
@@ -208,7 +208,7 @@ void print_retire_stopped(struct run *run, const struct retirement *retirement)
     struct findings stopped = {0};
     struct finding *finding =
         finding_add(run->arena, &stopped, &RETIRE_STOPPED, (struct object_ref){0}, "%s", verdict);
-    finding->command = same_command(retirement);
+    finding->command = command_with_consent(retirement);
     /* A program learns from a finding, and a person from the last line. */
     if (!worst || worst->type != &RETIRE_STOPPED)
         report_add(report, &stopped);

@@ -47,7 +47,8 @@ static struct operator_verdict verdict_of(const struct setup *setup)
                                   template)));
     struct finalizer_evidence evidence = {0};
     finalizer_evidence_add(arena, &evidence, NULL, from_yaml(text_or(setup->managed_fields, "[]")));
-    struct resource type = RESOURCE(text_or(setup->group, "x.io"), text_or(setup->plural, "ws"), "W", true);
+    struct resource type =
+        RESOURCE(text_or(setup->group, "x.io"), text_or(setup->plural, "ws"), "W", true);
     return judge_operator(&index, &type, &evidence, NULL);
 }
 
