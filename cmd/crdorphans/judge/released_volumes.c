@@ -1,5 +1,6 @@
 /* Volumes that have outlived their claims, and how to get their data back. */
 #include "cmd/crdorphans/judge/judge.h"
+#include "cmd/crdorphans/judge/losses.h"
 #include "cmd/crdorphans/judge/scan.h"
 #include "cmd/crdorphans/model/codes.h"
 #include "common/base/escape.h"
@@ -23,15 +24,12 @@ static const char *claim_namespace(struct arena *arena, const struct volume *vol
     return text_before(arena, volume->claim, "/");
 }
 
-/* With any other policy, a Released volume is on its way out. */
 static bool is_left_over(const struct scan *scan, const struct object *object)
 {
     const struct volume *volume = object->volume;
     if (!volume->is_released || !volume->is_claimed || object->deleted_at)
         return false;
-    if (scan->namespace && !text_equal(claim_namespace(scan->arena, volume), scan->namespace))
-        return false;
-    return text_equal(volume->reclaim_policy, "Retain");
+    return !scan->namespace || text_equal(claim_namespace(scan->arena, volume), scan->namespace);
 }
 
 /* By claim, the volumes that the next claim of that name could be meant to have. */
@@ -53,8 +51,18 @@ static void advise(const struct scan *scan, const struct object *object,
     const char *namespace = claim_namespace(arena, object->volume);
     const struct object *successor = owner_graph_find(scan->graph, &VOLUME_CLAIMS, namespace,
                                                       text_after(object->volume->claim, "/"));
+    struct strings only = {.items = (const char *[]){object->name}, .count = 1};
     const char *way;
-    if (successor && successor->volume_name && !text_equal(successor->volume_name, object->name)) {
+    if (!text_equal(object->volume->reclaim_policy, "Retain")) {
+        /* Its driver may be down, or may have gone with the operator. */
+        way = "doomed";
+        VEC_ADD(arena, &finding->details,
+                text_format(arena, "its reclaim policy is %s, so its driver will erase it",
+                            object->volume->reclaim_policy));
+        finding->advice = "If the data should live, set the volume to Retain now, check that the "
+                          "driver has not erased the disk already, and scan again.";
+        finding->command = retain_volumes(arena, &only);
+    } else if (successor && successor->volume_name && !text_equal(successor->volume_name, object->name)) {
         way = "replaced";
         VEC_ADD(arena, &finding->details,
                 text_format(arena, "a new claim of that name uses another volume, %s",
@@ -74,7 +82,6 @@ static void advise(const struct scan *scan, const struct object *object,
         finding->advice = "If you have a backup, kubectl crdorphans restore FILE binds the claim "
                           "again. If not, this command keeps the volume for the next claim of that "
                           "name; run it before you start the operator.";
-        struct strings only = {.items = (const char *[]){object->name}, .count = 1};
         finding->command = reserve_volumes_command(arena, &only);
     }
     finding->group_key = text_format(arena, "%s %s", way, namespace);
@@ -93,8 +100,8 @@ void check_released_volumes(const struct scan *scan, struct findings *findings)
             continue;
         struct finding *finding = finding_add(
             arena, findings, &VOLUME_RELEASED, object_ref(arena, object),
-            "This volume (%s) still has its data, but its claim %s was deleted. No new claim gets "
-            "the volume while it is Released.",
+            "This volume (%s) has outlived its claim %s. No new claim gets the volume or its data "
+            "while it is Released.",
             quantity_format_bytes(arena, object->volume->size), object->volume->claim);
         finding->stays_warning = true;
         advise(scan, object, map_get(&by_claim, object->volume->claim), finding);

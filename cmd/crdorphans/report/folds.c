@@ -7,11 +7,12 @@
 
 typedef const char *volumes_command(struct arena *arena, const struct strings *volumes);
 
-static const struct {
+static const struct repair {
     const struct finding_type *type;
     volumes_command *command;
 } repairs[] = {
     {&VOLUME_RELEASED, reserve_volumes_command},
+    {&VOLUME_RELEASED, retain_volumes},
     {&VOLUME_RETAINED, reserve_volumes_command},
     {&VOLUME_LOST, retain_volumes},
     {&VOLUME_NOT_RETAINED, retain_volumes},
@@ -23,13 +24,23 @@ struct fold {
     struct strings volumes;
 };
 
+/* One code can have several repairs. */
+static bool has_repair(struct arena *arena, const struct finding *finding,
+                       const struct repair *repair)
+{
+    if (finding->type != repair->type)
+        return false;
+    struct strings only = {.items = (const char *[]){finding->object.name}, .count = 1};
+    return text_equal(finding->command, repair->command(arena, &only));
+}
+
 void widen_volume_commands(const struct report *report, struct findings *findings)
 {
     struct arena *arena = report->arena;
     FOR_EACH_IN (repair, repairs) {
         struct map folds = {0};
         FOR_EACH (finding, findings) {
-            if (finding->type != repair->type || !finding->command || !finding->group_key)
+            if (!finding->group_key || !has_repair(arena, finding, repair))
                 continue;
             if (finding_is_allowed(&report->flags->allow, finding))
                 continue;

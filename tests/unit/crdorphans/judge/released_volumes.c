@@ -13,7 +13,7 @@ Test(released_volumes, a_command_is_given_only_where_one_volume_fits_a_free_name
         bool has_command;
     } cases[] = {
         {VOLUME("v", "Retain", "Bound"), ""},
-        {VOLUME("v", "Delete", "Released"), ""},
+        {VOLUME("v", "Delete", "Released"), "volume-released:warning", "will erase it", true},
         {RELEASED, "volume-released:warning", "(4Gi)", true},
         {RELEASED "PersistentVolumeClaim/c: {}", "volume-released:warning", "patch pv v", true},
         {RELEASED "PersistentVolumeClaim/c: {spec: {volumeName: v}}", "volume-released:warning",
