@@ -41,8 +41,8 @@ static bool check_options(struct run *run, struct impact_options *options)
     if (!is_exactly_one(names_crds(run, &options->choice), options->files.count > 0, is_installer))
         return run_fail(
             run, &USAGE,
-            "say what is to be deleted or upgraded: CRDs or TYPE/NAME, -f FILE, or --release NAME "
-            "and --upgrade-to FILE alone or together");
+            "say in one way what is to be deleted: CRDs, TYPE/NAME, namespace/NAME, -f FILE or "
+            "--release NAME; for an upgrade, pass --upgrade-to FILE, with or without --release");
     if (options->manifest && !options->release)
         return run_fail(run, &USAGE, "--manifest needs --release");
     if (options->prove && !options->upgrade_to && !options->rollback_to)

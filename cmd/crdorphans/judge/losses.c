@@ -85,11 +85,16 @@ static void add_resource_loss(struct arena *arena, const struct cascade_node *no
         VEC_ADD(arena, &finding->details, node->reason);
     finding->group_key =
         text_format(arena, "%s %s", object->kind->crd->name, text_or(node->reason, ""));
-    finding->advice =
-        node->is_deleted_by_hook
-            ? SKIP_HOOKS
-            : text_format(arena, "Take it out of the deletion, or pass %s if it may go.",
-                          allow_flag(arena, finding->type, finding->object));
+    const char *allow = allow_flag(arena, finding->type, finding->object);
+    if (node->is_deleted_by_hook)
+        finding->advice = SKIP_HOOKS;
+    else if (node->parent)
+        finding->advice = text_format(
+            arena, "If it may go with %s, save it first with crdorphans backup, and pass %s.",
+            object_ref_format(arena, object_ref(arena, node->parent->object)), allow);
+    else
+        finding->advice =
+            text_format(arena, "Take it out of the deletion, or pass %s if it may go.", allow);
 }
 
 static void check_retained_volume(struct arena *arena, const struct cascade_node *node,

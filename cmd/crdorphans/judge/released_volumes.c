@@ -62,7 +62,8 @@ static void advise(const struct scan *scan, const struct object *object,
         finding->advice = "If the data should live, set the volume to Retain now, check that the "
                           "driver has not erased the disk already, and scan again.";
         finding->command = retain_volumes(arena, &only);
-    } else if (successor && successor->volume_name && !text_equal(successor->volume_name, object->name)) {
+    } else if (successor && successor->volume_name &&
+               !text_equal(successor->volume_name, object->name)) {
         way = "replaced";
         VEC_ADD(arena, &finding->details,
                 text_format(arena, "a new claim of that name uses another volume, %s",

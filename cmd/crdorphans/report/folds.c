@@ -11,12 +11,9 @@ static const struct repair {
     const struct finding_type *type;
     volumes_command *command;
 } repairs[] = {
-    {&VOLUME_RELEASED, reserve_volumes_command},
-    {&VOLUME_RELEASED, retain_volumes},
-    {&VOLUME_RETAINED, reserve_volumes_command},
-    {&VOLUME_LOST, retain_volumes},
-    {&VOLUME_NOT_RETAINED, retain_volumes},
-    {&VOLUME_AT_RISK, retain_volumes},
+    {&VOLUME_RELEASED, reserve_volumes_command}, {&VOLUME_RELEASED, retain_volumes},
+    {&VOLUME_RETAINED, reserve_volumes_command}, {&VOLUME_LOST, retain_volumes},
+    {&VOLUME_NOT_RETAINED, retain_volumes},      {&VOLUME_AT_RISK, retain_volumes},
 };
 
 struct fold {

@@ -27,6 +27,26 @@ Test(impact, follows_crds_and_files)
     expect_findings_are("a CRD in a file", &findings, "resource-lost:error", "protect ws.x.io");
 }
 
+Test(impact, only_what_is_named_can_be_taken_out_of_a_deletion)
+{
+    static const struct resource ws = RESOURCE("x.io", "ws", "W", true);
+    static const struct {
+        struct named_object named;
+        const char *words;
+    } cases[] = {
+        {{&ws, "w"}, "Take it out of the deletion"},
+        {{&NAMESPACES, "ns"}, "If it may go with namespace/ns, save it first"},
+    };
+    const struct owner_graph *graph = owner_graph_of("Namespace/ns: {}, W/w: {}");
+    FOR_EACH_IN (row, cases) {
+        struct deletion deletion = {.namespace = "ns"};
+        VEC_ADD(scratch(), &deletion.objects, row->named);
+        struct findings findings = {0};
+        check_deletion(scratch(), &deletion, graph, &findings);
+        expect_findings_are(row->words, &findings, "resource-lost:error", row->words);
+    }
+}
+
 Test(impact, follows_an_uninstall_or_an_upgrade)
 {
     static const struct {
