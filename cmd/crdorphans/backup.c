@@ -52,6 +52,8 @@ static const struct owner_graph *read_and_write(struct run *run, struct cluster 
 {
     struct backup_sink sink = {add_to_stream, stream};
     const struct owner_graph *graph = gather_backup(run, cluster, backup, NULL, &sink, findings);
+    if (graph)
+        weigh_backup_gaps(backup, graph, findings);
     if (!print_findings(&run->report, findings) || !graph)
         return NULL;
     struct error err;

@@ -137,7 +137,10 @@ static bool load_backup(struct run *run, struct restore_options *options)
                         "name one file, which backup, retire, rescue or migrate wrote");
     struct error err;
     options->path = backup_first_path(run->arena, run->arguments.items[0]);
-    options->backup = backup_load(run->arena, options->path, &err);
+    if (text_equal(options->path, "-"))
+        options->backup = backup_load_stdin(run->arena, &err);
+    else
+        options->backup = backup_load(run->arena, options->path, &err);
     if (!options->backup)
         return run_fail(run, &BAD_INPUT, "%s", err.message);
     value_put_text(run->arena, run->report.fields, "backup", options->path);
@@ -163,6 +166,8 @@ const struct command RESTORE = {
         {"Bring back one resource, with its claims",
          "kubectl crdorphans restore before.json -n db --name main"},
         {"See what is missing", "kubectl crdorphans restore before.json --dry-run"},
+        {"Read a compressed backup from stdin",
+         "gzip -dc before.json.gz | kubectl crdorphans restore - --yes"},
         {0},
     },
     .options = (const struct option[]){

@@ -3,6 +3,7 @@
 #include "common/base/file.h"
 #include "common/base/limits.h"
 #include "common/base/random.h"
+#include "common/data/source.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -49,16 +50,28 @@ bool check_backup_path(struct run *run, const char *flag, const char *path)
     return true;
 }
 
+static struct backup *parse_whole(struct arena *arena, const char *name, const char *text,
+                                  size_t length, struct error *err)
+{
+    struct backup *backup = backup_parse(arena, name, text, length, err);
+    if (!backup || !backup->is_change)
+        return backup;
+    error_format(err, "%s holds only a change to a backup; name the backup itself", name);
+    return NULL;
+}
+
 static struct backup *read_file(struct arena *arena, const char *path, struct error *err)
 {
     struct buf text;
     if (!file_read(arena, path, MAX_BACKUP_BYTES, &text, err))
         return NULL;
-    struct backup *backup = backup_parse(arena, path, buf_text(&text), text.length, err);
-    if (!backup || !backup->is_change)
-        return backup;
-    error_format(err, "%s holds only a change to a backup; name the backup itself", path);
-    return NULL;
+    return parse_whole(arena, path, buf_text(&text), text.length, err);
+}
+
+struct backup *backup_load_stdin(struct arena *arena, struct error *err)
+{
+    const struct source *source = source_read(arena, "-", MAX_BACKUP_BYTES, err);
+    return source ? parse_whole(arena, source->name, source->text, source->length, err) : NULL;
 }
 
 static const char *numbered_path(struct arena *arena, const char *path, unsigned number)
@@ -151,8 +164,9 @@ bool backup_save_change(struct backup *backup, struct saved_object *saved, const
 static struct backup *read_latest(struct arena *arena, const char *path, struct error *err)
 {
     struct backup *latest = read_file(arena, path, err);
-    if (!latest)
-        return NULL;
+    /* It has no later revisions, and logrotate gives such names to older backups. */
+    if (!latest || backup_is_plain(latest))
+        return latest;
     for (unsigned number = 2;; number++) {
         const char *next_path = numbered_path(arena, path, number);
         if (!file_exists(next_path))

@@ -21,5 +21,6 @@ bool backup_save_change(struct backup *backup, struct saved_object *saved, const
                         struct error *err);
 /* Reads the latest revision from all of those files. NULL if any of them cannot be read. */
 struct backup *backup_load(struct arena *arena, const char *path, struct error *err);
+struct backup *backup_load_stdin(struct arena *arena, struct error *err);
 /* PATH for PATH.2, since the later changes are found only from there. Otherwise `path` itself. */
 const char *backup_first_path(struct arena *arena, const char *path);

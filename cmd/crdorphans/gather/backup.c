@@ -2,6 +2,7 @@
 
 #include "cmd/crdorphans/gather/gather.h"
 #include "cmd/crdorphans/judge/backup.h"
+#include "common/base/allowance.h"
 #include "common/base/signals.h"
 #include "common/cli/progress.h"
 
@@ -13,6 +14,7 @@ struct reading {
     const char *namespace;
     const struct backup_sink *sink;
     struct owner_graph *graph;
+    struct findings *findings;
     size_t resources;
 };
 
@@ -112,16 +114,30 @@ static bool may_have_resources(const struct crd_reading *each)
     return !each->is_gone && !each->failure && each->crd.established.holds;
 }
 
+/* A backup may go on without its resources if the user allows that, but a deletion may not. */
+static bool check_unserved(struct run *run, const struct crd_reading *each)
+{
+    const struct reading *reading = each->reading;
+    if (!backup_is_plain(reading->backup))
+        return run_fail(run, &REQUEST_FAILED,
+                        "cannot list the resources of %s, since no version of it is served; set "
+                        "served: true on its storage version",
+                        each->name);
+    if (check_unserved_crd(reading->cluster, each->name, reading->findings))
+        return true;
+    struct finding *finding = VEC_LAST(reading->findings);
+    finding->advice = text_format(run->arena, "%s To save only the CRD, pass %s.", finding->advice,
+                                  allow_flag(run->arena, finding->type, finding->object));
+    return true;
+}
+
 static bool check_read_whole(struct run *run, const struct crd_reading *each)
 {
     if (each->failure)
         return run_fail_request(run, each->failure->status, each->failure->err.message,
                                 text_format(run->arena, "read the CRD %s", each->name));
     if (may_have_resources(each) && !each->listing)
-        return run_fail(run, &REQUEST_FAILED,
-                        "cannot list the resources of %s, since no version of it is served; set "
-                        "served: true on its storage version",
-                        each->name);
+        return check_unserved(run, each);
     if (may_have_resources(each) && each->listing->failure)
         return run_fail_request(run, each->listing->status, each->listing->failure,
                                 text_format(run->arena, "list the resources of %s", each->name));
@@ -222,6 +238,7 @@ struct owner_graph *gather_backup(struct run *run, struct cluster *cluster, stru
         .namespace = namespace,
         .sink = sink,
         .graph = graph_of_served_kinds(cluster),
+        .findings = findings,
     };
     backup->format = BACKUP_WITH_CLAIMS;
     if (!read_crds_and_resources(run, &reading))

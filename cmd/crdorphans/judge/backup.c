@@ -73,6 +73,26 @@ static struct cascade new_cascade(struct arena *arena, const struct owner_graph 
     return (struct cascade){.arena = arena, .graph = graph, .ignores_inventories = true};
 }
 
+static bool reaches_claim(const struct cascade *cascade)
+{
+    FOR_EACH (entry, &cascade->by_uid)
+        if (object_is(((const struct cascade_node *)entry->value)->object, &VOLUME_CLAIMS))
+            return true;
+    return false;
+}
+
+/* Some operators use no owners and no finalizers, so a cascade does not show where the data is. */
+static void add_labelled_claims(struct backup_scope *scope, const struct owner_graph *graph,
+                                const struct object *resource)
+{
+    const struct objects *claims =
+        owner_graph_claims_labelled(graph, resource->namespace, resource->name);
+    if (!claims || type_has_inventory(&resource->kind->resource))
+        return;
+    FOR_EACH (claim, claims)
+        add_claim(scope, graph, *claim, resource);
+}
+
 /* Returns whether the resource leads to anything else. */
 static bool add_resource(struct backup_scope *scope, const struct owner_graph *graph,
                          const struct object *resource)
@@ -84,6 +104,8 @@ static bool add_resource(struct backup_scope *scope, const struct owner_graph *g
     cascade_delete(&own, resource, NULL);
     cascade_run(&own);
     backup_scope_add(scope, &own, resource);
+    if (!reaches_claim(&own))
+        add_labelled_claims(scope, graph, resource);
     bool leads_on = own.by_uid.count > 1;
     arena_free(scratch);
     return leads_on;
@@ -144,6 +166,30 @@ bool has_earlier_record(const struct backup *backup, const struct resource *type
                                  text_or(value_text(live, "metadata.name"), ""));
     const struct saved_object *saved = map_get(&backup->objects, key);
     return saved && text_equal(saved->id.uid, value_text(live, "metadata.uid"));
+}
+
+/* Built-in types and those of the backup's own groups are what leads to its claims. */
+static bool is_foreign_type(const struct backup *backup, const struct owner_graph *graph,
+                            const char *name)
+{
+    const struct kind *kind = map_get(&graph->kinds_by_crd, name);
+    if (!kind || !kind->crd)
+        return false;
+    FOR_EACH (crd, &backup->crds)
+        if (text_equal(text_after(*crd, "."), kind->resource.group))
+            return false;
+    return true;
+}
+
+void weigh_backup_gaps(const struct backup *backup, const struct owner_graph *graph,
+                       struct findings *findings)
+{
+    FOR_EACH (finding, findings) {
+        bool is_foreign =
+            finding->type == &NOT_LISTED && is_foreign_type(backup, graph, finding->object.name);
+        if (is_foreign || finding->type == &API_UNAVAILABLE)
+            finding->severity = SEVERITY_WARNING;
+    }
 }
 
 static bool is_unretained_volume(const struct saved_object *saved)

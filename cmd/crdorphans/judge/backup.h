@@ -30,6 +30,9 @@ void note_related(struct backup *backup, const struct backup_scope *scope,
 bool has_earlier_record(const struct backup *backup, const struct resource *type,
                         const struct value *live);
 
+/* An outage of somebody else's API is a warning, so that it does not cost the night's backup. */
+void weigh_backup_gaps(const struct backup *backup, const struct owner_graph *graph,
+                       struct findings *findings);
 /* What a restore from this backup would lack. */
 void check_backup(const struct backup *backup, const struct owner_graph *graph,
                   struct findings *findings);

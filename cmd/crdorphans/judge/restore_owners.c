@@ -46,8 +46,20 @@ static struct restored_object *add_living(struct restore *restore, const struct 
     return restore_add(restore, &id);
 }
 
+/* The reference that is cut may be all that kept the object from going with these owners. */
+static void cut_dying_owners(struct arena *arena, struct restored_object *dependent,
+                             const struct object *object)
+{
+    FOR_EACH (each, &object->owners) {
+        bool is_terminating = each->object && each->object->deleted_at;
+        if (is_terminating || each->state == OWNER_ABSENT)
+            strings_add_once(arena, &dependent->dangling, each->uid);
+    }
+}
+
 static void note_dangling(struct restore *restore, const struct object *object)
 {
+    struct restored_object *dependent = NULL;
     FOR_EACH (each, &object->owners) {
         if (each->state != OWNER_ABSENT && each->state != OWNER_UNSERVED)
             continue;
@@ -57,11 +69,13 @@ static void note_dangling(struct restore *restore, const struct object *object)
                                                   : is_to_be_served(restore, object, &reference);
         if (!is_cut)
             continue;
-        struct restored_object *dependent = add_living(restore, object);
+        dependent = add_living(restore, object);
         strings_add_once(restore->arena, &dependent->dangling, each->uid);
         if (is_chosen_owner(owner))
             note_adoption(dependent, owner);
     }
+    if (dependent)
+        cut_dying_owners(restore->arena, dependent, object);
 }
 
 static void note_marked(struct restore *restore, const struct object *object)
@@ -102,6 +116,14 @@ static bool has_owner(const struct restored_object *dependent, const struct rest
     return false;
 }
 
+/* A resource that was left in storage comes back with its CRD, and has its old UID. */
+static bool was_never_away(const struct restored_object *owner, const char *uid)
+{
+    if (owner->crd && is_to_be_written(owner->crd))
+        return false;
+    return owner->live && text_equal(owner->live->uid, uid);
+}
+
 /* What the restore has not created itself gets only the owners that it has lost. */
 static bool is_owed(const struct restore *restore, const struct restored_object *dependent,
                     const struct restored_object *owner, const struct dependent *record,
@@ -109,6 +131,9 @@ static bool is_owed(const struct restore *restore, const struct restored_object 
 {
     if (is_to_be_written(dependent))
         return true;
+    /* Then someone has taken the reference off on purpose, perhaps to protect a claim. */
+    if (was_never_away(owner, uid) && !backup_writer_detaches(restore->backup))
+        return false;
     if (!owner->saved)
         return restore_is_whole(restore) && strings_contain(&record->detached, uid);
     if (!owner->is_chosen)
@@ -158,12 +183,18 @@ static void note_saved_owners(struct restore *restore, const struct saved_object
         note_recorded(restore, object, &record);
 }
 
-/* An object that has only the name of a recorded dependent is somebody else's. */
+/*
+ * An object that has only the name of a recorded dependent is somebody else's, unless the restore
+ * creates it. A rescue's backup has a claim's owners nowhere else.
+ */
 static void note_dependent(struct restore *restore, const struct dependent *record)
 {
     const struct object *live = map_get(&restore->graph->by_uid, record->id.uid);
+    struct restored_object *namesake = restore_find(restore, &record->id);
     if (live && !live->deleted_at)
         note_recorded(restore, add_living(restore, live), record);
+    else if (namesake && is_to_be_written(namesake))
+        note_recorded(restore, namesake, record);
 }
 
 void judge_owners(struct restore *restore)

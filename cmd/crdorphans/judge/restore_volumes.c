@@ -13,7 +13,15 @@ struct lookup {
     struct map resource_uids, namespaces; /* sets */
     struct map volumes;                   /* struct value, by name */
     struct map volumes_by_claim_uid;
+    struct map volumes_by_claim; /* struct values that a claim of this name has had */
 };
+
+static const char *key_of_holder(struct arena *arena, const struct value *volume)
+{
+    const struct value *holder = value_at(volume, "spec.claimRef");
+    return object_key(arena, value_text(holder, "namespace"),
+                      text_or(value_text(holder, "name"), ""));
+}
 
 static struct lookup lookup_of(const struct restore *restore)
 {
@@ -26,8 +34,12 @@ static struct lookup lookup_of(const struct restore *restore)
     FOR_EACH (volume, &snapshot_get(&restore->snapshot, &VOLUMES, NULL, NULL)->items) {
         map_set(arena, &lookup.volumes, text_or(value_text(*volume, "metadata.name"), ""), *volume);
         const char *claim_uid = value_text(*volume, "spec.claimRef.uid");
-        if (claim_uid)
-            map_set(arena, &lookup.volumes_by_claim_uid, claim_uid, *volume);
+        if (text_is_empty(claim_uid))
+            continue;
+        map_set(arena, &lookup.volumes_by_claim_uid, claim_uid, *volume);
+        struct values *namesakes = MAP_ENSURE(arena, &lookup.volumes_by_claim,
+                                              key_of_holder(arena, *volume), struct values);
+        VEC_ADD(arena, namesakes, *volume);
     }
     return lookup;
 }
@@ -154,10 +166,8 @@ static const char *why_taken(struct arena *arena, const struct binding *binding,
 {
     if (!is_same_storage(arena, binding->volume, live))
         return "its name now stands for other storage";
-    const struct value *holder = value_at(live, "spec.claimRef");
-    const char *key =
-        object_key(arena, value_text(holder, "namespace"), text_or(value_text(holder, "name"), ""));
-    if (!holder || text_equal(key, key_of_claim(arena, binding)))
+    const char *key = key_of_holder(arena, live);
+    if (!value_at(live, "spec.claimRef") || text_equal(key, key_of_claim(arena, binding)))
         return NULL;
     return text_format(arena, "it has gone to the claim %s since", key);
 }
@@ -274,6 +284,30 @@ static bool judge_binding(struct restore *restore, struct binding *binding,
     return false;
 }
 
+/* Only the user knows whether the data has moved there, or an operator has made it empty. */
+static void check_other_volumes_of(const struct restore *restore, const struct lookup *lookup,
+                                   const struct binding *binding, struct findings *findings)
+{
+    struct arena *arena = restore->arena;
+    const char *claim = key_of_claim(arena, binding);
+    const struct values *namesakes = map_get(&lookup->volumes_by_claim, claim);
+    if (!namesakes)
+        return;
+    FOR_EACH (other, namesakes) {
+        const char *name = value_text(*other, "metadata.name");
+        if (text_equal(name, binding->volume->id.name) || object_is_terminating(*other))
+            continue;
+        struct finding *finding = finding_add(
+            arena, findings, &VOLUME_RELEASED, resource_ref(arena, &VOLUMES, NULL, name),
+            "This volume has also belonged to a claim %s. The claim gets %s, as in the backup.",
+            claim, binding->volume->id.name);
+        finding->group_key = "namesake";
+        finding->advice = "If the data has moved to this volume since the backup, do not go on: "
+                          "create the claim by hand with this volume, or use a later backup.";
+        finding->stays_warning = true;
+    }
+}
+
 static bool is_untouched(const struct binding *binding, const struct value *volume)
 {
     const struct object *claim = binding->claim->live;
@@ -295,5 +329,7 @@ void judge_bindings(struct restore *restore, struct findings *findings)
         }
         restore_take(restore, &restore->volumes, binding->volume);
         give_volume(restore, binding, volume);
+        if (binding->is_awaited)
+            check_other_volumes_of(restore, &lookup, binding, findings);
     }
 }

@@ -42,6 +42,16 @@ const struct object_id *retained_volume_id(struct arena *arena,
     return id;
 }
 
+bool backup_is_plain(const struct backup *backup)
+{
+    return text_equal(backup->command, "backup");
+}
+
+bool backup_writer_detaches(const struct backup *backup)
+{
+    return !TEXT_IS(backup->command, "backup", "migrate");
+}
+
 bool backup_has_claims(const struct backup *backup)
 {
     FOR_EACH (entry, &backup->related)

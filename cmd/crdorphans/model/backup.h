@@ -76,6 +76,10 @@ bool object_id_is(const struct object_id *id, const struct resource *type);
 bool object_id_is_crd(const struct object_id *id);
 const struct object_id *retained_volume_id(struct arena *arena,
                                            const struct retained_volume *volume);
+/* Whether the backup command wrote it, which writes one file and changes nothing. */
+bool backup_is_plain(const struct backup *backup);
+/* Whether the command that wrote it takes owner references off objects. */
+bool backup_writer_detaches(const struct backup *backup);
 /* Whole, or only by name. */
 bool backup_has_claims(const struct backup *backup);
 

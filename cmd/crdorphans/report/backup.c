@@ -45,10 +45,11 @@ void print_backed_up(struct run *run, const struct backup *backup, const struct 
                   text_format(arena, "Keep the data of %s from going with a claim.",
                               text_count(arena, unretained.count, "volume")),
                   retain_volumes(arena, &unretained));
-    if (findings_find(&report->findings, NOT_LISTED.code))
+    if (findings_find(&report->findings, NOT_LISTED.code) ||
+        findings_find(&report->findings, API_UNAVAILABLE.code))
         report_conclude(report, YELLOW,
-                        "Some types could not be listed, so the backup may lack claims, and the "
-                        "owners of dependents.");
+                        "Some types could not be listed. The backup lacks their objects, and any "
+                        "claims that only those objects lead to.");
     report_conclude(report, GREEN,
                     text_format(arena,
                                 "Backed up %s, %s and %s to %s. The file holds no Secret's data, "

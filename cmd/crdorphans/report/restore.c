@@ -13,7 +13,7 @@ void print_restore_source(struct run *run, const struct restore *restore)
     FOR_EACH (crd, &restore->crds)
         VEC_ADD(run->arena, &names, (*crd)->id.name);
     value_put_strings(run->arena, run->report.fields, "crds", &names);
-    report_say(&run->report, PLAIN, "%s was written by %s at %s.", restore->path,
+    report_say(&run->report, PLAIN, "The backup was written by %s at %s.",
                text_or(backup->command, "rescue"), text_or(backup->created_at, "an unknown time"));
 }
 
@@ -124,36 +124,47 @@ static void print_next_steps(struct run *run, const struct restore *restore)
     plan_next(run, "Start or install the operator. It makes the workloads again.", NULL);
 }
 
+struct totals {
+    size_t crds, resources, claims, adopted;
+};
+
+static void put_totals(struct report *report, struct totals totals)
+{
+    struct arena *arena = report->arena;
+    struct value *restored = value_put(arena, report->fields, "restored", VALUE_OBJECT);
+    value_put_int(arena, restored, "crds", (int64_t)totals.crds);
+    value_put_int(arena, restored, "resources", (int64_t)totals.resources);
+    value_put_int(arena, restored, "claims", (int64_t)totals.claims);
+    value_put_int(arena, restored, "adopted", (int64_t)totals.adopted);
+}
+
 void print_restored(struct run *run, const struct restore *restore)
 {
     struct arena *arena = restore->arena;
     struct report *report = &run->report;
-    size_t claims = 0;
-    size_t adopted = 0;
+    struct totals totals = {
+        .crds = count_objects(&restore->crds).written,
+        .resources = count_objects(&restore->resources).written,
+    };
     FOR_EACH (binding, &restore->bindings)
         if (binding->is_awaited)
-            claims++;
+            totals.claims++;
     FOR_EACH (survivor, &restore->survivors)
         if ((*survivor)->awaits_adoption)
-            adopted++;
-    size_t crds = count_objects(&restore->crds).written;
-    size_t resources = count_objects(&restore->resources).written;
-    struct value *restored = value_put(arena, report->fields, "restored", VALUE_OBJECT);
-    value_put_int(arena, restored, "crds", (int64_t)crds);
-    value_put_int(arena, restored, "resources", (int64_t)resources);
-    value_put_int(arena, restored, "claims", (int64_t)claims);
-    value_put_int(arena, restored, "adopted", (int64_t)adopted);
-
+            totals.adopted++;
+    put_totals(report, totals);
     print_untouched(report, restore);
-    report_say(report, GREEN, "Restored %s, %s and %s, and adopted %s.",
-               text_count(arena, crds, "CRD"), text_count(arena, resources, "resource"),
-               text_count(arena, claims, "claim"), text_count(arena, adopted, "dependent"));
-    if (crds || resources)
+    report_say(
+        report, GREEN, "Restored %s, %s and %s, and adopted %s.",
+        text_count(arena, totals.crds, "CRD"), text_count(arena, totals.resources, "resource"),
+        text_count(arena, totals.claims, "claim"), text_count(arena, totals.adopted, "dependent"));
+    if (totals.crds || totals.resources || totals.claims)
         print_next_steps(run, restore);
 }
 
 void print_nothing_to_restore(struct report *report, const struct restore *restore)
 {
+    put_totals(report, (struct totals){0});
     print_untouched(report, restore);
     report_say(report, GREEN, "There is nothing to restore; nothing was changed.");
 }

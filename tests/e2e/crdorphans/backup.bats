@@ -61,6 +61,17 @@ load backups
     assert_equal "$(ls -A out)" ""
 }
 
+@test "a CRD that serves no version is backed up only once the gap is accepted" {
+    make_druid_crd '.spec.versions[0].served = false'
+    crdorphans backup "druids.$GROUP" --file backup.json
+    assert_status 2
+    assert_finding not-listed error "No version of this CRD is served"
+    [[ ! -e backup.json ]]
+    back_up --allow "not-listed:druids.$GROUP"
+    assert_stdout "could not be listed"
+    jq -e '[.items[].kind] == ["CustomResourceDefinition"]' backup.json
+}
+
 @test "backup and restore work past a dead conversion webhook, in the version that is stored" {
     spare_the_collector
     make_druid_crd "$(converted_by missing)"

@@ -52,6 +52,8 @@ operator_starts() {
     restore
     assert_status 0
     assert_stdout "nothing to restore"
+    restore -o json
+    assert_json '.restored == {crds: 0, resources: 0, claims: 0, adopted: 0}'
     assert_no_writes again
 }
 
@@ -169,7 +171,7 @@ operator_starts() {
     assert_status 2
     assert_no_writes restorer
 
-    crdorphans restore foreign.json --yes --other-cluster
+    crdorphans restore - --yes --other-cluster <foreign.json
     assert_status 0
     exists "$(druid)"
 }

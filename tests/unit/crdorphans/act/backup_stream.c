@@ -69,6 +69,14 @@ Test(backup_stream, what_is_streamed_reads_as_if_it_had_been_held_in_memory)
     expect_text("content", backup_format(scratch(), loaded), backup_format(scratch(), backup));
 }
 
+Test(backup_stream, a_numbered_file_beside_a_backup_is_no_part_of_it)
+{
+    struct error err = {""};
+    cr_assert(stream_to("b", new_backup(), resource_named("b"), &err), "%s", err.message);
+    save("b.2", "{");
+    cr_expect(backup_load(scratch(), "b", &err), "%s", err.message);
+}
+
 Test(backup_stream, a_backup_may_hold_more_values_than_other_files)
 {
     struct value *resource = resource_named("b");

@@ -34,7 +34,9 @@ struct row {
     const char *name, *before, *now;
     const char *plan, *codes, *words;
     const char *namespace, *names, *crd; /* `crd` is the live CRD; "" if it is gone */
+    const char *command;                 /* that wrote the backup; NULL for a rescue */
     bool recreates_volumes, has_other_uids;
+    bool names_claims_only; /* as a rescue's backup does */
 };
 
 static struct backup *backup_of(const char *yaml)
@@ -74,6 +76,11 @@ static void stop_serving(struct owner_graph *graph)
 static struct restore *restore_of(const struct row *row, struct findings *findings)
 {
     struct backup *backup = backup_of(row->before);
+    backup->command = row->command;
+    if (row->names_claims_only) {
+        backup->related = (struct map){0};
+        record_volume(backup, owner_graph_find(owner_graph_of(row->before), &VOLUMES, NULL, "v"));
+    }
     if (row->has_other_uids)
         FOR_EACH (entry, &backup->related)
             ((struct saved_object *)entry->value)->id.uid = "other";
@@ -159,6 +166,13 @@ Test(restore, a_claim_gets_its_old_volume_or_the_restore_says_why_not)
          NS VOLUME("Released", HELD_BY("data-sa-0", "data-sa-0")), ALL},
         {"a claim younger than the backup", NS "W/a: {}", NS RELEASED, "create:a",
          "volume-retained:warning", "does not hold this claim"},
+        {"a later volume of the same claim", DATABASE,
+         NS RELEASED VOLUME_WITH("later", "Released", HELD_BY("data-sa-0", "new"), DISK), ALL,
+         "volume-released:warning", "The claim gets v, as in the backup"},
+        {"only a label names the resource",
+         NS "W/a: {}, " CLAIM("data-sa-0", "v", "metadata: {labels: {cluster: a}}, ")
+             VOLUME("Bound", HELD_BY("data-sa-0", "data-sa-0")),
+         NS RELEASED, ALL, .names = "a"},
         {"a pod's scratch claim",
          NS "W/a: {}, Pod/p: {owners: [W/a]}, " CLAIM("p-tmp", "", "owners: [Pod/p], "), NS,
          "create:a"},
@@ -175,6 +189,10 @@ Test(restore, survivors_are_detached_first_and_adopted_last)
         {"only its owner is gone", NS W_AND_SET("a"), NS SET, "detach:sa create:a adopt:sa"},
         {"it was orphaned", NS W_AND_SET("a"), NS "StatefulSet/sa: {}", "create:a adopt:sa"},
         {"its owner lives", NS W_AND_SET("a"), NS "W/a: {}, StatefulSet/sa: {}", "adopt:sa"},
+        {"a user has taken it from its owner", NS W_AND_SET("a"), NS "W/a: {}, StatefulSet/sa: {}",
+         "", .command = "backup"},
+        {"a user has orphaned it", NS W_AND_SET("a"), NS "StatefulSet/sa: {}", "create:a adopt:sa",
+         .command = "backup"},
         {"it is younger than the backup", NS "W/a: {}", NS SET, "detach:sa create:a adopt:sa"},
         {"an earlier run detached it", NS "W/a: {}",
          NS "StatefulSet/sa: {" MARKED("{\"uid\":\"sa\",\"ownerReferences\":[{\"apiVersion\":"
@@ -197,6 +215,43 @@ Test(restore, survivors_are_detached_first_and_adopted_last)
          "rescue ws.x.io"},
     };
     expect_rows(rows, COUNT_OF(rows));
+}
+
+Test(restore, a_survivor_is_not_left_with_only_owners_that_take_it_along)
+{
+    const char *const cases[][2] = {
+        {"", "a c"},
+        {"ConfigMap/c: {" TERMINATING "}", "a c"},
+        {"ConfigMap/c: {}", "a"},
+    };
+    FOR_EACH_IN (each, cases) {
+        struct row row = {
+            .before = NS "W/a: {}",
+            .now = text_format(scratch(), NS "StatefulSet/sa: {owners: [W/a, ConfigMap/c]}, %s",
+                               (*each)[0]),
+            .crd = "",
+        };
+        const struct restore *restore = restore_of(&row, &(struct findings){0});
+        cr_assert(restore->survivors.count == 1);
+        expect_text((*each)[0],
+                    strings_join(scratch(), &restore->survivors.items[0]->dangling, " "),
+                    (*each)[1]);
+    }
+}
+
+Test(restore, a_claim_that_a_rescue_only_named_gets_its_owner_back)
+{
+    struct row row = {
+        .before = NS "W/a: {}, " CLAIM("data-sa-0", "v", "owners: [W/a], ")
+            VOLUME("Bound", HELD_BY("data-sa-0", "data-sa-0")),
+        .now = NS RELEASED,
+        .names_claims_only = true,
+    };
+    const struct restore *restore = restore_of(&row, &(struct findings){0});
+    cr_assert(restore->claims.count == 1);
+    const struct restored_object *claim = restore->claims.items[0];
+    cr_expect(is_to_be_created(claim) && claim->awaits_adoption);
+    expect_text("owners", strings_join(scratch(), &claim->recorded.detached, " "), "a");
 }
 
 Test(restore, a_part_comes_with_what_it_needs)
