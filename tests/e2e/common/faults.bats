@@ -65,6 +65,13 @@ finish_following() {
     done
 }
 
+@test "faults: a server that answers is not blamed for the timeout" {
+    capture probe list-late
+    assert_status 2
+    assert_said 'the timeout ran out'
+    refute_said 'no answer'
+}
+
 # bats test_tags=slow
 @test "faults: a server that never answers ends a run that has no timeout" {
     use_proxy 'silence times=always'

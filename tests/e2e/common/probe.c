@@ -79,16 +79,31 @@ static void print_name(void *context, const struct value *item)
     puts(value_text(item, "metadata.name"));
 }
 
-static void list(struct run *run)
+static void print_names(struct run *run, struct client *client)
 {
-    struct client *client = connect_with_limits(run);
-    if (!client)
-        return;
     struct query query = config_maps(run, client);
     const struct listing *listing = list_start(run->arena, client, &query, print_name, NULL);
     kube_wait(client);
     if (listing->failure)
         run_fail_request(run, listing->status, listing->failure, "list configmaps");
+}
+
+static void list(struct run *run)
+{
+    struct client *client = connect_with_limits(run);
+    if (client)
+        print_names(run, client);
+}
+
+/* As if its own work on the first list had taken all the time. */
+static void list_past_deadline(struct run *run)
+{
+    struct client *client = connect_with_limits(run);
+    if (!client)
+        return;
+    print_names(run, client);
+    client->deadline = clock_now();
+    print_names(run, client);
 }
 
 static void print_change(void *context, const void *old, const void *new)
@@ -158,6 +173,7 @@ int main(int argc, char **argv)
         COMMAND("manifests", "Print the objects in each PATH as JSON", print_manifests),
         COMMAND("types", "Print the types that the server has", print_types),
         COMMAND("list", "Print the names of the ConfigMaps", list),
+        COMMAND("list-late", "List them again when the time is up", list_past_deadline),
         COMMAND("follow", "Print ConfigMaps as they come and go, until one is 'last'", follow),
         COMMAND("create", "Create ConfigMaps with these names", create),
         NULL,
