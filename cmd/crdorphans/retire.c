@@ -24,6 +24,7 @@ static struct retirement retirement_of(struct run *run, const char *namespace)
         .namespace = options->terminating ? namespace : NULL,
         .release = options->release,
         .deletes_volumes = options->delete_volumes,
+        .allowed = run->flags.allow,
         .command =
             same_command(run, &RETIRE, options->release || options->terminating ? namespace : NULL,
                          CHOICES("run-finalizers", "strip-finalizers", "dry-run", "yes")),

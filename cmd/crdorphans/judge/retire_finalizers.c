@@ -122,37 +122,31 @@ static void add_doubt(struct round *round, const struct held_type *type,
     finding->advice = advice;
 }
 
-static bool is_doubt(const struct finding *finding)
+static bool is_open_doubt(const struct round *round, const struct finding *finding)
 {
     const struct finding_type *type = finding->type;
+    if (finding_is_allowed(&round->retirement->allowed, finding))
+        return false;
     return type == &OPERATOR_STOPPED || type == &OPERATOR_UNKNOWN || type == &STATUS_RECENT;
 }
 
 /* One command for all of them, so that the user is not refused once for each. */
 static void offer_to_accept_doubts(struct round *round)
 {
-    struct buf flags = buf_new(round->arena);
-    buf_add(&flags, "--strip-finalizers");
-    const char *given = text_format(round->arena, "%s ", round->retirement->command);
-    FOR_EACH (finding, &round->findings) {
-        const char *flag = text_format(round->arena, " --allow %s", finding->type->code);
-        if (text_contains(given, text_format(round->arena, "%s ", flag)))
-            continue;
-        if (is_doubt(finding) && !text_contains(buf_text(&flags), flag))
-            buf_add(&flags, flag);
-    }
+    struct strings flags = {0};
+    VEC_ADD(round->arena, &flags, "--strip-finalizers");
     FOR_EACH (finding, &round->findings)
-        if (is_doubt(finding))
-            finding->accept = with_flags(round, LEFT_BEHIND, buf_text(&flags));
+        if (is_open_doubt(round, finding))
+            strings_add_once(round->arena, &flags, finding->type->code);
+    const char *words = strings_join(round->arena, &flags, " --allow ");
+    FOR_EACH (finding, &round->findings)
+        if (is_open_doubt(round, finding))
+            finding->accept = with_flags(round, LEFT_BEHIND, words);
 }
 
-/* A controller outside the cluster shows only by what it writes. */
-static bool may_be_attended(const struct round *round, const struct held_type *type)
+static bool operator_may_run(const struct held_type *type)
 {
-    enum operator_state state = type->verdict.state;
-    if (state == OPERATOR_IS_RUNNING || state == OPERATOR_IS_UNKNOWN)
-        return true;
-    return status_is_fresh(&type->evidence, round->now);
+    return type->verdict.state == OPERATOR_IS_RUNNING || type->verdict.state == OPERATOR_IS_UNKNOWN;
 }
 
 struct map types_stripped_unanswered(const struct round *round)
@@ -162,7 +156,7 @@ struct map types_stripped_unanswered(const struct round *round)
         return names;
     struct held_types types = held_types_of(round);
     FOR_EACH (type, &types)
-        if (!may_be_attended(round, type))
+        if (!operator_may_run(type) && !status_is_fresh(&type->evidence, round->now))
             map_add_key(round->arena, &names, type->crd->name);
     return names;
 }
@@ -180,7 +174,7 @@ static void add_unattended(struct round *round, const struct held_type *type)
         return;
     }
     struct finding *finding =
-        add_error(round, type, code, "No operator is left to answer the finalizers.");
+        add_error(round, type, code, "No operator is found to answer the finalizers.");
     finding->advice =
         text_format(round->arena,
                     "Install the operator again, or strip the finalizers. If it runs outside the "
@@ -191,7 +185,7 @@ static void add_unattended(struct round *round, const struct held_type *type)
 
 static void check_may_run(struct round *round, const struct held_type *type)
 {
-    if (!may_be_attended(round, type)) {
+    if (!operator_may_run(type)) {
         add_unattended(round, type);
         return;
     }

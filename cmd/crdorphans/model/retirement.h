@@ -24,7 +24,8 @@ struct retirement {
     const char *release;
     enum finalizer_consent finalizers;
     bool deletes_volumes;
-    const char *command; /* this run, without the flag for finalizers */
+    struct strings allowed; /* the values of --allow */
+    const char *command;    /* this run, without the flag for finalizers */
 
     struct backup *backup;
     const char *path;

@@ -165,7 +165,7 @@ Test(retire, finalizers_run_only_if_something_may_answer)
     static const struct retire_case cases[] = {
         {HELD RUNNING, "delete:w"},
         {HELD UNKNOWN, "delete:w"},
-        {STATUS_AT("12:00:00"), "delete:w"},
+        {STATUS_AT("12:00:00"), "delete:w", "finalizer-unattended:error", "outside the cluster"},
         {HELD STOPPED, "delete:w", "finalizer-unattended:error"},
         {HELD, "delete:w", "finalizer-unattended:error"},
     };
@@ -197,6 +197,14 @@ Test(retire, strips_only_beyond_doubt)
          "accept: retire --strip-finalizers --allow operator-stopped --allow status-recent"},
     };
     EXPECT_ROUNDS(two_doubts, .finalizers = FINALIZERS_STRIP);
+
+    static const struct retire_case one_allowed[] = {
+        {STATUS_AT("12:00:00") STOPPED, "delete:w strip:w(f)",
+         "operator-stopped:error status-recent:error finalizer-stripped:note",
+         "accept: retire --strip-finalizers --allow status-recent\n"},
+    };
+    EXPECT_ROUNDS(one_allowed, .finalizers = FINALIZERS_STRIP,
+                  .allowed = strings_split(scratch(), "operator-stopped:ws.x.io", ','));
 
     static const struct retire_case of_another_crd[] = {
         {W "CustomResourceDefinition/applications.argoproj.io: {}, "
