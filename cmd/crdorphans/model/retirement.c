@@ -70,9 +70,14 @@ void retirement_record(struct retirement *retirement, const struct resource *typ
         .name = text_or(value_text(live, "metadata.name"), ""),
         .uid = value_text(live, "metadata.uid"),
     };
-    bool is_settled = retirement->mark || object_is_terminating(live);
-    if (!is_settled || !find_saved(retirement->backup, &id))
-        record_object(retirement->backup, type, live, NULL);
+    struct backup *backup = retirement->backup;
+    bool is_known = find_saved(backup, &id) != NULL;
+    if (is_known && (retirement->mark || object_is_terminating(live)))
+        return;
+    struct saved_object *saved = record_object(backup, type, live, NULL);
+    /* The record may have been that of an earlier object with this name. */
+    if (!is_known)
+        saved->owners = value_copy(backup->arena, value_at(live, "metadata.ownerReferences"));
 }
 
 struct strings operator_finalizers(struct arena *arena, const struct strings *finalizers)

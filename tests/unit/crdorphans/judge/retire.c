@@ -334,6 +334,17 @@ Test(retire, a_status_counts_for_its_whole_group)
     }
 }
 
+Test(retire, a_resource_that_is_made_again_is_saved_with_its_new_owners)
+{
+    struct round *round = round_of("W/w: {owners: [W/old]}", (struct retirement){0});
+    const struct object *resource = map_get(&round->graph->by_uid, "w");
+    struct saved_object *saved = retirement_saved(round->retirement, resource);
+    retirement_record(round->retirement, &resource->kind->resource,
+                      from_yaml("{metadata: {namespace: ns, name: w, uid: again, "
+                                "ownerReferences: [{uid: new}]}}"));
+    cr_expect_not_null(value_find(saved->owners, "uid", "new"));
+}
+
 Test(retire, gives_up_on_what_is_undone)
 {
     static const struct retire_case cases[] = {
