@@ -190,13 +190,13 @@ druids() {
     make_secret password "$(owned_by "$(druid)")"
     local owned
     owned=$(field secrets/password '{metadata: (.metadata | {ownerReferences})} | tojson')
-    # The roles are read after the Secrets, so this holds the round that sees the Secret detached.
-    start_proxy 'hold match=GET.*/roles[?] at=4'
+    # The roles are read after the Secrets, so this delays a round that has seen the Secret detached.
+    start_proxy 'latency seconds=10 match=GET.*/roles[?] at=4'
     KUBECONFIG=$PWD/proxy.kubeconfig spawn kubectl-crdorphans retire "druids.$GROUP" --yes
-    eventually assert_fired hold
+    eventually assert_fired latency
     has_no_owner secrets/password
     api PATCH secrets/password "$owned" >/dev/null
-    go_on
+    finish
     assert_status 0
     holds secrets/password '[.metadata.ownerReferences[].kind] == ["Namespace"]'
 }
