@@ -1,6 +1,7 @@
 /*
  * The document is that of backup_format, with the items first and one item on each line. An
  * object's entry in "originals" comes later in the file, so those entries wait in a second file.
+ * What is summed on the way is the text that backup_checksum makes of the whole document.
  */
 #include "cmd/crdorphans/act/backup_stream.h"
 
@@ -43,7 +44,6 @@ static void write_to(struct backup_stream *stream, struct file_draft *draft, con
         note_failure(stream);
 }
 
-/* The checksum leaves out white space, and itself. */
 static void write_unsummed(struct backup_stream *stream, const char *text)
 {
     stream->bytes += strlen(text);
@@ -72,8 +72,9 @@ static size_t count_values(const struct value *value)
 }
 
 static const char *format_counted(struct arena *arena, struct backup_stream *stream,
-                                  const struct value *value)
+                                  struct value *value)
 {
+    backup_sort_keys(arena, value);
     stream->values += count_values(value);
     return json_format(arena, value);
 }
@@ -97,7 +98,8 @@ struct backup_stream *backup_stream_open(struct backup *backup, const char *path
     }
     /* So that a kill leaves nothing of it behind. */
     unlink(stream->originals.temporary);
-    write_summed(stream, "{\"apiVersion\":\"v1\",\"kind\":\"List\",\"items\":[");
+    write_unsummed(stream, "{\"apiVersion\":\"v1\",\"kind\":\"List\",\"items\":[");
+    sum(stream, "[[");
     return stream;
 }
 
@@ -135,9 +137,12 @@ static void copy_originals(struct backup_stream *stream)
 
 static void write_record(struct arena *arena, struct backup_stream *stream)
 {
-    write_unsummed(stream, "\n");
-    write_summed(stream, "],\"" BACKUP_RECORD "\":{");
-    FOR_EACH_MEMBER (member, backup_record(arena, stream->backup)) {
+    struct value *record = backup_record(arena, stream->backup);
+    backup_sort_keys(arena, record);
+    write_unsummed(stream, "\n],");
+    sum(stream, "],{\"apiVersion\":\"v1\",");
+    write_summed(stream, "\"" BACKUP_RECORD "\":{");
+    FOR_EACH_MEMBER (member, record) {
         write_unsummed(stream, "\n");
         write_summed(stream, text_format(arena, "\"%s\":", member->key));
         if (text_equal(member->key, "originals")) {
@@ -150,7 +155,7 @@ static void write_record(struct arena *arena, struct backup_stream *stream)
         if (member->next)
             write_summed(stream, ",");
     }
-    sum(stream, "}}");
+    sum(stream, "},\"kind\":\"List\"}]");
     unsigned char digest[EVP_MAX_MD_SIZE];
     unsigned length = 0;
     if (!EVP_DigestFinal_ex(stream->checksum, digest, &length))

@@ -60,9 +60,58 @@ bool backup_has_claims(const struct backup *backup)
     return backup->volumes.count > 0;
 }
 
-const char *backup_checksum(struct arena *arena, const struct value *document)
+static int compare_keys(const void *a, const void *b)
 {
-    const char *json = json_format(arena, document);
+    return strcmp((*(struct value *const *)a)->key, (*(struct value *const *)b)->key);
+}
+
+static bool has_sorted_keys(const struct value *value)
+{
+    FOR_EACH_MEMBER (member, value)
+        if (member->next && strcmp(member->key, member->next->key) > 0)
+            return false;
+    return true;
+}
+
+void backup_sort_keys(struct arena *arena, struct value *value)
+{
+    for (struct value *child = value->first; child; child = child->next)
+        backup_sort_keys(arena, child);
+    if (has_sorted_keys(value))
+        return;
+    struct {
+        VEC(struct value *);
+    } members = {0};
+    FOR_EACH_MEMBER (member, value)
+        VEC_ADD(arena, &members, member);
+    VEC_SORT(&members, compare_keys);
+    value->first = value->last = NULL;
+    value->count = 0;
+    FOR_EACH (member, &members)
+        value_attach(value, *member);
+}
+
+/* The items come first, so that a writer can sum them before it knows the rest. */
+static const char *summed_text(struct arena *arena, struct value *document)
+{
+    if (value_int(document, BACKUP_RECORD ".formatVersion", 0) < BACKUP_WITH_CLAIMS)
+        return json_format(arena, document);
+    backup_sort_keys(arena, document);
+    struct value *rest = value_new(arena, VALUE_OBJECT);
+    FOR_EACH_MEMBER (member, document) {
+        if (text_equal(member->key, "items"))
+            continue;
+        struct value *alias = NEW(arena, struct value);
+        *alias = *member;
+        value_attach(rest, alias);
+    }
+    return text_format(arena, "[%s,%s]", json_format(arena, value_get(document, "items")),
+                       json_format(arena, rest));
+}
+
+const char *backup_checksum(struct arena *arena, struct value *document)
+{
+    const char *json = summed_text(arena, document);
     unsigned char digest[EVP_MAX_MD_SIZE];
     unsigned length = 0;
     if (!EVP_Digest(json, strlen(json), digest, &length, EVP_sha256(), NULL))
@@ -366,10 +415,11 @@ static bool read_backup(struct backup *backup, const char *name, const char *tex
     const char *sum = value_text(record, "sha256");
     value_remove(record, "sha256");
     if (!text_equal(sum, backup_checksum(backup->arena, document)))
-        return error_set(
-            err,
-            "its checksum does not match, so it is damaged, was edited, or went through a tool "
-            "that sorts keys or rewrites numbers, as jq can; use the file as it was written");
+        return error_set(err,
+                         "its checksum does not match, so it is damaged, was edited, or went "
+                         "through a tool that %srewrites numbers, as jq can; use the file as it "
+                         "was written",
+                         backup->format < BACKUP_WITH_CLAIMS ? "sorts keys or " : "");
     if (!read_fields(backup, document))
         return error_set(err, "it is damaged: a field is missing");
     return true;

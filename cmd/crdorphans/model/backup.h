@@ -83,8 +83,13 @@ bool backup_writer_detaches(const struct backup *backup);
 /* Whole, or only by name. */
 bool backup_has_claims(const struct backup *backup);
 
-/* Of the values and not the bytes, so that new line ends or indentation are no damage. */
-const char *backup_checksum(struct arena *arena, const struct value *document);
+/*
+ * Of the values and not the bytes, so that new line ends or indentation are no damage. From
+ * BACKUP_WITH_CLAIMS on, neither is a new order of keys: this sorts the document's keys.
+ */
+const char *backup_checksum(struct arena *arena, struct value *document);
+/* At every level. */
+void backup_sort_keys(struct arena *arena, struct value *value);
 const char *backup_digest_format(struct arena *arena, const unsigned char *digest, unsigned length);
 /* For a writer that streams: one entry of "originals", and the record without its checksum. */
 struct value *backup_original(struct arena *arena, const struct saved_object *saved);

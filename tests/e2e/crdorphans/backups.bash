@@ -6,9 +6,10 @@ restore() { crdorphans restore backup.json --yes "$@"; }
 
 # signed: prints the backup on stdin with the checksum that fits it.
 signed() {
-    local unsigned
+    local unsigned summed
     unsigned=$(jq -c 'del(.crdorphansRescue.sha256)') || return
-    jq -c --arg sum "$(printf %s "$unsigned" | sha256sum)" '.crdorphansRescue.sha256 = $sum[:64]' \
+    summed=$(jq -cS 'select(.crdorphansRescue.formatVersion > 1) | [.items, del(.items)]' <<<"$unsigned")
+    jq -c --arg sum "$(printf %s "${summed:-$unsigned}" | sha256sum)" '.crdorphansRescue.sha256 = $sum[:64]' \
         <<<"$unsigned"
 }
 

@@ -171,7 +171,7 @@ operator_starts() {
     assert_status 2
     assert_no_writes restorer
 
-    crdorphans restore - --yes --other-cluster <foreign.json
+    crdorphans restore - --yes --other-cluster < <(jq --sort-keys . foreign.json)
     assert_status 0
     exists "$(druid)"
 }

@@ -3,6 +3,7 @@
 #include "cmd/crdorphans/act/backup_file.h"
 #include "cmd/crdorphans/model/backup_records.h"
 #include "common/base/limits.h"
+#include "common/data/json.h"
 #include "tests/unit/common/sandbox.h"
 
 #include <dirent.h>
@@ -67,6 +68,46 @@ Test(backup_stream, what_is_streamed_reads_as_if_it_had_been_held_in_memory)
     record_object(backup, &WS, resource_named("a"), NULL);
     record_object(backup, &WS, resource_named("b"), NULL);
     expect_text("content", backup_format(scratch(), loaded), backup_format(scratch(), backup));
+}
+
+static void reverse_keys(struct value *value)
+{
+    struct value *reversed = NULL;
+    for (struct value *child = value->first; child; child = child->next)
+        reverse_keys(child);
+    if (!value_is(value, VALUE_OBJECT))
+        return;
+    value->last = value->first;
+    while (value->first) {
+        struct value *member = value->first;
+        value->first = member->next;
+        member->next = reversed;
+        reversed = member;
+    }
+    value->first = reversed;
+}
+
+Test(backup_stream, the_order_of_keys_is_no_damage_but_a_changed_value_is)
+{
+    struct error err = {""};
+    cr_assert(stream_to("b", new_backup(), resource_named("b"), &err), "%s", err.message);
+    struct value *document = json_or_null(scratch(), content_of("b"));
+    reverse_keys(document);
+    save("reversed", json_format_indented(scratch(), document));
+    cr_expect(backup_load(scratch(), "reversed", &err), "%s", err.message);
+
+    struct value *const parts[] = {
+        document,
+        value_get(document, BACKUP_RECORD),
+        value_get(value_get(document, "items")->last, "spec"),
+    };
+    FOR_EACH_IN (part, parts) {
+        value_put_int(scratch(), *part, "more", 1);
+        const char *text = json_format(scratch(), document);
+        cr_expect_not(backup_parse(scratch(), "edited", text, strlen(text), &err));
+        expect_part("cause", err.message, "checksum");
+        value_remove(*part, "more");
+    }
 }
 
 Test(backup_stream, a_numbered_file_beside_a_backup_is_no_part_of_it)
