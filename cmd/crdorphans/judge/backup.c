@@ -168,26 +168,34 @@ bool has_earlier_record(const struct backup *backup, const struct resource *type
     return saved && text_equal(saved->id.uid, value_text(live, "metadata.uid"));
 }
 
-/* Built-in types and those of the backup's own groups are what leads to its claims. */
-static bool is_foreign_type(const struct backup *backup, const struct owner_graph *graph,
-                            const char *name)
+static bool leads_to_claims(const struct backup *backup, const struct kind *kind)
 {
-    const struct kind *kind = map_get(&graph->kinds_by_crd, name);
-    if (!kind || !kind->crd)
-        return false;
+    if (!kind->crd)
+        return kind_needs_body(kind) || text_equal(kind->resource.kind, REPLICA_SETS.kind);
     FOR_EACH (crd, &backup->crds)
         if (text_equal(text_after(*crd, "."), kind->resource.group))
-            return false;
-    return true;
+            return true;
+    return false;
+}
+
+static bool can_do_without(const struct backup *backup, const struct owner_graph *graph,
+                           const char *type)
+{
+    FOR_EACH (entry, &graph->kinds) {
+        const struct kind *kind = entry->value;
+        if (text_equal(resource_name(backup->arena, &kind->resource), type))
+            return !leads_to_claims(backup, kind);
+    }
+    return false;
 }
 
 void weigh_backup_gaps(const struct backup *backup, const struct owner_graph *graph,
                        struct findings *findings)
 {
     FOR_EACH (finding, findings) {
-        bool is_foreign =
-            finding->type == &NOT_LISTED && is_foreign_type(backup, graph, finding->object.name);
-        if (is_foreign || finding->type == &API_UNAVAILABLE)
+        if (finding->type == &API_UNAVAILABLE)
+            finding->severity = SEVERITY_WARNING;
+        if (finding->type == &NOT_LISTED && can_do_without(backup, graph, finding->object.name))
             finding->severity = SEVERITY_WARNING;
     }
 }

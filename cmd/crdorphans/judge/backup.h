@@ -30,7 +30,7 @@ void note_related(struct backup *backup, const struct backup_scope *scope,
 bool has_earlier_record(const struct backup *backup, const struct resource *type,
                         const struct value *live);
 
-/* An outage of somebody else's API is a warning, so that it does not cost the night's backup. */
+/* A gap that hides no workload, claim or volume is a warning: it must not cost the backup. */
 void weigh_backup_gaps(const struct backup *backup, const struct owner_graph *graph,
                        struct findings *findings);
 /* What a restore from this backup would lack. */

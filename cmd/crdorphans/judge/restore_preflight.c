@@ -33,13 +33,22 @@ static bool needs_whole_cluster(const struct restore *restore)
     return false;
 }
 
+/* Kubernetes' metrics APIs store nothing, and one may have gone down with the very operator. */
+static bool is_of_metrics_api(const struct finding *finding)
+{
+    return finding->type == &API_UNAVAILABLE &&
+           text_ends_with(finding->object.name, ".metrics.k8s.io");
+}
+
 void weigh_unlisted(const struct restore *restore, struct findings *findings)
 {
-    if (needs_whole_cluster(restore))
-        return;
-    FOR_EACH (finding, findings)
-        if (finding->type == &NOT_LISTED || finding->type == &API_UNAVAILABLE)
+    bool needs_all = needs_whole_cluster(restore);
+    FOR_EACH (finding, findings) {
+        if (finding->type != &NOT_LISTED && finding->type != &API_UNAVAILABLE)
+            continue;
+        if (!needs_all || is_of_metrics_api(finding))
             finding->severity = SEVERITY_WARNING;
+    }
 }
 
 /* The old UIDs of the resources whose claims are not bound yet, and those claims' namespaces. */

@@ -105,6 +105,8 @@ const struct value *marked_references(struct arena *arena, const char *mark, con
         return NULL;
     struct error ignored;
     const struct value *record = json_parse(arena, mark, strlen(mark), NULL, &ignored);
+    if (value_int(record, "version", 0) != MARK_VERSION)
+        return NULL;
     if (!text_equal(value_text(record, "uid"), uid))
         return NULL;
     return value_get(record, "ownerReferences");

@@ -10,6 +10,7 @@
  * detached from an owner has those references in it, as JSON, unless the backup holds them.
  */
 #define MARK_CREATED "created"
+#define MARK_VERSION 1 /* of that JSON */
 
 /* What the user asked for, besides the file. */
 struct restore_scope {

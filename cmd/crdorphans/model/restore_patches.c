@@ -87,6 +87,7 @@ static void patch_mark(struct arena *arena, struct value *patch, const struct va
                        const struct value *references)
 {
     struct value *mark = value_new(arena, VALUE_OBJECT);
+    value_put_int(arena, mark, "version", MARK_VERSION);
     value_put_text(arena, mark, "uid", value_text(live, "metadata.uid"));
     value_put_copy(arena, mark, "ownerReferences", references);
     patch_annotation(arena, patch, RESTORE_ANNOTATION,

@@ -47,9 +47,10 @@ void print_backed_up(struct run *run, const struct backup *backup, const struct 
                   retain_volumes(arena, &unretained));
     if (findings_find(&report->findings, NOT_LISTED.code) ||
         findings_find(&report->findings, API_UNAVAILABLE.code))
-        report_conclude(report, YELLOW,
-                        "Some types could not be listed. The backup lacks their objects, and any "
-                        "claims that only those objects lead to.");
+        report_conclude(
+            report, YELLOW,
+            "Some types could not be listed, so the backup may lack some owner references, claims "
+            "and names of Secrets.");
     report_conclude(report, GREEN,
                     text_format(arena,
                                 "Backed up %s, %s and %s to %s. The file holds no Secret's data, "

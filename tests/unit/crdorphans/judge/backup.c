@@ -12,6 +12,8 @@ Test(backup, only_a_gap_in_what_leads_to_its_claims_stops_a_backup)
     } rows[] = {
         {"vs.y.io", &API_UNAVAILABLE, "v1beta1.metrics.k8s.io", "api-unavailable:warning"},
         {"vs.y.io", &NOT_LISTED, "ws.x.io", "not-listed:warning"},
+        {"vs.y.io", &NOT_LISTED, "secrets", "not-listed:warning"},
+        {"vs.y.io", &NOT_LISTED, "replicasets.apps", "not-listed:error"},
         {"vs.x.io", &NOT_LISTED, "ws.x.io", "not-listed:error"},
         {"vs.y.io", &NOT_LISTED, "statefulsets.apps", "not-listed:error"},
         {"vs.y.io", &NOT_LISTED, "persistentvolumeclaims", "not-listed:error"},

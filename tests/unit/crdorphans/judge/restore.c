@@ -2,6 +2,7 @@
 #include "cmd/crdorphans/judge/restore.h"
 
 #include "cmd/crdorphans/judge/backup.h"
+#include "cmd/crdorphans/model/codes.h"
 #include "cmd/crdorphans/model/restore_patches.h"
 #include "cmd/crdorphans/report/restore.h"
 #include "tests/unit/crdorphans/fixture.h"
@@ -195,12 +196,14 @@ Test(restore, survivors_are_detached_first_and_adopted_last)
          .command = "backup"},
         {"it is younger than the backup", NS "W/a: {}", NS SET, "detach:sa create:a adopt:sa"},
         {"an earlier run detached it", NS "W/a: {}",
-         NS "StatefulSet/sa: {" MARKED("{\"uid\":\"sa\",\"ownerReferences\":[{\"apiVersion\":"
-                                       "\"x.io/v1\",\"kind\":\"W\",\"name\":\"a\"}]}") "}",
+         NS "StatefulSet/sa: {" MARKED(
+             "{\"version\":1,\"uid\":\"sa\",\"ownerReferences\":[{\"apiVersion\":"
+             "\"x.io/v1\",\"kind\":\"W\",\"name\":\"a\"}]}") "}",
          "create:a adopt:sa"},
         {"it has a copy of another's mark", NS "W/a: {}",
-         NS "StatefulSet/sa: {" MARKED("{\"uid\":\"x\",\"ownerReferences\":[{\"apiVersion\":"
-                                       "\"x.io/v1\",\"kind\":\"W\",\"name\":\"a\"}]}") "}",
+         NS "StatefulSet/sa: {" MARKED(
+             "{\"version\":1,\"uid\":\"x\",\"ownerReferences\":[{\"apiVersion\":"
+             "\"x.io/v1\",\"kind\":\"W\",\"name\":\"a\"}]}") "}",
          "create:a"},
         {"its owner is not in the backup", NS "W/b: {}", NS SET,
          "detach:sa create:ws.x.io create:b", "not-restored:warning", .crd = ""},
@@ -252,6 +255,24 @@ Test(restore, a_claim_that_a_rescue_only_named_gets_its_owner_back)
     const struct restored_object *claim = restore->claims.items[0];
     cr_expect(is_to_be_created(claim) && claim->awaits_adoption);
     expect_text("owners", strings_join(scratch(), &claim->recorded.detached, " "), "a");
+}
+
+Test(restore, an_api_that_is_down_stops_it_only_if_it_may_hide_a_survivor)
+{
+    const char *const cases[][3] = {
+        {"", "v1.store.example.com", "api-unavailable:error"},
+        {"", "v1beta1.external.metrics.k8s.io", "api-unavailable:warning"},
+        {NULL, "v1.store.example.com", "api-unavailable:warning"},
+    };
+    FOR_EACH_IN (each, cases) {
+        struct row row = {.before = NS "W/a: {}", .now = NS, .crd = (*each)[0]};
+        struct findings findings = {0};
+        const struct restore *restore = restore_of(&row, &findings);
+        finding_add(scratch(), &findings, &API_UNAVAILABLE, (struct object_ref){.name = (*each)[1]},
+                    "Down.");
+        weigh_unlisted(restore, &findings);
+        expect_findings_are((*each)[1], &findings, (*each)[2], NULL);
+    }
 }
 
 Test(restore, a_part_comes_with_what_it_needs)
