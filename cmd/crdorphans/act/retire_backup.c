@@ -91,17 +91,24 @@ static bool has_saved_group(const struct backup *backup, const char *group)
 }
 
 /* What was asked for and does not exist must be what an earlier run has removed. */
-static bool is_all_explained(const struct opening *opening)
+static bool check_all_explained(const struct opening *opening)
 {
+    struct run *run = opening->run;
     const struct backup *backup = opening->retirement->backup;
+    const char *path = opening->retirement->path;
+    if (!backup && !text_is_empty(opening->err.message))
+        return run_fail(run, &USAGE, "%s", opening->err.message);
     if (!backup)
-        return text_is_empty(opening->err.message);
+        return true;
     FOR_EACH (typed, &opening->unknown)
         if (!names_saved_crd(backup, *typed))
-            return false;
+            return run_fail(run, &USAGE, "there is no CRD '%s', in the cluster or in %s", *typed,
+                            path);
     FOR_EACH (group, &opening->absent_groups)
         if (!has_saved_group(backup, *group))
-            return false;
+            return run_fail(run, &USAGE,
+                            "there is no CRD of the group '%s', in the cluster or in %s", *group,
+                            path);
     return true;
 }
 
@@ -141,8 +148,8 @@ bool retirement_open(struct run *run, struct cluster *cluster, const struct crd_
         open_marked_file(&opening, path);
     else if (!open_named_file(&opening, path))
         return false;
-    if (!is_all_explained(&opening))
-        return run_fail(run, &USAGE, "%s", opening.err.message);
+    if (!check_all_explained(&opening))
+        return false;
     if (!retirement->backup)
         open_new_file(&opening, path);
     join_crds(&opening);

@@ -95,13 +95,15 @@ druids() {
     is_gone statefulsets/main
     eventually is_gone persistentvolumeclaims/owned
     has_no_owner secrets/password
-    # The backup explains a group that is gone, but excuses no other mistake.
-    retire --group "$GROUP" --backup backup.json
+    # The backup explains a CRD that is gone, but excuses no other mistake.
+    retire "druids.$GROUP" --backup backup.json
     assert_status 0
-    retire --group "$GROUP,typo.$GROUP" --backup backup.json
+    retire "druids.$GROUP" --group "typo.$GROUP" --backup backup.json
     assert_status 2
+    assert_stderr "typo.$GROUP"
     retire "druids.$GROUP" -l tier=cold --backup backup.json
     assert_status 2
+    assert_stderr "but not both"
 
     crdorphans restore backup.json --yes
     assert_status 0
