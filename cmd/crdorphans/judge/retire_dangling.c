@@ -67,10 +67,33 @@ static bool api_dangles(const struct round *round, const struct retire_step *ste
     return text_equal(reason, "ServiceNotFound") && is_within_retired_group(round, group);
 }
 
+static void doom_service(struct retirement *retirement, const struct value *service)
+{
+    struct arena *arena = retirement->arena;
+    const char *name = value_text(service, "name");
+    if (name)
+        map_add_key(arena, &retirement->doomed_services,
+                    object_key(arena, value_text(service, "namespace"), name));
+}
+
+/* A run that was cut short may have lost a Service, and only its backup says what that served. */
+static void recall_doomed_services(struct retirement *retirement)
+{
+    FOR_EACH (entry, &retirement->backup->removals) {
+        const struct saved_object *saved = entry->value;
+        doom_service(retirement, value_at(saved->body, "spec.service"));
+        FOR_EACH_ITEM (hook, value_get(saved->body, "webhooks"))
+            if (!value_find(saved->hooks_left, "name", value_text(hook, "name")))
+                doom_service(retirement, value_at(hook, "clientConfig.service"));
+    }
+}
+
 /* A Service that was to go may stay after all, or be made again, and then its hooks still work. */
 static void note_lost_services(struct round *round)
 {
     struct retirement *retirement = round->retirement;
+    if (retirement->backup->revision && !retirement->mark)
+        recall_doomed_services(retirement);
     struct map staying = {0};
     FOR_EACH (service, owner_graph_objects(round->graph, &SERVICES)) {
         const char *key = object_key(round->arena, (*service)->namespace, (*service)->name);

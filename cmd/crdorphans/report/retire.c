@@ -12,7 +12,7 @@ static const struct {
 } looks[] = {
     [RETIRE_MARK] = {0},
     [RETIRE_RETAIN] = {"retain", "set the reclaim policy Retain on", "Volumes", "retained"},
-    [RETIRE_DETACH] = {"detach", "keep, by detaching it from its owners,", "Dependents",
+    [RETIRE_DETACH] = {"detach", "detach, and so keep,", "Dependents",
                        "detached, so that they stay"},
     [RETIRE_REMOVE_DEAD_RULES] = {"remove-rules", "since its hook is down, first remove rules from",
                                   "Dead webhooks", "removed"},
@@ -47,9 +47,8 @@ static const char *words_of(const struct round *round, const struct retire_step 
         return looks[step->action].words;
     bool is_certain = cascade_fate(&round->cascade, step->object->uid) == FATE_DELETED;
     if (step->object->volume && round->retirement->deletes_volumes)
-        return is_certain ? "let go, with all its data," : "perhaps let go, with all its data,";
-    return is_certain ? "let go, with a copy in the backup,"
-                      : "perhaps let go, with a copy in the backup,";
+        return is_certain ? "destroy all data in" : "risk all data in";
+    return is_certain ? "expect the deletion of" : "risk the deletion of";
 }
 
 /* Each finalizer is named at its first step, since a step with details is never folded away. */

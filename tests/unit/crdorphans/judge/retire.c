@@ -292,8 +292,16 @@ Test(retire, a_service_that_has_stayed_keeps_its_hook)
         {"Service/hook: {owners: [ConfigMap/gone]}, " DEAD_HOOK("pods", "CREATE", ""), "rules:h"},
         {"Service/hook: {}, " DEAD_HOOK("pods", "CREATE", ""), ""},
     };
-    FOR_EACH_IN (row, cases)
+    FOR_EACH_IN (row, cases) {
         expect_round(row, round_after(W "Service/hook: {owners: [W/w]}", row->cluster));
+
+        struct round *second_run = round_of(row->cluster, (struct retirement){0});
+        struct backup *backup = second_run->retirement->backup;
+        backup->revision = 1;
+        record_removal(backup, &VALIDATING_WEBHOOKS,
+                       objects_in(row->cluster, &VALIDATING_WEBHOOKS).items[0], NULL);
+        expect_round(row, second_run);
+    }
 }
 
 #define APPLICATION                                                                                \
