@@ -93,8 +93,8 @@ static void add_resource_loss(struct arena *arena, const struct cascade_node *no
             arena, "If it may go with %s, save it first with crdorphans backup, and pass %s.",
             object_ref_format(arena, object_ref(arena, node->parent->object)), allow);
     else
-        finding->advice =
-            text_format(arena, "Take it out of the deletion, or pass %s if it may go.", allow);
+        finding->advice = text_format(
+            arena, "If it may go, save it first with crdorphans backup, and pass %s.", allow);
 }
 
 static void check_retained_volume(struct arena *arena, const struct cascade_node *node,

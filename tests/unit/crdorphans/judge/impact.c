@@ -34,7 +34,7 @@ Test(impact, only_what_is_named_can_be_taken_out_of_a_deletion)
         struct named_object named;
         const char *words;
     } cases[] = {
-        {{&ws, "w"}, "Take it out of the deletion"},
+        {{&ws, "w"}, "If it may go, save it first"},
         {{&NAMESPACES, "ns"}, "If it may go with namespace/ns, save it first"},
     };
     const struct owner_graph *graph = owner_graph_of("Namespace/ns: {}, W/w: {}");
