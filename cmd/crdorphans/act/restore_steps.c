@@ -33,12 +33,10 @@ static bool edit_those(const struct restore_run *run, const struct restore_edit 
     return restore_edit_all(run, edit, &wanted);
 }
 
-static void say_done(const struct restore_run *run, const char *subject, size_t count,
-                     const char *noun, const char *words)
+static void say_done(const char *subject, size_t count, const char *words)
 {
     if (count)
-        progress_set(subject, PROGRESS_DONE, "%s %s", text_count(run->restore->arena, count, noun),
-                     words);
+        progress_set(subject, PROGRESS_DONE, "%zu %s", count, words);
 }
 
 static bool has_dangling(const struct restored_object *object)
@@ -60,7 +58,7 @@ static bool detach(struct restore_run *run)
     struct restored_objects dependents = those(run, &run->restore->survivors, has_dangling);
     if (!restore_edit_all(run, &edit, &dependents))
         return false;
-    say_done(run, "Survivors", dependents.count, "dependent", "detached from owners that are gone");
+    say_done("Survivors", dependents.count, "detached from owners that are gone");
     return true;
 }
 
@@ -145,7 +143,7 @@ static bool restore_crds(struct restore_run *run)
     }
     if (!restore_edit_all(run, &edit, &crds))
         return false;
-    say_done(run, "CRDs", crds.count, "CRD", "established");
+    say_done("CRDs", crds.count, "established");
     return true;
 }
 
@@ -165,7 +163,7 @@ static bool restore_claims(struct restore_run *run)
             return false;
         count++;
     }
-    say_done(run, "Claims", count, "claim", "bound to the old data");
+    say_done("Claims", count, "bound to the old data");
     return true;
 }
 
@@ -215,8 +213,7 @@ static bool restore_resources(struct restore_run *run)
         return false;
     if (!edit_those(run, &edit, resources, has_late_status))
         return false;
-    say_done(run, "Resources", those(run, resources, is_to_be_written).count, "resource",
-             "created again");
+    say_done("Resources", those(run, resources, is_to_be_written).count, "created again");
     return true;
 }
 
@@ -302,7 +299,7 @@ static bool restore_owners(struct restore_run *run)
     struct restored_objects written = restore_objects_to_write(run->restore, false);
     if (!read_owners(run) || !adopt_and_finish(run, &survivors))
         return false;
-    say_done(run, "Owners", those(run, &survivors, awaits_adoption).count, "dependent", "adopted");
+    say_done("Dependents", those(run, &survivors, awaits_adoption).count, "adopted");
     return adopt_and_finish(run, &written);
 }
 

@@ -101,9 +101,21 @@ static const char *release_of_new_crds(const struct restore *restore)
     return NULL;
 }
 
+/* Only the user knows the new release, so this is advice, and no command to paste. */
+static const char *handover_advice(struct run *run, const char *release)
+{
+    struct arena *arena = run->arena;
+    const char *command =
+        shell_command(arena, "kubectl crdorphans handover --release %s -n %s --to NS/NAME",
+                      text_or(text_after(release, "/"), ""), text_before(arena, release, "/"));
+    return text_format(arena,
+                       "Helm lets only the release %s install over these CRDs. For another "
+                       "release, first run: %s",
+                       release, report_command(&run->report, command));
+}
+
 static void print_next_steps(struct run *run, const struct restore *restore)
 {
-    struct arena *arena = restore->arena;
     const struct findings *findings = &run->report.findings;
     if (findings_find(findings, SECRET_MISSING.code))
         plan_next(run, "Create the missing Secrets from your own copies.", NULL);
@@ -115,12 +127,7 @@ static void print_next_steps(struct run *run, const struct restore *restore)
     }
     const char *release = release_of_new_crds(restore);
     if (release)
-        plan_next(run,
-                  text_format(arena,
-                              "Helm lets only the release %s install over these CRDs. For another "
-                              "release, first run kubectl crdorphans handover, with --to NS/NAME.",
-                              release),
-                  NULL);
+        plan_next(run, handover_advice(run, release), NULL);
     plan_next(run, "Start or install the operator. It makes the workloads again.", NULL);
 }
 
@@ -136,6 +143,28 @@ static void put_totals(struct report *report, struct totals totals)
     value_put_int(arena, restored, "resources", (int64_t)totals.resources);
     value_put_int(arena, restored, "claims", (int64_t)totals.claims);
     value_put_int(arena, restored, "adopted", (int64_t)totals.adopted);
+}
+
+static const char *totals_sentence(struct arena *arena, struct totals totals)
+{
+    struct strings parts = {0};
+    if (totals.crds)
+        VEC_ADD(arena, &parts, text_count(arena, totals.crds, "CRD"));
+    if (totals.resources)
+        VEC_ADD(arena, &parts, text_count(arena, totals.resources, "resource"));
+    if (totals.claims)
+        VEC_ADD(arena, &parts, text_count(arena, totals.claims, "claim"));
+    if (totals.adopted)
+        VEC_ADD(
+            arena, &parts,
+            text_format(arena, "the owners of %s", text_count(arena, totals.adopted, "dependent")));
+    if (!parts.count)
+        return "The restore is finished.";
+    const char *last = *VEC_LAST(&parts);
+    parts.count--;
+    if (!parts.count)
+        return text_format(arena, "Restored %s.", last);
+    return text_format(arena, "Restored %s and %s.", strings_join(arena, &parts, ", "), last);
 }
 
 void print_restored(struct run *run, const struct restore *restore)
@@ -154,10 +183,7 @@ void print_restored(struct run *run, const struct restore *restore)
             totals.adopted++;
     put_totals(report, totals);
     print_untouched(report, restore);
-    report_say(
-        report, GREEN, "Restored %s, %s and %s, and adopted %s.",
-        text_count(arena, totals.crds, "CRD"), text_count(arena, totals.resources, "resource"),
-        text_count(arena, totals.claims, "claim"), text_count(arena, totals.adopted, "dependent"));
+    report_say(report, GREEN, "%s", totals_sentence(arena, totals));
     if (totals.crds || totals.resources || totals.claims)
         print_next_steps(run, restore);
 }

@@ -38,6 +38,9 @@ operator_starts() {
     assert_status 0
     assert_json '.restored == {crds: 1, resources: 1, claims: 1, adopted: 0}
         and ([.plan[].action] == ["create", "create", "create", "bind", "create"])'
+    assert_said "handover --release op -n $NS --to NS/NAME"
+    crdorphans handover --release op -n "$NS" --to "$NS/new" --dry-run
+    assert_status 0
     assert_equal "$(lasting_part "$(druid)")" "$druid_before"
     holds persistentvolumeclaims/data-main-0 '.metadata.labels.druid_cr == "main"'
 
@@ -72,6 +75,7 @@ operator_starts() {
 
     restore --name bare
     assert_status 0
+    assert_stdout "Restored 1 resource."
     exists "$(druid bare)"
     use_account restorer
     restore -o json
@@ -207,7 +211,8 @@ make_lost_scene() {
     make_namespace "$NS" && make_claim main Retain && eventually is_bound main && lose_claim main &&
         make_config_map recorded ".data.a = \"b\" | .metadata.ownerReferences = $reference" &&
         make_config_map younger ".data.a = \"b\" | .metadata.ownerReferences = $reference" &&
-        make_config_map stranger ".metadata.ownerReferences = ($reference | .[0].name = \"unsaved\" | .[0].uid = \"$ID\")" &&
+        make_config_map stranger ".metadata.ownerReferences = ($reference | .[0].name = \"unsaved\" | .[0].uid = \"$ID\")
+            + [{apiVersion: \"v1\", kind: \"ConfigMap\", name: \"gone\", uid: \"$ID-gone\"}]" &&
         sed "s/$old_id/$ID/g" ../backup.json |
         jq ".crdorphansRescue.dependents[0].uid = \"$(uid_of configmaps/recorded)\"" | signed >backup.json
 }
