@@ -43,6 +43,8 @@ static void check_refusal(struct arena *arena, const char *text)
 
 FUZZ(arena, text, length)
 {
+    if (strlen(text) != length)
+        return;
     check_allowance(arena, text);
     check_url(arena, text);
     check_refusal(arena, text);

@@ -93,7 +93,8 @@ Test(census, a_fresh_status_in_an_orphaned_group_is_a_warning)
     } cases[] = {{MINUTE, "operator-unseen:warning"}, {HOUR, ""}};
     FOR_EACH_IN (row, cases) {
         struct census census = census_of(SIBLING);
-        census.counts.items[1].evidence = (struct finalizer_evidence){
+        struct crd_count *counts = must_exist(census.counts.items);
+        counts[1].evidence = (struct finalizer_evidence){
             .status_writer = "laptop", .status_written_at = census.now - row->age};
         struct census_rows groups = census_groups(&census);
         struct findings findings = {0};
