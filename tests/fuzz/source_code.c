@@ -7,7 +7,7 @@ FUZZ(arena, text, length)
     static const char *const paths[] = {"a.go", "a.py", "A.java", "a.rs", "a.js"};
     unsigned lines = 1;
     for (size_t i = 0; i < length; i++)
-        if (text[i] == '\n')
+        if (text[i] == '\n' || (text[i] == '\r' && text[i + 1] != '\n'))
             lines++;
     struct code_files files = {0};
     FOR_EACH_IN (path, paths) {
