@@ -59,13 +59,22 @@ const char *const *query_skip(const struct query *query)
     return query->skip ? query->skip : usual;
 }
 
-const char *list_leading_token(struct arena *arena, const char *body)
+static const char *token_in(struct arena *arena, const char *json)
+{
+    return text_or(value_text(json_or_null(arena, json), "metadata.continue"), NULL);
+}
+
+/* It cuts the items off. If they are not the list's own, what is left does not parse. */
+const char *list_peek_token(struct arena *arena, const char *body)
 {
     const char *head = text_copy_bytes(arena, body, strnlen(body, LONGEST_HEAD));
-    /* If these items are not the list's own, what is left does not parse. */
-    const char *closed = text_format(arena, "%s}", text_before(arena, head, ",\"items\":"));
-    const struct value *list = json_or_null(arena, closed);
-    return text_or(value_text(list, "metadata.continue"), NULL);
+    const char *before_items = text_before(arena, head, ",\"items\":");
+    const char *token = token_in(arena, text_format(arena, "%s}", before_items));
+    /* A list of custom resources has its keys in alphabetical order. */
+    const char *after_items = text_after(strrchr(body, ']'), "],");
+    if (token || !after_items)
+        return token;
+    return token_in(arena, text_format(arena, "{%s", after_items));
 }
 
 static void on_page(void *context, const struct kube_reply *reply);
@@ -99,7 +108,7 @@ static void ask_ahead(void *context, const struct http_reply *reply)
     struct pager *pager = context;
     if (reply->status != 200)
         return;
-    const char *token = list_leading_token(reply->arena, reply->body);
+    const char *token = list_peek_token(reply->arena, reply->body);
     if (!token)
         return;
     pager->next_call = request_page(pager, token);

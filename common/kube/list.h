@@ -31,5 +31,5 @@ void list_cancel(struct listing *listing);
 /* The collection's path with the query's selectors, and then `parameters`. */
 const char *query_path(struct arena *arena, const struct query *query, const char *parameters);
 const char *const *query_skip(const struct query *query);
-/* The token of the next page, if it stands before the items; the rest of `body` is not read. */
-const char *list_leading_token(struct arena *arena, const char *body);
+/* The token of the next page, or NULL. It does not parse the items. */
+const char *list_peek_token(struct arena *arena, const char *body);
