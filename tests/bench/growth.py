@@ -9,18 +9,19 @@ from types import SimpleNamespace
 from typing import Any
 
 from large_cluster import LargeCluster
-from measure import Cost, measure, median, seconds
+from measure import Cost, measure, seconds
 from scene import CORE, GROUP, Scene, crd_name, pod_template, resource, resources_path
 
 Object = dict[str, Any]
 
-FACTOR, MOST_GROWTH, RUNS = 4, 5, 3
+FACTOR, MOST_GROWTH, RUNS = 4, 5, 5
 # GNU time counts in hundredths of a second, so the ratio of shorter times would be noise.
 SHORTEST_TIME = 0.05
 
 
 def cost_of(scene: Any, command: list[str], status: int) -> Cost:
-    return median([measure(scene, command, status) for _ in range(RUNS)])
+    """The cheapest run, since a busy machine only ever adds to the CPU time."""
+    return min((measure(scene, command, status) for _ in range(RUNS)), key=lambda cost: cost.cpu)
 
 
 def owner_reference(kind: int, name: str, uid: str) -> Object:
