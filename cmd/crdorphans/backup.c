@@ -72,6 +72,7 @@ static void back_up(struct run *run, struct cluster *cluster, struct findings *f
     struct backup *backup =
         backup_new(run->arena, cluster_uid, cluster->client->connection->server);
     backup->command = BACKUP.name;
+    backup->format = BACKUP_WITH_CLAIMS;
     if (!choose_crds(run, cluster, &backup->crds))
         return;
     value_put_strings(run->arena, run->report.fields, "crds", &backup->crds);

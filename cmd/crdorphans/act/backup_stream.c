@@ -19,7 +19,22 @@ enum {
     RESERVE = 128
 };
 
+#define LIST_START "{\"apiVersion\":\"v1\",\"kind\":\"List\",\"items\":["
+
+/* What is summed before the items, between them and the record, and after the record's members. */
+struct frame {
+    const char *start, *middle, *end;
+};
+
+static const struct frame AS_WRITTEN = {.start = LIST_START, .middle = "],", .end = "}}"};
+static const struct frame AS_SORTED = {
+    .start = "[[",
+    .middle = "],{\"apiVersion\":\"v1\",",
+    .end = "},\"kind\":\"List\"}]",
+};
+
 struct backup_stream {
+    const struct frame *frame;
     struct backup *backup;
     struct file_draft file, originals;
     EVP_MD_CTX *checksum;
@@ -84,6 +99,7 @@ struct backup_stream *backup_stream_open(struct backup *backup, const char *path
     struct arena *arena = backup->arena;
     struct backup_stream *stream = NEW(arena, struct backup_stream);
     *stream = (struct backup_stream){
+        .frame = backup->format < BACKUP_WITH_CLAIMS ? &AS_WRITTEN : &AS_SORTED,
         .backup = backup,
         .checksum = must_exist(EVP_MD_CTX_new()),
         .bytes = RESERVE,
@@ -98,8 +114,8 @@ struct backup_stream *backup_stream_open(struct backup *backup, const char *path
     }
     /* So that a kill leaves nothing of it behind. */
     unlink(stream->originals.temporary);
-    write_unsummed(stream, "{\"apiVersion\":\"v1\",\"kind\":\"List\",\"items\":[");
-    sum(stream, "[[");
+    write_unsummed(stream, LIST_START);
+    sum(stream, stream->frame->start);
     return stream;
 }
 
@@ -140,7 +156,7 @@ static void write_record(struct arena *arena, struct backup_stream *stream)
     struct value *record = backup_record(arena, stream->backup);
     backup_sort_keys(arena, record);
     write_unsummed(stream, "\n],");
-    sum(stream, "],{\"apiVersion\":\"v1\",");
+    sum(stream, stream->frame->middle);
     write_summed(stream, "\"" BACKUP_RECORD "\":{");
     FOR_EACH_MEMBER (member, record) {
         write_unsummed(stream, "\n");
@@ -155,7 +171,7 @@ static void write_record(struct arena *arena, struct backup_stream *stream)
         if (member->next)
             write_summed(stream, ",");
     }
-    sum(stream, "},\"kind\":\"List\"}]");
+    sum(stream, stream->frame->end);
     unsigned char digest[EVP_MAX_MD_SIZE];
     unsigned length = 0;
     if (!EVP_DigestFinal_ex(stream->checksum, digest, &length))

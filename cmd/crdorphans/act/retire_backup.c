@@ -63,6 +63,7 @@ static void open_new_file(const struct opening *opening, const char *path)
     const char *server = opening->cluster->client->connection->server;
     retirement->backup = backup_new(retirement->arena, opening->cluster_uid, server);
     retirement->backup->command = RETIRE_COMMAND;
+    retirement->backup->format = BACKUP_WITH_CLAIMS;
     retirement->backup->has_unsaved_changes = true;
     retirement->path = text_or(path, backup_default_path(retirement->backup));
 }

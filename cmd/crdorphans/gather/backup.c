@@ -240,7 +240,6 @@ struct owner_graph *gather_backup(struct run *run, struct cluster *cluster, stru
         .graph = graph_of_served_kinds(cluster),
         .findings = findings,
     };
-    backup->format = BACKUP_WITH_CLAIMS;
     if (!read_crds_and_resources(run, &reading))
         return NULL;
     if (!list_other_objects(run, cluster, reading.graph, NULL, findings))

@@ -70,6 +70,18 @@ Test(backup_stream, what_is_streamed_reads_as_if_it_had_been_held_in_memory)
     expect_text("content", backup_format(scratch(), loaded), backup_format(scratch(), backup));
 }
 
+Test(backup_stream, version_1_has_its_own_checksum)
+{
+    struct error err = {""};
+    struct backup *backup = new_backup();
+    backup->format = BACKUP_OF_RESOURCES;
+    cr_assert(stream_to("b", backup, resource_named("b"), &err), "%s", err.message);
+    const struct backup *loaded = backup_load(scratch(), "b", &err);
+    cr_assert(loaded, "%s", err.message);
+    cr_expect_eq(loaded->format, BACKUP_OF_RESOURCES);
+    cr_expect_eq(loaded->objects.count, 2);
+}
+
 static void reverse_keys(struct value *value)
 {
     struct value *reversed = NULL;
